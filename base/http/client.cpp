@@ -1,0 +1,209 @@
+// The one file that names cpprestsdk.
+#include "base/http/client.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <cpprest/http_client.h>
+#include <pplx/threadpool.h>
+
+#include "base/mailbox.h"
+#include "base/text.h"
+
+namespace headroom::http {
+namespace {
+
+namespace rest = web::http;
+
+constexpr size_t kLargestBody = size_t{512} << 20U;
+
+// The loop's side of a request, kept alive by the caller's handle.
+struct Call {
+  BlockHandler on_block;
+  Callback<Response> done;
+  pplx::cancellation_token_source cancellation;
+  bool finished = false;
+
+  Call(BlockHandler blocks, Callback<Response> callback)
+      : on_block(std::move(blocks)), done(std::move(callback)) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  ~Call() {
+    if (!finished) cancellation.cancel();
+  }
+};
+
+// The thread pool's side of a request.
+class Transfer : public std::enable_shared_from_this<Transfer> {
+ public:
+  Transfer(const std::shared_ptr<Call>& call, std::shared_ptr<Mailbox> mailbox,
+           std::shared_ptr<ClientTls> tls)
+      : call_(call),
+        cancellation_(call->cancellation),
+        streaming_(call->on_block != nullptr),
+        mailbox_(std::move(mailbox)),
+        tls_(std::move(tls)) {}
+
+  void start(rest::client::http_client& client, const Request& request, const std::string& host_header) {
+    guarded([&] {
+      rest::http_request outgoing(request.method);
+      outgoing.set_request_uri(request.target);
+      if (!request.body.empty()) outgoing.set_body(request.body);
+      for (const auto& [name, value] : request.headers) {
+        if (value.find_first_of("\r\n") != std::string::npos) {
+          throw std::invalid_argument(fmt::format("the {} header holds a line break", name));
+        }
+        outgoing.headers()[name] = value;
+      }
+      if (!host_header.empty()) outgoing.headers()["Host"] = host_header;
+      then(client.request(outgoing, cancellation_.get_token()), &Transfer::on_headers);
+    });
+  }
+
+ private:
+  template <class Step>
+  void guarded(Step step) {
+    try {
+      step();
+    } catch (const rest::http_exception& error) {
+      finish(fail(Error{describe(error)}));
+    } catch (const std::exception& error) {
+      cancellation_.cancel();
+      finish(fail(Error{error.what()}));
+    }
+  }
+
+  template <class T, class Next>
+  void then(const pplx::task<T>& pending, Next next) {
+    pending.then([self = shared_from_this(), next](const pplx::task<T>& ended) {
+      self->guarded([&] { std::invoke(next, *self, ended.get()); });
+    });
+  }
+
+  void on_headers(const rest::http_response& incoming) {
+    incoming_ = incoming;
+    response_.status = incoming.status_code();
+    for (const auto& [name, value] : incoming.headers()) response_.headers[lowercase(name)] = value;
+    streaming_ = streaming_ && response_.succeeded();
+    if (streaming_) deliver("");
+    await_bytes();
+  }
+
+  // Reading a block would wait until it is full, so peek at one byte and then take what is there.
+  void await_bytes() { then(incoming_.body().streambuf().getc(), &Transfer::on_bytes); }
+
+  void on_bytes(int first) {
+    if (first == Concurrency::streams::char_traits<uint8_t>::eof()) {
+      // Only this task tells a whole body from a broken connection.
+      then(incoming_.content_ready(), &Transfer::on_end);
+      return;
+    }
+    auto buffer = incoming_.body().streambuf();
+    std::vector<uint8_t> bytes(buffer.in_avail());
+    bytes.resize(buffer.getn(bytes.data(), bytes.size()).get());
+    if (streaming_) {
+      deliver({bytes.begin(), bytes.end()});
+    } else {
+      response_.body.append(bytes.begin(), bytes.end());
+      if (response_.body.size() > kLargestBody) {
+        throw std::length_error(fmt::format("the reply passes the limit of {} MiB", kLargestBody >> 20U));
+      }
+    }
+    await_bytes();
+  }
+
+  void on_end(const rest::http_response& /*complete*/) { finish(std::move(response_)); }
+
+  void deliver(std::string block) {
+    mailbox_->post([weak = call_, bytes = std::move(block)] {
+      if (const auto call = weak.lock()) call->on_block(bytes);
+    });
+  }
+
+  void finish(Result<Response> result) {
+    mailbox_->post([weak = call_, outcome = std::move(result)]() mutable {
+      const auto call = weak.lock();
+      if (!call) return;
+      call->finished = true;
+      call->done(std::move(outcome));
+    });
+  }
+
+  std::string describe(const rest::http_exception& error) const {
+    const std::string what = error.what();
+    if (what == "Error in SSL handshake") {
+      const std::string refusal = tls_->last_refusal();
+      return refusal.empty() ? "the TLS handshake failed" : refusal;
+    }
+    if (what == "Failed to connect to any resolved endpoint") return "nothing accepts connections there";
+    if (what == "Error resolving address") return "its name cannot be resolved";
+    return what;
+  }
+
+  std::weak_ptr<Call> call_;
+  pplx::cancellation_token_source cancellation_;
+  bool streaming_;
+  std::shared_ptr<Mailbox> mailbox_;
+  std::shared_ptr<ClientTls> tls_;
+  rest::http_response incoming_;
+  Response response_;
+};
+
+rest::client::http_client_config configuration(const Endpoint& endpoint,
+                                               const std::shared_ptr<ClientTls>& tls) {
+  rest::client::http_client_config config;
+  config.set_timeout(std::chrono::minutes(15));  // Only reaps what a cancellation could not reach.
+  config.set_max_redirects(0);                   // A redirect must not carry credentials elsewhere.
+  config.set_validate_certificates(!endpoint.tls.skip_verification);
+  config.set_ssl_context_callback([tls](auto& context) { tls->apply_to(context.native_handle()); });
+  if (endpoint.proxy) {
+    web::web_proxy proxy(web::uri(endpoint.proxy->text()));
+    if (!endpoint.proxy->user.empty())
+      proxy.set_credentials({endpoint.proxy->user, endpoint.proxy->password});
+    config.set_proxy(proxy);
+  }
+  return config;
+}
+
+class RestClient final : public Client {
+ public:
+  RestClient(Loop& loop, const Endpoint& endpoint, std::shared_ptr<ClientTls> tls)
+      : mailbox_(std::make_shared<Mailbox>(loop)),
+        tls_(std::move(tls)),
+        host_header_(endpoint.tls.server_name),
+        client_(endpoint.url.text(), configuration(endpoint, tls_)) {}
+  RestClient(const RestClient&) = delete;
+  RestClient& operator=(const RestClient&) = delete;
+  ~RestClient() override { mailbox_->close(); }
+
+  Handle send(Request request, BlockHandler on_block, Callback<Response> done) override {
+    auto call = std::make_shared<Call>(std::move(on_block), std::move(done));
+    std::make_shared<Transfer>(call, mailbox_, tls_)->start(client_, request, host_header_);
+    return call;
+  }
+
+ private:
+  std::shared_ptr<Mailbox> mailbox_;
+  std::shared_ptr<ClientTls> tls_;
+  std::string host_header_;  // cpprestsdk takes the name for SNI from this header.
+  rest::client::http_client client_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Client>> connect(Loop& loop, const Endpoint& endpoint) {
+  static std::once_flag pool_sized;
+  std::call_once(pool_sized, [] { crossplat::threadpool::initialize_with_threads(2); });
+
+  const std::string& name = endpoint.tls.server_name.empty() ? endpoint.url.host : endpoint.tls.server_name;
+  const auto tls = ClientTls::load(endpoint.tls, name);
+  if (!tls) return fail(tls.error());
+  try {
+    return std::make_unique<RestClient>(loop, endpoint, *tls);
+  } catch (const std::exception& error) {
+    return fail("cannot use {}: {}", quote(endpoint.url.text()), error.what());
+  }
+}
+
+}  // namespace headroom::http

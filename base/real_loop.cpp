@@ -1,0 +1,67 @@
+#include "base/real_loop.h"
+
+#include <csignal>
+#include <ctime>
+#include <utility>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace headroom {
+
+struct RealLoop::Asio {
+  boost::asio::io_context context{1};
+  boost::asio::signal_set signals{context};
+};
+
+RealLoop::RealLoop() : asio_(std::make_unique<Asio>()) {}
+
+RealLoop::~RealLoop() = default;
+
+Time RealLoop::now() const {
+  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+}
+
+Duration RealLoop::uptime() const {
+  // Unlike the steady clock this one runs on while the machine sleeps, as a Lease does.
+  timespec boot{};
+  clock_gettime(CLOCK_BOOTTIME, &boot);
+  return std::chrono::seconds(boot.tv_sec) + Duration(boot.tv_nsec / 1000);
+}
+
+void RealLoop::post(Task task) {
+  boost::asio::post(asio_->context, std::move(task));
+}
+
+void RealLoop::post_after(Duration delay, Task task) {
+  auto timer = std::make_shared<boost::asio::steady_timer>(asio_->context, delay);
+  timer->async_wait([timer, due = std::move(task)](boost::system::error_code /*never cancelled*/) { due(); });
+}
+
+void RealLoop::run() {
+  const auto keep_running = boost::asio::make_work_guard(asio_->context);
+  asio_->context.restart();
+  asio_->context.run();
+}
+
+void RealLoop::stop() {
+  asio_->context.stop();
+}
+
+void RealLoop::on_termination_signal(Task task) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) asio_->signals.add(signal);
+  asio_->signals.async_wait([this, react = std::move(task)](boost::system::error_code error, int /*signal*/) {
+    if (error) return;
+    on_termination_signal(react);
+    react();
+  });
+}
+
+boost::asio::io_context& RealLoop::context() {
+  return asio_->context;
+}
+
+}  // namespace headroom

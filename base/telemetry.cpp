@@ -1,0 +1,48 @@
+#include "base/telemetry.h"
+
+#include <vector>
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+namespace headroom {
+
+struct Telemetry::Registry {
+  prometheus::Registry families;
+  std::vector<std::function<void()>> refreshers;
+};
+
+Telemetry::Telemetry() : registry_(std::make_unique<Registry>()) {}
+
+Telemetry::~Telemetry() = default;
+
+Telemetry::Counter Telemetry::counter(const std::string& name, const std::string& help) {
+  auto& family = prometheus::BuildCounter().Name(name).Help(help).Register(registry_->families);
+  return [&family](const Labels& labels) { family.Add(labels).Increment(); };
+}
+
+Telemetry::Gauge Telemetry::gauge(const std::string& name, const std::string& help) {
+  auto& family = prometheus::BuildGauge().Name(name).Help(help).Register(registry_->families);
+  return [&family](const Labels& labels, double value) { family.Add(labels).Set(value); };
+}
+
+Telemetry::Histogram Telemetry::latency_histogram(const std::string& name, const std::string& help) {
+  const prometheus::Histogram::BucketBoundaries buckets{0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
+  auto& series =
+      prometheus::BuildHistogram().Name(name).Help(help).Register(registry_->families).Add({}, buckets);
+  return [&series](double seconds) { series.Observe(seconds); };
+}
+
+void Telemetry::before_scrape(std::function<void()> refresh) {
+  registry_->refreshers.push_back(std::move(refresh));
+}
+
+std::string Telemetry::scrape() const {
+  for (const auto& refresh : registry_->refreshers) refresh();
+  return prometheus::TextSerializer().Serialize(registry_->families.Collect());
+}
+
+}  // namespace headroom

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace headroom {
+
+inline bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+std::optional<int64_t> parse_integer(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// At most `bytes` long, and never cut inside a UTF-8 character.
+std::string_view truncate(std::string_view text, size_t bytes);
+
+// Control characters as escapes, so that foreign text stays on its line.
+std::string one_line(std::string_view text);
+
+// Foreign text inside a message: quoted, on one line, and cut if long.
+std::string quote(std::string_view text);
+
+std::string base64_encode(std::string_view bytes);
+Result<std::string> base64_decode(std::string_view text);
+
+}  // namespace headroom

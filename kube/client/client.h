@@ -1,0 +1,77 @@
+#pragma once
+
+#include <list>
+#include <string>
+
+#include "base/telemetry.h"
+#include "kube/client/request_queue.h"
+#include "kube/client/session.h"
+
+namespace headroom::kube {
+
+struct ApiRequest {
+  std::string method = "GET";
+  std::string path;
+  std::string body;
+  std::string content_type = "application/json";
+  Lane lane = Lane::Read;
+  std::string flow;
+  Duration timeout = 30s;  // From when it is sent. A GET also waits no longer than this in the queue.
+};
+
+constexpr const char* kMergePatch = "application/merge-patch+json";
+constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
+constexpr const char* kApplyPatch = "application/apply-patch+yaml";
+
+struct ClientOptions {
+  double requests_per_second = 200;
+  std::string user_agent = "headroom";
+  http::Connector connect = http::connect;
+};
+
+// The API server, within a rate limit, with deadlines and with retries where the server asks for them.
+class Client {
+ public:
+  Client(Loop& loop, Telemetry& telemetry, ClientConfig config, ClientOptions options = {});
+
+  // Answers with the body, or with the server's message and status.
+  void send(ApiRequest request, Callback<std::string> done);
+
+  // Streams lines until the server ends the response, or is silent for `idle_timeout`.
+  [[nodiscard]] Handle stream(const std::string& path, Duration idle_timeout,
+                              std::function<void(std::string_view line)> on_line, Callback<> done);
+
+  // From now on a write, other than to the Lease, is sent only if `allowed` holds at that very moment.
+  void gate_writes(std::function<bool()> allowed) { writes_allowed_ = std::move(allowed); }
+
+  bool has_pending_writes() const;
+
+ private:
+  struct Call {
+    ApiRequest request;
+    Callback<std::string> done;
+    int attempts = 0;
+    Handle deadline;
+    Handle slot;
+    Handle step;  // Its place in the queue, its request, or its wait to retry.
+  };
+  using CallRef = std::list<Call>::iterator;
+  struct Stream;
+
+  http::Request to_http(const ApiRequest& request) const;
+  void enqueue(CallRef call);
+  void transmit(CallRef call, Handle slot);
+  void on_response(CallRef call, Result<http::Response> response);
+  void fail_at_timeout(CallRef call, fmt::format_string<std::string> message);
+  void finish(CallRef call, Result<std::string> result);
+
+  Loop& loop_;
+  std::string user_agent_;
+  Session session_;
+  RequestQueue queue_;
+  std::function<bool()> writes_allowed_;
+  Telemetry::Counter requests_;
+  std::list<Call> calls_;
+};
+
+}  // namespace headroom::kube

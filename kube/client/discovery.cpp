@@ -1,0 +1,111 @@
+#include "kube/client/discovery.h"
+
+#include "base/json_view.h"
+#include "base/text.h"
+
+namespace headroom::kube {
+namespace {
+
+constexpr Duration kKeepAnswers = 1min;
+constexpr Duration kKeepMisses = 1s;
+
+std::string group_path(const std::string& group) {
+  return group.empty() ? "/api" : "/apis/" + http::escape(group);
+}
+
+}  // namespace
+
+void Discovery::fetch(const std::string& path, std::function<void(const Result<Page>&)> done) {
+  Entry& entry = entries_[path];
+  if (loop_.uptime() < entry.fresh_until) {
+    done(entry.page);
+    return;
+  }
+  entry.waiting.push_back(std::move(done));
+  if (entry.waiting.size() > 1) return;
+
+  const auto decode_page = [](JsonView json) {
+    Page page;
+    const std::string preferred = json["preferredVersion"]["version"].string();
+    for (const JsonView item : json["versions"].items()) {
+      const std::string version = item.is_string() ? item.string() : item["version"].string();
+      page.versions.insert(version == preferred ? page.versions.begin() : page.versions.end(), version);
+    }
+    for (const JsonView item : json["resources"].items())
+      page.resources.emplace(item["name"].view(), item["kind"].view());
+    return page;
+  };
+  client_.send({.path = path, .flow = path, .timeout = 10s}, [this, &entry, decode_page](const auto& body) {
+    entry.page = decode_reply(body, decode_page);
+    entry.fetched = loop_.uptime();
+    entry.fresh_until = entry.fetched + (entry.page ? kKeepAnswers : kKeepMisses);
+    for (const auto& waiter : std::exchange(entry.waiting, {})) waiter(entry.page);
+  });
+}
+
+void Discovery::versions(const std::string& group, Callback<std::vector<std::string>> done) {
+  fetch(group_path(group), [group, answer = std::move(done)](const Result<Page>& page) {
+    if (page && !page->versions.empty()) {
+      answer(page->versions);
+    } else if (page || page.error().http_status == http::kNotFound) {
+      answer(fail(Error{fmt::format("the cluster has no API group {}", quote(group)), http::kNotFound}));
+    } else {
+      answer(fail(page.error()));
+    }
+  });
+}
+
+void Discovery::find(const std::string& group, const std::string& kind, const std::string& subresource,
+                     Callback<ApiResource> done) {
+  const Search search{
+      .wanted = {.group = group, .kind = kind}, .subresource = subresource, .done = std::move(done)};
+  versions(group, [this, search](const Result<std::vector<std::string>>& found) {
+    if (!found && found.error().http_status != http::kNotFound) {
+      search.done(fail(found.error()));
+      return;
+    }
+    Search started = search;
+    started.versions = found.value_or(std::vector<std::string>());
+    search_from(std::move(started), 0);
+  });
+}
+
+void Discovery::search_from(Search search, size_t index) {
+  ApiResource& wanted = search.wanted;
+  if (index == search.versions.size()) {
+    expire_soon(wanted.group);
+    search.done(search.kind_exists
+                    ? fail("{} has no {} subresource", wanted.qualified_name(), search.subresource)
+                    : fail("no matches for kind {} in group {}", quote(wanted.kind), quote(wanted.group)));
+    return;
+  }
+  wanted.version = search.versions[index];
+  const std::string path = group_path(wanted.group) + "/" + http::escape(wanted.version);
+  fetch(path, [this, search, index](const Result<Page>& page) mutable {
+    if (!page) {
+      search.done(fail(page.error()));
+      return;
+    }
+    for (const auto& [name, kind] : page->resources) {
+      if (kind != search.wanted.kind || name.find('/') != std::string::npos) continue;
+      search.kind_exists = true;
+      search.wanted.plural = name;
+      if (search.subresource.empty() || page->resources.contains(name + "/" + search.subresource)) {
+        search.done(search.wanted);
+        return;
+      }
+    }
+    search_from(search, index + 1);
+  });
+}
+
+void Discovery::expire_soon(const std::string& group) {
+  const std::string root = group_path(group);
+  for (auto& [path, entry] : entries_) {
+    if (path == root || path.starts_with(root + "/")) {
+      entry.fresh_until = std::min(entry.fresh_until, entry.fetched + kKeepMisses);
+    }
+  }
+}
+
+}  // namespace headroom::kube

@@ -1,0 +1,130 @@
+#include "kube/client/leader_election.h"
+
+#include "base/json_writer.h"
+#include "base/log.h"
+#include "kube/objects/api_resource.h"
+
+namespace headroom::kube {
+
+LeaderElection::LeaderElection(Loop& loop, Client& client, ElectionOptions options, Task on_elected)
+    : loop_(loop), client_(client), options_(std::move(options)), on_elected_(std::move(on_elected)) {
+  attempt();
+}
+
+LeaderElection::Record LeaderElection::decode_record(JsonView lease) {
+  const JsonView spec = lease["spec"];
+  return {lease["metadata"]["resourceVersion"].string(), spec["holderIdentity"].string(),
+          std::chrono::seconds(spec["leaseDurationSeconds"].int32()), spec["leaseTransitions"].int32()};
+}
+
+ApiRequest LeaderElection::request(std::string method, std::string body) const {
+  const bool creates = method == "POST";
+  return {.method = std::move(method),
+          .path = kLeases.path({options_.lease.ns, creates ? "" : options_.lease.name}),
+          .body = std::move(body),
+          .content_type = creates ? "application/json" : kMergePatch,
+          .lane = Lane::Lease,
+          .timeout = options_.duration / 3};
+}
+
+void LeaderElection::attempt() {
+  attempting_ = true;
+  if (leading() && last_error_.empty()) {
+    claim(seen_);
+    return;
+  }
+  client_.send(request("GET", ""), [this](const auto& body) { on_read(decode_reply(body, decode_record)); });
+}
+
+void LeaderElection::on_read(const Result<Record>& record) {
+  if (!record && record.error().http_status != http::kNotFound) {
+    end_attempt(fail(record.error()));
+    return;
+  }
+  if (record && record->version != seen_.version) {
+    if (record->holder != seen_.holder && !record->holder.empty() && record->holder != options_.identity) {
+      log::info("standing by: another replica holds the Lease",
+                {{"lease", options_.lease.text()}, {"holder", record->holder}});
+    }
+    seen_ = *record;
+    seen_since_ = loop_.uptime();
+  }
+  // A Lease that was deleted under its holder is waited out like any other.
+  const bool held_by_another = !seen_.holder.empty() && seen_.holder != options_.identity;
+  if (held_by_another) leading_until_ = {};
+  if (on_resigned_ || (held_by_another && loop_.uptime() < seen_since_ + seen_.duration)) {
+    end_attempt({});
+  } else {
+    claim(record ? std::optional(*record) : std::nullopt);
+  }
+}
+
+void LeaderElection::claim(const std::optional<Record>& current) {
+  const std::string now = format_micro_time(loop_.now());
+  Json lease{{"metadata", {{"name", options_.lease.name}}},
+             {"spec",
+              {{"holderIdentity", options_.identity},
+               {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(options_.duration).count()},
+               {"renewTime", now}}}};
+  if (current) lease["metadata"]["resourceVersion"] = current->version;
+  if (!current || current->holder != options_.identity) {
+    lease["spec"]["acquireTime"] = now;
+    lease["spec"]["leaseTransitions"] = current ? current->transitions + 1 : 0;
+  }
+  client_.send(request(current ? "PATCH" : "POST", to_text(lease)),
+               [this, sent = loop_.uptime()](const auto& body) {
+                 const Result<Record> written = decode_reply(body, decode_record);
+                 if (written) {
+                   was_leading_ = was_leading_ && leading();
+                   seen_ = *written;
+                   leading_until_ = sent + options_.duration * 2 / 3;
+                 }
+                 end_attempt(written ? Result<>() : fail(written.error()));
+               });
+}
+
+void LeaderElection::end_attempt(const Result<>& outcome) {
+  attempting_ = false;
+  const std::string error = outcome ? "" : outcome.error().message;
+  if (std::exchange(last_error_, error) != error && !outcome &&
+      outcome.error().http_status != http::kConflict) {
+    log::warning("cannot reach the Lease", {{"lease", options_.lease.text()}, {"error", error}});
+  }
+  if (on_resigned_) {
+    release();
+    return;
+  }
+  next_attempt_ = loop_.after(with_jitter(options_.duration / 8, 0.2), [this] { attempt(); });
+  if (std::exchange(was_leading_, leading()) == leading()) return;
+  if (was_leading_) {
+    log::info("leading", {{"lease", options_.lease.text()}, {"identity", options_.identity}});
+    on_elected_();
+  } else {
+    log::warning("lost the Lease; nothing is written until it is won again",
+                 {{"lease", options_.lease.text()}});
+  }
+}
+
+void LeaderElection::resign(Task done) {
+  on_resigned_ = std::move(done);
+  next_attempt_.reset();
+  if (!attempting_) release();
+}
+
+void LeaderElection::release() {
+  leading_until_ = {};
+  if (seen_.holder != options_.identity) {
+    on_resigned_();
+    return;
+  }
+  const Json freed{{"metadata", {{"resourceVersion", seen_.version}}},
+                   {"spec", {{"holderIdentity", ""}, {"leaseDurationSeconds", 1}}}};
+  client_.send(request("PATCH", to_text(freed)), [this](const Result<std::string>& written) {
+    if (written) log::info("released the Lease");
+    if (!written)
+      log::warning("cannot release the Lease, so it must expire", {{"error", written.error().message}});
+    on_resigned_();
+  });
+}
+
+}  // namespace headroom::kube

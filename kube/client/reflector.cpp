@@ -1,0 +1,148 @@
+#include "kube/client/reflector.h"
+
+#include "base/log.h"
+
+namespace headroom::kube {
+namespace {
+
+constexpr int kPageSize = 500;
+constexpr Duration kListTimeout = 90s;
+constexpr Duration kShortestWatchLife = 5min;
+constexpr Duration kDeadAfter = 90s;     // The server sends a bookmark about once a minute.
+constexpr Duration kHealthyAfter = 10s;  // A watch that lasts this long was not refused.
+constexpr int kGatewayTimeout = 504;     // "Too large resource version", as after a restore of etcd.
+
+}  // namespace
+
+Reflector::Reflector(Loop& loop, Client& client, Telemetry& telemetry, ApiResource resource, ObjectSink sink,
+                     ReflectorOptions options)
+    : loop_(loop),
+      client_(client),
+      resource_(std::move(resource)),
+      sink_(std::move(sink)),
+      options_(std::move(options)),
+      undecodable_(telemetry.counter("headroom_undecodable_objects_total",
+                                     "Versions of objects that could not be decoded, by resource.")) {
+  list();
+}
+
+void Reflector::list() {
+  listed_.clear();
+  list_page("");
+}
+
+void Reflector::list_page(const std::string& continuation) {
+  const std::string path =
+      http::with_query(resource_.path(), {{"limit", std::to_string(kPageSize)}, {"continue", continuation}});
+  client_.send({.path = path, .flow = resource_.plural, .timeout = kListTimeout},
+               [this](const Result<std::string>& body) { on_page(body); });
+}
+
+void Reflector::on_page(const Result<std::string>& body) {
+  const Result<std::string> continuation = decode_reply(body, [this](JsonView page) {
+    version_ = page["metadata"]["resourceVersion"].string();
+    // Taking some other reply for an empty list would empty the cache.
+    if (version_.empty()) page.reject("the reply is not a list");
+    for (const JsonView item : page["items"].items()) put(item.as_root());
+    return page["metadata"]["continue"].string();
+  });
+  if (!continuation) {
+    on_list_failed(continuation.error());
+  } else if (!continuation->empty()) {
+    list_page(*continuation);
+  } else {
+    if (std::exchange(absent_, false))
+      log::info(fmt::format("{} are now served", resource_.qualified_name()));
+    finish_list();
+    watch();
+  }
+}
+
+void Reflector::on_list_failed(const Error& error) {
+  // Without a rule for the kind the answer is 403, whether or not it is installed.
+  const bool missing = error.http_status == http::kNotFound || error.http_status == http::kForbidden;
+  if (!missing || options_.note_if_absent.empty()) {
+    retry(error, &Reflector::list);
+    return;
+  }
+  if (!std::exchange(absent_, true)) log::info(options_.note_if_absent, {{"server", error.message}});
+  listed_.clear();
+  finish_list();
+  step_ = loop_.after(backoff_.next(), [this] { list(); });
+}
+
+void Reflector::finish_list() {
+  sink_.keep_only(std::exchange(listed_, {}));
+  if (!std::exchange(synced_, true) && options_.on_synced) options_.on_synced();
+}
+
+void Reflector::watch() {
+  watch_started_ = loop_.uptime();
+  const std::string path = http::with_query(
+      resource_.path(), {{"watch", "true"},
+                         {"allowWatchBookmarks", "true"},
+                         {"resourceVersion", version_},
+                         {"timeoutSeconds", std::to_string(with_jitter(kShortestWatchLife, 1) / 1s)}});
+  step_ = client_.stream(
+      path, kDeadAfter, [this](std::string_view line) { on_event(line); },
+      [this](const Result<>& outcome) { on_watch_ended(outcome); });
+}
+
+void Reflector::on_event(std::string_view line) {
+  std::optional<Error> refusal;
+  const Result<> read = try_decode([&] {
+    const JsonView event = event_parser_.parse(line);
+    const JsonView object = event["object"].as_root();
+    const std::string_view type = event["type"].view();
+    if (type == "ERROR") {
+      refusal = Error{object["message"].string(), object["code"].int32()};
+      return;
+    }
+    if (const JsonView version = object["metadata"]["resourceVersion"]) version_ = version.string();
+    if (type == "DELETED") sink_.erase(decode_key(object));
+    if (type == "ADDED" || type == "MODIFIED") put(object);
+  });
+  listed_.clear();
+  if (refusal) on_watch_ended(fail(*refusal));
+  // What the line said is lost, and only a list can recover it.
+  if (!read) retry(read.error(), &Reflector::list);
+}
+
+void Reflector::on_watch_ended(const Result<>& outcome) {
+  const bool was_healthy = loop_.uptime() - watch_started_ >= kHealthyAfter;
+  if (was_healthy) {
+    backoff_.reset();
+    last_error_.clear();
+  }
+  if (outcome) {
+    step_ = loop_.after(was_healthy ? 0s : backoff_.next(), [this] { watch(); });
+    return;
+  }
+  const int status = outcome.error().http_status;
+  const bool version_lost = status == http::kGone || status == kGatewayTimeout || status == http::kNotFound;
+  retry(outcome.error(), version_lost ? &Reflector::list : &Reflector::watch);
+}
+
+void Reflector::put(JsonView object) {
+  ObjectKey key;
+  const Result<> stored = try_decode([&] {
+    key = decode_key(object);
+    listed_.insert(key);
+    sink_.put(object);
+  });
+  if (stored) return;
+  undecodable_({{"resource", resource_.qualified_name()}});
+  log::warning(
+      "cannot decode an object, so this version of it is ignored",
+      {{"resource", resource_.qualified_name()}, {"object", key.text()}, {"error", stored.error().message}});
+}
+
+void Reflector::retry(const Error& error, void (Reflector::*step)()) {
+  const bool routine = error.http_status == http::kGone || error.message == last_error_;
+  last_error_ = error.message;
+  log::write(routine ? log::Level::Debug : log::Level::Warning, "cannot follow a resource; retrying",
+             {{"resource", resource_.qualified_name()}, {"error", error.message}});
+  step_ = loop_.after(backoff_.next(), [this, step] { (this->*step)(); });
+}
+
+}  // namespace headroom::kube

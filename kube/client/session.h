@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/http/client.h"
+#include "base/mailbox.h"
+#include "kube/client/credentials.h"
+
+namespace headroom::kube {
+
+// Sends HTTP requests to the API server under credentials that it keeps fresh.
+class Session {
+ public:
+  Session(Loop& loop, ClientConfig config, http::Connector connect);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  // `still_wanted` is asked at the last moment, after any wait for credentials. After a 401 it gets new
+  // credentials and tries once more.
+  [[nodiscard]] Handle send(http::Request request, http::BlockHandler on_block, Callback<http::Response> done,
+                            std::function<Result<>()> still_wanted = {});
+
+ private:
+  struct Call;
+
+  void start(const std::shared_ptr<Call>& call);
+  void transmit(const std::shared_ptr<Call>& call);
+  void refresh();
+  void on_loaded(Result<Credentials> loaded);
+  Result<> adopt(Result<Credentials> loaded);
+  bool usable() const;
+
+  Loop& loop_;
+  ClientConfig config_;
+  http::Connector connect_;
+  std::shared_ptr<Mailbox> mailbox_;
+  std::shared_ptr<Credentials> credentials_;
+  std::shared_ptr<http::Client> transport_;
+  bool refreshing_ = false;
+  std::vector<std::weak_ptr<Call>> waiting_;
+};
+
+}  // namespace headroom::kube

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kube/objects/autoscaler.h"
+#include "kube/objects/node.h"
+#include "kube/objects/pod.h"
+#include "kube/objects/scale.h"
+#include "kube/store.h"
+
+namespace headroom::kube {
+
+// A built-in kind that has a scale subresource.
+struct WorkloadStore {
+  ApiResource resource;
+  Scale (*decode)(JsonView);
+  Store<Scale> scales;
+};
+
+// The one view of the cluster that all controllers share.
+struct Cluster {
+  Store<Pod> pods;
+  Store<Node> nodes;
+  Store<Autoscaler> hpas;
+  Store<Autoscaler> autoscalers;
+  std::array<WorkloadStore, 4> workloads{{{kDeployments, decode_workload},
+                                          {kStatefulSets, decode_workload},
+                                          {kReplicaSets, decode_workload},
+                                          {kReplicationControllers, decode_replication_controller}}};
+
+  Store<Autoscaler>& store_of(AutoscalerKind kind) {
+    return kind == AutoscalerKind::Hpa ? hpas : autoscalers;
+  }
+
+  // Null for a kind that is not cached. As in the stock controller, the version plays no part.
+  Store<Scale>* scales_of(const Reference& workload) {
+    for (WorkloadStore& store : workloads) {
+      if (store.resource.kind == workload.kind && store.resource.group == workload.group())
+        return &store.scales;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace headroom::kube

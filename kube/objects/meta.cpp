@@ -1,0 +1,54 @@
+#include "kube/objects/meta.h"
+
+#include "base/json_writer.h"
+
+namespace headroom::kube {
+
+std::string Reference::group() const {
+  const size_t slash = api_version.find('/');
+  return slash == std::string::npos ? "" : api_version.substr(0, slash);
+}
+
+bool is_valid_name(std::string_view name) {
+  return !name.empty() && name.size() <= 253 && name.front() != '-' && name.front() != '.' &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == std::string_view::npos;
+}
+
+ObjectKey decode_key(JsonView object) {
+  const JsonView metadata = object["metadata"];
+  return {metadata["namespace"].string(), metadata["name"].string()};
+}
+
+ObjectMeta decode_meta(JsonView object) {
+  const JsonView metadata = object["metadata"];
+  ObjectMeta meta{.key = decode_key(object),
+                  .uid = metadata["uid"].string(),
+                  .resource_version = metadata["resourceVersion"].string(),
+                  .generation = metadata["generation"].int64(),
+                  .created = metadata["creationTimestamp"].time().value_or(Time{}),
+                  .deleting = static_cast<bool>(metadata["deletionTimestamp"]),
+                  .labels = decode_labels(metadata["labels"])};
+  for (const JsonView owner : metadata["ownerReferences"].items()) {
+    if (owner["controller"].boolean()) meta.controller = decode_reference(owner);
+  }
+  return meta;
+}
+
+Reference decode_reference(JsonView json) {
+  return {json["apiVersion"].string(), json["kind"].string(), json["name"].string()};
+}
+
+Condition decode_condition(JsonView json) {
+  return {json["type"].string(), json["status"].string(), json["reason"].string(), json["message"].string(),
+          json["lastTransitionTime"].time().value_or(Time{})};
+}
+
+Json encode_condition(const Condition& condition) {
+  return {{"type", condition.type},
+          {"status", condition.status},
+          {"reason", condition.reason},
+          {"message", condition.message},
+          {"lastTransitionTime", format_time(condition.since)}};
+}
+
+}  // namespace headroom::kube

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "base/json_view.h"
+#include "base/shared.h"
+#include "kube/objects/selector.h"
+
+namespace headroom::kube {
+
+struct ObjectKey {
+  std::string ns;  // Empty for a kind that has no namespace.
+  std::string name;
+
+  std::string text() const { return ns.empty() ? name : ns + "/" + name; }
+  auto operator<=>(const ObjectKey&) const = default;
+};
+
+// Names an object in the namespace of whoever holds the reference.
+struct Reference {
+  std::string api_version;
+  std::string kind;
+  std::string name;
+
+  std::string group() const;
+  auto operator<=>(const Reference&) const = default;
+};
+
+struct ObjectMeta {
+  ObjectKey key;
+  std::string uid;
+  std::string resource_version;
+  int64_t generation = 0;
+  Time created;
+  bool deleting = false;
+  Shared<Labels> labels;
+  Shared<Reference> controller;  // Empty if nothing controls it.
+};
+
+struct Condition {
+  std::string type;
+  std::string status;  // True, False or Unknown.
+  std::string reason;
+  std::string message;
+  Time since;
+
+  bool operator==(const Condition&) const = default;
+};
+
+// Lower-case letters, digits, - and ., as the names of most kinds must be.
+bool is_valid_name(std::string_view name);
+
+ObjectKey decode_key(JsonView object);
+ObjectMeta decode_meta(JsonView object);
+Reference decode_reference(JsonView json);
+Condition decode_condition(JsonView json);
+nlohmann::json encode_condition(const Condition& condition);
+
+}  // namespace headroom::kube

@@ -1,0 +1,159 @@
+#include "kube/objects/quantity.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "base/text.h"
+
+namespace headroom::kube {
+namespace {
+
+using Nanos = Quantity::Nanos;
+
+constexpr int kNanoDigits = 9;
+constexpr int kMostDigits = 36;
+constexpr size_t kLongestText = 256;
+constexpr std::array<std::string_view, 10> kDecimalSuffixes{"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
+constexpr std::array<std::string_view, 6> kBinarySuffixes{"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
+
+constexpr Nanos power_of_ten(int exponent) {
+  Nanos power = 1;
+  for (int i = 0; i < exponent; ++i) power *= 10;
+  return power;
+}
+
+constexpr Nanos kLargest = power_of_ten(kMostDigits);
+
+struct Multiplier {
+  int64_t tens = 0;
+  int64_t kibis = 0;
+};
+
+std::optional<Multiplier> parse_suffix(std::string_view suffix) {
+  if (const auto* found = std::ranges::find(kDecimalSuffixes, suffix); found != kDecimalSuffixes.end()) {
+    return Multiplier{.tens = (3 * (found - kDecimalSuffixes.begin())) - kNanoDigits};
+  }
+  if (const auto* found = std::ranges::find(kBinarySuffixes, suffix); found != kBinarySuffixes.end()) {
+    return Multiplier{.kibis = found - kBinarySuffixes.begin() + 1};
+  }
+  if (suffix.front() != 'e' && suffix.front() != 'E') return std::nullopt;
+  const auto exponent = parse_integer(suffix.substr(suffix.substr(1).starts_with('+') ? 2 : 1));
+  if (!exponent) return std::nullopt;
+  return Multiplier{.tens = std::clamp<int64_t>(*exponent, -1000, 1000)};
+}
+
+// Long multiplication, since 1.000000000000000000001Ei must still round correctly.
+void multiply_by_1024(std::string& digits) {
+  int carry = 0;
+  for (size_t i = digits.size(); i-- > 0;) {
+    carry += (digits[i] - '0') * 1024;
+    digits[i] = static_cast<char>('0' + (carry % 10));
+    carry /= 10;
+  }
+  digits.insert(0, std::to_string(carry));
+}
+
+// digits * 10^exponent, rounded up to a whole number.
+Nanos scaled(std::string_view digits, int64_t exponent) {
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+  if (digits.empty()) return 0;
+  const int64_t whole_digits = std::max<int64_t>(std::ssize(digits) + exponent, 0);
+  if (whole_digits > kMostDigits) return kLargest;
+  Nanos value = 0;
+  for (int64_t i = 0; i < whole_digits; ++i)
+    value = (value * 10) + (i < std::ssize(digits) ? digits[i] - '0' : 0);
+  const bool has_remainder = digits.find_first_not_of('0', whole_digits) != std::string_view::npos;
+  return has_remainder ? value + 1 : value;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+bool take(std::string_view& text, char wanted) {
+  const bool found = text.starts_with(wanted);
+  if (found) text.remove_prefix(1);
+  return found;
+}
+
+int64_t in_units_of(Nanos nanos, Nanos unit) {
+  const Nanos rounded = (nanos + (nanos < 0 ? 1 - unit : unit - 1)) / unit;
+  return static_cast<int64_t>(std::clamp<Nanos>(rounded, INT64_MIN, INT64_MAX));
+}
+
+// The mantissa, and the index of its suffix.
+std::pair<Nanos, size_t> canonical(Nanos nanos) {
+  size_t suffix = 0;
+  for (; nanos % 1000 == 0 && suffix + 1 < kDecimalSuffixes.size(); nanos /= 1000) ++suffix;
+  return {nanos, suffix};
+}
+
+}  // namespace
+
+Result<Quantity> Quantity::parse(std::string_view text) {
+  std::string_view rest = trim(text);
+  const bool negative = take(rest, '-');
+  if (!negative) take(rest, '+');
+  std::string digits(take_digits(rest));
+  const std::string_view fraction = take(rest, '.') ? take_digits(rest) : "";
+  digits += fraction;
+  const std::optional<Multiplier> multiplier = parse_suffix(rest);
+  if (digits.empty() || !multiplier || text.size() > kLongestText) {
+    return fail("{} is not a quantity like 250m, 1.5, 2k or 512Mi", quote(text));
+  }
+  for (int i = 0; i < multiplier->kibis; ++i) multiply_by_1024(digits);
+  const Nanos magnitude = scaled(digits, multiplier->tens + kNanoDigits - std::ssize(fraction));
+  return Quantity(negative ? -magnitude : magnitude);
+}
+
+Quantity Quantity::from_milli(int64_t milli) {
+  return Quantity(milli * power_of_ten(6));
+}
+
+int64_t Quantity::milli() const {
+  return in_units_of(nanos_, power_of_ten(6));
+}
+
+int64_t Quantity::whole() const {
+  return in_units_of(nanos_, power_of_ten(kNanoDigits));
+}
+
+double Quantity::approximate() const {
+  const auto [mantissa, suffix] = canonical(nanos_);
+  return static_cast<double>(mantissa) * std::pow(10.0, (3 * static_cast<int>(suffix)) - kNanoDigits);
+}
+
+std::string Quantity::text() const {
+  if (nanos_ == 0) return "0";
+  const auto [mantissa, suffix] = canonical(nanos_);
+  return fmt::format("{}{}", mantissa, kDecimalSuffixes.at(suffix));
+}
+
+Quantity& Quantity::operator+=(Quantity other) {
+  nanos_ = std::clamp(nanos_ + other.nanos_, -kLargest, kLargest);
+  return *this;
+}
+
+void add_to(ResourceList& total, const ResourceList& more) {
+  for (const auto& [name, amount] : more) total[name] += amount;
+}
+
+void raise_to(ResourceList& highest, const ResourceList& other) {
+  for (const auto& [name, amount] : other) highest[name] = std::max(highest[name], amount);
+}
+
+Quantity decode_quantity(JsonView json) {
+  return json.value_or_reject(json.is_string() ? Quantity::parse(json.view()) : Quantity::parse(json.dump()));
+}
+
+ResourceList decode_resources(JsonView json) {
+  ResourceList resources;
+  for (const auto& [name, amount] : json.fields()) resources.emplace(name, decode_quantity(amount));
+  return resources;
+}
+
+}  // namespace headroom::kube

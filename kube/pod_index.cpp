@@ -1,0 +1,87 @@
+#include "kube/pod_index.h"
+
+#include <algorithm>
+
+namespace headroom::kube {
+namespace {
+
+template <class ValueIndex>
+void add(ValueIndex& index, const std::string& key, const PodPtr& pod) {
+  const auto label = pod->meta.labels->find(key);
+  if (label != pod->meta.labels->end()) index[label->second].emplace(pod->meta.key.name, pod);
+}
+
+template <class ValueIndex>
+void remove(ValueIndex& index, const std::string& key, const Pod& pod) {
+  const auto label = pod.meta.labels->find(key);
+  if (label == pod.meta.labels->end()) return;
+  auto& bucket = index[label->second];
+  bucket.erase(pod.meta.key.name);
+  if (bucket.empty()) index.erase(label->second);
+}
+
+}  // namespace
+
+PodIndex::PodIndex(Store<Pod>& pods) : pods_(pods) {
+  pods.observe([this](const PodPtr& before, const PodPtr& after) { update(before, after); });
+}
+
+std::vector<PodPtr> PodIndex::select(const std::string& ns, const Selector& selector) {
+  std::vector<const Bucket*> narrowest;
+  size_t fewest = SIZE_MAX;
+  for (const Requirement& requirement : selector.requirements()) {
+    if (requirement.op != Requirement::Operator::In) continue;
+    std::vector<const Bucket*> buckets = buckets_for(ns, requirement);
+    size_t count = 0;
+    for (const Bucket* bucket : buckets) count += bucket->size();
+    if (count < fewest) std::tie(fewest, narrowest) = std::pair(count, std::move(buckets));
+  }
+  std::vector<PodPtr> pods = fewest == SIZE_MAX ? all_in(ns) : std::vector<PodPtr>();
+  for (const Bucket* bucket : narrowest) {
+    for (const auto& [name, pod] : *bucket) pods.push_back(pod);
+  }
+  std::erase_if(pods, [&](const PodPtr& pod) { return !selector.matches(*pod->meta.labels); });
+  return pods;
+}
+
+std::vector<const PodIndex::Bucket*> PodIndex::buckets_for(const std::string& ns,
+                                                           const Requirement& requirement) {
+  const ValueIndex& index = index_for(ns, requirement.key);
+  std::vector<const Bucket*> buckets;
+  for (const std::string& value : requirement.values) {
+    const auto found = index.find(value);
+    const bool repeated = found != index.end() && !buckets.empty() && buckets.back() == &found->second;
+    if (found != index.end() && !repeated) buckets.push_back(&found->second);
+  }
+  return buckets;
+}
+
+const PodIndex::ValueIndex& PodIndex::index_for(const std::string& ns, const std::string& key) {
+  const auto [entry, is_new] = by_namespace_[ns].try_emplace(key);
+  if (is_new) {
+    for (const PodPtr& pod : all_in(ns)) add(entry->second, key, pod);
+  }
+  return entry->second;
+}
+
+std::vector<PodPtr> PodIndex::all_in(const std::string& ns) const {
+  std::vector<PodPtr> pods;
+  for (auto it = pods_.all().lower_bound({ns, ""}); it != pods_.all().end() && it->first.ns == ns; ++it) {
+    pods.push_back(it->second);
+  }
+  return pods;
+}
+
+void PodIndex::update(const PodPtr& before, const PodPtr& after) {
+  const auto indexed = by_namespace_.find((after ? after : before)->meta.key.ns);
+  if (indexed == by_namespace_.end()) return;
+  for (auto& [key, index] : indexed->second) {
+    if (before) remove(index, key, *before);
+    if (after) add(index, key, after);
+  }
+  // Namespaces come and go, and their entries must not pile up.
+  const auto unused = [](const auto& entry) { return entry.second.empty(); };
+  if (!after && std::ranges::all_of(indexed->second, unused)) by_namespace_.erase(indexed);
+}
+
+}  // namespace headroom::kube

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "kube/objects/meta.h"
+
+namespace headroom::kube {
+
+// The objects of one kind as last seen. Controllers read it; a Reflector or a test fills it.
+template <class T>
+class Store {
+ public:
+  using Ptr = std::shared_ptr<const T>;
+
+  // `before` is null for a new object, and `after` for one that is gone.
+  using Observer = std::function<void(const Ptr& before, const Ptr& after)>;
+
+  Ptr find(const ObjectKey& key) const {
+    const auto found = objects_.find(key);
+    return found == objects_.end() ? nullptr : found->second;
+  }
+
+  const std::map<ObjectKey, Ptr>& all() const { return objects_; }
+
+  // The observer is first told of every object that is already there.
+  void observe(Observer observer) {
+    for (const auto& [key, object] : objects_) observer(nullptr, object);
+    observers_.push_back(std::move(observer));
+  }
+
+  // A new object under an old name is reported as a removal and an addition.
+  void put(T object) {
+    const Ptr after = std::make_shared<const T>(std::move(object));
+    if (const Ptr old = find(after->meta.key); old && old->meta.uid != after->meta.uid) erase(old->meta.key);
+    notify(std::exchange(objects_[after->meta.key], after), after);
+  }
+
+  void erase(const ObjectKey& key) {
+    if (const auto entry = objects_.extract(key)) notify(entry.mapped(), nullptr);
+  }
+
+ private:
+  void notify(const Ptr& before, const Ptr& after) const {
+    for (const Observer& observer : observers_) observer(before, after);
+  }
+
+  std::map<ObjectKey, Ptr> objects_;
+  std::vector<Observer> observers_;
+};
+
+}  // namespace headroom::kube

@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(headroom VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+option(HEADROOM_TESTS "Build the tests and the sandbox" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# A folder is one library, made of every source below it.
+function(headroom_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  string(MAKE_C_IDENTIFIER headroom_${name} target)
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} ${ARGN})
+endfunction()
+
+headroom_library(base
+  PUBLIC tl::expected fmt::fmt Threads::Threads
+  PRIVATE cpprestsdk::cpprest Boost::headers OpenSSL::SSL simdjson::simdjson nlohmann_json::nlohmann_json
+          ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
+headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
+headroom_library(metrics-adapter PUBLIC headroom_kube)
+headroom_library(hpa PUBLIC headroom_metrics_adapter)
+headroom_library(scheduler PUBLIC headroom_metrics_adapter)
+headroom_library(app PUBLIC headroom_hpa headroom_scheduler PRIVATE CLI11::CLI11)
+set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
+
+add_executable(headroom app/main.cpp)
+target_link_libraries(headroom PRIVATE headroom_app)
+
+if(HEADROOM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace headroom::app {
+
+// `arguments` leaves out the program's name. The result is the exit code: 0, 1 for a failure, and 2 for
+// a wrong call.
+int run_command_line(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors);
+
+}  // namespace headroom::app

@@ -1,0 +1,9 @@
+#include "app/version.h"
+
+namespace headroom::app {
+
+std::string_view version() {
+  return HEADROOM_VERSION;
+}
+
+}  // namespace headroom::app

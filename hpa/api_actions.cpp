@@ -1,0 +1,99 @@
+#include "hpa/api_actions.h"
+
+#include "base/json_writer.h"
+#include "hpa/decision/settings.h"
+
+namespace headroom::hpa {
+namespace {
+
+constexpr int kScaleAttempts = 5;
+
+}  // namespace
+
+void ApiActions::scale_path(const std::string& ns, const kube::Reference& target,
+                            const Callback<std::string>& done) {
+  discovery_.find(target.group(), target.kind, "scale", [ns, name = target.name, done](const auto& resource) {
+    done(resource.map([&](const kube::ApiResource& found) { return found.path({ns, name}, "scale"); }));
+  });
+}
+
+void ApiActions::read_scale(const std::string& path, Callback<kube::Scale> done) {
+  client_.send({.path = path, .flow = "scale", .timeout = 10s}, [answer = std::move(done)](const auto& body) {
+    answer(decode_reply(body, kube::decode_scale));
+  });
+}
+
+void ApiActions::get_scale(const std::string& ns, const kube::Reference& target, Callback<kube::Scale> done) {
+  scale_path(ns, target, [this, done](const Result<std::string>& path) {
+    if (path) read_scale(*path, done);
+    if (!path) done(fail(path.error()));
+  });
+}
+
+void ApiActions::set_scale(const kube::Reference& target, const kube::Scale& seen, int32_t replicas,
+                           Callback<> done) {
+  scale_path(seen.meta.key.ns, target, [this, seen, replicas, done](const Result<std::string>& path) {
+    if (path) patch_scale(*path, seen, replicas, kScaleAttempts, done);
+    if (!path) done(fail(path.error()));
+  });
+}
+
+void ApiActions::patch_scale(const std::string& path, const kube::Scale& seen, int32_t replicas,
+                             int attempts_left, const Callback<>& done) {
+  const Json patch{{"metadata", {{"resourceVersion", seen.meta.resource_version}}},
+                   {"spec", {{"replicas", replicas}}}};
+  const auto on_written = [=, this](const Result<std::string>& written) {
+    if (written || written.error().http_status != http::kConflict || attempts_left == 1) {
+      done(written.map([](const std::string&) {}));
+      return;
+    }
+    // A workload's status changes all the time. The decision stands as long as its replicas have not.
+    read_scale(path, [=, this](const Result<kube::Scale>& fresh) {
+      if (fresh && fresh->replicas == seen.replicas && fresh->meta.uid == seen.meta.uid) {
+        patch_scale(path, *fresh, replicas, attempts_left - 1, done);
+      } else {
+        done(fail(written.error()));
+      }
+    });
+  };
+  client_.send({"PATCH", path, to_text(patch), kube::kMergePatch, kube::Lane::Action, "scale"}, on_written);
+}
+
+void ApiActions::patch_autoscaler(kube::ApiRequest request, Callback<std::string> done) {
+  request.method = "PATCH";
+  client_.send(std::move(request), [answer = std::move(done)](const Result<std::string>& body) {
+    answer(
+        decode_reply(body, [](JsonView object) { return object["metadata"]["resourceVersion"].string(); }));
+  });
+}
+
+// Both kinds of patch merge conditions by type. A custom resource takes no strategic one.
+void ApiActions::set_status(const kube::Autoscaler& autoscaler, const std::string& version,
+                            const kube::AutoscalerStatus& status, Callback<std::string> done) {
+  const kube::ApiResource& resource = kube::resource_of(autoscaler.kind);
+  const bool custom = autoscaler.kind == kube::AutoscalerKind::Autoscaler;
+  const Json patch{{"apiVersion", resource.api_version()},
+                   {"kind", resource.kind},
+                   {"metadata", {{"name", autoscaler.meta.key.name}, {"resourceVersion", version}}},
+                   {"status", kube::encode_autoscaler_status(status)}};
+  patch_autoscaler({.path = resource.path(autoscaler.meta.key, "status") + (custom ? "?force=true" : ""),
+                    .body = to_text(patch),
+                    .content_type = custom ? kube::kApplyPatch : kube::kStrategicMergePatch,
+                    .lane = kube::Lane::Status,
+                    .flow = "hpa"},
+                   std::move(done));
+}
+
+void ApiActions::set_journal(const kube::Autoscaler& autoscaler, const std::string& version,
+                             const std::string& journal, Callback<std::string> done) {
+  const Json patch{
+      {"metadata", {{"resourceVersion", version}, {"annotations", {{kJournalAnnotation, journal}}}}}};
+  patch_autoscaler({.path = kube::resource_of(autoscaler.kind).path(autoscaler.meta.key),
+                    .body = to_text(patch),
+                    .content_type = kube::kMergePatch,
+                    .lane = kube::Lane::Action,
+                    .flow = "scale"},
+                   std::move(done));
+}
+
+}  // namespace headroom::hpa

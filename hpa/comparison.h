@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "hpa/decision/decide.h"
+
+namespace headroom::hpa {
+
+struct Difference {
+  int32_t theirs = 0;
+  Decision ours;
+};
+
+// Finds where Headroom would differ from the controller that it observes. The two look at different
+// moments of a period, so a disagreement that the other soon makes up for is none.
+class Comparison {
+ public:
+  // Call when the other has moved the count from `before`. It tells whether a guard would have prevented
+  // that.
+  static std::optional<Difference> of_move(const kube::AutoscalerSpec& spec, Situation situation,
+                                           int32_t before, const History& history, Time now);
+
+  // Call with each decision. It tells, once, of a move that the other has had time to make and has not.
+  std::optional<Difference> of_standstill(const Decision& decision, Duration sync_period, Time now);
+
+ private:
+  std::optional<Time> differing_since_;
+  int32_t differing_from_ = 0;
+  std::optional<int32_t> reported_;
+};
+
+}  // namespace headroom::hpa

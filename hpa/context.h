@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/loop.h"
+#include "base/telemetry.h"
+#include "hpa/actions.h"
+#include "hpa/claims.h"
+#include "hpa/decision/settings.h"
+#include "hpa/ownership.h"
+#include "kube/cluster.h"
+#include "kube/events.h"
+#include "kube/pod_index.h"
+#include "metrics-adapter/source.h"
+
+namespace headroom::hpa {
+
+// The world as the controller meets it: a real cluster, or an embedded one.
+struct World {
+  Loop& loop;
+  kube::Cluster& cluster;
+  metrics::Source& metrics;
+  Actions& actions;
+  kube::EventRecorder& events;
+  Telemetry& telemetry;
+  std::function<bool()> leading;
+};
+
+struct Options {
+  Settings settings;
+  StockHpas stock_hpas = StockHpas::Auto;
+};
+
+// What the reconcilers of all autoscalers share.
+struct Context : World, Options {
+  Context(World world, Options options) : World(std::move(world)), Options(options) {}
+
+  kube::PodIndex pods{cluster.pods};
+  Claims claims;
+
+  Telemetry::Counter rescales =
+      telemetry.counter("headroom_hpa_rescales_total", "Changes of scale, by direction.");
+  Telemetry::Counter warnings =
+      telemetry.counter("headroom_hpa_warnings_total", "Warning events, by reason.");
+  Telemetry::Counter guards =
+      telemetry.counter("headroom_hpa_guards_total", "Decisions that a guard changed, by guard.");
+  Telemetry::Counter differences =
+      telemetry.counter("headroom_hpa_differences_total",
+                        "Times that Headroom would have chosen otherwise than the controller it observes.");
+  Telemetry::Histogram sync_time = telemetry.latency_histogram(
+      "headroom_hpa_sync_duration_seconds", "Time from the start of a sync until its last write.");
+};
+
+}  // namespace headroom::hpa

@@ -1,0 +1,74 @@
+#include "hpa/controller.h"
+
+#include <algorithm>
+
+#include "hpa/reconciler.h"
+
+namespace headroom::hpa {
+
+Controller::Controller(World world, Options options)
+    : context_(std::move(world), options),
+      schedule_(context_.loop, options.settings.sync_period,
+                [this](const Key& key, Time tick) { reconcilers_.at(key)->visit(tick); }),
+      objects_(
+          context_.telemetry.gauge("headroom_hpa_objects", "HPAs and Autoscalers, managed or observed.")) {
+  for (kube::WorkloadStore& workloads : context_.cluster.workloads) {
+    workloads.scales.observe([this, &workloads](const auto& before, const auto& after) {
+      on_workload(workloads.resource, before.get(), after.get());
+    });
+  }
+  for (kube::Store<kube::Autoscaler>* store : {&context_.cluster.hpas, &context_.cluster.autoscalers}) {
+    store->observe([this](const Object& before, const Object& after) { on_autoscaler(before, after); });
+  }
+  context_.telemetry.before_scrape([this] { count_objects(); });
+}
+
+void Controller::sync_all() {
+  for (const auto& [key, reconciler] : reconcilers_) reconciler->sync_soon();
+}
+
+void Controller::on_autoscaler(const Object& before, const Object& after) {
+  const Key key = key_of(after ? *after : *before);
+  if (before && after && before->spec.target == after->spec.target) {
+    reconcilers_.at(key)->update(after);
+    return;
+  }
+  // With a new target it starts afresh, since its history was another workload's.
+  if (before) {
+    reconcilers_.erase(key);
+    schedule_.remove(key);
+    context_.claims.release(key);
+    sync_those_on(key.object.ns, before->spec.target);
+  }
+  if (after) {
+    reconcilers_[key] = std::make_shared<Reconciler>(context_, after);
+    schedule_.add(key);
+    context_.claims.claim_target(key, after->spec.target);
+    sync_those_on(key.object.ns, after->spec.target);
+  }
+}
+
+void Controller::on_workload(const kube::ApiResource& resource, const kube::Scale* before,
+                             const kube::Scale* after) {
+  const kube::ObjectKey& workload = (after != nullptr ? after : before)->meta.key;
+  const kube::Reference target{resource.api_version(), resource.kind, workload.name};
+  if (before == nullptr) {
+    sync_those_on(workload.ns, target);
+    return;
+  }
+  for (const Key& key : context_.claims.on_target(workload.ns, target))
+    reconcilers_.at(key)->on_target_changed();
+}
+
+void Controller::sync_those_on(const std::string& ns, const kube::Reference& target) {
+  for (const Key& key : context_.claims.on_target(ns, target)) reconcilers_.at(key)->sync_soon();
+}
+
+void Controller::count_objects() const {
+  const auto observed = static_cast<double>(
+      std::ranges::count_if(reconcilers_, [](const auto& entry) { return entry.second->observing(); }));
+  objects_({{"role", "observed"}}, observed);
+  objects_({{"role", "managed"}}, static_cast<double>(reconcilers_.size()) - observed);
+}
+
+}  // namespace headroom::hpa

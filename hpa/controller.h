@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "hpa/context.h"
+#include "hpa/sync_schedule.h"
+
+namespace headroom::hpa {
+
+class Reconciler;
+
+// Scales workloads for every HPA and Autoscaler in the cluster's caches, which must have synced.
+class Controller {
+ public:
+  Controller(World world, Options options);
+  Controller(const Controller&) = delete;
+  Controller& operator=(const Controller&) = delete;
+
+  // For when this replica becomes the leader.
+  void sync_all();
+
+ private:
+  using Object = std::shared_ptr<const kube::Autoscaler>;
+
+  void on_autoscaler(const Object& before, const Object& after);
+  void on_workload(const kube::ApiResource& resource, const kube::Scale* before, const kube::Scale* after);
+  void sync_those_on(const std::string& ns, const kube::Reference& target);
+  void count_objects() const;
+
+  Context context_;
+  SyncSchedule schedule_;
+  std::map<Key, std::shared_ptr<Reconciler>> reconcilers_;
+  Telemetry::Gauge objects_;
+};
+
+}  // namespace headroom::hpa

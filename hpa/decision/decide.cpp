@@ -1,0 +1,116 @@
+#include "hpa/decision/decide.h"
+
+#include <algorithm>
+
+namespace headroom::hpa {
+namespace {
+
+using Basis = Decision::Basis;
+using kube::AutoscalerSpec;
+
+Tolerance tolerance_of(const AutoscalerSpec& spec, const Settings& settings) {
+  const auto of = [&](const kube::ScalingRules& rules) {
+    return rules.tolerance ? rules.tolerance->approximate() : settings.tolerance;
+  };
+  if (!spec.behavior) return {settings.tolerance, settings.tolerance};
+  return {of(spec.behavior->down), of(spec.behavior->up)};
+}
+
+// Fills in each metric's proposal, and the largest of them unless a failure makes that unsafe.
+void weigh_metrics(Decision& decision, const AutoscalerSpec& spec, const Situation& situation, Time now) {
+  const ProposalContext context{situation.replicas, tolerance_of(spec, situation.settings),
+                                situation.settings, now};
+  bool any_failed = false;
+  for (size_t i = 0; i < spec.metrics.size(); ++i) {
+    const kube::MetricSpec& metric = spec.metrics[i];
+    const Result<Proposal>& proposal =
+        decision.metrics.emplace_back(situation.readings.at(i).and_then([&](const Reading& reading) {
+          return situation.tuning.guards ? propose_guarded(metric, reading, context, decision.guards)
+                                         : propose(metric, reading, context);
+        }));
+    if (!proposal) {
+      any_failed = true;
+      decision.outage |= decision.current > 0 || !metric.id.is_per_pod();
+    } else if (proposal->replicas > decision.proposed.value_or(-1)) {
+      decision.proposed = proposal->replicas;
+      decision.leading_metric = i;
+    }
+  }
+  // The metric that failed might have asked for more.
+  if (any_failed && decision.proposed.value_or(-1) < decision.current) {
+    decision.basis = Basis::FailedMetrics;
+    decision.proposed.reset();
+  }
+}
+
+void raise_to_fallback(Decision& decision, const Tuning& tuning, const History& history, Time now) {
+  const bool due = decision.outage && now - history.failing_since.value_or(now) >= tuning.fallback_after;
+  const int32_t floor = tuning.fallback_replicas.value_or(0);
+  if (!due || floor <= decision.proposed.value_or(decision.current)) return;
+  decision.basis = Basis::Fallback;
+  decision.proposed = floor;
+  decision.guards.push_back(
+      {Guard::Fallback, fmt::format("a metric is failing, so the floor of {} replicas applies", floor)});
+}
+
+void guard_the_window(Decision& decision, int32_t proposed, Duration window, const History& history,
+                      Time now) {
+  if (const int32_t justified = std::max(decision.current, proposed); decision.stabilized > justified) {
+    decision.guards.push_back(
+        {Guard::StalePeak,
+         fmt::format("not rising to an earlier proposal of {}, which no metric asks for now",
+                     std::exchange(decision.stabilized, justified))});
+  }
+  const std::optional<Time> recovered = recovery_time(history, window, now);
+  if (decision.stabilized < decision.current && recovered && now < *recovered + window) {
+    decision.stabilized = decision.current;
+    decision.guards.push_back(
+        {Guard::MetricOutage,
+         fmt::format("metrics were failing until {}, so there is no scale-down before {}",
+                     format_time(*recovered), format_time(*recovered + window))});
+  }
+}
+
+}  // namespace
+
+bool needs_metrics(const AutoscalerSpec& spec, int32_t current) {
+  return spec.min_replicas <= current && current <= spec.max_replicas;
+}
+
+Decision decide(const AutoscalerSpec& spec, const Situation& situation, const History& history, Time now) {
+  const int32_t current = situation.replicas.spec;
+  if (!needs_metrics(spec, current)) {
+    if (current == 0) return {.basis = Basis::ScaledToZero};
+    return {.basis = current > spec.max_replicas ? Basis::AboveMax : Basis::BelowMin,
+            .current = current,
+            .desired = std::clamp(current, spec.min_replicas, spec.max_replicas)};
+  }
+
+  Decision decision{.current = current, .desired = current};
+  weigh_metrics(decision, spec, situation, now);
+  if (situation.tuning.guards) raise_to_fallback(decision, situation.tuning, history, now);
+  if (!decision.proposed) return decision;
+
+  const int32_t proposed = *decision.proposed;
+  decision.stabilized = stabilize(proposed, current, spec, situation.settings, history, now);
+  if (situation.tuning.guards)
+    guard_the_window(decision, proposed, down_window(spec, situation.settings), history, now);
+  const Limited limited = limit(decision.stabilized, current, spec, history, now);
+  decision.desired = limited.replicas;
+  decision.limited_by = limited.by;
+  return decision;
+}
+
+void remember(History& history, const AutoscalerSpec& spec, const Settings& settings,
+              const Decision& decision, Time now) {
+  if (decision.outage) {
+    history.failing_since = history.failing_since.value_or(now);
+  } else {
+    history.recovered = recovery_time(history, down_window(spec, settings), now);
+    history.failing_since.reset();
+  }
+  if (decision.proposed) record_proposal(history, *decision.proposed, now);
+  forget_old(history, spec, settings, now);
+}
+
+}  // namespace headroom::hpa

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "hpa/decision/damping.h"
+#include "hpa/decision/guards.h"
+
+namespace headroom::hpa {
+
+struct Situation {
+  Settings settings;
+  Tuning tuning;
+  Replicas replicas;
+  std::vector<Result<Reading>> readings;  // One for each metric of the spec, if needs_metrics().
+};
+
+// A replica count with all of its reasons. Conditions, events and logs only print this.
+struct Decision {
+  enum class Basis : uint8_t {
+    Metrics,
+    Fallback,       // Metrics are failing, and the fallback floor is above the present count.
+    FailedMetrics,  // Holding still.
+    ScaledToZero,   // By someone else, which pauses the autoscaler.
+    AboveMax,
+    BelowMin,
+  };
+
+  Basis basis = Basis::Metrics;
+  int32_t current = 0;
+  std::vector<Result<Proposal>> metrics;
+  std::optional<size_t> leading_metric;  // The one that proposes most.
+  bool outage = false;                   // A metric that ought to work has failed.
+  std::optional<int32_t> proposed;       // With a basis of Metrics or Fallback, as are the next two.
+  int32_t stabilized = 0;
+  Limit limited_by = Limit::None;
+  int32_t desired = 0;
+  std::vector<GuardNote> guards;
+};
+
+bool needs_metrics(const kube::AutoscalerSpec& spec, int32_t current);
+
+Decision decide(const kube::AutoscalerSpec& spec, const Situation& situation, const History& history,
+                Time now);
+
+// Adds what the decision saw. A change of scale is added by whoever learns that it happened.
+void remember(History& history, const kube::AutoscalerSpec& spec, const Settings& settings,
+              const Decision& decision, Time now);
+
+}  // namespace headroom::hpa

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hpa/decision/proposal.h"
+
+namespace headroom::hpa {
+
+// The only ways in which a decision departs from the stock controller's. See docs/hpa.md.
+enum class Guard : uint8_t { RolloutSurge, FinishedPods, InvalidSample, Fallback, MetricOutage, StalePeak };
+
+constexpr kube::EnumNames<Guard, 6> kGuards{
+    {"RolloutSurge", "FinishedPods", "InvalidSample", "Fallback", "MetricOutage", "StalePeak"}};
+
+// Made only when a guard changed a number.
+struct GuardNote {
+  Guard guard = Guard::RolloutSurge;
+  std::string evidence;
+};
+
+// propose(), with the guards that concern a single metric.
+Result<Proposal> propose_guarded(const kube::MetricSpec& metric, const Reading& reading,
+                                 const ProposalContext& context, std::vector<GuardNote>& notes);
+
+}  // namespace headroom::hpa

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kube/objects/pod.h"
+
+namespace headroom::hpa {
+
+struct Sample {
+  int64_t milli = 0;
+  Time time;
+  Duration window{};
+};
+
+struct MeasuredPod {
+  kube::PodPtr pod;
+  std::optional<Sample> sample;  // Only a per-pod metric has one.
+};
+
+// What one metric shows, beside the pods that the target's selector matches.
+struct Reading {
+  std::vector<MeasuredPod> pods;
+  std::vector<int64_t> series;  // In milli-units: an Object metric's value, or each of an External metric's.
+};
+
+struct Replicas {
+  int32_t spec = 0;    // Asked for. This is what "current" means everywhere.
+  int32_t status = 0;  // In existence.
+};
+
+}  // namespace headroom::hpa

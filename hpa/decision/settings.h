@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "kube/objects/selector.h"
+
+namespace headroom::hpa {
+
+// What flags set for every autoscaler. The defaults are the stock controller's.
+struct Settings {
+  Duration sync_period = 15s;
+  double tolerance = 0.1;
+  Duration down_window = 5min;
+  Duration cpu_initialization = 5min;
+  Duration readiness_delay = 30s;
+};
+
+constexpr std::string_view kGuardsAnnotation = "headroom.dev/guards";
+constexpr std::string_view kFallbackAnnotation = "headroom.dev/fallback-replicas";
+constexpr std::string_view kFallbackAfterAnnotation = "headroom.dev/fallback-after";
+constexpr std::string_view kJournalAnnotation = "headroom.dev/recent-scales";
+
+// What annotations set for one.
+struct Tuning {
+  bool guards = true;
+  std::optional<int32_t> fallback_replicas;
+  Duration fallback_after = 1min;
+  std::vector<std::string> problems;  // An annotation that makes no sense is reported and ignored.
+
+  bool operator==(const Tuning&) const = default;
+};
+
+Tuning read_tuning(const kube::Labels& annotations);
+
+}  // namespace headroom::hpa

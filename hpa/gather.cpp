@@ -1,0 +1,92 @@
+#include "hpa/gather.h"
+
+#include "hpa/decision/arithmetic.h"
+
+namespace headroom::hpa {
+namespace {
+
+using kube::MetricType;
+using kube::Quantity;
+using metrics::ByPod;
+using Pods = std::vector<kube::PodPtr>;
+
+// Each container is rounded up by itself. One that lacks the resource makes the whole pod missing.
+std::optional<Sample> sample_of(const metrics::PodUsage& usage, const kube::MetricId& metric) {
+  std::optional<Sum> total;
+  for (const metrics::ContainerUsage& container : usage.containers) {
+    if (!metric.container.empty() && container.name != metric.container) continue;
+    const auto amount = container.usage.find(metric.name);
+    if (amount == container.usage.end()) return std::nullopt;
+    total = total.value_or(0) + amount->second.milli();
+  }
+  if (!total) return std::nullopt;
+  return Sample{saturate<int64_t>(*total), usage.time, usage.window};
+}
+
+std::optional<Sample> sample_of(Quantity value, const kube::MetricId& /*metric*/) {
+  return Sample{value.milli()};
+}
+
+template <class Value>
+Result<Reading> reading_of(const ByPod<Value>& samples, const kube::MetricId& metric, const Pods& pods) {
+  Reading reading;
+  bool any_found = false;
+  for (const kube::PodPtr& pod : pods) {
+    const auto found = samples->find(pod->meta.key.name);
+    any_found = any_found || found != samples->end();
+    reading.pods.push_back({pod, found == samples->end() ? std::nullopt : sample_of(found->second, metric)});
+  }
+  if (any_found || pods.empty()) return reading;
+  return fail("no metrics returned from {} metrics API", metric.is_resource() ? "resource" : "custom");
+}
+
+Result<Reading> reading_of(const std::vector<Quantity>& values, const kube::MetricId& /*metric*/,
+                           const Pods& pods) {
+  Reading reading;
+  for (const kube::PodPtr& pod : pods) reading.pods.push_back({pod});
+  for (const Quantity value : values) reading.series.push_back(value.milli());
+  return reading;
+}
+
+Result<Reading> reading_of(Quantity value, const kube::MetricId& metric, const Pods& pods) {
+  return reading_of(std::vector{value}, metric, pods);
+}
+
+struct Gathering {
+  Pods pods;
+  Readings readings;
+  size_t outstanding = 0;
+  std::function<void(Readings)> done;
+};
+
+}  // namespace
+
+void gather_readings(metrics::Source& source, const std::vector<kube::MetricSpec>& metrics,
+                     const metrics::PodScope& scope, Pods pods, std::function<void(Readings)> done) {
+  const auto gathering = std::make_shared<Gathering>(
+      Gathering{std::move(pods), Readings(metrics.size()), metrics.size(), std::move(done)});
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    const kube::MetricId& id = metrics[i].id;
+    const auto receive = [gathering, i, id](const auto& answer) {
+      gathering->readings[i] = answer ? reading_of(*answer, id, gathering->pods) : fail(answer.error());
+      if (--gathering->outstanding == 0) gathering->done(std::move(gathering->readings));
+    };
+    switch (id.type) {
+      case MetricType::Resource:
+      case MetricType::ContainerResource:
+        source.pod_usage(scope, receive);
+        break;
+      case MetricType::Pods:
+        source.pod_values(scope, {id.name, id.selector}, receive);
+        break;
+      case MetricType::Object:
+        source.object_value(scope.ns, *id.described, {id.name, id.selector}, receive);
+        break;
+      case MetricType::External:
+        source.external_values(scope.ns, {id.name, id.selector}, receive);
+        break;
+    }
+  }
+}
+
+}  // namespace headroom::hpa

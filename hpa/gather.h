@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "hpa/decision/reading.h"
+#include "kube/objects/autoscaler.h"
+#include "metrics-adapter/source.h"
+
+namespace headroom::hpa {
+
+using Readings = std::vector<Result<Reading>>;
+
+// Asks for all the metrics at once, and answers with a reading or an error for each, in their order.
+void gather_readings(metrics::Source& source, const std::vector<kube::MetricSpec>& metrics,
+                     const metrics::PodScope& scope, std::vector<kube::PodPtr> pods,
+                     std::function<void(Readings)> done);
+
+}  // namespace headroom::hpa

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "hpa/decision/history.h"
+
+namespace headroom::hpa {
+
+// Keeps an autoscaler's History true across restarts, failovers, and writes whose outcome is unknown.
+class Memory {
+ public:
+  History& history() { return history_; }
+
+  // Call before each decision. `writing` tells whether this process is the one that scales.
+  void begin_sync(const kube::Autoscaler& autoscaler, int32_t replicas, bool writing, Time now);
+
+  // The earlier count, if another writer has changed it since the last sync.
+  std::optional<int32_t> moved_from() const { return moved_from_; }
+
+  // Call after each decision, so that such a move counts against the policies of the next.
+  void count_foreign_move(int32_t replicas, Time now);
+
+  // The journal to store before making this change, if one is needed.
+  std::optional<std::string> journal_for(const kube::Autoscaler& autoscaler, const Settings& settings,
+                                         const ScaleChange& change) const;
+
+  void attempted(const ScaleChange& change, const Result<>& outcome);
+
+ private:
+  void load_journal(const kube::Autoscaler& autoscaler, Time now);
+
+  History history_;
+  std::optional<int32_t> last_replicas_;
+  std::optional<int32_t> moved_from_;
+  bool was_writing_ = false;
+  bool last_change_in_doubt_ = false;
+};
+
+}  // namespace headroom::hpa

@@ -1,0 +1,316 @@
+#include "hpa/reconciler.h"
+
+#include "base/http/message.h"
+#include "base/log.h"
+#include "base/text.h"
+
+namespace headroom::hpa {
+namespace {
+
+using kube::AutoscalerKind;
+
+bool asks_the_same(const kube::Autoscaler& a, const kube::Autoscaler& b) {
+  return a.spec == b.spec && a.spec_error == b.spec_error &&
+         read_tuning(a.annotations) == read_tuning(b.annotations);
+}
+
+std::string guard_list(const Decision& decision) {
+  std::vector<std::string> names;
+  for (const GuardNote& note : decision.guards) names.emplace_back(kGuards[note.guard]);
+  return names.empty() ? "none" : join(names, ",");
+}
+
+}  // namespace
+
+// A callback that does nothing once the autoscaler is gone.
+template <class Step>
+auto Reconciler::resume(Step step) {
+  return [weak = weak_from_this(), step](auto&&... arguments) {
+    if (const auto self = weak.lock())
+      std::invoke(step, *self, std::forward<decltype(arguments)>(arguments)...);
+  };
+}
+
+Reconciler::Reconciler(Context& context, const Object& autoscaler)
+    : context_(context),
+      autoscaler_(autoscaler),
+      ownership_(context.stock_hpas, context.settings.sync_period) {
+  ownership_.see(autoscaler->foreign_write, context.loop.now());
+}
+
+void Reconciler::update(const Object& autoscaler) {
+  const Object before = std::exchange(autoscaler_, autoscaler);
+  ownership_.see(autoscaler->foreign_write, context_.loop.now());
+  if (wanted_ || !asks_the_same(*before, *autoscaler)) sync_soon();
+}
+
+void Reconciler::on_target_changed() {
+  if (wanted_) sync_soon();
+}
+
+void Reconciler::sync_soon() {
+  wanted_ = true;
+  if (!sync_) next_sync_ = context_.loop.after(0s, [this] { visit(context_.loop.now()); });
+}
+
+kube::Store<kube::Scale>::Ptr Reconciler::cached_scale() const {
+  const kube::Reference& target = autoscaler_->spec.target;
+  const kube::Store<kube::Scale>* scales = context_.cluster.scales_of(target);
+  return scales == nullptr ? nullptr : scales->find({autoscaler_->meta.key.ns, target.name});
+}
+
+bool Reconciler::cache_is_behind() const {
+  const auto scale = cached_scale();
+  return autoscaler_->meta.resource_version == stale_version_ ||
+         (scale && scale->meta.resource_version == stale_scale_version_);
+}
+
+std::optional<std::string> Reconciler::objection() const {
+  if (autoscaler_->kind == AutoscalerKind::Hpa) return ownership_.objection(context_.loop.now());
+  for (const Key& other : context_.claims.on_target(autoscaler_->meta.key.ns, autoscaler_->spec.target)) {
+    if (other.kind != AutoscalerKind::Hpa) continue;
+    return fmt::format("the HPA {0} names the same target. To hand over: kubectl delete hpa {0} -n {1}",
+                       other.object.name, other.object.ns);
+  }
+  return std::nullopt;
+}
+
+Report& Reconciler::report() {
+  if (!sync_->report) {
+    sync_->version = autoscaler_->meta.resource_version;
+    sync_->autoscaler = autoscaler_;
+    return sync_->report.emplace(*autoscaler_, sync_->now);
+  }
+  return *sync_->report;
+}
+
+void Reconciler::visit(Time tick) {
+  if (sync_) return;
+  wanted_ = cache_is_behind();
+  if (wanted_) return;
+  next_sync_.reset();
+  sync_ = std::make_unique<Sync>(Sync{autoscaler_, tick, context_.loop.uptime()});
+  if (!autoscaler_->spec_error.empty()) {
+    context_.claims.release_pods(key_of(*autoscaler_));
+    report().invalid_spec(autoscaler_->spec_error);
+    publish();
+  } else if (const auto scale = cached_scale()) {
+    on_scale(*scale);
+  } else {  // Also for a cached kind: the target may be newer than the cache.
+    context_.actions.get_scale(autoscaler_->meta.key.ns, autoscaler_->spec.target,
+                               resume(&Reconciler::on_scale));
+  }
+}
+
+void Reconciler::on_scale(const Result<kube::Scale>& scale) {
+  const Key key = key_of(*autoscaler_);
+  if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) {
+    finish();
+    return;
+  }
+  if (!scale) {
+    if (scale.error().http_status == http::kNotFound) context_.claims.release_pods(key);
+    History& history = memory_.history();
+    if (!history.proposals.empty()) history.failing_since = history.failing_since.value_or(sync_->now);
+    report().failed_to_get_scale(scale.error());
+    publish();
+    return;
+  }
+  sync_->scale = *scale;
+  if (!scale->selector || scale->selector->empty() || !needs_metrics(autoscaler_->spec, scale->replicas)) {
+    on_readings({});
+    return;
+  }
+  context_.claims.claim_pods(key, *scale->selector);
+  sync_->pods = context_.pods.select(key.object.ns, *scale->selector);
+  gather_readings(context_.metrics, sync_->autoscaler->spec.metrics, {key.object.ns, *scale->selector},
+                  sync_->pods, resume(&Reconciler::on_readings));
+}
+
+bool Reconciler::selector_is_usable() {
+  const kube::Scale& scale = sync_->scale;
+  if (!scale.selector) {
+    report().unusable_selector(scale.replicas, "InvalidSelector", scale.selector.error().message);
+    return false;
+  }
+  if (scale.selector->empty()) {
+    report().unusable_selector(scale.replicas, "SelectorRequired",
+                               "the HPA target's scale is missing a selector");
+    return false;
+  }
+  constexpr size_t kMostNamed = 5;
+  std::vector<std::string> rivals;
+  for (const Key& rival : context_.claims.rivals(key_of(*autoscaler_), sync_->pods)) {
+    if (rivals.size() < kMostNamed) rivals.push_back(rival.text());
+  }
+  if (rivals.empty()) return true;
+  report().unusable_selector(
+      scale.replicas, "AmbiguousSelector",
+      fmt::format("pods by selector {} are controlled by multiple HPAs: this one and {}",
+                  scale.selector->text(), join(rivals, ", ")));
+  return false;
+}
+
+void Reconciler::on_readings(Readings readings) {
+  if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) {
+    finish();
+    return;
+  }
+  // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
+  sync_->now += std::chrono::floor<std::chrono::seconds>(context_.loop.uptime() - sync_->started);
+  if (needs_metrics(autoscaler_->spec, sync_->scale.replicas) && !selector_is_usable()) {
+    publish();
+    return;
+  }
+  const bool writing = context_.leading() && !observing();
+  make_decision(std::move(readings), writing);
+  const Decision& decision = sync_->decision;
+  if (!writing || decision.desired == decision.current) {
+    publish();
+    return;
+  }
+  const ScaleChange change{sync_->now, decision.current, decision.desired};
+  if (const auto journal = memory_.journal_for(*autoscaler_, context_.settings, change)) {
+    context_.actions.set_journal(*autoscaler_, sync_->version, *journal,
+                                 resume(&Reconciler::on_journal_written));
+  } else {
+    write_scale();
+  }
+}
+
+void Reconciler::make_decision(Readings readings, bool writing) {
+  const kube::AutoscalerSpec& spec = autoscaler_->spec;
+  const Replicas replicas{sync_->scale.replicas, sync_->scale.status_replicas};
+  const Situation situation{context_.settings, read_tuning(autoscaler_->annotations), replicas,
+                            std::move(readings)};
+  memory_.begin_sync(*autoscaler_, replicas.spec, writing, sync_->now);
+  const std::optional<int32_t> moved_from = memory_.moved_from();
+  const bool comparing = observing();
+  if (comparing && moved_from) {
+    note(Comparison::of_move(spec, situation, *moved_from, memory_.history(), sync_->now));
+  }
+  memory_.count_foreign_move(replicas.spec, sync_->now);
+
+  Decision& decision = sync_->decision = decide(spec, situation, memory_.history(), sync_->now);
+  remember(memory_.history(), spec, context_.settings, decision, sync_->now);
+  if (comparing) note(comparison_.of_standstill(decision, context_.settings.sync_period, sync_->now));
+  for (const GuardNote& guard : decision.guards)
+    context_.guards({{"guard", std::string(kGuards[guard.guard])}});
+  report().decided(spec, decision, situation.tuning);
+}
+
+void Reconciler::note(const std::optional<Difference>& difference) {
+  if (!difference) return;
+  context_.differences({});
+  log::info("Headroom would differ from the controller that it observes",
+            {{"namespace", autoscaler_->meta.key.ns},
+             {"object", key_of(*autoscaler_).text()},
+             {"replicas", std::to_string(difference->theirs)},
+             {"headroom", std::to_string(difference->ours.desired)},
+             {"guards", guard_list(difference->ours)}});
+}
+
+void Reconciler::on_journal_written(const Result<std::string>& version) {
+  if (!version && version.error().http_status == http::kConflict) {
+    await_cache();
+    return;
+  }
+  if (version) {
+    if (*version != sync_->version) stale_version_ = std::exchange(sync_->version, *version);
+  } else {  // Scaling matters more than its record.
+    log::warning("cannot record a change of scale, so a restart would forget its policy budget",
+                 {{"object", autoscaler_->meta.key.text()}, {"error", version.error().message}});
+  }
+  if (observing()) {
+    finish();
+  } else {
+    write_scale();
+  }
+}
+
+void Reconciler::write_scale() {
+  context_.actions.set_scale(sync_->autoscaler->spec.target, sync_->scale, sync_->decision.desired,
+                             resume(&Reconciler::on_scale_written));
+}
+
+void Reconciler::on_scale_written(const Result<>& outcome) {
+  const kube::AutoscalerSpec& spec = sync_->autoscaler->spec;
+  const Decision& decision = sync_->decision;
+  memory_.attempted({sync_->now, decision.current, decision.desired}, outcome);
+  if (outcome || outcome.error().http_status == http::kConflict)
+    stale_scale_version_ = sync_->scale.meta.resource_version;
+  if (outcome) {
+    report().rescaled(spec, decision);
+    last_scale_ = report().status().last_scale;
+    context_.rescales({{"direction", decision.desired > decision.current ? "up" : "down"}});
+    log::info("rescaled", {{"namespace", autoscaler_->meta.key.ns},
+                           {"object", key_of(*autoscaler_).text()},
+                           {"from", std::to_string(decision.current)},
+                           {"to", std::to_string(decision.desired)},
+                           {"reason", rescale_reason(spec, decision)}});
+  } else {
+    report().failed_to_rescale(spec, decision, outcome.error());
+  }
+  publish();
+}
+
+void Reconciler::announce(const std::optional<std::string>& objection) {
+  if (std::exchange(announced_, objection) == objection) return;
+  const std::string message = objection ? "Headroom only observes: " + *objection : "Headroom has taken over";
+  log::info(message, {{"namespace", autoscaler_->meta.key.ns}, {"object", key_of(*autoscaler_).text()}});
+  if (autoscaler_->kind == AutoscalerKind::Hpa && context_.stock_hpas == StockHpas::Observe) return;
+  context_.events.record(
+      kube::resource_of(autoscaler_->kind), autoscaler_->meta,
+      {kube::Event::Type::Normal, objection ? "ObservedByHeadroom" : "ManagedByHeadroom", message});
+}
+
+void Reconciler::publish() {
+  const std::optional<std::string> held_back = objection();
+  if (context_.leading()) announce(held_back);
+  // An Autoscaler that only observes still has a status of its own to show what it would do.
+  if (!context_.leading() || (held_back && autoscaler_->kind == AutoscalerKind::Hpa)) {
+    finish();
+    return;
+  }
+  if (held_back) report().only_observing("only observing: " + *held_back);
+  report().scaled_no_earlier_than(last_scale_);
+  for (const kube::Event& event : report().events()) {
+    if (event.type == kube::Event::Type::Warning) context_.warnings({{"reason", event.reason}});
+    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta, event);
+  }
+  if (report().status() == sync_->autoscaler->status) {
+    finish();
+    return;
+  }
+  context_.actions.set_status(*autoscaler_, sync_->version, report().status(),
+                              resume(&Reconciler::on_status_written));
+}
+
+void Reconciler::on_status_written(const Result<std::string>& version) {
+  if (!version && version.error().http_status == http::kConflict) {
+    await_cache();
+    return;
+  }
+  if (version && *version != sync_->version) stale_version_ = sync_->version;
+  if (!version && version.error().http_status != http::kNotFound) {
+    context_.warnings({{"reason", "FailedUpdateStatus"}});
+    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta,
+                           {kube::Event::Type::Warning, "FailedUpdateStatus", version.error().message});
+  }
+  finish();
+}
+
+// Someone else has written the object. Start again from their version.
+void Reconciler::await_cache() {
+  stale_version_ = sync_->version;
+  wanted_ = true;
+  finish();
+}
+
+void Reconciler::finish() {
+  context_.sync_time(to_seconds(context_.loop.uptime() - sync_->started));
+  sync_.reset();
+  if (wanted_) sync_soon();
+}
+
+}  // namespace headroom::hpa

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "hpa/comparison.h"
+#include "hpa/context.h"
+#include "hpa/gather.h"
+#include "hpa/memory.h"
+#include "hpa/report.h"
+
+namespace headroom::hpa {
+
+// Serves one autoscaler, one sync at a time: find the scale, gather readings, decide, and then write the
+// journal, the scale and the status. Dropping it abandons the sync.
+class Reconciler : public std::enable_shared_from_this<Reconciler> {
+ public:
+  using Object = std::shared_ptr<const kube::Autoscaler>;
+
+  Reconciler(Context& context, const Object& autoscaler);
+
+  void update(const Object& autoscaler);
+  void on_target_changed();
+
+  // The periodic visit. It is skipped if the last one is still at work.
+  void visit(Time tick);
+
+  // For when something has changed: at once, or as soon as the present sync has ended.
+  void sync_soon();
+
+  bool observing() const { return objection().has_value(); }
+
+ private:
+  struct Sync {
+    Object autoscaler;
+    Time now;
+    Duration started{};
+    kube::Scale scale;
+    std::vector<kube::PodPtr> pods;
+    Decision decision;
+    std::optional<Report> report;
+    std::string version;  // Of the autoscaler, as our own writes move it on.
+  };
+
+  template <class Step>
+  auto resume(Step step);
+
+  kube::Store<kube::Scale>::Ptr cached_scale() const;
+  std::optional<std::string> objection() const;
+  bool cache_is_behind() const;
+
+  void on_scale(const Result<kube::Scale>& scale);
+  void on_readings(Readings readings);
+  bool selector_is_usable();
+  void make_decision(Readings readings, bool writing);
+  void note(const std::optional<Difference>& difference);
+  void announce(const std::optional<std::string>& objection);
+  void on_journal_written(const Result<std::string>& version);
+  void write_scale();
+  void on_scale_written(const Result<>& outcome);
+  void publish();
+  void on_status_written(const Result<std::string>& version);
+  void await_cache();
+  void finish();
+  Report& report();
+
+  Context& context_;
+  Object autoscaler_;
+  Ownership ownership_;
+  Memory memory_;
+  Comparison comparison_;
+  std::optional<Time> last_scale_;
+  std::optional<std::string> announced_;
+
+  std::unique_ptr<Sync> sync_;
+  bool wanted_ = false;
+  std::optional<std::string>
+      stale_version_;  // Versions that are known to be outdated, though a cache may still show them.
+  std::optional<std::string> stale_scale_version_;
+  Handle next_sync_;
+};
+
+}  // namespace headroom::hpa

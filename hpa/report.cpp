@@ -1,0 +1,201 @@
+#include "hpa/report.h"
+
+#include <algorithm>
+
+namespace headroom::hpa {
+namespace {
+
+using Basis = Decision::Basis;
+using kube::kAbleToScale;
+using kube::kScalingActive;
+using kube::kScalingLimited;
+using kube::MetricType;
+
+std::string metric_title(const kube::MetricSpec& metric) {
+  const kube::MetricId& id = metric.id;
+  if (id.is_resource()) {
+    return fmt::format("{} {}{}", id.name, id.container.empty() ? "resource" : "container resource",
+                       metric.target.average_value ? "" : " utilization (percentage of request)");
+  }
+  const std::string name = id.selector.empty() ? id.name : fmt::format("{}({})", id.name, id.selector.text());
+  if (id.type == MetricType::Object) return fmt::format("{} metric {}", id.described->kind, name);
+  return fmt::format("{} metric {}", id.type == MetricType::Pods ? "pods" : "external", name);
+}
+
+std::string failure_text(const kube::MetricSpec& metric, const Error& error) {
+  if (!metric.id.is_resource())
+    return fmt::format("unable to get {}: {}", metric_title(metric), error.message);
+  return fmt::format("failed to get {} {}: {}", metric.id.name,
+                     metric.target.average_value ? "usage" : "utilization", error.message);
+}
+
+std::pair<std::string_view, std::string> limit_text(Limit limit) {
+  switch (limit) {
+    case Limit::ScaleUpRate:
+      return {"ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate"};
+    case Limit::ScaleDownRate:
+      return {"ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate"};
+    case Limit::MaxReplicas:
+      return {"TooManyReplicas", "the desired replica count is more than the maximum replica count"};
+    case Limit::MinReplicas:
+      return {"TooFewReplicas", "the desired replica count is less than the minimum replica count"};
+    case Limit::None:
+      break;
+  }
+  return {"DesiredWithinRange", "the desired count is within the acceptable range"};
+}
+
+}  // namespace
+
+std::string rescale_reason(const kube::AutoscalerSpec& spec, const Decision& decision) {
+  if (decision.basis == Basis::AboveMax) return "Current number of replicas above Spec.MaxReplicas";
+  if (decision.basis == Basis::BelowMin) return "Current number of replicas below Spec.MinReplicas";
+  if (decision.basis == Basis::Fallback)
+    return "Current number of replicas below the fallback, with a metric failing";
+  if (decision.proposed < decision.current) return "All metrics below target";
+  if (decision.proposed == decision.current) return "A recent recommendation was higher";
+  return metric_title(spec.metrics.at(decision.leading_metric.value_or(0))) + " above target";
+}
+
+// The API keeps whole seconds, and a status must compare equal to itself when it is read back.
+Report::Report(const kube::Autoscaler& autoscaler, Time now)
+    : now_(std::chrono::floor<std::chrono::seconds>(now)),
+      earlier_(autoscaler.status.conditions),
+      earlier_desired_(autoscaler.status.desired_replicas),
+      status_(autoscaler.status) {
+  status_.observed_generation = autoscaler.meta.generation;
+}
+
+void Report::set(std::string_view type, bool holds, std::string_view reason, std::string message) {
+  kube::Condition condition{std::string(type), holds ? "True" : "False", std::string(reason),
+                            std::move(message), now_};
+  const auto earlier = std::ranges::find(earlier_, type, &kube::Condition::type);
+  if (earlier != earlier_.end() && earlier->status == condition.status) condition.since = earlier->since;
+  const auto slot = std::ranges::find(status_.conditions, type, &kube::Condition::type);
+  (slot == status_.conditions.end() ? status_.conditions.emplace_back() : *slot) = std::move(condition);
+}
+
+void Report::append(std::string_view type, std::string_view remark) {
+  std::ranges::find(status_.conditions, type, &kube::Condition::type)->message += fmt::format("; {}", remark);
+}
+
+void Report::warn(std::string reason, std::string message) {
+  events_.push_back({kube::Event::Type::Warning, std::move(reason), std::move(message)});
+}
+
+void Report::invalid_spec(const std::string& cause) {
+  set(kScalingActive, false, "InvalidSpec", "scaling is stopped until the spec is corrected: " + cause);
+  warn("InvalidSpec", cause);
+}
+
+void Report::failed_to_get_scale(const Error& error) {
+  set(kAbleToScale, false, "FailedGetScale",
+      "the HPA controller was unable to get the target's current scale: " + error.message);
+  warn("FailedGetScale", error.message);
+}
+
+void Report::got_scale(int32_t current) {
+  set(kAbleToScale, true, "SucceededGetScale",
+      "the HPA controller was able to get the target's current scale");
+  status_.current_replicas = current;
+  status_.metrics.clear();
+}
+
+void Report::unusable_selector(int32_t current, const std::string& reason, const std::string& message) {
+  got_scale(current);
+  set(kScalingActive, false, reason == "SelectorRequired" ? "InvalidSelector" : reason, message);
+  warn(reason, message);
+  warn("FailedComputeMetricsReplicas", message);
+}
+
+void Report::decided(const kube::AutoscalerSpec& spec, const Decision& decision, const Tuning& tuning) {
+  got_scale(decision.current);
+  if (decision.basis != Basis::FailedMetrics) status_.desired_replicas = decision.desired;
+  if (decision.basis == Basis::ScaledToZero) {
+    set(kScalingActive, false, "ScalingDisabled",
+        "scaling is disabled since the replica count of the target is zero");
+  }
+  for (const std::string& problem : tuning.problems) warn("InvalidAnnotation", problem);
+  if (decision.metrics.empty()) return;
+
+  describe_metrics(spec, decision);
+  describe_guards(decision, kScalingActive);
+  for (const std::string& problem : tuning.problems) append(kScalingActive, problem);
+  if (decision.proposed) describe_damping(decision, *decision.proposed, spec.behavior.has_value());
+}
+
+void Report::describe_metrics(const kube::AutoscalerSpec& spec, const Decision& decision) {
+  std::vector<kube::Event> failures;
+  for (size_t i = 0; i < decision.metrics.size(); ++i) {
+    const kube::MetricSpec& metric = spec.metrics[i];
+    std::optional<kube::MetricStatus>& shown = status_.metrics.emplace_back();
+    if (const Result<Proposal>& proposal = decision.metrics[i]) {
+      shown = {metric.id, proposal->current};
+    } else {
+      warn(fmt::format("FailedGet{}Metric", kube::kMetricTypes[metric.id.type]),
+           failure_text(metric, proposal.error()));
+      failures.push_back(events_.back());
+    }
+  }
+  if (decision.basis == Basis::Metrics) {
+    set(kScalingActive, true, "ValidMetricFound",
+        "the HPA was able to successfully calculate a replica count from " +
+            metric_title(spec.metrics.at(decision.leading_metric.value_or(0))));
+    return;
+  }
+  const kube::Event& first = failures.at(0);
+  set(kScalingActive, false, first.reason,
+      "the HPA was unable to compute the replica count: " + first.message);
+  warn("FailedComputeMetricsReplicas",
+       fmt::format("invalid metrics ({} invalid out of {}), first error is: {}", failures.size(),
+                   decision.metrics.size(), first.message));
+}
+
+void Report::describe_damping(const Decision& decision, int32_t proposed, bool has_behavior) {
+  if (decision.stabilized == proposed) {
+    set(kAbleToScale, true, "ReadyForNewScale", "recommended size matches current size");
+  } else if (has_behavior && proposed >= decision.current) {
+    set(kAbleToScale, true, "ScaleUpStabilized",
+        "recent recommendations were lower than current one, applying the lowest recent recommendation");
+  } else {
+    set(kAbleToScale, true, "ScaleDownStabilized",
+        "recent recommendations were higher than current one, applying the highest recent recommendation");
+  }
+  describe_guards(decision, kAbleToScale);
+  auto [reason, message] = limit_text(decision.limited_by);
+  set(kScalingLimited, decision.limited_by != Limit::None, reason, std::move(message));
+}
+
+// Guards of the window speak in AbleToScale, and guards of the metrics in ScalingActive.
+void Report::describe_guards(const Decision& decision, std::string_view type) {
+  for (const auto& [guard, evidence] : decision.guards) {
+    const bool of_window = guard == Guard::MetricOutage || guard == Guard::StalePeak;
+    if (of_window == (type == kAbleToScale))
+      append(type, fmt::format("guard {}: {}", kGuards[guard], evidence));
+  }
+}
+
+void Report::rescaled(const kube::AutoscalerSpec& spec, const Decision& decision) {
+  set(kAbleToScale, true, "SucceededRescale",
+      fmt::format("the HPA controller was able to update the target scale to {}", decision.desired));
+  describe_guards(decision, kAbleToScale);
+  status_.last_scale = now_;
+  events_.push_back(
+      {kube::Event::Type::Normal, "SuccessfulRescale",
+       fmt::format("New size: {}; reason: {}", decision.desired, rescale_reason(spec, decision))});
+}
+
+void Report::failed_to_rescale(const kube::AutoscalerSpec& spec, const Decision& decision,
+                               const Error& error) {
+  set(kAbleToScale, false, "FailedUpdateScale",
+      "the HPA controller was unable to update the target scale: " + error.message);
+  status_.desired_replicas = earlier_desired_;
+  warn("FailedRescale", fmt::format("New size: {}; reason: {}; error: {}", decision.desired,
+                                    rescale_reason(spec, decision), error.message));
+}
+
+void Report::only_observing(const std::string& why) {
+  set(kAbleToScale, false, "TargetHasHPA", why);
+}
+
+}  // namespace headroom::hpa

@@ -1,0 +1,38 @@
+#include "hpa/sync_schedule.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace headroom::hpa {
+
+void SyncSchedule::add(const Key& key) {
+  constexpr size_t kLargestCohort = 100;
+  std::list<Cohort>& cohorts = by_namespace_[key.object.ns];
+  auto cohort =
+      std::ranges::find_if(cohorts, [](const Cohort& c) { return c.members.size() < kLargestCohort; });
+  if (cohort == cohorts.end()) {
+    cohort = cohorts.emplace(cohorts.end());
+    // Steps of the golden ratio spread any number of points evenly.
+    const double phase = std::fmod(cohorts_made_++ * std::numbers::phi, 1.0);
+    arm(*cohort, period_ - from_seconds(to_seconds(period_) * phase));
+  }
+  cohort->members.insert(key);
+}
+
+void SyncSchedule::remove(const Key& key) {
+  std::list<Cohort>& cohorts = by_namespace_[key.object.ns];
+  for (Cohort& cohort : cohorts) cohort.members.erase(key);
+  cohorts.remove_if([](const Cohort& cohort) { return cohort.members.empty(); });
+  if (cohorts.empty()) by_namespace_.erase(key.object.ns);
+}
+
+void SyncSchedule::arm(Cohort& cohort, Duration delay) {
+  cohort.timer = loop_.after(delay, [this, &cohort] {
+    const Time tick = loop_.now();
+    arm(cohort, period_);
+    for (const Key& key : cohort.members) visit_(key, tick);
+  });
+}
+
+}  // namespace headroom::hpa

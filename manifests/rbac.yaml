@@ -1,0 +1,45 @@
+# An identity for `headroom run`, with all that it needs and no more.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: headroom, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: headroom}
+rules:
+# Every component.
+- {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+# hpa. Patching an autoscaler itself is only for its headroom.dev/recent-scales annotation.
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch, patch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers/status], verbs: [patch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch, patch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers/status], verbs: [patch]}
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [replicationcontrollers], verbs: [list, watch]}
+- {apiGroups: ["*"], resources: ["*/scale"], verbs: [get, patch]}
+- {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
+- {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
+# scheduler.
+- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+- {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: headroom-lease, namespace: kube-system}
+rules:
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [headroom], verbs: [get, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: headroom-lease, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]

@@ -1,0 +1,144 @@
+#include "metrics-adapter/api_source.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+
+namespace headroom::metrics {
+namespace {
+
+using http::escape;
+using kube::Lane;
+using kube::Quantity;
+
+constexpr Duration kTimeout = 10s;
+constexpr const char* kCustomGroup = "custom.metrics.k8s.io";
+
+Error fetch_error(Lane lane, const Error& cause) {
+  const bool resource = lane == Lane::ResourceMetrics;
+  const std::string_view other = lane == Lane::CustomMetrics ? "custom" : "external";
+  return {
+      fmt::format("unable to fetch metrics from {} metrics API: {}{}", resource ? "resource" : other,
+                  cause.message,
+                  resource && cause.http_status == http::kNotFound ? " (is metrics-server installed?)" : ""),
+      cause.http_status};
+}
+
+// A sample that cannot be read makes its pod missing, and spares the other workloads in the batch.
+template <class Sample, class Decode>
+ByPod<Sample> decode_by_pod(JsonView list, Decode decode_item) {
+  auto samples = std::make_shared<std::unordered_map<std::string, Sample>>();
+  for (const JsonView item : list["items"].items()) {
+    const Result<> read = try_decode([&] { samples->insert(decode_item(item.as_root())); });
+    if (!read) log::debug("skipped a pod's sample", {{"error", read.error().message}});
+  }
+  return samples;
+}
+
+ByPod<PodUsage> decode_pod_usage(JsonView list) {
+  const auto decode_container = [](JsonView json) {
+    return ContainerUsage{json["name"].string(), kube::decode_resources(json["usage"])};
+  };
+  return decode_by_pod<PodUsage>(list, [&](JsonView item) {
+    return std::pair(item["metadata"]["name"].string(),
+                     PodUsage{item["timestamp"].time().value_or(Time{}),
+                              parse_duration(item["window"].view()).value_or(0s),
+                              item["containers"].each(decode_container)});
+  });
+}
+
+ByPod<Quantity> decode_pod_values(JsonView list) {
+  return decode_by_pod<Quantity>(list, [](JsonView item) {
+    return std::pair(item["describedObject"]["name"].string(), kube::decode_quantity(item["value"]));
+  });
+}
+
+std::vector<Quantity> decode_values(JsonView list) {
+  std::vector<Quantity> values =
+      list["items"].each([](JsonView item) { return kube::decode_quantity(item["value"]); });
+  if (values.empty()) list.reject("no metrics returned");
+  return values;
+}
+
+Quantity decode_only_value(JsonView list) {
+  const std::vector<Quantity> values = decode_values(list);
+  if (values.size() > 1) list.reject(fmt::format("{} values returned for one object", values.size()));
+  return values.front();
+}
+
+}  // namespace
+
+template <class Answer>
+void ApiSource::get(Lane lane, const std::string& flow, const std::string& path, Answer (*decode)(JsonView),
+                    Callback<Answer> done) {
+  client_.send({.path = path, .lane = lane, .flow = flow, .timeout = kTimeout},
+               [lane, decode, answer = std::move(done)](const Result<std::string>& body) {
+                 Result<Answer> decoded = decode_reply(body, decode);
+                 answer(decoded ? std::move(decoded) : fail(fetch_error(lane, decoded.error())));
+               });
+}
+
+template <class Answer>
+void ApiSource::get_custom(const std::string& subject, const kube::Selector& objects, const Metric& metric,
+                           Answer (*decode)(JsonView), const Callback<Answer>& done) {
+  discovery_.versions(kCustomGroup, [=, this](const Result<std::vector<std::string>>& versions) {
+    if (!versions) {
+      done(fail(fetch_error(Lane::CustomMetrics, versions.error())));
+      return;
+    }
+    // The fields that are read here are the same in both versions.
+    const char* version = std::ranges::count(*versions, "v1beta2") > 0 ? "v1beta2" : "v1beta1";
+    const std::string path = http::with_query(
+        fmt::format("/apis/{}/{}/{}/{}", kCustomGroup, version, subject, escape(metric.name)),
+        {{"labelSelector", objects.text()}, {"metricLabelSelector", metric.selector.text()}});
+    get(Lane::CustomMetrics, metric.name, path, decode, done);
+  });
+}
+
+void ApiSource::pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) {
+  const auto fetch = [this, ns = pods.ns](const kube::Selector& selector, Callback<ByPod<PodUsage>> answer) {
+    const std::string path = fmt::format("/apis/metrics.k8s.io/v1beta1/namespaces/{}/pods", escape(ns));
+    get(Lane::ResourceMetrics, ns, http::with_query(path, {{"labelSelector", selector.text()}}),
+        decode_pod_usage, std::move(answer));
+  };
+  usage_batches_.ask(pods.ns, pods.selector, fetch, std::move(done));
+}
+
+void ApiSource::pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<Quantity>> done) {
+  const auto fetch = [this, ns = pods.ns, metric](const kube::Selector& selector,
+                                                  const Callback<ByPod<Quantity>>& answer) {
+    get_custom(fmt::format("namespaces/{}/pods/*", escape(ns)), selector, metric, decode_pod_values, answer);
+  };
+  const std::string topic = fmt::format("{}/{}/{}", pods.ns, escape(metric.name), metric.selector.text());
+  value_batches_.ask(topic, pods.selector, fetch, std::move(done));
+}
+
+void ApiSource::object_value(const std::string& ns, const kube::Reference& object, const Metric& metric,
+                             Callback<Quantity> done) {
+  // Whatever name is given, an autoscaler sees only its own namespace.
+  if (object.kind == "Namespace" && object.group().empty()) {
+    get_custom(fmt::format("namespaces/{}/metrics", escape(ns)), {}, metric, decode_only_value, done);
+    return;
+  }
+  discovery_.find(object.group(), object.kind, "", [=, this](const Result<kube::ApiResource>& resource) {
+    if (!resource) {
+      done(fail(resource.error()));
+      return;
+    }
+    get_custom(fmt::format("namespaces/{}/{}/{}", escape(ns), escape(resource->qualified_name()),
+                           escape(object.name)),
+               {}, metric, decode_only_value, done);
+  });
+}
+
+void ApiSource::external_values(const std::string& ns, const Metric& metric,
+                                Callback<std::vector<Quantity>> done) {
+  // Kubernetes's client sends the name in lower case, and adapters rely on that.
+  const std::string path = fmt::format("/apis/external.metrics.k8s.io/v1beta1/namespaces/{}/{}", escape(ns),
+                                       escape(lowercase(metric.name)));
+  get(Lane::ExternalMetrics, metric.name, http::with_query(path, {{"labelSelector", metric.selector.text()}}),
+      decode_values, std::move(done));
+}
+
+}  // namespace headroom::metrics

@@ -1,0 +1,40 @@
+#include "scheduler/placement/unsupported.h"
+
+#include <algorithm>
+#include <array>
+
+namespace headroom::placement {
+namespace {
+
+// The volumes that any node can mount. Listing these, and not the others, is safe against new kinds.
+constexpr std::array<std::string_view, 10> kVolumesThatFitAnywhere{
+    "configMap", "csi",   "downwardAPI", "emptyDir",  "gitRepo",
+    "hostPath",  "image", "nfs",         "projected", "secret"};
+
+}  // namespace
+
+std::vector<std::string> unsupported_constraints(const kube::PodConstraints& constraints) {
+  std::vector<std::string> names;
+  if (!constraints.pod_affinity.required.empty()) names.emplace_back("required pod affinity (podAffinity)");
+  if (!constraints.pod_anti_affinity.required.empty())
+    names.emplace_back("required pod anti-affinity (podAntiAffinity)");
+  if (std::ranges::any_of(constraints.spread, &kube::SpreadConstraint::required)) {
+    names.emplace_back("topology spread (topologySpreadConstraints with DoNotSchedule)");
+  }
+  if (!constraints.host_ports.empty()) names.emplace_back("host ports (hostPort)");
+  if (constraints.has_resource_claims) names.emplace_back("resource claims (resourceClaims)");
+  for (const std::string& source : constraints.volume_sources) {
+    if (std::ranges::count(kVolumesThatFitAnywhere, source) == 0) names.push_back(source + " volumes");
+  }
+  return names;
+}
+
+std::vector<std::string> ignored_preferences(const kube::PodConstraints& constraints) {
+  std::vector<std::string> names;
+  if (!constraints.pod_affinity.preferred.empty()) names.emplace_back("preferred podAffinity");
+  if (!constraints.pod_anti_affinity.preferred.empty()) names.emplace_back("preferred podAntiAffinity");
+  if (!constraints.spread.empty()) names.emplace_back("topologySpreadConstraints with ScheduleAnyway");
+  return names;
+}
+
+}  // namespace headroom::placement

@@ -1,0 +1,75 @@
+#include "scheduler/queue.h"
+
+#include "base/pacing.h"
+
+namespace headroom::scheduler {
+namespace {
+
+// A busy cluster changes all the time, and must not have every parked pod tried for each change.
+constexpr Duration kRetryParkedAtMostEvery = 1s;
+
+}  // namespace
+
+void Queue::put(const kube::PodPtr& pod) {
+  const auto [found, is_new] = entries_.try_emplace(pod->meta.key);
+  Entry& entry = found->second;
+  const kube::PodPtr before = std::exchange(entry.pod, pod);
+  if (is_new) entry.rank = {-int64_t{pod->shape->priority}, pod->meta.created, arrivals_++, pod->meta.key};
+  if (is_new || ((before->shape != pod->shape || before->meta.labels != pod->meta.labels) && unpark(entry))) {
+    ready_.insert(entry.rank);
+  }
+}
+
+void Queue::remove(const kube::ObjectKey& key) {
+  const auto entry = entries_.extract(key);
+  if (!entry) return;
+  ready_.erase(entry.mapped().rank);
+  unpark(entry.mapped());
+}
+
+bool Queue::unpark(const Entry& entry) {
+  return parked_.erase(entry.rank) + woken_.erase(entry.rank) > 0;
+}
+
+kube::PodPtr Queue::take() {
+  if (ready_.empty()) return nullptr;
+  const bool woken_outranks = !woken_.empty() && std::get<0>(*woken_.begin()) < std::get<0>(*ready_.begin());
+  std::set<Rank>& from = woken_outranks ? woken_ : ready_;
+  return entries_.at(std::get<kube::ObjectKey>(from.extract(from.begin()).value())).pod;
+}
+
+Queue::Entry* Queue::entry_of(const kube::Pod& pod) {
+  const auto found = entries_.find(pod.meta.key);
+  return found != entries_.end() && found->second.pod->meta.uid == pod.meta.uid ? &found->second : nullptr;
+}
+
+void Queue::park(const kube::Pod& pod) {
+  if (const Entry* entry = entry_of(pod)) parked_.insert(entry->rank);
+}
+
+bool Queue::back_off(const kube::Pod& pod) {
+  Entry* entry = entry_of(pod);
+  if (entry == nullptr) return false;
+  entry->backoff = loop_.after(doubling_delay(++entry->failures, 1s, 10s), [this, entry] {
+    ready_.insert(entry->rank);
+    on_ready_();
+  });
+  return true;
+}
+
+void Queue::back_off_if_parked(const kube::Pod& pod) {
+  if (const Entry* entry = entry_of(pod); entry != nullptr && unpark(*entry)) back_off(pod);
+}
+
+void Queue::wake_parked() {
+  woken_.merge(parked_);
+  if (woken_.empty() || release_woken_) return;
+  release_woken_ = loop_.after(next_release_ - loop_.uptime(), [this] {
+    release_woken_.reset();
+    next_release_ = loop_.uptime() + kRetryParkedAtMostEvery;
+    ready_.merge(woken_);
+    on_ready_();
+  });
+}
+
+}  // namespace headroom::scheduler

@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that ./dev needs, and how it gets them.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache mold
+  libboost-dev libcli11-dev libcpprest-dev libexpected-dev libfmt-dev libsimdjson-dev libspdlog-dev
+  libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
+  libgmock-dev libgtest-dev librapidcheck-dev
+)
+LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck git)
+
+say() {
+  echo "dev: $*" >&2
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+  [[ -z ${package_lists_updated:-} ]] || return 0
+  # One unreachable third-party source must not stop the install of Debian's own packages.
+  as_root apt-get update -qq || say "apt-get update failed; going on with the lists that are there"
+  package_lists_updated=yes
+}
+
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "installing with apt-get: ${missing[*]}"
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}

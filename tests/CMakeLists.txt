@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time compiling, not running.
+add_compile_options(-O0)
+
+headroom_library(tests/support PUBLIC headroom_kube)
+
+add_executable(headroom_sandbox sandbox/main.cpp)
+target_link_libraries(headroom_sandbox PRIVATE headroom_tests_support)
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
+list(REMOVE_ITEM unit_sources ${e2e_sources})
+
+add_executable(headroom_unit_tests ${unit_sources})
+target_link_libraries(headroom_unit_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main rapidcheck)
+gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
+
+add_executable(headroom_e2e_tests ${e2e_sources})
+target_link_libraries(headroom_e2e_tests PRIVATE headroom_tests_support GTest::gmock_main)
+add_dependencies(headroom_e2e_tests headroom headroom_sandbox)
+# Each starts a control plane, which keeps two cores busy.
+gtest_discover_tests(headroom_e2e_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS e2e TIMEOUT 400 PROCESSORS 2)

@@ -1,0 +1,123 @@
+#include "tests/support/cluster/control_plane.h"
+
+#include <random>
+
+#include "base/files.h"
+#include "base/http/server.h"
+#include "tests/support/must.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+namespace {
+
+std::string kubernetes_program(const std::string& name) {
+  std::string path = project_path("build/kubernetes/" + name);
+  if (!file_exists(path))
+    throw std::runtime_error(path + " is missing; `./dev test` and `./dev sandbox` fetch it");
+  return path;
+}
+
+std::string loopback_url() {
+  return fmt::format("http://127.0.0.1:{}", free_port());
+}
+
+}  // namespace
+
+// Below the range that the kernel gives to outgoing connections, so that it stays free until it is used.
+int free_port() {
+  RealLoop loop;
+  std::random_device random;
+  while (true) {
+    const int port = std::uniform_int_distribution(10000, 32000)(random);
+    if (http::Server::listen(loop, fmt::format("127.0.0.1:{}", port), nullptr)) return port;
+  }
+}
+
+ControlPlane::ControlPlane() : port_(free_port()), etcd_url_(loopback_url()) {
+  files_.make_authority("ca");
+  files_.make_authority("front-proxy-ca");
+  files_.make_authority("service-account");
+  files_.make_certificate("server", "ca", "/CN=server",
+                          "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:api.example.test");
+  files_.make_certificate("admin", "ca", "/O=system:masters/CN=admin", "extendedKeyUsage=clientAuth");
+  files_.make_certificate("front-proxy", "front-proxy-ca", "/CN=front-proxy", "extendedKeyUsage=clientAuth");
+  write_kubeconfig("kubeconfig", "client-certificate: admin.crt, client-key: admin.key");
+
+  const std::string peer_url = loopback_url();
+  etcd_ = start("etcd", {kubernetes_program("etcd"), "--data-dir=" + files_.path("etcd"), "--unsafe-no-fsync",
+                         "--listen-client-urls=" + etcd_url_, "--advertise-client-urls=" + etcd_url_,
+                         "--listen-peer-urls=" + peer_url, "--initial-advertise-peer-urls=" + peer_url,
+                         "--initial-cluster=default=" + peer_url});
+  start_api_server();
+}
+
+void ControlPlane::start_api_server() {
+  api_server_ =
+      start("kube-apiserver",
+            {kubernetes_program("kube-apiserver"),
+             "--etcd-servers=" + etcd_url_,
+             "--bind-address=127.0.0.1",
+             "--advertise-address=127.0.0.1",
+             "--endpoint-reconciler-type=none",
+             fmt::format("--secure-port={}", port_),
+             "--tls-cert-file=" + files_.path("server.crt"),
+             "--tls-private-key-file=" + files_.path("server.key"),
+             "--client-ca-file=" + files_.path("ca.crt"),
+             "--authorization-mode=RBAC",
+             "--service-account-key-file=" + files_.path("service-account.crt"),
+             "--service-account-signing-key-file=" + files_.path("service-account.key"),
+             "--service-account-issuer=https://kubernetes.default.svc",
+             "--service-cluster-ip-range=127.100.0.0/16",
+             "--disable-admission-plugins=TaintNodesByCondition",  // No node controller would lift its taint.
+             "--requestheader-client-ca-file=" + files_.path("front-proxy-ca.crt"),
+             "--requestheader-username-headers=X-Remote-User",
+             "--requestheader-group-headers=X-Remote-Group",
+             "--proxy-client-cert-file=" + files_.path("front-proxy.crt"),
+             "--proxy-client-key-file=" + files_.path("front-proxy.key")});
+  wait_until("the API server is ready", [this] {
+    return etcd_.value().wait(0s) || api_server_.value().wait(250ms) ||
+           kubectl({"get", "--raw=/readyz"}) == "ok";
+  });
+  if (etcd_.value().wait(0s)) throw std::runtime_error("etcd ended:\n" + files_.read("etcd.log"));
+  if (api_server_->wait(0s))
+    throw std::runtime_error("kube-apiserver ended:\n" + files_.read("kube-apiserver.log"));
+}
+
+std::string ControlPlane::write_kubeconfig(const std::string& name, const std::string& user,
+                                           const std::string& cluster_extras) const {
+  return files_.write(name, fmt::format(R"(apiVersion: v1
+kind: Config
+current-context: sandbox
+contexts: [{{name: sandbox, context: {{cluster: sandbox, user: sandbox}}}}]
+clusters: [{{name: sandbox, cluster: {{server: "https://127.0.0.1:{}", certificate-authority: ca.crt, {}}}}}]
+users: [{{name: sandbox, user: {{{}}}}}]
+)",
+                                        port_, cluster_extras, user));
+}
+
+Process ControlPlane::start(const std::string& name, std::vector<std::string> arguments) const {
+  return must(Process::start({std::move(arguments)}, files_.path(name + ".log")));
+}
+
+Process ControlPlane::start_controllers(const std::string& controllers,
+                                        std::vector<std::string> flags) const {
+  flags.insert(flags.begin(),
+               {kubernetes_program("kube-controller-manager"), "--kubeconfig=" + admin_kubeconfig(),
+                "--controllers=" + controllers, "--leader-elect=false", "--secure-port=0",
+                "--kube-api-qps=500", "--kube-api-burst=500"});
+  return start("kube-controller-manager", std::move(flags));
+}
+
+std::string ControlPlane::kubectl(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), {kubernetes_program("kubectl"), "--kubeconfig=" + admin_kubeconfig(),
+                                       "--cache-dir=" + files_.path("kubectl-cache")});
+  CommandOutcome outcome = must(Process::run({std::move(arguments)}, 2min));
+  if (outcome.exit_code != 0) throw std::runtime_error("kubectl: " + outcome.errors);
+  return std::move(outcome.output);
+}
+
+void ControlPlane::apply(const std::string& yaml) const {
+  kubectl({"apply", "-f", files_.write("applied.yaml", yaml)});
+}
+
+}  // namespace headroom::test

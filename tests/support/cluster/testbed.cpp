@@ -1,0 +1,127 @@
+#include "tests/support/cluster/testbed.h"
+
+#include "base/files.h"
+#include "tests/support/must.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+
+std::string Headroom::log() const {
+  return must(read_file(log_file));
+}
+
+Testbed::Testbed(Duration pod_startup)
+    : workload_controllers_(start_controllers("deployment,replicaset,statefulset,replicationcontroller,"
+                                              "serviceaccount,garbagecollector,namespace")) {
+  try {
+    background_.run([&] { start_stand_ins(pod_startup); });
+    set_up_cluster();
+  } catch (...) {
+    background_.stop();
+    throw;
+  }
+}
+
+Testbed::~Testbed() {
+  background_.stop();
+}
+
+void Testbed::start_stand_ins(Duration pod_startup) {
+  RealLoop& loop = background_.loop();
+  client_ = std::make_unique<kube::Client>(loop, telemetry_, must(kube::find_config({admin_kubeconfig()})),
+                                           kube::ClientOptions{.requests_per_second = 5000});
+  reflectors_.emplace_back(loop, *client_, telemetry_, kube::kPods,
+                           kube::sink_into(cluster_.pods, kube::decode_pod));
+  reflectors_.emplace_back(loop, *client_, telemetry_, kube::kNodes,
+                           kube::sink_into(cluster_.nodes, kube::decode_node));
+  kubelets_ = std::make_unique<Kubelets>(loop, *client_, cluster_, pod_startup);
+  metrics_server_ = must(http::Server::listen(
+      loop, "127.0.0.1:0", [this](const http::Request& request) { return metrics_.serve(request); },
+      http::ServerIdentity{files().read("server.crt"), files().read("server.key")}));
+}
+
+void Testbed::set_up_cluster() {
+  apply(must(read_file(project_path("manifests/rbac.yaml"))) +
+        MetricsApis::registration(metrics_server_->port()));
+  for (const char* api :
+       {"metrics.k8s.io/v1beta1", "custom.metrics.k8s.io/v1beta2", "external.metrics.k8s.io/v1beta1"}) {
+    wait_until("the metrics APIs are available",
+               [&] { return get(std::string("/apis/") + api).contains("resources"); });
+  }
+  wait_until("pods can be created",
+             [this] { return get("/api/v1/namespaces/default/serviceaccounts/default").is_object(); });
+  write_kubeconfig("headroom.kubeconfig", "token: " + token_for("kube-system", "headroom"));
+}
+
+Json Testbed::call(kube::ApiRequest request) {
+  return Json::parse(
+      must(background_.await<std::string>([&](auto done) { client_->send(std::move(request), done); })));
+}
+
+Json Testbed::get(const std::string& path) {
+  return call({.path = path});
+}
+
+Json Testbed::post(const std::string& path, const Json& body) {
+  return call({"POST", path, to_text(body)});
+}
+
+Json Testbed::patch(const std::string& path, const Json& body, const char* type) {
+  return call({"PATCH", path, to_text(body), type});
+}
+
+void Testbed::add_node(const std::string& name, const std::string& cpu, const Json& labels) {
+  const Json room{{"cpu", cpu}, {"memory", "64Gi"}, {"pods", "110"}};
+  Json node{{"metadata", {{"name", name}, {"labels", labels}}},
+            {"status", {{"capacity", room}, {"allocatable", room}}}};
+  node["metadata"]["labels"]["kubernetes.io/hostname"] = name;
+  node["status"]["conditions"].push_back({{"type", "Ready"}, {"status", "True"}});
+  post(kube::kNodes.path(), node);
+}
+
+void Testbed::install_autoscaler_kind() {
+  kubectl({"apply", "-f", project_path("manifests/autoscaler-crd.yaml")});
+  wait_until("kubectl knows Autoscalers",
+             [this] { return kubectl({"get", "autoscalers", "-o=name"}).empty(); });
+}
+
+void Testbed::set_load(const std::string& app, const std::string& metric, double total) {
+  background_.run([&] { metrics_.set_load(app, metric, total); });
+}
+
+void Testbed::set_value(const std::string& path, const std::string& value) {
+  background_.run([&] { metrics_.set_value(path, value); });
+}
+
+std::string Testbed::token_for(const std::string& ns, const std::string& service_account) {
+  const std::string path = fmt::format("/api/v1/namespaces/{}/serviceaccounts/{}/token", ns, service_account);
+  return post(
+      path,
+      {{"spec",
+        {{"expirationSeconds", std::chrono::seconds(std::chrono::days(30)).count()}}}})["status"]["token"];
+}
+
+Headroom Testbed::start_headroom(const std::vector<std::string>& flags) {
+  const std::string name =
+      ++headrooms_started_ == 1 ? "headroom" : fmt::format("headroom-{}", headrooms_started_);
+  const int http_port = free_port();
+  std::vector<std::string> arguments{built_program("headroom"), "run",
+                                     "--kubeconfig=" + files().path("headroom.kubeconfig"),
+                                     fmt::format("--http-address=127.0.0.1:{}", http_port)};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  Headroom headroom{start(name, arguments), files().path(name + ".log"), http_port};
+  wait_until("Headroom is ready",
+             [&] { return headroom.process.wait(0s) || ask(headroom, "/readyz").succeeded(); });
+  if (headroom.process.wait(0s)) throw std::runtime_error("Headroom ended:\n" + headroom.log());
+  return headroom;
+}
+
+http::Response Testbed::ask(const Headroom& headroom, const std::string& path) {
+  const http::Url url{.scheme = "http", .host = "127.0.0.1", .port = headroom.http_port};
+  const auto client = must(http::connect(background_.loop(), {url}));
+  Handle call;
+  return must(background_.await<http::Response>(
+      [&](auto done) { call = client->send({.target = path}, nullptr, done); }));
+}
+
+}  // namespace headroom::test

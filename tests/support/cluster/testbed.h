@@ -1,0 +1,71 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/http/server.h"
+#include "base/json_writer.h"
+#include "kube/client/reflector.h"
+#include "tests/support/background.h"
+#include "tests/support/cluster/control_plane.h"
+#include "tests/support/cluster/kubelets.h"
+#include "tests/support/cluster/metrics_apis.h"
+
+namespace headroom::test {
+
+// One `headroom run`, under the service account of manifests/rbac.yaml.
+struct Headroom {
+  Process process;
+  std::string log_file;
+  int http_port = 0;
+
+  std::string log() const;
+};
+
+// A whole cluster on loopback: the real control plane and workload controllers, with stand-ins for the
+// kubelets and the metrics APIs. The sandbox and the end-to-end tests both run on it.
+class Testbed : public ControlPlane {
+ public:
+  explicit Testbed(Duration pod_startup = 0s);
+  Testbed(const Testbed&) = delete;
+  Testbed& operator=(const Testbed&) = delete;
+  ~Testbed();
+
+  // As the admin. These throw on failure.
+  Json get(const std::string& path);
+  Json post(const std::string& path, const Json& body);
+  Json patch(const std::string& path, const Json& body, const char* type = kube::kMergePatch);
+
+  void add_node(const std::string& name, const std::string& cpu, const Json& labels = Json::object());
+  void install_autoscaler_kind();
+
+  // See MetricsApis.
+  void set_load(const std::string& app, const std::string& metric, double total);
+  void set_value(const std::string& path, const std::string& value);
+
+  std::string token_for(const std::string& ns, const std::string& service_account);
+
+  // Returns once it is ready.
+  Headroom start_headroom(const std::vector<std::string>& flags = {});
+  http::Response ask(const Headroom& headroom, const std::string& path);
+
+ private:
+  Json call(kube::ApiRequest request);
+  void start_stand_ins(Duration pod_startup);
+  void set_up_cluster();
+
+  Process workload_controllers_;
+  Background background_;
+  Telemetry telemetry_;
+  kube::Cluster cluster_;
+  MetricsApis metrics_{background_.loop(), cluster_};
+  std::unique_ptr<kube::Client> client_;
+  std::list<kube::Reflector> reflectors_;
+  std::unique_ptr<Kubelets> kubelets_;
+  std::unique_ptr<http::Server> metrics_server_;
+  int headrooms_started_ = 0;
+};
+
+}  // namespace headroom::test

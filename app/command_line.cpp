@@ -163,8 +163,12 @@ void add_run_flags(CLI::App& command, RunOptions& options, LogOptions& logging) 
                "A pod that turned unready this soon after its start has never been ready");
 
   group("Replicas");
-  command.add_flag("--leader-elect", options.leader_elect,
-                   "On by default: write only while holding a Lease. =false for a lone copy");
+  command
+      .add_option("--leader-elect", options.leader_elect,
+                  "Write only while holding a Lease; false suits a lone copy")
+      ->expected(0, 1)
+      ->type_name("BOOL")
+      ->default_str("true");
   add_name(command, "--leader-elect-namespace", options.lease.ns, "The Lease's namespace");
   add_name(command, "--leader-elect-name", options.lease.name,
            "The Lease's name. Components that run apart need one each");

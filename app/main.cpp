@@ -1,10 +1,27 @@
 #include <csignal>
 #include <iostream>
 
+#include <malloc.h>
+
 #include "app/command_line.h"
 #include "base/http/tls.h"
 
+namespace {
+
+// The pages of a list are large and brief. Left to itself, glibc would keep their memory for good, once for
+// each thread that handled one.
+void tune_allocator() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet.
+  mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MXFAST, 0);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
+  tune_allocator();
   headroom::http::skip_default_ca_bundle();
   static_cast<void>(
       std::signal(SIGPIPE, SIG_IGN));  // A log reader that goes away must not stop the controllers.

@@ -1,80 +1,100 @@
 #include "hpa/claims.h"
 
+#include <span>
+
 namespace headroom::hpa {
 namespace {
 
-template <class Index>
-const std::set<Key>& members(const Index& index, const typename Index::key_type& at) {
-  static const std::set<Key> none;
-  const auto found = index.find(at);
-  return found == index.end() ? none : found->second;
+using Claim = Claims::Claim;
+
+std::string target_entry(const std::string& ns, const kube::Reference& target) {
+  return fmt::format("{}/{}/{}/{}", ns, target.group(), target.kind, target.name);
+}
+
+std::string label_entry(const std::string& ns, const std::string& key = "", const std::string& value = "") {
+  return ns + "/" + key + "=" + value;
 }
 
 template <class Index>
-void remove(Index& index, const typename Index::key_type& at, const Key& key) {
-  index[at].erase(key);
-  if (index[at].empty()) index.erase(at);
+std::span<const Claim* const> filed(const Index& index, const std::string& entry) {
+  const auto found = index.find(entry);
+  return found == index.end() ? std::span<const Claim* const>() : found->second;
+}
+
+template <class Index>
+void unfile(Index& index, const std::string& entry, const Claim* claim) {
+  std::erase(index[entry], claim);
+  if (index[entry].empty()) index.erase(entry);
 }
 
 }  // namespace
 
-void Claims::claim_target(const Key& key, const kube::Reference& target) {
-  const Target claimed{key.object.ns, target.group(), target.kind, target.name};
-  if (members(by_target_, claimed).contains(key)) return;
-  release(key);
-  targets_[key] = claimed;
-  by_target_[claimed].insert(key);
+Claim::Claim(Claims& all, Key key, const kube::Reference& target)
+    : all_(all),
+      key_(std::move(key)),
+      target_(target_entry(key_.object.ns, target)),
+      on_same_target_(&all.by_target_[target_]) {
+  all.by_target_[target_].push_back(this);
 }
 
-void Claims::claim_pods(const Key& key, const kube::Selector& selector) {
-  if (const auto held = pod_claims_.find(key); held != pod_claims_.end() && held->second.selector == selector)
-    return;
-  release_pods(key);
-  // The least used label, so that one which all selectors share does not put them all in one bucket.
-  Label rarest{key.object.ns, "", ""};
+Claim::~Claim() {
+  release_pods();
+  unfile(all_.by_target_, target_, this);
+}
+
+void Claim::claim_pods(const kube::Selector& selector) {
+  if (selector_ == selector) return;
+  release_pods();
+  selector_ = selector;
+  filed_under_ = label_entry(key_.object.ns);
+  // The least used label, so that one which all selectors share does not put them all in one place.
   size_t fewest = SIZE_MAX;
   for (const kube::Requirement& requirement : selector.requirements()) {
     if (!requirement.is_equality()) continue;
-    const Label label{key.object.ns, requirement.key, requirement.values.front()};
-    if (const size_t users = members(by_label_, label).size(); users < fewest)
-      std::tie(fewest, rarest) = std::pair(users, label);
+    const std::string entry = label_entry(key_.object.ns, requirement.key, requirement.values.front());
+    const size_t users = filed(all_.by_label_, entry).size();
+    if (users < fewest) std::tie(fewest, filed_under_) = std::pair(users, entry);
   }
-  pod_claims_[key] = {selector, rarest};
-  by_label_[rarest].insert(key);
+  all_.by_label_[filed_under_].push_back(this);
 }
 
-void Claims::release_pods(const Key& key) {
-  if (const auto claim = pod_claims_.extract(key)) remove(by_label_, claim.mapped().filed_under, key);
+void Claim::release_pods() {
+  if (std::exchange(selector_, std::nullopt)) unfile(all_.by_label_, filed_under_, this);
 }
 
-void Claims::release(const Key& key) {
-  release_pods(key);
-  if (const auto claim = targets_.extract(key)) remove(by_target_, claim.mapped(), key);
-}
-
-std::set<Key> Claims::on_target(const std::string& ns, const kube::Reference& target) const {
-  return members(by_target_, {ns, target.group(), target.kind, target.name});
-}
-
-std::set<Key> Claims::rivals(const Key& key, const std::vector<kube::PodPtr>& pods) const {
-  const std::set<Key>& same_target = members(by_target_, targets_.at(key));
-  std::set<Key> found = same_target;
+std::set<Key> Claim::rivals(const std::vector<kube::PodPtr>& pods) const {
+  std::set<Key> found;
+  const auto add = [&](const Claim* other) {
+    if (other != this && (other->key_.kind == key_.kind || other->target_ != target_))
+      found.insert(other->key_);
+  };
+  for (const Claim* other : *on_same_target_) add(other);
   std::set<const kube::Labels*> seen;
   for (const kube::PodPtr& pod : pods) {
     const kube::Labels& labels = *pod->meta.labels;
     if (!seen.insert(&labels).second) continue;
-    const auto consider = [&](const Label& label) {
-      for (const Key& other : members(by_label_, label)) {
-        if (pod_claims_.at(other).selector.matches(labels)) found.insert(other);
+    const auto add_matching = [&](const std::string& entry) {
+      for (const Claim* other : filed(all_.by_label_, entry)) {
+        if (other != this && other->selector_ && other->selector_->matches(labels)) add(other);
       }
     };
-    consider({key.object.ns, "", ""});
-    for (const auto& [name, value] : labels) consider({key.object.ns, name, value});
+    add_matching(label_entry(key_.object.ns));
+    for (const auto& [name, value] : labels) add_matching(label_entry(key_.object.ns, name, value));
   }
-  std::erase_if(found, [&](const Key& other) {
-    return other == key || (other.kind != key.kind && same_target.contains(other));
-  });
   return found;
+}
+
+const Key* Claim::hpa_on_same_target() const {
+  for (const Claim* other : *on_same_target_) {
+    if (other->key_.kind == kube::AutoscalerKind::Hpa) return &other->key_;
+  }
+  return nullptr;
+}
+
+std::vector<Key> Claims::on_target(const std::string& ns, const kube::Reference& target) const {
+  std::vector<Key> keys;
+  for (const Claim* claim : filed(by_target_, target_entry(ns, target))) keys.push_back(claim->key_);
+  return keys;
 }
 
 }  // namespace headroom::hpa

@@ -2,7 +2,8 @@
 
 #include <map>
 #include <set>
-#include <tuple>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "hpa/key.h"
@@ -13,30 +14,42 @@ namespace headroom::hpa {
 // Which autoscalers lay claim to which workloads and pods. A lookup costs the same however many there are.
 class Claims {
  public:
-  void claim_target(const Key& key, const kube::Reference& target);
-  void claim_pods(const Key& key, const kube::Selector& selector);
-  void release_pods(const Key& key);
-  void release(const Key& key);
+  // One autoscaler's claim, which stands for as long as this object does.
+  class Claim {
+   public:
+    Claim(Claims& all, Key key, const kube::Reference& target);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
 
-  std::set<Key> on_target(const std::string& ns, const kube::Reference& target) const;
+    void claim_pods(const kube::Selector& selector);
+    void release_pods();
 
-  // The others that would fight with this one. An Autoscaler and an HPA of one target never do, since the
-  // Autoscaler gives way.
-  std::set<Key> rivals(const Key& key, const std::vector<kube::PodPtr>& pods) const;
+    // The others that would fight with this one. An Autoscaler and an HPA of one target never do, since
+    // the Autoscaler gives way.
+    std::set<Key> rivals(const std::vector<kube::PodPtr>& pods) const;
 
- private:
-  using Target = std::tuple<std::string, std::string, std::string, std::string>;  // ns, group, kind, name
-  using Label = std::tuple<std::string, std::string, std::string>;                // ns, key, value
+    // Null if there is none.
+    const Key* hpa_on_same_target() const;
 
-  struct PodClaim {
-    kube::Selector selector;
-    Label filed_under;  // One label that it requires; empty if it requires none.
+   private:
+    friend class Claims;
+
+    Claims& all_;
+    Key key_;
+    std::string target_;
+    const std::vector<const Claim*>* on_same_target_;
+    std::optional<kube::Selector> selector_;
+    std::string filed_under_;  // One label that the selector requires, if it requires any.
   };
 
-  std::map<Key, Target> targets_;
-  std::map<Target, std::set<Key>> by_target_;
-  std::map<Key, PodClaim> pod_claims_;
-  std::map<Label, std::set<Key>> by_label_;
+  std::vector<Key> on_target(const std::string& ns, const kube::Reference& target) const;
+
+ private:
+  using Index = std::unordered_map<std::string, std::vector<const Claim*>>;
+
+  Index by_target_;
+  Index by_label_;
 };
 
 }  // namespace headroom::hpa

@@ -15,17 +15,16 @@ struct Difference {
 // moments of a period, so a disagreement that the other soon makes up for is none.
 class Comparison {
  public:
-  // Call when the other has moved the count from `before`. It tells whether a guard would have prevented
-  // that.
-  static std::optional<Difference> of_move(const kube::AutoscalerSpec& spec, Situation situation,
-                                           int32_t before, const History& history, Time now);
+  // Call when the other has moved the count from `before`. It tells if a guard would have prevented that.
+  std::optional<Difference> of_move(const kube::AutoscalerSpec& spec, Situation situation, int32_t before,
+                                    const History& history, Time now) const;
 
   // Call with each decision. It tells, once, of a move that the other has had time to make and has not.
   std::optional<Difference> of_standstill(const Decision& decision, Duration sync_period, Time now);
 
  private:
+  Decision last_;
   std::optional<Time> differing_since_;
-  int32_t differing_from_ = 0;
   std::optional<int32_t> reported_;
 };
 

@@ -37,13 +37,13 @@ void Controller::on_autoscaler(const Object& before, const Object& after) {
   if (before) {
     reconcilers_.erase(key);
     schedule_.remove(key);
-    context_.claims.release(key);
+
     sync_those_on(key.object.ns, before->spec.target);
   }
   if (after) {
     reconcilers_[key] = std::make_shared<Reconciler>(context_, after);
     schedule_.add(key);
-    context_.claims.claim_target(key, after->spec.target);
+
     sync_those_on(key.object.ns, after->spec.target);
   }
 }

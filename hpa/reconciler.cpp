@@ -10,6 +10,7 @@ namespace {
 using kube::AutoscalerKind;
 
 bool asks_the_same(const kube::Autoscaler& a, const kube::Autoscaler& b) {
+  if (&a == &b) return true;
   return a.spec == b.spec && a.spec_error == b.spec_error &&
          read_tuning(a.annotations) == read_tuning(b.annotations);
 }
@@ -34,6 +35,7 @@ auto Reconciler::resume(Step step) {
 Reconciler::Reconciler(Context& context, const Object& autoscaler)
     : context_(context),
       autoscaler_(autoscaler),
+      claim_(context.claims, key_of(*autoscaler), autoscaler->spec.target),
       ownership_(context.stock_hpas, context.settings.sync_period) {
   ownership_.see(autoscaler->foreign_write, context.loop.now());
 }
@@ -67,12 +69,10 @@ bool Reconciler::cache_is_behind() const {
 
 std::optional<std::string> Reconciler::objection() const {
   if (autoscaler_->kind == AutoscalerKind::Hpa) return ownership_.objection(context_.loop.now());
-  for (const Key& other : context_.claims.on_target(autoscaler_->meta.key.ns, autoscaler_->spec.target)) {
-    if (other.kind != AutoscalerKind::Hpa) continue;
-    return fmt::format("the HPA {0} names the same target. To hand over: kubectl delete hpa {0} -n {1}",
-                       other.object.name, other.object.ns);
-  }
-  return std::nullopt;
+  const Key* hpa = claim_.hpa_on_same_target();
+  if (hpa == nullptr) return std::nullopt;
+  return fmt::format("the HPA {0} names the same target. To hand over: kubectl delete hpa {0} -n {1}",
+                     hpa->object.name, hpa->object.ns);
 }
 
 Report& Reconciler::report() {
@@ -91,7 +91,7 @@ void Reconciler::visit(Time tick) {
   next_sync_.reset();
   sync_ = std::make_unique<Sync>(Sync{autoscaler_, tick, context_.loop.uptime()});
   if (!autoscaler_->spec_error.empty()) {
-    context_.claims.release_pods(key_of(*autoscaler_));
+    claim_.release_pods();
     report().invalid_spec(autoscaler_->spec_error);
     publish();
   } else if (const auto scale = cached_scale()) {
@@ -103,13 +103,13 @@ void Reconciler::visit(Time tick) {
 }
 
 void Reconciler::on_scale(const Result<kube::Scale>& scale) {
-  const Key key = key_of(*autoscaler_);
+  const std::string& ns = autoscaler_->meta.key.ns;
   if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) {
     finish();
     return;
   }
   if (!scale) {
-    if (scale.error().http_status == http::kNotFound) context_.claims.release_pods(key);
+    if (scale.error().http_status == http::kNotFound) claim_.release_pods();
     History& history = memory_.history();
     if (!history.proposals.empty()) history.failing_since = history.failing_since.value_or(sync_->now);
     report().failed_to_get_scale(scale.error());
@@ -121,10 +121,10 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
     on_readings({});
     return;
   }
-  context_.claims.claim_pods(key, *scale->selector);
-  sync_->pods = context_.pods.select(key.object.ns, *scale->selector);
-  gather_readings(context_.metrics, sync_->autoscaler->spec.metrics, {key.object.ns, *scale->selector},
-                  sync_->pods, resume(&Reconciler::on_readings));
+  claim_.claim_pods(*scale->selector);
+  sync_->pods = context_.pods.select(ns, *scale->selector);
+  gather_readings(context_.metrics, sync_->autoscaler->spec.metrics, {ns, *scale->selector}, sync_->pods,
+                  resume(&Reconciler::on_readings));
 }
 
 bool Reconciler::selector_is_usable() {
@@ -140,7 +140,7 @@ bool Reconciler::selector_is_usable() {
   }
   constexpr size_t kMostNamed = 5;
   std::vector<std::string> rivals;
-  for (const Key& rival : context_.claims.rivals(key_of(*autoscaler_), sync_->pods)) {
+  for (const Key& rival : claim_.rivals(sync_->pods)) {
     if (rivals.size() < kMostNamed) rivals.push_back(rival.text());
   }
   if (rivals.empty()) return true;
@@ -187,7 +187,7 @@ void Reconciler::make_decision(Readings readings, bool writing) {
   const std::optional<int32_t> moved_from = memory_.moved_from();
   const bool comparing = observing();
   if (comparing && moved_from) {
-    note(Comparison::of_move(spec, situation, *moved_from, memory_.history(), sync_->now));
+    note(comparison_.of_move(spec, situation, *moved_from, memory_.history(), sync_->now));
   }
   memory_.count_foreign_move(replicas.spec, sync_->now);
 
@@ -255,10 +255,10 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
 }
 
 void Reconciler::announce(const std::optional<std::string>& objection) {
+  if (autoscaler_->kind == AutoscalerKind::Hpa && context_.stock_hpas == StockHpas::Observe) return;
   if (std::exchange(announced_, objection) == objection) return;
   const std::string message = objection ? "Headroom only observes: " + *objection : "Headroom has taken over";
   log::info(message, {{"namespace", autoscaler_->meta.key.ns}, {"object", key_of(*autoscaler_).text()}});
-  if (autoscaler_->kind == AutoscalerKind::Hpa && context_.stock_hpas == StockHpas::Observe) return;
   context_.events.record(
       kube::resource_of(autoscaler_->kind), autoscaler_->meta,
       {kube::Event::Type::Normal, objection ? "ObservedByHeadroom" : "ManagedByHeadroom", message});

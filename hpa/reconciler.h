@@ -66,6 +66,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
 
   Context& context_;
   Object autoscaler_;
+  Claims::Claim claim_;
   Ownership ownership_;
   Memory memory_;
   Comparison comparison_;

@@ -14,8 +14,9 @@ using kube::MetricType;
 std::string metric_title(const kube::MetricSpec& metric) {
   const kube::MetricId& id = metric.id;
   if (id.is_resource()) {
-    return fmt::format("{} {}{}", id.name, id.container.empty() ? "resource" : "container resource",
-                       metric.target.average_value ? "" : " utilization (percentage of request)");
+    if (metric.target.average_value) return id.name + " resource";
+    return fmt::format("{} {} utilization (percentage of request)", id.name,
+                       id.container.empty() ? "resource" : "container resource");
   }
   const std::string name = id.selector.empty() ? id.name : fmt::format("{}({})", id.name, id.selector.text());
   if (id.type == MetricType::Object) return fmt::format("{} metric {}", id.described->kind, name);
@@ -60,8 +61,7 @@ std::string rescale_reason(const kube::AutoscalerSpec& spec, const Decision& dec
 // The API keeps whole seconds, and a status must compare equal to itself when it is read back.
 Report::Report(const kube::Autoscaler& autoscaler, Time now)
     : now_(std::chrono::floor<std::chrono::seconds>(now)),
-      earlier_(autoscaler.status.conditions),
-      earlier_desired_(autoscaler.status.desired_replicas),
+      earlier_(autoscaler.status),
       status_(autoscaler.status) {
   status_.observed_generation = autoscaler.meta.generation;
 }
@@ -69,8 +69,9 @@ Report::Report(const kube::Autoscaler& autoscaler, Time now)
 void Report::set(std::string_view type, bool holds, std::string_view reason, std::string message) {
   kube::Condition condition{std::string(type), holds ? "True" : "False", std::string(reason),
                             std::move(message), now_};
-  const auto earlier = std::ranges::find(earlier_, type, &kube::Condition::type);
-  if (earlier != earlier_.end() && earlier->status == condition.status) condition.since = earlier->since;
+  const auto earlier = std::ranges::find(earlier_.conditions, type, &kube::Condition::type);
+  if (earlier != earlier_.conditions.end() && earlier->status == condition.status)
+    condition.since = earlier->since;
   const auto slot = std::ranges::find(status_.conditions, type, &kube::Condition::type);
   (slot == status_.conditions.end() ? status_.conditions.emplace_back() : *slot) = std::move(condition);
 }
@@ -189,7 +190,7 @@ void Report::failed_to_rescale(const kube::AutoscalerSpec& spec, const Decision&
                                const Error& error) {
   set(kAbleToScale, false, "FailedUpdateScale",
       "the HPA controller was unable to update the target scale: " + error.message);
-  status_.desired_replicas = earlier_desired_;
+  status_.desired_replicas = earlier_.desired_replicas;
   warn("FailedRescale", fmt::format("New size: {}; reason: {}; error: {}", decision.desired,
                                     rescale_reason(spec, decision), error.message));
 }

@@ -9,7 +9,7 @@
 namespace headroom::hpa {
 
 // The status and events of one sync, in the stock controller's terms. It starts from the present status,
-// so a condition that the sync does not reach keeps its value.
+// so a condition that the sync does not reach keeps its value. The autoscaler must outlive it.
 class Report {
  public:
   Report(const kube::Autoscaler& autoscaler, Time now);
@@ -44,8 +44,7 @@ class Report {
   void describe_guards(const Decision& decision, std::string_view type);
 
   Time now_;
-  std::vector<kube::Condition> earlier_;
-  int32_t earlier_desired_;
+  const kube::AutoscalerStatus& earlier_;
   kube::AutoscalerStatus status_;
   std::vector<kube::Event> events_;
 };

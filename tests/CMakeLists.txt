@@ -5,7 +5,7 @@ include(GoogleTest)
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
 
-headroom_library(tests/support PUBLIC headroom_kube)
+headroom_library(tests/support PUBLIC headroom_hpa)
 
 add_executable(headroom_sandbox sandbox/main.cpp)
 target_link_libraries(headroom_sandbox PRIVATE headroom_tests_support)
@@ -16,7 +16,8 @@ list(REMOVE_ITEM unit_sources ${e2e_sources})
 
 add_executable(headroom_unit_tests ${unit_sources})
 target_link_libraries(headroom_unit_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main rapidcheck)
-gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
+gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST
+  PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
 
 add_executable(headroom_e2e_tests ${e2e_sources})
 target_link_libraries(headroom_e2e_tests PRIVATE headroom_tests_support GTest::gmock_main)

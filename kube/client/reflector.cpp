@@ -5,7 +5,7 @@
 namespace headroom::kube {
 namespace {
 
-constexpr int kPageSize = 500;
+constexpr int kPageSize = 250;
 constexpr Duration kListTimeout = 90s;
 constexpr Duration kShortestWatchLife = 5min;
 constexpr Duration kDeadAfter = 90s;     // The server sends a bookmark about once a minute.

@@ -52,7 +52,10 @@ Json encode_metric_status(const MetricStatus& status) {
   const auto& [id, amount] = status;
   Json current = Json::object();
   if (amount.value) current["value"] = amount.value->text();
-  if (amount.average_value) current["averageValue"] = amount.average_value->text();
+  if (amount.average_value) {
+    const bool in_bytes = id.is_resource() && id.name == "memory";
+    current["averageValue"] = in_bytes ? amount.average_value->binary_text() : amount.average_value->text();
+  }
   if (amount.utilization) current["averageUtilization"] = *amount.utilization;
 
   Json source{{"current", std::move(current)}};

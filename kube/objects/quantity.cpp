@@ -133,6 +133,14 @@ std::string Quantity::text() const {
   return fmt::format("{}{}", mantissa, kDecimalSuffixes.at(suffix));
 }
 
+std::string Quantity::binary_text() const {
+  Nanos mantissa = nanos_ / power_of_ten(kNanoDigits);
+  if (mantissa < 1024 || nanos_ % power_of_ten(kNanoDigits) != 0) return text();
+  size_t kibis = 0;
+  for (; mantissa % 1024 == 0 && kibis < kBinarySuffixes.size(); mantissa /= 1024) ++kibis;
+  return fmt::format("{}{}", mantissa, kibis == 0 ? "" : kBinarySuffixes.at(kibis - 1));
+}
+
 Quantity& Quantity::operator+=(Quantity other) {
   nanos_ = std::clamp(nanos_ + other.nanos_, -kLargest, kLargest);
   return *this;

@@ -31,6 +31,9 @@ class Quantity {
   // The canonical decimal form: 1.5 is 1500m, and 2000 is 2k.
   std::string text() const;
 
+  // The canonical form for bytes: 524288000 is 500Mi.
+  std::string binary_text() const;
+
   Quantity& operator+=(Quantity other);
   auto operator<=>(const Quantity&) const = default;
 

@@ -1,0 +1,100 @@
+#include <csignal>
+
+#include <gmock/gmock.h>
+
+#include "base/http/client.h"
+#include "base/http/server.h"
+#include "base/process.h"
+#include "tests/support/must.h"
+#include "tests/support/scratch.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Https : public testing::Test {
+ protected:
+  Https() {
+    files.make_authority("ca");
+    files.make_certificate("server", "ca", "/CN=common.test",
+                           "subjectAltName=IP:127.0.0.1,DNS:api.example.test");
+    const auto echo = [](const http::Request& request) {
+      return http::Response{request.target == "/moved" ? 302 : 200,
+                            {{"location", "/elsewhere"}},
+                            request.target + request.body};
+    };
+    server = must(http::Server::listen(
+        loop, "127.0.0.1:0", echo, http::ServerIdentity{files.read("server.crt"), files.read("server.key")}));
+    endpoint = {.url = {.scheme = "https", .host = "127.0.0.1", .port = server->port()},
+                .tls = {.authorities = files.read("ca.crt")}};
+  }
+
+  Result<http::Response> send(const http::Request& request = {.target = "/"}) {
+    const auto client = http::connect(loop, endpoint);
+    if (!client) return fail(client.error());
+    Handle call;
+    return wait_for<http::Response>(loop, [&](auto done) { call = (*client)->send(request, nullptr, done); });
+  }
+
+  Scratch files;
+  RealLoop loop;
+  std::unique_ptr<http::Server> server;
+  http::Endpoint endpoint;
+};
+
+TEST_F(Https, CarriesALargeBodyBothWaysUnderAPathPrefix) {
+  endpoint.url.path = "/prefix";
+  const std::string body(1'000'000, 'x');
+  EXPECT_TRUE(must(send({"POST", "/a%2Fb?c=d%2Ce", {}, body})).body == "/prefix/a%2Fb?c=d%2Ce" + body);
+}
+
+TEST_F(Https, RefusesAServerOfAnotherAuthority) {
+  files.make_authority("other");
+  endpoint.tls.authorities = files.read("other.crt");
+  EXPECT_THAT(error_of(send()), HasSubstr("certificate is not trusted"));
+}
+
+TEST_F(Https, VerifiesTheServerNameThatIsGiven) {
+  endpoint.tls.server_name = "api.example.test";
+  EXPECT_TRUE(send());
+  endpoint.tls.server_name = "common.test";
+  EXPECT_THAT(error_of(send()), HasSubstr("hostname mismatch"));
+}
+
+TEST_F(Https, SkipsVerificationOnlyWhenTold) {
+  endpoint.tls = {};
+  EXPECT_FALSE(send());
+  endpoint.tls.skip_verification = true;
+  EXPECT_TRUE(send());
+}
+
+TEST_F(Https, NamesWhatIsWrongWithItsOwnCertificates) {
+  endpoint.tls.certificate = files.read("server.crt");
+  endpoint.tls.key = files.read("ca.key");
+  EXPECT_THAT(error_of(send()), HasSubstr("key does not belong"));
+  endpoint.tls.authorities = "junk";
+  EXPECT_THAT(error_of(send()), HasSubstr("no PEM certificate"));
+}
+
+TEST_F(Https, FollowsNoRedirectAndSendsNoBrokenHeader) {
+  EXPECT_EQ(must(send({.target = "/moved"})).status, 302);
+  EXPECT_THAT(error_of(send({.target = "/", .headers = {{"authorization", "a\r\nx: y"}}})),
+              HasSubstr("line break"));
+}
+
+TEST_F(Https, TheServerRefusesAnOversizedHeaderAndGoesOn) {
+  const Result<http::Response> refused = send({.target = "/", .headers = {{"x", std::string(100'000, 'x')}}});
+  EXPECT_FALSE(refused && refused->succeeded());
+  EXPECT_TRUE(send());
+}
+
+TEST(Process, GivesOutputAndExitCodeAndKillsAtTheTimeout) {
+  const CommandOutcome outcome =
+      must(Process::run({{"sh", "-c", "echo $WORD; echo no >&2; exit 3"}, {{"WORD", "yes"}}}, 1min));
+  EXPECT_EQ(std::tie(outcome.exit_code, outcome.output, outcome.errors), std::tuple(3, "yes\n", "no\n"));
+  EXPECT_THAT(error_of(Process::run({{"sleep", "1000"}}, 10ms)), HasSubstr("did not end"));
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -1,0 +1,116 @@
+#include "tests/e2e/fixture.h"
+
+#include <filesystem>
+
+#include "base/log.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+
+EndToEnd::EndToEnd() {
+  log::configure(log::Level::Error, log::Format::Text);
+  add_node("node-a", "32");
+  add_node("node-b", "32");
+}
+
+void EndToEnd::TearDown() {
+  if (!HasFailure()) return;
+  for (const auto& entry : std::filesystem::directory_iterator(files().path())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("headroom") && name.ends_with(".log"))
+      std::cerr << "--- " << name << "\n" << files().read(name);
+  }
+}
+
+Headroom EndToEnd::start_quick_headroom(std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"--hpa-sync-period=500ms", "--hpa-downscale-stabilization=1s",
+                               "--leader-elect-lease-duration=6s"});
+  return start_headroom(flags);
+}
+
+Process EndToEnd::start_stock_hpa_controller() {
+  return start_controllers("horizontalpodautoscaling",
+                           {"--horizontal-pod-autoscaler-sync-period=1s",
+                            "--horizontal-pod-autoscaler-downscale-stabilization=1s"});
+}
+
+std::string EndToEnd::workload(const std::string& kind, const std::string& name, int replicas) {
+  return fmt::format(R"(---
+apiVersion: apps/v1
+kind: {0}
+metadata: {{name: {1}}}
+spec:
+  replicas: {2}
+  selector: {{matchLabels: {{app: {1}}}}}
+  template:
+    metadata: {{labels: {{app: {1}}}}}
+    spec:
+      schedulerName: headroom
+      containers: [{{name: main, image: app, resources: {{requests: {{cpu: 1, memory: 1Gi}}}}}}]
+)",
+                     kind, name, replicas);
+}
+
+std::string EndToEnd::hpa(const std::string& name, const std::string& spec, const kube::ApiResource& kind) {
+  return fmt::format(R"(---
+apiVersion: {0}
+kind: {1}
+metadata: {{name: {2}}}
+spec: {{<<: {{scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: {2}}}, maxReplicas: 40}}, {3}}}
+)",
+                     kind.api_version(), kind.kind, name, spec);
+}
+
+std::string EndToEnd::condition(const Json& object, const std::string& type) {
+  for (const Json& found : object.value("/status/conditions"_json_pointer, Json::array())) {
+    if (found["type"] != type) continue;
+    return fmt::format("{} {}: {}", found.value("status", ""), found.value("reason", ""),
+                       found.value("message", ""));
+  }
+  return "absent";
+}
+
+void EndToEnd::expect_running(const std::string& app, int count) {
+  wait_until(fmt::format("{} runs {} pods", app, count), [&] {
+    const Json pods = get(kube::kPods.path({"default"}) + "?labelSelector=app%3D" + app)["items"];
+    const auto running =
+        std::ranges::count_if(pods, [](const Json& pod) { return pod["status"]["phase"] == "Running"; });
+    if (running == count && std::ssize(pods) == count) return true;
+    throw std::runtime_error(fmt::format("{} of {} are running", running, pods.size()));
+  });
+}
+
+void EndToEnd::expect_condition(const kube::ApiResource& kind, const std::string& name,
+                                const std::string& type, const std::string& text) {
+  wait_until(fmt::format("{} of {} says {}", type, name, text), [&] {
+    const std::string found = condition(object(kind, name), type);
+    if (found.find(text) == std::string::npos) throw std::runtime_error(found);
+    return true;
+  });
+}
+
+void EndToEnd::expect_event(const std::string& name, const std::string& text) {
+  wait_until(fmt::format("{} has the event {}", name, text), [&] {
+    const Json events =
+        get(kube::kEvents.path({"default"}) + "?fieldSelector=involvedObject.name%3D" + name)["items"];
+    return std::ranges::any_of(events, [&](const Json& event) {
+      return (event.value("reason", "") + ": " + event.value("message", "")).find(text) != std::string::npos;
+    });
+  });
+}
+
+void EndToEnd::expect_log(const Headroom& headroom, const std::string& text) {
+  wait_until("Headroom logs " + text, [&] { return headroom.log().find(text) != std::string::npos; });
+}
+
+void EndToEnd::let_sync(const Headroom& headroom, int count) {
+  const auto syncs = [&] {
+    constexpr std::string_view kSeries = "headroom_hpa_sync_duration_seconds_count ";
+    const std::string metrics = ask(headroom, "/metrics").body;
+    return std::stoi(metrics.substr(metrics.find(kSeries) + kSeries.size()));
+  };
+  const int goal = syncs() + count;
+  wait_until("Headroom has synced", [&] { return syncs() >= goal; });
+}
+
+}  // namespace headroom::test

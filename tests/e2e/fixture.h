@@ -1,0 +1,46 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "tests/support/cluster/testbed.h"
+
+namespace headroom::test {
+
+// Each test gets a cluster of its own, with two nodes of 32 cores, and works in the namespace "default".
+class EndToEnd : public testing::Test, public Testbed {
+ protected:
+  EndToEnd();
+  void TearDown() override;  // Prints Headroom's logs after a failure.
+
+  // With periods short enough for a test.
+  Headroom start_quick_headroom(std::vector<std::string> flags = {});
+  Process start_stock_hpa_controller();
+
+  // Its pods have the label app=NAME, request one core and 1Gi, and name Headroom's scheduler.
+  static std::string workload(const std::string& kind, const std::string& name, int replicas);
+
+  // For the Deployment of the same name, with at most 40 replicas unless `spec` says otherwise.
+  static std::string hpa(const std::string& name, const std::string& spec,
+                         const kube::ApiResource& kind = kube::kHpas);
+
+  Json object(const kube::ApiResource& kind, const std::string& name) {
+    return get(kind.path({"default", name}));
+  }
+  int replicas(const std::string& deployment) {
+    return object(kube::kDeployments, deployment)["spec"]["replicas"];
+  }
+
+  // "STATUS REASON: MESSAGE"
+  static std::string condition(const Json& object, const std::string& type);
+
+  void expect_running(const std::string& app, int count);
+  void expect_condition(const kube::ApiResource& kind, const std::string& name, const std::string& type,
+                        const std::string& text);
+  void expect_event(const std::string& name, const std::string& text);
+  static void expect_log(const Headroom& headroom, const std::string& text);
+
+  // Returns once Headroom has done this many more syncs, which shows that it had its chance to act.
+  void let_sync(const Headroom& headroom, int count);
+};
+
+}  // namespace headroom::test

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/virtual_loop.h"
+#include "hpa/controller.h"
+#include "tests/support/objects.h"
+
+namespace headroom::test {
+
+// The real HPA controller on a virtual clock, in a cluster whose pods are ready the moment they are asked
+// for.
+class HpaRig : public hpa::Actions, public metrics::Source {
+ public:
+  struct Rescale {
+    Duration at{};
+    int32_t from = 0;
+    int32_t to = 0;
+  };
+
+  // A new process, with nothing in memory.
+  void restart();
+
+  void set_replicas(const std::string& app, int32_t replicas);
+  int32_t replicas(const std::string& app = "web");
+
+  // Creates or changes it, and keeps its status.
+  void apply(kube::Autoscaler autoscaler);
+  const kube::Autoscaler& hpa(const std::string& name = "web") const {
+    return *cluster.hpas.find({"shop", name});
+  }
+  void foreign_write(const std::string& name = "web");
+
+  // "STATUS REASON: MESSAGE"
+  static std::string condition(const kube::Autoscaler& autoscaler, std::string_view type);
+
+  // The count after each rescale so far, and the second at which it came.
+  std::vector<std::pair<int, int>> timeline() const;
+
+  VirtualLoop loop{kNow};
+  kube::Cluster cluster;
+  hpa::Options options;
+  RecordedEvents events;
+  std::unique_ptr<Telemetry> telemetry;
+  bool leading = true;
+
+  double cores = 0;                                     // Shared by each workload's pods.
+  std::map<std::string, Result<std::string>> external;  // An absent metric never answers.
+  Result<> scale_reply;
+  bool scale_takes_effect = true;
+  Duration cache_delay{};  // Until a cache shows a change of scale.
+  std::vector<Rescale> rescales;
+  int status_writes = 0;
+
+ private:
+  void get_scale(const std::string& ns, const kube::Reference& target, Callback<kube::Scale> done) override;
+  void set_scale(const kube::Reference& target, const kube::Scale& seen, int32_t replicas,
+                 Callback<> done) override;
+  void set_status(const kube::Autoscaler& autoscaler, const std::string& version,
+                  const kube::AutoscalerStatus& status, Callback<std::string> done) override;
+  void set_journal(const kube::Autoscaler& autoscaler, const std::string& version, const std::string& journal,
+                   Callback<std::string> done) override;
+
+  void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
+  void pod_values(const metrics::PodScope& pods, const metrics::Metric& metric,
+                  Callback<metrics::ByPod<kube::Quantity>> done) override;
+  void object_value(const std::string& ns, const kube::Reference& object, const metrics::Metric& metric,
+                    Callback<kube::Quantity> done) override;
+  void external_values(const std::string& ns, const metrics::Metric& metric,
+                       Callback<std::vector<kube::Quantity>> done) override;
+
+  Result<std::string> edit(const kube::Autoscaler& autoscaler, const std::string& version,
+                           const std::function<void(kube::Autoscaler&)>& change);
+  std::string next_version() { return std::to_string(++version_); }
+  kube::Store<kube::Scale>& deployments() { return cluster.workloads.front().scales; }
+
+  template <class Answer, class Done>
+  void reply(Answer answer, Done done) {
+    loop.post([answer, done] { done(answer); });
+  }
+
+  // The controller watches stores of its own, as a process has caches of its own.
+  struct Process;
+  std::shared_ptr<Process> process_;
+  std::vector<Handle> delayed_;
+  int version_ = 0;
+};
+
+}  // namespace headroom::test

@@ -1,5 +1,4 @@
-#include "app/adopt.h"
-
+#include "app/command.h"
 #include "app/preflight.h"
 #include "base/real_loop.h"
 #include "base/yaml.h"
@@ -7,6 +6,23 @@
 
 namespace headroom::app {
 namespace {
+
+constexpr const char* kNotes =
+    R"(An Autoscaler has an HPA's spec and status, but only Headroom serves it, so it works on clusters
+whose stock controller cannot be turned off. This command changes nothing: it prints the manifest,
+and the steps to take on standard error.
+
+Examples:
+  headroom adopt web -n shop | kubectl apply -f -              From an HPA
+  headroom adopt autoscaler/web -n shop | kubectl apply -f -   The way back
+  headroom adopt -f hpa.yaml > autoscaler.yaml                 From a file, with no cluster)";
+
+struct AdoptOptions {
+  kube::ConfigSearch cluster;
+  std::string ns;                  // If empty, the context's.
+  std::vector<std::string> names;  // NAME, hpa/NAME or autoscaler/NAME.
+  std::string file;                // In place of names.
+};
 
 using Documents = std::vector<std::string>;
 using kube::AutoscalerKind;
@@ -78,13 +94,6 @@ To move the Autoscaler {1} back to an HPA:
   return text;
 }
 
-}  // namespace
-
-std::string check_adopt_name(const std::string& name) {
-  const auto parsed = parse_name(name);
-  return parsed ? "" : parsed.error().message;
-}
-
 Result<> adopt(const AdoptOptions& options, std::ostream& out, std::ostream& steps) {
   const std::string file = options.file == "-" ? "/dev/stdin" : options.file;
   const Result<Documents> documents = file.empty() ? fetch(options) : read_yaml_file(file);
@@ -99,9 +108,35 @@ Result<> adopt(const AdoptOptions& options, std::ostream& out, std::ostream& ste
   }
   if (conversions.empty()) return fail("{} holds no HorizontalPodAutoscaler or Autoscaler", file);
   for (const hpa::Conversion& conversion : conversions) out << "---\n" << conversion.yaml;
-  if (!out.flush()) return fail("cannot write to standard output");
+  out.flush();
   for (const hpa::Conversion& conversion : conversions) steps << steps_for(conversion, options.ns);
   return {};
+}
+
+Action declare(Flags& flags) {
+  const auto options = std::make_shared<AdoptOptions>();
+  flags.add({.names = "names",
+             .placeholder = "NAME",
+             .help = "NAME or hpa/NAME; autoscaler/NAME for the way back",
+             .repeatable = true},
+            [options](const std::string& name) {
+              return parse_name(name).map([&](const auto&) { options->names.push_back(name); });
+            });
+  flags.text("-f,--filename", options->file, "FILE", "Read manifests from a file, or - for standard input");
+  flags.name("-n,--namespace", options->ns, "Default: the context's namespace");
+  flags.cluster(options->cluster);
+  flags.check([options]() -> Result<> {
+    if (options->names.empty() == options->file.empty())
+      return fail("either name an HPA, or give a file with -f");
+    return {};
+  });
+  return [options](std::ostream& out, std::ostream& errors) { return adopt(*options, out, errors); };
+}
+
+}  // namespace
+
+Command adopt_command() {
+  return {"adopt", "Print the change from an HPA to an Autoscaler, or back", kNotes, declare};
 }
 
 }  // namespace headroom::app

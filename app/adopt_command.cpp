@@ -51,7 +51,8 @@ Result<Documents> fetch(const AdoptOptions& options) {
     const auto named = parse_name(text);
     if (!named) return fail(named.error());
     const std::string path = kube::resource_of(named->first).path({ns, named->second});
-    const auto body = wait_for<std::string>(loop, [&](auto done) { client.send({.path = path}, done); });
+    const auto body =
+        wait_for<std::string>(loop, [&](const auto& done) { client.send({.path = path}, done); });
     if (!body && body.error().http_status == http::kNotFound) {
       return fail("there is no {} {} in namespace {}; choose another with -n",
                   kube::resource_of(named->first).kind, quote(named->second), quote(ns));
@@ -72,16 +73,26 @@ void convert_all(JsonView document, std::vector<hpa::Conversion>& conversions) {
   }
 }
 
-std::string steps_for(const hpa::Conversion& conversion, const std::string& default_ns) {
-  const std::string& ns = conversion.key.ns.empty() ? default_ns : conversion.key.ns;
-  const std::string object = conversion.key.name + (ns.empty() ? "" : " -n " + ns);
+// The flags that keep a pasted command on the same cluster.
+std::string cluster_flags(const kube::ConfigSearch& search) {
+  const auto flag = [](std::string_view name, const std::string& value) {
+    std::vector<std::string_view> parts = split(value, '\'');
+    return value.empty() ? "" : fmt::format(" {}='{}'", name, join({parts.begin(), parts.end()}, R"('\'')"));
+  };
+  return flag("--kubeconfig", search.kubeconfig) + flag("--context", search.context);
+}
+
+std::string steps_for(const hpa::Conversion& conversion, const AdoptOptions& options) {
+  const std::string& ns = conversion.key.ns.empty() ? options.ns : conversion.key.ns;
+  const std::string cluster = cluster_flags(options.cluster);
+  const std::string object = conversion.key.name + (ns.empty() ? "" : " -n " + ns) + cluster;
   std::string text = fmt::format(fmt::runtime(conversion.from == AutoscalerKind::Hpa ? R"(
 To move the HPA {1} to an Autoscaler (its CRD is manifests/autoscaler-crd.yaml):
   1. Apply its manifest with kubectl. The Autoscaler only observes while the HPA exists.
   2. See what it would do:  kubectl describe autoscaler {0}
   3. Hand over:             kubectl delete hpa {0}
 The way back:
-  headroom adopt autoscaler/{0} | kubectl apply -f -
+  headroom adopt autoscaler/{0} | kubectl apply -f -{2}
   kubectl delete autoscaler {0}
 )"
                                                                                      : R"(
@@ -89,7 +100,7 @@ To move the Autoscaler {1} back to an HPA:
   1. Apply its manifest with kubectl. The Autoscaler gives way as soon as the HPA exists.
   2. Tidy up:  kubectl delete autoscaler {0}
 )"),
-                                 object, conversion.key.name);
+                                 object, conversion.key.name, cluster);
   for (const std::string& caution : conversion.cautions) text += fmt::format("Caution: {}.\n", caution);
   return text;
 }
@@ -109,7 +120,7 @@ Result<> adopt(const AdoptOptions& options, std::ostream& out, std::ostream& ste
   if (conversions.empty()) return fail("{} holds no HorizontalPodAutoscaler or Autoscaler", file);
   for (const hpa::Conversion& conversion : conversions) out << "---\n" << conversion.yaml;
   out.flush();
-  for (const hpa::Conversion& conversion : conversions) steps << steps_for(conversion, options.ns);
+  for (const hpa::Conversion& conversion : conversions) steps << steps_for(conversion, options);
   return {};
 }
 

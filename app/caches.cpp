@@ -4,10 +4,14 @@
 
 namespace headroom::app {
 
+bool Caches::synced() const {
+  return std::ranges::all_of(reflectors_, &kube::Reflector::synced);
+}
+
 Caches::Caches(Loop& loop, kube::Client& client, Telemetry& telemetry, const RunOptions& options,
                Task on_synced) {
   const Task on_one_synced = [this, on_all = std::move(on_synced)] {
-    if (std::ranges::all_of(reflectors_, &kube::Reflector::synced)) on_all();
+    if (synced()) on_all();
   };
   const auto follow = [&](const kube::ApiResource& resource, kube::ObjectSink sink,
                           std::string note_if_absent = "") {

@@ -19,7 +19,7 @@ It serves ordinary HorizontalPodAutoscalers, and binds the pods that have schedu
 
 constexpr const char* kOverviewExamples = R"(Examples:
   headroom run                          Serve the cluster of your current kubectl context
-  headroom run --stock-hpas=observe     Change no HPA; log where Headroom would differ
+  headroom run --dry-run                Change nothing; log where Headroom would differ
   headroom adopt web -n shop            Print an Autoscaler to replace the HPA shop/web
 
 `headroom COMMAND --help` tells more.)";

@@ -65,7 +65,12 @@ void Flags::duration(const std::string& names, Duration& into, Duration least, D
 }
 
 void Flags::boolean(const std::string& names, bool& into, const std::string& help) {
-  command_.add_option(names, into, help)->expected(0, 1)->take_last()->type_name("BOOL")->default_str("true");
+  // CLI11 takes the shown default as the value of a flag that stands alone.
+  command_.add_option(names, into, help)
+      ->expected(0, 1)
+      ->take_last()
+      ->type_name("[BOOL]")
+      ->default_str(into ? "true" : "");
 }
 
 void Flags::toggle(const std::string& names, bool& into, const std::string& help) {

@@ -38,9 +38,9 @@ class Flags {
 
   // `parse` turns text into a Result.
   template <class T, class Parse>
-  void parsed(const Spec& spec, T& into, Parse parse) {
-    add(spec, [&into, parse](const std::string& text) {
-      return parse(text).map([&](auto value) { into = std::move(value); });
+  void parsed(const Spec& spec, T& into, const Parse& parse) {
+    add(spec, [&into, read = std::decay_t<Parse>(parse)](const std::string& text) {
+      return read(text).map([&](auto value) { into = std::move(value); });
     });
   }
 

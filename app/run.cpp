@@ -56,7 +56,9 @@ class Program {
   }
 
  private:
-  bool holds_lease() const { return !options_.leader_elect || (election_ && election_->leading()); }
+  bool holds_lease() const {
+    return options_.leader_elect ? election_ && election_->leading() : !options_.dry_run;
+  }
   bool leading() const { return holds_lease() && !stopping_; }
 
   http::Response serve(const http::Request& request) const {
@@ -82,11 +84,15 @@ class Program {
                            {"server", config_.server.text()},
                            {"http", server_->address()}});
     client_.gate_writes([this] { return holds_lease(); });
-    caches_ = std::make_unique<Caches>(loop_, client_, telemetry_, options_, [this] { start_controllers(); });
+    caches_ = std::make_unique<Caches>(loop_, client_, telemetry_, options_, [this] { on_synced(); });
+  }
+
+  void on_synced() {
+    if (!synced_) start_controllers();
+    if (scheduler_) scheduler_->run_soon();
   }
 
   void start_controllers() {
-    if (stopping_) return;
     synced_ = true;
     kube::Cluster& cluster = caches_->cluster();
     const auto is_leading = [this] { return leading(); };
@@ -96,17 +102,28 @@ class Program {
           options_.hpa);
     }
     if (options_.runs_scheduler) {
+      // Half of a list would show free room that is taken.
+      const auto may_place = [this] { return leading() && caches_->synced(); };
       scheduler_ = std::make_unique<scheduler::Scheduler>(
-          scheduler::World{loop_, cluster, scheduler_actions_, scheduler_events_, telemetry_, is_leading},
+          scheduler::World{loop_, cluster, scheduler_actions_, scheduler_events_, telemetry_, may_place},
           options_.scheduler_name);
     }
     log::info("ready", {{"pods", std::to_string(cluster.pods.all().size())},
                         {"autoscalers",
                          std::to_string(cluster.hpas.all().size() + cluster.autoscalers.all().size())}});
-    if (!options_.leader_elect) return;
+    if (options_.leader_elect) start_election();
+  }
+
+  void start_election() {
+    const auto on_missing_namespace = [this] {
+      outcome_ =
+          fail("there is no namespace {} for the Lease; check --leader-elect-namespace", options_.lease.ns);
+      loop_.stop();
+    };
     election_ = std::make_unique<kube::LeaderElection>(
         loop_, client_,
-        kube::ElectionOptions{options_.lease, host_name() + "_" + random_hex(8), options_.lease_duration},
+        kube::ElectionOptions{options_.lease, host_name() + "_" + random_hex(8), options_.lease_duration,
+                              on_missing_namespace},
         [this] {
           if (hpa_) hpa_->sync_all();
           if (scheduler_) scheduler_->run_soon();

@@ -14,6 +14,7 @@ struct RunOptions {
   bool runs_scheduler = true;
   hpa::Options hpa;
   std::string scheduler_name = "headroom";
+  bool dry_run = false;
   bool leader_elect = true;
   kube::ObjectKey lease{"kube-system", "headroom"};
   Duration lease_duration = 15s;

@@ -11,6 +11,7 @@ constexpr const char* kNotes =
   auto      Manage those whose status no other controller has written. Observe the rest.
   manage    Take the rest too, but stand down whenever another controller writes.
   observe   Write to no HPA. Decide, and count and log where Headroom would differ.
+            Autoscalers are still served; --dry-run writes nothing at all.
 Where the stock controller cannot be turned off, see `headroom adopt --help`.
 
 Examples:
@@ -46,6 +47,9 @@ void add_flags(Flags& flags, Options& options) {
   flags.add({"--components", "LIST", "What to run", "hpa,scheduler"},
             [&options](const std::string& list) { return choose_components(list, options); });
   flags.name("--scheduler-name", options.scheduler_name, "Place the pods that have this schedulerName");
+
+  flags.boolean("--dry-run", options.dry_run,
+                "Only read: log where Headroom would differ, and take no Lease");
 
   flags.group("Cluster");
   flags.cluster(options.cluster);
@@ -83,6 +87,10 @@ Action declare(Flags& flags) {
   add_flags(flags, *options);
   return [options](std::ostream& /*out*/, std::ostream& /*errors*/) -> Result<> {
     log::configure(options->log_level, options->log_format);
+    if (options->dry_run) {
+      options->leader_elect = options->runs_scheduler = false;
+      options->hpa.stock_hpas = hpa::StockHpas::Observe;
+    }
     Result<> outcome = run(*options);
     if (outcome || options->log_format == log::Format::Text) return outcome;
     log::error(outcome.error().message);

@@ -86,7 +86,7 @@ Result<Process> Process::spawn(const Command& command, int output, int errors) {
   const std::vector<char*> envp = null_terminated(variables);
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
 
-  const pid_t pid = fork();
+  const pid_t pid = nothing.number() < 0 || output < 0 || errors < 0 ? -1 : fork();
   if (pid < 0) return fail("cannot start {}: {}", *program, std::generic_category().message(errno));
   if (pid > 0) return Process(pid);
 

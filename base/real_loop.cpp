@@ -52,7 +52,7 @@ void RealLoop::stop() {
 }
 
 void RealLoop::on_termination_signal(Task task) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) asio_->signals.add(signal);
+  for (const int signal : {SIGINT, SIGTERM}) asio_->signals.add(signal);
   asio_->signals.async_wait([this, react = std::move(task)](boost::system::error_code error, int /*signal*/) {
     if (error) return;
     on_termination_signal(react);

@@ -5,7 +5,7 @@
 #include "base/loop.h"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace headroom {
@@ -23,7 +23,7 @@ class RealLoop final : public Loop {
   void run();
   void stop();
 
-  // Runs the task on each SIGINT, SIGTERM or SIGHUP.
+  // Runs the task on each SIGINT or SIGTERM.
   void on_termination_signal(Task task);
 
   boost::asio::io_context& context();

@@ -44,6 +44,10 @@ Json converted_metadata(JsonView metadata, std::vector<std::string>& cautions) {
   if (deployed_by_a_tool)
     cautions.emplace_back(
         "Helm, Argo CD or Flux deploys it, and would bring it back: make the change in its source");
+  if (metadata["labels"]["app.kubernetes.io/instance"]) {
+    cautions.emplace_back(
+        "if Argo CD tracks by the label app.kubernetes.io/instance, it will prune a copy that is not in Git");
+  }
   return converted;
 }
 

@@ -61,16 +61,20 @@ struct Gathering {
 
 }  // namespace
 
-void gather_readings(metrics::Source& source, const std::vector<kube::MetricSpec>& metrics,
+void gather_readings(metrics::Source& source, std::vector<kube::MetricSpec> metrics,
                      const metrics::PodScope& scope, Pods pods, std::function<void(Readings)> done) {
   const auto gathering = std::make_shared<Gathering>(
       Gathering{std::move(pods), Readings(metrics.size()), metrics.size(), std::move(done)});
   for (size_t i = 0; i < metrics.size(); ++i) {
-    const kube::MetricId& id = metrics[i].id;
+    const kube::MetricId id = std::move(metrics[i].id);
     const auto receive = [gathering, i, id](const auto& answer) {
       gathering->readings[i] = answer ? reading_of(*answer, id, gathering->pods) : fail(answer.error());
       if (--gathering->outstanding == 0) gathering->done(std::move(gathering->readings));
     };
+    if (!id.selector_error.empty()) {
+      receive(Result<Quantity>(fail(Error{id.selector_error})));
+      continue;
+    }
     switch (id.type) {
       case MetricType::Resource:
       case MetricType::ContainerResource:

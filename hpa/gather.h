@@ -11,7 +11,7 @@ namespace headroom::hpa {
 using Readings = std::vector<Result<Reading>>;
 
 // Asks for all the metrics at once, and answers with a reading or an error for each, in their order.
-void gather_readings(metrics::Source& source, const std::vector<kube::MetricSpec>& metrics,
+void gather_readings(metrics::Source& source, std::vector<kube::MetricSpec> metrics,
                      const metrics::PodScope& scope, std::vector<kube::PodPtr> pods,
                      std::function<void(Readings)> done);
 

@@ -12,7 +12,8 @@ constexpr int kQuietPeriodsWhenContested = 240;
 
 void Ownership::see(const std::optional<kube::ForeignWrite>& write, Time now) {
   const bool first_sight = !std::exchange(seen_before_, true);
-  if (!write || (latest_ && write->time <= latest_->time)) return;
+  untracked_ = write && write->untracked;
+  if (!write || untracked_ || (latest_ && write->time <= latest_->time)) return;
   latest_ = write;
   // Only a write from before we watched is dated by the API server's clock.
   const Time written = first_sight ? std::min(write->time, now) : now;
@@ -22,6 +23,8 @@ void Ownership::see(const std::optional<kube::ForeignWrite>& write, Time now) {
 
 std::optional<std::string> Ownership::objection(Time now) const {
   if (mode_ == StockHpas::Observe) return "--stock-hpas=observe is set";
+  if (untracked_)
+    return "its managedFields was cleared, so another controller would go unseen. Delete and apply it again";
   if (!latest_) return std::nullopt;
   if (mode_ == StockHpas::Auto) {
     return fmt::format(

@@ -27,6 +27,7 @@ class Ownership {
   std::optional<kube::ForeignWrite> latest_;
   Time stand_down_until_;
   bool contested_ = false;
+  bool untracked_ = false;
 };
 
 }  // namespace headroom::hpa

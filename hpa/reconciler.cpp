@@ -62,6 +62,10 @@ kube::Store<kube::Scale>::Ptr Reconciler::cached_scale() const {
 }
 
 bool Reconciler::cache_is_behind() const {
+  // A webhook can turn a write into no change at all, and then no new version ever comes.
+  if (context_.loop.uptime() - last_sync_ended_ >=
+      std::min<Duration>(4 * context_.settings.sync_period, 1min))
+    return false;
   const auto scale = cached_scale();
   return autoscaler_->meta.resource_version == stale_version_ ||
          (scale && scale->meta.resource_version == stale_scale_version_);
@@ -89,6 +93,7 @@ void Reconciler::visit(Time tick) {
   wanted_ = cache_is_behind();
   if (wanted_) return;
   next_sync_.reset();
+  stale_version_ = stale_scale_version_ = std::nullopt;
   sync_ = std::make_unique<Sync>(Sync{autoscaler_, tick, context_.loop.uptime()});
   if (!autoscaler_->spec_error.empty()) {
     claim_.release_pods();
@@ -129,11 +134,12 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
 
 bool Reconciler::selector_is_usable() {
   const kube::Scale& scale = sync_->scale;
-  if (!scale.selector) {
+  const bool measures = needs_metrics(autoscaler_->spec, scale.replicas);
+  if (measures && !scale.selector) {
     report().unusable_selector(scale.replicas, "InvalidSelector", scale.selector.error().message);
     return false;
   }
-  if (scale.selector->empty()) {
+  if (measures && scale.selector->empty()) {
     report().unusable_selector(scale.replicas, "SelectorRequired",
                                "the HPA target's scale is missing a selector");
     return false;
@@ -147,7 +153,7 @@ bool Reconciler::selector_is_usable() {
   report().unusable_selector(
       scale.replicas, "AmbiguousSelector",
       fmt::format("pods by selector {} are controlled by multiple HPAs: this one and {}",
-                  scale.selector->text(), join(rivals, ", ")));
+                  scale.selector.value_or(kube::Selector()).text(), join(rivals, ", ")));
   return false;
 }
 
@@ -158,7 +164,7 @@ void Reconciler::on_readings(Readings readings) {
   }
   // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
   sync_->now += std::chrono::floor<std::chrono::seconds>(context_.loop.uptime() - sync_->started);
-  if (needs_metrics(autoscaler_->spec, sync_->scale.replicas) && !selector_is_usable()) {
+  if (!selector_is_usable()) {
     publish();
     return;
   }
@@ -308,7 +314,8 @@ void Reconciler::await_cache() {
 }
 
 void Reconciler::finish() {
-  context_.sync_time(to_seconds(context_.loop.uptime() - sync_->started));
+  last_sync_ended_ = context_.loop.uptime();
+  context_.sync_time(to_seconds(last_sync_ended_ - sync_->started));
   sync_.reset();
   if (wanted_) sync_soon();
 }

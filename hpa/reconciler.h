@@ -78,6 +78,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   std::optional<std::string>
       stale_version_;  // Versions that are known to be outdated, though a cache may still show them.
   std::optional<std::string> stale_scale_version_;
+  Duration last_sync_ended_{};
   Handle next_sync_;
 };
 

@@ -45,7 +45,7 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
         mailbox_(std::move(mailbox)),
         tls_(std::move(tls)) {}
 
-  void start(rest::client::http_client& client, const Request& request, const std::string& host_header) {
+  void start(rest::client::http_client& client, const Request& request, const std::string& host) {
     guarded([&] {
       rest::http_request outgoing(request.method);
       outgoing.set_request_uri(request.target);
@@ -56,7 +56,7 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
         }
         outgoing.headers()[name] = value;
       }
-      if (!host_header.empty()) outgoing.headers()["Host"] = host_header;
+      if (!host.empty()) outgoing.headers()["Host"] = host;
       then(client.request(outgoing, cancellation_.get_token()), &Transfer::on_headers);
     });
   }
@@ -131,7 +131,7 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
   }
 
   std::string describe(const rest::http_exception& error) const {
-    const std::string what = error.what();
+    std::string what = error.what();
     if (what == "Error in SSL handshake") {
       const std::string refusal = tls_->last_refusal();
       return refusal.empty() ? "the TLS handshake failed" : refusal;
@@ -166,13 +166,30 @@ rest::client::http_client_config configuration(const Endpoint& endpoint,
   return config;
 }
 
+bool is_direct_ipv6(const Endpoint& endpoint) {
+  return !endpoint.proxy && endpoint.url.host.find(':') != std::string::npos;
+}
+
+// cpprestsdk would hand an IPv6 address to the resolver with its brackets.
+web::uri base_uri(const Endpoint& endpoint) {
+  web::uri_builder uri(endpoint.url.text());
+  if (is_direct_ipv6(endpoint)) uri.set_host(endpoint.url.host);
+  return uri.to_uri();
+}
+
+// Empty where cpprestsdk's own will do. It takes the name for SNI from this header.
+std::string host_header(const Endpoint& endpoint) {
+  const bool needs_brackets = endpoint.tls.server_name.empty() && is_direct_ipv6(endpoint);
+  return needs_brackets ? host_and_port(endpoint.url.host, endpoint.url.port) : endpoint.tls.server_name;
+}
+
 class RestClient final : public Client {
  public:
   RestClient(Loop& loop, const Endpoint& endpoint, std::shared_ptr<ClientTls> tls)
       : mailbox_(std::make_shared<Mailbox>(loop)),
         tls_(std::move(tls)),
-        host_header_(endpoint.tls.server_name),
-        client_(endpoint.url.text(), configuration(endpoint, tls_)) {}
+        host_header_(host_header(endpoint)),
+        client_(base_uri(endpoint), configuration(endpoint, tls_)) {}
   RestClient(const RestClient&) = delete;
   RestClient& operator=(const RestClient&) = delete;
   ~RestClient() override { mailbox_->close(); }
@@ -186,7 +203,7 @@ class RestClient final : public Client {
  private:
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<ClientTls> tls_;
-  std::string host_header_;  // cpprestsdk takes the name for SNI from this header.
+  std::string host_header_;
   rest::client::http_client client_;
 };
 

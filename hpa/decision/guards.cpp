@@ -42,8 +42,9 @@ class Guarded {
     }
     const kube::Pod* example = nullptr;
     for (auto& [pod, sample] : reading_.pods) {
-      if (!sample || !(is_cast_artifact(sample->milli) || (metric_.id.is_resource() && sample->milli < 0)))
-        continue;
+      const bool invalid =
+          sample && (is_cast_artifact(sample->milli) || (metric_.id.is_resource() && sample->milli < 0));
+      if (!invalid) continue;
       sample.reset();
       example = pod.get();
     }

@@ -72,8 +72,12 @@ void LeaderElection::claim(const std::optional<Record>& current) {
     lease["spec"]["leaseTransitions"] = current ? current->transitions + 1 : 0;
   }
   client_.send(request(current ? "PATCH" : "POST", to_text(lease)),
-               [this, sent = loop_.uptime()](const auto& body) {
+               [this, creates = !current, sent = loop_.uptime()](const auto& body) {
                  const Result<Record> written = decode_reply(body, decode_record);
+                 if (creates && !written && written.error().http_status == http::kNotFound) {
+                   options_.on_missing_namespace();
+                   return;
+                 }
                  if (written) {
                    was_leading_ = was_leading_ && leading();
                    seen_ = *written;

@@ -65,7 +65,11 @@ void Reflector::on_list_failed(const Error& error) {
     retry(error, &Reflector::list);
     return;
   }
-  if (!std::exchange(absent_, true)) log::info(options_.note_if_absent, {{"server", error.message}});
+  if (!std::exchange(absent_, true)) {
+    if (error.http_status == http::kNotFound) log::info(options_.note_if_absent);
+    if (error.http_status == http::kForbidden)
+      log::warning(error.message + "; those objects are not served until it may");
+  }
   listed_.clear();
   finish_list();
   step_ = loop_.after(backoff_.next(), [this] { list(); });
@@ -73,7 +77,8 @@ void Reflector::on_list_failed(const Error& error) {
 
 void Reflector::finish_list() {
   sink_.keep_only(std::exchange(listed_, {}));
-  if (!std::exchange(synced_, true) && options_.on_synced) options_.on_synced();
+  synced_ = true;
+  if (options_.on_synced) options_.on_synced();
 }
 
 void Reflector::watch() {
@@ -140,6 +145,7 @@ void Reflector::put(JsonView object) {
 void Reflector::retry(const Error& error, void (Reflector::*step)()) {
   const bool routine = error.http_status == http::kGone || error.message == last_error_;
   last_error_ = error.message;
+  if (step == &Reflector::list && !absent_) synced_ = false;
   log::write(routine ? log::Level::Debug : log::Level::Warning, "cannot follow a resource; retrying",
              {{"resource", resource_.qualified_name()}, {"error", error.message}});
   step_ = loop_.after(backoff_.next(), [this, step] { (this->*step)(); });

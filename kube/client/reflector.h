@@ -32,7 +32,7 @@ ObjectSink sink_into(Store<T>& store, Decode decode) {
 struct ReflectorOptions {
   // If set, a cluster that lacks the kind counts as having none of it, and this is logged once.
   std::string note_if_absent;
-  Task on_synced;
+  Task on_synced;  // After each list.
 };
 
 // Keeps a store equal to the cluster: lists in pages, then watches from there, for ever.
@@ -44,6 +44,7 @@ class Reflector {
   Reflector(const Reflector&) = delete;
   Reflector& operator=(const Reflector&) = delete;
 
+  // False until the first list has ended, and again while changes that were lost are being listed.
   bool synced() const { return synced_; }
 
  private:

@@ -89,7 +89,7 @@ bool owns_controller_fields(JsonView owned_status) {
 
 std::optional<ForeignWrite> decode_foreign_write(JsonView managed_fields) {
   // Once managedFields is cleared the API server stops recording writers, so a rival would go unseen.
-  if (!managed_fields) return ForeignWrite{"an unrecorded writer (managedFields is empty)"};
+  if (!managed_fields) return ForeignWrite{.manager = "anyone", .untracked = true};
   std::optional<ForeignWrite> latest;
   for (const JsonView entry : managed_fields.items()) {
     if (entry["manager"].view() == kFieldManager || !owns_controller_fields(entry["fieldsV1"]["f:status"]))

@@ -22,6 +22,7 @@ struct MetricId {
   std::string name;
   std::string container;  // Of a ContainerResource metric.
   Selector selector;
+  std::string selector_error;   // The API server admits a bad selector, which fails only its metric.
   Shared<Reference> described;  // Of an Object metric.
 
   bool is_resource() const { return type == MetricType::Resource || type == MetricType::ContainerResource; }
@@ -110,6 +111,7 @@ constexpr std::string_view kScalingLimited = "ScalingLimited";
 struct ForeignWrite {
   std::string manager;
   Time time;
+  bool untracked = false;  // Writers are not recorded, so there may be one at any time.
 };
 
 enum class AutoscalerKind : uint8_t { Hpa, Autoscaler };

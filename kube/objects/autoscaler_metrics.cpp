@@ -30,7 +30,9 @@ MetricId decode_metric_id(JsonView metric) {
   }
   if (!source["metric"]) source.reject("metric is required");
   id.name = required_text(source["metric"], "name");
-  id.selector = decode_label_selector(source["metric"]["selector"]);
+  const Result<> selected =
+      try_decode([&] { id.selector = decode_label_selector(source["metric"]["selector"]); });
+  if (!selected) id.selector_error = selected.error().message;
   if (id.type == MetricType::Object) {
     id.described = decode_reference(source["describedObject"]);
     if (id.described->kind.empty() || id.described->name.empty()) {

@@ -96,7 +96,9 @@ TEST(Adopt, ConvertsThereAndBackWithoutLoss) {
   EXPECT_THAT(there.errors, AllOf(HasSubstr("kubectl delete hpa web -n shop"), HasSubstr("The way back"),
                                   HasSubstr("Helm")));
 
-  const Outcome back = run({"adopt", "-f", files.write("autoscaler.yaml", there.out)});
+  const Outcome back =
+      run({"adopt", "-f", files.write("autoscaler.yaml", there.out), "--context=it's staging"});
+  EXPECT_THAT(back.errors, HasSubstr(R"(delete autoscaler web -n shop --context='it'\''s staging')"));
   EXPECT_THAT(back.out, HasSubstr("kind: HorizontalPodAutoscaler"));
   EXPECT_THAT(back.errors, HasSubstr("HPAConfigurableTolerance"));
   EXPECT_EQ(

@@ -49,6 +49,14 @@ TEST_F(Https, CarriesALargeBodyBothWaysUnderAPathPrefix) {
   EXPECT_TRUE(must(send({"POST", "/a%2Fb?c=d%2Ce", {}, body})).body == "/prefix/a%2Fb?c=d%2Ce" + body);
 }
 
+// This form of address reaches the IPv4 server, so the machine needs no IPv6 of its own.
+TEST_F(Https, ReachesAnIpv6Address) {
+  endpoint.url.host = "::ffff:127.0.0.1";
+  EXPECT_THAT(error_of(send()), HasSubstr("IP address mismatch"));
+  endpoint.tls.server_name = "api.example.test";
+  EXPECT_TRUE(send());
+}
+
 TEST_F(Https, RefusesAServerOfAnotherAuthority) {
   files.make_authority("other");
   endpoint.tls.authorities = files.read("other.crt");

@@ -52,6 +52,18 @@ TEST_F(BesideStock, ObservesItsHpasAndTakesThemOverOnlyWhenToldAndItIsGone) {
   expect_running("web", 6);
 }
 
+TEST_F(BesideStock, ADryRunWritesNothingAtAll) {
+  install_autoscaler_kind();
+  apply(workload("Deployment", "web", 1) + hpa("web", "minReplicas: 3") + workload("Deployment", "api", 1) +
+        hpa("api", "minReplicas: 3", kube::kAutoscalers));
+  const Headroom headroom = start_quick_headroom({"--dry-run"});
+  expect_log(headroom, "Headroom would differ");
+  let_sync(headroom, 4);
+  EXPECT_THAT(ask(headroom, "/metrics").body,
+              testing::AllOf(HasSubstr("headroom_leader 0"), Not(HasSubstr("PATCH"))));
+  EXPECT_THAT(kubectl({"get", "leases", "--namespace=kube-system", "-o=name"}), Not(HasSubstr("headroom")));
+}
+
 TEST_F(BesideStock, StandsDownWhenItAppears) {
   apply_web();
   const Headroom headroom = start_quick_headroom({"--stock-hpas=manage", "--hpa-tolerance=0.9"});

@@ -71,6 +71,44 @@ TEST_F(Controller, RestsUntilItsCacheShowsItsOwnWrite) {
   EXPECT_THAT(timeline(), ElementsAre(Pair(0, 4)));
 }
 
+TEST_F(Controller, AWriteThatChangedNothingDoesNotStopItForEver) {
+  scale_takes_effect = false;
+  apply(on_cpu("web"));
+  run(1s);
+  scale_takes_effect = true;
+  run(1min);
+  EXPECT_EQ(replicas(), 4);
+}
+
+TEST_F(Controller, ABadSelectorFailsOnlyItsMetric) {
+  apply(make_hpa(
+      "web", "metrics: [" + cpu_metric(50) + R"(, {type: External, external: {target: {type: Value, value: 1},
+      metric: {name: queue, selector: {matchExpressions: [{key: a, operator: In}]}}}}])"));
+  run(1s);
+  EXPECT_EQ(replicas(), 4);
+  EXPECT_THAT(events.lines,
+              Contains(testing::AllOf(HasSubstr("FailedGetExternalMetric"), HasSubstr("In needs values"))));
+}
+
+TEST_F(Controller, TwoHpasWithRangesApartDoNotFight) {
+  kube::Autoscaler other = on_cpu("other", "minReplicas: 4");
+  other.spec.target.name = "web";
+  apply(other);
+  apply(on_cpu("web", "maxReplicas: 2"));
+  run(1min);
+  EXPECT_THAT(timeline(), IsEmpty());
+}
+
+TEST_F(Controller, EvenManageLeavesAnHpaWhoseWritersAreNotRecorded) {
+  options.stock_hpas = StockHpas::Manage;
+  kube::Autoscaler cleared = on_cpu("web");
+  cleared.foreign_write = {.untracked = true};
+  apply(cleared);
+  run(1h);
+  EXPECT_THAT(timeline(), IsEmpty());
+  EXPECT_THAT(events.lines, ElementsAre(HasSubstr("managedFields was cleared")));
+}
+
 TEST_F(Controller, NeitherABadSpecNorAHangingMetricStopsTheOthers) {
   set_replicas("hangs", 1);
   apply(make_hpa("bad", "minReplicas: 500"));

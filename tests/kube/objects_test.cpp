@@ -165,13 +165,13 @@ TEST(Autoscaler, OnlyAnotherControllersStatusCountsAsForeign) {
           R"([{manager: stock, fieldsV1: {'f:status': {'f:conditions': {'k:{"type":"AbleToScale"}': {}}}}}])"),
       "stock");
   EXPECT_EQ(writer("[{manager: stock, fieldsV1: {'f:status': {'f:currentReplicas': {}}}}]"), "stock");
-  EXPECT_THAT(writer("null"), HasSubstr("managedFields is empty"));
+  EXPECT_EQ(writer("null"), "anyone");
 }
 
 // Otherwise every sync would see a change, and write.
 TEST(Autoscaler, AStatusReadsBackEqual) {
-  const kube::MetricId object{kube::MetricType::Object, "rps", "", selector("a=b,c in (d,e),!f"),
-                              kube::Reference{"v1", "Service", "web"}};
+  const kube::MetricId object{kube::MetricType::Object,      "rps", "",
+                              selector("a=b,c in (d,e),!f"), "",    kube::Reference{"v1", "Service", "web"}};
   const kube::AutoscalerStatus status{
       .current_replicas = 3,
       .last_scale = kNow,

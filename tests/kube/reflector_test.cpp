@@ -78,6 +78,7 @@ TEST_F(Reflector, ListsAgainAfterA410AndDropsWhatWentMeanwhile) {
   const FakeApi::Exchange watch = list_and_watch(node("a", 1) + "," + node("b", 2));
   watch.on_block(event("ERROR", R"({"kind": "Status", "code": 410})") + event("ADDED", node("late", 3)));
   EXPECT_FALSE(watch.open());
+  EXPECT_FALSE(reflector.synced());
   EXPECT_THAT(names(), ElementsAre("a", "b"));
   list_and_watch(node("b", 2));
   EXPECT_THAT(names(), ElementsAre("b"));

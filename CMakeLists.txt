@@ -12,6 +12,8 @@ option(HEADROOM_TESTS "Build the tests and the sandbox" ON)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+include(cmake/time_zones.cmake)
 
 # A folder is one library, made of every source below it.
 function(headroom_library name)
@@ -27,6 +29,7 @@ headroom_library(base
   PUBLIC tl::expected fmt::fmt Threads::Threads
   PRIVATE cpprestsdk::cpprest Boost::headers OpenSSL::SSL simdjson::simdjson nlohmann_json::nlohmann_json
           ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
+headroom_link_time_zones(headroom_base)
 headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 headroom_library(metrics-adapter PUBLIC headroom_kube)
 headroom_library(hpa PUBLIC headroom_metrics_adapter)

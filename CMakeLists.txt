@@ -34,7 +34,8 @@ headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE 
 headroom_library(metrics-adapter PUBLIC headroom_kube)
 headroom_library(hpa PUBLIC headroom_metrics_adapter)
 headroom_library(scheduler PUBLIC headroom_metrics_adapter)
-headroom_library(app PUBLIC headroom_hpa headroom_scheduler PRIVATE CLI11::CLI11)
+headroom_library(simulator PUBLIC headroom_hpa headroom_scheduler)
+headroom_library(app PUBLIC headroom_simulator PRIVATE CLI11::CLI11)
 set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 
 add_executable(headroom app/main.cpp)

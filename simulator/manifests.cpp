@@ -1,0 +1,230 @@
+#include "simulator/manifests.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "simulator/manifests/autoscalers.h"
+#include "simulator/manifests/validation.h"
+#include "simulator/manifests/workloads.h"
+
+namespace headroom::simulator {
+namespace {
+
+// In the order of reading: each needs only what comes before it.
+enum class Role : uint8_t {
+  LimitRange,
+  PriorityClass,
+  Node,
+  Hpa,
+  Autoscaler,
+  Workload,
+  Other,
+  ReplicaSet,
+  Pod
+};
+
+struct Kind {
+  std::string_view name;
+  std::string_view versions;
+  Role role;
+};
+
+constexpr std::array<Kind, 10> kKinds{{
+    {"LimitRange", "v1", Role::LimitRange},
+    {"PriorityClass", "scheduling.k8s.io/v1", Role::PriorityClass},
+    {"Node", "v1", Role::Node},
+    {"HorizontalPodAutoscaler", "autoscaling/v2 autoscaling/v2beta2 autoscaling/v1", Role::Hpa},
+    {"Autoscaler", "headroom.dev/v1alpha1", Role::Autoscaler},
+    {"Deployment", "apps/v1", Role::Workload},
+    {"StatefulSet", "apps/v1", Role::Workload},
+    {"ReplicationController", "v1", Role::Workload},
+    {"ReplicaSet", "apps/v1", Role::ReplicaSet},
+    {"Pod", "v1", Role::Pod},
+}};
+
+// Custom kinds reuse these names, always in a group that has a dot.
+const Kind* kind_of(const Document& document) {
+  const std::string group = document.id.group();
+  for (const Kind& kind : kKinds) {
+    if (kind.name != document.id.kind) continue;
+    if (group.find('.') == std::string::npos || kind.versions.starts_with(group + "/")) return &kind;
+  }
+  return nullptr;
+}
+
+Role role_of(const Document& document) {
+  const Kind* kind = kind_of(document);
+  return kind == nullptr ? Role::Other : kind->role;
+}
+
+void check_version(const Document& document) {
+  const Kind* kind = kind_of(document);
+  if (kind == nullptr) return;
+  const std::vector<std::string_view> versions = split(kind->versions, ' ');
+  if (std::ranges::find(versions, document.id.api_version) != versions.end()) return;
+  document.json.reject(
+      fmt::format("apiVersion: {} is not served; use {}", quote(document.id.api_version), versions[0]));
+}
+
+kube::ObjectKey key_of(const Document& document) {
+  const Role role = role_of(document);
+  return {role == Role::Node || role == Role::PriorityClass ? "" : document.ns, document.id.name};
+}
+
+std::string identity_of(const Document& document) {
+  return fmt::format("{}/{}/{}", document.id.group(), document.id.kind, key_of(document).text());
+}
+
+// What the API server fills in. The uid is the same on every run.
+void complete(kube::ObjectMeta& meta, const Document& document) {
+  meta.key = key_of(document);
+  if (meta.uid.empty()) meta.uid = identity_of(document);
+  meta.generation = std::max<int64_t>(meta.generation, 1);
+}
+
+class Reader {
+ public:
+  // Throws DecodeError.
+  void add(const Document& document) {
+    const Role role = role_of(document);
+    if (role == Role::Other && !(is_scaled(document) && has_pod_template(document))) {
+      ++skipped_[one_line(document.id.kind)];
+      return;
+    }
+    check_identity(document);
+    switch (role) {
+      case Role::LimitRange:
+        admission_.add_limit_range(document.ns, document.json);
+        break;
+      case Role::PriorityClass:
+        admission_.add_priority_class(document.json);
+        break;
+      case Role::Node:
+        add_node(document);
+        break;
+      case Role::Hpa:
+        add_autoscaler(document, kube::AutoscalerKind::Hpa);
+        break;
+      case Role::Autoscaler:
+        add_autoscaler(document, kube::AutoscalerKind::Autoscaler);
+        break;
+      case Role::Workload:
+      case Role::Other:
+      case Role::ReplicaSet:
+        add_workload(document);
+        break;
+      case Role::Pod:
+        add_pod(document);
+        break;
+    }
+  }
+
+  Manifests finish(const std::vector<std::string>& foreign_files) && {
+    std::vector<std::string> counts;
+    counts.reserve(skipped_.size());
+    for (const auto& [kind, count] : skipped_) counts.push_back(fmt::format("{} {}", count, kind));
+    if (!counts.empty()) note("skipped what the simulator has no use for: " + join(counts, ", "));
+    if (!foreign_files.empty())
+      note("skipped files that hold no Kubernetes objects: " + join(foreign_files, ", "));
+    for (const kube::Autoscaler& autoscaler : manifests_.autoscalers) note_missing_target(autoscaler);
+    return std::move(manifests_);
+  }
+
+ private:
+  void note(std::string text) { manifests_.notes.push_back(std::move(text)); }
+
+  void note_missing_target(const kube::Autoscaler& autoscaler) {
+    const kube::Reference& target = autoscaler.spec.target;
+    const auto is_it = [&](const Workload& workload) {
+      return is_target(workload, autoscaler.meta.key.ns, target);
+    };
+    if (std::ranges::any_of(manifests_.workloads, is_it)) return;
+    note(fmt::format("{} {} targets {} {}, which is not in its namespace with a pod template and a selector",
+                     kube::resource_of(autoscaler.kind).kind, autoscaler.meta.key.text(),
+                     one_line(target.kind), quote(target.name)));
+  }
+
+  bool is_scaled(const Document& document) const {
+    return std::ranges::any_of(manifests_.autoscalers, [&](const kube::Autoscaler& autoscaler) {
+      const kube::Reference& target = autoscaler.spec.target;
+      return target.name == document.id.name && target.kind == document.id.kind &&
+             target.group() == document.id.group() && autoscaler.meta.key.ns == document.ns;
+    });
+  }
+
+  void check_identity(const Document& document) {
+    check_version(document);
+    const JsonView metadata = document.json["metadata"];
+    if (!metadata) document.json.reject("metadata.name is required");
+    check_name(metadata, "name", NameRule::Subdomain);
+    if (!metadata["namespace"].view().empty()) check_name(metadata, "namespace", NameRule::Label);
+    check_labels(metadata["labels"]);
+    const auto [first, fresh] = places_.emplace(identity_of(document), document.place);
+    if (!fresh) document.json.reject("it is given twice, first in " + first->second);
+  }
+
+  void add_node(const Document& document) {
+    kube::Node node = kube::decode_node(document.json);
+    const JsonView status = document.json["status"];
+    node.allocatable = decode_amounts(status["allocatable"] ? status["allocatable"] : status["capacity"]);
+    if (node.allocatable->empty()) note(document.title() + " has no status.capacity, so no pod fits on it");
+    complete(node.meta, document);
+    manifests_.nodes.push_back(std::move(node));
+  }
+
+  void add_autoscaler(const Document& document, kube::AutoscalerKind kind) {
+    AdmittedAutoscaler admitted = admit_autoscaler(document, kind);
+    complete(admitted.autoscaler.meta, document);
+    manifests_.autoscalers.push_back(std::move(admitted.autoscaler));
+    manifests_.autoscaler_json.push_back(std::move(admitted.json));
+  }
+
+  void add_workload(const Document& document) {
+    if (role_of(document) == Role::ReplicaSet && belongs_to_a_workload(document)) return;
+    Workload workload = admit_workload(document, admission_);
+    complete(workload.scale.meta, document);
+    manifests_.workloads.push_back(std::move(workload));
+  }
+
+  void add_pod(const Document& document) {
+    if (belongs_to_a_workload(document)) return;
+    // A pod from a cluster was admitted there, by rules that may be gone or not among these files.
+    const bool from_a_cluster = static_cast<bool>(document.json["metadata"]["uid"]);
+    kube::Pod pod =
+        from_a_cluster ? kube::decode_pod(document.json) : admission_.admit(document.ns, document.json).pod;
+    complete(pod.meta, document);
+    if (!pod.finished()) manifests_.pods.push_back(std::move(pod));
+  }
+
+  bool belongs_to_a_workload(const Document& document) const {
+    kube::ObjectMeta meta = kube::decode_meta(document.json);
+    meta.key = key_of(document);
+    return is_controlled(meta, manifests_.workloads);
+  }
+
+  Manifests manifests_;
+  Admission admission_;
+  std::map<std::string, std::string> places_;  // By identity.
+  std::map<std::string, int> skipped_;         // By kind.
+};
+
+}  // namespace
+
+Result<Manifests> read_manifests(const std::vector<std::string>& paths) {
+  Result<Documents> documents = read_documents(paths);
+  if (!documents) return fail(documents.error());
+  std::multimap<Role, const Document*> in_order;
+  for (const Document& document : documents->objects) in_order.emplace(role_of(document), &document);
+
+  Reader reader;
+  for (const auto& entry : in_order) {
+    const Document& document = *entry.second;
+    if (const Result<> added = try_decode([&] { reader.add(document); }); !added) {
+      return fail("{}: {}", document.title(), added.error().message);
+    }
+  }
+  return std::move(reader).finish(documents->foreign_files);
+}
+
+}  // namespace headroom::simulator

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "kube/objects/autoscaler.h"
+#include "simulator/manifests/documents.h"
+
+namespace headroom::simulator {
+
+struct AdmittedAutoscaler {
+  kube::Autoscaler autoscaler;  // As if just created: nothing of its life in a cluster is left.
+  std::string json;             // An HPA's is autoscaling/v2.
+};
+
+// Throws a DecodeError for what the API server would refuse.
+AdmittedAutoscaler admit_autoscaler(const Document& document, kube::AutoscalerKind kind);
+
+}  // namespace headroom::simulator

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kube/objects/meta.h"
+
+namespace headroom::simulator {
+
+// One Kubernetes object from a file.
+struct Document {
+  std::string place;  // Such as "web.yaml, document 2".
+  kube::Reference id;
+  std::string ns;  // "default" if it names none.
+  JsonView json;
+  std::shared_ptr<const JsonParser> storage;
+
+  // For messages: the place, the kind and the name.
+  std::string title() const;
+};
+
+struct Documents {
+  std::vector<Document> objects;
+  std::vector<std::string> foreign_files;  // Found in a folder, and not manifests, like Helm's values.
+};
+
+// Every object in the order given, with lists unpacked and each folder's files sorted.
+Result<Documents> read_documents(const std::vector<std::string>& paths);
+
+}  // namespace headroom::simulator

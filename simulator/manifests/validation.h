@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kube/objects/quantity.h"
+
+// Checks of the API server that several kinds share. Each throws a DecodeError that gives the field.
+namespace headroom::simulator {
+
+enum class NameRule : uint8_t { Label, Subdomain };
+
+void check_name(JsonView parent, std::string_view field, NameRule rule);
+void check_labels(JsonView labels);
+
+// `known` has the fields' names, with spaces between them.
+void check_fields(JsonView object, std::string_view known);
+
+// Refuses negative amounts, and rounds up to thousandths.
+kube::ResourceList decode_amounts(JsonView json);
+
+// The same, and only of resources that a container can ask for.
+kube::ResourceList decode_container_amounts(JsonView json);
+
+std::string amount_text(std::string_view resource, kube::Quantity amount);
+
+}  // namespace headroom::simulator

@@ -1,0 +1,81 @@
+#include "simulator/manifests/workloads.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "simulator/manifests/validation.h"
+
+namespace headroom::simulator {
+namespace {
+
+kube::ApiResource resource_of(const kube::Reference& id) {
+  // Only a custom kind's definition has its plural. Nothing here builds a path from it, so a guess serves.
+  return {id.group(), std::string(split(id.api_version, '/').back()), lowercase(id.kind) + "s", id.kind};
+}
+
+// A ReplicationController's selector is a plain map, and some custom kinds follow it.
+kube::Scale decode_scale(const Document& document) {
+  const JsonView spec = document.json["spec"];
+  const JsonView selector = spec["selector"];
+  const std::string group = document.id.group();
+  if (group == kube::kDeployments.group || selector["matchLabels"] || selector["matchExpressions"]) {
+    check_fields(selector, "matchLabels matchExpressions");
+    return kube::decode_workload(document.json);
+  }
+  kube::Scale scale = kube::decode_replication_controller(document.json);
+  if (group.empty() && selector.fields().empty()) {
+    scale.selector = kube::decode_label_map(spec["template"]["metadata"]["labels"]);
+  }
+  return scale;
+}
+
+}  // namespace
+
+bool has_pod_template(const Document& document) {
+  const JsonView spec = document.json["spec"];
+  return spec.is_object() && spec["template"] && spec["selector"].is_object();
+}
+
+Workload admit_workload(const Document& document, const Admission& admission) {
+  const JsonView spec = document.json["spec"];
+  if (!spec["template"]) document.json.reject("spec.template is required");
+  if (document.id.kind == kube::kStatefulSets.kind)
+    check_name(document.json["metadata"], "name", NameRule::Label);
+
+  kube::Scale scale = decode_scale(document);
+  scale.status_replicas = 0;
+  if (scale.replicas < 0) spec["replicas"].reject("must not be negative");
+  if (!scale.selector) throw DecodeError(scale.selector.error().message);
+  if (scale.selector->empty()) spec.reject("selector is required, and must not be empty");
+
+  const AdmittedPod admitted = admission.admit(document.ns, spec["template"]);
+  const Shared<kube::Labels> labels = admitted.pod.meta.labels;
+  if (!scale.selector->matches(*labels)) {
+    spec["selector"].reject(
+        fmt::format("{} does not match the template's labels", quote(scale.selector->text())));
+  }
+  const kube::Pod pod{
+      .meta = {.key = {document.ns, document.id.name}, .labels = labels, .controller = document.id},
+      .shape = admitted.pod.shape,
+      .node_name = admitted.pod.node_name};
+  return {resource_of(document.id), std::move(scale), pod, admitted.limits};
+}
+
+bool is_target(const Workload& workload, const std::string& ns, const kube::Reference& reference) {
+  const kube::ObjectKey& key = workload.scale.meta.key;
+  return key.name == reference.name && key.ns == ns && workload.resource.kind == reference.kind &&
+         workload.resource.group == reference.group();
+}
+
+bool is_controlled(const kube::ObjectMeta& meta, const std::vector<Workload>& workloads) {
+  const kube::Reference& owner = *meta.controller;
+  // A dump of pods often lacks their ReplicaSet, whose name is its own owner's and a hash.
+  const kube::ObjectKey grandparent{meta.key.ns, owner.name.substr(0, owner.name.rfind('-'))};
+  return std::ranges::any_of(workloads, [&](const Workload& workload) {
+    return is_target(workload, meta.key.ns, owner) ||
+           (owner.kind == kube::kReplicaSets.kind && workload.scale.meta.key == grandparent &&
+            workload.scale.selector->matches(*meta.labels));
+  });
+}
+
+}  // namespace headroom::simulator

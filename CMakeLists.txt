@@ -30,6 +30,7 @@ headroom_library(base
   PRIVATE cpprestsdk::cpprest Boost::headers OpenSSL::SSL simdjson::simdjson nlohmann_json::nlohmann_json
           ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
 headroom_link_time_zones(headroom_base)
+headroom_library(forecast PUBLIC headroom_base PRIVATE Eigen3::Eigen)
 headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 headroom_library(metrics-adapter PUBLIC headroom_kube)
 headroom_library(hpa PUBLIC headroom_metrics_adapter)

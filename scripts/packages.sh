@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache mold
   libboost-dev libcli11-dev libcpprest-dev libexpected-dev libfmt-dev libsimdjson-dev libspdlog-dev
-  libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
+  libeigen3-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
   libabsl-dev tzdata
   libgmock-dev libgtest-dev librapidcheck-dev
 )

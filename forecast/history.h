@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+
+#include "base/series.h"
+
+namespace headroom::forecast {
+
+// A series in bounded memory. As samples age they are averaged into coarser ones. Tiers are bounded by count,
+// so a series that is sparse already keeps all its detail for longer.
+class History {
+ public:
+  // Values are cut to this size, which leaves single precision room for their sums.
+  static constexpr double kLargestValue = 1e24;
+
+  // Whether it was taken: a point must be finite, and later than the last.
+  bool add(Point point);
+
+  const std::optional<Point>& last() const { return last_; }
+  Duration span() const;
+
+  // How far back it still has a value for each minute that had one.
+  Duration detailed_span() const;
+
+  // The points that are at most this much older than the last.
+  Series recent(Duration age) const;
+  Series all() const { return recent(span()); }
+
+ private:
+  struct Sample {
+    uint32_t second = 0;  // Wraps around, so only differences mean anything.
+    float value = 0;
+  };
+  static constexpr size_t kTiers = 4;
+
+  Duration age_of(Sample sample) const;
+  Duration span_of(size_t tiers) const;
+  void coarsen_oldest(size_t tier);
+
+  std::array<std::deque<Sample>, kTiers> tiers_;  // The finest and newest first.
+  std::optional<Point> last_;
+};
+
+}  // namespace headroom::forecast

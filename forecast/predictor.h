@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/series.h"
+#include "base/time_zone.h"
+
+namespace headroom::forecast {
+
+struct Band {
+  Time time;
+  double lower = 0;
+  double median = 0;
+  double upper = 0;
+};
+
+// The highest value that is expected from now until a lead time has passed.
+struct Peak {
+  double median = 0;
+  double at_quantile = 0;
+};
+
+// Whether forecasts can be relied on, judged only by what could be known when each was made.
+struct Standing {
+  enum class Verdict : uint8_t { Good, ShortHistory, Poor };
+
+  Verdict verdict = Verdict::ShortHistory;
+  Duration history{};             // How much there is.
+  Duration history_needed{};      // The least for a verdict other than ShortHistory.
+  std::optional<double> error;    // Recent absolute error, as a share of the values.
+  std::optional<double> skill;    // That error over the best simple rule's. Below 1 is better.
+  std::vector<Duration> seasons;  // The cycles that it has found.
+};
+
+// Learns one series as it comes, and forecasts it. It reads no clock, and is deterministic.
+class Predictor {
+ public:
+  explicit Predictor(TimeZone zone = {});
+  Predictor(const Predictor& other);
+  Predictor& operator=(const Predictor& other);
+  Predictor(Predictor&&) noexcept;
+  Predictor& operator=(Predictor&&) noexcept;
+  ~Predictor();
+
+  // A point that is not later than the last, or not finite, is ignored.
+  void observe(Point point);
+  void observe(const Series& series);
+
+  void set_zone(TimeZone zone);
+  std::optional<Point> last() const;
+
+  // This and `peak` refit when that is due, so they are not const. Between fits they take microseconds.
+  Standing standing();
+
+  // `count` rows, `step` apart, after the last point. `interval` is the share of values that the band should
+  // hold. Each call is a whole fit. No rows if there is no point.
+  std::vector<Band> forecast(Duration step, size_t count, double interval) const;
+
+  // From the last point on. Nothing if there is no point.
+  std::optional<Peak> peak(Duration lead, double quantile);
+
+  // Its history as bytes, with a version, in at most kLargestSave.
+  static constexpr size_t kLargestSave = size_t{20} * 1024;
+  std::string save(size_t most_bytes = kLargestSave) const;
+  static Result<Predictor> restore(std::string_view saved, TimeZone zone = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace headroom::forecast

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/series.h"
+
+namespace headroom::forecast {
+
+// The newest points that fit, in the format that docs/forecast.md describes. Values keep about three digits.
+// Empty if not even the header fits.
+std::string encode(const Series& series, size_t most_bytes);
+
+Result<Series> decode(std::string_view bytes);
+
+}  // namespace headroom::forecast

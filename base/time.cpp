@@ -73,10 +73,17 @@ std::string format_micro_time(Time time) {
 
 Result<Duration> parse_duration(std::string_view text) {
   using Unit = std::pair<std::string_view, double>;
-  static constexpr std::array<Unit, 7> kUnits{
-      {{"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}};
+  static constexpr std::array<Unit, 9> kUnits{{{"ns", 1e-9},
+                                               {"us", 1e-6},
+                                               {"µs", 1e-6},
+                                               {"ms", 1e-3},
+                                               {"s", 1},
+                                               {"m", 60},
+                                               {"h", 3600},
+                                               {"d", 86400},
+                                               {"w", 604800}}};
   constexpr double kLongestSeconds = 9e9;
-  const auto invalid = [&] { return fail("{} is not a duration like 15s, 5m or 1h30m", quote(text)); };
+  const auto invalid = [&] { return fail("{} is not a duration like 15s, 5m, 1h30m or 2d", quote(text)); };
 
   if (text == "0") return Duration::zero();
   double seconds = 0;

@@ -29,8 +29,13 @@ TEST(Time, ReadsDurationsAsGoWritesThem) {
   EXPECT_EQ(parse_duration("14.873s"), 14873ms);
   EXPECT_EQ(parse_duration("250ms"), 250ms);
   EXPECT_EQ(format_duration(3690s), "1h1m30s");
-  for (const char* bad : {"", "15", "s", "-1s", "1d", "nans", "99999999999h"})
+  for (const char* bad : {"", "15", "s", "-1s", "1y", "nans", "99999999999h"})
     EXPECT_FALSE(parse_duration(bad)) << bad;
+}
+
+TEST(Time, ReadsDaysAndWeeks) {
+  EXPECT_EQ(parse_duration("1.5d"), 36h);
+  EXPECT_EQ(parse_duration("1w2d3h"), 219h);
 }
 
 TEST(Text, Base64RoundTripsAndSkipsLineBreaks) {

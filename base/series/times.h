@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/series/rows.h"
+#include "base/series_reader.h"
+
+namespace headroom::series {
+
+// The instants that a column's cells stand for.
+Result<std::vector<Time>> read_times(const std::vector<Cell>& cells, SeriesOptions::DateOrder order,
+                                     const TimeZone& zone);
+
+}  // namespace headroom::series

@@ -30,11 +30,12 @@ headroom_library(base
   PRIVATE cpprestsdk::cpprest Boost::headers OpenSSL::SSL simdjson::simdjson nlohmann_json::nlohmann_json
           ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
 headroom_link_time_zones(headroom_base)
+headroom_library(render PUBLIC headroom_base)
 headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 headroom_library(metrics-adapter PUBLIC headroom_kube)
 headroom_library(hpa PUBLIC headroom_metrics_adapter)
 headroom_library(scheduler PUBLIC headroom_metrics_adapter)
-headroom_library(app PUBLIC headroom_hpa headroom_scheduler PRIVATE CLI11::CLI11)
+headroom_library(app PUBLIC headroom_hpa headroom_scheduler headroom_render PRIVATE CLI11::CLI11)
 set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 
 add_executable(headroom app/main.cpp)

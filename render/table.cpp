@@ -1,0 +1,93 @@
+#include "render/table.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace headroom::render {
+namespace {
+
+// It may have a unit, as 12% and 1.5k do. A date is not one.
+bool reads_as_number(std::string_view cell) {
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  return cell.empty() || (is_digit(cell.front()) && cell.find(':') == std::string_view::npos);
+}
+
+bool is_plain_number(std::string_view cell) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
+  return error == std::errc() && end == cell.end() && std::isfinite(value);
+}
+
+std::string csv_cell(const std::string& cell) {
+  const bool is_formula = cell.find_first_of("=+-@\t\r") == 0 && !is_plain_number(cell);
+  std::string text = is_formula ? "'" + cell : cell;
+  // A semicolon separates cells in many a spreadsheet's locale.
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+struct Column {
+  size_t width = 0;
+  bool numeric = true;
+};
+
+std::vector<Column> measure(const std::vector<Row>& rows) {
+  std::vector<Column> columns;
+  for (const Row& row : rows) {
+    columns.resize(std::max(columns.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) {
+      columns[i].width = std::max(columns[i].width, display_width(one_line(row[i])));
+      if (&row != rows.data() && !reads_as_number(row[i])) columns[i].numeric = false;
+    }
+  }
+  return columns;
+}
+
+}  // namespace
+
+size_t display_width(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; });
+}
+
+std::string to_table(const std::vector<Row>& rows) {
+  const std::vector<Column> columns = measure(rows);
+  std::string table;
+  for (const Row& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = one_line(row[i]);
+      const std::string padding(columns[i].width - display_width(cell), ' ');
+      line += columns[i].numeric ? padding + cell : cell + padding;
+      line += "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    table += line + '\n';
+  }
+  return table;
+}
+
+std::string csv_line(const Row& row) {
+  Row cells;
+  std::ranges::transform(row, std::back_inserter(cells), csv_cell);
+  return join(cells, ",") + '\n';
+}
+
+std::string human(double value) {
+  if (!std::isfinite(value)) return "-";
+  if (value == 0) return "0";
+  if (std::abs(value) < 99.95) return fmt::format("{:.3g}", value);
+  if (std::abs(value) < 9999.5) return fmt::format("{:.0f}", value);
+  double scaled = value;
+  for (const char prefix : std::string_view("kMGTP")) {
+    scaled /= 1000;
+    if (std::abs(scaled) < 999.5) return fmt::format("{:.3g}{}", scaled, prefix);
+  }
+  return fmt::format("{:.3g}", value);
+}
+
+}  // namespace headroom::render

@@ -30,12 +30,13 @@ headroom_library(base
   PRIVATE cpprestsdk::cpprest Boost::headers OpenSSL::SSL simdjson::simdjson nlohmann_json::nlohmann_json
           ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
 headroom_link_time_zones(headroom_base)
+headroom_library(render PUBLIC headroom_base)
 headroom_library(forecast PUBLIC headroom_base PRIVATE Eigen3::Eigen)
 headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 headroom_library(metrics-adapter PUBLIC headroom_kube)
-headroom_library(hpa PUBLIC headroom_metrics_adapter)
+headroom_library(hpa PUBLIC headroom_metrics_adapter headroom_forecast)
 headroom_library(scheduler PUBLIC headroom_metrics_adapter)
-headroom_library(simulator PUBLIC headroom_hpa headroom_scheduler)
+headroom_library(simulator PUBLIC headroom_hpa headroom_scheduler headroom_render)
 headroom_library(app PUBLIC headroom_simulator PRIVATE CLI11::CLI11)
 set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 

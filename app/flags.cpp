@@ -65,8 +65,11 @@ void Flags::duration(const std::string& names, Duration& into, Duration least, D
 }
 
 void Flags::boolean(const std::string& names, bool& into, const std::string& help) {
-  // CLI11 takes the shown default as the value of a flag that stands alone.
-  command_.add_option(names, into, help)
+  const auto assign = [&into](const CLI::results_t& texts) {
+    into = true;
+    return texts.back().empty() || CLI::detail::lexical_cast(texts.back(), into);
+  };
+  command_.add_option(names, assign, help)
       ->expected(0, 1)
       ->take_last()
       ->type_name("[BOOL]")

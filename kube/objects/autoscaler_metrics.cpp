@@ -55,7 +55,7 @@ Json encode_metric_status(const MetricStatus& status) {
   Json current = Json::object();
   if (amount.value) current["value"] = amount.value->text();
   if (amount.average_value) {
-    const bool in_bytes = id.is_resource() && id.name == "memory";
+    const bool in_bytes = id.is_resource() && id.name == "memory" && !amount.utilization;  // As stock does.
     current["averageValue"] = in_bytes ? amount.average_value->binary_text() : amount.average_value->text();
   }
   if (amount.utilization) current["averageUtilization"] = *amount.utilization;

@@ -34,7 +34,8 @@ class Https : public testing::Test {
     const auto client = http::connect(loop, endpoint);
     if (!client) return fail(client.error());
     Handle call;
-    return wait_for<http::Response>(loop, [&](auto done) { call = (*client)->send(request, nullptr, done); });
+    return wait_for<http::Response>(
+        loop, [&](const auto& done) { call = (*client)->send(request, nullptr, done); });
   }
 
   Scratch files;

@@ -54,8 +54,8 @@ void Testbed::set_up_cluster() {
 }
 
 Json Testbed::call(kube::ApiRequest request) {
-  return Json::parse(
-      must(background_.await<std::string>([&](auto done) { client_->send(std::move(request), done); })));
+  return Json::parse(must(
+      background_.await<std::string>([&](const auto& done) { client_->send(std::move(request), done); })));
 }
 
 Json Testbed::get(const std::string& path) {
@@ -121,7 +121,7 @@ http::Response Testbed::ask(const Headroom& headroom, const std::string& path) {
   const auto client = must(http::connect(background_.loop(), {url}));
   Handle call;
   return must(background_.await<http::Response>(
-      [&](auto done) { call = client->send({.target = path}, nullptr, done); }));
+      [&](const auto& done) { call = client->send({.target = path}, nullptr, done); }));
 }
 
 }  // namespace headroom::test

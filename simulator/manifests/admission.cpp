@@ -64,25 +64,28 @@ Requirements admit_container(JsonView json, Ranges ranges) {
   return asked;
 }
 
-// A limit on the whole pod implies a request too: what the containers ask for, or else the limit itself.
-Requirements decode_pod_level(JsonView spec, const kube::PodShape& written) {
-  Requirements asked = decode_requirements(spec["resources"]);
-  if (asked.limits.empty()) return asked;
-  ResourceList implied = kube::effective_requests({written.containers, written.init_containers});
-  std::erase_if(implied, [](const auto& entry) { return entry.first != "cpu" && entry.first != "memory"; });
-  asked.requests.merge(implied);
-  asked.requests.merge(ResourceList(asked.limits));
-  check_within_limits(spec, asked);
-  return asked;
+ResourceList total_of_containers(const kube::PodShape& shape) {
+  return kube::effective_requests({shape.containers, shape.init_containers});
 }
 
-void check_covers_containers(JsonView spec, const kube::PodShape& shape) {
-  for (const auto& [resource, total] : kube::effective_requests({shape.containers, shape.init_containers})) {
-    const auto request = shape.pod_requests.find(resource);
-    if (request == shape.pod_requests.end() || request->second >= total) continue;
-    spec["resources"].reject(fmt::format("the {} request of {} is below the containers' total of {}",
-                                         resource, amount_text(resource, request->second),
-                                         amount_text(resource, total)));
+// A limit on the whole pod implies a request too: what the containers ask for, or else the limit itself.
+void imply_pod_requests(kube::PodShape& shape, const ResourceList& pod_limits) {
+  if (pod_limits.empty()) return;
+  for (const auto& [resource, total] : total_of_containers(shape)) {
+    if (resource == "cpu" || resource == "memory") shape.pod_requests.emplace(resource, total);
+  }
+  shape.pod_requests.merge(ResourceList(pod_limits));
+}
+
+// `whole` is the pod's own requests or limits, and `parts` what its containers have of the same.
+void check_covers(JsonView spec, std::string_view what, const ResourceList& whole,
+                  const ResourceList& parts) {
+  for (const auto& [resource, needed] : parts) {
+    const auto given = whole.find(resource);
+    if (given == whole.end() || given->second >= needed) continue;
+    spec["resources"].reject(fmt::format("the pod's {} {} of {} is below its containers' {}", resource, what,
+                                         amount_text(resource, given->second),
+                                         amount_text(resource, needed)));
   }
 }
 
@@ -147,8 +150,9 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
 
   AdmittedPod admitted{.pod = kube::decode_pod(json)};
   kube::PodShape shape = *admitted.pod.shape;
-  const Requirements pod_level = decode_pod_level(spec, shape);
+  const Requirements pod_level = decode_requirements(spec["resources"]);
   shape.pod_requests = pod_level.requests;
+  imply_pod_requests(shape, pod_level.limits);
 
   // Limits add up over a pod as requests do, so this twin holds them in place of its requests.
   kube::PodShape twin{shape.containers, shape.init_containers, pod_level.limits};
@@ -160,7 +164,14 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
       (twin.*member)[i++].requests = std::move(asked.limits);
     }
   }
-  check_covers_containers(spec, shape);
+  // The API server applies its defaults again once a LimitRange has applied its own.
+  imply_pod_requests(shape, pod_level.limits);
+  check_within_limits(spec, {shape.pod_requests, pod_level.limits});
+  check_covers(spec, "request", shape.pod_requests, total_of_containers(shape));
+  for (const kube::Container& container : twin.containers) {
+    check_covers(spec, "limit", pod_level.limits, container.requests);
+    admitted.limits.push_back(container.requests);
+  }
   const Requirements total{
       kube::effective_requests({shape.containers, shape.init_containers, shape.pod_requests}),
       kube::effective_requests(twin)};
@@ -170,7 +181,6 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
   shape.priority = priority_of(spec);
   if (shape.scheduler_name.empty()) shape.scheduler_name = "default-scheduler";
   admitted.pod.shape = std::move(shape);
-  for (const kube::Container& container : twin.containers) admitted.limits.push_back(container.requests);
   return admitted;
 }
 

@@ -59,6 +59,9 @@ TEST(Admission, ALimitOnTheWholePodImpliesARequest) {
   const auto workload =
       admitted(pod_with("requests: {cpu: 200m}", "resources: {limits: {cpu: 2, memory: 1Gi}}"));
   EXPECT_EQ(text_of(workload.pod.shape->pod_requests), "cpu=200m memory=1Gi");
+  const auto defaulted = admitted(pod_with("", "resources: {limits: {memory: 1Gi}}") +
+                                  limit_range("{type: Container, defaultRequest: {cpu: 100m, memory: 1Mi}}"));
+  EXPECT_EQ(text_of(defaulted.pod.shape->pod_requests), "cpu=100m memory=1Gi");
 }
 
 TEST(Admission, PriorityComesFromTheClass) {
@@ -84,8 +87,9 @@ TEST(Admission, RefusesWhatTheApiServerWould) {
           {pod_with("request: {cpu: 1}"), R"(unknown field "request")"},
           {pod_with("requests: {cpus: 1}"), R"("cpus" is not a resource)"},
           {pod_with("requests: {example.com/gpu: 1}"), "needs a limit that equals its request"},
-          {pod_with("requests: {cpu: 2}", "resources: {requests: {cpu: 1}}"),
-           "below the containers' total of 2"},
+          {pod_with("requests: {cpu: 2}", "resources: {requests: {cpu: 1}}"), "below its containers' 2"},
+          {pod_with("requests: {cpu: 1}, limits: {cpu: 3}", "resources: {limits: {cpu: 2}}"),
+           "limit of 2 is below its containers' 3"},
           {pod_with("", "initContainers: [{name: app}]"), R"(initContainers[0].name: "app" is there twice)"},
           {deployment_manifest(workload_spec("containers: []")), "at least one container"},
           {caps + pod_with("requests: {cpu: 3}"), "above a LimitRange's default limit of 2"},

@@ -13,6 +13,7 @@ option(HEADROOM_TESTS "Build the tests and the sandbox" ON)
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/report_page.cmake)
 include(cmake/time_zones.cmake)
 
 # A folder is one library, made of every source below it.
@@ -30,12 +31,14 @@ headroom_library(base
   PRIVATE cpprestsdk::cpprest Boost::headers OpenSSL::SSL simdjson::simdjson nlohmann_json::nlohmann_json
           ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
 headroom_link_time_zones(headroom_base)
+headroom_library(render PUBLIC headroom_base)
+headroom_embed_report_page(headroom_render)
 headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 headroom_library(metrics-adapter PUBLIC headroom_kube)
 headroom_library(hpa PUBLIC headroom_metrics_adapter)
 headroom_library(scheduler PUBLIC headroom_metrics_adapter)
 headroom_library(simulator PUBLIC headroom_hpa headroom_scheduler)
-headroom_library(app PUBLIC headroom_simulator PRIVATE CLI11::CLI11)
+headroom_library(app PUBLIC headroom_render headroom_simulator PRIVATE CLI11::CLI11)
 set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 
 add_executable(headroom app/main.cpp)

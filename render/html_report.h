@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/series.h"
+
+namespace headroom::render {
+
+struct Line {
+  enum class Style : uint8_t { Area, Solid, Dashed, Steps };
+
+  std::string name;  // Lines of one name have one colour throughout a report.
+  Style style = Style::Solid;
+  Series points;
+};
+
+struct ShadedBand {
+  std::string name;
+  Series lower;
+  Series upper;
+};
+
+// A marked point whose text shows on hover.
+struct Note {
+  Point at;
+  std::string text;
+};
+
+struct Chart {
+  std::string title;
+  std::string unit;
+  std::vector<Line> lines;
+  std::vector<ShadedBand> bands;
+  std::vector<Note> notes;
+};
+
+struct Section {
+  std::string title;
+  std::string text;
+  std::vector<std::vector<std::string>> table;  // The first row is the header.
+  std::vector<Chart> charts;                    // They share one time axis.
+};
+
+struct HtmlReport {
+  std::string title;
+  std::string subtitle;
+  std::vector<Section> sections;
+};
+
+// One page that loads nothing from outside. All text stays text.
+std::string to_html(const HtmlReport& report);
+
+}  // namespace headroom::render

@@ -13,6 +13,7 @@ option(HEADROOM_TESTS "Build the tests and the sandbox" ON)
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/report_page.cmake)
 include(cmake/time_zones.cmake)
 
 # A folder is one library, made of every source below it.
@@ -31,6 +32,7 @@ headroom_library(base
           ${YAML_CPP_LIBRARIES} spdlog::spdlog prometheus-cpp::core)
 headroom_link_time_zones(headroom_base)
 headroom_library(render PUBLIC headroom_base)
+headroom_embed_report_page(headroom_render)
 headroom_library(forecast PUBLIC headroom_base PRIVATE Eigen3::Eigen)
 headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 headroom_library(metrics-adapter PUBLIC headroom_kube)

@@ -22,5 +22,6 @@ struct Command {
 
 Command run_command();
 Command adopt_command();
+Command forecast_command();
 
 }  // namespace headroom::app

@@ -1,0 +1,120 @@
+#include "app/command.h"
+#include "app/forecast_report.h"
+#include "app/series_flags.h"
+#include "render/progress.h"
+
+namespace headroom::app {
+namespace {
+
+constexpr const char* kNotes =
+    R"(FILE holds a time and a value on each line, such as 2026-01-31T09:00:00Z,1.5. Exports from Grafana
+and spreadsheets work as they are, and so do the replies to Prometheus range queries. Give it total
+demand (cores, requests a second) and not utilisation, which moves with the number of replicas.
+
+There is nothing to tune. It finds cycles itself, once the history holds a few of each: a few days
+for the daily one, a few weeks for the weekly. The forecast is the median, so half of the values
+should come out above it. It is the predictor that predictive scaling uses.
+
+Examples:
+  headroom forecast cpu.csv                                The next six hours, with a plot
+  headroom forecast cpu.csv --horizon=2d --output=csv      Every step of two days
+  headroom forecast cpu.csv --backtest                     How well would it have done?
+  headroom forecast export.csv --column=web --time-zone=Europe/Berlin
+  curl "$PROMETHEUS/api/v1/query_range?..." | headroom forecast -)";
+
+constexpr int64_t kMostRows = 100'000;
+constexpr Duration kLongestHorizon = 366 * 24h;
+
+struct ForecastOptions {
+  std::string file;
+  Duration horizon = 6h;
+  double interval = 0.9;
+  ReportFormat format = ReportFormat::Table;
+  bool backtest = false;
+  SeriesOptions reading;
+};
+
+// In whole seconds, as times are printed.
+Duration median_spacing(const Series& series) {
+  std::vector<Duration> gaps;
+  for (size_t i = 1; i < series.size(); ++i) gaps.push_back(series[i].time - series[i - 1].time);
+  const auto middle = gaps.begin() + ((std::ssize(gaps) - 1) / 2);
+  std::ranges::nth_element(gaps, middle);
+  return std::max(1s, std::chrono::round<std::chrono::seconds>(*middle));
+}
+
+Result<Duration> step_of(const Series& series, Duration horizon) {
+  if (series.size() < 2) return fail("the trace has one sample, and a forecast needs at least two");
+  const Duration step = median_spacing(series);
+  if (step > horizon) {
+    return fail("the samples are {} apart, which is more than the horizon of {}; give a longer --horizon",
+                rough_duration(step), rough_duration(horizon));
+  }
+  if (horizon / step > kMostRows) {
+    return fail("{} in steps of {} is {} rows, and the limit is {}; give a shorter --horizon",
+                rough_duration(horizon), rough_duration(step), horizon / step, kMostRows);
+  }
+  return step;
+}
+
+Result<forecast::Backtest> backtest(const Series& series, const ForecastOptions& options,
+                                    std::ostream& errors) {
+  render::Progress progress(errors, "Backtesting");
+  return forecast::backtest(series, options.reading.zone, options.horizon, options.interval,
+                            [&](double fraction) { progress.show(fraction); });
+}
+
+ForecastReport predict(Series series, Duration step, const ForecastOptions& options) {
+  forecast::Predictor predictor(options.reading.zone);
+  predictor.observe(series);
+  return {.history = std::move(series),
+          .zone = options.reading.zone,
+          .step = step,
+          .interval = options.interval,
+          .standing = predictor.standing(),
+          .bands = predictor.forecast(step, options.horizon / step, options.interval)};
+}
+
+Result<> run_forecast(const ForecastOptions& options, std::ostream& out, std::ostream& errors) {
+  Result<Series> series = read_series(options.file, options.reading);
+  if (!series) return fail(series.error());
+  const Result<Duration> step = step_of(*series, options.horizon);
+  if (!step) return fail(step.error());
+  if (options.backtest) {
+    return backtest(*series, options, errors).map([&](const forecast::Backtest& result) {
+      out << print(result, options.interval, options.format);
+    });
+  }
+  const ForecastReport report = predict(std::move(*series), *step, options);
+  out << print(report, options.format);
+  // The table has a line for it.
+  const std::string caution = options.format == ReportFormat::Table ? "" : caution_for(report.standing);
+  if (!caution.empty()) errors << "headroom: " << caution << "\n";
+  return {};
+}
+
+Action declare(Flags& flags) {
+  const auto options = std::make_shared<ForecastOptions>();
+  flags.text("file", options->file, "FILE", "The trace, or - for standard input");
+  flags.duration("--horizon", options->horizon, 1s, kLongestHorizon, "How far ahead: 30m, 6h, 2d, 1w");
+  flags.number("--interval", options->interval, 0.01, 0.999,
+               "The share of values to expect between lower and upper");
+  flags.choice("-o,--output", options->format,
+               {{"table", ReportFormat::Table}, {"csv", ReportFormat::Csv}, {"json", ReportFormat::Json}},
+               "The table is a summary; CSV and JSON have every step");
+  flags.toggle("--backtest", options->backtest, "Forecast the trace's own past, beside simple rules");
+  add_series_flags(flags, options->reading);
+  flags.check([options]() -> Result<> {
+    if (options->file.empty()) return fail("name a file of times and values, or - for standard input");
+    return {};
+  });
+  return [options](std::ostream& out, std::ostream& errors) { return run_forecast(*options, out, errors); };
+}
+
+}  // namespace
+
+Command forecast_command() {
+  return {"forecast", "Forecast a trace of load, with no cluster", kNotes, declare};
+}
+
+}  // namespace headroom::app

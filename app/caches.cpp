@@ -33,6 +33,10 @@ Caches::Caches(Loop& loop, kube::Client& client, Telemetry& telemetry, const Run
   follow(kube::kAutoscalers, autoscalers(kube::AutoscalerKind::Autoscaler),
          "Autoscaler objects are not available, so only HPAs are served; to add them, apply "
          "manifests/autoscaler-crd.yaml");
+  follow(kube::kLoadHistories, kube::sink_into(cluster_.load_histories, kube::decode_load_history),
+         "LoadHistory objects are not available, so predictive scaling learns afresh after each restart; to "
+         "keep "
+         "its history, apply manifests/loadhistory-crd.yaml");
 }
 
 }  // namespace headroom::app

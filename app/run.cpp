@@ -42,8 +42,10 @@ class Program {
                                        [this](const auto& request) { return serve(request); });
     if (!server) return fail("{}; choose another --http-address", server.error().message);
     server_ = std::move(*server);
-    telemetry_.gauge("headroom_build_info", "Always 1, labelled with the version.")(
-        {{"version", std::string(version())}}, 1);
+    telemetry_.before_scrape(
+        [gauge = telemetry_.gauge("headroom_build_info", "Always 1, labelled with the version.")] {
+          gauge({{"version", std::string(version())}}, 1);
+        });
     telemetry_.before_scrape(
         [this, gauge = telemetry_.gauge("headroom_leader", "1 on the replica that writes.")] {
           gauge({}, leading() ? 1 : 0);

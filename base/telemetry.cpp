@@ -1,5 +1,6 @@
 #include "base/telemetry.h"
 
+#include <utility>
 #include <vector>
 
 #include <prometheus/counter.h>
@@ -13,6 +14,7 @@ namespace headroom {
 struct Telemetry::Registry {
   prometheus::Registry families;
   std::vector<std::function<void()>> refreshers;
+  std::map<prometheus::Gauge*, prometheus::Family<prometheus::Gauge>*> gauges;
 };
 
 Telemetry::Telemetry() : registry_(std::make_unique<Registry>()) {}
@@ -26,7 +28,11 @@ Telemetry::Counter Telemetry::counter(const std::string& name, const std::string
 
 Telemetry::Gauge Telemetry::gauge(const std::string& name, const std::string& help) {
   auto& family = prometheus::BuildGauge().Name(name).Help(help).Register(registry_->families);
-  return [&family](const Labels& labels, double value) { family.Add(labels).Set(value); };
+  return [this, &family](const Labels& labels, double value) {
+    prometheus::Gauge& gauge = family.Add(labels);
+    gauge.Set(value);
+    registry_->gauges[&gauge] = &family;
+  };
 }
 
 Telemetry::Histogram Telemetry::latency_histogram(const std::string& name, const std::string& help) {
@@ -41,6 +47,7 @@ void Telemetry::before_scrape(std::function<void()> refresh) {
 }
 
 std::string Telemetry::scrape() const {
+  for (const auto& [gauge, family] : std::exchange(registry_->gauges, {})) family->Remove(gauge);
   for (const auto& refresh : registry_->refreshers) refresh();
   return prometheus::TextSerializer().Serialize(registry_->families.Collect());
 }

@@ -22,7 +22,7 @@ class Telemetry {
   Gauge gauge(const std::string& name, const std::string& help);
   Histogram latency_histogram(const std::string& name, const std::string& help);
 
-  // For gauges that are cheaper to work out when asked than to keep up to date.
+  // Gauges are set here. Each scrape starts with none, so those of an object that is gone go too.
   void before_scrape(std::function<void()> refresh);
 
   // Prometheus's text format.

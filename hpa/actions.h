@@ -3,6 +3,7 @@
 #include <string>
 
 #include "kube/objects/autoscaler.h"
+#include "kube/objects/load_history.h"
 #include "kube/objects/scale.h"
 
 namespace headroom::hpa {
@@ -24,6 +25,10 @@ class Actions {
                           const kube::AutoscalerStatus& status, Callback<std::string> done) = 0;
   virtual void set_journal(const kube::Autoscaler& autoscaler, const std::string& version,
                            const std::string& journal, Callback<std::string> done) = 0;
+
+  // Creates it, or replaces the version in its meta. It is deleted with the workload.
+  virtual void save_history(const kube::LoadHistory& history, const kube::Reference& workload,
+                            const std::string& workload_uid, Callback<> done) = 0;
 };
 
 }  // namespace headroom::hpa

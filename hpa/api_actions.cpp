@@ -96,4 +96,30 @@ void ApiActions::set_journal(const kube::Autoscaler& autoscaler, const std::stri
                    std::move(done));
 }
 
+void ApiActions::save_history(const kube::LoadHistory& history, const kube::Reference& workload,
+                              const std::string& workload_uid, Callback<> done) {
+  discovery_.find(
+      workload.group(), workload.kind, "scale", [=, this](const Result<kube::ApiResource>& served) {
+        if (!served) {
+          done(fail(served.error()));
+          return;
+        }
+        Json object = kube::encode_load_history(history);
+        // In a version that is served, or the garbage collector could not find the owner.
+        object["metadata"]["ownerReferences"].push_back({{"apiVersion", served->api_version()},
+                                                         {"kind", workload.kind},
+                                                         {"name", workload.name},
+                                                         {"uid", workload_uid}});
+        const bool exists = !history.meta.resource_version.empty();
+        if (exists) object["metadata"]["resourceVersion"] = history.meta.resource_version;
+        client_.send(
+            {.method = exists ? "PUT" : "POST",
+             .path = kube::kLoadHistories.path({history.meta.key.ns, exists ? history.meta.key.name : ""}),
+             .body = to_text(object),
+             .lane = kube::Lane::Status,
+             .flow = "history"},
+            [done](const Result<std::string>& written) { done(written.map([](const std::string&) {})); });
+      });
+}
+
 }  // namespace headroom::hpa

@@ -4,8 +4,9 @@
 #include "base/telemetry.h"
 #include "hpa/actions.h"
 #include "hpa/claims.h"
-#include "hpa/decision/settings.h"
+#include "hpa/decision/decide.h"
 #include "hpa/ownership.h"
+#include "hpa/prediction/archive.h"
 #include "kube/cluster.h"
 #include "kube/events.h"
 #include "kube/pod_index.h"
@@ -22,6 +23,10 @@ struct World {
   kube::EventRecorder& events;
   Telemetry& telemetry;
   std::function<bool()> leading;
+
+  // For the simulator.
+  std::function<void(const kube::Autoscaler&, const Decision&)> on_decision;
+  std::function<Foresight(const kube::Autoscaler&)> foresight;
 };
 
 struct Options {
@@ -35,6 +40,7 @@ struct Context : World, Options {
 
   kube::PodIndex pods{cluster.pods};
   Claims claims;
+  Archive archive{loop, cluster.load_histories, actions, events};
 
   Telemetry::Counter rescales =
       telemetry.counter("headroom_hpa_rescales_total", "Changes of scale, by direction.");

@@ -20,7 +20,10 @@ Controller::Controller(World world, Options options)
   for (kube::Store<kube::Autoscaler>* store : {&context_.cluster.hpas, &context_.cluster.autoscalers}) {
     store->observe([this](const Object& before, const Object& after) { on_autoscaler(before, after); });
   }
-  context_.telemetry.before_scrape([this] { count_objects(); });
+  context_.telemetry.before_scrape([this] {
+    count_objects();
+    publish_forecasts();
+  });
 }
 
 void Controller::sync_all() {
@@ -69,6 +72,22 @@ void Controller::count_objects() const {
       std::ranges::count_if(reconcilers_, [](const auto& entry) { return entry.second->observing(); }));
   objects_({{"role", "observed"}}, observed);
   objects_({{"role", "managed"}}, static_cast<double>(reconcilers_.size()) - observed);
+}
+
+void Controller::publish_forecasts() const {
+  for (const auto& [key, reconciler] : reconcilers_) {
+    const Outlook& outlook = reconciler->outlook();
+    if (outlook.forecasts.empty()) continue;
+    const kube::Reference& target = reconciler->autoscaler().spec.target;
+    Telemetry::Labels labels{
+        {"workload_namespace", key.object.ns}, {"workload_kind", target.kind}, {"workload", target.name}};
+    predicted_replicas_(labels, outlook.leading() == nullptr ? 0 : outlook.leading()->replicas());
+    for (const DemandForecast& forecast : outlook.forecasts) {
+      labels["metric"] = forecast.series;
+      predicted_demand_(labels, forecast.reliable() ? forecast.peak.at_quantile : forecast.present);
+      if (forecast.standing.error) forecast_error_(labels, *forecast.standing.error);
+    }
+  }
 }
 
 }  // namespace headroom::hpa

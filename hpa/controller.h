@@ -27,11 +27,20 @@ class Controller {
   void on_workload(const kube::ApiResource& resource, const kube::Scale* before, const kube::Scale* after);
   void sync_those_on(const std::string& ns, const kube::Reference& target);
   void count_objects() const;
+  void publish_forecasts() const;
 
   Context context_;
   SyncSchedule schedule_;
   std::map<Key, std::shared_ptr<Reconciler>> reconcilers_;
   Telemetry::Gauge objects_;
+  Telemetry::Gauge predicted_replicas_ =
+      context_.telemetry.gauge("headroom_hpa_predicted_replicas",
+                               "Replicas that a workload's reliable forecasts need within the lead time.");
+  Telemetry::Gauge predicted_demand_ = context_.telemetry.gauge(
+      "headroom_hpa_predicted_demand",
+      "The highest total demand expected within the lead time, in the metric's own unit.");
+  Telemetry::Gauge forecast_error_ = context_.telemetry.gauge(
+      "headroom_hpa_forecast_error_ratio", "A forecast's recent absolute error, as a share of the demand.");
 };
 
 }  // namespace headroom::hpa

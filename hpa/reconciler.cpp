@@ -3,6 +3,7 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "hpa/prediction/wording.h"
 
 namespace headroom::hpa {
 namespace {
@@ -12,7 +13,7 @@ using kube::AutoscalerKind;
 bool asks_the_same(const kube::Autoscaler& a, const kube::Autoscaler& b) {
   if (&a == &b) return true;
   return a.spec == b.spec && a.spec_error == b.spec_error &&
-         read_tuning(a.annotations) == read_tuning(b.annotations);
+         (a.annotations == b.annotations || read_tuning(a.annotations) == read_tuning(b.annotations));
 }
 
 std::string guard_list(const Decision& decision) {
@@ -35,6 +36,7 @@ auto Reconciler::resume(Step step) {
 Reconciler::Reconciler(Context& context, const Object& autoscaler)
     : context_(context),
       autoscaler_(autoscaler),
+      tuning_(read_tuning(autoscaler->annotations)),
       claim_(context.claims, key_of(*autoscaler), autoscaler->spec.target),
       ownership_(context.stock_hpas, context.settings.sync_period) {
   ownership_.see(autoscaler->foreign_write, context.loop.now());
@@ -43,7 +45,12 @@ Reconciler::Reconciler(Context& context, const Object& autoscaler)
 void Reconciler::update(const Object& autoscaler) {
   const Object before = std::exchange(autoscaler_, autoscaler);
   ownership_.see(autoscaler->foreign_write, context_.loop.now());
-  if (wanted_ || !asks_the_same(*before, *autoscaler)) sync_soon();
+  if (!asks_the_same(*before, *autoscaler)) {
+    tuning_ = read_tuning(autoscaler->annotations);
+    calendar_ = {tuning_.schedule, tuning_.zone};
+    wanted_ = true;
+  }
+  if (wanted_) sync_soon();
 }
 
 void Reconciler::on_target_changed() {
@@ -128,7 +135,7 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
   }
   claim_.claim_pods(*scale->selector);
   sync_->pods = context_.pods.select(ns, *scale->selector);
-  gather_readings(context_.metrics, sync_->autoscaler->spec.metrics, {ns, *scale->selector}, sync_->pods,
+  gather_readings(context_.metrics, metrics_to_read(autoscaler_->spec), {ns, *scale->selector}, sync_->pods,
                   resume(&Reconciler::on_readings));
 }
 
@@ -187,8 +194,8 @@ void Reconciler::on_readings(Readings readings) {
 void Reconciler::make_decision(Readings readings, bool writing) {
   const kube::AutoscalerSpec& spec = autoscaler_->spec;
   const Replicas replicas{sync_->scale.replicas, sync_->scale.status_replicas};
-  const Situation situation{context_.settings, read_tuning(autoscaler_->annotations), replicas,
-                            std::move(readings)};
+  look_ahead(readings);
+  const Situation situation{context_.settings, tuning_, replicas, std::move(readings), outlook_};
   memory_.begin_sync(*autoscaler_, replicas.spec, writing, sync_->now);
   const std::optional<int32_t> moved_from = memory_.moved_from();
   const bool comparing = observing();
@@ -202,7 +209,26 @@ void Reconciler::make_decision(Readings readings, bool writing) {
   if (comparing) note(comparison_.of_standstill(decision, context_.settings.sync_period, sync_->now));
   for (const GuardNote& guard : decision.guards)
     context_.guards({{"guard", std::string(kGuards[guard.guard])}});
-  report().decided(spec, decision, situation.tuning);
+  report().decided(spec, decision, tuning_);
+  if (context_.on_decision) context_.on_decision(*autoscaler_, decision);
+}
+
+void Reconciler::look_ahead(Readings& readings) {
+  const kube::AutoscalerSpec& spec = autoscaler_->spec;
+  outlook_ = {};
+  if (readings.empty() || (!wants_forecasts(spec, tuning_) && tuning_.schedule.empty())) return;
+  Learner& learner = context_.archive.learner_for(*autoscaler_);
+  learner.see_pods(sync_->pods, sync_->now);
+  outlook_.lead = learner.lead_time(spec, tuning_, context_.settings);
+  outlook_.scheduled = calendar_.floor_at(sync_->now, outlook_.lead);
+  outlook_.forecasts = learner.forecast(spec, tuning_, outlook_.lead, readings, sync_->now,
+                                        context_.foresight ? context_.foresight(*autoscaler_) : nullptr);
+  if (context_.leading() && !told_to_write_nothing())
+    context_.archive.save_if_due(*autoscaler_, sync_->scale.meta);
+}
+
+bool Reconciler::told_to_write_nothing() const {
+  return autoscaler_->kind == AutoscalerKind::Hpa && context_.stock_hpas == StockHpas::Observe;
 }
 
 void Reconciler::note(const std::optional<Difference>& difference) {
@@ -261,7 +287,14 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
 }
 
 void Reconciler::announce(const std::optional<std::string>& objection) {
-  if (autoscaler_->kind == AutoscalerKind::Hpa && context_.stock_hpas == StockHpas::Observe) return;
+  if (told_to_write_nothing()) return;
+  const bool cannot_predict =
+      objection && autoscaler_->kind == AutoscalerKind::Hpa && tuning_.predictive == Predictive::Enabled;
+  if (!std::exchange(told_cannot_predict_, cannot_predict) && cannot_predict) {
+    context_.events.record(
+        kube::kHpas, autoscaler_->meta,
+        {kube::Event::Type::Warning, "CannotPredict", std::string(kCannotPredictForStock)});
+  }
   if (std::exchange(announced_, objection) == objection) return;
   const std::string message = objection ? "Headroom only observes: " + *objection : "Headroom has taken over";
   log::info(message, {{"namespace", autoscaler_->meta.key.ns}, {"object", key_of(*autoscaler_).text()}});

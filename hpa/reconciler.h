@@ -29,6 +29,8 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   void sync_soon();
 
   bool observing() const { return objection().has_value(); }
+  const kube::Autoscaler& autoscaler() const { return *autoscaler_; }
+  const Outlook& outlook() const { return outlook_; }
 
  private:
   struct Sync {
@@ -48,11 +50,13 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   kube::Store<kube::Scale>::Ptr cached_scale() const;
   std::optional<std::string> objection() const;
   bool cache_is_behind() const;
+  bool told_to_write_nothing() const;
 
   void on_scale(const Result<kube::Scale>& scale);
   void on_readings(Readings readings);
   bool selector_is_usable();
   void make_decision(Readings readings, bool writing);
+  void look_ahead(Readings& readings);
   void note(const std::optional<Difference>& difference);
   void announce(const std::optional<std::string>& objection);
   void on_journal_written(const Result<std::string>& version);
@@ -66,12 +70,16 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
 
   Context& context_;
   Object autoscaler_;
+  Tuning tuning_;
+  Calendar calendar_{tuning_.schedule, tuning_.zone};
+  Outlook outlook_;
   Claims::Claim claim_;
   Ownership ownership_;
   Memory memory_;
   Comparison comparison_;
   std::optional<Time> last_scale_;
   std::optional<std::string> announced_;
+  bool told_cannot_predict_ = false;
 
   std::unique_ptr<Sync> sync_;
   bool wanted_ = false;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "hpa/prediction/learner.h"
+#include "hpa/prediction/wording.h"
+
 namespace headroom::hpa {
 namespace {
 
@@ -51,11 +54,45 @@ std::pair<std::string_view, std::string> limit_text(Limit limit) {
 std::string rescale_reason(const kube::AutoscalerSpec& spec, const Decision& decision) {
   if (decision.basis == Basis::AboveMax) return "Current number of replicas above Spec.MaxReplicas";
   if (decision.basis == Basis::BelowMin) return "Current number of replicas below Spec.MinReplicas";
+  if (decision.desired > decision.current && decision.raised_by == Decision::Raise::Forecast) {
+    const DemandForecast& leading = *decision.outlook.leading();
+    return fmt::format("{} is forecast to go from {:.4g} to as much as {:.4g} within {}", leading.series,
+                       leading.present, leading.peak.at_quantile, format_duration(decision.outlook.lead));
+  }
+  if (decision.desired > decision.current && decision.outlook.scheduled &&
+      decision.raised_by == Decision::Raise::Schedule) {
+    return fmt::format("the scheduled window {} needs {} replicas", quote(decision.outlook.scheduled->window),
+                       decision.outlook.scheduled->replicas);
+  }
   if (decision.basis == Basis::Fallback)
     return "Current number of replicas below the fallback, with a metric failing";
   if (decision.proposed < decision.current) return "All metrics below target";
   if (decision.proposed == decision.current) return "A recent recommendation was higher";
   return metric_title(spec.metrics.at(decision.leading_metric.value_or(0))) + " above target";
+}
+
+std::string explain_rescale(const kube::AutoscalerSpec& spec, const Decision& decision) {
+  std::vector<std::string> parts;
+  const bool by_readings = decision.basis == Basis::Metrics && decision.raised_by == Decision::Raise::None;
+  if (!by_readings && (decision.desired > decision.current || !decision.proposed))
+    parts.push_back(rescale_reason(spec, decision));
+  if (const std::optional<size_t> leading = decision.leading_metric) {
+    const Proposal& proposal = decision.metrics.at(*leading).value();
+    parts.push_back(fmt::format("{} is at {:.0f}% of its target, which needs {}",
+                                spec.metrics.at(*leading).id.name, 100 * proposal.ratio, proposal.replicas));
+  }
+  if (decision.proposed && decision.raised_by != Decision::Raise::None &&
+      decision.desired < decision.current) {
+    parts.push_back(fmt::format("the {} needs {}",
+                                decision.raised_by == Decision::Raise::Forecast ? "forecast" : "schedule",
+                                *decision.proposed));
+  }
+  if (decision.proposed && decision.stabilized != *decision.proposed)
+    parts.push_back(fmt::format("the stabilization window holds {}", decision.stabilized));
+  if (decision.limited_by != Limit::None) parts.push_back(limit_text(decision.limited_by).second);
+  for (const auto& [guard, evidence] : decision.guards)
+    parts.push_back(fmt::format("guard {}: {}", kGuards[guard], evidence));
+  return join(parts, "; ");
 }
 
 // The API keeps whole seconds, and a status must compare equal to itself when it is read back.
@@ -111,7 +148,8 @@ void Report::unusable_selector(int32_t current, const std::string& reason, const
 
 void Report::decided(const kube::AutoscalerSpec& spec, const Decision& decision, const Tuning& tuning) {
   got_scale(decision.current);
-  if (decision.basis != Basis::FailedMetrics) status_.desired_replicas = decision.desired;
+  if (decision.basis != Basis::FailedMetrics || decision.proposed)
+    status_.desired_replicas = decision.desired;
   if (decision.basis == Basis::ScaledToZero) {
     set(kScalingActive, false, "ScalingDisabled",
         "scaling is disabled since the replica count of the target is zero");
@@ -123,6 +161,21 @@ void Report::decided(const kube::AutoscalerSpec& spec, const Decision& decision,
   describe_guards(decision, kScalingActive);
   for (const std::string& problem : tuning.problems) append(kScalingActive, problem);
   if (decision.proposed) describe_damping(decision, *decision.proposed, spec.behavior.has_value());
+  describe_outlook(spec, decision, tuning);
+}
+
+void Report::describe_outlook(const kube::AutoscalerSpec& spec, const Decision& decision,
+                              const Tuning& tuning) {
+  if (const auto& scheduled = decision.outlook.scheduled) {
+    append(kScalingActive, fmt::format("the scheduled window {} keeps at least {} replicas",
+                                       quote(scheduled->window), scheduled->replicas));
+  }
+  if (wants_forecasts(spec, tuning)) {
+    PredictiveState state = describe_prediction(decision.outlook, tuning.predictive != Predictive::Observe);
+    set(kube::kPredictiveScaling, state.active, state.reason, std::move(state.message));
+  } else if (std::ranges::count(status_.conditions, kube::kPredictiveScaling, &kube::Condition::type) > 0) {
+    set(kube::kPredictiveScaling, false, "Disabled", "predictive scaling is turned off");
+  }
 }
 
 void Report::describe_metrics(const kube::AutoscalerSpec& spec, const Decision& decision) {

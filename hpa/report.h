@@ -41,6 +41,7 @@ class Report {
   void got_scale(int32_t current);
   void describe_metrics(const kube::AutoscalerSpec& spec, const Decision& decision);
   void describe_damping(const Decision& decision, int32_t proposed, bool has_behavior);
+  void describe_outlook(const kube::AutoscalerSpec& spec, const Decision& decision, const Tuning& tuning);
   void describe_guards(const Decision& decision, std::string_view type);
 
   Time now_;
@@ -49,6 +50,10 @@ class Report {
   std::vector<kube::Event> events_;
 };
 
+// As the stock controller's event gives it.
 std::string rescale_reason(const kube::AutoscalerSpec& spec, const Decision& decision);
+
+// With the readings, and whatever held the number back.
+std::string explain_rescale(const kube::AutoscalerSpec& spec, const Decision& decision);
 
 }  // namespace headroom::hpa

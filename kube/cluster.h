@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/objects/autoscaler.h"
+#include "kube/objects/load_history.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
 #include "kube/objects/scale.h"
@@ -21,6 +22,7 @@ struct Cluster {
   Store<Node> nodes;
   Store<Autoscaler> hpas;
   Store<Autoscaler> autoscalers;
+  Store<LoadHistory> load_histories;
   std::array<WorkloadStore, 4> workloads{{{kDeployments, decode_workload},
                                           {kStatefulSets, decode_workload},
                                           {kReplicaSets, decode_workload},

@@ -15,6 +15,7 @@ rules:
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers/status], verbs: [patch]}
 - {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch, patch]}
 - {apiGroups: [headroom.dev], resources: [autoscalers/status], verbs: [patch]}
+- {apiGroups: [headroom.dev], resources: [loadhistories], verbs: [list, watch, create, update]}
 - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
 - {apiGroups: [""], resources: [replicationcontrollers], verbs: [list, watch]}
 - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get, patch]}

@@ -23,4 +23,10 @@ inline int32_t ceiling_count(double value) {
   return truncated_count(std::ceil(value));
 }
 
+// Adapters written in Go turn NaN and infinity into the ends of int64. Summing containers may shift those.
+inline bool is_cast_artifact(int64_t milli) {
+  constexpr int64_t kNearTheEnd = INT64_MAX - (INT64_MAX / 1000);
+  return milli >= kNearTheEnd || milli <= -kNearTheEnd;
+}
+
 }  // namespace headroom::hpa

@@ -53,6 +53,23 @@ void raise_to_fallback(Decision& decision, const Tuning& tuning, const History& 
       {Guard::Fallback, fmt::format("a metric is failing, so the floor of {} replicas applies", floor)});
 }
 
+// The outlook only ever adds. With a metric failing, it may still rise above the present count.
+void raise_to_outlook(Decision& decision, const Tuning& tuning, Tolerance tolerance) {
+  const auto raise = [&](int32_t floor, Decision::Raise cause) {
+    if (floor <= decision.proposed.value_or(decision.current)) return;
+    decision.proposed = floor;
+    decision.raised_by = cause;
+  };
+  const Outlook& outlook = decision.outlook;
+  if (outlook.scheduled) raise(outlook.scheduled->replicas, Decision::Raise::Schedule);
+  // A forecast has the same tolerance as a reading, or a steady load would pay for every doubt.
+  const DemandForecast* forecast = tuning.predictive == Predictive::Enabled ? outlook.leading() : nullptr;
+  if (forecast != nullptr &&
+      forecast->load > (1 + tolerance.up) * decision.proposed.value_or(decision.current)) {
+    raise(forecast->replicas(), Decision::Raise::Forecast);
+  }
+}
+
 void guard_the_window(Decision& decision, int32_t proposed, Duration window, const History& history,
                       Time now) {
   if (const int32_t justified = std::max(decision.current, proposed); decision.stabilized > justified) {
@@ -86,9 +103,10 @@ Decision decide(const AutoscalerSpec& spec, const Situation& situation, const Hi
             .desired = std::clamp(current, spec.min_replicas, spec.max_replicas)};
   }
 
-  Decision decision{.current = current, .desired = current};
+  Decision decision{.current = current, .desired = current, .outlook = situation.outlook};
   weigh_metrics(decision, spec, situation, now);
   if (situation.tuning.guards) raise_to_fallback(decision, situation.tuning, history, now);
+  raise_to_outlook(decision, situation.tuning, tolerance_of(spec, situation.settings));
   if (!decision.proposed) return decision;
 
   const int32_t proposed = *decision.proposed;

@@ -5,6 +5,7 @@
 
 #include "hpa/decision/damping.h"
 #include "hpa/decision/guards.h"
+#include "hpa/decision/outlook.h"
 
 namespace headroom::hpa {
 
@@ -13,6 +14,7 @@ struct Situation {
   Tuning tuning;
   Replicas replicas;
   std::vector<Result<Reading>> readings;  // One for each metric of the spec, if needs_metrics().
+  Outlook outlook;
 };
 
 // A replica count with all of its reasons. Conditions, events and logs only print this.
@@ -26,16 +28,20 @@ struct Decision {
     BelowMin,
   };
 
+  enum class Raise : uint8_t { None, Forecast, Schedule };
+
   Basis basis = Basis::Metrics;
   int32_t current = 0;
   std::vector<Result<Proposal>> metrics;
   std::optional<size_t> leading_metric;  // The one that proposes most.
   bool outage = false;                   // A metric that ought to work has failed.
-  std::optional<int32_t> proposed;       // With a basis of Metrics or Fallback, as are the next two.
+  std::optional<int32_t> proposed;       // Unless it holds still or is out of range; the next two likewise.
   int32_t stabilized = 0;
   Limit limited_by = Limit::None;
   int32_t desired = 0;
   std::vector<GuardNote> guards;
+  Outlook outlook;
+  Raise raised_by = Raise::None;  // What lifted the proposal above that of the present readings.
 };
 
 bool needs_metrics(const kube::AutoscalerSpec& spec, int32_t current);

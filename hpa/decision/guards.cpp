@@ -7,12 +7,6 @@
 namespace headroom::hpa {
 namespace {
 
-// Adapters written in Go turn NaN and infinity into the ends of int64. Summing containers may shift those.
-bool is_cast_artifact(int64_t milli) {
-  constexpr int64_t kNearTheEnd = INT64_MAX - (INT64_MAX / 1000);
-  return milli >= kNearTheEnd || milli <= -kNearTheEnd;
-}
-
 class Guarded {
  public:
   Guarded(const kube::MetricSpec& metric, Reading reading, const ProposalContext& context,

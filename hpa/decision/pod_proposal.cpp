@@ -22,31 +22,6 @@ std::string describe(const Pod& pod) {
                             : fmt::format("{} (of {} {})", pod.meta.key.name, owner.kind, owner.name);
 }
 
-Result<Sum> request_of(const Pod& pod, const kube::MetricId& metric) {
-  const kube::PodShape& shape = *pod.shape;
-  if (metric.container.empty() && !shape.pod_requests.empty()) {
-    const kube::ResourceList whole_pod = kube::effective_requests(shape);
-    if (const auto found = whole_pod.find(metric.name); found != whole_pod.end())
-      return found->second.milli();
-    return fail("missing pod-level request for {} in Pod {}", metric.name, describe(pod));
-  }
-  std::optional<Sum> total;
-  for (const auto* containers : {&shape.containers, &shape.init_containers}) {
-    for (const kube::Container& container : *containers) {
-      if (containers == &shape.init_containers && !container.sidecar) continue;
-      if (!metric.container.empty() && container.name != metric.container) continue;
-      const auto request = container.requests.find(metric.name);
-      if (request == container.requests.end()) {
-        return fail("missing request for {} in container {} of Pod {}", metric.name, container.name,
-                    describe(pod));
-      }
-      total = total.value_or(0) + request->second.milli();
-    }
-  }
-  if (!total) return fail("container {} not found in Pod {}", metric.container, describe(pod));
-  return *total;
-}
-
 struct Tally {
   int32_t pods = 0;
   Sum usage = 0;
@@ -88,11 +63,14 @@ struct PodClasses {
 Result<PodClasses> classify(const kube::MetricId& metric, const Target& target, const Reading& reading,
                             const ProposalContext& context) {
   PodClasses classes;
+  const bool is_cpu = metric.is_resource() && metric.name == "cpu";
+  const kube::PodShape* shape = nullptr;
+  Result<Sum> request = 0;
   for (const auto& [pod, sample] : reading.pods) {
-    const Result<Sum> request = target.is_utilization ? request_of(*pod, metric) : Sum{0};
+    if (target.is_utilization && std::exchange(shape, &*pod->shape) != &*pod->shape)
+      request = request_of(*pod, metric);
     if (!request) return fail(request.error());
     if (pod->meta.deleting || pod->phase == kube::PodPhase::Failed) continue;
-    const bool is_cpu = metric.is_resource() && metric.name == "cpu";
     if (pod->phase == kube::PodPhase::Pending ||
         (sample && is_cpu && is_cpu_unsettled(*pod, *sample, context))) {
       classes.unready.add(0, *request);
@@ -130,6 +108,31 @@ Result<Target> target_of(const kube::MetricSpec& metric) {
 }
 
 }  // namespace
+
+Result<Sum> request_of(const Pod& pod, const kube::MetricId& metric) {
+  const kube::PodShape& shape = *pod.shape;
+  if (metric.container.empty() && !shape.pod_requests.empty()) {
+    const kube::ResourceList whole_pod = kube::effective_requests(shape);
+    if (const auto found = whole_pod.find(metric.name); found != whole_pod.end())
+      return found->second.milli();
+    return fail("missing pod-level request for {} in Pod {}", metric.name, describe(pod));
+  }
+  std::optional<Sum> total;
+  for (const auto* containers : {&shape.containers, &shape.init_containers}) {
+    for (const kube::Container& container : *containers) {
+      if (containers == &shape.init_containers && !container.sidecar) continue;
+      if (!metric.container.empty() && container.name != metric.container) continue;
+      const auto request = container.requests.find(metric.name);
+      if (request == container.requests.end()) {
+        return fail("missing request for {} in container {} of Pod {}", metric.name, container.name,
+                    describe(pod));
+      }
+      total = total.value_or(0) + request->second.milli();
+    }
+  }
+  if (!total) return fail("container {} not found in Pod {}", metric.container, describe(pod));
+  return *total;
+}
 
 Result<Proposal> propose_from_pods(const kube::MetricSpec& metric, const Reading& reading,
                                    const ProposalContext& context) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hpa/decision/arithmetic.h"
 #include "hpa/decision/reading.h"
 #include "hpa/decision/settings.h"
 #include "kube/objects/autoscaler.h"
@@ -30,6 +31,9 @@ struct Proposal {
 
 Result<Proposal> propose(const kube::MetricSpec& metric, const Reading& reading,
                          const ProposalContext& context);
+
+// In milli-units: what a utilization target is a percentage of.
+Result<Sum> request_of(const kube::Pod& pod, const kube::MetricId& metric);
 
 // The two families that propose() chooses between.
 Result<Proposal> propose_from_pods(const kube::MetricSpec& metric, const Reading& reading,

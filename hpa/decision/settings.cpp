@@ -1,30 +1,62 @@
 #include "hpa/decision/settings.h"
 
+#include <charconv>
+
 #include "base/text.h"
 
 namespace headroom::hpa {
 namespace {
 
-Result<> apply(std::string_view key, std::string_view value, Tuning& tuning) {
-  if (key == kGuardsAnnotation) {
-    const std::string word = lowercase(value);
-    if (word != "on" && word != "true" && word != "off" && word != "false") {
-      return fail(R"({} is neither "on" nor "off")", quote(value));
-    }
-    tuning.guards = word == "on" || word == "true";
-  } else if (key == kFallbackAnnotation) {
-    const int64_t replicas = parse_integer(value).value_or(-1);
-    if (replicas < 0 || replicas > INT32_MAX) return fail("{} is not a number of replicas", quote(value));
-    tuning.fallback_replicas = static_cast<int32_t>(replicas);
-  } else if (key == kFallbackAfterAnnotation) {
-    const Result<Duration> delay = parse_duration(value);
-    if (!delay) return fail(delay.error());
-    tuning.fallback_after = *delay;
-  } else if (key != kJournalAnnotation) {
-    return fail("this version knows only {}, {} and {}", kGuardsAnnotation, kFallbackAnnotation,
-                kFallbackAfterAnnotation);
-  }
-  return {};
+Result<bool> parse_switch(const std::string& text) {
+  const std::string word = lowercase(text);
+  if (word == "on" || word == "true") return true;
+  if (word == "off" || word == "false") return false;
+  return fail(R"({} is neither "on" nor "off")", quote(text));
+}
+
+Result<int32_t> parse_count(const std::string& text) {
+  const int64_t count = parse_integer(text).value_or(-1);
+  if (count < 0 || count > INT32_MAX) return fail("{} is not a number of replicas", quote(text));
+  return static_cast<int32_t>(count);
+}
+
+Result<Predictive> parse_predictive(const std::string& text) {
+  const std::string word = lowercase(text);
+  if (word == "observe") return Predictive::Observe;
+  if (word == "enabled" || parse_switch(word) == true) return Predictive::Enabled;
+  if (word == "disabled" || parse_switch(word) == false) return Predictive::Disabled;
+  return fail("{} is not one of enabled, observe, disabled", quote(text));
+}
+
+Result<Duration> parse_lead_time(const std::string& text) {
+  Result<Duration> lead = parse_duration(text);
+  if (lead && *lead > 24h) return fail("it must be at most 24h");
+  return lead;
+}
+
+Result<double> parse_quantile(const std::string& text) {
+  double quantile = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), quantile);
+  if (error == std::errc() && end == text.data() + text.size() && quantile >= 0.5 && quantile <= 0.999)
+    return quantile;
+  return fail("{} is not a number from 0.5 to 0.999", quote(text));
+}
+
+Result<> apply(std::string_view name, const std::string& value, Tuning& tuning) {
+  const auto set = [&](auto& field, auto parse) {
+    return parse(value).map([&](const auto& parsed) { field = parsed; });
+  };
+  if (name == "guards") return set(tuning.guards, parse_switch);
+  if (name == "fallback-replicas") return set(tuning.fallback_replicas, parse_count);
+  if (name == "fallback-after") return set(tuning.fallback_after, parse_duration);
+  if (name == "predictive") return set(tuning.predictive, parse_predictive);
+  if (name == "lead-time") return set(tuning.lead_time, parse_lead_time);
+  if (name == "quantile") return set(tuning.quantile, parse_quantile);
+  if (name == "time-zone") return set(tuning.zone, TimeZone::load);
+  if (name == "schedule") return set(tuning.schedule, parse_schedule);
+  return fail(
+      "this version knows only guards, fallback-replicas, fallback-after, predictive, lead-time, quantile, "
+      "time-zone and schedule");
 }
 
 }  // namespace
@@ -32,10 +64,11 @@ Result<> apply(std::string_view key, std::string_view value, Tuning& tuning) {
 Tuning read_tuning(const kube::Labels& annotations) {
   Tuning tuning;
   for (const auto& [key, value] : annotations) {
-    if (const Result<> applied = apply(key, trim(value), tuning); !applied) {
+    if (key == kJournalAnnotation) continue;
+    const Result<> applied = apply(key.substr(key.find('/') + 1), std::string(trim(value)), tuning);
+    if (!applied)
       tuning.problems.push_back(
           fmt::format("the annotation {} is ignored: {}", key, applied.error().message));
-    }
   }
   return tuning;
 }

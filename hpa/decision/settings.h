@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/time.h"
+#include "hpa/decision/schedule.h"
 #include "kube/objects/selector.h"
 
 namespace headroom::hpa {
@@ -18,16 +18,21 @@ struct Settings {
   Duration readiness_delay = 30s;
 };
 
-constexpr std::string_view kGuardsAnnotation = "headroom.dev/guards";
-constexpr std::string_view kFallbackAnnotation = "headroom.dev/fallback-replicas";
-constexpr std::string_view kFallbackAfterAnnotation = "headroom.dev/fallback-after";
+constexpr std::string_view kPredictiveAnnotation = "headroom.dev/predictive";
 constexpr std::string_view kJournalAnnotation = "headroom.dev/recent-scales";
+
+enum class Predictive : uint8_t { Disabled, Observe, Enabled };
 
 // What annotations set for one.
 struct Tuning {
   bool guards = true;
   std::optional<int32_t> fallback_replicas;
   Duration fallback_after = 1min;
+  Predictive predictive = Predictive::Disabled;
+  std::optional<Duration> lead_time;
+  double quantile = 0.9;
+  TimeZone zone;
+  std::vector<ScheduledWindow> schedule;
   std::vector<std::string> problems;  // An annotation that makes no sense is reported and ignored.
 
   bool operator==(const Tuning&) const = default;

@@ -15,7 +15,8 @@ constexpr EnumNames<Unit, 2> kUnits{{"Pods", "Percent"}};
 constexpr EnumNames<ScalingRules::Select, 3> kSelects{{"Max", "Min", "Disabled"}};
 
 bool is_controller_condition(std::string_view type) {
-  return type == kAbleToScale || type == kScalingActive || type == kScalingLimited;
+  return type == kAbleToScale || type == kScalingActive || type == kScalingLimited ||
+         type == kPredictiveScaling;
 }
 
 int32_t decode_within(JsonView parent, std::string_view field, int32_t least, int32_t most = INT32_MAX) {
@@ -69,8 +70,7 @@ AutoscalerSpec decode_spec(JsonView json) {
     json["minReplicas"].reject("0 needs an Object or External metric, since no pod is left to measure");
   }
   if (const JsonView behavior = json["behavior"]) {
-    const ScalingRules up{.window = 0s, .policies = {{Unit::Pods, 4, 15s}, {Unit::Percent, 100, 15s}}};
-    const ScalingRules down{.policies = {{Unit::Percent, 100, 15s}}};
+    const auto [up, down] = default_behavior();
     spec.behavior = {decode_rules(behavior["scaleUp"], up), decode_rules(behavior["scaleDown"], down)};
   }
   return spec;
@@ -110,6 +110,11 @@ std::optional<MetricStatus> decode_metric_status(JsonView json) {
 }
 
 }  // namespace
+
+Behavior default_behavior() {
+  return {{.window = 0s, .policies = {{Unit::Pods, 4, 15s}, {Unit::Percent, 100, 15s}}},
+          {.policies = {{Unit::Percent, 100, 15s}}}};
+}
 
 Autoscaler decode_autoscaler(JsonView object, AutoscalerKind kind) {
   Autoscaler autoscaler{.kind = kind,

@@ -75,6 +75,9 @@ struct Behavior {
   bool operator==(const Behavior&) const = default;
 };
 
+// What an empty `behavior` stands for.
+Behavior default_behavior();
+
 struct AutoscalerSpec {
   Reference target;
   int32_t min_replicas = 1;
@@ -98,7 +101,7 @@ struct AutoscalerStatus {
   int32_t desired_replicas = 0;
   std::optional<Time> last_scale;
   std::vector<std::optional<MetricStatus>> metrics;  // One that failed leaves a gap at its index.
-  std::vector<Condition> conditions;                 // Only the three types below.
+  std::vector<Condition> conditions;                 // Only the types below.
 
   bool operator==(const AutoscalerStatus&) const = default;
 };
@@ -106,6 +109,7 @@ struct AutoscalerStatus {
 constexpr std::string_view kAbleToScale = "AbleToScale";
 constexpr std::string_view kScalingActive = "ScalingActive";
 constexpr std::string_view kScalingLimited = "ScalingLimited";
+constexpr std::string_view kPredictiveScaling = "PredictiveScaling";
 
 // The latest write to an autoscaler's status by another controller.
 struct ForeignWrite {

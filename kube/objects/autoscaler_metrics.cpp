@@ -50,8 +50,7 @@ MetricAmount decode_metric_amount(JsonView json) {
           json["averageUtilization"].optional_int32()};
 }
 
-Json encode_metric_status(const MetricStatus& status) {
-  const auto& [id, amount] = status;
+Json encode_metric_amount(const MetricId& id, const MetricAmount& amount) {
   Json current = Json::object();
   if (amount.value) current["value"] = amount.value->text();
   if (amount.average_value) {
@@ -59,8 +58,12 @@ Json encode_metric_status(const MetricStatus& status) {
     current["averageValue"] = in_bytes ? amount.average_value->binary_text() : amount.average_value->text();
   }
   if (amount.utilization) current["averageUtilization"] = *amount.utilization;
+  return current;
+}
 
-  Json source{{"current", std::move(current)}};
+Json encode_metric_status(const MetricStatus& status) {
+  const MetricId& id = status.id;
+  Json source{{"current", encode_metric_amount(id, status.current)}};
   (id.is_resource() ? source : source["metric"])["name"] = id.name;
   if (!id.container.empty()) source["container"] = id.container;
   if (!id.selector.empty()) source["metric"]["selector"] = encode_label_selector(id.selector);

@@ -10,6 +10,7 @@ std::string_view source_field(MetricType type);
 
 MetricId decode_metric_id(JsonView metric);
 MetricAmount decode_metric_amount(JsonView json);
+nlohmann::json encode_metric_amount(const MetricId& id, const MetricAmount& amount);
 nlohmann::json encode_metric_status(const MetricStatus& status);
 
 }  // namespace headroom::kube

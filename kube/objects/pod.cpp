@@ -11,8 +11,10 @@ constexpr EnumNames<Readiness, 2> kReadiness{{"True", "False"}};
 // With the API server's default, for manifests that have not been through it: a limit implies the request.
 Container decode_container(JsonView json) {
   ResourceList requests = decode_resources(json["resources"]["requests"]);
-  requests.merge(decode_resources(json["resources"]["limits"]));
-  return {json["name"].string(), std::move(requests), json["restartPolicy"].view() == "Always"};
+  ResourceList limits = decode_resources(json["resources"]["limits"]);
+  requests.insert(limits.begin(), limits.end());
+  return {json["name"].string(), std::move(requests), json["restartPolicy"].view() == "Always",
+          std::move(limits)};
 }
 
 PodShape decode_shape(JsonView spec) {

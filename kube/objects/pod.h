@@ -16,6 +16,7 @@ struct Container {
   std::string name;
   ResourceList requests;
   bool sidecar = false;  // An init container that keeps running.
+  ResourceList limits;
 
   auto operator<=>(const Container&) const = default;
 };
@@ -55,6 +56,7 @@ struct Pod {
   std::optional<Time> started;
   std::shared_ptr<const Condition> unscheduled;  // Its PodScheduled condition, while that is False.
 
+  bool serving() const { return phase == PodPhase::Running && ready == Readiness::True && !meta.deleting; }
   bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
 };
 

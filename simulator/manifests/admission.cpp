@@ -161,6 +161,7 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
     for (size_t i = 0; const JsonView container : spec[field].items()) {
       Requirements asked = admit_container(container, ranges);
       (shape.*member)[i].requests = std::move(asked.requests);
+      (shape.*member)[i].limits = asked.limits;
       (twin.*member)[i++].requests = std::move(asked.limits);
     }
   }

@@ -1,11 +1,8 @@
-#include "app/command_line.h"
-
-#include <sstream>
-
 #include <gmock/gmock.h>
 
 #include "tests/support/cluster/control_plane.h"
 #include "tests/support/objects.h"
+#include "tests/support/run_command.h"
 
 namespace headroom::test {
 namespace {
@@ -14,21 +11,8 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-struct Outcome {
-  int code = 0;
-  std::string out;
-  std::string errors;
-};
-
-Outcome run(std::vector<std::string> arguments) {
-  std::ostringstream out;
-  std::ostringstream errors;
-  const int code = app::run_command_line(std::move(arguments), out, errors);
-  return {code, out.str(), errors.str()};
-}
-
 void expect_one_line(const std::vector<std::string>& arguments, int code, const std::string& text) {
-  const Outcome outcome = run(arguments);
+  const Outcome outcome = run_headroom(arguments);
   EXPECT_EQ(outcome.code, code) << outcome.errors;
   EXPECT_EQ(outcome.out, "");
   EXPECT_THAT(outcome.errors, HasSubstr(text));
@@ -36,10 +20,10 @@ void expect_one_line(const std::vector<std::string>& arguments, int code, const 
 }
 
 TEST(CommandLine, HelpAndVersionGoToStandardOutput) {
-  EXPECT_THAT(run({"version"}).out, testing::MatchesRegex("headroom [0-9.]+\n"));
-  EXPECT_THAT(run({"--help"}).out, AllOf(HasSubstr("adopt"), HasSubstr("Examples")));
-  EXPECT_THAT(run({"help", "run"}).out, HasSubstr("--stock-hpas"));
-  EXPECT_EQ(run({}).code, 2);
+  EXPECT_THAT(run_headroom({"version"}).out, testing::MatchesRegex("headroom [0-9.]+\n"));
+  EXPECT_THAT(run_headroom({"--help"}).out, AllOf(HasSubstr("adopt"), HasSubstr("Examples")));
+  EXPECT_THAT(run_headroom({"help", "run"}).out, HasSubstr("--stock-hpas"));
+  EXPECT_EQ(run_headroom({}).code, 2);
 }
 
 TEST(CommandLine, AWrongCallGetsOneLineAndCodeTwo) {
@@ -90,14 +74,14 @@ items:
 
 TEST(Adopt, ConvertsThereAndBackWithoutLoss) {
   const Scratch files;
-  const Outcome there = run({"adopt", "-f", files.write("hpa.yaml", kManifests)});
+  const Outcome there = run_headroom({"adopt", "-f", files.write("hpa.yaml", kManifests)});
   EXPECT_THAT(there.out, AllOf(HasSubstr("kind: Autoscaler"), HasSubstr(R"(headroom.dev/guards: "off")"),
                                Not(HasSubstr("uid")), Not(HasSubstr("status")), Not(HasSubstr("helm"))));
   EXPECT_THAT(there.errors, AllOf(HasSubstr("kubectl delete hpa web -n shop"), HasSubstr("The way back"),
                                   HasSubstr("Helm")));
 
   const Outcome back =
-      run({"adopt", "-f", files.write("autoscaler.yaml", there.out), "--context=it's staging"});
+      run_headroom({"adopt", "-f", files.write("autoscaler.yaml", there.out), "--context=it's staging"});
   EXPECT_THAT(back.errors, HasSubstr(R"(delete autoscaler web -n shop --context='it'\''s staging')"));
   EXPECT_THAT(back.out, HasSubstr("kind: HorizontalPodAutoscaler"));
   EXPECT_THAT(back.errors, HasSubstr("HPAConfigurableTolerance"));

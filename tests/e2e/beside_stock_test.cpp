@@ -53,7 +53,7 @@ TEST_F(BesideStock, ObservesItsHpasAndTakesThemOverOnlyWhenToldAndItIsGone) {
 }
 
 TEST_F(BesideStock, ADryRunWritesNothingAtAll) {
-  install_autoscaler_kind();
+  install_custom_kinds();
   apply(workload("Deployment", "web", 1) + hpa("web", "minReplicas: 3") + workload("Deployment", "api", 1) +
         hpa("api", "minReplicas: 3", kube::kAutoscalers));
   const Headroom headroom = start_quick_headroom({"--dry-run"});
@@ -77,7 +77,7 @@ TEST_F(BesideStock, StandsDownWhenItAppears) {
 
 TEST_F(BesideStock, AdoptMovesToAnAutoscalerAndBack) {
   const Process stock = start_stock_hpa_controller();
-  install_autoscaler_kind();
+  install_custom_kinds();
   apply_web();
   expect_condition(kube::kHpas, "web", "AbleToScale", "True");
   const Json original = object(kube::kHpas, "web")["spec"];
@@ -119,7 +119,7 @@ TEST_F(BesideStock, ReportsTheSameStatusWordForWord) {
       {"external", "metrics: [" + external_metric("queue", "AverageValue", "1500m") + "]"},
       {"one-fails", "metrics: [" + external_metric("absent", "Value", "1") + ", " + cpu_metric(50) + "]"},
       {"no-target", "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: none}"}};
-  install_autoscaler_kind();
+  install_custom_kinds();
   set_value("services/front/rps", "950");
   set_value("queue", "3001m");
   std::string workloads;

@@ -135,7 +135,7 @@ spec:
 TEST_F(Scaling, AnAutoscalerGoesToZeroAndBackWithNoFeatureGate) {
   const Headroom headroom = start_quick_headroom();
   expect_log(headroom, "Autoscaler objects are not available");
-  install_autoscaler_kind();
+  install_custom_kinds();
   set_value("jobs", "0");
   apply(workload("Deployment", "worker", 2) +
         hpa("worker",
@@ -154,7 +154,7 @@ TEST_F(Scaling, AnAutoscalerGoesToZeroAndBackWithNoFeatureGate) {
 }
 
 TEST_F(Scaling, KeepsOthersConditionsAndAtRestWritesNothing) {
-  install_autoscaler_kind();
+  install_custom_kinds();
   const Headroom headroom = start_quick_headroom();
   for (const auto& [name, kind] : {std::pair{"one", kube::kHpas}, {"two", kube::kAutoscalers}}) {
     set_load(name, "cpu", 0.5);

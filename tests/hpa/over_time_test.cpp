@@ -221,6 +221,39 @@ struct RandomRules {
   }
 };
 
+// Gives what the metric asked for, and since when.
+std::map<Duration, int> drive_randomly(Scenario& scenario, bool may_restart) {
+  std::map<Duration, int> wanted;
+  for (int step = 0; step < 60; ++step) {
+    const int chance = pick(0, 19);
+    if (chance == 0 && may_restart) scenario.restart();
+    if (chance == 1) {
+      scenario.fail_for(15s);
+      continue;
+    }
+    const int count = wanted.empty() || chance < 7 ? pick(0, 40) : wanted.rbegin()->second;
+    wanted[scenario.loop.uptime()] = count;
+    scenario.want(count, 15s);
+  }
+  return wanted;
+}
+
+void expect_rules_kept(const Scenario& scenario, const RandomRules& up, const RandomRules& down,
+                       const std::map<Duration, int>& wanted) {
+  for (const auto& [at, from, to] : scenario.rescales) {
+    const RandomRules& rules = to > from ? up : down;
+    const int sign = to > from ? 1 : -1;
+    RC_ASSERT(2 <= to && to <= 30);
+    const auto first_in_period = std::ranges::find_if(scenario.rescales, [&, now = at](const auto& earlier) {
+      return earlier.at > now - std::chrono::seconds(rules.period);
+    });
+    RC_ASSERT((to - first_in_period->from) * sign <= rules.pods);
+    for (const auto& [since, count] : wanted) {
+      if (since < at && since > at - std::chrono::seconds(rules.window)) RC_ASSERT((count - to) * sign >= 0);
+    }
+  }
+}
+
 // Under any load, outages and restarts, checked against the rules as a user would read them.
 TEST(WindowsAndPolicies, AreNeverBrokenAndTheCountConverges) {
   log::configure(log::Level::Error, log::Format::Text);
@@ -231,33 +264,7 @@ TEST(WindowsAndPolicies, AreNeverBrokenAndTheCountConverges) {
     scenario.start(pick(2, 30),
                    fmt::format("minReplicas: 2, maxReplicas: 30, behavior: {{scaleUp: {}, scaleDown: {}}}",
                                up.yaml(), down.yaml()));
-    std::map<Duration, int> wanted;
-    for (int step = 0; step < 60; ++step) {
-      const int chance = pick(0, 19);
-      if (chance == 0 && std::max(up.period, down.period) > 15) scenario.restart();
-      if (chance == 1) {
-        scenario.fail_for(15s);
-        continue;
-      }
-      const int count = wanted.empty() || chance < 7 ? pick(0, 40) : wanted.rbegin()->second;
-      wanted[scenario.loop.uptime()] = count;
-      scenario.want(count, 15s);
-    }
-
-    for (const auto& [at, from, to] : scenario.rescales) {
-      const RandomRules& rules = to > from ? up : down;
-      const int sign = to > from ? 1 : -1;
-      RC_ASSERT(2 <= to && to <= 30);
-      const auto first_in_period =
-          std::ranges::find_if(scenario.rescales, [&, now = at](const auto& earlier) {
-            return earlier.at > now - std::chrono::seconds(rules.period);
-          });
-      RC_ASSERT((to - first_in_period->from) * sign <= rules.pods);
-      for (const auto& [since, count] : wanted) {
-        if (since < at && since > at - std::chrono::seconds(rules.window))
-          RC_ASSERT((count - to) * sign >= 0);
-      }
-    }
+    expect_rules_kept(scenario, up, down, drive_randomly(scenario, std::max(up.period, down.period) > 15));
     scenario.want(7, 1h);
     RC_ASSERT(scenario.replicas() == 7);
   });

@@ -76,7 +76,7 @@ TEST(Discovery, FindsAKindInALaterVersionAndSoonFindsANewOne) {
   kube::Discovery discovery(api.loop, api.client);
   Result<kube::ApiResource> found;
   const auto find = [&] {
-    discovery.find("example.test", "Rollout", "scale", [&](auto result) { found = result; });
+    discovery.find("example.test", "Rollout", "scale", [&](const auto& result) { found = result; });
   };
   find();
   api.answer(404, "");

@@ -64,8 +64,8 @@ void run_sandbox() {
   for (const char* zone : {"a", "b", "c"}) {
     testbed.add_node(fmt::format("node-{}", zone), "3", {{"topology.kubernetes.io/zone", zone}});
   }
-  testbed.install_autoscaler_kind();
-  testbed.kubectl({"apply", "-f", project_path("tests/sandbox/web.yaml")});
+  testbed.install_custom_kinds();
+  testbed.kubectl({"apply", "-f", project_path("examples/web.yaml")});
   Headroom headroom = testbed.start_headroom({"--hpa-sync-period=5s"});
   std::cout << fmt::format(fmt::runtime(kWelcome), fmt::arg("kubeconfig", testbed.admin_kubeconfig()),
                            fmt::arg("tools", project_path("build") + ":" + project_path("build/kubernetes")),

@@ -166,21 +166,23 @@ int64_t free_cores(const kube::Cluster& cluster, const kube::Node& node) {
   return cores;
 }
 
+void take_a_random_step(Rig& rig, int step) {
+  const int action = pick(0, 9);
+  if (action == 0) rig.add_node(fmt::format("node{}", step), pick(1, 6));
+  if (action == 1) rig.cluster.pods.erase({"shop", fmt::format("pod{}", pick(0, step))});
+  if (action >= 2 && action <= 5)
+    rig.add_pod(fmt::format("pod{}", step), pick(1, 3), fmt::format("priority: {}", pick(0, 2)));
+  if (action == 6 && !rig.open_binds.empty()) rig.end_bind(fail(Error{"denied", 403}), false);
+  if (action >= 7 && !rig.open_binds.empty())
+    rig.end_bind(action == 7 ? fail("timed out") : Result<>(), true);
+  rig.run(pick(0, 2) * 400ms);
+}
+
 TEST(AnySchedule, OverfillsNoNodeAndLeavesNoPodWaitingThatFits) {
   log::configure(log::Level::Error, log::Format::Text);
   expect_property([] {
     Rig rig;
-    for (int step = 0; step < 60; ++step) {
-      const int action = pick(0, 9);
-      if (action == 0) rig.add_node(fmt::format("node{}", step), pick(1, 6));
-      if (action == 1) rig.cluster.pods.erase({"shop", fmt::format("pod{}", pick(0, step))});
-      if (action >= 2 && action <= 5)
-        rig.add_pod(fmt::format("pod{}", step), pick(1, 3), fmt::format("priority: {}", pick(0, 2)));
-      if (action == 6 && !rig.open_binds.empty()) rig.end_bind(fail(Error{"denied", 403}), false);
-      if (action >= 7 && !rig.open_binds.empty())
-        rig.end_bind(action == 7 ? fail("timed out") : Result<>(), true);
-      rig.run(pick(0, 2) * 400ms);
-    }
+    for (int step = 0; step < 60; ++step) take_a_random_step(rig, step);
     while (!rig.run(1min).empty() || !rig.open_binds.empty()) rig.end_bind({}, true);
     for (const auto& [name, node] : rig.cluster.nodes.all()) {
       const int64_t room = free_cores(rig.cluster, *node);

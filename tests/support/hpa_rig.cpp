@@ -12,7 +12,7 @@ struct HpaRig::Process {
 namespace {
 
 template <class T, class Process>
-void mirror(kube::Store<T>& truth, kube::Store<T>& cache, std::weak_ptr<Process> process) {
+void mirror(kube::Store<T>& truth, kube::Store<T>& cache, const std::weak_ptr<Process>& process) {
   truth.observe([&cache, process](const auto& before, const auto& after) {
     if (process.expired()) return;
     if (after) cache.put(*after);
@@ -28,6 +28,7 @@ void HpaRig::restart() {
   kube::Cluster& caches = process_->caches;
   const std::weak_ptr weak = process_;
   mirror(cluster.pods, caches.pods, weak);
+  mirror(cluster.load_histories, caches.load_histories, weak);
   mirror(cluster.hpas, caches.hpas, weak);
   mirror(cluster.autoscalers, caches.autoscalers, weak);
   mirror(deployments(), caches.workloads.front().scales, weak);
@@ -112,6 +113,13 @@ void HpaRig::set_journal(const kube::Autoscaler& autoscaler, const std::string& 
     edited.annotations[std::string(hpa::kJournalAnnotation)] = journal;
   };
   reply(edit(autoscaler, version, annotate), done);
+}
+
+void HpaRig::save_history(const kube::LoadHistory& history, const kube::Reference& /*workload*/,
+                          const std::string& /*workload_uid*/, Callback<> done) {
+  ++history_writes;
+  cluster.load_histories.put(history);
+  reply(Result<>(), done);
 }
 
 void HpaRig::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) {

@@ -52,6 +52,7 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   Duration cache_delay{};  // Until a cache shows a change of scale.
   std::vector<Rescale> rescales;
   int status_writes = 0;
+  int history_writes = 0;
 
  private:
   void get_scale(const std::string& ns, const kube::Reference& target, Callback<kube::Scale> done) override;
@@ -61,6 +62,9 @@ class HpaRig : public hpa::Actions, public metrics::Source {
                   const kube::AutoscalerStatus& status, Callback<std::string> done) override;
   void set_journal(const kube::Autoscaler& autoscaler, const std::string& version, const std::string& journal,
                    Callback<std::string> done) override;
+
+  void save_history(const kube::LoadHistory& history, const kube::Reference& workload,
+                    const std::string& workload_uid, Callback<> done) override;
 
   void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
   void pod_values(const metrics::PodScope& pods, const metrics::Metric& metric,
@@ -76,7 +80,7 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   kube::Store<kube::Scale>& deployments() { return cluster.workloads.front().scales; }
 
   template <class Answer, class Done>
-  void reply(Answer answer, Done done) {
+  void reply(const Answer& answer, const Done& done) {
     loop.post([answer, done] { done(answer); });
   }
 

@@ -79,10 +79,11 @@ void Testbed::add_node(const std::string& name, const std::string& cpu, const Js
   post(kube::kNodes.path(), node);
 }
 
-void Testbed::install_autoscaler_kind() {
-  kubectl({"apply", "-f", project_path("manifests/autoscaler-crd.yaml")});
-  wait_until("kubectl knows Autoscalers",
-             [this] { return kubectl({"get", "autoscalers", "-o=name"}).empty(); });
+void Testbed::install_custom_kinds() {
+  kubectl({"apply", "-f", project_path("manifests/autoscaler-crd.yaml"), "-f",
+           project_path("manifests/loadhistory-crd.yaml")});
+  wait_until("kubectl knows Headroom's kinds",
+             [this] { return kubectl({"get", "autoscalers,loadhistories", "-o=name"}).empty(); });
 }
 
 void Testbed::set_load(const std::string& app, const std::string& metric, double total) {

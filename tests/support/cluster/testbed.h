@@ -39,7 +39,7 @@ class Testbed : public ControlPlane {
   Json patch(const std::string& path, const Json& body, const char* type = kube::kMergePatch);
 
   void add_node(const std::string& name, const std::string& cpu, const Json& labels = Json::object());
-  void install_autoscaler_kind();
+  void install_custom_kinds();
 
   // See MetricsApis.
   void set_load(const std::string& app, const std::string& metric, double total);

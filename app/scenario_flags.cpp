@@ -1,0 +1,199 @@
+#include "app/scenario_flags.h"
+
+#include <set>
+
+#include "app/hpa_flags.h"
+#include "app/series_flags.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "hpa/prediction/learner.h"
+
+namespace headroom::app {
+namespace {
+
+using simulator::Load;
+using simulator::Scenario;
+using simulator::Workload;
+
+constexpr int64_t kMostRows = 5'000'000;
+
+Result<ScenarioFlags::LoadFile> parse_load(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || file_exists(text)) return ScenarioFlags::LoadFile{"", "cpu", text};
+  const std::string subject = text.substr(0, equals);
+  const size_t colon = subject.find(':');
+  ScenarioFlags::LoadFile load{subject.substr(0, colon),
+                               colon == std::string::npos ? "cpu" : subject.substr(colon + 1),
+                               text.substr(equals + 1)};
+  if (load.metric.empty() || load.path.empty())
+    return fail("{} is not WORKLOAD=FILE or WORKLOAD:METRIC=FILE", quote(text));
+  return load;
+}
+
+Result<Time> parse_time_or_date(const std::string& text) {
+  const Result<Time> midnight = parse_time(text + "T00:00:00Z");
+  return midnight ? midnight : parse_time(text);
+}
+
+Result<double> parse_capacity(const std::string& text) {
+  const Result<kube::Quantity> amount = kube::Quantity::parse(text);
+  if (amount && *amount <= kube::Quantity()) return fail("it must be above zero");
+  return amount.map(&kube::Quantity::approximate);
+}
+
+Result<kube::ObjectKey> find_workload(const simulator::Manifests& manifests, const std::string& name) {
+  std::vector<std::string> all;
+  std::vector<kube::ObjectKey> found;
+  for (const Workload& workload : manifests.workloads) {
+    const kube::ObjectKey& key = workload.scale.meta.key;
+    all.push_back(key.text());
+    const bool implied = name.empty() && autoscaler_of(manifests, workload) != nullptr;
+    if (implied || name == key.name || name == key.text()) found.push_back(key);
+  }
+  if (found.size() == 1) return found.front();
+  const std::string choices = all.empty() ? "none" : join(all, ", ");
+  if (name.empty())
+    return fail("say whose load it is, with --load=WORKLOAD=FILE; the manifests have: {}", choices);
+  return fail("--load names {} workload {}; the manifests have: {}", found.empty() ? "no" : "more than one",
+              quote(name), choices);
+}
+
+Result<Load> read_load(const ScenarioFlags::LoadFile& file, const ScenarioFlags& inputs,
+                       const Scenario& scenario) {
+  const Result<kube::ObjectKey> workload = find_workload(scenario.manifests, file.workload);
+  if (!workload) return fail(workload.error());
+  for (const Load& earlier : scenario.loads) {
+    if (earlier.workload == *workload && earlier.metric == file.metric)
+      return fail("--load gives the {} of {} twice", file.metric, workload->name);
+  }
+  Result<Series> trace = read_series(file.path, inputs.series);
+  if (!trace) return fail(trace.error());
+  if (trace->size() < 2) return fail("{} needs at least two samples", file.path);
+  const auto negative = std::ranges::find_if(*trace, [](const Point& point) { return point.value < 0; });
+  if (negative != trace->end())
+    return fail("{}: the load at {} is negative", file.path, format_time(negative->time));
+  return Load{*workload, file.metric, std::move(*trace)};
+}
+
+Result<> choose_span(const ScenarioFlags& inputs, Duration usual_span, Scenario& scenario) {
+  Time first = Time::min();
+  Time last = Time::max();
+  for (const Load& load : scenario.loads) {
+    first = std::max(first, load.trace.front().time);
+    last = std::min(last, load.trace.back().time);
+  }
+  if (first >= last) return fail("the traces have no time in common");
+  scenario.to = inputs.to.value_or(last);
+  scenario.from = inputs.from.value_or(
+      std::chrono::ceil<std::chrono::seconds>(scenario.to - std::min(usual_span, (scenario.to - first) / 2)));
+  if (scenario.from < first || scenario.to > last || scenario.from >= scenario.to) {
+    return fail("--from and --to must lie, in that order, within the load's {} to {}", format_time(first),
+                format_time(last));
+  }
+  const int64_t rows = (scenario.to - scenario.from) / scenario.settings.sync_period *
+                       std::ssize(scenario.manifests.workloads);
+  if (rows > kMostRows)
+    return fail("that is {} syncs, and the limit is {}; choose a later --from", rows, kMostRows);
+  return {};
+}
+
+// A workload with no load would only shrink to its minimum, so it keeps its size.
+Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) {
+  simulator::Manifests& manifests = scenario.manifests;
+  std::set<const Load*> used;
+  for (size_t i = manifests.autoscalers.size(); i-- > 0;) {
+    const kube::Autoscaler& autoscaler = manifests.autoscalers[i];
+    const kube::ObjectKey workload{autoscaler.meta.key.ns, autoscaler.spec.target.name};
+    if (std::ranges::count(scenario.loads, workload, &Load::workload) == 0) {
+      notes.push_back(fmt::format("{} has no --load, so its autoscaler is left out", workload.name));
+      manifests.autoscalers.erase(manifests.autoscalers.begin() + static_cast<ptrdiff_t>(i));
+      manifests.autoscaler_json.erase(manifests.autoscaler_json.begin() + static_cast<ptrdiff_t>(i));
+      continue;
+    }
+    for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
+      const auto load = std::ranges::find_if(
+          scenario.loads, [&](const Load& l) { return l.workload == workload && feeds(l, metric.id); });
+      if (load != scenario.loads.end()) used.insert(&*load);
+      if (load == scenario.loads.end())
+        notes.push_back(fmt::format("{0} of {1} reads zero; give it with --load={1}:{0}=FILE", metric.id.name,
+                                    workload.name));
+    }
+  }
+  for (const Load& load : scenario.loads) {
+    if (!used.contains(&load))
+      notes.push_back(fmt::format("no autoscaler of {} reads {}", load.workload.name, quote(load.metric)));
+  }
+  const auto too_large = std::ranges::find_if(
+      manifests.workloads, [](const Workload& w) { return w.scale.replicas > simulator::kMostReplicas; });
+  if (too_large == manifests.workloads.end()) return {};
+  return fail("{} has more replicas than the limit of {}", too_large->scale.meta.key.name,
+              simulator::kMostReplicas);
+}
+
+}  // namespace
+
+void add_scenario_flags(Flags& flags, ScenarioFlags& inputs) {
+  flags.add({.names = "-f,--filename",
+             .placeholder = "PATH",
+             .help = "Manifests: a file, a folder, or - for standard input. Repeatable",
+             .repeatable = true},
+            [&inputs](const std::string& path) {
+              inputs.manifests.push_back(path);
+              return Result<>();
+            });
+  flags.add({.names = "--load",
+             .placeholder = "WORKLOAD[:METRIC]=FILE",
+             .help = "Total demand; CPU cores unless a metric is named. Repeatable",
+             .repeatable = true},
+            [&inputs](const std::string& text) {
+              return parse_load(text).map([&](const auto& load) { inputs.loads.push_back(load); });
+            });
+  flags.parsed({"--from", "TIME", "Where the replay starts; what lies before is history only"}, inputs.from,
+               parse_time_or_date);
+  flags.parsed({"--to", "TIME", "Default: the end of the load"}, inputs.to, parse_time_or_date);
+  flags.boolean("--predictive", inputs.predictive,
+                "Turn predictive scaling on, whatever the annotations say");
+
+  flags.group("The cluster");
+  Scenario& scenario = inputs.scenario;
+  flags.duration("--pod-startup", scenario.pod_startup, 0s, 1h, "From a pod having a node until it is ready");
+  flags.duration("--metric-delay", scenario.metric_delay, 0s, 5min, "How old a reading is");
+  flags.parsed({"--pod-capacity", "AMOUNT",
+                "What one pod can serve. Default: its limit, its request, or the metric's target"},
+               scenario.pod_capacity, parse_capacity);
+  add_hpa_flags(flags, scenario.settings);
+
+  add_series_flags(flags, inputs.series);
+  flags.check([&inputs]() -> Result<> {
+    if (inputs.manifests.empty() || inputs.loads.empty())
+      return fail("it needs manifests with -f, and a trace with --load");
+    const auto piped = std::ranges::count(inputs.manifests, "-") +
+                       std::ranges::count(inputs.loads, "-", &ScenarioFlags::LoadFile::path);
+    if (piped > 1) return fail("only one input can be standard input");
+    return {};
+  });
+}
+
+Result<Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,
+                               std::vector<std::string>& notes) {
+  log::configure(log::Level::Error, log::Format::Text);  // The controllers' warnings come back as remarks.
+  Scenario scenario = inputs.scenario;
+  if (inputs.predictive) scenario.mode = simulator::Mode::Predictive;
+  Result<simulator::Manifests> manifests = simulator::read_manifests(inputs.manifests);
+  if (!manifests) return fail(manifests.error());
+  scenario.manifests = std::move(*manifests);
+  notes = scenario.manifests.notes;
+  for (kube::Autoscaler& autoscaler : scenario.manifests.autoscalers) {
+    autoscaler.annotations.emplace("headroom.dev/time-zone", inputs.series.zone.name());
+  }
+  for (const ScenarioFlags::LoadFile& file : inputs.loads) {
+    Result<Load> load = read_load(file, inputs, scenario);
+    if (!load) return fail(load.error());
+    scenario.loads.push_back(std::move(*load));
+  }
+  return choose_span(inputs, usual_span, scenario)
+      .and_then([&] { return match_autoscalers(scenario, notes); })
+      .map([&] { return std::move(scenario); });
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/flags.h"
+#include "base/series_reader.h"
+#include "simulator/scenario.h"
+
+namespace headroom::app {
+
+// The inputs that `simulate` and `tune` share.
+struct ScenarioFlags {
+  struct LoadFile {
+    std::string workload;  // NAME or NAMESPACE/NAME. Empty for the only one that is autoscaled.
+    std::string metric;
+    std::string path;
+  };
+
+  std::vector<std::string> manifests;
+  std::vector<LoadFile> loads;
+  SeriesOptions series;
+  std::optional<Time> from;
+  std::optional<Time> to;
+  bool predictive = false;
+  simulator::Scenario scenario;  // Those of its fields that flags set directly.
+};
+
+void add_scenario_flags(Flags& flags, ScenarioFlags& inputs);
+
+// With no --from it replays the traces' last `usual_span`, or their later half if that is shorter.
+// What is skipped or assumed is added to `notes`.
+Result<simulator::Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,
+                                          std::vector<std::string>& notes);
+
+}  // namespace headroom::app

@@ -1,0 +1,84 @@
+#include <set>
+
+#include "app/command.h"
+#include "app/scenario_flags.h"
+#include "base/files.h"
+#include "render/progress.h"
+#include "simulator/output.h"
+
+namespace headroom::app {
+namespace {
+
+using simulator::Mode;
+
+constexpr const char* kNotes =
+    R"(It runs Headroom's real HPA controller and scheduler on a virtual clock, with no cluster. With no --from it
+replays the last 3 days, or the later half of a shorter trace.
+
+Examples:
+  headroom simulate -f k8s/ --load=web=cpu.csv --pod-startup=3m --compare
+  kubectl get deploy,hpa -o yaml | headroom simulate -f - --load=web=cpu.csv --html=report.html
+  headroom simulate -f app.yaml --load=worker:queue_length=queue.csv --output=csv)";
+
+enum class Output : uint8_t { Table, Csv, Json, Html };
+
+struct Options {
+  ScenarioFlags inputs;
+  bool compare = false;
+  Output output = Output::Table;
+  std::string html_file;
+  std::string title = "Headroom simulation";
+};
+
+Result<> simulate(const Options& options, std::ostream& out, std::ostream& errors) {
+  std::vector<std::string> notes;
+  Result<simulator::Scenario> scenario = read_scenario(options.inputs, std::chrono::days(3), notes);
+  if (!scenario) return fail(scenario.error());
+  const std::vector<Mode> modes = options.compare
+                                      ? std::vector{Mode::Reactive, Mode::Predictive, Mode::Foresight}
+                                      : std::vector{scenario->mode};
+  std::vector<simulator::Run> runs;
+  {
+    render::Progress progress(errors, "Simulating");
+    for (const Mode mode : modes) {
+      scenario->mode = mode;
+      runs.push_back(simulator::simulate(*scenario, [&](double fraction) {
+        progress.show((static_cast<double>(runs.size()) + fraction) / static_cast<double>(modes.size()));
+      }));
+      notes.insert(notes.end(), runs.back().remarks.begin(), runs.back().remarks.end());
+    }
+  }
+  std::set<std::string> told;
+  for (const std::string& note : notes) {
+    if (told.insert(note).second) errors << "note: " << one_line(note) << "\n";
+  }
+
+  if (options.output == Output::Table) out << as_table(*scenario, runs);
+  if (options.output == Output::Csv) write_csv(runs, out);
+  if (options.output == Output::Json) out << as_json(*scenario, runs);
+  if (options.output == Output::Html) out << as_html(*scenario, runs, options.title);
+  return options.html_file.empty() ? Result<>()
+                                   : write_file(options.html_file, as_html(*scenario, runs, options.title));
+}
+
+Action declare(Flags& flags) {
+  const auto options = std::make_shared<Options>();
+  flags.boolean("--compare", options->compare, "Set reactive, predictive and perfect foresight side by side");
+  flags.choice(
+      "-o,--output", options->output,
+      {{"table", Output::Table}, {"csv", Output::Csv}, {"json", Output::Json}, {"html", Output::Html}},
+      "A summary, every sync, every decision, or charts");
+  flags.text("--html", options->html_file, "FILE", "Also write the charts to this file");
+  flags.text("--title", options->title, "TEXT", "Of the charts' page");
+  add_scenario_flags(flags, options->inputs);
+  return [options](std::ostream& out, std::ostream& errors) { return simulate(*options, out, errors); };
+}
+
+}  // namespace
+
+Command simulate_command() {
+  return {"simulate", "Replay a load against your manifests, and see what prediction would gain", kNotes,
+          declare};
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,123 @@
+#include <charconv>
+
+#include "app/command.h"
+#include "app/scenario_flags.h"
+#include "base/json_writer.h"
+#include "base/yaml.h"
+#include "kube/objects/autoscaler_metrics.h"
+#include "render/progress.h"
+#include "simulator/output.h"
+#include "simulator/tuner.h"
+
+namespace headroom::app {
+namespace {
+
+constexpr const char* kNotes =
+    R"(It simulates about 30 settings of the target and the stabilization windows on the first two thirds of the
+replay, and checks the cheapest on the last third. The first --load names the workload and the metric. With no
+--from it replays the last 6 days, or the later half of a shorter trace. The manifest goes to standard output.
+
+Examples:
+  headroom tune -f k8s/ --load=web=cpu.csv --pod-startup=3m > hpa.yaml
+  headroom tune -f k8s/ --load=web=cpu.csv --predictive --max-unserved=0.5%)";
+
+struct Options {
+  ScenarioFlags inputs;
+  double most_unserved = 0.001;
+};
+
+Result<double> parse_share(std::string_view text) {
+  const bool percent = text.ends_with('%');
+  const std::string_view number = text.substr(0, text.size() - (percent ? 1 : 0));
+  double share = 0;
+  const auto [end, error] = std::from_chars(number.begin(), number.end(), share);
+  if (percent) share /= 100;
+  if (error == std::errc() && end == number.end() && share >= 0 && share < 1) return share;
+  return fail("{} is not a share like 0.1% or 0.001", quote(text));
+}
+
+std::string tuned_manifest(const simulator::Scenario& scenario, const simulator::Tuned& tuned) {
+  const kube::MetricSpec& metric =
+      scenario.manifests.autoscalers.at(tuned.autoscaler).spec.metrics.at(tuned.metric);
+  Json manifest = Json::parse(scenario.manifests.autoscaler_json.at(tuned.autoscaler));
+  manifest.erase("status");
+  Json& metadata = manifest["metadata"];
+  for (const char* field : {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"})
+    metadata.erase(field);
+  if (metadata["annotations"].is_object()) {
+    for (const std::string_view key :
+         {std::string_view("kubectl.kubernetes.io/last-applied-configuration"), hpa::kJournalAnnotation}) {
+      metadata["annotations"].erase(key);
+    }
+  }
+  if (scenario.mode == simulator::Mode::Predictive)
+    metadata["annotations"][hpa::kPredictiveAnnotation] = "enabled";
+  if (metadata["annotations"].empty()) metadata.erase("annotations");
+
+  Json& spec = manifest["spec"];
+  if (spec["metrics"].empty())
+    spec["metrics"] = Json::array(
+        {{{"type", "Resource"}, {"resource", {{"name", "cpu"}, {"target", {{"type", "Utilization"}}}}}}});
+  spec["metrics"][tuned.metric][kube::source_field(metric.id.type)]["target"].update(
+      kube::encode_metric_amount(metric.id, tuned.knobs.target));
+  spec["behavior"]["scaleUp"]["stabilizationWindowSeconds"] = tuned.knobs.up_window / 1s;
+  spec["behavior"]["scaleDown"]["stabilizationWindowSeconds"] = tuned.knobs.down_window / 1s;
+  return to_yaml(JsonParser().parse(to_text(manifest)));
+}
+
+std::string findings(const simulator::Scenario& scenario, const simulator::Tuned& tuned,
+                     double most_unserved) {
+  std::vector<render::Row> table{simulator::summary_header()};
+  table.front().insert(table.front().begin(), {"DAYS", "SETTINGS"});
+  const auto add = [&](const char* days, const char* settings, const simulator::Summary& summary) {
+    render::Row& row = table.emplace_back(simulator::summary_cells(summary));
+    row.insert(row.begin(), {days, settings});
+  };
+  add("searched", "as given", tuned.before.searched);
+  add("searched", "tuned", tuned.after.searched);
+  add("checked", "as given", tuned.before.checked);
+  add("checked", "tuned", tuned.after.checked);
+  const bool holds = tuned.after.checked.unserved <= most_unserved;
+  return fmt::format(
+      "{}\nRan {} simulations. The search did not see the days from {}.\n\n{}\n{}\n", describe(scenario),
+      tuned.trials, format_time(tuned.checked_from), render::to_table(table),
+      fmt::format(
+          fmt::runtime(
+              holds ? "On those days too it leaves at most {:g}% unserved."
+                    : "Caution: on those days it leaves more than {:g}% unserved. Give it more days, or "
+                      "ask for less with --max-unserved."),
+          100 * most_unserved));
+}
+
+Result<> tune(const Options& options, std::ostream& out, std::ostream& errors) {
+  std::vector<std::string> notes;
+  const Result<simulator::Scenario> scenario = read_scenario(options.inputs, std::chrono::days(6), notes);
+  if (!scenario) return fail(scenario.error());
+  const Result<simulator::Tuned> tuned = [&] {
+    render::Progress progress(errors, "Searching");
+    return simulator::tune(*scenario, options.most_unserved,
+                           [&](double fraction) { progress.show(fraction); });
+  }();
+  if (tuned) notes.insert(notes.end(), tuned->remarks.begin(), tuned->remarks.end());
+  for (const std::string& note : notes) errors << "note: " << one_line(note) << "\n";
+  if (!tuned) return fail(tuned.error());
+  errors << findings(*scenario, *tuned, options.most_unserved) << "\n";
+  out << tuned_manifest(*scenario, *tuned);
+  return {};
+}
+
+Action declare(Flags& flags) {
+  const auto options = std::make_shared<Options>();
+  flags.parsed({"--max-unserved", "SHARE", "The most demand that may find no pod", "0.1%"},
+               options->most_unserved, parse_share);
+  add_scenario_flags(flags, options->inputs);
+  return [options](std::ostream& out, std::ostream& errors) { return tune(*options, out, errors); };
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {"tune", "Find the cheapest HPA settings that serve a load", kNotes, declare};
+}
+
+}  // namespace headroom::app

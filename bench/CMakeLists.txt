@@ -1,0 +1,2 @@
+add_executable(scaling_bench scaling_bench.cpp)
+target_link_libraries(scaling_bench PRIVATE headroom_simulator headroom_tests_support)

@@ -1,0 +1,93 @@
+#include "hpa/decision/schedule.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "base/yaml.h"
+
+namespace headroom::hpa {
+namespace {
+
+constexpr size_t kMostWindows = 50;
+constexpr Duration kLongestWindow = std::chrono::days(366);
+
+ScheduledWindow decode_window(JsonView json) {
+  for (const auto& [key, value] : json.fields()) {
+    constexpr std::array<std::string_view, 6> kFields{"name",     "start",    "end",
+                                                      "duration", "timeZone", "minReplicas"};
+    if (std::ranges::count(kFields, key) == 0)
+      value.reject("not one of " + join({kFields.begin(), kFields.end()}, ", "));
+  }
+  if (!json["start"] || json["minReplicas"].int32() < 1)
+    json.reject("a window needs start, and minReplicas of 1 or more");
+  if (!json["end"] == !json["duration"]) json.reject("a window needs either end or duration");
+  ScheduledWindow window{.name = json[json["name"] ? "name" : "start"].string(),
+                         .start = json["start"].value_or_reject(Cron::parse(json["start"].view())),
+                         .min_replicas = json["minReplicas"].int32()};
+  if (const JsonView end = json["end"]) window.end = end.value_or_reject(Cron::parse(end.view()));
+  if (const JsonView length = json["duration"]) {
+    window.length = length.value_or_reject(parse_duration(length.view()));
+    if (window.length <= 0s || window.length > kLongestWindow)
+      length.reject("must be above zero, and at most 366 days");
+  }
+  if (const JsonView zone = json["timeZone"])
+    window.zone = zone.value_or_reject(TimeZone::load(zone.string()));
+  return window;
+}
+
+// The last firing in (now - span, now], found by halving, since a schedule can only be searched forward.
+std::optional<Time> last_firing(const Cron& cron, const TimeZone& zone, Time now, Duration span) {
+  std::optional<Time> last;
+  for (Time from = now - span, until = now; from < until;) {
+    const Time middle = last ? from + ((until - from) / 2) : from;
+    const std::optional<Time> next = cron.next(middle, zone);
+    if (next && *next <= now) {
+      last = from = *next;
+    } else {
+      until = middle;
+    }
+  }
+  return last;
+}
+
+}  // namespace
+
+Result<std::vector<ScheduledWindow>> parse_schedule(const std::string& yaml) {
+  const auto documents = yaml_to_json(yaml);
+  if (!documents) return fail(documents.error());
+  return decode_json(documents->empty() ? "[]" : documents->front(), [](JsonView list) {
+    if (list.items().size() > kMostWindows) list.reject(fmt::format("more than {} windows", kMostWindows));
+    return list.each(decode_window);
+  });
+}
+
+Calendar::Calendar(const std::vector<ScheduledWindow>& windows, const TimeZone& default_zone) {
+  for (const ScheduledWindow& window : windows)
+    entries_.push_back({window, window.zone.value_or(default_zone)});
+}
+
+void Calendar::advance(Entry& entry, Time now) {
+  const ScheduledWindow& window = entry.window;
+  const auto open_from = [&](std::optional<Time> start) {
+    entry.opens = entry.closes = start.value_or(Time::max());
+    if (start)
+      entry.closes =
+          window.end ? window.end->next(*start, entry.zone).value_or(*start) : *start + window.length;
+    return start && now < entry.closes;
+  };
+  if (!open_from(last_firing(window.start, entry.zone, now, kLongestWindow)))
+    open_from(window.start.next(now, entry.zone));
+}
+
+std::optional<ScheduledFloor> Calendar::floor_at(Time now, Duration lead) {
+  std::optional<ScheduledFloor> highest;
+  for (Entry& entry : entries_) {
+    if (now >= entry.closes) advance(entry, now);
+    if (entry.opens > now + lead || (highest && highest->replicas >= entry.window.min_replicas)) continue;
+    highest = {entry.window.min_replicas, entry.window.name};
+  }
+  return highest;
+}
+
+}  // namespace headroom::hpa

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "base/loop.h"
+#include "hpa/actions.h"
+#include "hpa/prediction/learner.h"
+#include "kube/events.h"
+#include "kube/store.h"
+
+namespace headroom::hpa {
+
+// Keeps a Learner for each workload, in memory and in its LoadHistory object, so that it outlives both the
+// autoscaler and the process.
+class Archive {
+ public:
+  Archive(Loop& loop, const kube::Store<kube::LoadHistory>& stored, Actions& actions,
+          kube::EventRecorder& events)
+      : loop_(loop), stored_(stored), actions_(actions), events_(events) {}
+
+  // Valid until control returns to the loop.
+  Learner& learner_for(const kube::Autoscaler& autoscaler);
+
+  // For the one replica that writes.
+  void save_if_due(const kube::Autoscaler& autoscaler, const kube::ObjectMeta& workload);
+
+ private:
+  struct Entry {
+    Learner learner;
+    bool looked_at_store = false;
+    std::string damage;  // Until it has been reported.
+    Time last_used;
+    Time last_saved;
+  };
+
+  static kube::ObjectKey key_for(const kube::Autoscaler& autoscaler);
+  void forget_unused();
+
+  Loop& loop_;
+  const kube::Store<kube::LoadHistory>& stored_;
+  Actions& actions_;
+  kube::EventRecorder& events_;
+  std::map<kube::ObjectKey, Entry> entries_;
+  Handle sweep_;
+};
+
+}  // namespace headroom::hpa

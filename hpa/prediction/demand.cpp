@@ -1,0 +1,126 @@
+#include "hpa/prediction/demand.h"
+
+#include "hpa/decision/proposal.h"
+
+namespace headroom::hpa {
+namespace {
+
+using kube::MetricType;
+
+constexpr double kMilli = 1000;
+constexpr double kAtTheLimit = 0.95;
+constexpr Duration kOldestSample = 5min;
+
+// Zero if any container that counts has none.
+double cpu_limit(const kube::PodShape& shape, const std::string& only_container) {
+  double total = 0;
+  for (const kube::Container& container : shape.containers) {
+    if (!only_container.empty() && container.name != only_container) continue;
+    const auto limit = container.limits.find("cpu");
+    if (limit == container.limits.end()) return 0;
+    total += static_cast<double>(limit->second.milli());
+  }
+  return total;
+}
+
+std::optional<Demand> from_pods(const kube::MetricSpec& metric, const Reading& reading,
+                                const Attendance& attendance) {
+  const bool is_cpu = metric.id.is_resource() && metric.id.name == "cpu";
+  double used = 0;
+  double sampled = 0;
+  double throttled = 0;
+  double limit = 0;
+  Time sampled_at{};
+  const kube::Pod* newest = nullptr;
+  const kube::PodShape* shape = nullptr;
+  for (const auto& [pod, sample] : reading.pods) {
+    if (!pod->serving() || !sample || sample->milli < 0 || is_cast_artifact(sample->milli)) continue;
+    if (is_cpu && sample->time < pod->ready_changed + sample->window) continue;  // It covers the pod's start.
+    if (is_cpu && std::exchange(shape, &*pod->shape) != &*pod->shape)
+      limit = cpu_limit(*shape, metric.id.container);
+    used += static_cast<double>(sample->milli);
+    sampled += 1;
+    throttled += limit > 0 && static_cast<double>(sample->milli) >= kAtTheLimit * limit ? 1 : 0;
+    sampled_at = std::max(sampled_at, sample->time);
+    if (newest == nullptr || pod->meta.created > newest->meta.created) newest = pod.get();
+  }
+  if (newest == nullptr) return std::nullopt;
+
+  if (!metric.id.is_resource()) sampled_at = Time::max();
+  const auto was_sharing = [&](const MeasuredPod& measured) {
+    return measured.pod->serving() && measured.pod->ready_changed <= sampled_at;
+  };
+  const auto sharing =
+      std::ranges::count_if(reading.pods, was_sharing) + attendance.departed_since(sampled_at);
+  Demand demand{.total = used / sampled * static_cast<double>(sharing) / kMilli,
+                .throttled = throttled / sampled};
+  if (metric.target.average_value) {
+    demand.per_replica = metric.target.average_value->approximate();
+  } else if (const Result<Sum> request = request_of(*newest, metric.id)) {
+    demand.per_replica = static_cast<double>(*request) / kMilli * metric.target.utilization.value_or(0) / 100;
+  }
+  return demand;
+}
+
+std::optional<Demand> from_total(const kube::MetricSpec& metric, const Reading& reading) {
+  if (std::ranges::any_of(reading.series, is_cast_artifact)) return std::nullopt;
+  double total = 0;
+  for (const int64_t milli : reading.series) total += static_cast<double>(milli) / kMilli;
+  if (!has_value_target(metric))
+    return Demand{total, metric.target.average_value.value_or(kube::Quantity()).approximate()};
+  const auto serving = std::ranges::count_if(reading.pods, &kube::Pod::serving, &MeasuredPod::pod);
+  return Demand{total * static_cast<double>(std::max<int64_t>(serving, 1)),
+                metric.target.value.value_or(kube::Quantity()).approximate()};
+}
+
+}  // namespace
+
+bool has_value_target(const kube::MetricSpec& metric) {
+  const bool external = metric.id.type == MetricType::External;
+  return !metric.id.is_per_pod() &&
+         !(metric.target.average_value && (external || metric.target_type != kube::TargetType::Value));
+}
+
+bool is_predicted_load(const kube::MetricId& metric, const kube::Reference& target) {
+  return metric.type == MetricType::External && metric.name == "predicted_load" &&
+         metric.selector.matches({{"workload", target.name}});
+}
+
+std::string series_name(const kube::MetricSpec& metric) {
+  const kube::MetricId& id = metric.id;
+  std::string name = id.name;
+  if (!id.selector.empty()) name += "{" + id.selector.text() + "}";
+  if (id.type == MetricType::ContainerResource) name += " of container " + id.container;
+  if (id.type == MetricType::Pods) name += " of the pods";
+  if (id.type == MetricType::Object) name += fmt::format(" of {} {}", id.described->kind, id.described->name);
+  if (id.type == MetricType::External) name += " (external)";
+  return has_value_target(metric) ? name + " times ready pods" : name;
+}
+
+void Attendance::record(const std::vector<kube::PodPtr>& pods, Time now) {
+  Departure present{now};
+  Departure gone = previous_;
+  for (const kube::PodPtr& pod : pods) {
+    if (!pod->serving()) continue;
+    ++present.pods;
+    if (pod->ready_changed <= previous_.last_seen) --gone.pods;
+  }
+  if (gone.pods > 0) departures_.push_back(gone);
+  while (!departures_.empty() && departures_.front().last_seen < now - kOldestSample) departures_.pop_front();
+  previous_ = present;
+}
+
+int Attendance::departed_since(Time time) const {
+  int pods = 0;
+  for (const Departure& departure : departures_) pods += departure.last_seen >= time ? departure.pods : 0;
+  return pods;
+}
+
+std::optional<Demand> measure_demand(const kube::MetricSpec& metric, const Reading& reading,
+                                     const Attendance& attendance) {
+  const auto demand =
+      metric.id.is_per_pod() ? from_pods(metric, reading, attendance) : from_total(metric, reading);
+  return demand && demand->per_replica > 0 ? demand : std::nullopt;
+}
+
+}  // namespace headroom::hpa

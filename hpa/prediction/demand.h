@@ -1,0 +1,51 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "hpa/decision/reading.h"
+#include "kube/objects/autoscaler.h"
+
+// Total demand is what gets forecast, since utilisation and replicas move with our own decisions.
+namespace headroom::hpa {
+
+// The External metric that Headroom answers itself: CPU demand, present or forecast, as a percentage of the
+// ready pods' requests.
+bool is_predicted_load(const kube::MetricId& metric, const kube::Reference& target);
+
+// Whether the value is taken to fall as replicas are added, which is how the HPA's own formula treats it.
+bool has_value_target(const kube::MetricSpec& metric);
+
+// The name under which a metric's demand is learned. It leaves out the target's amount, so that editing
+// that loses no history.
+std::string series_name(const kube::MetricSpec& metric);
+
+// How many pods shared the load at a recent time. Samples lag, so after a scale-down the pods that are left
+// still show the smaller share that they had before it.
+class Attendance {
+ public:
+  void record(const std::vector<kube::PodPtr>& pods, Time now);
+  int departed_since(Time time) const;
+
+ private:
+  struct Departure {
+    Time last_seen;
+    int pods = 0;
+  };
+
+  std::deque<Departure> departures_;
+  Departure previous_;
+};
+
+struct Demand {
+  double total = 0;
+  double per_replica = 0;  // What one replica takes on at the metric's target.
+  double throttled = 0;    // The share of pods at their CPU limit, whose real demand is higher than it looks.
+};
+
+// Nothing if the reading says too little.
+std::optional<Demand> measure_demand(const kube::MetricSpec& metric, const Reading& reading,
+                                     const Attendance& attendance);
+
+}  // namespace headroom::hpa

@@ -1,0 +1,139 @@
+#include "hpa/prediction/learner.h"
+
+#include <algorithm>
+
+#include "hpa/decision/arithmetic.h"
+#include "hpa/decision/history.h"
+
+namespace headroom::hpa {
+namespace {
+
+constexpr size_t kStartupsKept = 20;
+constexpr Duration kUnknownStartup = 2min;
+constexpr Duration kLongestStartup = 1h;  // A pod that turns ready later than this has been ready before.
+constexpr Duration kMetricAge = 30s;
+constexpr double kHiddenByThrottling = 0.25;
+constexpr size_t kMostSeries = 10;
+constexpr Duration kUnusedSeriesKeptFor = 24h;
+
+// Against 100% of requests, so that Demand::per_replica is a pod's request.
+const kube::MetricSpec kWholeCpuRequest{.id = {.name = "cpu"}, .target = {.utilization = 100}};
+
+Result<Reading> as_predicted_load(Reading cpu, const std::optional<Demand>& demand, double peak) {
+  const auto ready =
+      static_cast<double>(std::ranges::count_if(cpu.pods, &kube::Pod::serving, &MeasuredPod::pod));
+  if (!demand) return fail("it needs a ready pod that has a CPU request and a CPU sample");
+  const double percent = 100 * std::max(demand->total, peak) / (ready * demand->per_replica);
+  cpu.series = {saturate<int64_t>(static_cast<Sum>(percent * 1000))};
+  return cpu;
+}
+
+}  // namespace
+
+bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning) {
+  const auto asks = [&](const kube::MetricSpec& metric) { return is_predicted_load(metric.id, spec.target); };
+  return tuning.predictive != Predictive::Disabled || std::ranges::any_of(spec.metrics, asks);
+}
+
+std::vector<kube::MetricSpec> metrics_to_read(const kube::AutoscalerSpec& spec) {
+  std::vector<kube::MetricSpec> metrics = spec.metrics;
+  for (kube::MetricSpec& metric : metrics) {
+    if (is_predicted_load(metric.id, spec.target)) metric = kWholeCpuRequest;
+  }
+  return metrics;
+}
+
+std::vector<std::string> Learner::restore(const kube::LoadHistory& saved) {
+  if (!saved.damage.empty()) return {saved.damage};
+  std::vector<std::string> damage;
+  for (const auto& [name, bytes] : saved.series) {
+    Result<forecast::Predictor> predictor = forecast::Predictor::restore(bytes);
+    if (predictor) tracks_[name] = {std::move(*predictor)};
+    if (!predictor) damage.push_back(fmt::format("{}: {}", name, predictor.error().message));
+  }
+  startups_ = saved.startups;
+  std::erase_if(startups_, [](Duration startup) { return startup < 0s || startup > kLongestStartup; });
+  return damage;
+}
+
+kube::LoadHistory Learner::save(Time now) const {
+  std::vector<const std::pair<const std::string, Track>*> in_use;
+  for (const auto& entry : tracks_) {
+    const bool recent = entry.second.predictor.last().value_or(Point{}).time > now - kUnusedSeriesKeptFor;
+    if (recent && in_use.size() < kMostSeries) in_use.push_back(&entry);
+  }
+  kube::LoadHistory history{.saved = now, .startups = startups_};
+  for (const auto* entry : in_use) {
+    const size_t share = forecast::Predictor::kLargestSave / in_use.size();
+    if (entry->first.size() < share / 2)
+      history.series[entry->first] = entry->second.predictor.save(share - entry->first.size());
+  }
+  return history;
+}
+
+void Learner::see_pods(const std::vector<kube::PodPtr>& pods, Time now) {
+  attendance_.record(pods, now);
+  const Time seen_until = newest_ready_;
+  for (const kube::PodPtr& pod : pods) {
+    if (!pod->serving() || pod->ready_changed <= seen_until) continue;
+    newest_ready_ = std::max(newest_ready_, pod->ready_changed);
+    const Duration startup = pod->ready_changed - pod->meta.created;
+    if (startup >= 0s && startup <= kLongestStartup) startups_.push_back(startup);
+  }
+  if (startups_.size() > kStartupsKept) startups_.erase(startups_.begin(), startups_.end() - kStartupsKept);
+}
+
+Duration Learner::lead_time(const kube::AutoscalerSpec& spec, const Tuning& tuning,
+                            const Settings& settings) const {
+  if (tuning.lead_time) return *tuning.lead_time;
+  Duration startup = kUnknownStartup;
+  if (!startups_.empty()) {
+    std::vector<Duration> sorted = startups_;
+    std::ranges::sort(sorted);
+    startup =
+        sorted[(sorted.size() - 1) * 4 / 5];  // Most starts, but not the one that waited for a new node.
+  }
+  return startup + up_window(spec) + settings.sync_period + kMetricAge;
+}
+
+DemandForecast Learner::learn(const std::string& series, const Demand& demand, const Tuning& tuning,
+                              Duration lead, Time now) {
+  Track& track = tracks_[series];
+  if (std::exchange(track.zone, tuning.zone) != tuning.zone) track.predictor.set_zone(tuning.zone);
+  // Usage at the limit is only a lower bound. Learning it as it stands would teach us that the peak we missed
+  // was exactly what we had room for.
+  double value = demand.total * (1 + (kHiddenByThrottling * demand.throttled));
+  if (demand.throttled > 0.5) value = std::max(value, std::min(track.expected, 2 * demand.total));
+  track.predictor.observe({now, value});
+  const forecast::Peak peak = track.predictor.peak(lead, tuning.quantile).value_or(forecast::Peak{});
+  if (demand.throttled <= 0.5) track.expected = peak.median;
+  return {series, demand.total, peak, track.predictor.standing()};
+}
+
+std::vector<DemandForecast> Learner::forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning,
+                                              Duration lead, std::vector<Result<Reading>>& readings, Time now,
+                                              const Foresight& foresight) {
+  std::vector<DemandForecast> forecasts;
+  for (size_t i = 0; i < readings.size(); ++i) {
+    const bool predicted_load = is_predicted_load(spec.metrics[i].id, spec.target);
+    if (!readings[i] || (!predicted_load && tuning.predictive == Predictive::Disabled)) continue;
+    const kube::MetricSpec& metric = predicted_load ? kWholeCpuRequest : spec.metrics[i];
+    const std::optional<Demand> demand = measure_demand(metric, *readings[i], attendance_);
+    double reliable_peak = 0;
+    if (demand) {
+      DemandForecast& next = forecasts.emplace_back(learn(series_name(metric), *demand, tuning, lead, now));
+      if (const std::optional<double> truth = foresight ? foresight(next.series, now + lead) : std::nullopt) {
+        next.peak = {*truth, *truth};
+        next.standing.verdict = forecast::Standing::Verdict::Good;
+      }
+      const double share =
+          predicted_load ? spec.metrics[i].target.value.value_or(kube::Quantity()).approximate() / 100 : 1;
+      if (share > 0) next.load = next.peak.at_quantile / (demand->per_replica * share);
+      if (next.reliable()) reliable_peak = next.peak.at_quantile;
+    }
+    if (predicted_load) readings[i] = as_predicted_load(std::move(*readings[i]), demand, reliable_peak);
+  }
+  return forecasts;
+}
+
+}  // namespace headroom::hpa

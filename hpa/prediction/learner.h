@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "hpa/decision/outlook.h"
+#include "hpa/decision/settings.h"
+#include "hpa/prediction/demand.h"
+#include "kube/objects/load_history.h"
+
+namespace headroom::hpa {
+
+// Whether an autoscaler's workload is worth learning.
+bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning);
+
+// The spec's metrics, with CPU in the place of predicted_load.
+std::vector<kube::MetricSpec> metrics_to_read(const kube::AutoscalerSpec& spec);
+
+// In the simulator's perfect foresight: the true peak of a series until that time.
+using Foresight = std::function<std::optional<double>(const std::string& series, Time until)>;
+
+// What is known of one workload: its demand over the weeks, and how long its pods take to start.
+class Learner {
+ public:
+  // Takes what can be read, and tells what could not.
+  std::vector<std::string> restore(const kube::LoadHistory& saved);
+  kube::LoadHistory save(Time now) const;
+
+  void see_pods(const std::vector<kube::PodPtr>& pods, Time now);
+
+  // From asking for a pod until it helps.
+  Duration lead_time(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Settings& settings) const;
+
+  // Learns from the readings of metrics_to_read(), and turns that of predicted_load into its value.
+  std::vector<DemandForecast> forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning, Duration lead,
+                                       std::vector<Result<Reading>>& readings, Time now,
+                                       const Foresight& foresight = {});
+
+ private:
+  struct Track {
+    forecast::Predictor predictor;
+    TimeZone zone;
+    double expected = 0;  // The last forecast's median.
+  };
+
+  DemandForecast learn(const std::string& series, const Demand& demand, const Tuning& tuning, Duration lead,
+                       Time now);
+
+  std::map<std::string, Track> tracks_;
+  Attendance attendance_;
+  std::vector<Duration> startups_;  // Oldest first.
+  Time newest_ready_;
+};
+
+}  // namespace headroom::hpa

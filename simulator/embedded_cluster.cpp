@@ -1,0 +1,129 @@
+#include "simulator/embedded_cluster.h"
+
+#include "base/http/message.h"
+#include "scheduler/placement/unsupported.h"
+
+namespace headroom::simulator {
+
+EmbeddedCluster::EmbeddedCluster(const Scenario& scenario) : loop(scenario.from) {
+  const Manifests& manifests = scenario.manifests;
+  const bool nodes_given = !manifests.nodes.empty();
+  for (const kube::Node& node : manifests.nodes) caches.nodes.put(node);
+  if (!nodes_given) supply_nodes(scenario);
+  for (const kube::Pod& pod : manifests.pods) {
+    if (nodes_given) caches.pods.put(schedulable(pod, pod.meta.key.name, true));
+  }
+  for (Workload workload : manifests.workloads) {
+    workload.pod.node_name.clear();
+    workload.pod = schedulable(workload.pod, workload.scale.meta.key.name, nodes_given);
+    workloads.emplace_back(loop, caches, std::move(workload), scenario.pod_startup);
+  }
+}
+
+// Enough for every workload at its largest, so that no pod waits for room.
+void EmbeddedCluster::supply_nodes(const Scenario& scenario) {
+  constexpr int kPodsPerNode = 110;
+  kube::ResourceList largest{{"pods", kube::Quantity::from_milli(1000)}};
+  int64_t pods = 0;
+  for (const Workload& workload : scenario.manifests.workloads) {
+    kube::raise_to(largest, kube::effective_requests(*workload.pod.shape));
+    const kube::Autoscaler* autoscaler = autoscaler_of(scenario.manifests, workload);
+    pods += std::max(workload.scale.replicas,
+                     autoscaler == nullptr ? 0 : std::min(autoscaler->spec.max_replicas, kMostReplicas));
+  }
+  kube::ResourceList room;
+  for (int i = 0; i < kPodsPerNode; ++i) kube::add_to(room, largest);
+  for (int64_t i = 0; i * kPodsPerNode <= pods; ++i)
+    caches.nodes.put({.meta = {{"", fmt::format("node-{}", i)}}, .allocatable = room});
+}
+
+kube::Pod EmbeddedCluster::schedulable(kube::Pod pod, const std::string& owner, bool on_given_nodes) {
+  kube::PodShape shape = *pod.shape;
+  shape.scheduler_name = kSchedulerName;
+  const kube::PodConstraints asked = std::exchange(shape.constraints, {});
+  if (on_given_nodes) {
+    shape.constraints = {.node_selector = asked.node_selector,
+                         .node_affinity = asked.node_affinity,
+                         .tolerations = asked.tolerations};
+    if (const auto ignored = placement::unsupported_constraints(asked); !ignored.empty()) {
+      remarks.emplace(owner,
+                      fmt::format("{} is placed without regard to its {}", owner, join(ignored, ", ")));
+    }
+  }
+  pod.shape = std::move(shape);
+  return pod;
+}
+
+ReplicaSet* EmbeddedCluster::find(const std::string& ns, const kube::Reference& target) {
+  for (ReplicaSet& set : workloads) {
+    const kube::ObjectKey& key = set.scale().meta.key;
+    if (key.name == target.name && key.ns == ns && set.workload().resource.kind == target.kind) return &set;
+  }
+  return nullptr;
+}
+
+void EmbeddedCluster::get_scale(const std::string& ns, const kube::Reference& target,
+                                Callback<kube::Scale> done) {
+  const ReplicaSet* set = find(ns, target);
+  if (set != nullptr && set->workload().resource.group == target.group()) {
+    done(set->scale());
+  } else {
+    done(fail(Error{
+        fmt::format("the manifests have no {} {} in {}", target.kind, target.name, quote(target.api_version)),
+        http::kNotFound}));
+  }
+}
+
+void EmbeddedCluster::set_scale(const kube::Reference& target, const kube::Scale& seen, int32_t replicas,
+                                Callback<> done) {
+  if (replicas > kMostReplicas) {
+    done(fail(Error{
+        fmt::format("the simulator's limit is {} replicas; is the load in the right unit?", kMostReplicas),
+        http::kForbidden}));
+    return;
+  }
+  find(seen.meta.key.ns, target)->set_replicas(replicas);
+  done({});
+}
+
+void EmbeddedCluster::set_status(const kube::Autoscaler& /*autoscaler*/, const std::string& version,
+                                 const kube::AutoscalerStatus& /*status*/, Callback<std::string> done) {
+  done(version);
+}
+
+void EmbeddedCluster::set_journal(const kube::Autoscaler& /*autoscaler*/, const std::string& version,
+                                  const std::string& /*journal*/, Callback<std::string> done) {
+  done(version);
+}
+
+void EmbeddedCluster::save_history(const kube::LoadHistory& /*history*/, const kube::Reference& /*workload*/,
+                                   const std::string& /*workload_uid*/, Callback<> done) {
+  done({});
+}
+
+void EmbeddedCluster::bind(const kube::Pod& pod, const std::string& node, Callback<> done) {
+  const bool of_a_workload =
+      std::ranges::any_of(workloads, [&](ReplicaSet& set) { return set.bind(pod, node); });
+  if (!of_a_workload) {
+    kube::Pod bound = pod;
+    bound.node_name = node;
+    caches.pods.put(std::move(bound));
+  }
+  done({});
+}
+
+void EmbeddedCluster::set_condition(const kube::Pod& /*pod*/, const kube::Condition& /*condition*/,
+                                    Callback<> done) {
+  done({});
+}
+
+void EmbeddedCluster::record(const kube::ApiResource& kind, const kube::ObjectMeta& subject,
+                             kube::Event event) {
+  if (event.type != kube::Event::Type::Warning || event.reason == "FailedComputeMetricsReplicas") return;
+  const std::string topic = event.reason + (kind.kind == kube::kPods.kind ? "" : subject.key.text());
+  if (remarks.contains(topic)) return;
+  remarks[topic] =
+      fmt::format("at {}, {} {}: {}", format_time(loop.now()), subject.key.name, event.reason, event.message);
+}
+
+}  // namespace headroom::simulator

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "base/virtual_loop.h"
+#include "hpa/actions.h"
+#include "kube/events.h"
+#include "scheduler/actions.h"
+#include "simulator/replica_set.h"
+#include "simulator/scenario.h"
+
+namespace headroom::simulator {
+
+// What the real controllers act on, in the place of an API server. It keeps no status or history, since
+// nothing in a run reads them back.
+class EmbeddedCluster final : public hpa::Actions, public scheduler::Actions, public kube::EventRecorder {
+ public:
+  static constexpr const char* kSchedulerName = "headroom";
+
+  explicit EmbeddedCluster(const Scenario& scenario);
+
+  void get_scale(const std::string& ns, const kube::Reference& target, Callback<kube::Scale> done) override;
+  void set_scale(const kube::Reference& target, const kube::Scale& seen, int32_t replicas,
+                 Callback<> done) override;
+  void set_status(const kube::Autoscaler& autoscaler, const std::string& version,
+                  const kube::AutoscalerStatus& status, Callback<std::string> done) override;
+  void set_journal(const kube::Autoscaler& autoscaler, const std::string& version, const std::string& journal,
+                   Callback<std::string> done) override;
+  void save_history(const kube::LoadHistory& history, const kube::Reference& workload,
+                    const std::string& workload_uid, Callback<> done) override;
+  void bind(const kube::Pod& pod, const std::string& node, Callback<> done) override;
+  void set_condition(const kube::Pod& pod, const kube::Condition& condition, Callback<> done) override;
+  void record(const kube::ApiResource& kind, const kube::ObjectMeta& subject, kube::Event event) override;
+
+  // Null if there is none.
+  ReplicaSet* find(const std::string& ns, const kube::Reference& target);
+
+  VirtualLoop loop;
+  kube::Cluster caches;
+  std::list<ReplicaSet> workloads;
+  std::map<std::string, std::string> remarks;  // The first on each topic: warnings, and what was assumed.
+
+ private:
+  void supply_nodes(const Scenario& scenario);
+  kube::Pod schedulable(kube::Pod pod, const std::string& owner, bool on_given_nodes);
+};
+
+}  // namespace headroom::simulator

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+
+#include "metrics-adapter/source.h"
+#include "simulator/replica_set.h"
+#include "simulator/scenario.h"
+
+namespace headroom::simulator {
+
+// The metrics that the traces would give rise to. Ready pods share a load evenly, up to their CPU limit, and
+// every reading is `metric_delay` old. A metric with no trace reads zero.
+class LoadSource final : public metrics::Source {
+ public:
+  LoadSource(Loop& loop, const Scenario& scenario, const std::list<ReplicaSet>& workloads);
+
+  void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
+  void pod_values(const metrics::PodScope& pods, const metrics::Metric& metric,
+                  Callback<metrics::ByPod<kube::Quantity>> done) override;
+  void object_value(const std::string& ns, const kube::Reference& object, const metrics::Metric& metric,
+                    Callback<kube::Quantity> done) override;
+  void external_values(const std::string& ns, const metrics::Metric& metric,
+                       Callback<std::vector<kube::Quantity>> done) override;
+
+ private:
+  using Usage = std::unordered_map<std::string, metrics::PodUsage>;
+
+  struct Measured {
+    const ReplicaSet* set = nullptr;
+    std::shared_ptr<Usage>
+        usage;  // Kept between readings, since making it anew would be most of a run's time.
+  };
+
+  Measured* measured(const metrics::PodScope& pods);
+  double share(const ReplicaSet& set, const std::string& metric) const;
+  std::vector<metrics::ContainerUsage> usage_of_a_pod(const ReplicaSet& set) const;
+  kube::Quantity total(const std::string& ns, const kube::MetricId& metric) const;
+  Time sampled_at() const { return loop_.now() - scenario_.metric_delay; }
+
+  Loop& loop_;
+  const Scenario& scenario_;
+  std::vector<Measured> workloads_;
+};
+
+// The sum over its containers, or nothing if one of them has none.
+std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList kube::Container::* amounts,
+                                const std::string& resource);
+
+}  // namespace headroom::simulator

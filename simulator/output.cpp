@@ -1,0 +1,162 @@
+#include "simulator/output.h"
+
+#include "base/json_writer.h"
+#include "render/html_report.h"
+
+namespace headroom::simulator {
+namespace {
+
+using render::Line;
+
+constexpr kube::EnumNames<Mode, 4> kModes{{"as written", "reactive", "predictive", "perfect foresight"}};
+
+std::string name_of(const kube::ObjectKey& workload, const Run& run) {
+  const auto namesakes =
+      std::ranges::count(run.workloads, workload.name, [](const WorkloadRun& w) { return w.workload.name; });
+  return namesakes > 1 ? workload.text() : workload.name;
+}
+
+std::vector<render::Row> summary_table(const Scenario& scenario, const std::vector<Run>& runs) {
+  std::vector<render::Row> table{summary_header()};
+  table.front().insert(table.front().begin(), {"WORKLOAD", "MODE"});
+  for (size_t i = 0; i < runs.front().workloads.size(); ++i) {
+    for (const Run& run : runs) {
+      render::Row& row =
+          table.emplace_back(summary_cells(summarize(run.workloads[i], scenario.settings.sync_period)));
+      row.insert(row.begin(), {name_of(run.workloads[i].workload, run), std::string(kModes[run.mode])});
+    }
+  }
+  return table;
+}
+
+template <class Value>
+Series series_of(const WorkloadRun& run, Value value) {
+  Series series;
+  for (const Row& row : run.rows) {
+    if (const std::optional<double> found = value(row)) series.push_back({row.time, *found});
+  }
+  return series;
+}
+
+std::string unit_of(const std::string& metric) {
+  if (metric == "cpu") return "cores";
+  return metric == "memory" ? "bytes" : metric;
+}
+
+render::Chart demand_chart(const WorkloadRun& run) {
+  render::Chart chart{
+      "Demand",
+      unit_of(run.metric),
+      {{"Demand", Line::Style::Area, series_of(run, [](const Row& row) { return row.demand; })}}};
+  if (const std::optional<double> capacity = run.pod_capacity) {
+    chart.title = "Demand, and what the ready pods can serve";
+    chart.lines.push_back({"Ready capacity", Line::Style::Steps,
+                           series_of(run, [&](const Row& row) { return row.ready * *capacity; })});
+  }
+  const auto of_forecast = [&](double forecast::Peak::* part) {
+    return series_of(run, [part](const Row& row) {
+      return row.forecast ? std::optional((*row.forecast).*part) : std::nullopt;
+    });
+  };
+  render::ShadedBand band{"Forecast peak", of_forecast(&forecast::Peak::median),
+                          of_forecast(&forecast::Peak::at_quantile)};
+  if (!band.lower.empty()) chart.bands.push_back(std::move(band));
+  return chart;
+}
+
+render::Chart replica_chart(const WorkloadRun& run) {
+  render::Chart chart{
+      "Replicas; point at a decision for its reason",
+      "pods",
+      {{"Replicas", Line::Style::Steps, series_of(run, [](const Row& row) { return row.replicas; })}}};
+  for (const Rescale& rescale : run.rescales) {
+    chart.notes.push_back({{rescale.time, static_cast<double>(rescale.to)},
+                           fmt::format("{} to {}: {}", rescale.from, rescale.to, rescale.reason)});
+  }
+  return chart;
+}
+
+}  // namespace
+
+std::string describe(const Scenario& scenario) {
+  const Time first = scenario.loads.front().trace.front().time;
+  return fmt::format("{} to {}, after {:.1f} days of history. Pods take {} to start, and metrics are {} old.",
+                     format_time(scenario.from), format_time(scenario.to),
+                     to_seconds(scenario.from - first) / to_seconds(24h),
+                     format_duration(scenario.pod_startup), format_duration(scenario.metric_delay));
+}
+
+render::Row summary_header() {
+  return {"UNSERVED", "TIME SHORT", "POD-HOURS", "SCALE EVENTS", "TIME PENDING"};
+}
+
+render::Row summary_cells(const Summary& summary) {
+  return {summary.unserved ? fmt::format("{:.3f}%", 100 * *summary.unserved) : "-",
+          summary.unserved ? format_duration(summary.short_of_pods) : "-",
+          fmt::format("{:.1f}", summary.pod_hours), std::to_string(summary.scale_events),
+          format_duration(summary.pending)};
+}
+
+std::string as_table(const Scenario& scenario, const std::vector<Run>& runs) {
+  return describe(scenario) + "\n\n" + render::to_table(summary_table(scenario, runs));
+}
+
+void write_csv(const std::vector<Run>& runs, std::ostream& out) {
+  out << "timestamp,workload,demand,replicas,ready,pending,unserved,forecast,mode\n";
+  for (const Run& run : runs) {
+    for (size_t i = 0; i < run.workloads.front().rows.size(); ++i) {
+      for (const WorkloadRun& workload : run.workloads) {
+        const Row& row = workload.rows[i];
+        // Every cell is a number or a Kubernetes name, so none needs quoting.
+        out << fmt::format(
+            "{},{},{:.9g},{},{},{},{:.9g},{},{}\n", format_time(row.time), name_of(workload.workload, run),
+            row.demand, row.replicas, row.ready, row.pending, workload.unserved(row),
+            row.forecast ? fmt::format("{:.9g}", row.forecast->at_quantile) : "", kModes[run.mode]);
+      }
+    }
+  }
+}
+
+std::string as_json(const Scenario& scenario, const std::vector<Run>& runs) {
+  Json json{
+      {"from", format_time(scenario.from)}, {"to", format_time(scenario.to)}, {"results", Json::array()}};
+  for (const Run& run : runs) {
+    for (const WorkloadRun& workload : run.workloads) {
+      const Summary summary = summarize(workload, scenario.settings.sync_period);
+      Json decisions = Json::array();
+      for (const auto& [time, from, to, reason] : workload.rescales) {
+        decisions.push_back({{"time", format_time(time)}, {"from", from}, {"to", to}, {"reason", reason}});
+      }
+      json["results"].push_back({{"namespace", workload.workload.ns},
+                                 {"workload", workload.workload.name},
+                                 {"mode", kModes[run.mode]},
+                                 {"metric", workload.metric},
+                                 {"unservedShare", summary.unserved ? Json(*summary.unserved) : Json()},
+                                 {"secondsShort", to_seconds(summary.short_of_pods)},
+                                 {"podHours", summary.pod_hours},
+                                 {"scaleEvents", summary.scale_events},
+                                 {"secondsPending", to_seconds(summary.pending)},
+                                 {"decisions", std::move(decisions)}});
+    }
+  }
+  return to_text(json) + "\n";
+}
+
+std::string as_html(const Scenario& scenario, const std::vector<Run>& runs, const std::string& title) {
+  render::HtmlReport report{title, describe(scenario)};
+  report.sections.push_back({"Summary",
+                             "Unserved is the share of demand above what the ready pods could serve, and "
+                             "time short is how long there was any.",
+                             summary_table(scenario, runs)});
+  for (size_t i = 0; i < runs.front().workloads.size(); ++i) {
+    for (const Run& run : runs) {
+      const WorkloadRun& workload = run.workloads[i];
+      report.sections.push_back(
+          {.title = fmt::format("{}: {}", name_of(workload.workload, run), kModes[run.mode]),
+           .charts = {demand_chart(workload), replica_chart(workload)}});
+    }
+  }
+  return render::to_html(report);
+}
+
+}  // namespace headroom::simulator

@@ -1,0 +1,41 @@
+#include "simulator/scenario.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headroom::simulator {
+
+double value_at(const Series& trace, Time time) {
+  const auto after = std::ranges::upper_bound(trace, time, {}, &Point::time);
+  if (after == trace.begin()) return after->value;
+  const Point& before = *std::prev(after);
+  if (after == trace.end()) return before.value;
+  return std::lerp(before.value, after->value,
+                   to_seconds(time - before.time) / to_seconds(after->time - before.time));
+}
+
+double highest_between(const Series& trace, Time from, Time to) {
+  double highest = std::max(value_at(trace, from), value_at(trace, to));
+  for (auto point = std::ranges::upper_bound(trace, from, {}, &Point::time);
+       point != trace.end() && point->time < to; ++point) {
+    highest = std::max(highest, point->value);
+  }
+  return highest;
+}
+
+bool feeds(const Load& load, const kube::MetricId& metric) {
+  return load.metric == metric.name;
+}
+
+const kube::Autoscaler* autoscaler_of(const Manifests& manifests, const Workload& workload) {
+  for (const kube::Autoscaler& autoscaler : manifests.autoscalers) {
+    const kube::Reference& target = autoscaler.spec.target;
+    if (target.kind == workload.resource.kind && target.group() == workload.resource.group &&
+        kube::ObjectKey{autoscaler.meta.key.ns, target.name} == workload.scale.meta.key) {
+      return &autoscaler;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace headroom::simulator

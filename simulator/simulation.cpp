@@ -1,0 +1,194 @@
+#include "simulator/simulation.h"
+
+#include "hpa/controller.h"
+#include "hpa/report.h"
+#include "scheduler/scheduler.h"
+#include "simulator/embedded_cluster.h"
+#include "simulator/load_source.h"
+
+namespace headroom::simulator {
+namespace {
+
+kube::Autoscaler in_mode(kube::Autoscaler autoscaler, Mode mode) {
+  if (mode == Mode::AsWritten) return autoscaler;
+  autoscaler.annotations[std::string(hpa::kPredictiveAnnotation)] =
+      mode == Mode::Reactive ? "disabled" : "enabled";
+  if (mode != Mode::Reactive) return autoscaler;
+  for (kube::MetricSpec& metric : autoscaler.spec.metrics) {
+    if (!hpa::is_predicted_load(metric.id, autoscaler.spec.target) || !metric.target.value) continue;
+    metric = {.id = {.name = "cpu"},
+              .target = {.utilization = hpa::saturate<int32_t>(metric.target.value->whole())}};
+  }
+  return autoscaler;
+}
+
+// A pod serves up to its limit, or with none its request; of a named metric, up to the target.
+std::optional<double> capacity_of(const Workload& workload, const kube::Autoscaler* autoscaler,
+                                  const Load& load) {
+  const kube::PodShape& shape = *workload.pod.shape;
+  if (const auto limit = pod_total(shape, &kube::Container::limits, load.metric)) return limit;
+  if (const auto request = pod_total(shape, &kube::Container::requests, load.metric)) return request;
+  for (size_t i = 0; autoscaler != nullptr && i < autoscaler->spec.metrics.size(); ++i) {
+    const kube::MetricSpec& metric = autoscaler->spec.metrics[i];
+    if (feeds(load, metric.id) && metric.target.average_value)
+      return metric.target.average_value->approximate();
+  }
+  return std::nullopt;
+}
+
+class Simulation {
+ public:
+  explicit Simulation(const Scenario& scenario)
+      : scenario_(scenario), cluster_(scenario), source_(cluster_.loop, scenario, cluster_.workloads) {
+    for (const kube::Autoscaler& written : scenario.manifests.autoscalers) {
+      const kube::Autoscaler autoscaler = in_mode(written, scenario.mode);
+      cluster_.caches.store_of(autoscaler.kind).put(autoscaler);
+      if (hpa::wants_forecasts(autoscaler.spec, hpa::read_tuning(autoscaler.annotations)))
+        store_history(autoscaler);
+    }
+    for (const ReplicaSet& set : cluster_.workloads) {
+      const auto load = std::ranges::find(scenario.loads, set.scale().meta.key, &Load::workload);
+      if (load == scenario.loads.end()) continue;
+      const auto implied =
+          capacity_of(set.workload(), autoscaler_of(scenario.manifests, set.workload()), *load);
+      followed_.push_back(
+          {&set,
+           &*load,
+           {load->workload, load->metric, scenario.pod_capacity ? scenario.pod_capacity : implied}});
+    }
+  }
+
+  Run run(const std::function<void(double)>& progress) {
+    const auto always = [] { return true; };
+    const scheduler::Scheduler scheduler(
+        {cluster_.loop, cluster_.caches, cluster_, cluster_, telemetry_, always},
+        EmbeddedCluster::kSchedulerName);
+    cluster_.loop.run_for(0s);
+    hpa::World world{cluster_.loop,
+                     cluster_.caches,
+                     source_,
+                     cluster_,
+                     cluster_,
+                     telemetry_,
+                     always,
+                     [this](const auto& autoscaler, const auto& decision) { on_decision(autoscaler, decision); }};
+    if (scenario_.mode == Mode::Foresight)
+      world.foresight = [this](const auto& autoscaler) { return foresight(autoscaler); };
+    const hpa::Controller controller(world, {scenario_.settings});
+
+    const Duration period = scenario_.settings.sync_period;
+    const int64_t last = (scenario_.to - scenario_.from) / period;
+    for (int64_t step = 0; step <= last; ++step) {
+      cluster_.loop.run_for(step == 0 ? 0s : period);
+      for (Followed& followed : followed_) add_row(followed);
+      if (progress && step % 1000 == 0) progress(static_cast<double>(step) / static_cast<double>(last + 1));
+    }
+    Run result{scenario_.mode};
+    for (Followed& followed : followed_) result.workloads.push_back(std::move(followed.run));
+    for (const auto& [topic, remark] : cluster_.remarks) result.remarks.push_back(remark);
+    return result;
+  }
+
+ private:
+  struct Followed {
+    const ReplicaSet* set = nullptr;
+    const Load* load = nullptr;
+    WorkloadRun run;
+    std::optional<forecast::Peak> forecast;
+  };
+
+  // The past reaches the controller as it would after a restart: in a LoadHistory.
+  void store_history(const kube::Autoscaler& autoscaler) {
+    const kube::ObjectKey workload{autoscaler.meta.key.ns, autoscaler.spec.target.name};
+    kube::LoadHistory history{.meta = {{workload.ns, kube::load_history_name(autoscaler.spec.target)}},
+                              .saved = scenario_.from};
+    for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
+      const auto load = std::ranges::find_if(
+          scenario_.loads, [&](const Load& l) { return l.workload == workload && feeds(l, metric.id); });
+      // A part of the load, or its product with the pods, is not what the trace holds.
+      if (load == scenario_.loads.end() || hpa::has_value_target(metric) ||
+          is_part_of_pod(metric, autoscaler))
+        continue;
+      forecast::Predictor predictor;
+      for (const Point& point : load->trace) {
+        if (point.time < scenario_.from - scenario_.metric_delay) predictor.observe(point);
+      }
+      history.series[hpa::series_name(metric)] = predictor.save();
+      traces_[{workload, hpa::series_name(metric)}] = &*load;
+    }
+    cluster_.caches.load_histories.put(std::move(history));
+  }
+
+  bool is_part_of_pod(const kube::MetricSpec& metric, const kube::Autoscaler& autoscaler) {
+    const ReplicaSet* set = cluster_.find(autoscaler.meta.key.ns, autoscaler.spec.target);
+    return !metric.id.container.empty() &&
+           (set == nullptr || set->workload().pod.shape->containers.size() > 1);
+  }
+
+  const Load* load_of(const kube::Autoscaler& autoscaler, const std::string& series) const {
+    const auto found = traces_.find({{autoscaler.meta.key.ns, autoscaler.spec.target.name}, series});
+    return found == traces_.end() ? nullptr : found->second;
+  }
+
+  hpa::Foresight foresight(const kube::Autoscaler& autoscaler) const {
+    return [this, &autoscaler](const std::string& series, Time until) -> std::optional<double> {
+      const Load* load = load_of(autoscaler, series);
+      if (load == nullptr) return std::nullopt;
+      return highest_between(load->trace, cluster_.loop.now(), until);
+    };
+  }
+
+  void on_decision(const kube::Autoscaler& autoscaler, const hpa::Decision& decision) {
+    const ReplicaSet* set = cluster_.find(autoscaler.meta.key.ns, autoscaler.spec.target);
+    const auto followed = std::ranges::find(followed_, set, &Followed::set);
+    if (followed == followed_.end()) return;
+    followed->forecast.reset();
+    for (const hpa::DemandForecast& forecast : decision.outlook.forecasts) {
+      if (forecast.reliable() && load_of(autoscaler, forecast.series) == followed->load)
+        followed->forecast = forecast.peak;
+    }
+    if (decision.desired == decision.current || decision.desired > kMostReplicas) return;
+    followed->run.rescales.push_back({cluster_.loop.now(), decision.current, decision.desired,
+                                      hpa::explain_rescale(autoscaler.spec, decision)});
+  }
+
+  void add_row(Followed& followed) const {
+    const Time now = cluster_.loop.now();
+    const ReplicaSet& set = *followed.set;
+    followed.run.rows.push_back({now, value_at(followed.load->trace, now), set.scale().replicas, set.ready(),
+                                 set.unplaced(), followed.forecast});
+  }
+
+  const Scenario& scenario_;
+  EmbeddedCluster cluster_;
+  LoadSource source_;
+  Telemetry telemetry_;
+  std::vector<Followed> followed_;
+  std::map<std::pair<kube::ObjectKey, std::string>, const Load*> traces_;  // By workload and series.
+};
+
+}  // namespace
+
+Run simulate(const Scenario& scenario, const std::function<void(double)>& progress) {
+  return Simulation(scenario).run(progress);
+}
+
+Summary summarize(const WorkloadRun& run, Duration period, Time from, Time to) {
+  Summary summary;
+  double demand = 0;
+  double unserved = 0;
+  for (const Row& row : run.rows) {
+    if (row.time < from || row.time >= to) continue;
+    demand += row.demand;
+    unserved += run.unserved(row);
+    summary.pod_hours += row.replicas * to_seconds(period) / 3600;
+    if (run.unserved(row) > 0) summary.short_of_pods += period;
+    if (row.pending > 0) summary.pending += period;
+  }
+  for (const Rescale& rescale : run.rescales)
+    summary.scale_events += rescale.time >= from && rescale.time < to ? 1 : 0;
+  if (run.pod_capacity) summary.unserved = demand > 0 ? unserved / demand : 0;
+  return summary;
+}
+
+}  // namespace headroom::simulator

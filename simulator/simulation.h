@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "forecast/predictor.h"
+#include "simulator/scenario.h"
+
+namespace headroom::simulator {
+
+// One workload at the end of one sync period.
+struct Row {
+  Time time;
+  double demand = 0;
+  int32_t replicas = 0;
+  int32_t ready = 0;
+  int32_t pending = 0;                     // With no node.
+  std::optional<forecast::Peak> forecast;  // Of the demand, within the lead time.
+};
+
+struct Rescale {
+  Time time;
+  int32_t from = 0;
+  int32_t to = 0;
+  std::string reason;
+};
+
+struct WorkloadRun {
+  kube::ObjectKey workload;
+  std::string metric;
+  std::optional<double> pod_capacity;  // Nothing where the metric is no load that pods share.
+  std::vector<Row> rows;
+  std::vector<Rescale> rescales;
+
+  double unserved(const Row& row) const {
+    return pod_capacity ? std::max(row.demand - (row.ready * *pod_capacity), 0.0) : 0;
+  }
+};
+
+struct Run {
+  Mode mode = Mode::AsWritten;
+  std::vector<WorkloadRun> workloads;  // Those that have a load.
+  std::vector<std::string> remarks;
+};
+
+// Runs the real HPA controller and scheduler on a virtual clock. The same scenario always gives the same run.
+Run simulate(const Scenario& scenario, const std::function<void(double fraction)>& progress = {});
+
+struct Summary {
+  std::optional<double> unserved;  // As a share of the demand.
+  double pod_hours = 0;
+  int scale_events = 0;
+  Duration short_of_pods{};
+  Duration pending{};  // With any pod that had no node.
+};
+
+// Of the rows from `from` until before `to`.
+Summary summarize(const WorkloadRun& run, Duration period, Time from = Time::min(), Time to = Time::max());
+
+}  // namespace headroom::simulator

@@ -1,0 +1,160 @@
+#include <gmock/gmock.h>
+
+#include "base/json_writer.h"
+#include "tests/support/objects.h"
+#include "tests/support/run_command.h"
+#include "tests/support/scratch.h"
+
+namespace headroom::test {
+namespace {
+
+using std::chrono::days;
+using testing::AllOf;
+using testing::HasSubstr;
+
+constexpr Time kMidnight = kNow - 9h;
+
+double daily_rush(Duration since_start) {
+  return since_start % 24h >= 10h && since_start % 24h < 12h ? 12 : 3;
+}
+
+class Simulate : public testing::Test {
+ protected:
+  Simulate() { write_app(cpu_metric(70)); }
+
+  void write_app(const std::string& metric, const std::string& more = "") const {
+    files.write("app.yaml", fmt::format(R"(
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: web}}
+spec:
+  replicas: 5
+  selector: {{matchLabels: {{app: web}}}}
+  template:
+    metadata: {{labels: {{app: web}}}}
+    spec: {{containers: [{{name: main, image: app, resources: {{limits: {{cpu: 1}}}}}}]}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {{name: web}}
+spec: {{scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: web}}, maxReplicas: 50, metrics: [{}]}}
+---
+{})",
+                                        metric, more));
+  }
+
+  void write_load(Duration span, const std::function<double(Duration)>& value = daily_rush) const {
+    std::string csv = "timestamp,value\n";
+    for (Duration since{}; since <= span; since += 1min)
+      csv += fmt::format("{},{}\n", format_time(kMidnight + since), value(since));
+    files.write("load.csv", csv);
+  }
+
+  Outcome run(const std::string& command, std::vector<std::string> flags,
+              const std::string& subject = "web") const {
+    flags.insert(flags.begin(), {command, "-f", files.path("app.yaml"),
+                                 "--load=" + subject + "=" + files.path("load.csv"), "--pod-startup=5m"});
+    return run_headroom(flags);
+  }
+
+  Json results(std::vector<std::string> flags, const std::string& subject = "web") const {
+    flags.emplace_back("--output=json");
+    const Outcome outcome = run("simulate", flags, subject);
+    if (outcome.code != 0) throw std::runtime_error(outcome.errors);
+    return Json::parse(outcome.out)["results"];
+  }
+
+  Scratch files;
+};
+
+TEST_F(Simulate, ModelsMetricDelayCpuLimitsAndPodStartup) {
+  write_load(1h, [](Duration since) { return since <= 10min ? 3.5 : 35; });
+  const std::string csv = run("simulate", {"--from=2026-01-31", "--output=csv", "--metric-delay=1m"}).out;
+  EXPECT_THAT(csv, testing::StartsWith("timestamp,workload,demand,replicas,ready,"));
+  // The rise is seen a minute late, and at the limit of 100% five pods ask for only eight.
+  EXPECT_THAT(csv, AllOf(HasSubstr("T00:10:30Z,web,19.25,5,5,"), HasSubstr("T00:11:00Z,web,35,5,5,"),
+                         HasSubstr("T00:11:15Z,web,35,8,5,"), HasSubstr("T00:16:00Z,web,35,8,5,"),
+                         HasSubstr("T00:16:15Z,web,35,8,8,0,27,")));
+}
+
+TEST_F(Simulate, PredictionLiesBetweenReactionAndForesight) {
+  write_load(days(8));
+  const Json compared = results({"--compare", "--from=2026-02-07"});
+  ASSERT_EQ(compared.size(), 3);
+  EXPECT_GT(compared[0]["unservedShare"], 0.005);
+  EXPECT_LT(compared[1]["unservedShare"], compared[0]["unservedShare"].get<double>() / 10);
+  EXPECT_EQ(compared[2]["unservedShare"], 0);
+  EXPECT_THAT(compared[1]["decisions"].dump(), HasSubstr("is forecast to go"));
+}
+
+TEST_F(Simulate, RepeatsExactlyAndNeverSeesTheFuture) {
+  const std::vector<std::string> flags{"--predictive", "--from=2026-02-03", "--output=csv"};
+  write_load(days(4));
+  const std::string first = run("simulate", flags).out;
+  write_load(days(4), [](Duration since) { return daily_rush(since) * (since > days(3) + 11h ? 3 : 1); });
+  const std::string second = run("simulate", flags).out;
+  const size_t fork = first.find("2026-02-03T11:00:15Z");
+  ASSERT_NE(fork, std::string::npos);
+  EXPECT_TRUE(first.substr(0, fork) == second.substr(0, fork));
+  EXPECT_FALSE(first == second);
+}
+
+TEST_F(Simulate, PodsWaitWhenTheGivenNodesAreFull) {
+  write_app(
+      cpu_metric(70),
+      "{apiVersion: v1, kind: Node, metadata: {name: only}, status: {capacity: {cpu: 8, pods: 110}}}\n---\n"
+      "{apiVersion: v1, kind: Service, metadata: {name: web}}");
+  write_load(24h);
+  EXPECT_GT(results({"--from=2026-01-31"})[0]["secondsPending"], 3600);
+  EXPECT_THAT(run("simulate", {"--from=2026-01-31"}).errors,
+              AllOf(HasSubstr("Insufficient cpu"), HasSubstr("Service")));
+}
+
+TEST_F(Simulate, ANamedMetricScalesAndIsForecast) {
+  write_load(days(8));
+  for (const std::string& metric :
+       {external_metric("jobs", "AverageValue", "1"),
+        std::string(
+            "{type: Pods, pods: {metric: {name: jobs}, target: {type: AverageValue, averageValue: 1}}}")}) {
+    write_app(metric);
+    const Json compared = results({"--compare", "--from=2026-02-07", "--pod-capacity=1.2"}, "web:jobs");
+    EXPECT_LT(compared[1]["unservedShare"], compared[0]["unservedShare"].get<double>() / 5) << metric;
+  }
+}
+
+TEST_F(Simulate, TheReportHoldsEachDecisionsReason) {
+  write_load(24h);
+  EXPECT_THAT(run("simulate", {"--from=2026-01-31", "--output=html"}).out,
+              AllOf(HasSubstr("<canvas"), HasSubstr("of its target, which needs")));
+}
+
+TEST_F(Simulate, WrongInputsAreNamed) {
+  write_load(1h);
+  EXPECT_THAT(run("simulate", {}, "wbe").errors,
+              HasSubstr(R"(no workload "wbe"; the manifests have: default/web)"));
+  EXPECT_THAT(run("simulate", {"--from=2030-01-01"}).errors,
+              HasSubstr("within the load's 2026-01-31T00:00:00Z"));
+  EXPECT_THAT(run("simulate", {}, "web:jobs").errors, HasSubstr("cpu of web reads zero"));
+  EXPECT_EQ(run_headroom({"simulate"}).code, 2);
+}
+
+TEST_F(Simulate, TuneFindsSettingsThatServeAndPrintsThemAsAManifest) {
+  write_load(days(3));
+  const Outcome tuned = run("tune", {"--from=2026-01-31", "--max-unserved=0.5%"});
+  ASSERT_EQ(tuned.code, 0) << tuned.errors;
+  EXPECT_THAT(tuned.errors, HasSubstr("On those days too it leaves at most 0.5% unserved"));
+  EXPECT_GT(results({"--from=2026-01-31"})[0]["unservedShare"], 0.005);
+
+  const std::string app = files.read("app.yaml");
+  files.write("app.yaml", app.substr(0, app.find("---")) + "---\n" + tuned.out);
+  EXPECT_THAT(results({"--from=2026-01-31"})[0]["unservedShare"].get<double>(),
+              AllOf(testing::Gt(0.001), testing::Le(0.005)));
+}
+
+TEST_F(Simulate, TuneSaysWhenNothingServes) {
+  write_load(6h, [](Duration) { return 100; });
+  EXPECT_THAT(run("tune", {}).errors, HasSubstr("no setting leaves at most 0.1% unserved"));
+}
+
+}  // namespace
+}  // namespace headroom::test

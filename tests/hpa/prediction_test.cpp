@@ -1,0 +1,261 @@
+#include <gmock/gmock.h>
+
+#include "base/json_writer.h"
+#include "hpa/prediction/learner.h"
+#include "tests/support/hpa_rig.h"
+
+namespace headroom::test {
+namespace {
+
+using std::chrono::days;
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr const char* kEnabled = "headroom.dev/predictive: enabled, headroom.dev/lead-time: 10m";
+
+// Two cores, and ten from 10:00 to 12:00. The tests begin at 09:00.
+double daily_rush(Time time) {
+  const Duration of_day = time.time_since_epoch() % 24h;
+  return of_day >= 10h && of_day < 12h ? 10 : 2;
+}
+
+kube::LoadHistory past_of(Duration span) {
+  forecast::Predictor predictor;
+  for (Time time = kNow - span; time < kNow; time += 1min) predictor.observe({time, daily_rush(time)});
+  return {.meta = {{"shop", "deployment-web"}}, .saved = kNow, .series = {{"cpu", predictor.save()}}};
+}
+
+class Prediction : public testing::Test, public HpaRig {
+ protected:
+  void start(const std::string& annotations, const std::string& spec = "") {
+    set_replicas("web", 4);
+    apply(make_hpa("web", "metrics: [" + cpu_metric(50) + "], " + spec, annotations));
+    restart();
+  }
+
+  void run_until(Duration since_start) {
+    while (loop.uptime() < since_start) {
+      cores = daily_rush(loop.now());
+      loop.run_for(15s);
+    }
+  }
+
+  std::string state() const { return condition(hpa(), "PredictiveScaling"); }
+  const kube::LoadHistory& stored() const { return *cluster.load_histories.find({"shop", "deployment-web"}); }
+};
+
+TEST_F(Prediction, RaisesTheReplicasBeforeTheLoadAndSaysWhy) {
+  cluster.load_histories.put(past_of(days(7)));
+  start(kEnabled);
+  run_until(30min);
+  EXPECT_LE(replicas(), 6);
+  run_until(59min);
+  EXPECT_GE(replicas(), 18);
+  EXPECT_THAT(state(), HasSubstr("True ForecastReady"));
+  EXPECT_THAT(events.lines, Contains(HasSubstr("cpu is forecast to go from 2 to")));
+  EXPECT_THAT(telemetry->scrape(),
+              HasSubstr(R"(headroom_hpa_predicted_replicas{workload="web",workload_kind="Deployment")"));
+}
+
+TEST_F(Prediction, KeepsToMaxReplicasAndThePolicies) {
+  cluster.load_histories.put(past_of(days(7)));
+  start(kEnabled,
+        "maxReplicas: 9, behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 30}]}}");
+  run_until(59min);
+  EXPECT_EQ(replicas(), 9);
+  for (const Rescale& rescale : rescales) EXPECT_LE(rescale.to - rescale.from, 1);
+}
+
+TEST_F(Prediction, NeverLowersWhatTheReadingsAskFor) {
+  cluster.load_histories.put(past_of(days(7)));
+  start(kEnabled);
+  cores = 30;
+  loop.run_for(1min);
+  EXPECT_GE(replicas(), 60);
+}
+
+TEST(ForecastDecision, HasTheSameToleranceAsAReading) {
+  const auto desired = [](double load) {
+    hpa::DemandForecast forecast{.standing = {.verdict = forecast::Standing::Verdict::Good}, .load = load};
+    const hpa::Situation situation{.tuning = {.predictive = hpa::Predictive::Enabled},
+                                   .replicas = {20, 20},
+                                   .readings = {hpa::Reading{.series = {20'000}}},
+                                   .outlook = {.forecasts = {forecast}}};
+    return decide(make_hpa("web", "metrics: [" + external_metric("jobs", "AverageValue", "1") + "]").spec,
+                  situation, {}, kNow)
+        .desired;
+  };
+  EXPECT_EQ(desired(21.9), 20);
+  EXPECT_EQ(desired(22.1), 23);
+}
+
+TEST_F(Prediction, ObserveOnlyReports) {
+  cluster.load_histories.put(past_of(days(7)));
+  start("headroom.dev/predictive: observe, headroom.dev/lead-time: 10m");
+  run_until(59min);
+  EXPECT_THAT(timeline(), IsEmpty());
+  EXPECT_THAT(state(),
+              testing::ContainsRegex("False Observing: the forecast of cpu needs [12][0-9] replicas"));
+}
+
+TEST_F(Prediction, WithShortHistoryItIsReactiveAndSaysWhatIsLacking) {
+  start(kEnabled);
+  run_until(10min);
+  EXPECT_THAT(state(), AllOf(HasSubstr("False ShortHistory"), HasSubstr("is lacking")));
+  run_until(62min);
+  EXPECT_EQ(replicas(), 20);
+}
+
+TEST_F(Prediction, OnAnHpaOfTheStockControllerItNamesTheWaysForward) {
+  start(kEnabled);
+  foreign_write();
+  run_until(5min);
+  EXPECT_THAT(events.lines, Contains(AllOf(HasSubstr("CannotPredict"), HasSubstr("headroom adopt"),
+                                           HasSubstr("predicted_load"), HasSubstr("KEDA")))
+                                .Times(1));
+}
+
+TEST_F(Prediction, PredictedLoadWorksWithNoHistoryAndLooksAheadWithSome) {
+  const std::string spec = "metrics: [" + external_metric("predicted_load", "Value", "50") + "]";
+  start("", spec);
+  run_until(59min);
+  EXPECT_EQ(hpa().status.metrics.at(0).value().current.value, quantity("50"));
+  run_until(62min);
+  EXPECT_EQ(replicas(), 20);
+
+  HpaRig warm;
+  warm.cluster.load_histories.put(past_of(days(7)));
+  warm.cores = 2;
+  warm.set_replicas("web", 4);
+  warm.apply(make_hpa("web", spec, "headroom.dev/lead-time: 10m"));
+  warm.restart();
+  warm.loop.run_for(59min);
+  EXPECT_GE(warm.replicas(), 18);
+}
+
+TEST_F(Prediction, WhatItLearnsOutlivesARestartAndARecreatedHpa) {
+  start(kEnabled);
+  run_until(days(3) + 20min);
+  EXPECT_LE(history_writes, (days(3) + 20min) / 15min);
+  EXPECT_LE(to_text(kube::encode_load_history(stored())).size(), 30 * 1024);
+  cluster.hpas.erase({"shop", "web"});
+  start(kEnabled);
+  run_until(days(3) + 59min);
+  EXPECT_GE(replicas(), 18);
+}
+
+TEST_F(Prediction, ADamagedHistoryIsReportedAndLearnedAgain) {
+  cluster.load_histories.put({.meta = {{"shop", "deployment-web"}}, .series = {{"cpu", "junk"}}});
+  start(kEnabled);
+  run_until(20min);
+  EXPECT_THAT(events.lines, Contains(HasSubstr("DamagedHistory")).Times(1));
+  EXPECT_TRUE(forecast::Predictor::restore(stored().series.at("cpu")));
+}
+
+TEST_F(Prediction, AHistoryFromANewerVersionIsLeftAlone) {
+  cluster.load_histories.put(
+      from_yaml("{metadata: {namespace: shop, name: deployment-web}, data: {version: 2, series: [new]}}",
+                kube::decode_load_history));
+  start(kEnabled);
+  run_until(2h);
+  EXPECT_EQ(history_writes, 0);
+  EXPECT_EQ(replicas(), 20);
+}
+
+TEST(LoadHistory, ReadsVersionOne) {
+  const kube::LoadHistory history = from_yaml(
+      "data: {version: 1, savedAt: '2026-01-31T09:00:00Z', startupSeconds: [90], series: {cpu: Ynl0ZXM=}}",
+      kube::decode_load_history);
+  EXPECT_EQ(history.saved, kNow);
+  EXPECT_EQ(history.startups, std::vector<Duration>{90s});
+  EXPECT_EQ(history.series.at("cpu"), "bytes");
+  EXPECT_EQ(kube::load_history_name({"apps/v1", "Deployment", "web"}), "deployment-web");
+  EXPECT_THAT(from_yaml("data: {version: 1, series: {cpu: '!'}}", kube::decode_load_history).damage,
+              HasSubstr("data.series.cpu"));
+}
+
+TEST_F(Prediction, AScheduledWindowRaisesTheFloorALeadTimeEarlyInItsOwnZone) {
+  start(R"(headroom.dev/lead-time: 5m, headroom.dev/schedule: '[
+      {name: sale, start: "30 10 * * *", duration: 10m, timeZone: Europe/Berlin, minReplicas: 8}]')");
+  cores = 2;
+  loop.run_for(24min);
+  EXPECT_EQ(replicas(), 4);
+  loop.run_for(1min);
+  EXPECT_EQ(replicas(), 8);
+  EXPECT_THAT(events.lines, Contains(HasSubstr(R"(the scheduled window "sale" needs 8 replicas)")));
+  loop.run_for(21min);
+  EXPECT_EQ(replicas(), 4);
+}
+
+TEST_F(Prediction, AWindowThatOpenedDaysAgoHoldsEvenWithNoMetrics) {
+  external["queue"] = fail("down");
+  start(R"(headroom.dev/schedule: '[{start: "0 8 * * mon", end: "0 0 * * sun", minReplicas: 7}]')",
+        "metrics: [" + external_metric("queue", "Value", "1") + "]");
+  loop.run_for(1s);
+  EXPECT_EQ(replicas(), 7);
+}
+
+TEST(Tuning, RefusesAnUnknownZoneAndAMisspeltWindow) {
+  const hpa::Tuning tuning =
+      hpa::read_tuning({{"headroom.dev/time-zone", "Europe/Berlim"},
+                        {"headroom.dev/schedule", "- {start: 0 8 * * *, duration: 1h, replicas: 3}"}});
+  EXPECT_THAT(tuning.problems,
+              testing::ElementsAre(HasSubstr("[0].replicas: not one of"), HasSubstr("Europe/Berlim")));
+}
+
+hpa::Reading reading_of(int pods, int64_t milli, Time sampled, const std::string& limits = "") {
+  hpa::Reading reading;
+  for (int i = 0; i < pods; ++i) {
+    kube::Pod pod = ready_pod(std::to_string(i));
+    pod.shape =
+        make_pod("shape", "containers: [{resources: {requests: {cpu: 1}, limits: {" + limits + "}}}]").shape;
+    reading.pods.push_back({std::make_shared<kube::Pod>(pod), hpa::Sample{milli, sampled}});
+  }
+  return reading;
+}
+
+std::vector<kube::PodPtr> pods_of(const hpa::Reading& reading) {
+  std::vector<kube::PodPtr> pods;
+  for (const hpa::MeasuredPod& measured : reading.pods) pods.push_back(measured.pod);
+  return pods;
+}
+
+TEST(Demand, DoesNotDipWhenOurOwnScaleDownOutrunsTheSamples) {
+  const kube::MetricSpec cpu = make_hpa("web", "").spec.metrics.at(0);
+  hpa::Attendance attendance;
+  attendance.record(pods_of(reading_of(10, 0, kNow)), kNow);
+  const hpa::Reading stale = reading_of(5, 400, kNow - 15s);
+  attendance.record(pods_of(stale), kNow + 15s);
+  EXPECT_EQ(measure_demand(cpu, stale, attendance).value().total, 4);
+  EXPECT_EQ(measure_demand(cpu, reading_of(5, 800, kNow + 15s), attendance).value().total, 4);
+}
+
+TEST(Demand, UsageAtTheCpuLimitIsLearnedAsMore) {
+  const auto peak = [](const std::string& limits) {
+    std::vector<Result<hpa::Reading>> readings{reading_of(4, 1000, kNow, limits)};
+    return hpa::Learner()
+        .forecast(make_hpa("web", "").spec, {.predictive = hpa::Predictive::Enabled}, 5min, readings, kNow)
+        .at(0)
+        .peak.median;
+  };
+  EXPECT_GT(peak("cpu: 1"), 1.2 * peak("cpu: 2"));
+}
+
+TEST(LeadTime, IsLearnedFromMostPodsAndNotFromTheSlowest) {
+  std::vector<kube::PodPtr> pods;
+  for (const Duration startup : std::vector<Duration>{80s, 85s, 90s, 90s, 90s, 20min, days(2)}) {
+    kube::Pod pod = ready_pod("web");
+    pod.meta.created = pod.ready_changed - startup;
+    pods.push_back(std::make_shared<kube::Pod>(pod));
+  }
+  hpa::Learner learner;
+  learner.see_pods(pods, kNow);
+  EXPECT_EQ(learner.lead_time(make_hpa("web", "behavior: {scaleUp: {stabilizationWindowSeconds: 60}}").spec,
+                              {}, {}),
+            90s + 60s + 15s + 30s);
+}
+
+}  // namespace
+}  // namespace headroom::test

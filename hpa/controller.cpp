@@ -81,7 +81,7 @@ void Controller::publish_forecasts() const {
     const kube::Reference& target = reconciler->autoscaler().spec.target;
     Telemetry::Labels labels{
         {"workload_namespace", key.object.ns}, {"workload_kind", target.kind}, {"workload", target.name}};
-    predicted_replicas_(labels, outlook.leading() == nullptr ? 0 : outlook.leading()->replicas());
+    predicted_replicas_(labels, outlook.leading() == nullptr ? 0 : outlook.leading()->replicas);
     for (const DemandForecast& forecast : outlook.forecasts) {
       labels["metric"] = forecast.series;
       predicted_demand_(labels, forecast.reliable() ? forecast.peak.at_quantile : forecast.present);

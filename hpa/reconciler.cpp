@@ -221,7 +221,7 @@ void Reconciler::look_ahead(Readings& readings) {
   learner.see_pods(sync_->pods, sync_->now);
   outlook_.lead = learner.lead_time(spec, tuning_, context_.settings);
   outlook_.scheduled = calendar_.floor_at(sync_->now, outlook_.lead);
-  outlook_.forecasts = learner.forecast(spec, tuning_, outlook_.lead, readings, sync_->now,
+  outlook_.forecasts = learner.forecast(spec, tuning_, context_.settings, readings, sync_->now,
                                         context_.foresight ? context_.foresight(*autoscaler_) : nullptr);
   if (context_.leading() && !told_to_write_nothing())
     context_.archive.save_if_due(*autoscaler_, sync_->scale.meta);

@@ -8,14 +8,6 @@ namespace {
 using Basis = Decision::Basis;
 using kube::AutoscalerSpec;
 
-Tolerance tolerance_of(const AutoscalerSpec& spec, const Settings& settings) {
-  const auto of = [&](const kube::ScalingRules& rules) {
-    return rules.tolerance ? rules.tolerance->approximate() : settings.tolerance;
-  };
-  if (!spec.behavior) return {settings.tolerance, settings.tolerance};
-  return {of(spec.behavior->down), of(spec.behavior->up)};
-}
-
 // Fills in each metric's proposal, and the largest of them unless a failure makes that unsafe.
 void weigh_metrics(Decision& decision, const AutoscalerSpec& spec, const Situation& situation, Time now) {
   const ProposalContext context{situation.replicas, tolerance_of(spec, situation.settings),
@@ -54,7 +46,7 @@ void raise_to_fallback(Decision& decision, const Tuning& tuning, const History& 
 }
 
 // The outlook only ever adds. With a metric failing, it may still rise above the present count.
-void raise_to_outlook(Decision& decision, const Tuning& tuning, Tolerance tolerance) {
+void raise_to_outlook(Decision& decision, const Tuning& tuning) {
   const auto raise = [&](int32_t floor, Decision::Raise cause) {
     if (floor <= decision.proposed.value_or(decision.current)) return;
     decision.proposed = floor;
@@ -62,11 +54,8 @@ void raise_to_outlook(Decision& decision, const Tuning& tuning, Tolerance tolera
   };
   const Outlook& outlook = decision.outlook;
   if (outlook.scheduled) raise(outlook.scheduled->replicas, Decision::Raise::Schedule);
-  // A forecast has the same tolerance as a reading, or a steady load would pay for every doubt.
-  const DemandForecast* forecast = tuning.predictive == Predictive::Enabled ? outlook.leading() : nullptr;
-  if (forecast != nullptr &&
-      forecast->load > (1 + tolerance.up) * decision.proposed.value_or(decision.current)) {
-    raise(forecast->replicas(), Decision::Raise::Forecast);
+  if (tuning.predictive == Predictive::Enabled && outlook.leading() != nullptr) {
+    raise(outlook.leading()->replicas, Decision::Raise::Forecast);
   }
 }
 
@@ -106,7 +95,7 @@ Decision decide(const AutoscalerSpec& spec, const Situation& situation, const Hi
   Decision decision{.current = current, .desired = current, .outlook = situation.outlook};
   weigh_metrics(decision, spec, situation, now);
   if (situation.tuning.guards) raise_to_fallback(decision, situation.tuning, history, now);
-  raise_to_outlook(decision, situation.tuning, tolerance_of(spec, situation.settings));
+  raise_to_outlook(decision, situation.tuning);
   if (!decision.proposed) return decision;
 
   const int32_t proposed = *decision.proposed;

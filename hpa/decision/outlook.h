@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "forecast/predictor.h"
-#include "hpa/decision/arithmetic.h"
 #include "hpa/decision/schedule.h"
 
 namespace headroom::hpa {
@@ -16,9 +15,8 @@ struct DemandForecast {
   double present = 0;
   forecast::Peak peak;
   forecast::Standing standing;
-  double load = 0;  // The peak, in replicas at the metric's target.
+  int32_t replicas = 0;  // The fewest that keep the peak within tolerance of the metric's target.
 
-  int32_t replicas() const { return ceiling_count(load); }
   bool reliable() const { return standing.verdict == forecast::Standing::Verdict::Good; }
 };
 
@@ -32,7 +30,7 @@ struct Outlook {
   const DemandForecast* leading() const {
     const DemandForecast* highest = nullptr;
     for (const DemandForecast& next : forecasts) {
-      if (next.reliable() && (highest == nullptr || next.load > highest->load)) highest = &next;
+      if (next.reliable() && (highest == nullptr || next.replicas > highest->replicas)) highest = &next;
     }
     return highest;
   }

@@ -36,6 +36,14 @@ Proposal against_average(int64_t total, Quantity target, const ProposalContext& 
 
 }  // namespace
 
+Tolerance tolerance_of(const kube::AutoscalerSpec& spec, const Settings& settings) {
+  const auto of = [&](const kube::ScalingRules& rules) {
+    return rules.tolerance ? rules.tolerance->approximate() : settings.tolerance;
+  };
+  if (!spec.behavior) return {settings.tolerance, settings.tolerance};
+  return {of(spec.behavior->down), of(spec.behavior->up)};
+}
+
 Result<Proposal> propose_from_total(const kube::MetricSpec& metric, const Reading& reading,
                                     const ProposalContext& context) {
   Sum sum = 0;

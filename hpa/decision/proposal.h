@@ -16,6 +16,8 @@ struct Tolerance {
   bool holds(double ratio) const { return 1.0 - down <= ratio && ratio <= 1.0 + up; }
 };
 
+Tolerance tolerance_of(const kube::AutoscalerSpec& spec, const Settings& settings);
+
 struct ProposalContext {
   Replicas replicas;
   Tolerance tolerance;

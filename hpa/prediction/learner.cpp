@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "hpa/decision/arithmetic.h"
 #include "hpa/decision/history.h"
+#include "hpa/decision/proposal.h"
 
 namespace headroom::hpa {
 namespace {
@@ -111,8 +111,13 @@ DemandForecast Learner::learn(const std::string& series, const Demand& demand, c
 }
 
 std::vector<DemandForecast> Learner::forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning,
-                                              Duration lead, std::vector<Result<Reading>>& readings, Time now,
+                                              const Settings& settings,
+                                              std::vector<Result<Reading>>& readings, Time now,
                                               const Foresight& foresight) {
+  const Duration lead = lead_time(spec, tuning, settings);
+  // A peak is already a cautious figure. Holding it at the very target would make a steady load dearer than
+  // under reactive scaling, which lets it drift through the tolerance.
+  const double stretch = 1 + tolerance_of(spec, settings).up;
   std::vector<DemandForecast> forecasts;
   for (size_t i = 0; i < readings.size(); ++i) {
     const bool predicted_load = is_predicted_load(spec.metrics[i].id, spec.target);
@@ -128,7 +133,8 @@ std::vector<DemandForecast> Learner::forecast(const kube::AutoscalerSpec& spec, 
       }
       const double share =
           predicted_load ? spec.metrics[i].target.value.value_or(kube::Quantity()).approximate() / 100 : 1;
-      if (share > 0) next.load = next.peak.at_quantile / (demand->per_replica * share);
+      if (share > 0)
+        next.replicas = ceiling_count(next.peak.at_quantile / (demand->per_replica * share * stretch));
       if (next.reliable()) reliable_peak = next.peak.at_quantile;
     }
     if (predicted_load) readings[i] = as_predicted_load(std::move(*readings[i]), demand, reliable_peak);

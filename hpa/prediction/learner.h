@@ -32,9 +32,9 @@ class Learner {
   Duration lead_time(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Settings& settings) const;
 
   // Learns from the readings of metrics_to_read(), and turns that of predicted_load into its value.
-  std::vector<DemandForecast> forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning, Duration lead,
-                                       std::vector<Result<Reading>>& readings, Time now,
-                                       const Foresight& foresight = {});
+  std::vector<DemandForecast> forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning,
+                                       const Settings& settings, std::vector<Result<Reading>>& readings,
+                                       Time now, const Foresight& foresight = {});
 
  private:
   struct Track {

@@ -5,9 +5,8 @@ namespace headroom::hpa {
 PredictiveState describe_prediction(const Outlook& outlook, bool acts) {
   if (outlook.forecasts.empty()) return {false, "NoDemandReading", "no metric gave a reading to learn from"};
   if (const DemandForecast* leading = outlook.leading()) {
-    const std::string needs =
-        fmt::format("the forecast of {} needs {} replicas within the lead time of {}", leading->series,
-                    leading->replicas(), format_duration(outlook.lead));
+    const std::string needs = fmt::format("the forecast of {} needs {} replicas within the lead time of {}",
+                                          leading->series, leading->replicas, format_duration(outlook.lead));
     if (acts) return {true, "ForecastReady", needs};
     return {false, "Observing", needs + "; set headroom.dev/predictive to enabled to act on it"};
   }

@@ -76,19 +76,12 @@ TEST_F(Prediction, NeverLowersWhatTheReadingsAskFor) {
   EXPECT_GE(replicas(), 60);
 }
 
-TEST(ForecastDecision, HasTheSameToleranceAsAReading) {
-  const auto desired = [](double load) {
-    hpa::DemandForecast forecast{.standing = {.verdict = forecast::Standing::Verdict::Good}, .load = load};
-    const hpa::Situation situation{.tuning = {.predictive = hpa::Predictive::Enabled},
-                                   .replicas = {20, 20},
-                                   .readings = {hpa::Reading{.series = {20'000}}},
-                                   .outlook = {.forecasts = {forecast}}};
-    return decide(make_hpa("web", "metrics: [" + external_metric("jobs", "AverageValue", "1") + "]").spec,
-                  situation, {}, kNow)
-        .desired;
-  };
-  EXPECT_EQ(desired(21.9), 20);
-  EXPECT_EQ(desired(22.1), 23);
+TEST_F(Prediction, ASteadyLoadWithinToleranceCostsNoMoreThanReactively) {
+  start(kEnabled);
+  cores = 2.1;
+  loop.run_for(12h);
+  EXPECT_THAT(state(), HasSubstr("True ForecastReady"));
+  EXPECT_THAT(timeline(), IsEmpty());
 }
 
 TEST_F(Prediction, ObserveOnlyReports) {
@@ -236,7 +229,7 @@ TEST(Demand, UsageAtTheCpuLimitIsLearnedAsMore) {
   const auto peak = [](const std::string& limits) {
     std::vector<Result<hpa::Reading>> readings{reading_of(4, 1000, kNow, limits)};
     return hpa::Learner()
-        .forecast(make_hpa("web", "").spec, {.predictive = hpa::Predictive::Enabled}, 5min, readings, kNow)
+        .forecast(make_hpa("web", "").spec, {.predictive = hpa::Predictive::Enabled}, {}, readings, kNow)
         .at(0)
         .peak.median;
   };

@@ -34,7 +34,8 @@ class Https : public testing::Test {
     const auto client = http::connect(loop, endpoint);
     if (!client) return fail(client.error());
     Handle call;
-    return wait_for<http::Response>(loop, [&](auto done) { call = (*client)->send(request, nullptr, done); });
+    return wait_for<http::Response>(
+        loop, [&](const auto& done) { call = (*client)->send(request, nullptr, done); });
   }
 
   Scratch files;
@@ -47,6 +48,14 @@ TEST_F(Https, CarriesALargeBodyBothWaysUnderAPathPrefix) {
   endpoint.url.path = "/prefix";
   const std::string body(1'000'000, 'x');
   EXPECT_TRUE(must(send({"POST", "/a%2Fb?c=d%2Ce", {}, body})).body == "/prefix/a%2Fb?c=d%2Ce" + body);
+}
+
+// This form of address reaches the IPv4 server, so the machine needs no IPv6 of its own.
+TEST_F(Https, ReachesAnIpv6Address) {
+  endpoint.url.host = "::ffff:127.0.0.1";
+  EXPECT_THAT(error_of(send()), HasSubstr("IP address mismatch"));
+  endpoint.tls.server_name = "api.example.test";
+  EXPECT_TRUE(send());
 }
 
 TEST_F(Https, RefusesAServerOfAnotherAuthority) {

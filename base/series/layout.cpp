@@ -4,6 +4,7 @@
 
 #include "base/series/numbers.h"
 #include "base/series/stamp.h"
+#include "base/series/times.h"
 #include "base/text.h"
 
 namespace headroom::series {
@@ -84,10 +85,23 @@ std::optional<Anchor> find_anchor(std::string_view text) {
 
 // A damaged row counts too, so that it is reported and not taken for a title.
 bool is_data(const Row& row, size_t time_column, bool below_header) {
-  if (row.is_comment()) return false;
   const std::string_view time = row.at(time_column);
+  if (row.is_comment() || names_time(time)) return false;
   if (is_time(time)) return true;
   return (below_header || std::ranges::any_of(time, is_digit)) && has_number_beside(row, time_column);
+}
+
+// Moves the body on to the first row of data, and keeps the header.
+void pass_titles(Layout& layout, size_t anchor_line) {
+  RowReader rows = layout.body;
+  for (Row row; rows.next(row) && row.line < anchor_line;) {
+    const bool below_header = names_time(layout.header.at(layout.time_column));
+    if (is_data(row, layout.time_column, below_header)) continue;
+    layout.body = rows;
+    const bool is_title = row.width() < 2 || row.is_comment() || find_cell(row, is_time);
+    // A row of units may follow the header.
+    if (!is_title && (!below_header || names_time(row.at(layout.time_column)))) layout.header = row;
+  }
 }
 
 std::optional<size_t> find_clock(const Anchor& anchor) {
@@ -99,11 +113,42 @@ std::optional<size_t> find_clock(const Anchor& anchor) {
   });
 }
 
+// Between spaces, a word may belong to the time or to the number, as PM and Ki do.
+bool has_loose_words(const Layout& layout, const Row& row) {
+  for (size_t i = 0; i < row.width(); ++i) {
+    if (i != layout.time_column && i != layout.clock_column && !is_number(row.cells[i])) return true;
+  }
+  return false;
+}
+
+std::string why_not_data(const Row& row) {
+  if (const auto time = find_time(row, {})) {
+    const std::string_view beside = row.at(*time == 0 ? 1 : 0);
+    if (beside.empty()) return "no number stands beside this time, or beside any other";
+    return fmt::format("{} is not a number, or has an unknown unit, and no other row has a number",
+                       quote(beside));
+  }
+  const double number = parse_plain_number(row.at(0)).value_or(0);
+  const bool counts_days = number > 36526 && number < 73051;  // From 2000 to 2100.
+  return not_a_time(row.at(0)) +
+         (counts_days ? "; if it is a spreadsheet's date, format the column as dates" : "");
+}
+
+// Explains by the first row that was meant to be data.
 Error no_table(std::string_view text) {
-  const std::string_view last = trim(text).substr(trim(text).find_last_of("\r\n") + 1);
+  const std::string_view start = text.substr(0, 4096);
+  const auto* separator =
+      std::ranges::find_if(kSeparators, [&](char c) { return start.find(c) != std::string_view::npos; });
+  RowReader rows(text, separator == kSeparators.end() || *separator == ' ' ? ',' : *separator);
+  const auto starts_with_digit = [](std::string_view cell) {
+    return !cell.empty() && is_digit(cell.front());
+  };
+  for (Row row; rows.next(row) && row.line <= kMostTitleRows;) {
+    if (find_cell(row, starts_with_digit)) return {fmt::format("line {}: {}", row.line, why_not_data(row))};
+  }
   return {fmt::format(
-      "found no row with both a time and a number, like 2026-01-31T09:00:00Z,1.5; its last line is {}",
-      quote(last))};
+      "it has no row with a time and a number, like 2026-01-31T09:00:00Z,1.5, in its first {} lines",
+      kMostTitleRows)};
 }
 
 }  // namespace
@@ -114,17 +159,13 @@ Result<Layout> find_layout(std::string_view text) {
   if (anchor->row.cells.size() > kMostColumns)
     return fail("line {}: it has more than the limit of {} columns", anchor->row.line, kMostColumns);
 
-  RowReader rows(text, anchor->separator);
-  Layout layout{.body = rows, .time_column = anchor->time_column, .clock_column = find_clock(*anchor)};
-  for (Row row; rows.next(row) && row.line < anchor->row.line;) {
-    const bool below_header = names_time(layout.header.at(layout.time_column));
-    if (is_data(row, layout.time_column, below_header)) continue;
-    layout.body = rows;
-    // A title stands alone, and a row of units may follow the header.
-    const bool is_title = row.width() < 2 || row.is_comment();
-    if (names_time(row.at(layout.time_column)) ? row.width() > 1 : !is_title && !below_header)
-      layout.header = row;
-  }
+  Layout layout{.body = RowReader(text, anchor->separator),
+                .time_column = anchor->time_column,
+                .clock_column = find_clock(*anchor)};
+  pass_titles(layout, anchor->row.line);
+  if (anchor->separator == ' ' && layout.header.width() < anchor->row.width() &&
+      has_loose_words(layout, anchor->row))
+    return fail(no_table(text));
   // Spaces split a date from its time of day, but not the name above them.
   if (anchor->separator == ' ' && layout.clock_column && layout.header.width() + 1 == anchor->row.width())
     layout.header.cells.insert(layout.header.cells.begin() + static_cast<ptrdiff_t>(*layout.clock_column),

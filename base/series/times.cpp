@@ -29,6 +29,13 @@ std::optional<Time> time_of(const Stamp& stamp, Order assumed) {
   return chrono::sys_days(date) + stamp.clock.value_or(0s) - stamp.offset.value_or(0s);
 }
 
+// 2026013109 is also a count of seconds, but a whole column of those never reads as dates and hours.
+std::optional<Stamp> compact_hour(const Cell& cell) {
+  if (cell.text.size() != 10 || !parse_integer(cell.text)) return std::nullopt;
+  const std::optional<Stamp> stamp = parse_stamp(fmt::format("{}00", cell.text));
+  return stamp && time_of(*stamp, Order::YearFirst) ? stamp : std::nullopt;
+}
+
 std::vector<Order> possible_orders(const std::vector<Stamp>& stamps, Order given) {
   if (given != Order::Detect || std::ranges::count(stamps, Order::Detect, &Stamp::order) == 0) return {given};
   return {Order::DayFirst, Order::MonthFirst, Order::YearFirst};
@@ -88,15 +95,19 @@ Result<std::vector<Time>> place_in_zone(const std::vector<Time>& times, const st
 
 }  // namespace
 
+std::string not_a_time(std::string_view text) {
+  return fmt::format("{} is not a time like 2026-01-31T09:00:00Z, 31.01.2026 09:00 or 1769850000",
+                     quote(text));
+}
+
 Result<std::vector<Time>> read_times(const std::vector<Cell>& cells, Order order, const TimeZone& zone) {
+  const bool compact_hours =
+      std::ranges::all_of(cells, [](const Cell& cell) { return compact_hour(cell).has_value(); });
   std::vector<Stamp> stamps;
   stamps.reserve(cells.size());
   for (const Cell& cell : cells) {
-    const std::optional<Stamp> stamp = stamp_of(cell.text);
-    if (!stamp) {
-      return fail("line {}: {} is not a time like 2026-01-31T09:00:00Z or 1769850000", cell.line,
-                  quote(cell.text));
-    }
+    const std::optional<Stamp> stamp = compact_hours ? compact_hour(cell) : stamp_of(cell.text);
+    if (!stamp) return fail("line {}: {}", cell.line, not_a_time(cell.text));
     stamps.push_back(*stamp);
   }
   auto times = read_consistently<Time>(stamps, possible_orders(stamps, order), time_of);

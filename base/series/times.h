@@ -9,4 +9,7 @@ namespace headroom::series {
 Result<std::vector<Time>> read_times(const std::vector<Cell>& cells, SeriesOptions::DateOrder order,
                                      const TimeZone& zone);
 
+// The complaint about a cell.
+std::string not_a_time(std::string_view text);
+
 }  // namespace headroom::series

@@ -127,6 +127,7 @@ TEST(SeriesReader, TakesManySpellingsOfATime) {
     EXPECT_THAT(read(fmt::format("when,cpu\n\"{}\",1\n", time)), ElementsAre("2026-01-31T21:05:00Z=1"))
         << time;
   }
+  EXPECT_THAT(read("2026013121,1"), ElementsAre("2026-01-31T21:00:00Z=1"));
   EXPECT_THAT(read("1/31/2026 12:05 AM,1"), ElementsAre("2026-01-31T00:05:00Z=1"));
 }
 
@@ -182,6 +183,7 @@ TEST(SeriesReader, ChoosesAColumn) {
   expect_refusal(text, R"(--column: 1 "memory_bytes", 3 "cpu_cores", 4 "cpu_limit")");
   expect_refusal(text, "fits several", {.column = "cpu"});
   expect_refusal(text, "fits none", {.column = "disk"});
+  expect_clean("Date,2026-02-01\nTime,200,500\n@1,1234.5,0\n@2,2,0\n", {.column = "200"});
   expect_clean("id,time,Value\n1,@1,1234.5\n2,@2,2\n");
   expect_clean(",time,cpu\n0,@1,1234.5\n1,@2,2\n");
   expect_clean("Time,\"{pod=\"\"a\"\"}\",b\n@1,1234.5,1\n@2,2,1\n", {.column = R"({pod="a"})"});
@@ -220,8 +222,13 @@ TEST(SeriesReader, ReportsADamagedRowWhereverItIs) {
 
 TEST(SeriesReader, SaysWhatAFileWithNoTraceIs) {
   expect_refusal(" \n", "empty");
-  expect_refusal("time,cpu\n", "no row with both a time and a number");
-  expect_refusal("0,1\n60,2\n", R"("60,2")");
+  expect_refusal("time,cpu\n", "no row with a time and a number");
+  expect_refusal("time,cpu\n@1,\n", "line 2: no number stands beside");
+  expect_refusal("time,cpu\n@1,5 KB\n", R"(line 2: "5 KB" is not a number)");
+  expect_refusal("time;cpu\n46053.375;1\n", "format the column as dates");
+  expect_refusal("time,cpu\n2026-01-31 9 AM,5\n", R"(line 2: "2026-01-31 9 AM" is not a time)");
+  expect_refusal("@1 5 Ki\n", "line 1");
+  expect_refusal("0,1\n60,2\n", R"(line 1: "0" is not a time)");
   expect_refusal("PK\x03\x04", "save the sheet as CSV");
 }
 

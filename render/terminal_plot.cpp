@@ -51,12 +51,32 @@ std::vector<Column> into_columns(const std::vector<PlotBand>& points, const Axis
   return columns;
 }
 
-std::string_view mark_at(size_t row, const Column& line, const Column& band, const Axis& values) {
-  if (band.count > 0 && row == values.cell_of(band.middle())) return kMiddleMark;
-  if (line.count > 0 && row == values.cell_of(line.middle())) return kLineMark;
-  if (band.count > 0 && row >= values.cell_of(band.lower()) && row <= values.cell_of(band.upper()))
-    return kBandMark;
-  return " ";
+// A band of few rows would otherwise have holes.
+void close_holes(std::vector<Column>& columns, size_t first) {
+  for (size_t x = columns.size() - 1; x > first; --x) {
+    if (columns[x - 1].count == 0) columns[x - 1] = columns[x];
+  }
+}
+
+// Each column reaches halfway to its neighbours, so that a steep line holds together.
+bool passes_through(const std::vector<Column>& columns, size_t x, size_t row, const Axis& values) {
+  if (columns[x].count == 0) return false;
+  const size_t own = values.cell_of(columns[x].middle());
+  const auto on_the_way_to = [&](size_t other) {
+    if (other >= columns.size() || columns[other].count == 0) return false;
+    const size_t target = values.cell_of(columns[other].middle());
+    return row > own ? 2 * row < own + target : 2 * row >= own + target;
+  };
+  return row == own || on_the_way_to(x - 1) || on_the_way_to(x + 1);
+}
+
+std::string_view mark_at(size_t x, size_t row, const std::vector<Column>& line,
+                         const std::vector<Column>& band, const Axis& values) {
+  if (band[x].count > 0 && row == values.cell_of(band[x].middle())) return kMiddleMark;
+  if (passes_through(line, x, row, values)) return kLineMark;
+  const bool in_band =
+      band[x].count > 0 && row >= values.cell_of(band[x].lower()) && row <= values.cell_of(band[x].upper());
+  return in_band ? kBandMark : " ";
 }
 
 std::string label_at(size_t row, const Axis& values) {
@@ -78,7 +98,8 @@ std::string draw(const TerminalPlot& plot) {
   for (const PlotBand& point : points) times.include(seconds_of(point.time));
   for (const PlotBand& point : plot.band) times.include(seconds_of(point.time));
   const std::vector<Column> line = into_columns(points, times);
-  const std::vector<Column> band = into_columns(plot.band, times);
+  std::vector<Column> band = into_columns(plot.band, times);
+  if (!plot.band.empty()) close_holes(band, times.cell_of(seconds_of(plot.band.front().time)));
 
   Axis values{.cells = plot.height};
   for (size_t x = 0; x < plot.width; ++x) {
@@ -94,7 +115,7 @@ std::string draw(const TerminalPlot& plot) {
   for (size_t row = plot.height; row-- > 0;) {
     const std::string label = label_at(row, values);
     text += fmt::format("{:>{}} {}", label, kMargin, label.empty() ? "│" : "┤");
-    for (size_t x = 0; x < plot.width; ++x) text += mark_at(row, line[x], band[x], values);
+    for (size_t x = 0; x < plot.width; ++x) text += mark_at(x, row, line, band, values);
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }

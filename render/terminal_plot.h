@@ -25,7 +25,7 @@ struct TerminalPlot {
 };
 
 constexpr std::string_view kLineMark = "•";
-constexpr std::string_view kMiddleMark = "━";
+constexpr std::string_view kMiddleMark = "█";
 constexpr std::string_view kBandMark = "░";
 
 // UTF-8 with no colours, so that it survives a pipe. Empty if there is nothing to draw.

@@ -18,12 +18,20 @@ TEST(TerminalPlot, DrawsALineAndThenABand) {
                   .width = 4,
                   .height = 5}),
             "       4 ┤   ░\n"
-            "         │  ░━\n"
-            "       2 ┤  ━░\n"
+            "         │  ░█\n"
+            "       2 ┤  █░\n"
             "         │ •░░\n"
             "       0 ┤•\n"
             "         └────\n"
             "          a  b\n");
+}
+
+TEST(TerminalPlot, JoinsASteepLineButNotAGap) {
+  EXPECT_THAT(draw({.line = {{Time(0s), 0}, {Time(1s), 3}, {Time(3s), 0}}, .width = 4, .height = 4}),
+              testing::StartsWith("       3 ┤ •\n"
+                                  "       2 ┤ •\n"
+                                  "         │•\n"
+                                  "       0 ┤•  •\n"));
 }
 
 TEST(TerminalPlot, CopesWithOnePointOrNone) {

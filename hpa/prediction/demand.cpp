@@ -8,7 +8,7 @@ namespace {
 using kube::MetricType;
 
 constexpr double kMilli = 1000;
-constexpr double kAtTheLimit = 0.95;
+constexpr double kAtTheLimit = 0.99;
 constexpr Duration kOldestSample = 5min;
 
 // Zero if any container that counts has none.

@@ -187,8 +187,9 @@ std::string caution_for(const Standing& standing) {
     return "recent forecasts of this trace have been poor; --backtest shows how far off";
   if (standing.history >= standing.history_needed)
     return "the history has too few samples to check the forecast";
-  return fmt::format("the history is too short to check the forecast: it has {}, and needs {}",
-                     rough_duration(standing.history), rough_duration(standing.history_needed));
+  return fmt::format(
+      "the history is too short to check the forecast: it has {} of recent samples, and needs {}",
+      rough_duration(standing.history), rough_duration(standing.history_needed));
 }
 
 std::string print(const ForecastReport& report, ReportFormat format) {

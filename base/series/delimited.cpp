@@ -63,6 +63,12 @@ std::vector<Candidate> find_candidates(const Layout& layout) {
 }
 
 struct Columns {
+  explicit Columns(size_t rows) {
+    times.reserve(rows);
+    values.reserve(rows);
+    time_of_value.reserve(rows);
+  }
+
   std::vector<Cell> times;
   std::vector<Cell> values;           // Without the gaps.
   std::vector<size_t> time_of_value;  // An index in `times`.
@@ -101,7 +107,7 @@ Result<std::vector<Sample>> read_delimited(std::string_view text, const SeriesOp
   const Result<size_t> value_column = choose(candidates, options.column);
   if (!value_column) return fail(value_column.error());
 
-  Columns columns;
+  Columns columns(std::ranges::count(text, '\n') + 1);
   if (const Result<> collected = collect(*layout, *value_column, columns); !collected)
     return fail(collected.error());
   const auto times = read_times(columns.times, options.date_order, options.zone);

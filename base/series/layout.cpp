@@ -21,7 +21,8 @@ bool is_time(std::string_view text) {
 }
 
 bool names_time(std::string_view text) {
-  const std::string name = lowercase(text);
+  constexpr size_t kLongestName = 200;  // This is asked for every row, so its cost must be bounded.
+  const std::string name = lowercase(text.substr(0, kLongestName));
   return name.starts_with("time") || name.starts_with("date") || name.ends_with("time") || name == "ts" ||
          name.starts_with("epoch");
 }
@@ -156,9 +157,6 @@ Error no_table(std::string_view text) {
 Result<Layout> find_layout(std::string_view text) {
   const std::optional<Anchor> anchor = find_anchor(text);
   if (!anchor) return fail(no_table(text));
-  if (anchor->row.cells.size() > kMostColumns)
-    return fail("line {}: it has more than the limit of {} columns", anchor->row.line, kMostColumns);
-
   Layout layout{.body = RowReader(text, anchor->separator),
                 .time_column = anchor->time_column,
                 .clock_column = find_clock(*anchor)};
@@ -171,6 +169,8 @@ Result<Layout> find_layout(std::string_view text) {
     layout.header.cells.insert(layout.header.cells.begin() + static_cast<ptrdiff_t>(*layout.clock_column),
                                "");
   layout.width = layout.header.cells.empty() ? anchor->row.cells.size() : layout.header.width();
+  if (layout.width > kMostColumns)
+    return fail("it has {} columns, and the limit is {}", layout.width, kMostColumns);
   return layout;
 }
 

@@ -229,6 +229,7 @@ TEST(SeriesReader, SaysWhatAFileWithNoTraceIs) {
   expect_refusal("time,cpu\n2026-01-31 9 AM,5\n", R"(line 2: "2026-01-31 9 AM" is not a time)");
   expect_refusal("@1 5 Ki\n", "line 1");
   expect_refusal("0,1\n60,2\n", R"(line 1: "0" is not a time)");
+  expect_refusal("@1,1" + std::string(10000, ','), "the limit is 10000");
   expect_refusal("PK\x03\x04", "save the sheet as CSV");
 }
 

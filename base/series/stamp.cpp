@@ -167,7 +167,6 @@ std::optional<Stamp> parse_stamp(std::string_view text) {
 std::optional<Time> parse_epoch(std::string_view text) {
   constexpr double kEarliest = 631152000;
   constexpr double kLatest = 4102444800;
-  if (text.find(':') != std::string_view::npos) return std::nullopt;  // Much quicker than failing below.
   double count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   if (error != std::errc() || end != text.end()) return std::nullopt;

@@ -58,9 +58,11 @@ render::Chart demand_chart(const WorkloadRun& run) {
       return row.forecast ? std::optional((*row.forecast).*part) : std::nullopt;
     });
   };
-  render::ShadedBand band{"Forecast peak", of_forecast(&forecast::Peak::median),
+  render::ShadedBand band{"From its median", of_forecast(&forecast::Peak::median),
                           of_forecast(&forecast::Peak::at_quantile)};
-  if (!band.lower.empty()) chart.bands.push_back(std::move(band));
+  if (band.lower.empty()) return chart;
+  chart.lines.push_back({"Forecast peak", Line::Style::Dashed, band.upper});
+  chart.bands.push_back(std::move(band));
   return chart;
 }
 

@@ -53,7 +53,7 @@ std::optional<Demand> from_pods(const kube::MetricSpec& metric, const Reading& r
   const auto sharing =
       std::ranges::count_if(reading.pods, was_sharing) + attendance.departed_since(sampled_at);
   Demand demand{.total = used / sampled * static_cast<double>(sharing) / kMilli,
-                .throttled = throttled / sampled};
+                .throttled = 2 * throttled > sampled};
   if (metric.target.average_value) {
     demand.per_replica = metric.target.average_value->approximate();
   } else if (const Result<Sum> request = request_of(*newest, metric.id)) {

@@ -41,7 +41,7 @@ class Attendance {
 struct Demand {
   double total = 0;
   double per_replica = 0;  // What one replica takes on at the metric's target.
-  double throttled = 0;    // The share of pods at their CPU limit, whose real demand is higher than it looks.
+  bool throttled = false;  // Most pods are at their CPU limit, so the real demand is higher.
 };
 
 // Nothing if the reading says too little.

@@ -12,7 +12,6 @@ constexpr size_t kStartupsKept = 20;
 constexpr Duration kUnknownStartup = 2min;
 constexpr Duration kLongestStartup = 1h;  // A pod that turns ready later than this has been ready before.
 constexpr Duration kMetricAge = 30s;
-constexpr double kHiddenByThrottling = 0.25;
 constexpr size_t kMostSeries = 10;
 constexpr Duration kUnusedSeriesKeptFor = 24h;
 
@@ -100,13 +99,11 @@ DemandForecast Learner::learn(const std::string& series, const Demand& demand, c
                               Duration lead, Time now) {
   Track& track = tracks_[series];
   if (std::exchange(track.zone, tuning.zone) != tuning.zone) track.predictor.set_zone(tuning.zone);
-  // Usage at the limit is only a lower bound. Learning it as it stands would teach us that the peak we missed
-  // was exactly what we had room for.
-  double value = demand.total * (1 + (kHiddenByThrottling * demand.throttled));
-  if (demand.throttled > 0.5) value = std::max(value, std::min(track.expected, 2 * demand.total));
-  track.predictor.observe({now, value});
+  // Usage at the limit is only a lower bound, and must not talk the forecast down to what we had room for.
+  // Guessing at more than was forecast would be a jump that the predictor extrapolates.
+  track.predictor.observe({now, demand.throttled ? std::max(demand.total, track.expected) : demand.total});
   const forecast::Peak peak = track.predictor.peak(lead, tuning.quantile).value_or(forecast::Peak{});
-  if (demand.throttled <= 0.5) track.expected = peak.median;
+  if (!demand.throttled) track.expected = peak.median;
   return {series, demand.total, peak, track.predictor.standing()};
 }
 

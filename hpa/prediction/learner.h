@@ -40,7 +40,7 @@ class Learner {
   struct Track {
     forecast::Predictor predictor;
     TimeZone zone;
-    double expected = 0;  // The last forecast's median.
+    double expected = 0;  // The median peak, as last forecast before any throttling.
   };
 
   DemandForecast learn(const std::string& series, const Demand& demand, const Tuning& tuning, Duration lead,

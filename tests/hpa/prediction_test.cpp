@@ -225,15 +225,21 @@ TEST(Demand, DoesNotDipWhenOurOwnScaleDownOutrunsTheSamples) {
   EXPECT_EQ(measure_demand(cpu, reading_of(5, 800, kNow + 15s), attendance).value().total, 4);
 }
 
-TEST(Demand, UsageAtTheCpuLimitIsLearnedAsMore) {
-  const auto peak = [](const std::string& limits) {
-    std::vector<Result<hpa::Reading>> readings{reading_of(4, 1000, kNow, limits)};
-    return hpa::Learner()
-        .forecast(make_hpa("web", "").spec, {.predictive = hpa::Predictive::Enabled}, {}, readings, kNow)
-        .at(0)
-        .peak.median;
+TEST(Demand, UsageAtTheCpuLimitDoesNotTalkTheForecastDown) {
+  const auto peak_after_four_pods_at_one_core = [](const std::string& limits) {
+    hpa::Learner learner;
+    learner.restore(past_of(days(7)));
+    double peak = 0;
+    for (Time now = kNow; now < kNow + 90min; now += 15s) {
+      std::vector<Result<hpa::Reading>> readings{
+          reading_of(4, daily_rush(now) > 2 ? 1000 : 500, now, limits)};
+      const hpa::Tuning tuning{.predictive = hpa::Predictive::Enabled};
+      peak = learner.forecast(make_hpa("web", "").spec, tuning, {}, readings, now).at(0).peak.median;
+    }
+    return peak;
   };
-  EXPECT_GT(peak("cpu: 1"), 1.2 * peak("cpu: 2"));
+  EXPECT_GT(peak_after_four_pods_at_one_core("cpu: 1"), 9);
+  EXPECT_LT(peak_after_four_pods_at_one_core("cpu: 2"), 6);
 }
 
 TEST(LeadTime, IsLearnedFromMostPodsAndNotFromTheSlowest) {

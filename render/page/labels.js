@@ -10,7 +10,7 @@ const TICK_STEPS = [
   ...[1, 5, 15, 30].map((count) => count * SECOND),
   ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE),
   ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
-  ...[1, 2].map((count) => count * DAY),
+  ...[1, 2, 3].map((count) => count * DAY),
 ];
 
 /**

@@ -5,7 +5,11 @@
 
 const AXIS_WIDTH = 46;
 const PIXELS_PER_TICK = 84;
-const TRANSLUCENT = "38"; // The alpha after a #rrggbb colour.
+
+// Alphas, to follow a #rrggbb colour.
+const AREA_ALPHA = "2c";
+const BAND_ALPHA = "50";
+const NOTE_ALPHA = "b0";
 
 /**
  * @param {Layer} layer
@@ -14,7 +18,8 @@ const TRANSLUCENT = "38"; // The alpha after a #rrggbb colour.
  */
 function layerDatasets(layer, series) {
   const colour = cssValue(layer.button, "--colour");
-  const shared = {borderColor: colour, backgroundColor: colour + TRANSLUCENT, pointRadius: 0};
+  const alpha = layer.style === "band" ? BAND_ALPHA : AREA_ALPHA;
+  const shared = {borderColor: colour, backgroundColor: colour + alpha, pointRadius: 0};
   if (layer.style === "band") {
     return series.map((data, edge) => ({...shared, data, borderWidth: 0, fill: edge > 0 && "-1", order: 3}));
   }
@@ -31,7 +36,7 @@ function layerDatasets(layer, series) {
  * @returns {Dataset}
  */
 function noteDataset(notes, width, colour) {
-  const pointRadius = Math.min(3, Math.max(1, width / notes.length / 2));
+  const pointRadius = Math.min(3, 1 + width / notes.length / 8);
   return {data: notes, showLine: false, pointRadius, pointBorderWidth: 0, backgroundColor: colour, clip: false};
 }
 
@@ -55,7 +60,7 @@ class Plot {
       const visible = layer.series.map((points) => visiblePoints(points, span, width, layer.style === "steps"));
       return layerDatasets(layer, visible);
     });
-    return [...lines, noteDataset(slice(notes, span), width, cssValue(area, "--text") + "b0")];
+    return [...lines, noteDataset(slice(notes, span), width, cssValue(area, "--text") + NOTE_ALPHA)];
   }
 
   /**
@@ -149,7 +154,8 @@ class Plot {
     const {top, height} = this.chart.chartArea;
     const [left, right] = [span.from, span.to].map((x) => this.placeOf({x, y: 0}).x);
     const overlay = child(this.figure.area, selector);
-    overlay.style.cssText = `top: ${top}px; height: ${height}px; left: ${left}px; width: ${Math.max(right - left, 1)}px`;
+    const width = Math.max(right - left, 1);
+    overlay.style.cssText = `top: ${top}px; height: ${height}px; left: ${left}px; width: ${width}px`;
     overlay.hidden = false;
   }
 }

@@ -32,8 +32,8 @@ class Timeline {
     child(section, ".earlier").addEventListener("click", () => this.pan(-0.5));
     child(section, ".later").addEventListener("click", () => this.pan(0.5));
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.show(this.span));
-    addEventListener("resize", () => this.show(this.span));
-    this.show(this.whole);
+    // Its first report makes the first drawing.
+    new ResizeObserver(() => this.show(this.span)).observe(figures[0].area);
   }
 
   /** @param {Span} span */

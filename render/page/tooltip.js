@@ -50,7 +50,7 @@ function showTooltip(plot, pointer) {
     ...notes.map((note) => element("p", "note", note.text))
   );
   if (near.length > notes.length) {
-    tooltip.append(element("p", "", `${near.length - notes.length} more nearby; zoom in to part them`));
+    tooltip.append(element("p", "", `${near.length - notes.length} more nearby; zoom in to see them`));
   }
   tooltip.hidden = false;
   const after = pointer.x + TOOLTIP_GAP;

@@ -30,7 +30,9 @@ MetricId decode_metric_id(JsonView metric) {
   }
   if (!source["metric"]) source.reject("metric is required");
   id.name = required_text(source["metric"], "name");
-  id.selector = decode_label_selector(source["metric"]["selector"]);
+  const Result<> selected =
+      try_decode([&] { id.selector = decode_label_selector(source["metric"]["selector"]); });
+  if (!selected) id.selector_error = selected.error().message;
   if (id.type == MetricType::Object) {
     id.described = decode_reference(source["describedObject"]);
     if (id.described->kind.empty() || id.described->name.empty()) {
@@ -53,7 +55,7 @@ Json encode_metric_status(const MetricStatus& status) {
   Json current = Json::object();
   if (amount.value) current["value"] = amount.value->text();
   if (amount.average_value) {
-    const bool in_bytes = id.is_resource() && id.name == "memory";
+    const bool in_bytes = id.is_resource() && id.name == "memory" && !amount.utilization;  // As stock does.
     current["averageValue"] = in_bytes ? amount.average_value->binary_text() : amount.average_value->text();
   }
   if (amount.utilization) current["averageUtilization"] = *amount.utilization;

@@ -97,6 +97,31 @@ Result<> choose_span(const ScenarioFlags& inputs, Duration usual_span, Scenario&
   return {};
 }
 
+void note_gaps(const Scenario& scenario, std::vector<std::string>& notes) {
+  for (const Load& load : scenario.loads) {
+    const Series& trace = load.trace;
+    const Duration usual = (trace.back().time - trace.front().time) / (std::ssize(trace) - 1);
+    const auto gap = std::ranges::adjacent_find(trace, [&](const Point& a, const Point& b) {
+      return b.time > scenario.from && a.time < scenario.to &&
+             b.time - a.time > std::max<Duration>(10 * usual, 30min);
+    });
+    if (gap == trace.end()) continue;
+    notes.push_back(fmt::format(
+        "the {} of {} has no sample for {} after {}; gaps are bridged by straight lines", load.metric,
+        load.workload.name, format_duration(std::next(gap)->time - gap->time), format_time(gap->time)));
+  }
+}
+
+Result<> check_capacity(const Scenario& scenario) {
+  for (const Load& load : scenario.loads) {
+    const Load& judged_by = *std::ranges::find(scenario.loads, load.workload, &Load::workload);
+    if (!scenario.pod_capacity || judged_by.metric == scenario.loads.front().metric) continue;
+    return fail("--pod-capacity cannot be in both {} and {}; simulate those workloads apart",
+                scenario.loads.front().metric, judged_by.metric);
+  }
+  return {};
+}
+
 // A workload with no load would only shrink to its minimum, so it keeps its size.
 Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) {
   simulator::Manifests& manifests = scenario.manifests;
@@ -159,7 +184,7 @@ void add_scenario_flags(Flags& flags, ScenarioFlags& inputs) {
   flags.duration("--pod-startup", scenario.pod_startup, 0s, 1h, "From a pod having a node until it is ready");
   flags.duration("--metric-delay", scenario.metric_delay, 0s, 5min, "How old a reading is");
   flags.parsed({"--pod-capacity", "AMOUNT",
-                "What one pod can serve. Default: its limit, its request, or the metric's target"},
+                "What one pod can serve. Default: its limit, its request, or just over the metric's target"},
                scenario.pod_capacity, parse_capacity);
   add_hpa_flags(flags, scenario.settings);
 
@@ -184,16 +209,23 @@ Result<Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,
   scenario.manifests = std::move(*manifests);
   notes = scenario.manifests.notes;
   for (kube::Autoscaler& autoscaler : scenario.manifests.autoscalers) {
-    autoscaler.annotations.emplace("headroom.dev/time-zone", inputs.series.zone.name());
+    const TimeZone& zone = inputs.series.zone;
+    if (zone != TimeZone() && autoscaler.annotations.emplace(hpa::kTimeZoneAnnotation, zone.name()).second) {
+      notes.push_back(fmt::format("{} is run as if it had the annotation {}: {}", autoscaler.meta.key.name,
+                                  hpa::kTimeZoneAnnotation, zone.name()));
+    }
   }
   for (const ScenarioFlags::LoadFile& file : inputs.loads) {
     Result<Load> load = read_load(file, inputs, scenario);
     if (!load) return fail(load.error());
     scenario.loads.push_back(std::move(*load));
   }
-  return choose_span(inputs, usual_span, scenario)
-      .and_then([&] { return match_autoscalers(scenario, notes); })
-      .map([&] { return std::move(scenario); });
+  const Result<> usable = choose_span(inputs, usual_span, scenario)
+                              .and_then([&] { return check_capacity(scenario); })
+                              .and_then([&] { return match_autoscalers(scenario, notes); });
+  if (!usable) return fail(usable.error());
+  note_gaps(scenario, notes);
+  return scenario;
 }
 
 }  // namespace headroom::app

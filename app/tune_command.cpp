@@ -52,6 +52,9 @@ std::string tuned_manifest(const simulator::Scenario& scenario, const simulator:
   }
   if (scenario.mode == simulator::Mode::Predictive)
     metadata["annotations"][hpa::kPredictiveAnnotation] = "enabled";
+  const kube::Labels& simulated = scenario.manifests.autoscalers.at(tuned.autoscaler).annotations;
+  if (const auto zone = simulated.find(hpa::kTimeZoneAnnotation); zone != simulated.end())
+    metadata["annotations"][zone->first] = zone->second;
   if (metadata["annotations"].empty()) metadata.erase("annotations");
 
   Json& spec = manifest["spec"];

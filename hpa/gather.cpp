@@ -10,20 +10,31 @@ using kube::Quantity;
 using metrics::ByPod;
 using Pods = std::vector<kube::PodPtr>;
 
+bool is_at_cpu_limit(const kube::Pod& pod, const std::string& name, int64_t used) {
+  const auto container = std::ranges::find(pod.shape->containers, name, &kube::Container::name);
+  if (container == pod.shape->containers.end()) return false;
+  const auto limit = container->limits.find("cpu");
+  return limit != container->limits.end() && Sum{used} * 100 >= Sum{limit->second.milli()} * 99;
+}
+
 // Each container is rounded up by itself. One that lacks the resource makes the whole pod missing.
-std::optional<Sample> sample_of(const metrics::PodUsage& usage, const kube::MetricId& metric) {
+std::optional<Sample> sample_of(const metrics::PodUsage& usage, const kube::MetricId& metric,
+                                const kube::Pod& pod) {
   std::optional<Sum> total;
+  Sum throttled = 0;
   for (const metrics::ContainerUsage& container : usage.containers) {
     if (!metric.container.empty() && container.name != metric.container) continue;
     const auto amount = container.usage.find(metric.name);
     if (amount == container.usage.end()) return std::nullopt;
-    total = total.value_or(0) + amount->second.milli();
+    const int64_t used = amount->second.milli();
+    total = total.value_or(0) + used;
+    if (metric.name == "cpu" && is_at_cpu_limit(pod, container.name, used)) throttled += used;
   }
   if (!total) return std::nullopt;
-  return Sample{saturate<int64_t>(*total), usage.time, usage.window};
+  return Sample{saturate<int64_t>(*total), usage.time, usage.window, 2 * throttled > *total};
 }
 
-std::optional<Sample> sample_of(Quantity value, const kube::MetricId& /*metric*/) {
+std::optional<Sample> sample_of(Quantity value, const kube::MetricId& /*metric*/, const kube::Pod& /*pod*/) {
   return Sample{value.milli()};
 }
 
@@ -34,7 +45,8 @@ Result<Reading> reading_of(const ByPod<Value>& samples, const kube::MetricId& me
   for (const kube::PodPtr& pod : pods) {
     const auto found = samples->find(pod->meta.key.name);
     any_found = any_found || found != samples->end();
-    reading.pods.push_back({pod, found == samples->end() ? std::nullopt : sample_of(found->second, metric)});
+    reading.pods.push_back(
+        {pod, found == samples->end() ? std::nullopt : sample_of(found->second, metric, *pod)});
   }
   if (any_found || pods.empty()) return reading;
   return fail("no metrics returned from {} metrics API", metric.is_resource() ? "resource" : "custom");

@@ -171,7 +171,7 @@ void Report::describe_outlook(const kube::AutoscalerSpec& spec, const Decision& 
                                        quote(scheduled->window), scheduled->replicas));
   }
   if (wants_forecasts(spec, tuning)) {
-    PredictiveState state = describe_prediction(decision.outlook, tuning.predictive != Predictive::Observe);
+    PredictiveState state = describe_prediction(decision.outlook, tuning.lets_forecasts_act());
     set(kube::kPredictiveScaling, state.active, state.reason, std::move(state.message));
   } else if (std::ranges::count(status_.conditions, kube::kPredictiveScaling, &kube::Condition::type) > 0) {
     set(kube::kPredictiveScaling, false, "Disabled", "predictive scaling is turned off");

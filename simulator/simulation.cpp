@@ -22,16 +22,18 @@ kube::Autoscaler in_mode(kube::Autoscaler autoscaler, Mode mode) {
   return autoscaler;
 }
 
-// A pod serves up to its limit, or with none its request; of a named metric, up to the target.
+// A pod serves up to its limit, or with none its request; of a named metric, as much as its autoscaler
+// tolerates.
 std::optional<double> capacity_of(const Workload& workload, const kube::Autoscaler* autoscaler,
-                                  const Load& load) {
+                                  const Load& load, const hpa::Settings& settings) {
   const kube::PodShape& shape = *workload.pod.shape;
   if (const auto limit = pod_total(shape, &kube::Container::limits, load.metric)) return limit;
   if (const auto request = pod_total(shape, &kube::Container::requests, load.metric)) return request;
   for (size_t i = 0; autoscaler != nullptr && i < autoscaler->spec.metrics.size(); ++i) {
     const kube::MetricSpec& metric = autoscaler->spec.metrics[i];
-    if (feeds(load, metric.id) && metric.target.average_value)
-      return metric.target.average_value->approximate();
+    if (!feeds(load, metric.id) || !metric.target.average_value) continue;
+    return metric.target.average_value->approximate() *
+           (1 + hpa::tolerance_of(autoscaler->spec, settings).up);
   }
   return std::nullopt;
 }
@@ -49,8 +51,14 @@ class Simulation {
     for (const ReplicaSet& set : cluster_.workloads) {
       const auto load = std::ranges::find(scenario.loads, set.scale().meta.key, &Load::workload);
       if (load == scenario.loads.end()) continue;
-      const auto implied =
-          capacity_of(set.workload(), autoscaler_of(scenario.manifests, set.workload()), *load);
+      const auto implied = capacity_of(set.workload(), autoscaler_of(scenario.manifests, set.workload()),
+                                       *load, scenario.settings);
+      if (implied && !scenario.pod_capacity && load->metric != "cpu" && load->metric != "memory") {
+        cluster_.remarks[load->workload.text() + load->metric] = fmt::format(
+            "a pod of {} is taken to serve {:g} {}, its target plus the tolerance; give the real figure with "
+            "--pod-capacity",
+            load->workload.name, *implied, load->metric);
+      }
       followed_.push_back(
           {&set,
            &*load,
@@ -105,10 +113,8 @@ class Simulation {
     for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
       const auto load = std::ranges::find_if(
           scenario_.loads, [&](const Load& l) { return l.workload == workload && feeds(l, metric.id); });
-      // A part of the load, or its product with the pods, is not what the trace holds.
-      if (load == scenario_.loads.end() || hpa::has_value_target(metric) ||
-          is_part_of_pod(metric, autoscaler))
-        continue;
+      // One container's part of the load is not what the trace holds.
+      if (load == scenario_.loads.end() || is_part_of_pod(metric, autoscaler)) continue;
       forecast::Predictor predictor;
       for (const Point& point : load->trace) {
         if (point.time < scenario_.from - scenario_.metric_delay) predictor.observe(point);
@@ -143,6 +149,11 @@ class Simulation {
     const auto followed = std::ranges::find(followed_, set, &Followed::set);
     if (followed == followed_.end()) return;
     followed->forecast.reset();
+    if (decision.basis == hpa::Decision::Basis::ScaledToZero) {
+      cluster_.remarks.emplace(
+          autoscaler.meta.key.text(),
+          autoscaler.spec.target.name + " has replicas: 0, which turns its autoscaler off");
+    }
     for (const hpa::DemandForecast& forecast : decision.outlook.forecasts) {
       if (forecast.reliable() && load_of(autoscaler, forecast.series) == followed->load)
         followed->forecast = forecast.peak;
@@ -178,7 +189,8 @@ Summary summarize(const WorkloadRun& run, Duration period, Time from, Time to) {
   double demand = 0;
   double unserved = 0;
   for (const Row& row : run.rows) {
-    if (row.time < from || row.time >= to) continue;
+    if (row.time < from || row.time >= to || &row == &run.rows.back())
+      continue;  // A row stands for the period after it.
     demand += row.demand;
     unserved += run.unserved(row);
     summary.pod_hours += row.replicas * to_seconds(period) / 3600;

@@ -6,6 +6,7 @@
 
 #include "hpa/decision/history.h"
 #include "hpa/prediction/learner.h"
+#include "simulator/load_source.h"
 
 namespace headroom::simulator {
 namespace {
@@ -23,14 +24,22 @@ double two_digits_down(double value) {
 
 class Search {
  public:
-  Search(Scenario scenario, Tuned& tuned, double most_unserved, const std::function<void(double)>& progress)
-      : scenario_(std::move(scenario)), tuned_(tuned), most_unserved_(most_unserved), progress_(progress) {}
+  Search(Scenario scenario, Tuned& tuned, double most_unserved, std::optional<double> request,
+         const std::function<void(double)>& progress)
+      : scenario_(std::move(scenario)),
+        tuned_(tuned),
+        most_unserved_(most_unserved),
+        progress_(progress),
+        request_(request) {}
 
   Result<> run() {
     const WorkloadRun as_given = trial(scenario_.to, tuned_.before);
     if (!as_given.pod_capacity)
       return fail("nothing says how much {} one pod can serve; pass --pod-capacity", as_given.metric);
     capacity_ = *as_given.pod_capacity;
+    // The given settings compete too, so that the answer is never dearer than they are if they serve.
+    serves({spec().metrics.at(tuned_.metric).target, hpa::up_window(spec()),
+            hpa::down_window(spec(), scenario_.settings)});
     for (const Duration window : kDownWindows) search_target(window);
     if (!best_) {
       return fail(
@@ -74,8 +83,10 @@ class Search {
       const double amount = two_digits_down(capacity_ * percent / 100);
       return {.average_value = kube::Quantity::from_milli(std::max<int64_t>(std::llround(amount * 1000), 1))};
     }
-    if (metric.target.utilization) return {.utilization = percent};
-    return {.value = kube::Quantity::from_milli(int64_t{percent} * 1000)};
+    const auto of_request =
+        std::max(hpa::truncated_count(percent * capacity_ / request_.value_or(capacity_)), 1);
+    if (metric.target.utilization) return {.utilization = of_request};
+    return {.value = kube::Quantity::from_milli(int64_t{of_request} * 1000)};
   }
 
   void turn(const Knobs& knobs) {
@@ -118,6 +129,7 @@ class Search {
   double most_unserved_;
   const std::function<void(double)>& progress_;
   double capacity_ = 0;
+  std::optional<double> request_;
   double least_unserved_ = 1;
   std::optional<double> best_;  // In pod-hours.
 };
@@ -142,7 +154,11 @@ Result<Tuned> tune(Scenario scenario, double most_unserved, const std::function<
   Tuned tuned{.autoscaler = static_cast<size_t>(autoscaler - manifests.autoscalers.data()),
               .metric = static_cast<size_t>(metric - metrics.begin()),
               .checked_from = scenario.from + ((scenario.to - scenario.from) * 2 / 3)};
-  return Search(std::move(scenario), tuned, most_unserved, progress).run().map([&] { return tuned; });
+  const std::optional<double> request =
+      pod_total(*workload->pod.shape, &kube::Container::requests, load.metric);
+  return Search(std::move(scenario), tuned, most_unserved, request, progress).run().map([&] {
+    return tuned;
+  });
 }
 
 }  // namespace headroom::simulator

@@ -11,6 +11,7 @@ struct Sample {
   int64_t milli = 0;
   Time time;
   Duration window{};
+  bool throttled = false;  // Most of this CPU usage is by containers at their limit.
 };
 
 struct MeasuredPod {

@@ -70,6 +70,12 @@ Tuning read_tuning(const kube::Labels& annotations) {
       tuning.problems.push_back(
           fmt::format("the annotation {} is ignored: {}", key, applied.error().message));
   }
+  // In the wrong zone a window would open at the wrong hour.
+  const auto zone = annotations.find(kTimeZoneAnnotation);
+  if (zone != annotations.end() && !TimeZone::load(std::string(trim(zone->second))) &&
+      std::erase_if(tuning.schedule, [](const ScheduledWindow& window) { return !window.zone; }) > 0) {
+    tuning.problems.emplace_back("the scheduled windows that have no timeZone of their own are ignored too");
+  }
   return tuning;
 }
 

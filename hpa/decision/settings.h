@@ -19,21 +19,31 @@ struct Settings {
 };
 
 constexpr std::string_view kPredictiveAnnotation = "headroom.dev/predictive";
+constexpr std::string_view kTimeZoneAnnotation = "headroom.dev/time-zone";
 constexpr std::string_view kJournalAnnotation = "headroom.dev/recent-scales";
 
-enum class Predictive : uint8_t { Disabled, Observe, Enabled };
+enum class Predictive : uint8_t { Unset, Disabled, Observe, Enabled };
 
 // What annotations set for one.
 struct Tuning {
   bool guards = true;
   std::optional<int32_t> fallback_replicas;
   Duration fallback_after = 1min;
-  Predictive predictive = Predictive::Disabled;
+  Predictive predictive = Predictive::Unset;
   std::optional<Duration> lead_time;
   double quantile = 0.9;
   TimeZone zone;
   std::vector<ScheduledWindow> schedule;
   std::vector<std::string> problems;  // An annotation that makes no sense is reported and ignored.
+
+  bool asks_for_forecasts() const {
+    return predictive == Predictive::Observe || predictive == Predictive::Enabled;
+  }
+
+  // The predicted_load metric needs no annotation, but obeys one.
+  bool lets_forecasts_act() const {
+    return predictive == Predictive::Unset || predictive == Predictive::Enabled;
+  }
 
   bool operator==(const Tuning&) const = default;
 };

@@ -57,9 +57,10 @@ void Archive::save_if_due(const kube::Autoscaler& autoscaler, const kube::Object
   kube::LoadHistory history = entry.learner.save(now);
   if (history.series.empty()) return;  // Nothing was measured lately, which is no reason to lose the past.
   entry.last_saved = now;
-  entry.looked_at_store = entry.looked_at_store || !stored;
+
   history.meta = stored ? stored->meta : kube::ObjectMeta{key};
-  actions_.save_history(history, autoscaler.spec.target, workload.uid, [key](const Result<>& saved) {
+  actions_.save_history(history, autoscaler.spec.target, workload.uid, [this, key](const Result<>& saved) {
+    if (saved && entries_.contains(key)) entries_.at(key).looked_at_store = true;
     // A cluster without the kind was told so once already.
     if (saved || saved.error().http_status == http::kNotFound) return;
     log::warning("cannot save a LoadHistory", {{"object", key.text()}, {"error", saved.error().message}});

@@ -8,20 +8,7 @@ namespace {
 using kube::MetricType;
 
 constexpr double kMilli = 1000;
-constexpr double kAtTheLimit = 0.99;
 constexpr Duration kOldestSample = 5min;
-
-// Zero if any container that counts has none.
-double cpu_limit(const kube::PodShape& shape, const std::string& only_container) {
-  double total = 0;
-  for (const kube::Container& container : shape.containers) {
-    if (!only_container.empty() && container.name != only_container) continue;
-    const auto limit = container.limits.find("cpu");
-    if (limit == container.limits.end()) return 0;
-    total += static_cast<double>(limit->second.milli());
-  }
-  return total;
-}
 
 std::optional<Demand> from_pods(const kube::MetricSpec& metric, const Reading& reading,
                                 const Attendance& attendance) {
@@ -29,18 +16,17 @@ std::optional<Demand> from_pods(const kube::MetricSpec& metric, const Reading& r
   double used = 0;
   double sampled = 0;
   double throttled = 0;
-  double limit = 0;
+
   Time sampled_at{};
   const kube::Pod* newest = nullptr;
-  const kube::PodShape* shape = nullptr;
+
   for (const auto& [pod, sample] : reading.pods) {
     if (!pod->serving() || !sample || sample->milli < 0 || is_cast_artifact(sample->milli)) continue;
     if (is_cpu && sample->time < pod->ready_changed + sample->window) continue;  // It covers the pod's start.
-    if (is_cpu && std::exchange(shape, &*pod->shape) != &*pod->shape)
-      limit = cpu_limit(*shape, metric.id.container);
+
     used += static_cast<double>(sample->milli);
     sampled += 1;
-    throttled += limit > 0 && static_cast<double>(sample->milli) >= kAtTheLimit * limit ? 1 : 0;
+    throttled += sample->throttled ? 1 : 0;
     sampled_at = std::max(sampled_at, sample->time);
     if (newest == nullptr || pod->meta.created > newest->meta.created) newest = pod.get();
   }
@@ -69,8 +55,8 @@ std::optional<Demand> from_total(const kube::MetricSpec& metric, const Reading& 
   if (!has_value_target(metric))
     return Demand{total, metric.target.average_value.value_or(kube::Quantity()).approximate()};
   const auto serving = std::ranges::count_if(reading.pods, &kube::Pod::serving, &MeasuredPod::pod);
-  return Demand{total * static_cast<double>(std::max<int64_t>(serving, 1)),
-                metric.target.value.value_or(kube::Quantity()).approximate()};
+  const double target = metric.target.value.value_or(kube::Quantity()).approximate();
+  return Demand{total, target / static_cast<double>(std::max<int64_t>(serving, 1))};
 }
 
 }  // namespace
@@ -94,7 +80,7 @@ std::string series_name(const kube::MetricSpec& metric) {
   if (id.type == MetricType::Pods) name += " of the pods";
   if (id.type == MetricType::Object) name += fmt::format(" of {} {}", id.described->kind, id.described->name);
   if (id.type == MetricType::External) name += " (external)";
-  return has_value_target(metric) ? name + " times ready pods" : name;
+  return name;
 }
 
 void Attendance::record(const std::vector<kube::PodPtr>& pods, Time now) {

@@ -14,7 +14,7 @@ namespace headroom::hpa {
 // ready pods' requests.
 bool is_predicted_load(const kube::MetricId& metric, const kube::Reference& target);
 
-// Whether the value is taken to fall as replicas are added, which is how the HPA's own formula treats it.
+// Whether the metric's whole value has a target, which says nothing of what one replica can take on.
 bool has_value_target(const kube::MetricSpec& metric);
 
 // The name under which a metric's demand is learned. It leaves out the target's amount, so that editing

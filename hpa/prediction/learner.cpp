@@ -13,15 +13,38 @@ constexpr Duration kUnknownStartup = 2min;
 constexpr Duration kLongestStartup = 1h;  // A pod that turns ready later than this has been ready before.
 constexpr Duration kMetricAge = 30s;
 constexpr size_t kMostSeries = 10;
-constexpr Duration kUnusedSeriesKeptFor = 24h;
+constexpr Duration kUnusedSeriesKeptFor = std::chrono::days(14);
+constexpr double kNegligibleLoad =
+    0.02;  // Of one replica. A forecast of nearly nothing must let a workload go to zero.
 
 // Against 100% of requests, so that Demand::per_replica is a pod's request.
 const kube::MetricSpec kWholeCpuRequest{.id = {.name = "cpu"}, .target = {.utilization = 100}};
 
-Result<Reading> as_predicted_load(Reading cpu, const std::optional<Demand>& demand, double peak) {
+int32_t replicas_for(const forecast::Peak& peak, const Demand& demand, const kube::AutoscalerSpec& spec,
+                     size_t index, Tolerance tolerance) {
+  const kube::MetricSpec& metric = spec.metrics[index];
+  // A peak is already a cautious figure. Holding it at the very target would make a steady load dearer than
+  // under reactive scaling, which lets it drift through the tolerance.
+  const double stretch = 1 + tolerance.up;
+  const double target = metric.target.value.value_or(kube::Quantity()).approximate();
+  double load = peak.at_quantile / (demand.per_replica * stretch);
+  if (is_predicted_load(metric.id, spec.target)) {
+    load = target > 0 ? load * 100 / target : 0;
+  } else if (has_value_target(metric)) {
+    // This count is a multiple of the present one, so a standing margin for doubt would compound without end.
+    load = peak.median > stretch * std::max(demand.total, target) ? peak.median / demand.per_replica : 0;
+  }
+  return ceiling_count(load - kNegligibleLoad);
+}
+
+Result<Reading> as_predicted_load(const kube::MetricSpec& metric, Reading cpu,
+                                  const std::optional<Demand>& demand, const Tuning& tuning,
+                                  const DemandForecast* forecast) {
+  if (!has_value_target(metric)) return fail("it is a percentage already, so its target needs type Value");
+  if (!demand) return fail("it needs a ready pod that has a CPU request and a CPU sample");
+  const double peak = tuning.lets_forecasts_act() && forecast->reliable() ? forecast->peak.at_quantile : 0;
   const auto ready =
       static_cast<double>(std::ranges::count_if(cpu.pods, &kube::Pod::serving, &MeasuredPod::pod));
-  if (!demand) return fail("it needs a ready pod that has a CPU request and a CPU sample");
   const double percent = 100 * std::max(demand->total, peak) / (ready * demand->per_replica);
   cpu.series = {saturate<int64_t>(static_cast<Sum>(percent * 1000))};
   return cpu;
@@ -31,7 +54,7 @@ Result<Reading> as_predicted_load(Reading cpu, const std::optional<Demand>& dema
 
 bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning) {
   const auto asks = [&](const kube::MetricSpec& metric) { return is_predicted_load(metric.id, spec.target); };
-  return tuning.predictive != Predictive::Disabled || std::ranges::any_of(spec.metrics, asks);
+  return tuning.asks_for_forecasts() || std::ranges::any_of(spec.metrics, asks);
 }
 
 std::vector<kube::MetricSpec> metrics_to_read(const kube::AutoscalerSpec& spec) {
@@ -112,29 +135,24 @@ std::vector<DemandForecast> Learner::forecast(const kube::AutoscalerSpec& spec, 
                                               std::vector<Result<Reading>>& readings, Time now,
                                               const Foresight& foresight) {
   const Duration lead = lead_time(spec, tuning, settings);
-  // A peak is already a cautious figure. Holding it at the very target would make a steady load dearer than
-  // under reactive scaling, which lets it drift through the tolerance.
-  const double stretch = 1 + tolerance_of(spec, settings).up;
   std::vector<DemandForecast> forecasts;
   for (size_t i = 0; i < readings.size(); ++i) {
     const bool predicted_load = is_predicted_load(spec.metrics[i].id, spec.target);
-    if (!readings[i] || (!predicted_load && tuning.predictive == Predictive::Disabled)) continue;
+    if (!readings[i] || (!predicted_load && !tuning.asks_for_forecasts())) continue;
     const kube::MetricSpec& metric = predicted_load ? kWholeCpuRequest : spec.metrics[i];
     const std::optional<Demand> demand = measure_demand(metric, *readings[i], attendance_);
-    double reliable_peak = 0;
+    const DemandForecast* made = nullptr;
     if (demand) {
       DemandForecast& next = forecasts.emplace_back(learn(series_name(metric), *demand, tuning, lead, now));
       if (const std::optional<double> truth = foresight ? foresight(next.series, now + lead) : std::nullopt) {
         next.peak = {*truth, *truth};
         next.standing.verdict = forecast::Standing::Verdict::Good;
       }
-      const double share =
-          predicted_load ? spec.metrics[i].target.value.value_or(kube::Quantity()).approximate() / 100 : 1;
-      if (share > 0)
-        next.replicas = ceiling_count(next.peak.at_quantile / (demand->per_replica * share * stretch));
-      if (next.reliable()) reliable_peak = next.peak.at_quantile;
+      next.replicas = replicas_for(next.peak, *demand, spec, i, tolerance_of(spec, settings));
+      made = &next;
     }
-    if (predicted_load) readings[i] = as_predicted_load(std::move(*readings[i]), demand, reliable_peak);
+    if (predicted_load)
+      readings[i] = as_predicted_load(spec.metrics[i], std::move(*readings[i]), demand, tuning, made);
   }
   return forecasts;
 }

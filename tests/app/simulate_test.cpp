@@ -151,6 +151,21 @@ TEST_F(Simulate, TuneFindsSettingsThatServeAndPrintsThemAsAManifest) {
               AllOf(testing::Gt(0.001), testing::Le(0.005)));
 }
 
+TEST_F(Simulate, TuneGoesPastTheRequestWhereTheLimitIsHigher) {
+  std::string app = files.read("app.yaml");
+  files.write("app.yaml", app.replace(app.find("limits"), 0, "requests: {cpu: 250m}, "));
+  write_load(6h);
+  const Outcome tuned = run("tune", {"--time-zone=Asia/Tokyo"});
+  EXPECT_THAT(tuned.out, AllOf(testing::ContainsRegex("averageUtilization: [34][0-9][0-9]"),
+                               HasSubstr("time-zone: Asia/Tokyo")));
+}
+
+TEST_F(Simulate, ALongGapInTheLoadIsPointedOut) {
+  write_load(6h);
+  files.write("load.csv", files.read("load.csv") + "2026-01-31T18:00:00Z,3\n");
+  EXPECT_THAT(run("simulate", {}).errors, HasSubstr("no sample for 12h after 2026-01-31T06:00:00Z"));
+}
+
 TEST_F(Simulate, TuneSaysWhenNothingServes) {
   write_load(6h, [](Duration) { return 100; });
   EXPECT_THAT(run("tune", {}).errors, HasSubstr("no setting leaves at most 0.1% unserved"));

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/json_writer.h"
+#include "hpa/gather.h"
 #include "hpa/prediction/learner.h"
 #include "tests/support/hpa_rig.h"
 
@@ -128,6 +129,40 @@ TEST_F(Prediction, PredictedLoadWorksWithNoHistoryAndLooksAheadWithSome) {
   EXPECT_GE(warm.replicas(), 18);
 }
 
+TEST_F(Prediction, PredictedLoadObeysObserve) {
+  cluster.load_histories.put(past_of(days(7)));
+  start("headroom.dev/predictive: observe, headroom.dev/lead-time: 10m",
+        "metrics: [" + external_metric("predicted_load", "Value", "50") + "]");
+  run_until(59min);
+  EXPECT_THAT(timeline(), IsEmpty());
+}
+
+TEST_F(Prediction, PredictedLoadRefusesAnAverageTarget) {
+  start("", "metrics: [" + external_metric("predicted_load", "AverageValue", "50") + "]");
+  run_until(1min);
+  EXPECT_THAT(condition(hpa(), "ScalingActive"), HasSubstr("needs type Value"));
+}
+
+TEST_F(Prediction, AValueThatPodsDoNotLowerIsNotChasedToTheMaximum) {
+  start(kEnabled, "metrics: [" + external_metric("rps", "Value", "100") + "]");
+  for (int minute = 0; minute < 24 * 60; ++minute) {
+    external["rps"] = std::to_string(91 + (minute * minute * 7 % 19));
+    loop.run_for(1min);
+  }
+  EXPECT_THAT(state(), HasSubstr("True ForecastReady"));
+  EXPECT_THAT(timeline(), IsEmpty());
+}
+
+TEST_F(Prediction, AForecastOfNearlyNothingLetsAWorkloadGoToZero) {
+  start(kEnabled, "minReplicas: 0, metrics: [" + external_metric("jobs", "AverageValue", "1") + "]");
+  for (int minute = 0; minute < (3 * 24 + 12) * 60; ++minute) {
+    external["jobs"] = daily_rush(loop.now()) > 2 ? "10" : "0";
+    loop.run_for(1min);
+  }
+  EXPECT_THAT(state(), HasSubstr("True ForecastReady"));
+  EXPECT_EQ(replicas(), 0);
+}
+
 TEST_F(Prediction, WhatItLearnsOutlivesARestartAndARecreatedHpa) {
   start(kEnabled);
   run_until(days(3) + 20min);
@@ -190,6 +225,14 @@ TEST_F(Prediction, AWindowThatOpenedDaysAgoHoldsEvenWithNoMetrics) {
   EXPECT_EQ(replicas(), 7);
 }
 
+TEST(Tuning, AWindowDoesNotOpenInTheWrongZone) {
+  EXPECT_THAT(
+      hpa::read_tuning({{"headroom.dev/time-zone", "Europe/Berlim"},
+                        {"headroom.dev/schedule", "- {start: 0 8 * * *, duration: 1h, minReplicas: 3}"}})
+          .schedule,
+      IsEmpty());
+}
+
 TEST(Tuning, RefusesAnUnknownZoneAndAMisspeltWindow) {
   const hpa::Tuning tuning =
       hpa::read_tuning({{"headroom.dev/time-zone", "Europe/Berlim"},
@@ -198,13 +241,11 @@ TEST(Tuning, RefusesAnUnknownZoneAndAMisspeltWindow) {
               testing::ElementsAre(HasSubstr("[0].replicas: not one of"), HasSubstr("Europe/Berlim")));
 }
 
-hpa::Reading reading_of(int pods, int64_t milli, Time sampled, const std::string& limits = "") {
+hpa::Reading reading_of(int pods, int64_t milli, Time sampled, bool throttled = false) {
   hpa::Reading reading;
   for (int i = 0; i < pods; ++i) {
-    kube::Pod pod = ready_pod(std::to_string(i));
-    pod.shape =
-        make_pod("shape", "containers: [{resources: {requests: {cpu: 1}, limits: {" + limits + "}}}]").shape;
-    reading.pods.push_back({std::make_shared<kube::Pod>(pod), hpa::Sample{milli, sampled}});
+    reading.pods.push_back({std::make_shared<kube::Pod>(ready_pod(std::to_string(i))),
+                            hpa::Sample{milli, sampled, 0s, throttled}});
   }
   return reading;
 }
@@ -226,20 +267,34 @@ TEST(Demand, DoesNotDipWhenOurOwnScaleDownOutrunsTheSamples) {
 }
 
 TEST(Demand, UsageAtTheCpuLimitDoesNotTalkTheForecastDown) {
-  const auto peak_after_four_pods_at_one_core = [](const std::string& limits) {
+  const auto peak_after_four_pods_at_one_core = [](bool limited) {
     hpa::Learner learner;
     learner.restore(past_of(days(7)));
     double peak = 0;
     for (Time now = kNow; now < kNow + 90min; now += 15s) {
       std::vector<Result<hpa::Reading>> readings{
-          reading_of(4, daily_rush(now) > 2 ? 1000 : 500, now, limits)};
+          reading_of(4, daily_rush(now) > 2 ? 1000 : 500, now, limited && daily_rush(now) > 2)};
       const hpa::Tuning tuning{.predictive = hpa::Predictive::Enabled};
       peak = learner.forecast(make_hpa("web", "").spec, tuning, {}, readings, now).at(0).peak.median;
     }
     return peak;
   };
-  EXPECT_GT(peak_after_four_pods_at_one_core("cpu: 1"), 9);
-  EXPECT_LT(peak_after_four_pods_at_one_core("cpu: 2"), 6);
+  EXPECT_GT(peak_after_four_pods_at_one_core(true), 9);
+  EXPECT_LT(peak_after_four_pods_at_one_core(false), 6);
+}
+
+TEST(Demand, AnAppAtItsLimitIsThrottledWhateverItsSidecarDoes) {
+  HpaRig rig;
+  rig.cores = 1;
+  kube::Pod pod = ready_pod("web");
+  pod.shape =
+      make_pod("web", "containers: [{name: main, resources: {limits: {cpu: 1}}}, {name: proxy}]").shape;
+  rig.cluster.pods.put(pod);
+  hpa::Readings readings;
+  hpa::gather_readings(rig, make_hpa("web", "").spec.metrics, {"shop"}, {rig.cluster.pods.find(pod.meta.key)},
+                       [&](hpa::Readings read) { readings = std::move(read); });
+  rig.loop.run_for(0s);
+  EXPECT_TRUE(readings.at(0).value().pods.at(0).sample.value().throttled);
 }
 
 TEST(LeadTime, IsLearnedFromMostPodsAndNotFromTheSlowest) {

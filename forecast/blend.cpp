@@ -9,11 +9,13 @@ using Eigen::MatrixXf;
 using Eigen::VectorXf;
 
 constexpr int kStages = 24;
+constexpr int kFinalPasses = 3;
+constexpr float kRidge = 0.01F;  // Prefers a spread over guesses that did alike.
 
 // Minimises shares' * products * shares by moving weight from the worst guess in use to the best.
 void descend(MatrixXf products, VectorXf& shares, int moves) {
   products = products.selfadjointView<Eigen::Lower>();
-  products.diagonal() *= 1 + 0.003F;  // Prefers a spread over guesses that did alike.
+  products.diagonal() *= 1 + kRidge;
   VectorXf slopes = products * shares;
   for (int move = 0; move < moves; ++move) {
     Eigen::Index to = 0;
@@ -40,6 +42,7 @@ void descend(MatrixXf products, VectorXf& shares, int moves) {
 void add_products(const Eigen::Ref<const MatrixXf>& misses, const Eigen::Ref<const VectorXf>& weights,
                   const VectorXf& shares, MatrixXf& products) {
   const VectorXf sizes = (misses.transpose() * shares).cwiseAbs();
+  // Without a floor, one exact hit would outweigh all other cases.
   const float floor = (0.1F * sizes.mean()) + (1e-4F * misses.cwiseAbs().mean()) + 1e-30F;
   const MatrixXf scaled = misses * (weights.array() / sizes.array().max(floor)).sqrt().matrix().asDiagonal();
   products.selfadjointView<Eigen::Lower>().rankUpdate(scaled);
@@ -69,7 +72,8 @@ Blend fit_blend(const Cases& cases, std::span<const int> learned, int skipped, i
   Blend blend{Values(cases.width), Values(count)};
   for (int i = 0; i < count; ++i) blend.errors[i] = misses.col(i).dot(stages[learned[i] / stage_size]);
 
-  for (int pass = 0; pass < 3; ++pass) {
+  // The early stages were weighed by poor mixes, so weigh them again.
+  for (int pass = 0; pass < kFinalPasses; ++pass) {
     products.setZero();
     add_products(misses, weights, shares, products);
     descend(products, shares, 100);

@@ -23,7 +23,7 @@ Values standardized(Values values) {
   const float high = quantile_of(present, 0.995);
   if (!(high > low)) return {};
   for (float& value : values) value = (std::clamp(value, low, high) - low) / (high - low);
-  const float mean = RangeMeans(values).between(0, size_of(values));
+  const float mean = mean_of(values);
   for (float& value : values) value = known_or(value - mean, 0);
   return values;
 }

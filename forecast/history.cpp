@@ -89,4 +89,8 @@ Series History::recent(Duration age) const {
   return series;
 }
 
+Duration lifetime_of_fit(const History& history, Duration longest) {
+  return std::clamp<Duration>(history.span() / 8, 5min, longest);
+}
+
 }  // namespace headroom::forecast

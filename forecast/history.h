@@ -43,4 +43,7 @@ class History {
   std::optional<Point> last_;
 };
 
+// How long a fit to this history serves. A young history changes fast, and is cheap to fit.
+Duration lifetime_of_fit(const History& history, Duration longest);
+
 }  // namespace headroom::forecast

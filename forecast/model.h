@@ -1,7 +1,7 @@
 #pragma once
 
-#include "forecast/experts.h"
 #include "forecast/predictor.h"
+#include "forecast/trial.h"
 
 namespace headroom::forecast {
 
@@ -9,13 +9,6 @@ namespace headroom::forecast {
 // large, and is not kept between forecasts.
 class Model {
  public:
-  // Absolute errors of late, each of a forecast that was made from its past alone.
-  struct Score {
-    double error = 0;
-    double best_rule_error = 0;
-    double size = 0;  // Of the values.
-  };
-
   // The series must not be empty.
   Model(const Series& series, const TimeZone& zone);
 
@@ -27,21 +20,19 @@ class Model {
   std::vector<Duration> seasons() const;
 
  private:
-  struct Trial;
   struct Lead;
 
-  Trial try_lead(int lead) const;
-  Lead fit_lead(int lead, double interval) const;
+  std::optional<Lead> fit_lead(int lead, double interval) const;
   std::vector<Lead> fit_leads(double farthest, double interval) const;
+  const Grid& grid() const { return experts_.grid(); }
   float day_spread(int origin, int target) const;
 
   Time end_;
   bool never_negative_;
   float jitter_;
-  Grid grid_;
-  std::optional<int> cycle_;
   Experts experts_;
   std::vector<Experts::Origin> origins_;  // To learn from, oldest first.
+  Experts::Origin present_;
 };
 
 }  // namespace headroom::forecast

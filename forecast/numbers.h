@@ -26,6 +26,11 @@ inline int size_of(const auto& container) {
   return static_cast<int>(container.size());
 }
 
+// To a multiple of `unit`. The number must be positive.
+inline int round_up(int number, int unit) {
+  return (number + unit - 1) / unit * unit;
+}
+
 // Unknown outside the values.
 inline float at(const Values& values, int index) {
   return index >= 0 && index < size_of(values) ? values[index] : kUnknown;
@@ -59,12 +64,15 @@ class Few {
 
   // The mean of the middle half: nearly as robust as the median, and less noisy.
   float midmean() const {
-    if (count_ < 3) return ranked(0);
+    if (count_ < 3) return median();
     const int cut = (count_ + 1) / 4;
     float sum = 0;
     for (int i = cut; i < count_ - cut; ++i) sum += sorted_[i];
     return sum / static_cast<float>(count_ - (2 * cut));
   }
+
+  // Of two values, the higher may be a one-off spike.
+  float midmean_or_least() const { return count_ < 3 ? ranked(0) : midmean(); }
 
  private:
   std::array<float, kMost> sorted_{};
@@ -93,6 +101,10 @@ class RangeMeans {
   std::vector<double> sums_;
   std::vector<int> counts_;
 };
+
+inline float mean_of(const Values& values) {
+  return RangeMeans(values).between(0, size_of(values));
+}
 
 inline float quantile_of(Values values, double share) {
   if (values.empty()) return kUnknown;

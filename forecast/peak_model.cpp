@@ -1,168 +1,110 @@
 #include "forecast/peak_model.h"
 
-#include "forecast/cycle.h"
 #include "forecast/quantile_regression.h"
 
 namespace headroom::forecast {
 namespace {
 
+constexpr int kMostStepsInLead = 20;
 constexpr int kRecentCells = 60;
 constexpr int kFewestCases = 20;
-using Hints = PeakModel::Hints;
-using Inputs = std::array<float, 19>;
+constexpr double kMostCases = 2500;
 
-// For each cell, the highest value from `from` to `to` cells after it.
-Values highest_within(const Values& values, int from, int to) {
-  Values highest(values.size(), -INFINITY);
-  const int size = size_of(values);
-  for (int shift = from; shift <= to; ++shift) {
-    for (int i = std::max(0, -shift); i < std::min(size, size - shift); ++i)
-      highest[i] = std::max(highest[i], values[i + shift]);
-  }
-  std::ranges::replace(highest, -INFINITY, kUnknown);
-  return highest;
-}
-
-// What the same stretch of earlier days, weeks and cycles held.
-class Precedents {
- public:
-  Precedents(const Grid& grid, int lead)
-      : values_(grid.values),
-        day_(grid.cells(kDay)),
-        reach_(lead + 10),
-        cycle_(find_cycle(grid)),
-        peaks_(highest_within(values_, 1, lead)),
-        wide_peaks_(highest_within(values_, -10, reach_)),
-        lead_(lead) {}
-
-  float peak_after(int cell) const { return peaks_[cell]; }
-
-  // From the cells up to `known_until` alone.
-  Hints at_cell(int cell, int known_until) const {
-    Few peaks, wide, rises, week_rises, cycle_peaks, cycle_rises;
-    for_turns(cell, known_until - reach_, day_, 7, [&](int then) {
-      peaks.add(peaks_[then]);
-      wide.add(wide_peaks_[then]);
-      rises.add(peaks_[then] - values_[then]);
-    });
-    for_turns(cell, known_until - lead_, 7 * day_, 3,
-              [&](int then) { week_rises.add(peaks_[then] - values_[then]); });
-    if (cycle_) {
-      for_turns(cell, known_until - lead_, *cycle_, 7, [&](int then) {
-        cycle_peaks.add(peaks_[then]);
-        cycle_rises.add(peaks_[then] - values_[then]);
-      });
-    }
-    // The second highest, since the highest may have been a one-off.
-    const auto high = [](const Few& few) { return few.ranked(few.count() - 2); };
-    const float rise = rises.midmean();
-    return {peaks.midmean(),      high(wide),
-            high(cycle_peaks),    rise,
-            high(rises),          week_rises.count() < 2 ? rise : week_rises.median_near(rise),
-            cycle_rises.midmean()};
-  }
-
- private:
-  static void for_turns(int cell, int latest, int period, int turns, auto visit) {
-    int then = cell - ((cell - latest + period - 1) / period * period);
-    for (int turn = 0; turn < turns && then >= 0; ++turn, then -= period) visit(then);
-  }
-
-  const Values& values_;
-  int day_;
-  int reach_;
-  std::optional<int> cycle_;
-  Values peaks_;
-  Values wide_peaks_;
-  int lead_;
+// The cells just before one cell, as they stand against its value.
+struct Window {
+  float mean = 0;
+  float highest = 0;
+  float movement = 0;
 };
 
-// All are in the series' unit, and explain the rise from the present value.
-Inputs inputs_at(const Values& values, int cell, const Hints& hints, float unit) {
+Window window_before(const Values& values, int cell, int length) {
+  Window window;
+  float later = 0;
+  int count = 0;
+  for (int then = cell - 1; then >= std::max(0, cell - length); --then) {
+    const float value = values[then] - values[cell];
+    if (!known(value)) continue;
+    window.mean += value;
+    window.highest = std::max(window.highest, value);
+    window.movement += std::abs(value - later);
+    later = value;
+    ++count;
+  }
+  const auto divisor = static_cast<float>(std::max(count, 1));
+  return {window.mean / divisor, window.highest, window.movement / divisor};
+}
+
+// What may explain the rise from a cell's value. All are in the series' unit, so a fit holds at any scale.
+auto inputs_at(const Values& values, int cell, const Precedent& before, float usual_size) {
   const float now = values[cell];
-  struct Window {
-    float mean, highest, movement;
-  };
-  float sum = 0, highest = now, movement = 0, later = now;
-  int count = 0, back = 1;
-  const auto extend_to = [&](int cells) {
-    for (; back <= std::min(cells, cell); ++back) {
-      const float value = values[cell - back];
-      if (!known(value)) continue;
-      sum += value - now;
-      highest = std::max(highest, value);
-      movement += std::abs(value - later);
-      later = value;
-      ++count;
-    }
-    const auto divisor = static_cast<float>(std::max(count, 1));
-    return Window{sum / divisor, highest - now, movement / divisor};
-  };
-  const Window latest = extend_to(1);
-  const Window near = extend_to(5);
-  const Window middle = extend_to(15);
-  const Window far = extend_to(kRecentCells);
+  const Window latest = window_before(values, cell, 1);
+  const Window near = window_before(values, cell, 5);
+  const Window middle = window_before(values, cell, 15);
+  const Window far = window_before(values, cell, kRecentCells);
   const auto above_now = [&](float level) { return std::max(0.0F, known_or(level - now, 0)); };
-  return {unit,
-          std::abs(now),
-          latest.mean,
-          latest.movement,
-          near.mean,
-          near.movement,
-          middle.mean,
-          middle.highest,
-          middle.movement,
-          far.mean,
-          far.highest,
-          far.movement,
-          above_now(hints[0]),
-          above_now(hints[1]),
-          above_now(hints[2]),
-          known_or(hints[3], 0),
-          known_or(hints[4], 0),
-          known_or(hints[5], 0),
-          known_or(hints[6], 0)};
+  return std::array{usual_size,
+                    std::abs(now),
+                    latest.mean,
+                    latest.movement,
+                    near.mean,
+                    near.movement,
+                    middle.mean,
+                    middle.highest,
+                    middle.movement,
+                    far.mean,
+                    far.highest,
+                    far.movement,
+                    above_now(before.usual_peak),
+                    above_now(before.high_peak_nearby),
+                    above_now(before.high_cycle_peak),
+                    known_or(before.usual_rise, 0),
+                    known_or(before.high_rise, 0),
+                    known_or(before.weekday_rise, 0),
+                    known_or(before.cycle_rise, 0)};
 }
 
 }  // namespace
 
 PeakModel::PeakModel(const History& history, const TimeZone& zone, Duration lead, double quantile,
                      Duration lifetime)
-    : step_(step_for(lead / 20)) {
-  const Series series = history.recent(3 * kWeek + kDay);
+    : step_(step_for(lead / kMostStepsInLead)) {
+  const Series series = history.recent((3 * kWeek) + kDay);
   fitted_ = series.back().time;
   const Grid grid(series, step_, zone);
   const int lead_cells = grid.cells(lead);
   const Precedents precedents(grid, lead_cells);
-  for (Duration ahead{}; ahead <= lifetime + step_; ahead += step_)
-    hints_.push_back(
-        precedents.at_cell(static_cast<int>(std::lround(grid.position(fitted_ + ahead))), grid.last()));
+  precedents_.reserve((lifetime / step_) + 1);
+  for (Duration ahead{}; ahead <= lifetime; ahead += step_) {
+    const auto cell = static_cast<int>(std::lround(grid.position(fitted_ + ahead)));
+    precedents_.push_back(precedents.after(std::max(cell, grid.last()), grid.last()));
+  }
 
-  // Averaged history has lost its peaks, so it teaches nothing about them.
-  const int oldest =
-      std::min(grid.last(), std::max(grid.cells(std::min(history.detailed_span(), kWeek)), 100 * lead_cells));
-  const int first = grid.last() - oldest;
-  unit_ = known_or(RangeMeans(grid.values).between(first, grid.last()), 0);
+  // Averaged history has lost its short peaks, so only a long lead learns from it.
+  const Duration useful = std::max(std::min(history.detailed_span(), kWeek), 100 * lead);
+  const int first = std::max(0, grid.last() - grid.cells(useful));
+  const double stride = std::max(1.0, (grid.last() - first) / kMostCases);
+  usual_size_ = std::abs(RangeMeans(grid.values).between(first, grid.last()));
   Cases cases;
-  const double stride = std::max(1.0, oldest / double(2500));
-  for (double position = first; position <= grid.last() - lead_cells; position += stride) {
-    const int cell = static_cast<int>(position);
+  for (int turn = 0; first + (turn * stride) <= grid.last() - lead_cells; ++turn) {
+    const int cell = first + static_cast<int>(turn * stride);
     const float rise = precedents.peak_after(cell) - grid.values[cell];
-    if (known(rise)) cases.add(inputs_at(grid.values, cell, precedents.at_cell(cell, cell), unit_), rise, 1);
+    if (known(rise))
+      cases.add(inputs_at(grid.values, cell, precedents.after(cell, cell), usual_size_), rise, 1);
   }
   if (cases.count() < kFewestCases) return;
   median_ = fit_quantile(cases, 0.5);
-  upper_ = fit_quantile(cases, quantile);
+  at_quantile_ = fit_quantile(cases, quantile);
 }
 
-Peak PeakModel::predict(const History& history) const {
+PeakModel::Estimate PeakModel::estimate(const History& history) const {
   const Series series = history.recent(step_ * kRecentCells);
   const Grid grid(series, step_);
-  const auto index = std::min<size_t>((series.back().time - fitted_ + step_ / 2) / step_, hints_.size() - 1);
-  const Inputs inputs = inputs_at(grid.values, grid.last(), hints_[index], unit_);
+  const auto age =
+      std::min<size_t>((series.back().time - fitted_ + step_ / 2) / step_, precedents_.size() - 1);
+  const auto inputs = inputs_at(grid.values, grid.last(), precedents_[age], usual_size_);
   const double now = grid.values.back();
-  const double median = std::max(series.back().value, now + dot(median_, inputs));
-  return {median, std::max(median, now + dot(upper_, inputs))};
+  return {now + dot(median_, inputs), now + dot(at_quantile_, inputs),
+          window_before(grid.values, grid.last(), 15).movement};
 }
 
 }  // namespace headroom::forecast

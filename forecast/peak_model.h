@@ -1,10 +1,7 @@
 #pragma once
 
-#include <deque>
-
-#include "forecast/grid.h"
 #include "forecast/history.h"
-#include "forecast/predictor.h"
+#include "forecast/precedents.h"
 
 namespace headroom::forecast {
 
@@ -12,24 +9,25 @@ namespace headroom::forecast {
 // did at this time before. It is small, and answers for each new point without a fit.
 class PeakModel {
  public:
+  struct Estimate {
+    double median = 0;
+    double at_quantile = 0;
+    double movement = 0;  // The mean size of recent changes.
+  };
+
   // The history must not be empty. The fit serves for `lifetime` after its last point.
   PeakModel(const History& history, const TimeZone& zone, Duration lead, double quantile, Duration lifetime);
 
   // The history must be the fitted one, with any later points.
-  Peak predict(const History& history) const;
-
-  static constexpr int kHints = 7;
-  using Hints = std::array<float, kHints>;
+  Estimate estimate(const History& history) const;
 
  private:
   Duration step_;
   Time fitted_;
-  std::vector<Hints> hints_;  // For each step of the lifetime.
-  float unit_ = 0;
-  Values median_;
-  Values upper_;
-  float median_shift_ = 0;
-  float upper_shift_ = 0;
+  std::vector<Precedent> precedents_;  // For each step of the lifetime.
+  float usual_size_ = 0;
+  Values median_;  // Coefficients. With too little history there are none, and the estimate is the present.
+  Values at_quantile_;
 };
 
 }  // namespace headroom::forecast

@@ -2,7 +2,7 @@
 
 #include "forecast/history.h"
 #include "forecast/model.h"
-#include "forecast/peak_model.h"
+#include "forecast/peak_tracker.h"
 #include "forecast/stored_format.h"
 
 namespace headroom::forecast {
@@ -11,12 +11,9 @@ namespace {
 constexpr Duration kLeastHistory = 1h;
 constexpr int kFewestSteps = 12;
 constexpr Duration kScoredLead = 10min;
-constexpr size_t kMostPeakModels = 2;
-
-// A young history changes fast, and is cheap to fit.
-Duration lifetime_of_fit(const History& history, Duration longest) {
-  return std::clamp<Duration>(history.span() / 8, 5min, longest);
-}
+constexpr double kPoorSkill = 2;
+constexpr double kPoorError = 1;  // Forecasting zero would do as well.
+constexpr size_t kMostPeakTrackers = 2;
 
 Standing assess(const History& history, const TimeZone& zone) {
   const Series series = history.all();
@@ -29,16 +26,10 @@ Standing assess(const History& history, const TimeZone& zone) {
   standing.error = score->error / std::max(score->size, negligible);
   standing.skill = (score->error + negligible) / (score->best_rule_error + negligible);
   standing.seasons = model.seasons();
-  standing.verdict = standing.skill > 1.5 ? Standing::Verdict::Poor : Standing::Verdict::Good;
+  standing.verdict = standing.skill > kPoorSkill || standing.error > kPoorError ? Standing::Verdict::Poor
+                                                                                : Standing::Verdict::Good;
   return standing;
 }
-
-struct PeakFit {
-  Duration lead;
-  double quantile;
-  Time expires;
-  PeakModel model;
-};
 
 }  // namespace
 
@@ -47,7 +38,7 @@ struct Predictor::State {
   History history;
   Standing standing{.history_needed = kLeastHistory};
   Time standing_expires = Time::min();
-  std::vector<PeakFit> peaks;
+  std::vector<PeakTracker> peaks;
 };
 
 Predictor::Predictor(TimeZone zone) : state_(std::make_unique<State>()) {
@@ -88,7 +79,8 @@ Standing Predictor::standing() {
   State& state = *state_;
   if (const auto point = last(); point && point->time >= state.standing_expires) {
     state.standing = assess(state.history, state.zone);
-    state.standing_expires = point->time + lifetime_of_fit(state.history, 12h);
+    const bool good = state.standing.verdict == Standing::Verdict::Good;
+    state.standing_expires = point->time + lifetime_of_fit(state.history, good ? 12h : 2h);
   }
   Standing standing = state.standing;
   standing.history = state.history.span();
@@ -102,23 +94,19 @@ std::vector<Band> Predictor::forecast(Duration step, size_t count, double interv
 }
 
 std::optional<Peak> Predictor::peak(Duration lead, double quantile) {
-  const auto point = last();
-  if (!point) return std::nullopt;
+  if (!last()) return std::nullopt;
   // A learned lead time moves a little with every pod, which is not worth a fit.
   lead = std::chrono::ceil<std::chrono::minutes>(std::clamp<Duration>(lead, 1min, kWeek));
   quantile = std::clamp(quantile, 0.001, 0.999);
 
-  auto& fits = state_->peaks;
-  std::erase_if(fits, [&](const PeakFit& fit) { return point->time >= fit.expires; });
-  auto fit =
-      std::ranges::find_if(fits, [&](const PeakFit& f) { return f.lead == lead && f.quantile == quantile; });
-  if (fit == fits.end()) {
-    if (fits.size() == kMostPeakModels) fits.erase(fits.begin());
-    const Duration lifetime = lifetime_of_fit(state_->history, 6h);
-    fit = fits.insert(fits.end(), {lead, quantile, point->time + lifetime,
-                                   PeakModel(state_->history, state_->zone, lead, quantile, lifetime)});
+  auto& trackers = state_->peaks;
+  auto tracker =
+      std::ranges::find_if(trackers, [&](const PeakTracker& t) { return t.answers(lead, quantile); });
+  if (tracker == trackers.end()) {
+    if (trackers.size() == kMostPeakTrackers) trackers.erase(trackers.begin());
+    tracker = trackers.emplace(trackers.end(), lead, quantile);
   }
-  return fit->model.predict(state_->history);
+  return tracker->peak(state_->history, state_->zone);
 }
 
 std::string Predictor::save(size_t most_bytes) const {
@@ -131,6 +119,10 @@ Result<Predictor> Predictor::restore(std::string_view saved, TimeZone zone) {
   Predictor predictor(std::move(zone));
   predictor.observe(*series);
   return predictor;
+}
+
+bool Predictor::is_from_newer_version(std::string_view saved) {
+  return has_newer_version(saved);
 }
 
 }  // namespace headroom::forecast

@@ -25,7 +25,7 @@ Profile smoothed(Profile profile, int radius) {
 }
 
 float midmean(const Few& turns, int /*cell*/) {
-  return turns.midmean();
+  return turns.midmean_or_least();
 }
 
 // What the cycle adds to the daily shape.
@@ -55,9 +55,19 @@ Profiles::Profiles(const Grid& grid, std::optional<int> cycle_period) {
   const auto near_median_day = [&](const Few& turns, int cell) {
     return turns.median_near(median_day.seen_from(grid.last(), cell));
   };
-  smooth_day = smoothed(over_turns(values, day, 14, midmean), radius(1min * int(15)));
-  recent_day = smoothed(over_turns(values, day, 3, near_median_day), radius(1min * int(5)));
-  week = smoothed(over_turns(values, 7 * day, 4, near_median_day), radius(1min * int(15)));
+  smooth_day = smoothed(over_turns(values, day, 7, midmean), radius(15min));
+  recent_day = smoothed(over_turns(values, day, 3, near_median_day), radius(5min));
+  // With one week to go by, only a difference that lasted for hours is believed.
+  const auto usual_weekday = [&](const Few& weeks, int cell) {
+    if (weeks.count() != 1) return near_median_day(weeks, cell);
+    Few differences;
+    for (int probe = -2; probe <= 2; ++probe) {
+      const int shift = probe * radius(45min);
+      differences.add(at(values, cell + shift - (7 * day)) - median_day.seen_from(grid.last(), cell + shift));
+    }
+    return median_day.seen_from(grid.last(), cell) + differences.median();
+  };
+  week = smoothed(over_turns(values, 7 * day, 4, usual_weekday), radius(5min));
   if (cycle_period) {
     cycle = over_turns(values, *cycle_period, 5, midmean);
     cycle_on_day = cycle_beside(grid, smooth_day, *cycle_period);

@@ -15,7 +15,7 @@ struct Profile {
   // The value for `target`, or for the same phase of an earlier turn if that was not yet known at `origin`.
   float seen_from(int origin, int target) const {
     const int early = target - origin - notice;
-    return at(values, early <= 0 ? target : target - ((early + period - 1) / period * period));
+    return at(values, early <= 0 ? target : target - round_up(early, period));
   }
 };
 
@@ -24,7 +24,7 @@ struct Profiles {
   Profiles(const Grid& grid, std::optional<int> cycle_period);
 
   Profile median_day;    // Of the last seven, with all its detail.
-  Profile smooth_day;    // Of the last two weeks, with little noise.
+  Profile smooth_day;    // Of the same, with little noise.
   Profile recent_day;    // Of the last three, for habits that change.
   Profile week;          // Of the same weekdays.
   Profile cycle;         // Of the other cycle's last few turns.

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view kMagic = "HRF";
 constexpr uint8_t kVersion = 1;
+constexpr size_t kHeaderBytes = kMagic.size() + 1;
 constexpr size_t kChecksumBytes = 4;
 constexpr int kDroppedBits = 13;                        // Of a float's 23 bits of fraction.
 constexpr int64_t kInfiniteCode = int64_t{0xff} << 10;  // The code that an infinite float would have.
@@ -58,6 +59,16 @@ std::string checksum(std::string_view bytes) {
   std::string result;
   for (size_t i = 0; i < kChecksumBytes; ++i) result.push_back(static_cast<char>(hash >> (8 * i)));
   return result;
+}
+
+// Every version keeps this header and checksum, so that damage is never taken for a newer version.
+bool is_intact(std::string_view bytes) {
+  return bytes.size() >= kHeaderBytes + kChecksumBytes && bytes.starts_with(kMagic) &&
+         bytes.ends_with(checksum(bytes.substr(0, bytes.size() - kChecksumBytes)));
+}
+
+uint8_t version_of(std::string_view bytes) {
+  return static_cast<uint8_t>(bytes[kMagic.size()]);
 }
 
 int64_t second_of(const Point& point) {
@@ -116,15 +127,16 @@ std::string encode(const Series& series, size_t most_bytes) {
   return bytes + checksum(bytes);
 }
 
+bool has_newer_version(std::string_view bytes) {
+  return is_intact(bytes) && version_of(bytes) > kVersion;
+}
+
 Result<Series> decode(std::string_view bytes) {
-  const size_t header = kMagic.size() + 1;
-  if (bytes.size() < header + kChecksumBytes || !bytes.starts_with(kMagic))
-    return fail("the saved history is damaged: it has no header");
-  if (const auto version = static_cast<uint8_t>(bytes[kMagic.size()]); version != kVersion)
-    return fail("the saved history has version {}, and this program reads version {}", version, kVersion);
-  const std::string_view content = bytes.substr(0, bytes.size() - kChecksumBytes);
-  if (!bytes.ends_with(checksum(content))) return fail("the saved history is damaged: its checksum is wrong");
-  auto series = decode_points(content.substr(header));
+  if (!is_intact(bytes)) return fail("the saved history is damaged: its header or its checksum is wrong");
+  if (version_of(bytes) != kVersion)
+    return fail("the saved history has version {}, and this program reads version {}", version_of(bytes),
+                kVersion);
+  auto series = decode_points(bytes.substr(kHeaderBytes, bytes.size() - kHeaderBytes - kChecksumBytes));
   if (!series) return fail("the saved history is damaged: a point is cut short or out of range");
   return std::move(*series);
 }

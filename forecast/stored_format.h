@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/result.h"
 #include "base/series.h"
 
 namespace headroom::forecast {
@@ -12,5 +13,7 @@ namespace headroom::forecast {
 std::string encode(const Series& series, size_t most_bytes);
 
 Result<Series> decode(std::string_view bytes);
+
+bool has_newer_version(std::string_view bytes);
 
 }  // namespace headroom::forecast

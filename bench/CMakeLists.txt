@@ -1,0 +1,2 @@
+add_executable(headroom_forecast_bench forecast_bench.cpp)
+target_link_libraries(headroom_forecast_bench PRIVATE headroom_forecast)

@@ -112,7 +112,8 @@ float Experts::extrapolate(int origin, int lead) const {
   const int back = std::min(lead, origin - width + 1);
   const float level = means_.between(origin - width + 1, origin);
   const float rise = known_or(level - means_.between(origin - back - width + 1, origin - back), 0);
-  return level + (rise / static_cast<float>(std::max(back, 1)) * static_cast<float>(lead + (width / 2)));
+  const int reach = lead + (width / 2);  // The level is that of the middle of its stretch.
+  return level + (rise / static_cast<float>(std::max(back, 1)) * static_cast<float>(reach));
 }
 
 void Experts::guess(const Origin& origin, int target, Values& guesses) const {

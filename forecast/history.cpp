@@ -46,10 +46,10 @@ void History::coarsen_oldest(size_t tier) {
   }
   const uint32_t width = kLayout[tier + 1].seconds;
   const uint32_t first = samples.front().second;
-  uint32_t count = 0;
+  uint32_t count = 1;
   uint32_t delays = 0;
-  double sum = 0;
-  for (; samples.front().second / width == first / width; samples.pop_front()) {
+  double sum = samples.front().value;
+  for (samples.pop_front(); samples.front().second / width == first / width; samples.pop_front()) {
     ++count;
     delays += samples.front().second - first;
     sum += samples.front().value;

@@ -157,7 +157,7 @@ TEST(Forecast, AnswersFromAnyLengthOfHistory) {
 
 TEST(Forecast, SurvivesExtremeValues) {
   const Shape wild = [](Duration time) {
-    return time % 35min == 0s ? -1e300 : time % 55min == 0s ? 1e300 : 1e-300;
+    return std::array{-1e300, 1e-300, 1e300, 0.0, 1.0}[(time / 5min) * (time / 35min) % 5];
   };
   Predictor predictor = having_seen(sample(wild, 5min, 3 * kOneDay));
   expect_sound(predictor.forecast(5min, 288, 0.9));

@@ -1,2 +1,5 @@
-add_executable(scaling_bench scaling_bench.cpp)
-target_link_libraries(scaling_bench PRIVATE headroom_simulator headroom_tests_support)
+add_executable(headroom_scaling_bench scaling_bench.cpp)
+target_link_libraries(headroom_scaling_bench PRIVATE headroom_simulator headroom_tests_support)
+
+add_executable(headroom_forecast_bench forecast_bench.cpp)
+target_link_libraries(headroom_forecast_bench PRIVATE headroom_forecast)

@@ -118,7 +118,7 @@ void measure(const std::string& folder, const std::string& annotations) {
 int main(int argc, char** argv) {
   using namespace headroom;
   if (argc < 2) {
-    std::cerr << "Usage: scaling_bench FOLDER_OF_TRACES ['headroom.dev/quantile: \"0.95\", ...']\n";
+    std::cerr << "Usage: headroom_scaling_bench FOLDER_OF_TRACES ['headroom.dev/quantile: \"0.95\", ...']\n";
     return 2;
   }
   log::configure(log::Level::Error, log::Format::Text);

@@ -36,6 +36,12 @@ Json plain_scalar(const std::string& text) {
   return number;
 }
 
+// yaml-cpp would read a file whose lines end in carriage returns alone as one line.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
 std::string too_deep() {
   return fmt::format("nested deeper than the limit of {} levels", kDeepestYaml);
 }
@@ -127,7 +133,7 @@ Result<std::vector<std::string>> yaml_to_json(const std::string& text) {
   try {
     Converter converter;
     std::vector<std::string> documents;
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
+    for (const YAML::Node& document : YAML::LoadAll(with_line_feeds(text))) {
       if (!document.IsNull()) documents.push_back(to_text(converter.convert(document, 0)));
     }
     return documents;

@@ -21,9 +21,9 @@ std::string metric_title(const kube::MetricSpec& metric) {
     return fmt::format("{} {} utilization (percentage of request)", id.name,
                        id.container.empty() ? "resource" : "container resource");
   }
-  const std::string name = id.selector.empty() ? id.name : fmt::format("{}({})", id.name, id.selector.text());
-  if (id.type == MetricType::Object) return fmt::format("{} metric {}", id.described->kind, name);
-  return fmt::format("{} metric {}", id.type == MetricType::Pods ? "pods" : "external", name);
+  if (id.type == MetricType::Pods) return "pods metric " + id.name;
+  if (id.type == MetricType::Object) return fmt::format("{} metric {}", id.described->kind, id.name);
+  return fmt::format("external metric {}({})", id.name, id.selector.empty() ? "nil" : id.selector.text());
 }
 
 std::string failure_text(const kube::MetricSpec& metric, const Error& error) {

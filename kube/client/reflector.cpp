@@ -7,8 +7,9 @@ namespace {
 
 constexpr int kPageSize = 250;
 constexpr Duration kListTimeout = 90s;
-constexpr Duration kShortestWatchLife = 5min;
-constexpr Duration kDeadAfter = 90s;     // The server sends a bookmark about once a minute.
+// Bookmarks are not promised, so the server is asked to end each watch before it would count as dead.
+constexpr Duration kShortestWatchLife = 60s;
+constexpr Duration kDeadAfter = 90s;
 constexpr Duration kHealthyAfter = 10s;  // A watch that lasts this long was not refused.
 constexpr int kGatewayTimeout = 504;     // "Too large resource version", as after a restore of etcd.
 
@@ -87,7 +88,7 @@ void Reflector::watch() {
       resource_.path(), {{"watch", "true"},
                          {"allowWatchBookmarks", "true"},
                          {"resourceVersion", version_},
-                         {"timeoutSeconds", std::to_string(with_jitter(kShortestWatchLife, 1) / 1s)}});
+                         {"timeoutSeconds", std::to_string(with_jitter(kShortestWatchLife, 0.25) / 1s)}});
   step_ = client_.stream(
       path, kDeadAfter, [this](std::string_view line) { on_event(line); },
       [this](const Result<>& outcome) { on_watch_ended(outcome); });

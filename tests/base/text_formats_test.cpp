@@ -75,6 +75,10 @@ TEST(Yaml, TakesMergeKeysAByteOrderMarkAndWindowsLineEnds) {
               ElementsAre(R"({"x":{"a":1,"b":2},"z":{"a":1,"b":3}})"));
 }
 
+TEST(Yaml, TakesLinesThatEndInCarriageReturns) {
+  EXPECT_THAT(must(yaml_to_json("# Comment\ra: 1\rb: 2\r")), ElementsAre(R"({"a":1,"b":2})"));
+}
+
 TEST(Yaml, NamesTheLineOfAnError) {
   EXPECT_THAT(error_of(yaml_to_json("a: 1\nb: [1, 2\nc: 3")), HasSubstr("line 3"));
 }

@@ -96,6 +96,7 @@ TEST_F(Predicting, TheSimulatorGivesTheSameReplicasAsTheRealControlPlane) {
   for (const int load : cores) {
     set_load("web", "cpu", load);
     expect_running("web", 2 * load);
+    let_sync(headroom, 10);  // Until the policies have forgotten this step, as they have in the trace.
   }
   std::vector<int> actual;
   const std::string log = headroom.log();

@@ -13,7 +13,8 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kWrongCall = 2;
 
-constexpr const char* kOverview = R"(Headroom scales Kubernetes workloads, and places their pods.
+constexpr const char* kOverview =
+    R"(Headroom scales Kubernetes workloads, ahead of their load if you ask, and places their pods.
 It serves ordinary HorizontalPodAutoscalers, and binds the pods that have schedulerName: headroom.
 )";
 

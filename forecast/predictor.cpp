@@ -26,8 +26,11 @@ Standing assess(const History& history, const TimeZone& zone) {
   standing.error = score->error / std::max(score->size, negligible);
   standing.skill = (score->error + negligible) / (score->best_rule_error + negligible);
   standing.seasons = model.seasons();
-  standing.verdict = standing.skill > kPoorSkill || standing.error > kPoorError ? Standing::Verdict::Poor
-                                                                                : Standing::Verdict::Good;
+  // On a load that repeats exactly, a simple rule is perfect, and being many times worse than that is
+  // harmless.
+  constexpr double kHarmlessError = 0.1;
+  const bool poor = standing.error > (standing.skill > kPoorSkill ? kHarmlessError : kPoorError);
+  standing.verdict = poor ? Standing::Verdict::Poor : Standing::Verdict::Good;
   return standing;
 }
 

@@ -192,7 +192,7 @@ class Reader {
     // A pod from a cluster was admitted there, by rules that may be gone or not among these files.
     const bool from_a_cluster = static_cast<bool>(document.json["metadata"]["uid"]);
     kube::Pod pod =
-        from_a_cluster ? kube::decode_pod(document.json) : admission_.admit(document.ns, document.json).pod;
+        from_a_cluster ? kube::decode_pod(document.json) : admission_.admit(document.ns, document.json);
     complete(pod.meta, document);
     if (!pod.finished()) manifests_.pods.push_back(std::move(pod));
   }

@@ -13,8 +13,7 @@ namespace headroom::simulator {
 struct Workload {
   kube::ApiResource resource;
   kube::Scale scale;
-  kube::Pod pod;                           // Its template as the API server would admit it, with no uid.
-  std::vector<kube::ResourceList> limits;  // Of pod.shape->containers, in order.
+  kube::Pod pod;  // Its template as the API server would admit it, with no uid.
 };
 
 struct Manifests {

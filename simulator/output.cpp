@@ -49,7 +49,7 @@ render::Chart demand_chart(const WorkloadRun& run) {
       unit_of(run.metric),
       {{"Demand", Line::Style::Area, series_of(run, [](const Row& row) { return row.demand; })}}};
   if (const std::optional<double> capacity = run.pod_capacity) {
-    chart.title = "Demand, and what the ready pods can serve";
+    chart.title = "Demand and capacity";
     chart.lines.push_back({"Ready capacity", Line::Style::Steps,
                            series_of(run, [&](const Row& row) { return row.ready * *capacity; })});
   }
@@ -68,7 +68,7 @@ render::Chart demand_chart(const WorkloadRun& run) {
 
 render::Chart replica_chart(const WorkloadRun& run) {
   render::Chart chart{
-      "Replicas; point at a decision for its reason",
+      "Replicas",
       "pods",
       {{"Replicas", Line::Style::Steps, series_of(run, [](const Row& row) { return row.replicas; })}}};
   for (const Rescale& rescale : run.rescales) {
@@ -151,11 +151,14 @@ std::string as_html(const Scenario& scenario, const std::vector<Run>& runs, cons
                              "time short is how long there was any.",
                              summary_table(scenario, runs)});
   for (size_t i = 0; i < runs.front().workloads.size(); ++i) {
-    for (const Run& run : runs) {
-      const WorkloadRun& workload = run.workloads[i];
-      report.sections.push_back(
-          {.title = fmt::format("{}: {}", name_of(workload.workload, run), kModes[run.mode]),
-           .charts = {demand_chart(workload), replica_chart(workload)}});
+    render::Section& section = report.sections.emplace_back();
+    section.title = name_of(runs.front().workloads[i].workload, runs.front());
+    section.text = "Point at a dot on the replicas for the reason of that decision.";
+    for (const auto chart_of : {demand_chart, replica_chart}) {
+      for (const Run& run : runs) {
+        render::Chart& chart = section.charts.emplace_back(chart_of(run.workloads[i]));
+        if (runs.size() > 1) chart.title += fmt::format(": {}", kModes[run.mode]);
+      }
     }
   }
   return render::to_html(report);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "hpa/decision/arithmetic.h"
 #include "hpa/decision/history.h"
 #include "hpa/prediction/learner.h"
 #include "simulator/load_source.h"

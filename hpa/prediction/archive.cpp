@@ -1,5 +1,7 @@
 #include "hpa/prediction/archive.h"
 
+#include <algorithm>
+
 #include "base/http/message.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -9,6 +11,13 @@ namespace {
 
 constexpr Duration kSaveEvery = 15min;
 constexpr Duration kKeptUnusedFor = 24h;
+
+bool is_from_newer_version(const kube::LoadHistory& history) {
+  const auto is_newer = [](const auto& series) {
+    return forecast::Predictor::is_from_newer_version(series.second);
+  };
+  return history.version > kube::LoadHistory::kVersion || std::ranges::any_of(history.series, is_newer);
+}
 
 }  // namespace
 
@@ -27,7 +36,7 @@ Learner& Archive::learner_for(const kube::Autoscaler& autoscaler) {
   if (!stored) return entry.learner;
 
   entry.looked_at_store = true;
-  if (stored->version > kube::LoadHistory::kVersion) {
+  if (is_from_newer_version(*stored)) {
     log::warning(
         "a LoadHistory is from a newer Headroom, so it is left alone and load is learned in memory only",
         {{"object", key.text()}});
@@ -50,8 +59,7 @@ void Archive::save_if_due(const kube::Autoscaler& autoscaler, const kube::Object
   const Time now = loop_.now();
   const auto stored = stored_.find(key);
   if (now - entry.last_saved < kSaveEvery) return;
-  if (stored &&
-      (stored->version > kube::LoadHistory::kVersion || std::chrono::abs(now - stored->saved) < kSaveEvery))
+  if (stored && (std::chrono::abs(now - stored->saved) < kSaveEvery || is_from_newer_version(*stored)))
     return;
 
   kube::LoadHistory history = entry.learner.save(now);

@@ -32,7 +32,8 @@ int32_t replicas_for(const forecast::Peak& peak, const Demand& demand, const kub
     load = target > 0 ? load * 100 / target : 0;
   } else if (has_value_target(metric)) {
     // This count is a multiple of the present one, so a standing margin for doubt would compound without end.
-    load = peak.median > stretch * std::max(demand.total, target) ? peak.median / demand.per_replica : 0;
+    load = peak.median > stretch * stretch * std::max(demand.total, target) ? peak.median / demand.per_replica
+                                                                            : 0;
   }
   return ceiling_count(load - kNegligibleLoad);
 }

@@ -14,9 +14,10 @@ PredictiveState describe_prediction(const Outlook& outlook, bool acts) {
   const forecast::Standing& standing = first.standing;
   if (standing.verdict == forecast::Standing::Verdict::Poor) {
     return {false, "PoorForecast",
-            fmt::format("scaling is reactive until the forecast of {} improves: its recent error is {:.1f} "
+            fmt::format("scaling is reactive until the forecast of {} improves: its recent error is {:.0f}% "
+                        "of the demand, and {:.1f} "
                         "times that of the best simple rule",
-                        first.series, standing.skill.value_or(0))};
+                        first.series, 100 * standing.error.value_or(0), standing.skill.value_or(0))};
   }
   using Quarters = std::chrono::duration<int64_t, std::ratio<900>>;
   return {

@@ -140,7 +140,7 @@ int32_t Admission::priority_of(JsonView spec) const {
   return priority;
 }
 
-AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
+kube::Pod Admission::admit(const std::string& ns, JsonView json) const {
   const JsonView spec = json["spec"];
   if (!spec) json.reject("spec is required");
   check_labels(json["metadata"]["labels"]);
@@ -148,8 +148,8 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
   const auto found = limit_ranges_.find(ns);
   const Ranges ranges = found == limit_ranges_.end() ? Ranges() : Ranges(found->second);
 
-  AdmittedPod admitted{.pod = kube::decode_pod(json)};
-  kube::PodShape shape = *admitted.pod.shape;
+  kube::Pod admitted = kube::decode_pod(json);
+  kube::PodShape shape = *admitted.shape;
   const Requirements pod_level = decode_requirements(spec["resources"]);
   shape.pod_requests = pod_level.requests;
   imply_pod_requests(shape, pod_level.limits);
@@ -171,7 +171,6 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
   check_covers(spec, "request", shape.pod_requests, total_of_containers(shape));
   for (const kube::Container& container : twin.containers) {
     check_covers(spec, "limit", pod_level.limits, container.requests);
-    admitted.limits.push_back(container.requests);
   }
   const Requirements total{
       kube::effective_requests({shape.containers, shape.init_containers, shape.pod_requests}),
@@ -181,7 +180,7 @@ AdmittedPod Admission::admit(const std::string& ns, JsonView json) const {
   shape.overhead = decode_amounts(spec["overhead"]);
   shape.priority = priority_of(spec);
   if (shape.scheduler_name.empty()) shape.scheduler_name = "default-scheduler";
-  admitted.pod.shape = std::move(shape);
+  admitted.shape = std::move(shape);
   return admitted;
 }
 

@@ -9,11 +9,6 @@
 
 namespace headroom::simulator {
 
-struct AdmittedPod {
-  kube::Pod pod;
-  std::vector<kube::ResourceList> limits;  // Of pod.shape->containers, in order.
-};
-
 // What the API server does to a new pod: defaults, LimitRanges, priority and validation. A refusal is a
 // DecodeError.
 class Admission {
@@ -22,7 +17,7 @@ class Admission {
   void add_priority_class(JsonView object);
 
   // `json` is a pod or a pod template.
-  AdmittedPod admit(const std::string& ns, JsonView json) const;
+  kube::Pod admit(const std::string& ns, JsonView json) const;
 
  private:
   int32_t priority_of(JsonView spec) const;

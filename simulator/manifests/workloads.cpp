@@ -48,17 +48,17 @@ Workload admit_workload(const Document& document, const Admission& admission) {
   if (!scale.selector) throw DecodeError(scale.selector.error().message);
   if (scale.selector->empty()) spec.reject("selector is required, and must not be empty");
 
-  const AdmittedPod admitted = admission.admit(document.ns, spec["template"]);
-  const Shared<kube::Labels> labels = admitted.pod.meta.labels;
+  const kube::Pod admitted = admission.admit(document.ns, spec["template"]);
+  const Shared<kube::Labels> labels = admitted.meta.labels;
   if (!scale.selector->matches(*labels)) {
     spec["selector"].reject(
         fmt::format("{} does not match the template's labels", quote(scale.selector->text())));
   }
   const kube::Pod pod{
       .meta = {.key = {document.ns, document.id.name}, .labels = labels, .controller = document.id},
-      .shape = admitted.pod.shape,
-      .node_name = admitted.pod.node_name};
-  return {resource_of(document.id), std::move(scale), pod, admitted.limits};
+      .shape = admitted.shape,
+      .node_name = admitted.node_name};
+  return {resource_of(document.id), std::move(scale), pod};
 }
 
 bool is_target(const Workload& workload, const std::string& ns, const kube::Reference& reference) {

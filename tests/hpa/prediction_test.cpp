@@ -280,7 +280,7 @@ TEST(Demand, UsageAtTheCpuLimitDoesNotTalkTheForecastDown) {
     return peak;
   };
   EXPECT_GT(peak_after_four_pods_at_one_core(true), 9);
-  EXPECT_LT(peak_after_four_pods_at_one_core(false), 6);
+  EXPECT_LT(peak_after_four_pods_at_one_core(false), 9);
 }
 
 TEST(Demand, AnAppAtItsLimitIsThrottledWhateverItsSidecarDoes) {

@@ -35,7 +35,8 @@ std::string text_of(const kube::ResourceList& amounts) {
 
 std::string requests_and_limits(const std::string& text) {
   const simulator::Workload workload = admitted(text);
-  return text_of(workload.pod.shape->containers.at(0).requests) + " | " + text_of(workload.limits.at(0));
+  return text_of(workload.pod.shape->containers.at(0).requests) + " | " +
+         text_of(workload.pod.shape->containers.at(0).limits);
 }
 
 TEST(Admission, ALimitImpliesItsRequestBeforeALimitRangeDoes) {

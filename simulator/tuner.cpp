@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "hpa/decision/arithmetic.h"
 #include "hpa/decision/history.h"
+#include "hpa/decision/proposal.h"
 #include "hpa/prediction/learner.h"
 #include "simulator/load_source.h"
 
@@ -15,7 +15,7 @@ namespace {
 constexpr std::array<Duration, 4> kDownWindows{1min, 5min, 15min, 1h};
 constexpr std::array<Duration, 2> kLongerUpWindows{1min, 3min};
 constexpr int kLowestPercent = 5;  // Targets are tried as percentages of what a pod can serve.
-constexpr int kHighestPercent = 100;
+
 constexpr int kExpectedTrials = 32;
 
 double two_digits_down(double value) {
@@ -115,7 +115,9 @@ class Search {
 
   // A higher target is cheaper and serves less, so the highest that serves is found by halving.
   void search_target(Duration down_window) {
-    for (int low = kLowestPercent, high = kHighestPercent; low <= high;) {
+    // Above this, pods that are flat out would still be within tolerance, and the HPA could never scale up.
+    const int highest = hpa::ceiling_count(100 / (1 + hpa::tolerance_of(spec(), scenario_.settings).up)) - 1;
+    for (int low = kLowestPercent, high = highest; low <= high;) {
       const int percent = (low + high) / 2;
       if (serves({target_at(percent), 0s, down_window})) {
         low = percent + 1;

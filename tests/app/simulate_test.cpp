@@ -151,13 +151,12 @@ TEST_F(Simulate, TuneFindsSettingsThatServeAndPrintsThemAsAManifest) {
               AllOf(testing::Gt(0.001), testing::Le(0.005)));
 }
 
-TEST_F(Simulate, TuneGoesPastTheRequestWhereTheLimitIsHigher) {
+TEST_F(Simulate, TuneGoesPastTheRequestButLeavesRoomToScaleUpBelowTheLimit) {
   std::string app = files.read("app.yaml");
   files.write("app.yaml", app.replace(app.find("limits"), 0, "requests: {cpu: 250m}, "));
   write_load(6h);
   const Outcome tuned = run("tune", {"--time-zone=Asia/Tokyo"});
-  EXPECT_THAT(tuned.out, AllOf(testing::ContainsRegex("averageUtilization: [34][0-9][0-9]"),
-                               HasSubstr("time-zone: Asia/Tokyo")));
+  EXPECT_THAT(tuned.out, AllOf(HasSubstr("averageUtilization: 360"), HasSubstr("time-zone: Asia/Tokyo")));
 }
 
 TEST_F(Simulate, ALongGapInTheLoadIsPointedOut) {

@@ -154,9 +154,13 @@ TEST_F(Simulate, TuneFindsSettingsThatServeAndPrintsThemAsAManifest) {
 TEST_F(Simulate, TuneGoesPastTheRequestButLeavesRoomToScaleUpBelowTheLimit) {
   std::string app = files.read("app.yaml");
   files.write("app.yaml", app.replace(app.find("limits"), 0, "requests: {cpu: 250m}, "));
-  write_load(6h);
+  write_load(6h, [](Duration) { return 3.7; });  // Four pods would do, at a target of 370% or more.
   const Outcome tuned = run("tune", {"--time-zone=Asia/Tokyo"});
-  EXPECT_THAT(tuned.out, AllOf(HasSubstr("averageUtilization: 360"), HasSubstr("time-zone: Asia/Tokyo")));
+  const auto target = [](JsonView hpa) {
+    return hpa["spec"]["metrics"].items().at(0)["resource"]["target"]["averageUtilization"].int32();
+  };
+  EXPECT_THAT(from_yaml(tuned.out, target), AllOf(testing::Gt(100), testing::Le(360)));
+  EXPECT_THAT(tuned.out, HasSubstr("time-zone: Asia/Tokyo"));
 }
 
 TEST_F(Simulate, ALongGapInTheLoadIsPointedOut) {

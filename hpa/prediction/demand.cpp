@@ -63,8 +63,9 @@ std::optional<Demand> from_total(const kube::MetricSpec& metric, const Reading& 
 
 bool has_value_target(const kube::MetricSpec& metric) {
   const bool external = metric.id.type == MetricType::External;
-  return !metric.id.is_per_pod() &&
-         !(metric.target.average_value && (external || metric.target_type != kube::TargetType::Value));
+  const bool by_average =
+      metric.target.average_value && (external || metric.target_type != kube::TargetType::Value);
+  return !metric.id.is_per_pod() && !by_average;
 }
 
 bool is_predicted_load(const kube::MetricId& metric, const kube::Reference& target) {

@@ -12,9 +12,9 @@ namespace {
 // each thread that handled one.
 void tune_allocator() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet.
-  mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+  mallopt(M_MMAP_THRESHOLD, 512 * 1024);
+  mallopt(M_TRIM_THRESHOLD, 4 * 1024 * 1024);
   mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MXFAST, 0);
   // NOLINTEND(concurrency-mt-unsafe)
 }
 

@@ -76,7 +76,9 @@ JsonView JsonView::operator[](std::string_view key) const {
 std::vector<JsonView> JsonView::items() const {
   std::vector<JsonView> all;
   if (!present_) return all;
-  for (const Element item : read<simdjson::dom::array>(*this, node_, "a list")) {
+  const auto array = read<simdjson::dom::array>(*this, node_, "a list");
+  all.reserve(array.size());
+  for (const Element item : array) {
     all.push_back({node_of(item), root_});
   }
   return all;
@@ -85,7 +87,9 @@ std::vector<JsonView> JsonView::items() const {
 std::vector<std::pair<std::string_view, JsonView>> JsonView::fields() const {
   std::vector<std::pair<std::string_view, JsonView>> all;
   if (!present_) return all;
-  for (const auto field : read<simdjson::dom::object>(*this, node_, "a map")) {
+  const auto object = read<simdjson::dom::object>(*this, node_, "a map");
+  all.reserve(object.size());
+  for (const auto field : object) {
     all.emplace_back(field.key, JsonView(node_of(field.value), root_));
   }
   return all;

@@ -41,6 +41,7 @@ std::optional<Sample> sample_of(Quantity value, const kube::MetricId& /*metric*/
 template <class Value>
 Result<Reading> reading_of(const ByPod<Value>& samples, const kube::MetricId& metric, const Pods& pods) {
   Reading reading;
+  reading.pods.reserve(pods.size());
   bool any_found = false;
   for (const kube::PodPtr& pod : pods) {
     const auto found = samples->find(pod->meta.key.name);
@@ -65,6 +66,7 @@ Result<Reading> reading_of(Quantity value, const kube::MetricId& metric, const P
 }
 
 struct Gathering {
+  std::vector<kube::MetricSpec> metrics;
   Pods pods;
   Readings readings;
   size_t outstanding = 0;
@@ -75,12 +77,14 @@ struct Gathering {
 
 void gather_readings(metrics::Source& source, std::vector<kube::MetricSpec> metrics,
                      const metrics::PodScope& scope, Pods pods, std::function<void(Readings)> done) {
+  const size_t count = metrics.size();
   const auto gathering = std::make_shared<Gathering>(
-      Gathering{std::move(pods), Readings(metrics.size()), metrics.size(), std::move(done)});
-  for (size_t i = 0; i < metrics.size(); ++i) {
-    const kube::MetricId id = std::move(metrics[i].id);
-    const auto receive = [gathering, i, id](const auto& answer) {
-      gathering->readings[i] = answer ? reading_of(*answer, id, gathering->pods) : fail(answer.error());
+      Gathering{std::move(metrics), std::move(pods), Readings(count), count, std::move(done)});
+  for (size_t i = 0; i < count; ++i) {
+    const kube::MetricId& id = gathering->metrics[i].id;
+    const auto receive = [gathering, i](const auto& answer) {
+      gathering->readings[i] =
+          answer ? reading_of(*answer, gathering->metrics[i].id, gathering->pods) : fail(answer.error());
       if (--gathering->outstanding == 0) gathering->done(std::move(gathering->readings));
     };
     if (!id.selector_error.empty()) {

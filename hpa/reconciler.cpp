@@ -73,7 +73,7 @@ bool Reconciler::cache_is_behind() const {
   if (context_.loop.uptime() - last_sync_ended_ >=
       std::min<Duration>(4 * context_.settings.sync_period, 1min))
     return false;
-  const auto scale = cached_scale();
+  const auto scale = stale_scale_version_ ? cached_scale() : nullptr;
   return autoscaler_->meta.resource_version == stale_version_ ||
          (scale && scale->meta.resource_version == stale_scale_version_);
 }

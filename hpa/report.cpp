@@ -33,7 +33,7 @@ std::string failure_text(const kube::MetricSpec& metric, const Error& error) {
                      metric.target.average_value ? "usage" : "utilization", error.message);
 }
 
-std::pair<std::string_view, std::string> limit_text(Limit limit) {
+std::pair<std::string_view, std::string_view> limit_text(Limit limit) {
   switch (limit) {
     case Limit::ScaleUpRate:
       return {"ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate"};
@@ -89,7 +89,7 @@ std::string explain_rescale(const kube::AutoscalerSpec& spec, const Decision& de
   }
   if (decision.proposed && decision.stabilized != *decision.proposed)
     parts.push_back(fmt::format("the stabilization window holds {}", decision.stabilized));
-  if (decision.limited_by != Limit::None) parts.push_back(limit_text(decision.limited_by).second);
+  if (decision.limited_by != Limit::None) parts.emplace_back(limit_text(decision.limited_by).second);
   for (const auto& [guard, evidence] : decision.guards)
     parts.push_back(fmt::format("guard {}: {}", kGuards[guard], evidence));
   return join(parts, "; ");
@@ -103,14 +103,17 @@ Report::Report(const kube::Autoscaler& autoscaler, Time now)
   status_.observed_generation = autoscaler.meta.generation;
 }
 
-void Report::set(std::string_view type, bool holds, std::string_view reason, std::string message) {
-  kube::Condition condition{std::string(type), holds ? "True" : "False", std::string(reason),
-                            std::move(message), now_};
-  const auto earlier = std::ranges::find(earlier_.conditions, type, &kube::Condition::type);
-  if (earlier != earlier_.conditions.end() && earlier->status == condition.status)
-    condition.since = earlier->since;
+// In place, since at rest each text is what it was, and needs no new memory.
+void Report::set(std::string_view type, bool holds, std::string_view reason, std::string_view message) {
   const auto slot = std::ranges::find(status_.conditions, type, &kube::Condition::type);
-  (slot == status_.conditions.end() ? status_.conditions.emplace_back() : *slot) = std::move(condition);
+  kube::Condition& condition = slot == status_.conditions.end() ? status_.conditions.emplace_back() : *slot;
+  condition.type = type;
+  condition.status = holds ? "True" : "False";
+  condition.reason = reason;
+  condition.message = message;
+  const auto earlier = std::ranges::find(earlier_.conditions, type, &kube::Condition::type);
+  condition.since =
+      earlier != earlier_.conditions.end() && earlier->status == condition.status ? earlier->since : now_;
 }
 
 void Report::append(std::string_view type, std::string_view remark) {
@@ -171,8 +174,8 @@ void Report::describe_outlook(const kube::AutoscalerSpec& spec, const Decision& 
                                        quote(scheduled->window), scheduled->replicas));
   }
   if (wants_forecasts(spec, tuning)) {
-    PredictiveState state = describe_prediction(decision.outlook, tuning.lets_forecasts_act());
-    set(kube::kPredictiveScaling, state.active, state.reason, std::move(state.message));
+    const PredictiveState state = describe_prediction(decision.outlook, tuning.lets_forecasts_act());
+    set(kube::kPredictiveScaling, state.active, state.reason, state.message);
   } else if (std::ranges::count(status_.conditions, kube::kPredictiveScaling, &kube::Condition::type) > 0) {
     set(kube::kPredictiveScaling, false, "Disabled", "predictive scaling is turned off");
   }
@@ -216,8 +219,8 @@ void Report::describe_damping(const Decision& decision, int32_t proposed, bool h
         "recent recommendations were higher than current one, applying the highest recent recommendation");
   }
   describe_guards(decision, kAbleToScale);
-  auto [reason, message] = limit_text(decision.limited_by);
-  set(kScalingLimited, decision.limited_by != Limit::None, reason, std::move(message));
+  const auto [reason, message] = limit_text(decision.limited_by);
+  set(kScalingLimited, decision.limited_by != Limit::None, reason, message);
 }
 
 // Guards of the window speak in AbleToScale, and guards of the metrics in ScalingActive.

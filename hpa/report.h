@@ -35,7 +35,7 @@ class Report {
   }
 
  private:
-  void set(std::string_view type, bool holds, std::string_view reason, std::string message);
+  void set(std::string_view type, bool holds, std::string_view reason, std::string_view message);
   void append(std::string_view type, std::string_view remark);
   void warn(std::string reason, std::string message);
   void got_scale(int32_t current);

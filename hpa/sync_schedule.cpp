@@ -8,13 +8,15 @@ namespace headroom::hpa {
 
 void SyncSchedule::add(const Key& key) {
   constexpr size_t kLargestCohort = 100;
+  constexpr int kCohortsInATurn = 5;  // Waking up with cold caches costs as much as a cohort does.
   std::list<Cohort>& cohorts = by_namespace_[key.object.ns];
   auto cohort =
       std::ranges::find_if(cohorts, [](const Cohort& c) { return c.members.size() < kLargestCohort; });
   if (cohort == cohorts.end()) {
     cohort = cohorts.emplace(cohorts.end());
     // Steps of the golden ratio spread any number of points evenly.
-    const double phase = std::fmod(cohorts_made_++ * std::numbers::phi, 1.0);
+    const int turn = cohorts_made_++ / kCohortsInATurn;
+    const double phase = std::fmod(turn * std::numbers::phi, 1.0);
     arm(*cohort, period_ - from_seconds(to_seconds(period_) * phase));
   }
   cohort->members.insert(key);

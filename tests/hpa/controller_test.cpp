@@ -241,10 +241,10 @@ TEST(SyncSchedule, VisitsEachKeyOnceAPeriodInCohortsThatAreSpread) {
   VirtualLoop loop(kNow);
   std::map<Time, int> visits;
   hpa::SyncSchedule schedule(loop, 15s, [&](const hpa::Key&, Time tick) { ++visits[tick]; });
-  for (int i = 0; i < 350; ++i) schedule.add({.object = {"shop", std::to_string(i)}});
+  for (int i = 0; i < 1150; ++i) schedule.add({.object = {"shop", std::to_string(i)}});
   loop.run_for(15s);
-  EXPECT_THAT(visits, testing::UnorderedElementsAre(Pair(testing::_, 100), Pair(testing::_, 100),
-                                                    Pair(testing::_, 100), Pair(testing::_, 50)));
+  EXPECT_THAT(visits, testing::UnorderedElementsAre(Pair(testing::_, 500), Pair(testing::_, 500),
+                                                    Pair(testing::_, 150)));
 }
 
 }  // namespace

@@ -5,10 +5,10 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache mold
   libboost-dev libcli11-dev libcpprest-dev libexpected-dev libfmt-dev libsimdjson-dev libspdlog-dev
   libeigen3-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
-  libabsl-dev libjs-chart.js tzdata
+  libabsl-dev libre2-dev libjs-chart.js tzdata
   libgmock-dev libgtest-dev librapidcheck-dev
 )
-LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck git eslint node-typescript node-chart.js)
+LINT_PACKAGES=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck git eslint node-typescript node-chart.js)
 
 say() {
   echo "dev: $*" >&2

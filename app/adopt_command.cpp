@@ -1,5 +1,5 @@
 #include "app/command.h"
-#include "app/preflight.h"
+#include "app/run/preflight.h"
 #include "base/real_loop.h"
 #include "base/yaml.h"
 #include "hpa/conversion.h"

@@ -1,6 +1,5 @@
 #include "app/command.h"
-#include "app/hpa_flags.h"
-#include "app/run.h"
+#include "app/run/program.h"
 #include "base/log.h"
 
 namespace headroom::app {
@@ -18,17 +17,41 @@ Examples:
   headroom run --kubeconfig ~/.kube/staging --components=hpa
   headroom run --http-address=:8480 --log-format=json)";
 
+struct Entry {
+  std::string name;
+  std::unique_ptr<Component> component;
+  bool chosen = false;
+};
+
+// In the order in which they start.
+std::vector<Entry> all_components(const RunOptions& options) {
+  std::vector<Entry> entries;
+  entries.push_back({"hpa", hpa_component(options), true});
+  entries.push_back({"scheduler", scheduler_component(options), true});
+  return entries;
+}
+
 struct Options : RunOptions {
+  std::vector<Entry> components = all_components(*this);
   log::Level log_level = log::Level::Info;
   log::Format log_format = log::Format::Text;
 };
 
-Result<> choose_components(const std::string& list, RunOptions& options) {
-  options.runs_hpa = options.runs_scheduler = false;
+std::string names_of(const std::vector<Entry>& entries, bool only_chosen) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    if (entry.chosen || !only_chosen) names.push_back(entry.name);
+  }
+  return join(names, ",");
+}
+
+Result<> choose_components(const std::string& list, std::vector<Entry>& entries) {
+  for (Entry& entry : entries) entry.chosen = false;
   for (const std::string_view item : split(list, ',')) {
-    const std::string_view name = trim(item);
-    if (name != "hpa" && name != "scheduler") return fail("{} is not one of hpa, scheduler", quote(name));
-    (name == "hpa" ? options.runs_hpa : options.runs_scheduler) = true;
+    const auto found = std::ranges::find(entries, trim(item), &Entry::name);
+    if (found == entries.end())
+      return fail("{} is not one of {}", quote(trim(item)), names_of(entries, /*only_chosen=*/false));
+    found->chosen = true;
   }
   return {};
 }
@@ -42,12 +65,10 @@ Result<std::string> parse_address(const std::string& text) {
 }
 
 void add_flags(Flags& flags, Options& options) {
-  using hpa::StockHpas;
   using log::Level;
-  flags.add({"--components", "LIST", "What to run", "hpa,scheduler"},
-            [&options](const std::string& list) { return choose_components(list, options); });
-  flags.name("--scheduler-name", options.scheduler_name, "Place the pods that have this schedulerName");
-
+  flags.add({"--components", "LIST", "What to run, of " + names_of(options.components, /*only_chosen=*/false),
+             names_of(options.components, /*only_chosen=*/true)},
+            [&options](const std::string& list) { return choose_components(list, options.components); });
   flags.boolean("--dry-run", options.dry_run,
                 "Only read: log where Headroom would differ, and take no Lease");
 
@@ -56,11 +77,7 @@ void add_flags(Flags& flags, Options& options) {
   flags.number("--kube-api-qps", options.requests_per_second, 0.1, 1e6,
                "Requests a second; bursts may be twice that");
 
-  flags.group("Scaling");
-  flags.choice("--stock-hpas", options.hpa.stock_hpas,
-               {{"auto", StockHpas::Auto}, {"manage", StockHpas::Manage}, {"observe", StockHpas::Observe}},
-               "Which autoscaling/v2 objects to write to; see below");
-  add_hpa_flags(flags, options.hpa.settings);
+  for (const Entry& entry : options.components) entry.component->add_flags(flags);
 
   flags.group("Replicas");
   flags.boolean("--leader-elect", options.leader_elect,
@@ -87,11 +104,12 @@ Action declare(Flags& flags) {
   add_flags(flags, *options);
   return [options](std::ostream& /*out*/, std::ostream& /*errors*/) -> Result<> {
     log::configure(options->log_level, options->log_format);
-    if (options->dry_run) {
-      options->leader_elect = options->runs_scheduler = false;
-      options->hpa.stock_hpas = hpa::StockHpas::Observe;
+    if (options->dry_run) options->leader_elect = false;
+    std::vector<std::unique_ptr<Component>> chosen;
+    for (Entry& entry : options->components) {
+      if (entry.chosen) chosen.push_back(std::move(entry.component));
     }
-    Result<> outcome = run(*options);
+    Result<> outcome = run(*options, std::move(chosen));
     if (outcome || options->log_format == log::Format::Text) return outcome;
     log::error(outcome.error().message);
     return fail(Error{});

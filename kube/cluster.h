@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/objects/autoscaler.h"
+#include "kube/objects/disruption_budget.h"
 #include "kube/objects/load_history.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
@@ -20,6 +21,7 @@ struct WorkloadStore {
 struct Cluster {
   Store<Pod> pods;
   Store<Node> nodes;
+  Store<DisruptionBudget> disruption_budgets;
   Store<Autoscaler> hpas;
   Store<Autoscaler> autoscalers;
   Store<LoadHistory> load_histories;

@@ -16,11 +16,18 @@ struct Taint {
   auto operator<=>(const Taint&) const = default;
 };
 
+struct NodeAddress {
+  std::string type;
+  std::string address;
+};
+
 struct Node {
   ObjectMeta meta;
   bool cordoned = false;
   std::vector<Taint> taints;
   Shared<ResourceList> allocatable;
+  std::vector<NodeAddress> addresses;
+  int32_t kubelet_port = 0;
 };
 
 Node decode_node(JsonView object);

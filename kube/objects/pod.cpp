@@ -13,8 +13,13 @@ Container decode_container(JsonView json) {
   ResourceList requests = decode_resources(json["resources"]["requests"]);
   ResourceList limits = decode_resources(json["resources"]["limits"]);
   requests.insert(limits.begin(), limits.end());
-  return {json["name"].string(), std::move(requests), json["restartPolicy"].view() == "Always",
-          std::move(limits)};
+  Container container{json["name"].string(), std::move(requests), json["restartPolicy"].view() == "Always",
+                      std::move(limits)};
+  for (const JsonView policy : json["resizePolicy"].items()) {
+    if (policy["restartPolicy"].view() == "RestartContainer")
+      container.restarts_to_resize.insert(policy["resourceName"].string());
+  }
+  return container;
 }
 
 PodShape decode_shape(JsonView spec) {
@@ -24,32 +29,79 @@ PodShape decode_shape(JsonView spec) {
           .overhead = decode_resources(spec["overhead"]),
           .scheduler_name = spec["schedulerName"].string(),
           .priority = spec["priority"].int32(),
-          .constraints = decode_pod_constraints(spec)};
+          .constraints = decode_pod_constraints(spec),
+          .may_preempt = spec["preemptionPolicy"].view() != "Never"};
 }
 
-Allocation decode_allocation(JsonView status) {
-  Allocation allocation;
-  for (const JsonView containers : {status["initContainerStatuses"], status["containerStatuses"]}) {
-    for (const JsonView container : containers.items()) {
-      if (!container["resources"]) continue;
-      ResourceList& granted = allocation.by_container[container["name"].string()];
-      granted = decode_resources(container["resources"]["requests"]);
-      raise_to(granted, decode_resources(container["allocatedResources"]));
+// With no port named, it is the first that a container declares.
+MetricsEndpoint decode_metrics_endpoint(JsonView object) {
+  const JsonView annotations = object["metadata"]["annotations"];
+  if (annotations["prometheus.io/scrape"].view() != "true") return {};
+  MetricsEndpoint endpoint{annotations["prometheus.io/scheme"].string(),
+                           annotations["prometheus.io/port"].string(),
+                           annotations["prometheus.io/path"].string()};
+  for (const JsonView container : object["spec"]["containers"].items()) {
+    for (const JsonView port : container["ports"].items()) {
+      if (endpoint.port.empty() || endpoint.port == port["name"].view())
+        endpoint.port = std::to_string(port["containerPort"].int32());
     }
   }
-  return allocation;
+  return endpoint;
+}
+
+void decode_container_status(JsonView json, Allocation& allocation, PodTrouble& trouble) {
+  if (const JsonView resources = json["resources"]) {
+    allocation.by_container[json["name"].string()] = {decode_resources(resources["requests"]),
+                                                      decode_resources(resources["limits"]),
+                                                      decode_resources(json["allocatedResources"])};
+  }
+  for (const JsonView ended : {json["state"]["terminated"], json["lastState"]["terminated"]}) {
+    if (ended["reason"].view() != "OOMKilled") continue;
+    trouble.oom_kills.push_back({json["name"].string(), ended["finishedAt"].time().value_or(Time{})});
+    return;
+  }
+}
+
+Resize decode_resize(std::string_view type, JsonView condition) {
+  if (condition["status"].view() != "True") return Resize::None;
+  const std::string_view reason = condition["reason"].view();
+  if (type == "PodResizePending") return reason == "Infeasible" ? Resize::Infeasible : Resize::Deferred;
+  return reason == "Error" ? Resize::Failed : Resize::InProgress;
+}
+
+void decode_conditions(JsonView conditions, Pod& pod, Allocation& allocation, PodTrouble& trouble) {
+  for (const JsonView condition : conditions.items()) {
+    const std::string_view type = condition["type"].view();
+    if (type == "Ready") {
+      pod.ready = kReadiness.find(condition["status"].view()).value_or(Readiness::Unknown);
+      pod.ready_changed = condition["lastTransitionTime"].time().value_or(Time{});
+    } else if (type == "PodScheduled" && condition["status"].view() == "False") {
+      pod.unscheduled = std::make_shared<Condition>(decode_condition(condition));
+    } else if (type == "DisruptionTarget" && condition["status"].view() == "True") {
+      trouble.disruption_reason = condition["reason"].string();
+    } else if (type.starts_with("PodResize") && decode_resize(type, condition) > allocation.resize) {
+      allocation.resize = decode_resize(type, condition);
+      trouble.resize_since = condition["lastTransitionTime"].time().value_or(Time{});
+    }
+  }
 }
 
 // A container that shrinks frees nothing until the kubelet says so.
 ResourceList running_requests(const Container& container, const Allocation& allocation) {
   const auto granted = allocation.by_container.find(container.name);
   if (granted == allocation.by_container.end()) return container.requests;
-  ResourceList requests = granted->second;
-  if (!allocation.resize_infeasible) raise_to(requests, container.requests);
+  ResourceList requests = granted->second.requests;
+  raise_to(requests, granted->second.allocated);
+  if (allocation.resize != Resize::Infeasible) raise_to(requests, container.requests);
   return requests;
 }
 
 }  // namespace
+
+const PodTrouble& Pod::trouble() const {
+  static const PodTrouble none;
+  return trouble_if_any ? *trouble_if_any : none;
+}
 
 Pod decode_pod(JsonView object) {
   const JsonView status = object["status"];
@@ -57,20 +109,19 @@ Pod decode_pod(JsonView object) {
           .shape = decode_shape(object["spec"]),
           .node_name = object["spec"]["nodeName"].string(),
           .phase = kPhases.find(status["phase"].view()).value_or(PodPhase::Pending),
-          .started = status["startTime"].time()};
-  Allocation allocation = decode_allocation(status);
-  for (const JsonView condition : status["conditions"].items()) {
-    const std::string_view type = condition["type"].view();
-    if (type == "Ready") {
-      pod.ready = kReadiness.find(condition["status"].view()).value_or(Readiness::Unknown);
-      pod.ready_changed = condition["lastTransitionTime"].time().value_or(Time{});
-    } else if (type == "PodScheduled" && condition["status"].view() == "False") {
-      pod.unscheduled = std::make_shared<Condition>(decode_condition(condition));
-    } else if (type == "PodResizePending") {
-      allocation.resize_infeasible = condition["reason"].view() == "Infeasible";
-    }
+          .started = status["startTime"].time(),
+          .ip = status["podIP"].string(),
+          .metrics_endpoint = decode_metrics_endpoint(object)};
+  Allocation allocation;
+  PodTrouble trouble{.nominated_node = status["nominatedNodeName"].string(),
+                     .failure_reason = status["reason"].string()};
+  for (const JsonView containers : {status["initContainerStatuses"], status["containerStatuses"]}) {
+    for (const JsonView container : containers.items())
+      decode_container_status(container, allocation, trouble);
   }
+  decode_conditions(status["conditions"], pod, allocation, trouble);
   pod.allocation = std::move(allocation);
+  if (trouble != PodTrouble{}) pod.trouble_if_any = std::make_shared<PodTrouble>(std::move(trouble));
   return pod;
 }
 

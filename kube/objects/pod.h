@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct Container {
   ResourceList requests;
   bool sidecar = false;  // An init container that keeps running.
   ResourceList limits;
+  std::set<std::string> restarts_to_resize;  // The resources whose resizePolicy is RestartContainer.
 
   auto operator<=>(const Container&) const = default;
 };
@@ -30,16 +32,55 @@ struct PodShape {
   std::string scheduler_name;
   int32_t priority = 0;
   PodConstraints constraints;
+  bool may_preempt = true;
 
   auto operator<=>(const PodShape&) const = default;
 };
 
+// The stages of an in-place resize that has not ended.
+enum class Resize : uint8_t { None, InProgress, Failed, Deferred, Infeasible };
+
+struct Granted {
+  ResourceList requests;
+  ResourceList limits;
+  ResourceList allocated;  // Set aside on the node, which comes before the container has it.
+
+  auto operator<=>(const Granted&) const = default;
+};
+
 // What the kubelet has granted, which differs from the spec while a resize is under way.
 struct Allocation {
-  std::map<std::string, ResourceList> by_container;
-  bool resize_infeasible = false;
+  std::map<std::string, Granted> by_container;
+  Resize resize = Resize::None;
 
   auto operator<=>(const Allocation&) const = default;
+};
+
+// Where the prometheus.io annotations say that a pod's metrics are.
+struct MetricsEndpoint {
+  std::string scheme;
+  std::string port;  // Empty if there is none to scrape.
+  std::string path;
+
+  auto operator<=>(const MetricsEndpoint&) const = default;
+};
+
+struct OomKill {
+  std::string container;
+  Time time;
+
+  bool operator==(const OomKill&) const = default;
+};
+
+// What few pods have at any one time.
+struct PodTrouble {
+  std::vector<OomKill> oom_kills;  // The latest of each container.
+  std::string nominated_node;
+  std::string failure_reason;     // Such as OutOfcpu.
+  std::string disruption_reason;  // Of its DisruptionTarget condition, while that is True.
+  Time resize_since;
+
+  bool operator==(const PodTrouble&) const = default;
 };
 
 enum class PodPhase : uint8_t { Pending, Running, Succeeded, Failed, Unknown };
@@ -55,7 +96,11 @@ struct Pod {
   Time ready_changed;
   std::optional<Time> started;
   std::shared_ptr<const Condition> unscheduled;  // Its PodScheduled condition, while that is False.
+  std::string ip;
+  Shared<MetricsEndpoint> metrics_endpoint;
+  std::shared_ptr<const PodTrouble> trouble_if_any;
 
+  const PodTrouble& trouble() const;
   bool serving() const { return phase == PodPhase::Running && ready == Readiness::True && !meta.deleting; }
   bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
 };

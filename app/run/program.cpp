@@ -1,21 +1,14 @@
-#include "app/run.h"
+#include "app/run/program.h"
 
 #include <array>
 
 #include <unistd.h>
 
-#include "app/caches.h"
-#include "app/preflight.h"
 #include "app/version.h"
 #include "base/http/server.h"
 #include "base/log.h"
-#include "hpa/api_actions.h"
-#include "hpa/controller.h"
-#include "kube/client/event_writer.h"
 #include "kube/client/leader_election.h"
 #include "metrics-adapter/api_source.h"
-#include "scheduler/api_actions.h"
-#include "scheduler/scheduler.h"
 
 namespace headroom::app {
 namespace {
@@ -31,13 +24,18 @@ std::string host_name() {
 // control, drain, release the Lease.
 class Program {
  public:
-  Program(const RunOptions& options, const kube::ClientConfig& config)
+  Program(const RunOptions& options, const kube::ClientConfig& config,
+          std::vector<std::unique_ptr<Component>> components)
       : options_(options),
         config_(config),
         client_(loop_, telemetry_, config,
-                {options.requests_per_second, fmt::format("headroom/{}", version())}) {}
+                {options.requests_per_second, fmt::format("headroom/{}", version())}),
+        components_(std::move(components)) {}
 
   Result<> run() {
+    for (const auto& component : components_) {
+      if (Result<> prepared = component->prepare(services_); !prepared) return prepared;
+    }
     auto server = http::Server::listen(loop_, options_.http_address,
                                        [this](const auto& request) { return serve(request); });
     if (!server) return fail("{}; choose another --http-address", server.error().message);
@@ -51,13 +49,25 @@ class Program {
           gauge({}, leading() ? 1 : 0);
         });
     loop_.on_termination_signal([this] { stop(); });
-    check_access(client_, config_.origin, options_,
+    check_access(client_, config_.origin, permissions(),
                  [this](const Result<>& checked) { on_access_checked(checked); });
     loop_.run();
     return outcome_;
   }
 
  private:
+  std::vector<Permission> permissions() const {
+    std::vector<Permission> needed = caches_.permissions();
+    for (const auto& component : components_)
+      std::ranges::copy(component->permissions(), std::back_inserter(needed));
+    if (options_.leader_elect) {
+      needed.insert(needed.end(), {{"create", kube::kLeases, "", {options_.lease.ns, ""}},
+                                   {"get", kube::kLeases, "", options_.lease},
+                                   {"patch", kube::kLeases, "", options_.lease}});
+    }
+    return needed;
+  }
+
   bool holds_lease() const {
     return options_.leader_elect ? election_ && election_->leading() : !options_.dry_run;
   }
@@ -86,30 +96,17 @@ class Program {
                            {"server", config_.server.text()},
                            {"http", server_->address()}});
     client_.gate_writes([this] { return holds_lease(); });
-    caches_ = std::make_unique<Caches>(loop_, client_, telemetry_, options_, [this] { on_synced(); });
+    caches_.start(loop_, client_, telemetry_, [this] { on_synced(); });
   }
 
   void on_synced() {
-    if (!synced_) start_controllers();
-    if (scheduler_) scheduler_->run_soon();
+    if (!std::exchange(synced_, true)) start_components();
+    for (const auto& component : components_) component->on_synced();
   }
 
-  void start_controllers() {
-    synced_ = true;
-    kube::Cluster& cluster = caches_->cluster();
-    const auto is_leading = [this] { return leading(); };
-    if (options_.runs_hpa) {
-      hpa_ = std::make_unique<hpa::Controller>(
-          hpa::World{loop_, cluster, metrics_, hpa_actions_, hpa_events_, telemetry_, is_leading},
-          options_.hpa);
-    }
-    if (options_.runs_scheduler) {
-      // Half of a list would show free room that is taken.
-      const auto may_place = [this] { return leading() && caches_->synced(); };
-      scheduler_ = std::make_unique<scheduler::Scheduler>(
-          scheduler::World{loop_, cluster, scheduler_actions_, scheduler_events_, telemetry_, may_place},
-          options_.scheduler_name);
-    }
+  void start_components() {
+    for (const auto& component : components_) component->start(services_);
+    const kube::Cluster& cluster = caches_.cluster();
     log::info("ready", {{"pods", std::to_string(cluster.pods.all().size())},
                         {"autoscalers",
                          std::to_string(cluster.hpas.all().size() + cluster.autoscalers.all().size())}});
@@ -127,8 +124,7 @@ class Program {
         kube::ElectionOptions{options_.lease, host_name() + "_" + random_hex(8), options_.lease_duration,
                               on_missing_namespace},
         [this] {
-          if (hpa_) hpa_->sync_all();
-          if (scheduler_) scheduler_->run_soon();
+          for (const auto& component : components_) component->on_leading();
         });
   }
 
@@ -160,15 +156,12 @@ class Program {
   kube::Client client_;
   kube::Discovery discovery_{loop_, client_};
   metrics::ApiSource metrics_{loop_, client_, discovery_};
-  hpa::ApiActions hpa_actions_{client_, discovery_};
-  kube::EventWriter hpa_events_{loop_, client_, "horizontal-pod-autoscaler"};
-  scheduler::ApiActions scheduler_actions_{client_};
-  kube::EventWriter scheduler_events_{loop_, client_, options_.scheduler_name};
+  Caches caches_;
+  Services services_{
+      loop_, telemetry_, config_, client_, discovery_, caches_, [this] { return leading(); }, &metrics_};
 
   std::unique_ptr<http::Server> server_;
-  std::unique_ptr<Caches> caches_;
-  std::unique_ptr<hpa::Controller> hpa_;
-  std::unique_ptr<scheduler::Scheduler> scheduler_;
+  std::vector<std::unique_ptr<Component>> components_;
   std::unique_ptr<kube::LeaderElection> election_;
   bool synced_ = false;
   bool stopping_ = false;
@@ -178,10 +171,10 @@ class Program {
 
 }  // namespace
 
-Result<> run(const RunOptions& options) {
+Result<> run(const RunOptions& options, std::vector<std::unique_ptr<Component>> components) {
   const Result<kube::ClientConfig> config = kube::find_config(options.cluster);
   if (!config) return fail(config.error());
-  return Program(options, *config).run();
+  return Program(options, *config, std::move(components)).run();
 }
 
 }  // namespace headroom::app

@@ -1,4 +1,4 @@
-#include "app/preflight.h"
+#include "app/run/preflight.h"
 
 #include <algorithm>
 
@@ -7,46 +7,6 @@
 
 namespace headroom::app {
 namespace {
-
-struct Permission {
-  std::string verb;
-  kube::ApiResource resource;
-  std::string subresource;
-  kube::ObjectKey scope;
-
-  std::string text() const {
-    return fmt::format("{} {}{}{}", verb, resource.qualified_name(),
-                       subresource.empty() ? "" : "/" + subresource,
-                       scope.ns.empty() ? "" : " in " + scope.ns);
-  }
-};
-
-std::vector<Permission> needed_permissions(const RunOptions& options) {
-  std::vector<Permission> needed;
-  const auto follow = [&](const kube::ApiResource& resource) {
-    needed.insert(needed.end(), {{"list", resource}, {"watch", resource}});
-  };
-  const bool writes_hpas = options.runs_hpa && options.hpa.stock_hpas != hpa::StockHpas::Observe;
-  follow(kube::kPods);
-  if (options.runs_hpa) {
-    follow(kube::kHpas);
-    for (const kube::WorkloadStore& workload : kube::Cluster().workloads) follow(workload.resource);
-    needed.push_back({"list", {.group = "metrics.k8s.io", .plural = "pods"}});
-  }
-  if (writes_hpas)
-    needed.insert(needed.end(), {{"patch", kube::kHpas, "status"}, {"patch", kube::kDeployments, "scale"}});
-  if (options.runs_scheduler) {
-    follow(kube::kNodes);
-    needed.insert(needed.end(), {{"create", kube::kPods, "binding"}, {"patch", kube::kPods, "status"}});
-  }
-  if (writes_hpas || options.runs_scheduler) needed.push_back({"create", kube::kEvents});
-  if (options.leader_elect) {
-    needed.insert(needed.end(), {{"create", kube::kLeases, "", {options.lease.ns, ""}},
-                                 {"get", kube::kLeases, "", options.lease},
-                                 {"patch", kube::kLeases, "", options.lease}});
-  }
-  return needed;
-}
 
 // Asks one at a time, so that a cluster that cannot be reached fails on the first.
 class AccessCheck : public std::enable_shared_from_this<AccessCheck> {
@@ -81,7 +41,8 @@ class AccessCheck : public std::enable_shared_from_this<AccessCheck> {
       done_(fail(with_remedy(allowed.error(), origin_)));
       return;
     }
-    if (!*allowed) lacking_.push_back(needed_[index].text());
+    const std::string permission = needed_[index].text();
+    if (!*allowed && std::ranges::count(lacking_, permission) == 0) lacking_.push_back(permission);
     ask(index + 1);
   }
 
@@ -99,6 +60,11 @@ class AccessCheck : public std::enable_shared_from_this<AccessCheck> {
 
 }  // namespace
 
+std::string Permission::text() const {
+  return fmt::format("{} {}{}{}", verb, resource.qualified_name(),
+                     subresource.empty() ? "" : "/" + subresource, scope.ns.empty() ? "" : " in " + scope.ns);
+}
+
 Error with_remedy(const Error& error, const std::string& origin) {
   if (error.http_status == http::kUnauthorized) {
     return {fmt::format("the API server does not accept the credentials of {}; log in again or renew them",
@@ -108,9 +74,9 @@ Error with_remedy(const Error& error, const std::string& origin) {
   return {fmt::format("{}; check {}", error.message, origin)};
 }
 
-void check_access(kube::Client& client, const std::string& origin, const RunOptions& options,
+void check_access(kube::Client& client, const std::string& origin, const std::vector<Permission>& needed,
                   Callback<> done) {
-  std::make_shared<AccessCheck>(client, origin, needed_permissions(options), std::move(done))->ask(0);
+  std::make_shared<AccessCheck>(client, origin, needed, std::move(done))->ask(0);
 }
 
 }  // namespace headroom::app

@@ -1,0 +1,66 @@
+#include "app/run/caches.h"
+
+#include <algorithm>
+
+namespace headroom::app {
+
+void Caches::follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent) {
+  const auto same = [&](const Followed& other) { return other.resource.path() == resource.path(); };
+  if (std::ranges::any_of(followed_, same)) return;
+  followed_.push_back({resource, std::move(sink), std::move(note_if_absent)});
+}
+
+void Caches::follow_pods() {
+  follow(kube::kPods, kube::sink_into(cluster_.pods, kube::decode_pod));
+}
+
+void Caches::follow_nodes() {
+  follow(kube::kNodes, kube::sink_into(cluster_.nodes, kube::decode_node));
+}
+
+void Caches::follow_disruption_budgets() {
+  follow(kube::kDisruptionBudgets,
+         kube::sink_into(cluster_.disruption_budgets, kube::decode_disruption_budget));
+}
+
+void Caches::follow_workloads() {
+  for (kube::WorkloadStore& workloads : cluster_.workloads) {
+    follow(workloads.resource, kube::sink_into(workloads.scales, workloads.decode));
+  }
+}
+
+void Caches::follow_autoscalers() {
+  const auto sink_of = [this](kube::AutoscalerKind kind) {
+    return kube::sink_into(cluster_.store_of(kind),
+                           [kind](JsonView json) { return kube::decode_autoscaler(json, kind); });
+  };
+  follow(kube::kHpas, sink_of(kube::AutoscalerKind::Hpa));
+  follow(kube::kAutoscalers, sink_of(kube::AutoscalerKind::Autoscaler),
+         "Autoscaler objects are not available, so only HPAs are served; to add them, apply "
+         "manifests/autoscaler-crd.yaml");
+}
+
+std::vector<Permission> Caches::permissions() const {
+  std::vector<Permission> needed;
+  for (const Followed& kind : followed_) {
+    if (!kind.note_if_absent.empty()) continue;
+    needed.insert(needed.end(), {{"list", kind.resource}, {"watch", kind.resource}});
+  }
+  return needed;
+}
+
+void Caches::start(Loop& loop, kube::Client& client, Telemetry& telemetry, const Task& on_synced) {
+  const Task on_one_synced = [this, on_synced] {
+    if (synced()) on_synced();
+  };
+  for (const Followed& kind : followed_) {
+    reflectors_.emplace_back(loop, client, telemetry, kind.resource, kind.sink,
+                             kube::ReflectorOptions{kind.note_if_absent, on_one_synced});
+  }
+}
+
+bool Caches::synced() const {
+  return std::ranges::all_of(reflectors_, &kube::Reflector::synced);
+}
+
+}  // namespace headroom::app

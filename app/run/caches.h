@@ -1,0 +1,42 @@
+#pragma once
+
+#include <list>
+
+#include "app/run/preflight.h"
+#include "kube/client/reflector.h"
+#include "kube/cluster.h"
+
+namespace headroom::app {
+
+// Fills those stores that components ask for. A kind that several ask for is watched once.
+class Caches {
+ public:
+  kube::Cluster& cluster() { return cluster_; }
+
+  // With a note, a cluster that lacks the kind counts as having none of it, and the note is logged.
+  void follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent = "");
+  void follow_pods();
+  void follow_nodes();
+  void follow_disruption_budgets();
+  void follow_workloads();
+  void follow_autoscalers();
+
+  std::vector<Permission> permissions() const;
+
+  // `on_synced` runs whenever a list leaves all of them synced.
+  void start(Loop& loop, kube::Client& client, Telemetry& telemetry, const Task& on_synced);
+  bool synced() const;
+
+ private:
+  struct Followed {
+    kube::ApiResource resource;
+    kube::ObjectSink sink;
+    std::string note_if_absent;
+  };
+
+  kube::Cluster cluster_;
+  std::vector<Followed> followed_;
+  std::list<kube::Reflector> reflectors_;
+};
+
+}  // namespace headroom::app

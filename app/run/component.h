@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "app/flags.h"
+#include "app/run/caches.h"
+#include "app/run/options.h"
+#include "app/run/preflight.h"
+#include "base/real_loop.h"
+#include "kube/client/discovery.h"
+#include "metrics-adapter/source.h"
+
+namespace headroom::app {
+
+// What the components of one process share.
+struct Services {
+  RealLoop& loop;
+  Telemetry& telemetry;
+  const kube::ClientConfig& config;
+  kube::Client& client;
+  kube::Discovery& discovery;
+  Caches& caches;
+  std::function<bool()> leading;
+
+  // A component offers these to the others as it prepares, so read them in start().
+  metrics::Source* metrics = nullptr;  // Never null there: the cluster's metrics APIs, if nothing nearer.
+};
+
+// One entry of --components, with its flags and its wiring.
+class Component {
+ public:
+  virtual ~Component() = default;
+
+  virtual void add_flags(Flags& flags) = 0;
+
+  // Reads its files and names the caches that it needs. The cluster has not been reached yet.
+  virtual Result<> prepare(Services& services) = 0;
+
+  // Beyond listing and watching those caches.
+  virtual std::vector<Permission> permissions() const = 0;
+
+  // Once, when the caches have first synced.
+  virtual void start(Services& services) = 0;
+
+  // This replica has become the leader.
+  virtual void on_leading() {}
+
+  // The caches are whole again, after changes were lost.
+  virtual void on_synced() {}
+};
+
+std::unique_ptr<Component> hpa_component(const RunOptions& options);
+std::unique_ptr<Component> scheduler_component(const RunOptions& options);
+
+}  // namespace headroom::app

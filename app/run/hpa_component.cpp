@@ -1,0 +1,70 @@
+#include "app/hpa_flags.h"
+#include "app/run/component.h"
+#include "hpa/api_actions.h"
+#include "hpa/controller.h"
+#include "kube/client/event_writer.h"
+
+namespace headroom::app {
+namespace {
+
+using hpa::StockHpas;
+
+class HpaComponent final : public Component {
+ public:
+  explicit HpaComponent(const RunOptions& run) : run_(run) {}
+
+  void add_flags(Flags& flags) override {
+    flags.group("Scaling");
+    flags.choice("--stock-hpas", options_.stock_hpas,
+                 {{"auto", StockHpas::Auto}, {"manage", StockHpas::Manage}, {"observe", StockHpas::Observe}},
+                 "Which autoscaling/v2 objects to write to; see below");
+    add_hpa_flags(flags, options_.settings);
+  }
+
+  Result<> prepare(Services& services) override {
+    if (run_.dry_run) options_.stock_hpas = StockHpas::Observe;
+    Caches& caches = services.caches;
+    caches.follow_pods();
+    caches.follow_workloads();
+    caches.follow_autoscalers();
+    caches.follow(kube::kLoadHistories,
+                  kube::sink_into(caches.cluster().load_histories, kube::decode_load_history),
+                  "LoadHistory objects are not available, so predictive scaling learns afresh after each "
+                  "restart; to keep its history, apply manifests/loadhistory-crd.yaml");
+    return {};
+  }
+
+  std::vector<Permission> permissions() const override {
+    const Permission read_usage{"list", {.group = "metrics.k8s.io", .plural = "pods"}};
+    if (options_.stock_hpas == StockHpas::Observe) return {read_usage};
+    return {read_usage,
+            {"patch", kube::kHpas, "status"},
+            {"patch", kube::kDeployments, "scale"},
+            {"create", kube::kEvents}};
+  }
+
+  void start(Services& services) override {
+    actions_.emplace(services.client, services.discovery);
+    events_.emplace(services.loop, services.client, "horizontal-pod-autoscaler");
+    controller_.emplace(hpa::World{services.loop, services.caches.cluster(), *services.metrics, *actions_,
+                                   *events_, services.telemetry, services.leading},
+                        options_);
+  }
+
+  void on_leading() override { controller_->sync_all(); }
+
+ private:
+  const RunOptions& run_;
+  hpa::Options options_;
+  std::optional<hpa::ApiActions> actions_;
+  std::optional<kube::EventWriter> events_;
+  std::optional<hpa::Controller> controller_;
+};
+
+}  // namespace
+
+std::unique_ptr<Component> hpa_component(const RunOptions& options) {
+  return std::make_unique<HpaComponent>(options);
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kube/client/client.h"
+#include "kube/objects/api_resource.h"
+
+namespace headroom::app {
+
+struct Permission {
+  std::string verb;
+  kube::ApiResource resource;
+  std::string subresource;
+  kube::ObjectKey scope;
+
+  std::string text() const;
+};
+
+// Checks that the cluster answers, and allows all of these.
+void check_access(kube::Client& client, const std::string& origin, const std::vector<Permission>& needed,
+                  Callback<> done);
+
+// A failed request, with what to do about it.
+Error with_remedy(const Error& error, const std::string& origin);
+
+}  // namespace headroom::app

@@ -38,7 +38,8 @@ headroom_library(kube PUBLIC headroom_base nlohmann_json::nlohmann_json PRIVATE 
 headroom_library(metrics-adapter PUBLIC headroom_kube)
 headroom_library(hpa PUBLIC headroom_metrics_adapter headroom_forecast)
 headroom_library(scheduler PUBLIC headroom_metrics_adapter)
-headroom_library(simulator PUBLIC headroom_hpa headroom_scheduler headroom_render)
+headroom_library(vpa PUBLIC headroom_scheduler)
+headroom_library(simulator PUBLIC headroom_hpa headroom_scheduler headroom_vpa headroom_render)
 headroom_library(app PUBLIC headroom_simulator PRIVATE CLI11::CLI11)
 set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "vpa/recommender/policy.h"
+#include "vpa/recommender/usage.h"
+
+namespace headroom::vpa {
+
+enum class Cause : uint8_t { Usage, OomKill, Throttling, Floor, Cap };
+
+// Amounts are whole millicores or bytes, and lower <= request <= upper.
+struct ResourceAdvice {
+  double request = 0;
+  double limit = 0;  // Never below the request. For memory, never below `least_limit` either.
+  double lower = 0;  // A present request from lower to upper is not worth a disruption.
+  double upper = 0;
+  double uncapped = 0;     // The request before the policy's floors and caps.
+  double least_limit = 0;  // For memory, the highest peak or what an OOM kill calls for. For CPU, 0.
+  double confidence = 0;
+  Cause cause = Cause::Usage;  // What decided the request.
+  std::string reason;          // A clause: "daily peaks reach 410Mi; raised to 512Mi by minAllowed".
+
+  bool operator==(const ResourceAdvice&) const = default;
+};
+
+// A resource of which nothing is known has no advice. An OOM kill is enough for memory.
+struct Advice : PerResource<std::optional<ResourceAdvice>> {
+  double confidence = 0;  // From 0 to 1: the lower of the two.
+  std::string caution;    // Says so if there is too little history, and is empty otherwise.
+
+  bool operator==(const Advice&) const = default;
+};
+
+// It reads no clock: ages count from the newest sample, so advice holds still while metrics are missing.
+// It takes some tens of microseconds.
+Advice advise(const Usage& usage, const Policy& policy = {});
+
+}  // namespace headroom::vpa

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace headroom::vpa {
+
+// Amounts are doubles: cores of CPU, and bytes of memory.
+enum class Resource : uint8_t { Cpu, Memory };
+
+constexpr std::array kResources{Resource::Cpu, Resource::Memory};
+constexpr double kMebibyte = 1 << 20;
+constexpr double kGibibyte = 1 << 30;
+
+template <class T>
+struct PerResource {
+  T cpu{};
+  T memory{};
+
+  T& operator[](Resource resource) { return resource == Resource::Cpu ? cpu : memory; }
+  const T& operator[](Resource resource) const { return resource == Resource::Cpu ? cpu : memory; }
+  bool operator==(const PerResource&) const = default;
+};
+
+// As Kubernetes spells it: cpu, memory.
+std::string_view name_of(Resource resource);
+
+// For people: 250m, 1.5, 300Mi, 1.25Gi.
+std::string amount_text(Resource resource, double amount);
+
+// Exact, for manifests.
+std::string quantity_text(Resource resource, double amount);
+
+}  // namespace headroom::vpa

@@ -10,6 +10,27 @@
 
 namespace headroom::kube {
 
+// In objects/service.h and objects/storage.h. Only placement reads them.
+struct Namespace;
+struct Service;
+struct VolumeClaim;
+struct Volume;
+struct StorageClass;
+struct CsiNode;
+struct CsiDriver;
+struct StorageCapacity;
+struct VolumeAttachment;
+
+struct StorageStores {
+  Store<VolumeClaim> claims;
+  Store<Volume> volumes;
+  Store<StorageClass> classes;
+  Store<CsiNode> csi_nodes;
+  Store<CsiDriver> drivers;
+  Store<StorageCapacity> capacities;
+  Store<VolumeAttachment> attachments;
+};
+
 // A built-in kind that has a scale subresource.
 struct WorkloadStore {
   ApiResource resource;
@@ -21,6 +42,9 @@ struct WorkloadStore {
 struct Cluster {
   Store<Pod> pods;
   Store<Node> nodes;
+  Store<Namespace> namespaces;
+  Store<Service> services;
+  StorageStores storage;
   Store<DisruptionBudget> disruption_budgets;
   Store<Autoscaler> hpas;
   Store<Autoscaler> autoscalers;

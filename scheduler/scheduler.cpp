@@ -58,7 +58,7 @@ void Scheduler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   if ((gone && snapshot_.remove_pod(key)) || (bound && snapshot_.put_pod(after, after->node_name)))
     queue_.wake_parked();
 
-  if (gone || bound || after->meta.deleting || after->shape->constraints.gated ||
+  if (gone || bound || after->meta.deleting || !after->shape->constraints.gates.empty() ||
       after->shape->scheduler_name != name_) {
     queue_.remove(key);
   } else {

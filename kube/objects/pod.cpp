@@ -22,15 +22,25 @@ Container decode_container(JsonView json) {
   return container;
 }
 
-PodShape decode_shape(JsonView spec) {
+std::vector<std::string> decode_images(JsonView spec) {
+  std::vector<std::string> images;
+  for (const JsonView containers : {spec["initContainers"], spec["containers"]}) {
+    for (const JsonView container : containers.items()) images.push_back(container["image"].string());
+  }
+  return images;
+}
+
+PodShape decode_shape(JsonView spec, const Labels& labels) {
   return {.containers = spec["containers"].each(decode_container),
           .init_containers = spec["initContainers"].each(decode_container),
           .pod_requests = decode_resources(spec["resources"]["requests"]),
           .overhead = decode_resources(spec["overhead"]),
           .scheduler_name = spec["schedulerName"].string(),
           .priority = spec["priority"].int32(),
-          .constraints = decode_pod_constraints(spec),
-          .may_preempt = spec["preemptionPolicy"].view() != "Never"};
+          .constraints = decode_pod_constraints(spec, labels),
+          .may_preempt = spec["preemptionPolicy"].view() != "Never",
+          .images = decode_images(spec),
+          .priority_class = spec["priorityClassName"].string()};
 }
 
 // With no port named, it is the first that a container declares.
@@ -105,13 +115,16 @@ const PodTrouble& Pod::trouble() const {
 
 Pod decode_pod(JsonView object) {
   const JsonView status = object["status"];
-  Pod pod{.meta = decode_meta(object),
-          .shape = decode_shape(object["spec"]),
+  ObjectMeta meta = decode_meta(object);
+  Shared<PodShape> shape = decode_shape(object["spec"], *meta.labels);
+  Pod pod{.meta = std::move(meta),
+          .shape = std::move(shape),
           .node_name = object["spec"]["nodeName"].string(),
           .phase = kPhases.find(status["phase"].view()).value_or(PodPhase::Pending),
           .started = status["startTime"].time(),
           .ip = status["podIP"].string(),
-          .metrics_endpoint = decode_metrics_endpoint(object)};
+          .metrics_endpoint = decode_metrics_endpoint(object),
+          .volumes = decode_pod_volumes(object["spec"])};
   Allocation allocation;
   PodTrouble trouble{.nominated_node = status["nominatedNodeName"].string(),
                      .failure_reason = status["reason"].string()};

@@ -33,6 +33,8 @@ struct PodShape {
   int32_t priority = 0;
   PodConstraints constraints;
   bool may_preempt = true;
+  std::vector<std::string> images;  // One for each container and init container.
+  std::string priority_class;
 
   auto operator<=>(const PodShape&) const = default;
 };
@@ -99,6 +101,7 @@ struct Pod {
   std::string ip;
   Shared<MetricsEndpoint> metrics_endpoint;
   std::shared_ptr<const PodTrouble> trouble_if_any;
+  Shared<PodVolumes> volumes;
 
   const PodTrouble& trouble() const;
   bool serving() const { return phase == PodPhase::Running && ready == Readiness::True && !meta.deleting; }

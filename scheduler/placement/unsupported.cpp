@@ -4,14 +4,6 @@
 #include <array>
 
 namespace headroom::placement {
-namespace {
-
-// The volumes that any node can mount. Listing these, and not the others, is safe against new kinds.
-constexpr std::array<std::string_view, 10> kVolumesThatFitAnywhere{
-    "configMap", "csi",   "downwardAPI", "emptyDir",  "gitRepo",
-    "hostPath",  "image", "nfs",         "projected", "secret"};
-
-}  // namespace
 
 std::vector<std::string> unsupported_constraints(const kube::PodConstraints& constraints) {
   std::vector<std::string> names;
@@ -23,9 +15,6 @@ std::vector<std::string> unsupported_constraints(const kube::PodConstraints& con
   }
   if (!constraints.host_ports.empty()) names.emplace_back("host ports (hostPort)");
   if (constraints.has_resource_claims) names.emplace_back("resource claims (resourceClaims)");
-  for (const std::string& source : constraints.volume_sources) {
-    if (std::ranges::count(kVolumesThatFitAnywhere, source) == 0) names.push_back(source + " volumes");
-  }
   return names;
 }
 

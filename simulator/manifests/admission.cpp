@@ -9,6 +9,8 @@
 namespace headroom::simulator {
 namespace {
 
+using kube::LimitRange;
+using kube::Requirements;
 using kube::ResourceList;
 using Ranges = std::span<const LimitRange>;
 
@@ -46,7 +48,7 @@ void check_within_limits(JsonView owner, const Requirements& asked) {
 void enforce(Ranges ranges, LimitRange::Rule LimitRange::* rule, const Requirements& asked, JsonView place) {
   for (const LimitRange& range : ranges) {
     if (const auto objection = (range.*rule).objection_to(asked)) {
-      place.reject(fmt::format("{} in LimitRange {}", *objection, quote(range.name)));
+      place.reject(fmt::format("{} in LimitRange {}", *objection, quote(range.meta.key.name)));
     }
   }
 }
@@ -105,7 +107,7 @@ void check_container_names(JsonView spec) {
 }  // namespace
 
 void Admission::add_limit_range(const std::string& ns, JsonView object) {
-  limit_ranges_[ns].push_back(decode_limit_range(object));
+  limit_ranges_[ns].push_back(admit_limit_range(object));
 }
 
 void Admission::add_priority_class(JsonView object) {

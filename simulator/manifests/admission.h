@@ -22,7 +22,7 @@ class Admission {
  private:
   int32_t priority_of(JsonView spec) const;
 
-  std::map<std::string, std::vector<LimitRange>> limit_ranges_;
+  std::map<std::string, std::vector<kube::LimitRange>> limit_ranges_;
   std::map<std::string, int32_t> priorities_{{"system-cluster-critical", 2'000'000'000},
                                              {"system-node-critical", 2'000'001'000}};
   std::string default_class_;

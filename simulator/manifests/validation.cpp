@@ -85,10 +85,4 @@ kube::ResourceList decode_container_amounts(JsonView json) {
   return decode_amounts(json);
 }
 
-std::string amount_text(std::string_view resource, kube::Quantity amount) {
-  const std::string decimal = amount.text();
-  const std::string binary = amount.binary_text();
-  return resource != "cpu" && binary.size() < decimal.size() ? binary : decimal;
-}
-
 }  // namespace headroom::simulator

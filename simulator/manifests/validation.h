@@ -22,6 +22,4 @@ kube::ResourceList decode_amounts(JsonView json);
 // The same, and only of resources that a container can ask for.
 kube::ResourceList decode_container_amounts(JsonView json);
 
-std::string amount_text(std::string_view resource, kube::Quantity amount);
-
 }  // namespace headroom::simulator

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "simulator/manifests/validation.h"
+#include "kube/objects/requirements.h"
 #include "tests/simulator/manifest_files.h"
 
 namespace headroom::test {
@@ -28,8 +28,7 @@ simulator::Workload admitted(const std::string& text) {
 
 std::string text_of(const kube::ResourceList& amounts) {
   std::vector<std::string> parts;
-  for (const auto& [name, amount] : amounts)
-    parts.push_back(name + "=" + simulator::amount_text(name, amount));
+  for (const auto& [name, amount] : amounts) parts.push_back(name + "=" + kube::amount_text(name, amount));
   return join(parts, " ");
 }
 

@@ -1,0 +1,96 @@
+#include "kube/objects/requirements.h"
+
+#include "base/json_writer.h"
+
+namespace headroom::kube {
+namespace {
+
+template <class Pointer, class Shape>
+std::vector<Pointer> lasting(Shape& shape) {
+  std::vector<Pointer> found;
+  found.reserve(shape.containers.size());
+  for (auto& container : shape.containers) found.push_back(&container);
+  for (auto& container : shape.init_containers) {
+    if (container.sidecar) found.push_back(&container);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view resource) {
+  const auto found = amounts.find(resource);
+  return found == amounts.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string amount_text(std::string_view resource, Quantity amount) {
+  const std::string decimal = amount.text();
+  const std::string binary = amount.binary_text();
+  return resource != "cpu" && binary.size() < decimal.size() ? binary : decimal;
+}
+
+Json encode_resources(const ResourceList& amounts) {
+  Json json = Json::object();
+  for (const auto& [resource, amount] : amounts) json[resource] = amount_text(resource, amount);
+  return json;
+}
+
+Json encode_requirements(const Requirements& requirements) {
+  Json json = Json::object();
+  if (!requirements.requests.empty()) json["requests"] = encode_resources(requirements.requests);
+  if (!requirements.limits.empty()) json["limits"] = encode_resources(requirements.limits);
+  return json;
+}
+
+std::vector<const Container*> lasting_containers(const PodShape& shape) {
+  return lasting<const Container*>(shape);
+}
+
+std::vector<Container*> lasting_containers(PodShape& shape) {
+  return lasting<Container*>(shape);
+}
+
+Requirements total_requirements(const PodShape& shape) {
+  PodShape twin{shape.containers, shape.init_containers, shape.pod_requests};
+  Requirements total{effective_requests(twin)};
+  // Limits add up over a pod as requests do.
+  twin.pod_requests.clear();
+  for (auto* containers : {&twin.containers, &twin.init_containers}) {
+    for (Container& container : *containers) container.requests = container.limits;
+  }
+  total.limits = effective_requests(twin);
+  return total;
+}
+
+QosClass qos_class(const PodShape& shape) {
+  bool asks = false;
+  bool guaranteed = true;
+  for (const auto* containers : {&shape.containers, &shape.init_containers}) {
+    for (const Container& container : *containers) {
+      for (const char* resource : {"cpu", "memory"}) {
+        const Quantity request = amount_of(container.requests, resource).value_or(Quantity());
+        const Quantity limit = amount_of(container.limits, resource).value_or(Quantity());
+        asks = asks || std::max(request, limit) > Quantity();
+        guaranteed = guaranteed && limit > Quantity() && request == limit;
+      }
+    }
+  }
+  if (!asks) return QosClass::BestEffort;
+  return guaranteed ? QosClass::Guaranteed : QosClass::Burstable;
+}
+
+PodShape running_shape(const Pod& pod) {
+  const auto take_over = [](ResourceList& asked, const ResourceList& granted) {
+    for (auto& [resource, amount] : asked) amount = amount_of(granted, resource).value_or(amount);
+  };
+  PodShape shape = *pod.shape;
+  for (Container* container : lasting_containers(shape)) {
+    const auto granted = pod.allocation->by_container.find(container->name);
+    if (granted == pod.allocation->by_container.end()) continue;
+    take_over(container->requests, granted->second.requests);
+    take_over(container->limits, granted->second.limits);
+  }
+  return shape;
+}
+
+}  // namespace headroom::kube

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/objects/pod.h"
+
+namespace headroom::kube {
+
+// What a container, or a whole pod, asks for.
+struct Requirements {
+  ResourceList requests;
+  ResourceList limits;
+
+  bool operator==(const Requirements&) const = default;
+};
+
+enum class QosClass : uint8_t { BestEffort, Burstable, Guaranteed };
+
+std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view resource);
+
+// In whichever of the decimal and binary forms is shorter.
+std::string amount_text(std::string_view resource, Quantity amount);
+
+nlohmann::json encode_resources(const ResourceList& amounts);
+nlohmann::json encode_requirements(const Requirements& requirements);
+
+// Those that run for as long as the pod does: its containers, and then its sidecars.
+std::vector<const Container*> lasting_containers(const PodShape& shape);
+std::vector<Container*> lasting_containers(PodShape& shape);
+
+// As a LimitRange and a quota count them.
+Requirements total_requirements(const PodShape& shape);
+
+// Of a pod with no pod-level resources.
+QosClass qos_class(const PodShape& shape);
+
+// The containers as they run, where the kubelet says so. It differs from the spec until a resize has ended.
+PodShape running_shape(const Pod& pod);
+
+}  // namespace headroom::kube

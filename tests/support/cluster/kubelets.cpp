@@ -1,9 +1,12 @@
 #include "tests/support/cluster/kubelets.h"
 
 #include "base/json_writer.h"
+#include "kube/objects/requirements.h"
 
 namespace headroom::test {
 namespace {
+
+constexpr const char* kResizePending = "PodResizePending";
 
 kube::ResourceList room_taken_by(const kube::Pod& pod) {
   kube::ResourceList room = kube::effective_requests(*pod.shape);
@@ -11,18 +14,16 @@ kube::ResourceList room_taken_by(const kube::Pod& pod) {
   return room;
 }
 
-Json running_status(const kube::Pod& pod, Time now) {
-  Json containers = Json::array();
-  for (const kube::Container& container : pod.shape->containers) {
-    containers.push_back({{"name", container.name},
-                          {"image", "none"},
-                          {"ready", true},
-                          {"state", {{"running", {{"startedAt", format_time(now)}}}}}});
-  }
-  return {{"phase", "Running"},
-          {"startTime", format_time(now)},
-          {"containerStatuses", containers},
-          {"conditions", Json::array({kube::encode_condition({"Ready", "True", "", "", now})})}};
+std::string oom_kill_label(const kube::Pod& pod) {
+  const auto label = pod.meta.labels->find(Kubelets::kOomKillLabel);
+  return label == pod.meta.labels->end() ? "" : label->second;
+}
+
+bool must_restart(const kube::Container& before, const kube::Container& after) {
+  return std::ranges::any_of(after.restarts_to_resize, [&](const std::string& resource) {
+    return kube::amount_of(before.requests, resource) != kube::amount_of(after.requests, resource) ||
+           kube::amount_of(before.limits, resource) != kube::amount_of(after.limits, resource);
+  });
 }
 
 }  // namespace
@@ -33,53 +34,153 @@ Kubelets::Kubelets(Loop& loop, kube::Client& client, kube::Cluster& cluster, Dur
 }
 
 void Kubelets::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
-  const kube::ObjectKey& key = (after ? after : before)->meta.key;
-  if (!after || after->finished() || after->meta.deleting) {
+  const kube::Pod& pod = *(after ? after : before);
+  const kube::ObjectKey& key = pod.meta.key;
+  if (!after || pod.finished() || pod.meta.deleting) {
     starting_.erase(key);
-    admitted_.erase(key);
+    if (running_.erase(key) > 0) resize_pods_on(pod.node_name);
   }
-  if (!after || after->node_name.empty()) return;
-  if (after->meta.deleting) {
-    const Json options{{"gracePeriodSeconds", 0}, {"preconditions", {{"uid", after->meta.uid}}}};
-    persist({"DELETE", kube::kPods.path(key), to_text(options)});
-  } else if (after->phase == kube::PodPhase::Pending && !starting_.contains(key)) {
+  if (!after || pod.node_name.empty()) return;
+  if (pod.meta.deleting) {
+    const Json options{{"gracePeriodSeconds", 0}, {"preconditions", {{"uid", pod.meta.uid}}}};
+    write({"DELETE", kube::kPods.path(key), to_text(options)});
+  } else if (const auto running = running_.find(key); running != running_.end()) {
+    if (before->shape != pod.shape) resize_pods_on(pod.node_name);
+    if (const std::string victim = oom_kill_label(pod);
+        !victim.empty() && victim != oom_kill_label(*before)) {
+      Restarts& restarts = running->second.restarts[victim];
+      restarts = {restarts.count + 1, loop_.now(), true};
+      report(running->second);
+    }
+  } else if (pod.phase == kube::PodPhase::Pending && !starting_.contains(key)) {
     starting_[key] = loop_.after(startup_, [this, key] { admit(key); });
   }
 }
 
 void Kubelets::admit(const kube::ObjectKey& key) {
   const kube::PodPtr pod = cluster_.pods.find(key);
-  const auto node = cluster_.nodes.find({"", pod->node_name});
-  if (!node) {
+  if (!cluster_.nodes.find({"", pod->node_name})) {
     starting_[key] = loop_.after(1s, [this, key] { admit(key); });
-    return;
+  } else if (const std::optional<Shortage> lacking = shortage(*pod)) {
+    const Json status{{"phase", "Failed"}, {"reason", "OutOf" + lacking->resource}};
+    write({"PATCH", kube::kPods.path(key, "status"), to_text({{"status", status}}),
+           kube::kStrategicMergePatch});
+  } else {
+    report(running_[key] = {pod, loop_.now()});
   }
-  const std::string lacking = shortage(*pod, *node);
-  if (lacking.empty()) admitted_[key] = pod;
-  const Json status = lacking.empty() ? running_status(*pod, loop_.now())
-                                      : Json{{"phase", "Failed"}, {"reason", "OutOf" + lacking}};
-  persist(
-      {"PATCH", kube::kPods.path(key, "status"), to_text({{"status", status}}), kube::kStrategicMergePatch});
 }
 
-std::string Kubelets::shortage(const kube::Pod& pod, const kube::Node& node) const {
-  kube::ResourceList total = room_taken_by(pod);
-  for (const auto& [key, other] : admitted_) {
-    if (other->node_name == pod.node_name) kube::add_to(total, room_taken_by(*other));
+// One that shrinks may make room for one that was deferred.
+void Kubelets::resize_pods_on(const std::string& node) {
+  for (bool granted_any = true; std::exchange(granted_any, false);) {
+    for (auto& [key, running] : running_) {
+      if (running.granted->node_name == node) granted_any |= resize(running);
+    }
   }
-  kube::ResourceList allocatable = *node.allocatable;
-  for (const auto& [name, amount] : total) {
-    if (amount > allocatable[name]) return name;
+}
+
+bool Kubelets::resize(Running& running) {
+  const kube::PodPtr asked = cluster_.pods.find(running.granted->meta.key);
+  if (!asked || (asked->shape == running.granted->shape && !running.resize_pending)) return false;
+  if (const std::optional<Shortage> lacking = shortage(*asked)) {
+    const kube::Condition pending{kResizePending, "True",
+                                  lacking->beyond_capacity ? "Infeasible" : "Deferred", lacking->message,
+                                  running.resize_pending ? running.resize_pending->since : loop_.now()};
+    if (std::exchange(running.resize_pending, pending) != pending) report(running);
+    return false;
   }
-  return "";
+  const auto before = kube::lasting_containers(*running.granted->shape);
+  const auto after = kube::lasting_containers(*asked->shape);
+  for (size_t i = 0; i < after.size(); ++i) {
+    if (!must_restart(*before[i], *after[i])) continue;
+    Restarts& restarts = running.restarts[after[i]->name];
+    restarts = {restarts.count + 1, loop_.now()};
+  }
+  running.granted = asked;
+  running.resize_pending.reset();
+  report(running);
+  return true;
+}
+
+std::optional<Kubelets::Shortage> Kubelets::shortage(const kube::Pod& pod) const {
+  const auto node = cluster_.nodes.find({"", pod.node_name});
+  if (!node) return std::nullopt;
+  kube::ResourceList used;
+  for (const auto& [key, other] : running_) {
+    if (other.granted->node_name == pod.node_name && key != pod.meta.key)
+      kube::add_to(used, room_taken_by(*other.granted));
+  }
+  std::optional<Shortage> for_now;
+  for (const auto& [name, amount] : room_taken_by(pod)) {
+    const auto number = [cpu = name == "cpu"](kube::Quantity q) { return cpu ? q.milli() : q.whole(); };
+    const int64_t capacity = number(kube::amount_of(*node->allocatable, name).value_or(kube::Quantity()));
+    if (number(amount) > capacity) {
+      return Shortage{name, true,
+                      fmt::format("Node didn't have enough capacity: {}, requested: {}, capacity: {}", name,
+                                  number(amount), capacity)};
+    }
+    if (for_now || number(amount) + number(used[name]) <= capacity) continue;
+    for_now = {name, false,
+               fmt::format("Node didn't have enough resource: {}, requested: {}, used: {}, capacity: {}",
+                           name, number(amount), number(used[name]), capacity)};
+  }
+  return for_now;
+}
+
+void Kubelets::report(const Running& running) {
+  const kube::Pod& pod = *running.granted;
+  const std::string started = format_time(running.started);
+  const auto status_of = [&](const kube::Container& container, bool lasting) {
+    Json status{{"name", container.name},
+                {"image", "none"},
+                {"ready", true},
+                {"allocatedResources", kube::encode_resources(container.requests)},
+                {"resources", kube::encode_requirements({container.requests, container.limits})}};
+    status["state"] = lasting ? Json{{"running", {{"startedAt", started}}}}
+                              : Json{{"terminated", {{"exitCode", 0}, {"reason", "Completed"}}}};
+    const auto found = running.restarts.find(container.name);
+    if (found == running.restarts.end() || !lasting) return status;
+    const Restarts& restarts = found->second;
+    status["restartCount"] = restarts.count;
+    status["state"]["running"]["startedAt"] = format_time(restarts.latest);
+    status["lastState"]["terminated"] = {{"exitCode", restarts.for_memory ? 137 : 0},
+                                         {"reason", restarts.for_memory ? "OOMKilled" : "Completed"},
+                                         {"finishedAt", format_time(restarts.latest)}};
+    return status;
+  };
+  Json status{{"phase", "Running"}, {"startTime", started}, {"podIP", "127.0.0.1"}};
+  status["podIPs"].push_back({{"ip", "127.0.0.1"}});
+  for (const kube::Container& container : pod.shape->containers)
+    status["containerStatuses"].push_back(status_of(container, true));
+  for (const kube::Container& container : pod.shape->init_containers)
+    status["initContainerStatuses"].push_back(status_of(container, container.sidecar));
+  status["conditions"].push_back(kube::encode_condition({"Ready", "True", "", "", running.started}));
+  status["conditions"].push_back(running.resize_pending
+                                     ? kube::encode_condition(*running.resize_pending)
+                                     : Json{{"type", kResizePending}, {"$patch", "delete"}});
+  write({"PATCH", kube::kPods.path(pod.meta.key, "status"), to_text({{"status", status}}),
+         kube::kStrategicMergePatch});
+}
+
+// One at a time for each path, so that an older status cannot overtake a newer one.
+void Kubelets::write(kube::ApiRequest request) {
+  const std::string path = request.path;
+  const auto [entry, idle] = writes_.try_emplace(path);
+  entry->second.latest = std::move(request);
+  if (idle) send_latest(path);
 }
 
 // Through an outage of the API server.
-void Kubelets::persist(const kube::ApiRequest& request) {
-  client_.send(request, [this, request](const Result<std::string>& written) {
-    retries_.erase(request.path);
-    if (written || written.error().is_refusal()) return;
-    retries_[request.path] = loop_.after(500ms, [this, request] { persist(request); });
+void Kubelets::send_latest(const std::string& path) {
+  const kube::ApiRequest& request = writes_.at(path).latest;
+  client_.send(request, [this, path, sent = request.body](const Result<std::string>& written) {
+    Write& write = writes_.at(path);
+    const bool answered = written || written.error().is_refusal();
+    if (answered && write.latest.body == sent) {
+      writes_.erase(path);
+    } else {
+      write.retry = loop_.after(answered ? 0ms : 500ms, [this, path] { send_latest(path); });
+    }
   });
 }
 

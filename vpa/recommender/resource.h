@@ -10,7 +10,7 @@ namespace headroom::vpa {
 // Amounts are doubles: cores of CPU, and bytes of memory.
 enum class Resource : uint8_t { Cpu, Memory };
 
-constexpr std::array kResources{Resource::Cpu, Resource::Memory};
+inline constexpr std::array<Resource, 2> kResources{Resource::Cpu, Resource::Memory};
 constexpr double kMebibyte = 1 << 20;
 constexpr double kGibibyte = 1 << 30;
 

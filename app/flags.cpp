@@ -43,6 +43,16 @@ void Flags::name(const std::string& names, std::string& into, const std::string&
   });
 }
 
+void Flags::address(const std::string& names, std::string& into, const std::string& help) {
+  parsed({names, "HOST:PORT", help, into}, into, [](const std::string& given) -> Result<std::string> {
+    const std::string port = given.substr(given.rfind(':') + 1);
+    if (port == given || !parse_integer(port)) return fail("{} is not HOST:PORT or :PORT", quote(given));
+    return http::parse_url(given.starts_with(':') ? "0.0.0.0" + given : given, "http").map([&](const auto&) {
+      return given;
+    });
+  });
+}
+
 void Flags::number(const std::string& names, double& into, double least, double most,
                    const std::string& help) {
   parsed({names, "NUMBER", help, fmt::format("{}", into)}, into,

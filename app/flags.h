@@ -64,6 +64,7 @@ class Flags {
   void text(const std::string& names, std::string& into, const std::string& placeholder,
             const std::string& help);
   void name(const std::string& names, std::string& into, const std::string& help);
+  void address(const std::string& names, std::string& into, const std::string& help);
   void number(const std::string& names, double& into, double least, double most, const std::string& help);
   void duration(const std::string& names, Duration& into, Duration least, Duration most,
                 const std::string& help);

@@ -44,3 +44,17 @@ kind: RoleBinding
 metadata: {name: headroom-lease, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]
+---
+# With --https-address: the Secret that holds the serving certificate. RBAC cannot limit `create` to one name.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: headroom-tls, namespace: kube-system}
+rules:
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
+- {apiGroups: [""], resources: [secrets], resourceNames: [headroom-tls], verbs: [list, watch, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: headroom-tls, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-tls}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]

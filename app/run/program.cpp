@@ -83,7 +83,12 @@ class Program {
     if (path == "/healthz") return text(200, "ok\n");
     if (path != "/readyz") return text(http::kNotFound, "not found; try /healthz, /readyz or /metrics\n");
     if (stopping_) return text(http::kUnavailable, "stopping\n");
-    return synced_ ? text(200, "ok\n") : text(http::kUnavailable, "the caches have not synced\n");
+    if (!synced_) return text(http::kUnavailable, "the caches have not synced\n");
+    for (const auto& component : components_) {
+      if (const std::string why = component->unready_because(); !why.empty())
+        return text(http::kUnavailable, why + "\n");
+    }
+    return text(200, "ok\n");
   }
 
   void on_access_checked(const Result<>& checked) {

@@ -15,8 +15,6 @@ namespace {
 
 namespace rest = web::http;
 
-constexpr size_t kLargestBody = size_t{512} << 20U;
-
 // The loop's side of a request, kept alive by the caller's handle.
 struct Call {
   BlockHandler on_block;
@@ -46,6 +44,7 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
         tls_(std::move(tls)) {}
 
   void start(rest::client::http_client& client, const Request& request, const std::string& host) {
+    largest_reply_ = request.largest_reply;
     guarded([&] {
       rest::http_request outgoing(request.method);
       outgoing.set_request_uri(request.target);
@@ -106,8 +105,8 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
       deliver({bytes.begin(), bytes.end()});
     } else {
       response_.body.append(bytes.begin(), bytes.end());
-      if (response_.body.size() > kLargestBody) {
-        throw std::length_error(fmt::format("the reply passes the limit of {} MiB", kLargestBody >> 20U));
+      if (response_.body.size() > largest_reply_) {
+        throw std::length_error(fmt::format("the reply passes the limit of {} MiB", largest_reply_ >> 20U));
       }
     }
     await_bytes();
@@ -144,6 +143,7 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
   std::weak_ptr<Call> call_;
   pplx::cancellation_token_source cancellation_;
   bool streaming_;
+  size_t largest_reply_ = 0;
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<ClientTls> tls_;
   rest::http_response incoming_;

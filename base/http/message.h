@@ -5,13 +5,18 @@
 
 namespace headroom::http {
 
-using Headers = std::map<std::string, std::string>;  // Names in lower case.
+// Names are in lower case. A server gets the values of a repeated header on lines of their own.
+using Headers = std::map<std::string, std::string>;
 
 struct Request {
   std::string method = "GET";
   std::string target;  // Path and query, already escaped.
   Headers headers;
   std::string body;
+  size_t largest_reply = size_t{512} << 20U;  // For a client.
+
+  // For a server: the chain, as PEM, whose key the client has proved to hold. Nothing says yet who issued it.
+  std::string client_certificates;
 };
 
 struct Response {
@@ -22,9 +27,11 @@ struct Response {
   bool succeeded() const { return status / 100 == 2; }
 };
 
+constexpr int kBadRequest = 400;
 constexpr int kUnauthorized = 401;
 constexpr int kForbidden = 403;
 constexpr int kNotFound = 404;
+constexpr int kMethodNotAllowed = 405;
 constexpr int kConflict = 409;
 constexpr int kGone = 410;
 constexpr int kTooManyRequests = 429;

@@ -7,6 +7,7 @@
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 
+#include "base/http/pem.h"
 #include "base/http/url.h"
 #include "base/text.h"
 
@@ -24,10 +25,25 @@ constexpr uint64_t kLargestBody = uint64_t{4} << 20U;
 
 // What connections need, for as long as any is open.
 struct Site {
-  Server::Handler handler;
-  asio::ssl::context tls{asio::ssl::context::tls_server};
+  Server::AsyncHandler handler;
   bool secure = false;
+  asio::ssl::context tls{asio::ssl::context::tls_server};
 };
+
+asio::ssl::context context_for(const ServerIdentity& identity) {
+  asio::ssl::context tls(asio::ssl::context::tls_server);
+  tls.use_certificate_chain(asio::buffer(identity.certificate));
+  tls.use_private_key(asio::buffer(identity.key), asio::ssl::context::pem);
+  SSL_CTX* native = tls.native_handle();
+  SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION);
+  // Any chain gets through the handshake: whom to trust changes over time, so the handler judges it.
+  SSL_CTX_set_verify(native, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+  // A resumed session would not show that chain.
+  SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_options(native, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
+  SSL_CTX_set_num_tickets(native, 0);
+  return tls;
+}
 
 // Plain or TLS by choice at run time, so that Beast's templates are compiled once.
 class Stream {
@@ -39,6 +55,15 @@ class Stream {
 
   executor_type get_executor() { return socket().get_executor(); }
   Tcp::socket& socket() { return tls_.next_layer(); }
+
+  std::string client_certificates() {
+    X509* own = SSL_get0_peer_certificate(tls_.native_handle());
+    if (own == nullptr) return "";
+    std::string pem = to_pem(own);
+    const auto* issuers = SSL_get_peer_cert_chain(tls_.native_handle());
+    for (int i = 0; i < sk_X509_num(issuers); ++i) pem += to_pem(sk_X509_value(issuers, i));
+    return pem;
+  }
 
   void handshake(const std::function<void(error_code)>& done) {
     if (secure_) {
@@ -74,7 +99,8 @@ using Parser = wire::request_parser<wire::string_body>;
 Request to_request(Parser::value_type message) {
   Request request{std::string(message.method_string()), std::string(message.target())};
   for (const auto& field : message) {
-    request.headers[lowercase(std::string(field.name_string()))] = std::string(field.value());
+    const auto [header, is_first] = request.headers.try_emplace(lowercase(std::string(field.name_string())));
+    header->second += (is_first ? "" : "\n") + std::string(field.value());
   }
   request.body = std::move(message.body());
   return request;
@@ -99,7 +125,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     ignored = stream_.socket().set_option(Tcp::no_delay(true), ignored);
     restart_deadline();
     stream_.handshake([self = shared_from_this()](error_code error) {
-      if (!error) self->begin_request();
+      if (error) return;
+      self->client_certificates_ = self->stream_.client_certificates();
+      self->begin_request();
     });
   }
 
@@ -127,8 +155,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
       send({.status = 400, .body = error.message() + "\n"}, /*keep_alive=*/false, /*with_body=*/true);
     } else if (parser_->is_done()) {
       const bool keep_alive = parser_->get().keep_alive();
-      const Request request = to_request(parser_->release());
-      send(site_->handler(request), keep_alive, request.method != "HEAD");
+      Request request = to_request(parser_->release());
+      request.client_certificates = client_certificates_;
+      site_->handler(request, [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
+                                  const Response& response) { self->send(response, keep_alive, with_body); });
     } else {
       read();
     }
@@ -154,6 +184,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   asio::steady_timer deadline_;
   boost::beast::flat_buffer received_;
   std::unique_ptr<Parser> parser_;
+  std::string client_certificates_;
   std::string outgoing_;
 };
 
@@ -162,6 +193,18 @@ class Listener final : public Server {
   Listener(RealLoop& loop, const Tcp::endpoint& endpoint, std::shared_ptr<Site> site)
       : loop_(loop), acceptor_(loop.context(), endpoint), site_(std::move(site)) {
     accept();
+  }
+
+  Result<> present(const ServerIdentity& identity) override {
+    try {
+      asio::ssl::context tls = context_for(identity);
+      if (SSL_CTX_check_private_key(tls.native_handle()) != 1)
+        return fail("the key does not belong to the certificate");
+      site_ = std::make_shared<Site>(Site{site_->handler, true, std::move(tls)});
+      return {};
+    } catch (const boost::system::system_error& error) {
+      return fail("the certificate and key cannot be used: {}", error.code().message());
+    }
   }
 
   int port() const override { return acceptor_.local_endpoint().port(); }
@@ -195,27 +238,35 @@ std::string every_interface(asio::io_context& context) {
   return Tcp::socket(context).open(Tcp::v6(), error) ? "0.0.0.0" : "[::]";
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Server>> Server::listen(RealLoop& loop, const std::string& address, Handler handler,
-                                               const std::optional<ServerIdentity>& identity) {
+Result<std::unique_ptr<Server>> open(RealLoop& loop, const std::string& address, Site site) {
   if (address.find(':') == std::string::npos) return fail("{} is not host:port", quote(address));
   const auto url =
       parse_url(address.starts_with(':') ? every_interface(loop.context()) + address : address, "http");
   if (!url) return fail(url.error());
   try {
-    auto site = std::make_shared<Site>();
-    site->handler = std::move(handler);
-    if (identity) {
-      site->secure = true;
-      site->tls.use_certificate_chain(asio::buffer(identity->certificate));
-      site->tls.use_private_key(asio::buffer(identity->key), asio::ssl::context::pem);
-    }
     const auto ip = asio::ip::make_address(url->host == "localhost" ? "127.0.0.1" : url->host);
-    return std::make_unique<Listener>(loop, Tcp::endpoint(ip, static_cast<uint16_t>(url->port)), site);
+    return std::make_unique<Listener>(loop, Tcp::endpoint(ip, static_cast<uint16_t>(url->port)),
+                                      std::make_shared<Site>(std::move(site)));
   } catch (const boost::system::system_error& error) {
     return fail("cannot listen on {}: {}", address, error.code().message());
   }
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::listen(RealLoop& loop, const std::string& address, Handler handler,
+                                               const std::optional<ServerIdentity>& identity) {
+  const auto at_once = [answer = std::move(handler)](const Request& request, const Respond& respond) {
+    respond(answer(request));
+  };
+  Result<std::unique_ptr<Server>> server = open(loop, address, {at_once});
+  if (!server || !identity) return server;
+  return (*server)->present(*identity).map([&] { return std::move(*server); });
+}
+
+Result<std::unique_ptr<Server>> Server::listen_tls(RealLoop& loop, const std::string& address,
+                                                   AsyncHandler handler) {
+  return open(loop, address, {.handler = std::move(handler), .secure = true});
 }
 
 }  // namespace headroom::http

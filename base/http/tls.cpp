@@ -3,30 +3,13 @@
 #include <cstdlib>
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include "base/http/pem.h"
 #include "base/process.h"
 
 namespace headroom::http {
-namespace {
-
-std::shared_ptr<BIO> reader_of(const std::string& text) {
-  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
-}
-
-std::vector<std::shared_ptr<X509>> read_certificates(const std::string& pem) {
-  const auto reader = reader_of(pem);
-  std::vector<std::shared_ptr<X509>> certificates;
-  while (X509* next = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)) {
-    certificates.emplace_back(next, X509_free);
-  }
-  ERR_clear_error();  // The end of the text is reported as one.
-  return certificates;
-}
-
-}  // namespace
 
 Result<std::shared_ptr<ClientTls>> ClientTls::load(const TlsSettings& settings,
                                                    const std::string& server_name) {
@@ -41,18 +24,16 @@ Result<std::shared_ptr<ClientTls>> ClientTls::load(const TlsSettings& settings,
 }
 
 Result<> ClientTls::load_authorities(const std::string& pem) {
-  authorities_.reset(X509_STORE_new(), X509_STORE_free);
-  if (pem.empty()) {
+  if (pem.empty() && verifies_) {
+    authorities_.reset(X509_STORE_new(), X509_STORE_free);
     const std::string bundle = value_of(startup_environment(), X509_get_default_cert_file_env());
     X509_STORE_load_file(authorities_.get(), bundle.empty() ? X509_get_default_cert_file() : bundle.c_str());
     X509_STORE_set_default_paths(authorities_.get());
     return {};
   }
   const auto certificates = read_certificates(pem);
-  if (certificates.empty()) return fail("the certificate authority holds no PEM certificate");
-  for (const auto& certificate : certificates) X509_STORE_add_cert(authorities_.get(), certificate.get());
-  // As in Go, an intermediate authority may be the one that is trusted.
-  X509_STORE_set_flags(authorities_.get(), X509_V_FLAG_PARTIAL_CHAIN);
+  if (certificates.empty() && !pem.empty()) return fail("the certificate authority holds no PEM certificate");
+  authorities_ = store_of(certificates);
   return {};
 }
 
@@ -60,8 +41,7 @@ Result<> ClientTls::load_identity(const std::string& certificate, const std::str
   if (certificate.empty() && key.empty()) return {};
   chain_ = read_certificates(certificate);
   if (chain_.empty()) return fail("the client certificate is missing or not PEM");
-  const auto no_passphrase = [](char*, int, int, void*) { return 0; };
-  key_.reset(PEM_read_bio_PrivateKey(reader_of(key).get(), nullptr, no_passphrase, nullptr), EVP_PKEY_free);
+  key_ = read_key(key);
   if (!key_) return fail("the client key is missing, encrypted or not PEM");
   if (X509_check_private_key(chain_.front().get(), key_.get()) != 1) {
     return fail("the client key does not belong to the client certificate");

@@ -17,10 +17,12 @@ struct ApiRequest {
   Lane lane = Lane::Read;
   std::string flow;
   Duration timeout = 30s;  // From when it is sent. A GET also waits no longer than this in the queue.
+  std::string accept = "application/json";
 };
 
 constexpr const char* kMergePatch = "application/merge-patch+json";
 constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
+constexpr const char* kJsonPatch = "application/json-patch+json";
 constexpr const char* kApplyPatch = "application/apply-patch+yaml";
 
 struct ClientOptions {
@@ -45,6 +47,7 @@ class Client {
   void gate_writes(std::function<bool()> allowed) { writes_allowed_ = std::move(allowed); }
 
   bool has_pending_writes() const;
+  const Credentials* credentials() const { return session_.credentials(); }
 
  private:
   struct Call {

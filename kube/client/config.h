@@ -42,6 +42,7 @@ struct ClientConfig {
   InlineOrFile token;
   http::Headers headers;  // For basic authentication and impersonation.
   std::optional<ExecPlugin> exec;
+  bool secrets_need_tls = true;
 };
 
 struct ConfigSearch {

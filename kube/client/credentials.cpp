@@ -88,7 +88,7 @@ Result<Credentials> load_credentials(const ClientConfig& config, Time now) {
     if (!source->path.empty()) credentials.refresh_at = now + kRereadFilesEvery;
   }
   // Like kubectl, never send a secret in the clear, and let what the file itself holds win over a plugin.
-  if (config.server.scheme == "http") {
+  if (config.server.scheme == "http" && config.secrets_need_tls) {
     credentials.headers.erase("authorization");
   } else if (!token.empty()) {
     credentials.headers["authorization"] = fmt::format("Bearer {}", trim(token));

@@ -27,6 +27,12 @@ Reflector::Reflector(Loop& loop, Client& client, Telemetry& telemetry, ApiResour
   list();
 }
 
+std::string Reflector::collection() const {
+  const ObjectKey& only = options_.only;
+  if (only.name.empty()) return resource_.path();
+  return http::with_query(resource_.path({only.ns}), {{"fieldSelector", "metadata.name=" + only.name}});
+}
+
 void Reflector::list() {
   listed_.clear();
   list_page("");
@@ -34,7 +40,7 @@ void Reflector::list() {
 
 void Reflector::list_page(const std::string& continuation) {
   const std::string path =
-      http::with_query(resource_.path(), {{"limit", std::to_string(kPageSize)}, {"continue", continuation}});
+      http::with_query(collection(), {{"limit", std::to_string(kPageSize)}, {"continue", continuation}});
   client_.send({.path = path, .flow = resource_.plural, .timeout = kListTimeout},
                [this](const Result<std::string>& body) { on_page(body); });
 }
@@ -85,10 +91,10 @@ void Reflector::finish_list() {
 void Reflector::watch() {
   watch_started_ = loop_.uptime();
   const std::string path = http::with_query(
-      resource_.path(), {{"watch", "true"},
-                         {"allowWatchBookmarks", "true"},
-                         {"resourceVersion", version_},
-                         {"timeoutSeconds", std::to_string(with_jitter(kShortestWatchLife, 0.25) / 1s)}});
+      collection(), {{"watch", "true"},
+                     {"allowWatchBookmarks", "true"},
+                     {"resourceVersion", version_},
+                     {"timeoutSeconds", std::to_string(with_jitter(kShortestWatchLife, 0.25) / 1s)}});
   step_ = client_.stream(
       path, kDeadAfter, [this](std::string_view line) { on_event(line); },
       [this](const Result<>& outcome) { on_watch_ended(outcome); });

@@ -33,6 +33,7 @@ struct ReflectorOptions {
   // If set, a cluster that lacks the kind counts as having none of it, and this is logged once.
   std::string note_if_absent;
   Task on_synced;  // After each list.
+  ObjectKey only;  // If it has a name, the one object to follow. That needs no right to the others.
 };
 
 // Keeps a store equal to the cluster: lists in pages, then watches from there, for ever.
@@ -48,6 +49,7 @@ class Reflector {
   bool synced() const { return synced_; }
 
  private:
+  std::string collection() const;
   void list();
   void list_page(const std::string& continuation);
   void on_page(const Result<std::string>& body);

@@ -23,6 +23,9 @@ class Session {
   [[nodiscard]] Handle send(http::Request request, http::BlockHandler on_block, Callback<http::Response> done,
                             std::function<Result<>()> still_wanted = {});
 
+  // As last loaded. Null until a request has been sent.
+  const Credentials* credentials() const { return credentials_.get(); }
+
  private:
   struct Call;
 

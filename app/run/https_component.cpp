@@ -1,0 +1,144 @@
+#include "app/run/component.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "kube/serving/certificates.h"
+#include "kube/serving/https_site.h"
+#include "kube/serving/keyring_keeper.h"
+
+namespace headroom::app {
+namespace {
+
+constexpr Duration kRereadFilesEvery = 5s;
+
+Result<kube::ObjectKey> parse_service(const std::string& text) {
+  const std::vector<std::string_view> parts = split(text, '/');
+  if (parts.size() != 2 || !std::ranges::all_of(parts, kube::is_valid_name))
+    return fail("{} is not NAMESPACE/NAME", quote(text));
+  return kube::ObjectKey{std::string(parts[0]), std::string(parts[1])};
+}
+
+// The port on which the API server calls Headroom, and its certificate.
+class HttpsComponent final : public Component {
+ public:
+  explicit HttpsComponent(const RunOptions& run) : run_(run) {}
+
+  void add_flags(Flags& flags) override {
+    flags.group("Serving the API server");
+    flags.address("--https-address", address_,
+                  "Serves the metrics APIs and the webhook, as on :8443. Default: off");
+    flags.parsed({"--service", "NAMESPACE/NAME", "The Service that leads there", service_.text()}, service_,
+                 parse_service);
+    flags.duration("--tls-rotation-period", rotation_period_, 1s, 3650 * 24h,
+                   "How long each certificate that Headroom makes is used");
+    flags.text("--tls-cert-file", certificate_file_, "FILE",
+               "Use this one instead, and leave caBundles alone. Reloaded on change");
+    flags.text("--tls-private-key-file", key_file_, "FILE", "Its key");
+  }
+
+  Result<> prepare(Services& services) override {
+    if (certificate_file_.empty() != key_file_.empty())
+      return fail("--tls-cert-file and --tls-private-key-file go together");
+    if (address_.empty()) return {};
+    auto server = http::Server::listen_tls(
+        services.loop, address_,
+        [this](const http::Request& request, const auto& respond) { site_.serve(request, respond); });
+    if (!server) return fail("{}; choose another --https-address", server.error().message);
+    server_ = std::move(*server);
+    services.https = &site_;
+    if (!certificate_file_.empty()) return load_files();
+    if (!run_.dry_run) return {};
+    const Time now = services.loop.now();
+    return kube::make_identity({"localhost"}, now - 1h, now + rotation_period_)
+        .and_then([this](const auto& made) { return present(made); });
+  }
+
+  std::vector<Permission> permissions() const override {
+    std::vector<Permission> needed;
+    for (const auto& [plural, kind] : callers())
+      needed.insert(needed.end(), {{"list", kind}, {"watch", kind}});
+    if (!keeps_keyring()) return needed;
+    const kube::ObjectKey secret = kube::keyring_key(service_);
+    needed.push_back({"create", kube::kSecrets, "", {secret.ns}});
+    for (const char* verb : {"list", "watch", "patch"}) needed.push_back({verb, kube::kSecrets, "", secret});
+    return needed;
+  }
+
+  void start(Services& services) override {
+    if (server_) log::info("serving", {{"https", server_->address()}});
+    if (server_ && !certificate_file_.empty())
+      reread_.emplace(services.loop, kRereadFilesEvery, [this] { report(load_files()); });
+    if (site_.routes().empty()) return;
+    // A client of its own, since these writes do not wait for the Lease.
+    client_.emplace(services.loop, services.telemetry, services.config);
+    for (const auto& [plural, kind] : callers())
+      publishers_.try_emplace(plural, services.loop, *client_, services.telemetry, kind, service_);
+    site_.is_registered = [this](const kube::ApiResource& kind) {
+      return publishers_.at(kind.plural).has_callers();
+    };
+    if (!keeps_keyring()) return;
+    keeper_.emplace(services.loop, *client_, services.telemetry, service_, rotation_period_,
+                    [this](const kube::Keyring& keyring) {
+                      const Result<> presented = present(keyring.current);
+                      report(presented);
+                      if (!presented) return;
+                      for (auto& [plural, publisher] : publishers_) publisher.publish(keyring.bundle());
+                    });
+  }
+
+  std::string unready_because() const override {
+    return keeps_keyring() && presented_.certificate.empty() ? "there is no serving certificate yet" : "";
+  }
+
+ private:
+  bool keeps_keyring() const { return !site_.routes().empty() && certificate_file_.empty() && !run_.dry_run; }
+
+  std::map<std::string, kube::ApiResource> callers() const {
+    std::map<std::string, kube::ApiResource> kinds;
+    for (const kube::HttpsSite::Route& route : site_.routes()) kinds[route.caller.plural] = route.caller;
+    return kinds;
+  }
+
+  Result<> present(const http::ServerIdentity& identity) {
+    if (identity == presented_ && !identity.certificate.empty()) return {};
+    return server_->present(identity).map([&] { presented_ = identity; });
+  }
+
+  Result<> load_files() {
+    const Result<std::string> certificate = read_file(certificate_file_);
+    const Result<std::string> key = read_file(key_file_);
+    if (!certificate || !key) return fail(certificate ? key.error() : certificate.error());
+    const Result<> presented = present({*certificate, *key});
+    return presented ? presented
+                     : fail("{} and {}: {}", certificate_file_, key_file_, presented.error().message);
+  }
+
+  void report(const Result<>& outcome) {
+    const std::string error = outcome ? "" : outcome.error().message;
+    if (std::exchange(last_error_, error) == error || outcome) return;
+    log::warning("the serving certificate stays as it was", {{"error", error}});
+  }
+
+  const RunOptions& run_;
+  std::string address_;
+  kube::ObjectKey service_{"kube-system", "headroom"};
+  Duration rotation_period_ = 90 * 24h;
+  std::string certificate_file_;
+  std::string key_file_;
+
+  kube::HttpsSite site_;
+  std::unique_ptr<http::Server> server_;
+  http::ServerIdentity presented_;
+  std::string last_error_;
+  std::optional<Ticker> reread_;
+  std::optional<kube::Client> client_;
+  std::map<std::string, kube::BundlePublisher> publishers_;
+  std::optional<kube::KeyringKeeper> keeper_;
+};
+
+}  // namespace
+
+std::unique_ptr<Component> https_component(const RunOptions& options) {
+  return std::make_unique<HttpsComponent>(options);
+}
+
+}  // namespace headroom::app

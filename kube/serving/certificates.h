@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/http/server.h"
+
+// Certificates and keys are PEM text.
+namespace headroom::kube {
+
+// It signs itself and can sign nothing else, so the certificate is what a client is told to trust.
+Result<http::ServerIdentity> make_identity(const std::vector<std::string>& names, Time from, Time until);
+
+// Whether the key belongs to the certificate, and that has the name and is valid at that time.
+bool can_serve(const http::ServerIdentity& identity, const std::string& name, Time time);
+
+struct Subject {
+  std::string common_name;
+  std::vector<std::string> organizations;
+};
+
+// Who a client is, if its chain leads to one of the authorities and is meant for clients.
+Result<Subject> verify_client(const std::string& chain, const std::string& authorities, Time now);
+
+// For keys of a cache that should not hold the secret itself.
+std::string sha256(std::string_view bytes);
+
+}  // namespace headroom::kube

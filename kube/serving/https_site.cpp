@@ -1,0 +1,40 @@
+#include "kube/serving/https_site.h"
+
+#include "base/json_writer.h"
+
+namespace headroom::kube {
+
+void HttpsSite::serve(const http::Request& request, const http::Server::Respond& respond) const {
+  const auto route =
+      std::ranges::find_if(routes_, [&](const Route& r) { return request.target.starts_with(r.prefix); });
+  if (route == routes_.end()) {
+    respond(status_response({"the server could not find the requested resource", http::kNotFound}));
+  } else {
+    route->handler(request, respond);
+  }
+}
+
+http::Response json_response(std::string body) {
+  return {200, {{"content-type", "application/json"}}, std::move(body)};
+}
+
+http::Response status_response(const Error& error) {
+  static const std::map<int, std::string_view> kReasons{{http::kBadRequest, "BadRequest"},
+                                                        {http::kUnauthorized, "Unauthorized"},
+                                                        {http::kForbidden, "Forbidden"},
+                                                        {http::kNotFound, "NotFound"},
+                                                        {http::kMethodNotAllowed, "MethodNotAllowed"},
+                                                        {http::kUnavailable, "ServiceUnavailable"}};
+  const int status = kReasons.contains(error.http_status) ? error.http_status : http::kUnavailable;
+  http::Response response = json_response(to_text({{"kind", "Status"},
+                                                   {"apiVersion", "v1"},
+                                                   {"metadata", Json::object()},
+                                                   {"status", "Failure"},
+                                                   {"message", error.message},
+                                                   {"reason", kReasons.at(status)},
+                                                   {"code", status}}));
+  response.status = status;
+  return response;
+}
+
+}  // namespace headroom::kube

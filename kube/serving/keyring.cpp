@@ -1,0 +1,67 @@
+#include "kube/serving/keyring.h"
+
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "kube/serving/certificates.h"
+
+namespace headroom::kube {
+namespace {
+
+// One period in waiting and one in service. The rest is for the time that Headroom may be down.
+constexpr int kPeriodsValid = 4;
+constexpr Duration kClockSkew = 1h;
+
+}  // namespace
+
+Result<std::optional<Keyring>> rotate(const Keyring& keyring, const ObjectKey& service, Duration period,
+                                      Time now) {
+  const std::string host = fmt::format("{}.{}.svc", service.name, service.ns);
+  const auto usable = [&](const http::ServerIdentity& identity) {
+    return can_serve(identity, host, now) && can_serve(identity, host, now + std::min(period, kClockSkew));
+  };
+  const bool next_usable = usable(keyring.next);
+  const bool due = !usable(keyring.current) || !next_usable || now - keyring.rotated >= period;
+  if (!due || keyring.version > Keyring::kVersion) return std::nullopt;
+
+  const auto make = [&] {
+    return make_identity({host, host + ".cluster.local", "localhost"}, now - kClockSkew,
+                         now + kPeriodsValid * period + kClockSkew);
+  };
+  // A certificate that clients were never told of is the last resort.
+  const http::ServerIdentity& trusted = next_usable ? keyring.next : keyring.current;
+  const Result<http::ServerIdentity> current = usable(trusted) ? trusted : make();
+  const Result<http::ServerIdentity> next = make();
+  if (!current || !next) return fail(current ? next.error() : current.error());
+  const bool hands_over = *current != keyring.current && can_serve(keyring.current, host, now);
+  return Keyring{
+      keyring.meta, Keyring::kVersion, now, hands_over ? keyring.current.certificate : "", *current, *next};
+}
+
+Keyring decode_keyring(JsonView secret) {
+  const auto field = [&](std::string_view name) {
+    return base64_decode(secret["data"][name].view()).value_or("");
+  };
+  return {.meta = decode_meta(secret),
+          .version = parse_integer(field("version")).value_or(Keyring::kVersion),
+          .rotated = parse_time(field("rotated")).value_or(Time{}),
+          .previous_certificate = field("previous.crt"),
+          .current = {field("current.crt"), field("current.key")},
+          .next = {field("next.crt"), field("next.key")}};
+}
+
+std::string encode_keyring(const Keyring& keyring) {
+  const ObjectMeta& meta = keyring.meta;
+  return to_text(
+      {{"metadata",
+        {{"name", meta.key.name}, {"namespace", meta.key.ns}, {"resourceVersion", meta.resource_version}}},
+       {"stringData",
+        {{"version", std::to_string(keyring.version)},
+         {"rotated", format_micro_time(keyring.rotated)},
+         {"previous.crt", keyring.previous_certificate},
+         {"current.crt", keyring.current.certificate},
+         {"current.key", keyring.current.key},
+         {"next.crt", keyring.next.certificate},
+         {"next.key", keyring.next.key}}}});
+}
+
+}  // namespace headroom::kube

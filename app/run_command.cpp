@@ -18,7 +18,7 @@ Examples:
   headroom run --http-address=:8480 --log-format=json)";
 
 struct Entry {
-  std::string name;
+  std::string name;  // Empty for a part that serves the others, and is always there.
   std::unique_ptr<Component> component;
   bool chosen = false;
 };
@@ -26,6 +26,8 @@ struct Entry {
 // In the order in which they start.
 std::vector<Entry> all_components(const RunOptions& options) {
   std::vector<Entry> entries;
+  entries.push_back({"", https_component(options), true});
+  entries.push_back({"", prometheus_component(options), true});
   entries.push_back({"hpa", hpa_component(options), true});
   entries.push_back({"scheduler", scheduler_component(options), true});
   return entries;
@@ -40,28 +42,20 @@ struct Options : RunOptions {
 std::string names_of(const std::vector<Entry>& entries, bool only_chosen) {
   std::vector<std::string> names;
   for (const Entry& entry : entries) {
-    if (entry.chosen || !only_chosen) names.push_back(entry.name);
+    if (!entry.name.empty() && (entry.chosen || !only_chosen)) names.push_back(entry.name);
   }
   return join(names, ",");
 }
 
 Result<> choose_components(const std::string& list, std::vector<Entry>& entries) {
-  for (Entry& entry : entries) entry.chosen = false;
+  for (Entry& entry : entries) entry.chosen = entry.name.empty();
   for (const std::string_view item : split(list, ',')) {
     const auto found = std::ranges::find(entries, trim(item), &Entry::name);
-    if (found == entries.end())
+    if (found == entries.end() || found->name.empty())
       return fail("{} is not one of {}", quote(trim(item)), names_of(entries, /*only_chosen=*/false));
     found->chosen = true;
   }
   return {};
-}
-
-Result<std::string> parse_address(const std::string& text) {
-  const std::string port = text.substr(text.rfind(':') + 1);
-  if (port == text || !parse_integer(port)) return fail("{} is not HOST:PORT or :PORT", quote(text));
-  return http::parse_url(text.starts_with(':') ? "0.0.0.0" + text : text, "http").map([&](const auto&) {
-    return text;
-  });
 }
 
 void add_flags(Flags& flags, Options& options) {
@@ -89,8 +83,7 @@ void add_flags(Flags& flags, Options& options) {
                  "How long a standby waits for a silent leader");
 
   flags.group("Monitoring");
-  flags.parsed({"--http-address", "HOST:PORT", "Serves /healthz, /readyz and /metrics", options.http_address},
-               options.http_address, parse_address);
+  flags.address("--http-address", options.http_address, "Serves /healthz, /readyz and /metrics");
   flags.choice("--log-format", options.log_format, {{"text", log::Format::Text}, {"json", log::Format::Json}},
                "Logs go to standard error");
   flags.choice(

@@ -8,7 +8,7 @@ FETCHED=$CACHE/kubernetes-$KUBERNETES_VERSION
 
 is_wanted_version() { # PATH
   case $(basename "$1") in
-  etcd) "$1" --version ;;
+  etcd | prometheus | promtool) "$1" --version ;;
   kubectl) "$1" version --client ;;
   *) [[ $("$1" --version) == *"v$KUBERNETES_VERSION" ]] ;;
   esac >/dev/null 2>&1
@@ -17,7 +17,7 @@ is_wanted_version() { # PATH
 link_if_found() { # PROGRAM
   local candidate
   for candidate in "$(command -v "$1" || true)" "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS/$1}" \
-    "$FETCHED"/{conda/bin,release,etcd/usr/bin}/"$1"; do
+    "$FETCHED"/{conda/bin,release,debian/usr/bin}/"$1"; do
     # The sandbox tells users to put build/kubernetes on PATH, and a link must not point at itself.
     if [[ -x $candidate ]] && is_wanted_version "$candidate"; then
       ln -sfn "$(realpath "$candidate")" "build/kubernetes/$1"
@@ -50,20 +50,25 @@ fetch_from_release() { # PROGRAM
 }
 
 # Unpacked rather than installed, since installing it would start a system service.
-fetch_etcd() {
-  say "unpacking the package etcd-server into $FETCHED/etcd"
+unpack() { # PACKAGE
+  say "unpacking the package $1 into $FETCHED/debian"
   update_package_lists
-  mkdir -p "$FETCHED/etcd"
-  (cd "$FETCHED/etcd" && apt-get download -qq etcd-server && dpkg-deb -x etcd-server_*.deb . && rm etcd-server_*.deb)
+  mkdir -p "$FETCHED/debian"
+  (cd "$FETCHED/debian" && apt-get download -qq "$1" && dpkg-deb -x "$1"_*.deb . && rm "$1"_*.deb)
+}
+
+need_from_package() { # PROGRAM PACKAGE
+  link_if_found "$1" || { unpack "$2" && link_if_found "$1"; } && return 0
+  say "cannot get $1. Put it on PATH or in KUBEBUILDER_ASSETS."
+  return 1
 }
 
 need_kubernetes() {
   need_packages openssl
   mkdir -p build/kubernetes
-  if ! link_if_found etcd && ! { fetch_etcd && link_if_found etcd; }; then
-    say "cannot get etcd. Put it on PATH or in KUBEBUILDER_ASSETS."
-    return 1
-  fi
+  need_from_package etcd etcd-server
+  need_from_package prometheus prometheus
+  need_from_package promtool prometheus
   local program
   for program in kube-apiserver kube-controller-manager kubectl; do
     link_if_found $program && continue

@@ -2,7 +2,7 @@
 # The Debian packages that ./dev needs, and how it gets them.
 
 BUILD_PACKAGES=(
-  g++ cmake ninja-build ccache mold
+  g++ cmake ninja-build ccache mold pkg-config
   libboost-dev libcli11-dev libcpprest-dev libexpected-dev libfmt-dev libsimdjson-dev libspdlog-dev
   libeigen3-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
   libabsl-dev libre2-dev libjs-chart.js tzdata

@@ -12,6 +12,16 @@
 #include "kube/client/discovery.h"
 #include "metrics-adapter/source.h"
 
+namespace headroom::kube {
+class HttpsSite;
+}
+
+namespace headroom::metrics {
+class Adapter;
+class Prometheus;
+class PrometheusProvider;
+}  // namespace headroom::metrics
+
 namespace headroom::app {
 
 // What the components of one process share.
@@ -26,6 +36,12 @@ struct Services {
 
   // A component offers these to the others as it prepares, so read them in start().
   metrics::Source* metrics = nullptr;  // Never null there: the cluster's metrics APIs, if nothing nearer.
+  metrics::Adapter* adapter = nullptr;
+
+  // These can be read in prepare() too. They are null without --https-address and --prometheus.
+  kube::HttpsSite* https = nullptr;
+  metrics::Prometheus* prometheus = nullptr;
+  metrics::PrometheusProvider* prometheus_metrics = nullptr;
 };
 
 // One entry of --components, with its flags and its wiring.
@@ -44,6 +60,9 @@ class Component {
   // Once, when the caches have first synced.
   virtual void start(Services& services) = 0;
 
+  // After start(): why /readyz should still fail, or empty.
+  virtual std::string unready_because() const { return ""; }
+
   // This replica has become the leader.
   virtual void on_leading() {}
 
@@ -51,6 +70,9 @@ class Component {
   virtual void on_synced() {}
 };
 
+std::unique_ptr<Component> https_component(const RunOptions& options);
+std::unique_ptr<Component> prometheus_component(const RunOptions& options);
+std::unique_ptr<Component> metrics_adapter_component(const RunOptions& options);
 std::unique_ptr<Component> hpa_component(const RunOptions& options);
 std::unique_ptr<Component> scheduler_component(const RunOptions& options);
 

@@ -10,18 +10,18 @@
 namespace headroom::test {
 namespace {
 
-std::string kubernetes_program(const std::string& name) {
-  std::string path = project_path("build/kubernetes/" + name);
-  if (!file_exists(path))
-    throw std::runtime_error(path + " is missing; `./dev test` and `./dev sandbox` fetch it");
-  return path;
-}
-
 std::string loopback_url() {
   return fmt::format("http://127.0.0.1:{}", free_port());
 }
 
 }  // namespace
+
+std::string fetched_program(const std::string& name) {
+  std::string path = project_path("build/kubernetes/" + name);
+  if (!file_exists(path))
+    throw std::runtime_error(path + " is missing; `./dev test` and `./dev sandbox` fetch it");
+  return path;
+}
 
 // Below the range that the kernel gives to outgoing connections, so that it stays free until it is used.
 int free_port() {
@@ -44,7 +44,7 @@ ControlPlane::ControlPlane() : port_(free_port()), etcd_url_(loopback_url()) {
   write_kubeconfig("kubeconfig", "client-certificate: admin.crt, client-key: admin.key");
 
   const std::string peer_url = loopback_url();
-  etcd_ = start("etcd", {kubernetes_program("etcd"), "--data-dir=" + files_.path("etcd"), "--unsafe-no-fsync",
+  etcd_ = start("etcd", {fetched_program("etcd"), "--data-dir=" + files_.path("etcd"), "--unsafe-no-fsync",
                          "--listen-client-urls=" + etcd_url_, "--advertise-client-urls=" + etcd_url_,
                          "--listen-peer-urls=" + peer_url, "--initial-advertise-peer-urls=" + peer_url,
                          "--initial-cluster=default=" + peer_url});
@@ -54,7 +54,7 @@ ControlPlane::ControlPlane() : port_(free_port()), etcd_url_(loopback_url()) {
 void ControlPlane::start_api_server() {
   api_server_ =
       start("kube-apiserver",
-            {kubernetes_program("kube-apiserver"),
+            {fetched_program("kube-apiserver"),
              "--etcd-servers=" + etcd_url_,
              "--bind-address=127.0.0.1",
              "--advertise-address=127.0.0.1",
@@ -102,14 +102,14 @@ Process ControlPlane::start(const std::string& name, std::vector<std::string> ar
 Process ControlPlane::start_controllers(const std::string& controllers,
                                         std::vector<std::string> flags) const {
   flags.insert(flags.begin(),
-               {kubernetes_program("kube-controller-manager"), "--kubeconfig=" + admin_kubeconfig(),
+               {fetched_program("kube-controller-manager"), "--kubeconfig=" + admin_kubeconfig(),
                 "--controllers=" + controllers, "--leader-elect=false", "--secure-port=0",
                 "--kube-api-qps=500", "--kube-api-burst=500"});
   return start("kube-controller-manager", std::move(flags));
 }
 
 std::string ControlPlane::kubectl(std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(), {kubernetes_program("kubectl"), "--kubeconfig=" + admin_kubeconfig(),
+  arguments.insert(arguments.begin(), {fetched_program("kubectl"), "--kubeconfig=" + admin_kubeconfig(),
                                        "--cache-dir=" + files_.path("kubectl-cache")});
   CommandOutcome outcome = must(Process::run({std::move(arguments)}, 2min));
   if (outcome.exit_code != 0) throw std::runtime_error("kubectl: " + outcome.errors);

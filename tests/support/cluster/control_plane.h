@@ -43,6 +43,9 @@ class ControlPlane {
   std::optional<Process> api_server_;
 };
 
+// One of those that `./dev` links into build/kubernetes.
+std::string fetched_program(const std::string& name);
+
 int free_port();
 
 }  // namespace headroom::test

@@ -1,0 +1,116 @@
+#include "app/prometheus_flags.h"
+
+#include "base/files.h"
+#include "metrics-adapter/prometheus/promql.h"
+
+namespace headroom::app {
+namespace {
+
+// The API server's path to NAMESPACE/[https:]SERVICE:PORT[/PREFIX], or nothing if the address is not that.
+std::optional<std::string> proxy_path(std::string_view address) {
+  const std::vector<std::string_view> parts = split(address, '/');
+  if (parts.size() < 2 || !kube::is_valid_name(parts[0])) return std::nullopt;
+  const std::vector<std::string_view> service = split(parts[1], ':');
+  if (service.size() < 2 || service.size() > 3 || !std::ranges::all_of(service, kube::is_valid_name))
+    return std::nullopt;
+  std::string_view prefix = address.substr(parts[0].size() + 1 + parts[1].size());
+  if (prefix.ends_with('/')) prefix.remove_suffix(1);
+  return fmt::format("/api/v1/namespaces/{}/services/{}/proxy{}", parts[0], parts[1], prefix);
+}
+
+Result<std::string> parse_address(const std::string& text) {
+  if (proxy_path(text)) return text;
+  const Result<http::Url> url = http::parse_url(text, "http");
+  if (url && (text.find("://") != std::string::npos || url->port != 80)) return text;
+  return fail("it is neither a URL nor NAMESPACE/SERVICE:PORT");
+}
+
+Result<> add_header(const std::string& text, http::Headers& headers) {
+  const size_t end = text.find_first_of(":=");
+  const std::string name = lowercase(trim(text.substr(0, end)));
+  if (end == std::string::npos || !kube::is_valid_name(name)) return fail("it is not NAME=VALUE");
+  headers[name] = trim(std::string_view(text).substr(end + 1));
+  return {};
+}
+
+Result<std::string> parse_scope(const std::string& text) {
+  return kube::Selector::parse(text).and_then(metrics::promql::matchers_of).map([](const auto& matchers) {
+    return join(matchers, ",");
+  });
+}
+
+Result<kube::ClientConfig> through_proxy(const std::string& path, const kube::ClientConfig& own,
+                                         const kube::ConfigSearch& search) {
+  if (!own.token.empty() || !own.certificate.empty() || own.headers.contains("authorization")) {
+    return fail("the API server's proxy passes no credentials on to Prometheus; give --prometheus a URL");
+  }
+  return kube::find_config(search).map([&](kube::ClientConfig cluster) {
+    cluster.server.path += path;
+    cluster.headers.insert(own.headers.begin(), own.headers.end());
+    return cluster;
+  });
+}
+
+Result<kube::ClientConfig> directly(const PrometheusFlags& flags) {
+  kube::ClientConfig connection = flags.config.connection;
+  const Result<http::Url> url = http::parse_url(flags.address, "http");
+  if (!url) return fail(url.error());
+  const Result<std::string> password =
+      flags.password_file.empty() ? url->password : read_file(flags.password_file);
+  if (!password) return fail(password.error());
+  if (url->user.empty() && !password->empty())
+    return fail("a password needs a user: --prometheus=https://USER@HOST");
+  if (!url->user.empty()) {
+    connection.headers["authorization"] =
+        "Basic " + base64_encode(fmt::format("{}:{}", url->user, trim(*password)));
+  }
+  connection.origin = "--prometheus";
+  connection.server = *url;
+  connection.secrets_need_tls = false;  // Inside a cluster, plain HTTP behind a password is common.
+  return connection;
+}
+
+}  // namespace
+
+void add_prometheus_flags(Flags& flags, PrometheusFlags& prometheus) {
+  kube::ClientConfig& connection = prometheus.config.connection;
+  flags.group("Prometheus");
+  flags.parsed({"--prometheus", "ADDRESS", "A URL, or NAMESPACE/SERVICE:PORT through the API server's proxy"},
+               prometheus.address, parse_address);
+  flags.text("--prometheus-token-file", connection.token.path, "FILE",
+             "A bearer token. It is read again each minute");
+  flags.text("--prometheus-password-file", prometheus.password_file, "FILE",
+             "For the user in the URL: https://USER@HOST");
+  flags.add({.names = "--prometheus-header",
+             .placeholder = "NAME=VALUE",
+             .help = "Such as X-Scope-OrgID=team. Repeatable",
+             .repeatable = true},
+            [&connection](const std::string& text) { return add_header(text, connection.headers); });
+  flags.text("--prometheus-ca-file", connection.authority.path, "FILE",
+             "Trust this authority, and not the system's");
+  flags.text("--prometheus-cert-file", connection.certificate.path, "FILE", "A client certificate");
+  flags.text("--prometheus-key-file", connection.key.path, "FILE", "Its key");
+  flags.parsed(
+      {"--prometheus-selector", "SELECTOR", "This cluster's series, in a store of several: cluster=prod"},
+      prometheus.config.scope, parse_scope);
+  flags.duration("--prometheus-rate-window", prometheus.config.rate_window, 1s, 1h,
+                 "For rates; at least two scrapes long");
+  flags.duration("--prometheus-timeout", prometheus.config.timeout, 100ms, 1min,
+                 "For a query about the present");
+}
+
+Result<metrics::PrometheusConfig> prometheus_config(const PrometheusFlags& prometheus,
+                                                    const kube::ConfigSearch& cluster) {
+  metrics::PrometheusConfig config = prometheus.config;
+  const std::optional<std::string> path = proxy_path(prometheus.address);
+  Result<kube::ClientConfig> connection =
+      path ? through_proxy(*path, config.connection, cluster) : directly(prometheus);
+  if (!connection) return fail(connection.error());
+  config.connection = std::move(*connection);
+  // A wrong path should show now, and not at the first query.
+  if (const auto loaded = path ? kube::Credentials{} : kube::load_credentials(config.connection, {}); !loaded)
+    return fail(loaded.error());
+  return config;
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,141 @@
+#include "metrics-adapter/exposition.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace headroom::metrics {
+namespace {
+
+constexpr size_t kMostLabels = 128;
+constexpr double kLatestMillisecond = 1e14;
+
+bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == ':';
+}
+
+bool is_blank(char c) {
+  return c == ' ' || c == '\t' || c == '\r';
+}
+
+class Line {
+ public:
+  explicit Line(std::string_view text) : rest_(text) { skip(0); }
+
+  bool done() const { return rest_.empty(); }
+  std::string_view name() { return up_to(std::ranges::find_if_not(rest_, is_name_character)); }
+  std::string_view word() { return up_to(std::ranges::find_if(rest_, is_blank)); }
+
+  bool take(char c) {
+    const bool found = rest_.starts_with(c);
+    if (found) skip(1);
+    return found;
+  }
+
+  std::optional<std::string_view> quoted() {
+    if (!rest_.starts_with('"')) return std::nullopt;
+    size_t end = 1;
+    while (end < rest_.size() && rest_[end] != '"') end += rest_[end] == '\\' ? 2 : 1;
+    if (end >= rest_.size()) return std::nullopt;
+    const std::string_view inside = rest_.substr(1, end - 1);
+    skip(end + 1);
+    return inside;
+  }
+
+ private:
+  void skip(size_t count) {
+    while (count < rest_.size() && is_blank(rest_[count])) ++count;
+    rest_.remove_prefix(count);
+  }
+
+  std::string_view up_to(std::string_view::iterator end) {
+    const std::string_view taken(rest_.begin(), end);
+    skip(taken.size());
+    return taken;
+  }
+
+  std::string_view rest_;
+};
+
+Result<> read_labels(Line& line, ExposedSample& sample) {
+  sample.labels.clear();
+  if (!line.take('{')) return {};
+  while (!line.take('}')) {
+    const std::string_view name = line.name();
+    const std::optional<std::string_view> value =
+        !name.empty() && line.take('=') ? line.quoted() : std::nullopt;
+    if (!value) return fail(R"(expected name="value" or a closing brace)");
+    if (sample.labels.size() == kMostLabels) return fail("it passes the limit of {} labels", kMostLabels);
+    sample.labels.emplace_back(name, *value);
+    line.take(',');
+  }
+  return {};
+}
+
+Result<> read_sample(Line& line, ExposedSample& sample) {
+  if (Result<> labels = read_labels(line, sample); !labels) return labels;
+  const std::optional<double> value = parse_sample_value(line.word());
+  if (!value) return fail("expected a number");
+  sample.value = *value;
+  sample.time.reset();
+  if (line.done() || line.take('#')) return {};  // An OpenMetrics exemplar may follow.
+  const double milliseconds = parse_sample_value(line.word()).value_or(-1);
+  if (milliseconds >= 0 && milliseconds <= kLatestMillisecond) {
+    sample.time = Time(std::chrono::milliseconds(static_cast<int64_t>(milliseconds)));
+    return {};
+  }
+  return fail("expected a time in milliseconds");
+}
+
+}  // namespace
+
+std::string_view ExposedSample::label(std::string_view label_name) const {
+  const auto found = std::ranges::find_if(labels, [&](const auto& pair) { return pair.first == label_name; });
+  return found == labels.end() ? "" : found->second;
+}
+
+std::string unescape_label(std::string_view value) {
+  std::string plain;
+  for (size_t i = 0; i < value.size(); ++i) {
+    const bool escaped = value[i] == '\\' && i + 1 < value.size();
+    if (escaped) ++i;
+    plain += escaped && value[i] == 'n' ? '\n' : value[i];
+  }
+  return plain;
+}
+
+std::optional<double> parse_sample_value(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+Result<> parse_exposition(std::string_view text, const std::function<bool(std::string_view)>& wanted,
+                          const std::function<void(const ExposedSample&)>& on_sample) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  ExposedSample sample;
+  std::string_view counter;
+  for (size_t number = 1; !text.empty(); ++number) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    Line line(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+    if (line.take('#')) {
+      if (line.word() != "TYPE") continue;
+      const std::string_view family = line.word();
+      counter = line.word() == "counter" ? family : "";
+      continue;
+    }
+    sample.name = line.name();
+    if (sample.name.empty() || !wanted(sample.name)) continue;
+    if (const Result<> read = read_sample(line, sample); !read)
+      return fail("line {}: {}", number, read.error().message);
+    sample.declared_counter = sample.name == counter;
+    on_sample(sample);
+  }
+  return {};
+}
+
+}  // namespace headroom::metrics

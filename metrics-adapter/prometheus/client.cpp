@@ -1,0 +1,184 @@
+#include "metrics-adapter/prometheus/client.h"
+
+#include "metrics-adapter/prometheus/promql.h"
+#include "metrics-adapter/prometheus/replies.h"
+
+namespace headroom::metrics {
+namespace {
+
+using kube::Lane;
+
+// The queue's lanes serve here by their widths: 64, 16 and 4, of which one flow gets half.
+constexpr Lane kPresent = Lane::CustomMetrics;
+constexpr Lane kNames = Lane::Status;
+constexpr Lane kPast = Lane::Event;
+
+constexpr double kRequestsPerSecond = 1000;
+constexpr size_t kLongestGet = 2000;  // Proxies refuse long URLs, and read-only ones refuse POST.
+constexpr size_t kLargestReply = size_t{256} << 20U;
+constexpr Duration kSlowTimeout = 2min;
+constexpr Duration kLately = 10min;
+constexpr int64_t kMostPoints = 11'000;  // Prometheus's limit for one series in one request.
+constexpr int64_t kFewestPoints = 200;
+
+std::string epoch(Time time) {
+  return fmt::format("{:.3f}", to_seconds(time.time_since_epoch()));
+}
+
+http::Request request_for(const std::string& endpoint, const http::Query& parameters) {
+  const std::string path = "/api/v1/" + endpoint;
+  http::Request request{.target = http::with_query(path, parameters),
+                        .headers = {{"accept", "application/json"}},
+                        .largest_reply = kLargestReply};
+  if (request.target.size() <= kLongestGet || !endpoint.starts_with("query")) return request;
+  request.method = "POST";
+  request.body = std::exchange(request.target, path).substr(path.size() + 1);
+  request.headers["content-type"] = "application/x-www-form-urlencoded";
+  return request;
+}
+
+template <class T>
+Callback<std::string> decoded_by(T (*decode)(JsonView), Callback<T> done) {
+  return [decode, answer = std::move(done)](const Result<std::string>& body) {
+    Result<T> decoded = decode_reply(body, decode);
+    answer(decoded ? std::move(decoded) : fail("Prometheus: {}", decoded.error().message));
+  };
+}
+
+// Too many samples or series for one request, as Prometheus and its kin say it.
+bool asks_for_less(const Error& error) {
+  const auto says = [&](std::string_view words) { return error.message.find(words) != std::string::npos; };
+  return error.http_status == 422 || says("timed out") || says("limit") || says("exceed");
+}
+
+}  // namespace
+
+struct Prometheus::RangeRead {
+  std::string promql;
+  Range rest;
+  Callback<Answer> done;
+  int64_t points_per_request = kMostPoints;
+  std::map<kube::Labels, Series> series;
+
+  void add(const Answer& part) {
+    for (const LabelledSeries& one : part) {
+      Series& points = series[one.labels];
+      for (const Point& point : one.points) {
+        if (points.empty() || point.time > points.back().time) points.push_back(point);
+      }
+    }
+  }
+};
+
+Prometheus::Prometheus(Loop& loop, PrometheusConfig config, http::Connector connect)
+    : loop_(loop),
+      config_(std::move(config)),
+      session_(loop, config_.connection, std::move(connect)),
+      queue_(loop, kRequestsPerSecond) {}
+
+void Prometheus::send(Call call) {
+  const auto pending = calls_.insert(calls_.end(), std::move(call));
+  if (pending->lane != kPast) start_deadline(pending);
+  pending->step = queue_.enqueue(pending->lane, pending->flow, [this, pending](Handle slot) {
+    if (!pending->deadline) start_deadline(pending);
+    pending->slot = std::move(slot);
+    pending->step = session_.send(
+        request_for(pending->endpoint, pending->parameters), nullptr,
+        [this, pending](Result<http::Response> response) { finish(pending, body_of(std::move(response))); });
+  });
+}
+
+void Prometheus::start_deadline(CallRef call) {
+  call->deadline = loop_.after(call->timeout, [this, call] {
+    finish(call, fail("no answer from {} within {}", config_.connection.server.text(),
+                      format_duration(call->timeout)));
+  });
+}
+
+void Prometheus::finish(CallRef call, Result<std::string> body) {
+  const Callback<std::string> done = std::move(call->done);
+  calls_.erase(call);
+  done(std::move(body));
+}
+
+void Prometheus::query(const std::string& promql, const std::string& flow, Callback<Answer> done) {
+  send({"query",
+        {{"query", promql}, {"timeout", promql::duration(config_.timeout)}},
+        kPresent,
+        flow,
+        config_.timeout,
+        decoded_by(decode_result, std::move(done))});
+}
+
+void Prometheus::query_at(const std::string& promql, Time time, Callback<Answer> done) {
+  send({"query",
+        {{"query", promql}, {"time", epoch(time)}},
+        kPast,
+        "",
+        kSlowTimeout,
+        decoded_by(decode_result, std::move(done))});
+}
+
+void Prometheus::query_range(const std::string& promql, const Range& range, Callback<Answer> done) {
+  const Duration step = std::max<Duration>(std::chrono::ceil<std::chrono::seconds>(range.step), 1s);
+  const Time first((range.from.time_since_epoch() + step - 1us) / step * step);
+  const auto read = std::make_shared<RangeRead>(RangeRead{promql, {first, range.to, step}, std::move(done)});
+  loop_.post([this, read] { read_next_part(read); });
+}
+
+void Prometheus::read_next_part(const std::shared_ptr<RangeRead>& read) {
+  const auto [from, to, step] = read->rest;
+  if (from > to) {
+    Answer answer;
+    for (auto& [labels, points] : read->series) answer.push_back({labels, std::move(points)});
+    read->done(std::move(answer));
+    return;
+  }
+  const int64_t points = std::min(read->points_per_request, (to - from) / step + 1);
+  const auto on_part = [this, read, points](const Result<std::string>& body) {
+    const Result<Answer> part = decode_reply(body, decode_result);
+    if (part) {
+      read->add(*part);
+      read->rest.from += points * read->rest.step;
+    } else if (asks_for_less(part.error()) && points > kFewestPoints) {
+      read->points_per_request = points / 4;
+    } else {
+      read->done(fail("Prometheus: {}", part.error().message));
+      return;
+    }
+    read_next_part(read);
+  };
+  send({"query_range",
+        {{"query", read->promql},
+         {"start", epoch(from)},
+         {"end", epoch(from + (points - 1) * step)},
+         {"step", promql::duration(step)}},
+        kPast,
+        "",
+        kSlowTimeout,
+        on_part});
+}
+
+void Prometheus::list(const std::string& endpoint, const std::string& series_selector,
+                      Callback<std::vector<std::string>> done) {
+  send({endpoint,
+        {{"match%5B%5D", series_selector}, {"start", epoch(loop_.now() - kLately)}},
+        kNames,
+        "",
+        3 * config_.timeout,
+        decoded_by(decode_names, std::move(done))});
+}
+
+void Prometheus::metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done) {
+  list("label/__name__/values", series_selector, std::move(done));
+}
+
+void Prometheus::label_names(const std::string& series_selector, Callback<std::vector<std::string>> done) {
+  list("labels", series_selector, std::move(done));
+}
+
+void Prometheus::counter_names(Callback<std::vector<std::string>> done) {
+  send({"metadata", {}, kNames, "", config_.timeout, decoded_by(decode_counter_names, std::move(done))});
+}
+
+}  // namespace headroom::metrics

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <vector>
+
+#include "base/series.h"
+#include "kube/client/request_queue.h"
+#include "kube/client/session.h"
+#include "kube/objects/selector.h"
+
+namespace headroom::metrics {
+
+struct PrometheusConfig {
+  kube::ClientConfig connection;  // Its server's path is the prefix of /api/v1.
+  std::string scope;              // Matchers for every query that Headroom writes itself: cluster="prod".
+  Duration rate_window = 2min;    // Of the same queries.
+  Duration timeout = 10s;         // Of a question about the present.
+};
+
+// NaN and infinity are left out, and so is a series that has nothing else.
+struct LabelledSeries {
+  kube::Labels labels;
+  Series points;
+};
+
+struct Range {
+  Time from;
+  Time to;
+  Duration step = 1min;
+};
+
+// The query API of Prometheus, or of a store that speaks it. Every call answers within a bounded time, and
+// the past is read two requests at a time, so that it never holds up the present. Errors carry no HTTP
+// status.
+class Prometheus {
+ public:
+  using Answer = std::vector<LabelledSeries>;
+
+  Prometheus(Loop& loop, PrometheusConfig config, http::Connector connect = http::connect);
+
+  const PrometheusConfig& config() const { return config_; }
+
+  // One point for each series. `flow` names who waits in one line, so that a slow query holds up only its
+  // like.
+  void query(const std::string& promql, const std::string& flow, Callback<Answer> done);
+
+  // The same for a query that takes long, because it looks far back.
+  void query_at(const std::string& promql, Time time, Callback<Answer> done);
+
+  // In as many requests as it takes. Points lie on multiples of the step.
+  void query_range(const std::string& promql, const Range& range, Callback<Answer> done);
+
+  // Of the series that match, and were there lately.
+  void metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done);
+  void label_names(const std::string& series_selector, Callback<std::vector<std::string>> done);
+
+  // The metrics that their targets declare to be counters.
+  void counter_names(Callback<std::vector<std::string>> done);
+
+ private:
+  struct Call {
+    std::string endpoint;
+    http::Query parameters;
+    kube::Lane lane;
+    std::string flow;
+    Duration timeout;
+    Callback<std::string> done;
+    Handle deadline;
+    Handle slot;
+    Handle step;
+  };
+  using CallRef = std::list<Call>::iterator;
+  struct RangeRead;
+
+  void send(Call call);
+  void start_deadline(CallRef call);
+  void finish(CallRef call, Result<std::string> body);
+  void list(const std::string& endpoint, const std::string& series_selector,
+            Callback<std::vector<std::string>> done);
+  void read_next_part(const std::shared_ptr<RangeRead>& read);
+
+  Loop& loop_;
+  PrometheusConfig config_;
+  kube::Session session_;
+  kube::RequestQueue queue_;
+  std::list<Call> calls_;
+};
+
+}  // namespace headroom::metrics

@@ -1,0 +1,73 @@
+#include "metrics-adapter/prometheus/replies.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "metrics-adapter/exposition.h"
+
+namespace headroom::metrics {
+namespace {
+
+JsonView data_of(JsonView reply) {
+  if (!reply.is_object() || reply["status"].view() != "success")
+    reply.reject("the reply is not from Prometheus's API");
+  return reply["data"];
+}
+
+void add_point(JsonView pair, Series& points) {
+  const std::vector<JsonView> fields = pair.items();
+  if (fields.size() != 2) pair.reject("expected a time and a value");
+  const std::optional<double> value = parse_sample_value(fields[1].view());
+  const double seconds = parse_sample_value(fields[0].dump()).value_or(-1);
+  if (seconds < 0 || seconds > 1e11) fields[0].reject("expected a time in seconds since 1970");
+  const Time time(from_seconds(seconds));
+  if (value && std::isfinite(*value) && (points.empty() || time > points.back().time))
+    points.push_back({time, *value});
+}
+
+}  // namespace
+
+Result<std::string> body_of(Result<http::Response> response) {
+  if (!response) return fail(response.error());
+  if (response->succeeded()) return std::move(response->body);
+  // The second is the API server's, when its proxy stands in between.
+  const auto cause = decode_json(
+      response->body, [](JsonView reply) { return reply["error"].string() + reply["message"].string(); });
+  const std::string text =
+      cause && !cause->empty() ? one_line(truncate(*cause, 500)) : quote(trim(response->body));
+  return fail(Error{fmt::format("the answer was {}: {}", response->status, text), response->status});
+}
+
+Prometheus::Answer decode_result(JsonView reply) {
+  const JsonView data = data_of(reply);
+  Prometheus::Answer answer;
+  if (data["resultType"].view() == "scalar") {
+    add_point(data["result"], answer.emplace_back().points);
+  } else {
+    answer = data["result"].each([](JsonView item) {
+      LabelledSeries one{kube::decode_labels(item["metric"])};
+      if (const JsonView value = item["value"]) add_point(value, one.points);
+      for (const JsonView pair : item["values"].items()) add_point(pair, one.points);
+      return one;
+    });
+  }
+  std::erase_if(answer, [](const LabelledSeries& one) { return one.points.empty(); });
+  return answer;
+}
+
+std::vector<std::string> decode_names(JsonView reply) {
+  return data_of(reply).strings();
+}
+
+std::vector<std::string> decode_counter_names(JsonView metadata_reply) {
+  const auto is_counter = [](JsonView declared) { return declared["type"].view() == "counter"; };
+  std::vector<std::string> names;
+  for (const auto& [name, declarations] : data_of(metadata_reply).fields()) {
+    const std::vector<JsonView> all = declarations.items();
+    if (!all.empty() && std::ranges::all_of(all, is_counter)) names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace headroom::metrics

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/json_view.h"
+#include "metrics-adapter/prometheus/client.h"
+
+namespace headroom::metrics {
+
+// The body of a successful reply, or what went wrong, with its HTTP status.
+Result<std::string> body_of(Result<http::Response> response);
+
+// A vector, a matrix or a scalar.
+Prometheus::Answer decode_result(JsonView reply);
+
+std::vector<std::string> decode_names(JsonView reply);
+std::vector<std::string> decode_counter_names(JsonView metadata_reply);
+
+}  // namespace headroom::metrics

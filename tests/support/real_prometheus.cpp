@@ -1,0 +1,65 @@
+#include "tests/support/real_prometheus.h"
+
+#include "base/text.h"
+#include "tests/support/cluster/control_plane.h"
+#include "tests/support/must.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+
+RealPrometheus::RealPrometheus(Options options) : options_(std::move(options)), port_(free_port()) {
+  files_.write("prometheus.yml", fmt::format(R"(
+global: {{scrape_interval: 500ms, scrape_timeout: 500ms}}
+scrape_configs: [{{job_name: test, honor_labels: true, static_configs: [{{targets: [{}]}}]}}])",
+                                             join(options_.targets, ", ")));
+  if (!options_.past.empty()) backfill();
+  start();
+}
+
+std::string RealPrometheus::url() const {
+  return fmt::format("http://127.0.0.1:{}{}", port_, options_.path_prefix);
+}
+
+void RealPrometheus::backfill() {
+  std::string text;
+  for (const Past& past : options_.past) {
+    for (const Point& point : past.points) {
+      text +=
+          fmt::format("{} {} {:.3f}\n", past.series, point.value, to_seconds(point.time.time_since_epoch()));
+    }
+  }
+  // It reads the whole file once for each block.
+  const CommandOutcome outcome = must(Process::run(
+      {{fetched_program("promtool"), "tsdb", "create-blocks-from", "openmetrics",
+        "--max-block-duration=2000h", files_.write("past.txt", text + "# EOF\n"), files_.path("data")}},
+      2min));
+  if (outcome.exit_code != 0) throw std::runtime_error("promtool: " + outcome.errors);
+}
+
+void RealPrometheus::start() {
+  std::vector<std::string> arguments{fetched_program("prometheus"),
+                                     "--config.file=" + files_.path("prometheus.yml"),
+                                     "--storage.tsdb.path=" + files_.path("data"),
+                                     "--storage.tsdb.retention.time=10y",
+                                     fmt::format("--web.listen-address=127.0.0.1:{}", port_),
+                                     "--web.external-url=" + url()};
+  arguments.insert(arguments.end(), options_.flags.begin(), options_.flags.end());
+  process_ = must(Process::start({arguments}, files_.write("log", "")));
+  wait_until("Prometheus is ready", [this] {
+    return process_.value().wait(0s) ||
+           files_.read("log").find("ready to receive web requests") != std::string::npos;
+  });
+  if (process_->wait(0s)) throw std::runtime_error("Prometheus ended:\n" + files_.read("log"));
+}
+
+Series accumulated(const Series& rate) {
+  Series total;
+  for (const Point& point : rate) {
+    total.push_back(
+        {point.time,
+         total.empty() ? 0 : total.back().value + point.value * to_seconds(point.time - total.back().time)});
+  }
+  return total;
+}
+
+}  // namespace headroom::test

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "base/series.h"
+#include "tests/support/scratch.h"
+
+namespace headroom::test {
+
+// A real Prometheus on loopback. It returns once that is ready.
+class RealPrometheus {
+ public:
+  struct Past {
+    std::string series;  // cpu_total{pod="a"}. Those of one name must follow each other.
+    Series points;
+  };
+
+  struct Options {
+    std::vector<Past> past;
+    std::vector<std::string>
+        targets;  // HOST:PORT of /metrics, scraped twice a second with their own labels kept.
+    std::vector<std::string> flags;
+    std::string path_prefix;
+  };
+
+  explicit RealPrometheus(Options options);
+
+  int port() const { return port_; }
+  std::string url() const;
+
+  void stop() { process_.reset(); }
+  void start();
+
+ private:
+  void backfill();
+
+  Options options_;
+  Scratch files_;
+  int port_;
+  std::optional<Process> process_;
+};
+
+// The running total of a rate, as a counter holds it.
+Series accumulated(const Series& rate);
+
+}  // namespace headroom::test

@@ -174,13 +174,6 @@ Json json_of(const Backtest& backtest, double interval) {
 
 }  // namespace
 
-std::string rough_duration(Duration duration) {
-  if (duration < 24h)
-    return format_duration(duration < 1h ? duration : std::chrono::round<std::chrono::minutes>(duration));
-  const auto hours = std::chrono::round<std::chrono::hours>(duration);
-  return fmt::format("{}d{}", hours / 24h, hours % 24h == 0h ? "" : format_duration(hours % 24h));
-}
-
 std::string caution_for(const Standing& standing) {
   if (standing.verdict == Verdict::Good) return "";
   if (standing.verdict == Verdict::Poor)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/rough_duration.h"
 #include "forecast/backtest.h"
 #include "forecast/predictor.h"
 
@@ -25,8 +26,5 @@ std::string print(const forecast::Backtest& backtest, double interval, ReportFor
 
 // A sentence on why the forecast is not to be relied on, or nothing.
 std::string caution_for(const forecast::Standing& standing);
-
-// To two units, with days: 6h, 1d12h, 28d.
-std::string rough_duration(Duration duration);
 
 }  // namespace headroom::app

@@ -5,13 +5,12 @@
 #include <cmath>
 #include <optional>
 
+#include "base/envelope.h"
+
 namespace headroom::forecast {
 namespace {
 
-constexpr std::string_view kMagic = "HRF";
-constexpr uint8_t kVersion = 1;
-constexpr size_t kHeaderBytes = kMagic.size() + 1;
-constexpr size_t kChecksumBytes = 4;
+constexpr Envelope kEnvelope{"HRF", 1};
 constexpr int kDroppedBits = 13;                        // Of a float's 23 bits of fraction.
 constexpr int64_t kInfiniteCode = int64_t{0xff} << 10;  // The code that an infinite float would have.
 constexpr int64_t kFarthestSecond = 1'000'000'000'000;  // From the epoch: well inside what Time holds.
@@ -52,25 +51,6 @@ double value_of(int64_t code) {
   return code < 0 ? -size : size;
 }
 
-// FNV-1a, lowest byte first.
-std::string checksum(std::string_view bytes) {
-  uint32_t hash = 2166136261U;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 16777619U;
-  std::string result;
-  for (size_t i = 0; i < kChecksumBytes; ++i) result.push_back(static_cast<char>(hash >> (8 * i)));
-  return result;
-}
-
-// Every version keeps this header and checksum, so that damage is never taken for a newer version.
-bool is_intact(std::string_view bytes) {
-  return bytes.size() >= kHeaderBytes + kChecksumBytes && bytes.starts_with(kMagic) &&
-         bytes.ends_with(checksum(bytes.substr(0, bytes.size() - kChecksumBytes)));
-}
-
-uint8_t version_of(std::string_view bytes) {
-  return static_cast<uint8_t>(bytes[kMagic.size()]);
-}
-
 int64_t second_of(const Point& point) {
   return std::chrono::floor<std::chrono::seconds>(point.time).time_since_epoch().count();
 }
@@ -99,11 +79,10 @@ std::optional<Series> decode_points(std::string_view bytes) {
 }  // namespace
 
 std::string encode(const Series& series, size_t most_bytes) {
-  std::string bytes(kMagic);
-  bytes.push_back(kVersion);
+  std::string bytes;
   int64_t second = series.empty() ? 0 : second_of(series.back());
   put_varint(bytes, zigzag(second));
-  if (bytes.size() + kChecksumBytes > most_bytes) return {};
+  if (bytes.size() + kEnvelope.overhead() > most_bytes) return {};
 
   int64_t code = 0;
   int64_t gap = 0;
@@ -119,24 +98,22 @@ std::string encode(const Series& series, size_t most_bytes) {
     }
     second -= gap;
     code = code_of(series[i].value);
-    if (bytes.size() + kChecksumBytes > most_bytes) {
+    if (bytes.size() + kEnvelope.overhead() > most_bytes) {
       bytes.resize(size_before);
       break;
     }
   }
-  return bytes + checksum(bytes);
+  return kEnvelope.seal(bytes);
 }
 
 bool has_newer_version(std::string_view bytes) {
-  return is_intact(bytes) && version_of(bytes) > kVersion;
+  return kEnvelope.is_older_than(bytes);
 }
 
 Result<Series> decode(std::string_view bytes) {
-  if (!is_intact(bytes)) return fail("the saved history is damaged: its header or its checksum is wrong");
-  if (version_of(bytes) != kVersion)
-    return fail("the saved history has version {}, and this program reads version {}", version_of(bytes),
-                kVersion);
-  auto series = decode_points(bytes.substr(kHeaderBytes, bytes.size() - kHeaderBytes - kChecksumBytes));
+  const Result<std::string_view> content = kEnvelope.open(bytes);
+  if (!content) return fail(content.error());
+  auto series = decode_points(*content);
   if (!series) return fail("the saved history is damaged: a point is cut short or out of range");
   return std::move(*series);
 }

@@ -3,3 +3,6 @@ target_link_libraries(headroom_scaling_bench PRIVATE headroom_simulator headroom
 
 add_executable(headroom_forecast_bench forecast_bench.cpp)
 target_link_libraries(headroom_forecast_bench PRIVATE headroom_forecast)
+
+add_executable(headroom_recommendation_bench recommendation_bench.cpp)
+target_link_libraries(headroom_recommendation_bench PRIVATE headroom_vpa)

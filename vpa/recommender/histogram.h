@@ -17,7 +17,7 @@ class Histogram {
   struct Weights {
     Time reference;
     int first = 0;
-    std::vector<float> buckets;
+    std::vector<double> buckets;
   };
 
   explicit Histogram(Resource resource) : resource_(resource) {}
@@ -33,7 +33,7 @@ class Histogram {
   const Weights& weights() const { return weights_; }
 
  private:
-  float& bucket(int index);
+  double& bucket(int index);
   void move_reference(Time time);
 
   Resource resource_;

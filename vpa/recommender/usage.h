@@ -8,7 +8,8 @@
 #include "base/json_view.h"
 #include "base/time.h"
 #include "vpa/recommender/histogram.h"
-#include "vpa/recommender/resource.h"
+#include "vpa/recommender/hour.h"
+#include "vpa/recommender/sketch.h"
 
 namespace headroom::vpa {
 
@@ -37,10 +38,20 @@ struct Kill {
   bool operator==(const Kill&) const = default;
 };
 
+// When a resource was sampled.
+struct Span {
+  Time first;
+  Time last;
+  int64_t samples = 0;
+
+  void include(const Span& other);
+};
+
 // What the replicas of one container used in the last 30 days, in a few KiB however many they are.
 class Usage {
  public:
-  // Replicas may take turns in any order, so the past can be loaded after live samples have come.
+  // Samples should come in order of time, give or take an hour. Gather an older past in a Usage of its own,
+  // and fill from that.
   void add(const Sample& sample, Replica& replica);
 
   // `bytes` is the limit that it had, or its request if it had none; 0 if it had neither. Telling of one
@@ -64,6 +75,17 @@ class Usage {
   // The highest sample.
   double peak(Resource resource) const;
 
+  const Span& span(Resource resource) const { return spans_[resource]; }
+
+  // Newest first, from the hour of the resource's last sample.
+  std::vector<Hour> hours(Resource resource) const;
+
+  // Oldest first, without those that a later and larger one makes moot.
+  const std::vector<Kill>& oom_kills() const { return kills_; }
+
+  // The CPU limit of the last throttled sample, or 0.
+  double throttling_limit() const { return throttling_limit_; }
+
   // Bytes in the format that docs/recommendations.md describes.
   std::string save() const;
   static Result<Usage> restore(std::string_view bytes);
@@ -75,6 +97,29 @@ class Usage {
   static Usage from_checkpoint(JsonView status);
 
  private:
+  void add_cpu(const Sample& sample);
+  void add_memory(Time time, double bytes, Replica& replica);
+
+  // Null if it is too old to keep.
+  Hour* hour_at(Time time);
+  void close_cpu_hour();
+  void summarise_cpu(Hour& hour) const;
+
+  // Hands each stored field to `archive`, which reads or writes it.
+  template <class Self, class Archive>
+  static void transfer(Self& usage, Archive& archive);
+  bool is_sound() const;
+
+  PerResource<Span> spans_;
+  Time first_hour_;
+  std::vector<Hour> hours_;
+
+  // The hour of the last CPU sample is still open: `hours_` has only its peak.
+  Sketch open_cpu_;
+  uint32_t open_throttled_ = 0;
+
+  double throttling_limit_ = 0;
+  std::vector<Kill> kills_;
   PerResource<Histogram> histograms_{Histogram(Resource::Cpu), Histogram(Resource::Memory)};
 };
 

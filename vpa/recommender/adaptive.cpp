@@ -1,0 +1,129 @@
+// The default strategy. docs/recommendations.md gives the reasoning, and how the constants were chosen.
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "vpa/recommender/statistics.h"
+#include "vpa/recommender/strategies.h"
+
+namespace headroom::vpa {
+namespace {
+
+constexpr size_t kDay = 24;
+constexpr size_t kLevelHours = 6;  // The present level is the median of so many hours.
+
+constexpr double kAgeExponent = 0.8;
+constexpr double kCpuLevelPersistence = 0.5;  // The part of a change of level that is expected to last.
+constexpr double kLargestLevelChange = 1.35;  // A larger one is a burst, which the newest hours hold anyway.
+constexpr double kCpuMargin = 1.01;
+
+constexpr size_t kMemoryHours = 14 * kDay;
+constexpr double kRareHours = 0.3;  // Of the share of days that may be short, as a share of hours.
+constexpr double kMemoryLevelPersistence = 1.0 / 3;
+constexpr double kRiseMargin = 1.16;
+
+constexpr double kFirstDayMargin = 0.25;
+
+double cpu_level(std::span<const Hour> hours) {
+  std::vector<double> medians;
+  for (const Hour& hour : slice(hours, 0, kLevelHours)) {
+    if (hour.has(Resource::Cpu)) medians.push_back(hour.cpu().front());
+  }
+  return median(std::move(medians));
+}
+
+// Each past day is one way that tomorrow could go, once it is moved towards today's level. Weights fall as
+// a power of age: the last hours count most, yet last week is not forgotten as it would be by a half-life.
+CpuMixture likely_demand(const Evidence& evidence) {
+  const Time last = evidence.usage.span(Resource::Cpu).last;
+  const double into_hour =
+      to_seconds(last - std::chrono::floor<std::chrono::hours>(last) + 1min) / to_seconds(61min);
+  const double level = cpu_level(evidence.hours);
+  CpuMixture demand;
+  for (size_t first = 0; first < evidence.hours.size(); first += kDay) {
+    const std::span<const Hour> day = slice(evidence.hours, first, kDay);
+    const double level_then = cpu_level(day);
+    const double change = level_then > 0 ? level / level_then : 1;
+    const double scale =
+        std::pow(std::clamp(change, 1 / kLargestLevelChange, kLargestLevelChange), kCpuLevelPersistence);
+    for (size_t i = 0; i < day.size(); ++i) {
+      const double age = static_cast<double>(first + i) + into_hour + 0.5;
+      demand.add(day[i], (first + i == 0 ? into_hour : 1) * std::pow(age, -kAgeExponent), scale);
+    }
+  }
+  return demand;
+}
+
+Estimate cpu_estimate(const Evidence& evidence, double percentile) {
+  const CpuMixture demand = likely_demand(evidence);
+  const double short_share = 1 - (percentile / 100);
+  const double request = kCpuMargin * demand.quantile(1 - short_share);
+  return {
+      .request = request,
+      .lower = std::min(kToleratedShortfall * request, demand.quantile(std::max(0.5, 1 - (3 * short_share)))),
+      .reason = fmt::format("use is usually {}, and should stay below {} for {}% of the time",
+                            amount_text(Resource::Cpu, demand.quantile(0.5)),
+                            amount_text(Resource::Cpu, request), percentile)};
+}
+
+// The mean of the highest `share` of `rises`. It is geometric, so one freak does not set it.
+double rare_rise(std::vector<double> rises, double share) {
+  const double count = std::max(1.0, share * static_cast<double>(rises.size()));
+  const auto end = rises.begin() + static_cast<int64_t>(std::ceil(count));
+  std::ranges::partial_sort(rises, end, std::greater());
+  // Where only a few hours rose at all, the others must not cancel them out.
+  const double least = std::max(1.0, rises.front() / 100);
+  double sum = 0;
+  double left = count;
+  for (auto rise = rises.begin(); rise != end; ++rise, --left)
+    sum += std::min(left, 1.0) * std::log(std::max(*rise, least));
+  return std::exp(sum / count);
+}
+
+void add_rises(std::vector<double>& rises, const std::vector<double>& hourly_peaks) {
+  const double level = median(hourly_peaks);
+  for (const double peak : hourly_peaks) rises.push_back(peak - level);
+}
+
+// Tomorrow's peak is a level plus a rare rise above it. Both are taken in two ways, as if memory always
+// came back to one level, and as if it stayed wherever it had moved.
+Estimate memory_estimate(const Evidence& evidence, double percentile) {
+  const std::span<const Hour> hours = slice(evidence.hours, 0, kMemoryHours);
+  const std::vector<double> all = peaks(hours, Resource::Memory);
+  std::vector<double> above_usual;
+  std::vector<double> above_recent;
+  add_rises(above_usual, all);
+  for (size_t first = 0; first < hours.size(); first += kLevelHours)
+    add_rises(above_recent, peaks(slice(hours, first, kLevelHours), Resource::Memory));
+
+  const double share = kRareHours * (1 - (percentile / 100));
+  const double usual = median(all);
+  const double present = median(peaks(slice(hours, 0, kLevelHours), Resource::Memory));
+  const double expected =
+      std::lerp(usual + (kRiseMargin * rare_rise(above_usual, share)),
+                present + (kRiseMargin * rare_rise(above_recent, share)), kMemoryLevelPersistence);
+  // Memory that has climbed and stayed up is not given back, however rare that is so far.
+  const double held = std::ranges::min(peaks(slice(hours, 0, 2), Resource::Memory));
+  const double request = std::max({expected, present, held});
+  return {
+      .request = request,
+      .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),
+      .reason = fmt::format("use is usually {}, and should peak below {} on most days",
+                            amount_text(Resource::Memory, usual), amount_text(Resource::Memory, request))};
+}
+
+}  // namespace
+
+Estimate adaptive_estimate(const Evidence& evidence, const Settings& settings) {
+  Estimate estimate = evidence.resource == Resource::Cpu ? cpu_estimate(evidence, settings.percentile)
+                                                         : memory_estimate(evidence, settings.percentile);
+  if (const double margin = kFirstDayMargin * (1 - evidence.days); margin >= 0.01) {
+    estimate.request *= 1 + margin;
+    estimate.reason += fmt::format("; {:.0f}% more until a whole day has been seen", 100 * margin);
+  }
+  estimate.upper = estimate.request * tolerated_excess(evidence);
+  return estimate;
+}
+
+}  // namespace headroom::vpa

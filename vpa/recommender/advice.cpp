@@ -1,0 +1,213 @@
+#include "vpa/recommender/advice.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/rough_duration.h"
+#include "vpa/recommender/statistics.h"
+#include "vpa/recommender/strategies.h"
+
+namespace headroom::vpa {
+namespace {
+
+constexpr PerResource<double> kFloor{0.01, 16 * kMebibyte};
+constexpr PerResource<double> kStockPodFloor{0.025, 250 * kMebibyte};
+
+// By then real peaks have been seen, under the raised limit.
+constexpr Duration kKillHoldsRequest = 7 * 24h;
+
+double whole(Resource resource, double amount, double (*round)(double)) {
+  if (resource == Resource::Memory) return round(amount);
+  return round(std::round(amount * 1e9) / 1e6) / 1000;  // 0.587 is not quite 587 millicores.
+}
+
+// Up to a whole millicore or mebibyte, as people write requests.
+double round_up(Resource resource, double amount) {
+  return resource == Resource::Cpu ? whole(resource, amount, std::ceil)
+                                   : std::ceil(amount / kMebibyte) * kMebibyte;
+}
+
+double day_to_day_variation(std::span<const Hour> hours, Resource resource) {
+  std::vector<double> needs;
+  for (size_t first = 0; first < hours.size(); first += 24) {
+    const std::vector<double> day = peaks(slice(hours, first, 24), resource);
+    if (!day.empty()) needs.push_back(quantile(day, resource == Resource::Cpu ? 0.8 : 1));
+  }
+  const double usual = median(needs);
+  double sum = 0;
+  for (const double need : needs) sum += std::abs(need - usual) / std::max(need, usual);
+  return sum / static_cast<double>(needs.size());
+}
+
+ResourceAdvice from_usage(const Evidence& evidence, const Policy& policy) {
+  const Strategy strategy = policy.settings.strategy;
+  Estimate estimate;
+  switch (strategy) {
+    case Strategy::Adaptive:
+      estimate = adaptive_estimate(evidence, policy.settings);
+      break;
+    case Strategy::Percentile:
+      estimate = percentile_estimate(evidence, policy.settings);
+      break;
+    case Strategy::Upstream:
+      estimate = upstream_estimate(evidence);
+      break;
+  }
+  const double utilization = policy.resources[evidence.resource].utilization;
+  if (utilization != 1)
+    estimate.reason += fmt::format("; sized for a utilisation of {:.0f}%", 100 * utilization);
+  const auto sized = [&](double amount) {
+    return strategy == Strategy::Upstream ? whole(evidence.resource, amount / utilization, std::ceil)
+                                          : round_up(evidence.resource, amount / utilization);
+  };
+  return {.request = sized(estimate.request),
+          .lower = sized(estimate.lower),
+          .upper = sized(estimate.upper),
+          .confidence = evidence.days / (evidence.days + 1) * (1 - evidence.variation),
+          .reason = std::move(estimate.reason)};
+}
+
+void add_clause(std::string& reason, const std::string& clause) {
+  reason += (reason.empty() ? "" : "; ") + clause;
+}
+
+void raise(ResourceAdvice& advice, double least, Cause cause, const std::string& clause) {
+  advice.lower = std::max(advice.lower, least);
+  advice.upper = std::max(advice.upper, least);
+  if (least <= advice.request) return;
+  advice.request = least;
+  advice.cause = cause;
+  add_clause(advice.reason, clause);
+}
+
+// A container with no limit, or on a node that ran out, died at whatever it had come to.
+double size_at(const Kill& kill, const Evidence& evidence) {
+  const int64_t age = (std::chrono::floor<std::chrono::hours>(evidence.usage.span(Resource::Memory).last) -
+                       std::chrono::floor<std::chrono::hours>(kill.time)) /
+                      1h;
+  const auto hours = slice(evidence.hours, std::max<int64_t>(age, 0), std::clamp<int64_t>(age + 2, 0, 2));
+  const double seen = quantile(peaks(hours, Resource::Memory), 1);
+  // Peaks are rounded up, and one at the limit says nothing new.
+  return seen > 1.001 * kill.bytes ? seen : kill.bytes;
+}
+
+void allow_for_kills(ResourceAdvice& advice, const Evidence& evidence) {
+  for (const Kill& kill : evidence.usage.oom_kills()) {
+    const Duration age = evidence.usage.newest() - kill.time;
+    if (age > kLongestHistory) continue;
+    const double size = size_at(kill, evidence);
+    const double needed = round_up(Resource::Memory, std::max(1.2 * size, size + (100 * kMebibyte)));
+    advice.least_limit = std::max(advice.least_limit, needed);
+    if (age > kKillHoldsRequest) continue;
+    raise(advice, needed, Cause::OomKill,
+          fmt::format("raised to {} after an OOM kill{} on {}", amount_text(Resource::Memory, needed),
+                      size > 0 ? " at " + amount_text(Resource::Memory, size) : "",
+                      format_time(kill.time).substr(0, 10)));
+    advice.upper = std::max(advice.upper, round_up(Resource::Memory, needed * tolerated_excess(evidence)));
+  }
+}
+
+// The samples have been raised already. What is left is to say so, and to lift the limit.
+void allow_for_throttling(ResourceAdvice& advice, const Evidence& evidence, Strategy strategy) {
+  double share = 0;
+  const std::span<const Hour> day = slice(evidence.hours, 0, 24);
+  for (const Hour& hour : day) share += hour.throttled();
+  share /= static_cast<double>(peaks(day, Resource::Cpu).size());
+  if (share < 0.01) return;
+  const bool counted = strategy != Strategy::Upstream;
+  advice.limit = 1.5 * evidence.usage.throttling_limit();
+  if (counted && share >= 0.05) advice.cause = Cause::Throttling;
+  add_clause(advice.reason,
+             fmt::format("it was throttled in {:.0f}% of the last day's samples, {}", 100 * share,
+                         counted ? "which count as more" : "so it needs more than it used"));
+}
+
+void apply_bounds(ResourceAdvice& advice, Resource resource, const Policy& policy) {
+  const auto apply_floor = [&](double amount, std::string_view name) {
+    raise(advice, amount, Cause::Floor,
+          fmt::format("raised to {} by {}", amount_text(resource, amount), name));
+  };
+  const double stock_floor =
+      whole(resource, kStockPodFloor[resource] / std::max(policy.containers_in_pod, 1), std::floor);
+  const double usual_floor = policy.settings.strategy == Strategy::Upstream ? stock_floor : kFloor[resource];
+  const double own_floor = whole(resource, policy.settings.floor[resource].value_or(usual_floor), std::ceil);
+
+  // Only the highest floor and the lowest cap are named.
+  const auto& [floors, caps, utilization] = policy.resources[resource];
+  advice.uncapped = std::max(advice.request, own_floor);
+  if (const auto floor = std::ranges::max_element(floors, {}, &Bound::amount);
+      floor != floors.end() && floor->amount >= own_floor)
+    apply_floor(whole(resource, floor->amount, std::ceil), floor->name);
+  apply_floor(own_floor, "the floor");
+
+  const auto cap = std::ranges::min_element(caps, {}, &Bound::amount);
+  if (cap == caps.end()) return;
+  const double most = whole(resource, cap->amount, std::floor);
+  advice.lower = std::min(advice.lower, most);
+  advice.upper = std::min(advice.upper, most);
+  if (most >= advice.request) return;
+  advice.request = most;
+  advice.cause = Cause::Cap;
+  add_clause(advice.reason, fmt::format("held to {} by {}", amount_text(resource, most), cap->name));
+}
+
+// A limit is only there to stop a runaway. CPU above the request is free while the node has it to spare.
+double limit_for(const ResourceAdvice& advice, Resource resource, double peak) {
+  constexpr double kAbovePeak = 1.3;
+  const double above_request = resource == Resource::Cpu ? 2 : kAbovePeak;
+  return round_up(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
+                                      above_request * advice.request}));
+}
+
+std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, const Policy& policy) {
+  Evidence evidence{usage, resource, usage.hours(resource)};
+  ResourceAdvice advice;
+  if (!evidence.hours.empty() && !evidence.hours.front().has(resource)) evidence.hours.clear();
+  if (!evidence.hours.empty()) {
+    evidence.days = to_seconds(usage.observed(resource)) / to_seconds(24h);
+    evidence.variation = day_to_day_variation(evidence.hours, resource);
+    advice = from_usage(evidence, policy);
+    if (resource == Resource::Cpu) allow_for_throttling(advice, evidence, policy.settings.strategy);
+  }
+  if (resource == Resource::Memory) {
+    advice.least_limit = round_up(resource, usage.peak(resource));
+    allow_for_kills(advice, evidence);
+  }
+  if (advice.reason.empty()) return std::nullopt;
+  apply_bounds(advice, resource, policy);
+  advice.limit = limit_for(advice, resource, usage.peak(resource));
+  return advice;
+}
+
+std::string caution_for(const Usage& usage, const Advice& advice) {
+  if (!advice.cpu && !advice.memory) return "there is no usage history";
+  Duration observed = kLongestHistory;
+  for (const Resource resource : kResources) {
+    if (advice[resource]) observed = std::min(observed, usage.observed(resource));
+  }
+  if (observed >= 23h) return "";
+  return fmt::format("too little history: {}, where a day is needed to see a daily peak and a week is better",
+                     observed < 1min ? "under a minute"
+                                     : rough_duration(std::chrono::round<std::chrono::minutes>(observed)));
+}
+
+}  // namespace
+
+double tolerated_excess(const Evidence& evidence) {
+  constexpr double kShortestDays = 0.01;
+  return (1.25 + (2 * evidence.variation)) * (1 + (0.5 / std::max(evidence.days, kShortestDays)));
+}
+
+Advice advise(const Usage& usage, const Policy& policy) {
+  Advice advice;
+  std::optional<double> confidence;
+  for (const Resource resource : kResources) {
+    advice[resource] = advise_on(resource, usage, policy);
+    if (advice[resource]) confidence = std::min(confidence.value_or(1), advice[resource]->confidence);
+  }
+  advice.confidence = confidence.value_or(0);
+  advice.caution = caution_for(usage, advice);
+  return advice;
+}
+
+}  // namespace headroom::vpa

@@ -1,0 +1,75 @@
+#include "vpa/recommender/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headroom::vpa {
+
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const double rank = share * static_cast<double>(values.size() - 1);
+  const auto below = values.begin() + static_cast<int64_t>(rank);
+  std::ranges::nth_element(values, below);
+  if (below + 1 == values.end()) return *below;
+  return std::lerp(*below, *std::min_element(below + 1, values.end()), rank - std::floor(rank));
+}
+
+double median(std::vector<double> values) {
+  return quantile(std::move(values), 0.5);
+}
+
+std::vector<double> peaks(std::span<const Hour> hours, Resource resource) {
+  std::vector<double> values;
+  values.reserve(hours.size());
+  for (const Hour& hour : hours) {
+    if (hour.has(resource)) values.push_back(hour.peak(resource));
+  }
+  return values;
+}
+
+std::span<const Hour> slice(std::span<const Hour> hours, size_t first, size_t count) {
+  const std::span<const Hour> rest = hours.subspan(std::min(first, hours.size()));
+  return rest.first(std::min(count, rest.size()));
+}
+
+void CpuMixture::add(const Hour& hour, double weight, double scale) {
+  if (!hour.has(Resource::Cpu)) return;
+  const CpuQuantiles quantiles = hour.cpu();
+  // Below the median, the slope above it goes on.
+  const double slope = (quantiles[1] - quantiles[0]) / (kCpuShares[1] - kCpuShares[0]);
+  double low = std::max(0.0, quantiles[0] - (slope * kCpuShares[0]));
+  double below = 0;
+  for (size_t i = 0; i < quantiles.size(); ++i) {
+    stretches_.push_back({low * scale, quantiles[i] * scale, weight * (kCpuShares[i] - below)});
+    low = quantiles[i];
+    below = kCpuShares[i];
+  }
+  total_ += weight;
+  highest_ = std::max(highest_, quantiles.back() * scale);
+}
+
+double CpuMixture::quantile(double share) const {
+  constexpr int kHalvings = 24;
+  std::vector<Stretch> undecided = stretches_;
+  double wanted = share * total_;
+  double low = 0;
+  double high = highest_;
+  for (int i = 0; i < kHalvings; ++i) {
+    const double middle = (low + high) / 2;
+    double reached = 0;
+    for (const Stretch& each : undecided) {
+      if (middle >= each.high)
+        reached += each.weight;
+      else if (middle > each.low)
+        reached += each.weight * (middle - each.low) / (each.high - each.low);
+    }
+    (reached >= wanted ? high : low) = middle;
+    std::erase_if(undecided, [&](const Stretch& each) {
+      if (each.high <= low) wanted -= each.weight;
+      return each.high <= low || each.low >= high;
+    });
+  }
+  return high;
+}
+
+}  // namespace headroom::vpa

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "vpa/recommender/hour.h"
+
+namespace headroom::vpa {
+
+// These give 0 for no values.
+double quantile(std::vector<double> values, double share);
+double median(std::vector<double> values);
+
+// Of the hours that have a sample.
+std::vector<double> peaks(std::span<const Hour> hours, Resource resource);
+
+// The hours from `first` to before `first + count`, as far as there are any.
+std::span<const Hour> slice(std::span<const Hour> hours, size_t first, size_t count);
+
+// The CPU demand of many hours taken together.
+class CpuMixture {
+ public:
+  // An hour with no sample is left out.
+  void add(const Hour& hour, double weight = 1, double scale = 1);
+
+  double quantile(double share) const;
+
+ private:
+  // Between two of an hour's quantiles, demand is taken to be spread evenly.
+  struct Stretch {
+    double low = 0;
+    double high = 0;
+    double weight = 0;
+  };
+
+  std::vector<Stretch> stretches_;
+  double total_ = 0;
+  double highest_ = 0;
+};
+
+}  // namespace headroom::vpa

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "base/envelope.h"
+#include "vpa/recommender/usage.h"
+
+namespace headroom::vpa {
+namespace {
+
+constexpr Envelope kEnvelope{"HRU", 1};
+
+// Fields are stored as they lie in memory. To change one of these types takes a new version.
+static_assert(std::endian::native == std::endian::little);
+static_assert(sizeof(Span) == 24 && sizeof(Hour) == 8 && sizeof(Sketch::Cluster) == 8 && sizeof(Kill) == 16);
+
+struct Writer {
+  std::string bytes;
+
+  template <class T>
+  void operator()(const T& field) {
+    const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(field);
+    bytes.append(raw.data(), raw.size());
+  }
+
+  template <class T>
+  void operator()(const std::vector<T>& list) {
+    (*this)(static_cast<uint16_t>(list.size()));
+    for (const T& item : list) (*this)(item);
+  }
+
+  void operator()(const Histogram& histogram, Resource /*resource*/) {
+    (*this)(histogram.weights().reference);
+    (*this)(histogram.weights().first);
+    (*this)(histogram.weights().buckets);
+  }
+};
+
+struct Reader {
+  std::string_view rest;
+  bool cut_short = false;
+
+  template <class T>
+  void operator()(T& field) {
+    std::array<char, sizeof(T)> raw{};
+    const size_t taken = rest.copy(raw.data(), raw.size());
+    cut_short |= taken < raw.size();
+    rest.remove_prefix(taken);
+    field = std::bit_cast<T>(raw);
+  }
+
+  template <class T>
+  void operator()(std::vector<T>& list) {
+    uint16_t size = 0;
+    (*this)(size);
+    list.resize(size);
+    for (T& item : list) (*this)(item);
+  }
+
+  void operator()(Histogram& histogram, Resource resource) {
+    Histogram::Weights weights;
+    (*this)(weights.reference);
+    (*this)(weights.first);
+    (*this)(weights.buckets);
+    histogram = Histogram(resource, std::move(weights));
+  }
+};
+
+bool is_plausible(Time time) {
+  return time >= Time() && time < Time(10'000 * 365 * 24h);
+}
+
+bool is_amount(double amount) {
+  return amount >= 0 && amount < 1e30;
+}
+
+bool is_plausible(const Histogram::Weights& weights) {
+  return is_plausible(weights.reference) && weights.first >= 0 &&
+         weights.first + std::ssize(weights.buckets) <= Histogram::kBuckets &&
+         std::ranges::all_of(weights.buckets, is_amount);
+}
+
+bool is_plausible(const Span& span) {
+  return is_plausible(span.first) && is_plausible(span.last) && span.first <= span.last &&
+         span.samples >= 0 && span.samples < int64_t{1} << 60;
+}
+
+}  // namespace
+
+template <class Self, class Archive>
+void Usage::transfer(Self& usage, Archive& archive) {
+  for (const Resource resource : kResources) {
+    archive(usage.spans_[resource]);
+    archive(usage.histograms_[resource], resource);
+  }
+  archive(usage.first_hour_);
+  archive(usage.hours_);
+  archive(usage.open_cpu_.clusters);
+  archive(usage.open_throttled_);
+  archive(usage.throttling_limit_);
+  archive(usage.kills_);
+}
+
+bool Usage::is_sound() const {
+  const auto sound_resource = [&](Resource resource) {
+    return is_plausible(spans_[resource]) && is_plausible(histograms_[resource].weights());
+  };
+  const auto sound_cluster = [](const Sketch::Cluster& cluster) {
+    return std::abs(cluster.log_value) < 20 && cluster.count > 0 && cluster.count < 1U << 25U;
+  };
+  const auto sound_kill = [](const Kill& kill) { return is_plausible(kill.time) && is_amount(kill.bytes); };
+  return std::ranges::all_of(kResources, sound_resource) && is_plausible(first_hour_) &&
+         first_hour_.time_since_epoch() % 1h == 0h && std::ssize(hours_) <= kLongestHistory / 1h &&
+         open_cpu_.clusters.size() <= Sketch::kMostClusters &&
+         std::ranges::all_of(open_cpu_.clusters, sound_cluster) && open_throttled_ <= open_cpu_.count() &&
+         is_amount(throttling_limit_) && std::ranges::all_of(kills_, sound_kill);
+}
+
+std::string Usage::save() const {
+  Writer writer;
+  transfer(*this, writer);
+  return kEnvelope.seal(writer.bytes);
+}
+
+Result<Usage> Usage::restore(std::string_view bytes) {
+  const Result<std::string_view> content = kEnvelope.open(bytes);
+  if (!content) return fail(content.error());
+  Usage usage;
+  Reader reader{*content};
+  transfer(usage, reader);
+  if (reader.cut_short || !reader.rest.empty() || !usage.is_sound())
+    return fail("the saved history is damaged: a field is cut short or out of range");
+  return usage;
+}
+
+bool Usage::has_newer_version(std::string_view bytes) {
+  return kEnvelope.is_older_than(bytes);
+}
+
+}  // namespace headroom::vpa

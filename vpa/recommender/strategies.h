@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "vpa/recommender/policy.h"
+#include "vpa/recommender/usage.h"
+
+namespace headroom::vpa {
+
+// What a strategy makes of usage alone, before OOM kills, floors and caps.
+struct Estimate {
+  double request = 0;
+  double lower = 0;
+  double upper = 0;
+  std::string reason;
+};
+
+// One resource's past, as every strategy gets it.
+struct Evidence {
+  const Usage& usage;
+  Resource resource;
+  std::vector<Hour> hours;  // Newest first, and the newest has a sample.
+  double days = 0;          // With samples.
+  double variation = 0;     // How far a day's need typically is from the usual day's, as a share of that.
+};
+
+Estimate adaptive_estimate(const Evidence& evidence, const Settings& settings);
+Estimate percentile_estimate(const Evidence& evidence, const Settings& settings);
+Estimate upstream_estimate(const Evidence& evidence);
+
+// How far above its estimate a request may be before a resize is worth it. It is wider while history is
+// short or uneven, so that a pod is not shrunk only to be grown again.
+double tolerated_excess(const Evidence& evidence);
+
+// And how far below.
+constexpr double kToleratedShortfall = 0.9;
+
+}  // namespace headroom::vpa

@@ -1,0 +1,183 @@
+#include "vpa/recommender/usage.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headroom::vpa {
+namespace {
+
+constexpr int64_t kMostHours = kLongestHistory / 1h;
+constexpr size_t kMostKills = 8;
+constexpr double kStockCpuWeight = 0.1;
+
+Time hour_of(Time time) {
+  return std::chrono::floor<std::chrono::hours>(time);
+}
+
+bool is_amount(std::optional<double> amount) {
+  return amount && std::isfinite(*amount) && *amount >= 0;
+}
+
+// The share of the demand that a limit hid. How much cannot be measured, so this is a step towards it: the
+// next samples show whether the raised limit is reached too.
+double hidden_share(const Sample& sample) {
+  constexpr double kAtLimit = 0.95;
+  constexpr double kHiddenAtLimit = 0.25;
+  constexpr double kHarmless = 0.1;  // Most limits cut a few periods short, even when use is low.
+  constexpr double kMostHidden = 0.5;
+  const bool at_limit = sample.cpu_limit > 0 && *sample.cpu >= kAtLimit * sample.cpu_limit;
+  const double measured = sample.throttled >= kHarmless ? std::min(sample.throttled, kMostHidden) : 0;
+  return std::max(measured, at_limit ? kHiddenAtLimit : 0);
+}
+
+}  // namespace
+
+void Span::include(const Span& other) {
+  if (other.samples == 0) return;
+  first = samples == 0 ? other.first : std::min(first, other.first);
+  last = samples == 0 ? other.last : std::max(last, other.last);
+  samples += other.samples;
+}
+
+void Usage::add(const Sample& sample, Replica& replica) {
+  if (is_amount(sample.cpu) && sample.time > replica.newest.cpu) {
+    replica.newest.cpu = sample.time;
+    add_cpu(sample);
+  }
+  if (is_amount(sample.memory) && sample.time > replica.newest.memory) {
+    replica.newest.memory = sample.time;
+    add_memory(sample.time, *sample.memory, replica);
+  }
+}
+
+void Usage::add_cpu(const Sample& sample) {
+  const bool is_first = spans_.cpu.samples == 0;
+  if (!is_first && sample.time < spans_.cpu.last - 1h) return;
+  if (hour_of(sample.time) > spans_.cpu.last) close_cpu_hour();
+  Hour* hour = hour_at(is_first ? sample.time : std::max(sample.time, spans_.cpu.last));
+  if (hour == nullptr) return;
+  spans_.cpu.include({sample.time, sample.time, 1});
+  histograms_.cpu.add(*sample.cpu, kStockCpuWeight, sample.time);
+
+  const double hidden = hidden_share(sample);
+  const double demand = std::clamp(*sample.cpu / (1 - hidden), kLeastAmount.cpu, kMostAmount.cpu);
+  hour->raise_peak(Resource::Cpu, demand);
+  open_cpu_.add(demand);
+  if (hidden == 0) return;
+  ++open_throttled_;
+  throttling_limit_ = is_amount(sample.cpu_limit) ? sample.cpu_limit : 0;
+}
+
+void Usage::add_memory(Time time, double bytes, Replica& replica) {
+  Hour* hour = hour_at(time);
+  if (hour == nullptr) return;
+  hour->raise_peak(Resource::Memory, bytes);
+  spans_.memory.include({time, time, 1});
+
+  if (time >= replica.day_ends) {
+    if (replica.day_ends == Time()) replica.day_ends = time;
+    replica.day_ends += ((time - replica.day_ends) / 24h + 1) * 24h;
+  } else if (bytes > replica.day_peak) {
+    histograms_.memory.add(replica.day_peak, -1, replica.day_ends);
+  } else {
+    return;
+  }
+  replica.day_peak = bytes;
+  histograms_.memory.add(bytes, 1, replica.day_ends);
+}
+
+void Usage::add_oom_kill(Time time, double bytes) {
+  const Kill kill{time, is_amount(bytes) ? std::min(bytes, kMostAmount.memory) : 0};
+  const auto covers = [](const Kill& a, const Kill& b) { return a.time >= b.time && a.bytes >= b.bytes; };
+  if (std::ranges::any_of(kills_, [&](const Kill& known) { return covers(known, kill); })) return;
+  std::erase_if(kills_, [&](const Kill& known) { return covers(kill, known); });
+  kills_.insert(std::ranges::upper_bound(kills_, time, {}, &Kill::time), kill);
+  if (kills_.size() > kMostKills) {
+    // The largest stands in for the next, which errs on the safe side.
+    kills_[1].bytes = kills_[0].bytes;
+    kills_.erase(kills_.begin());
+  }
+}
+
+void Usage::fill_from(const Usage& other) {
+  for (const Kill& kill : other.kills_) add_oom_kill(kill.time, kill.bytes);
+  Usage past = other;
+  past.close_cpu_hour();
+  if (hour_of(past.spans_.cpu.last) > spans_.cpu.last) {
+    close_cpu_hour();
+    open_cpu_ = other.open_cpu_;
+    open_throttled_ = other.open_throttled_;
+  }
+  bool learned = false;
+  for (int64_t i = std::ssize(past.hours_) - 1; i >= 0; --i) {
+    if (Hour* hour = hour_at(past.first_hour_ + (i * 1h))) learned |= hour->fill_from(past.hours_[i]);
+  }
+  if (!learned) return;
+  if (throttling_limit_ == 0) throttling_limit_ = past.throttling_limit_;
+  for (const Resource resource : kResources) {
+    spans_[resource].include(past.spans_[resource]);
+    histograms_[resource].merge(past.histograms_[resource]);
+  }
+}
+
+bool Usage::empty() const {
+  return hours_.empty() && kills_.empty();
+}
+
+Duration Usage::observed(Resource resource) const {
+  const Duration sampled =
+      1h * std::ranges::count_if(hours_, [&](const Hour& hour) { return hour.has(resource); });
+  return std::min(sampled, spans_[resource].last - spans_[resource].first);
+}
+
+Time Usage::newest() const {
+  return std::max({spans_.cpu.last, spans_.memory.last, kills_.empty() ? Time() : kills_.back().time});
+}
+
+double Usage::peak(Resource resource) const {
+  const auto highest =
+      std::ranges::max_element(hours_, {}, [&](const Hour& hour) { return hour.peak_codes[resource]; });
+  return highest == hours_.end() ? 0 : highest->peak(resource);
+}
+
+std::vector<Hour> Usage::hours(Resource resource) const {
+  if (spans_[resource].samples == 0 || spans_[resource].last < first_hour_) return {};
+  const int64_t count = std::min(((spans_[resource].last - first_hour_) / 1h) + 1, std::ssize(hours_));
+  std::vector<Hour> newest_first(hours_.rend() - count, hours_.rend());
+  if (resource == Resource::Cpu && count > 0) summarise_cpu(newest_first.front());
+  return newest_first;
+}
+
+Hour* Usage::hour_at(Time time) {
+  const Time start = hour_of(time);
+  if (start >= first_hour_ && start < first_hour_ + (std::ssize(hours_) * 1h))
+    return &hours_[(start - first_hour_) / 1h];
+
+  const Time last = hours_.empty() ? start : std::max(start, first_hour_ + ((std::ssize(hours_) - 1) * 1h));
+  const Time oldest_kept = last - ((kMostHours - 1) * 1h);
+  if (start < oldest_kept) return nullptr;
+  const Time first = hours_.empty() ? start : std::max(oldest_kept, std::min(start, first_hour_));
+  // A new vector each hour keeps no spare capacity.
+  std::vector<Hour> moved(((last - first) / 1h) + 1);
+  const int64_t shift = (first_hour_ - first) / 1h;
+  for (int64_t i = std::max<int64_t>(0, -shift); i < std::ssize(hours_); ++i) moved[i + shift] = hours_[i];
+  hours_ = std::move(moved);
+  first_hour_ = first;
+  return &hours_[(start - first) / 1h];
+}
+
+void Usage::close_cpu_hour() {
+  if (open_cpu_.clusters.empty()) return;
+  if (Hour* hour = hour_at(spans_.cpu.last)) summarise_cpu(*hour);
+  open_cpu_.clusters.clear();
+  open_throttled_ = 0;
+}
+
+void Usage::summarise_cpu(Hour& hour) const {
+  if (open_cpu_.clusters.empty()) return;
+  CpuQuantiles quantiles{};  // The hour has its peak already.
+  for (size_t i = 0; i + 1 < quantiles.size(); ++i) quantiles[i] = open_cpu_.quantile(kCpuShares[i]);
+  hour.set_cpu(quantiles, open_throttled_ / open_cpu_.count());
+}
+
+}  // namespace headroom::vpa

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kube/objects/api_resource.h"
+
+namespace headroom::kube {
+
+inline const ApiResource kUsageHistories{"headroom.dev", "v1alpha1", "usagehistories", "UsageHistory"};
+
+// What a workload's pods used of one resource in one hour, in cores or bytes.
+struct DemandHour {
+  Time start;
+  int32_t samples = 0;
+  double peak = 0;  // These two are of all pods together.
+  double mean = 0;
+  double mean_per_pod = 0;
+
+  bool operator==(const DemandHour&) const = default;
+};
+
+// What has been learned for the VerticalPodAutoscaler of the same name. The format is in docs/vpa.md.
+struct UsageHistory {
+  static constexpr int64_t kVersion = 1;
+
+  ObjectMeta meta;
+  int64_t version = kVersion;  // Of a later one, nothing else is read.
+  std::string damage;          // Why it could not be read.
+  Time saved;
+  Time floor_until;      // Until then, it knows less than what the published recommendation came from.
+  std::string workload;  // KIND/NAME
+  std::map<std::string, std::string> containers;          // The recommender's bytes for each.
+  std::map<std::string, std::vector<DemandHour>> demand;  // For each metric of an HPA's that requests divide.
+};
+
+UsageHistory decode_usage_history(JsonView object);
+nlohmann::json encode_usage_history(const UsageHistory& history);
+
+}  // namespace headroom::kube

@@ -21,9 +21,18 @@ rules:
 - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get, patch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
 - {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
-# scheduler.
-- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+# To tell where a pod fits: scheduler, hpa and vpa.
+- apiGroups: [""]
+  resources: [nodes, namespaces, services, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+# scheduler. It deletes only the pods that it preempts.
 - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+- {apiGroups: [""], resources: [pods], verbs: [delete]}
+- {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

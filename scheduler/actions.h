@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kube/objects/pod.h"
+#include "kube/cluster.h"
 
 namespace headroom::scheduler {
 
@@ -14,7 +14,16 @@ class Actions {
   virtual void bind(const kube::Pod& pod, const std::string& node, Callback<> done) = 0;
 
   // Fails with a conflict if the pod has changed, so that it can never mark one that has since been bound.
-  virtual void set_condition(const kube::Pod& pod, const kube::Condition& condition, Callback<> done) = 0;
+  // An empty `nominated_node` withdraws the nomination.
+  virtual void set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
+                                 const std::string& nominated_node, Callback<> done) = 0;
+
+  // Sets the condition, and then deletes the pod with its own grace period.
+  virtual void preempt(const kube::Pod& victim, const kube::Condition& condition, Callback<> done) = 0;
+
+  // These two ask the volume controllers to bind a claim. They fail if the object has changed.
+  virtual void earmark(const kube::Volume& volume, const kube::VolumeClaim& claim, Callback<> done) = 0;
+  virtual void provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) = 0;
 };
 
 }  // namespace headroom::scheduler

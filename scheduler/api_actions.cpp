@@ -1,7 +1,7 @@
 #include "scheduler/api_actions.h"
 
 #include "base/json_writer.h"
-#include "kube/objects/api_resource.h"
+#include "kube/objects/storage.h"
 
 namespace headroom::scheduler {
 namespace {
@@ -27,11 +27,61 @@ void ApiActions::bind(const kube::Pod& pod, const std::string& node, Callback<> 
                ignoring_body(std::move(done)));
 }
 
-void ApiActions::set_condition(const kube::Pod& pod, const kube::Condition& condition, Callback<> done) {
+void ApiActions::set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
+                                   const std::string& nominated_node, Callback<> done) {
   const Json patch{{"metadata", {{"resourceVersion", pod.meta.resource_version}}},
-                   {"status", {{"conditions", Json::array({kube::encode_condition(condition)})}}}};
+                   {"status",
+                    {{"conditions", Json::array({kube::encode_condition(condition)})},
+                     {"nominatedNodeName", nominated_node.empty() ? Json() : Json(nominated_node)}}}};
   client_.send({"PATCH", kube::kPods.path(pod.meta.key, "status"), to_text(patch), kube::kStrategicMergePatch,
                 kube::Lane::Status, "pod"},
+               ignoring_body(std::move(done)));
+}
+
+// Both requests name the UID, so that neither can hit a new pod of the same name.
+void ApiActions::preempt(const kube::Pod& victim, const kube::Condition& condition, Callback<> done) {
+  const Json patch{{"metadata", {{"uid", victim.meta.uid}}},
+                   {"status", {{"conditions", Json::array({kube::encode_condition(condition)})}}}};
+  const Json options{
+      {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", victim.meta.uid}}}};
+  const kube::ApiRequest deletion{.method = "DELETE",
+                                  .path = kube::kPods.path(victim.meta.key),
+                                  .body = to_text(options),
+                                  .lane = kube::Lane::Action,
+                                  .flow = "preempt"};
+  client_.send({"PATCH", kube::kPods.path(victim.meta.key, "status"), to_text(patch),
+                kube::kStrategicMergePatch, kube::Lane::Action, "preempt"},
+               [this, deletion, answer = std::move(done)](const Result<std::string>& marked) {
+                 if (marked) {
+                   client_.send(deletion, ignoring_body(answer));
+                 } else {
+                   answer(fail(marked.error()));
+                 }
+               });
+}
+
+void ApiActions::earmark(const kube::Volume& volume, const kube::VolumeClaim& claim, Callback<> done) {
+  const Json patch{{"metadata",
+                    {{"resourceVersion", volume.meta.resource_version},
+                     {"annotations", {{"pv.kubernetes.io/bound-by-controller", "yes"}}}}},
+                   {"spec",
+                    {{"claimRef",
+                      {{"apiVersion", "v1"},
+                       {"kind", kube::kVolumeClaims.kind},
+                       {"namespace", claim.meta.key.ns},
+                       {"name", claim.meta.key.name},
+                       {"uid", claim.meta.uid}}}}}};
+  client_.send({"PATCH", kube::kVolumes.path(volume.meta.key), to_text(patch), kube::kMergePatch,
+                kube::Lane::Action, "volume"},
+               ignoring_body(std::move(done)));
+}
+
+void ApiActions::provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) {
+  const Json patch{{"metadata",
+                    {{"resourceVersion", claim.meta.resource_version},
+                     {"annotations", {{kube::kSelectedNodeAnnotation, node}}}}}};
+  client_.send({"PATCH", kube::kVolumeClaims.path(claim.meta.key), to_text(patch), kube::kMergePatch,
+                kube::Lane::Action, "volume"},
                ignoring_body(std::move(done)));
 }
 

@@ -10,7 +10,11 @@ class ApiActions final : public Actions {
   explicit ApiActions(kube::Client& client) : client_(client) {}
 
   void bind(const kube::Pod& pod, const std::string& node, Callback<> done) override;
-  void set_condition(const kube::Pod& pod, const kube::Condition& condition, Callback<> done) override;
+  void set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
+                         const std::string& nominated_node, Callback<> done) override;
+  void preempt(const kube::Pod& victim, const kube::Condition& condition, Callback<> done) override;
+  void earmark(const kube::Volume& volume, const kube::VolumeClaim& claim, Callback<> done) override;
+  void provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) override;
 
  private:
   kube::Client& client_;

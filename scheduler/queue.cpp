@@ -7,6 +7,8 @@ namespace {
 
 // A busy cluster changes all the time, and must not have every parked pod tried for each change.
 constexpr Duration kRetryParkedAtMostEvery = 1s;
+// In case a change that helps goes unnoticed.
+constexpr Duration kLongestPark = 5min;
 
 }  // namespace
 
@@ -28,7 +30,7 @@ void Queue::remove(const kube::ObjectKey& key) {
 }
 
 bool Queue::unpark(const Entry& entry) {
-  return parked_.erase(entry.rank) + woken_.erase(entry.rank) > 0;
+  return parked_[entry.helped_by].erase(entry.rank) + woken_.erase(entry.rank) > 0;
 }
 
 kube::PodPtr Queue::take() {
@@ -43,17 +45,32 @@ Queue::Entry* Queue::entry_of(const kube::Pod& pod) {
   return found != entries_.end() && found->second.pod->meta.uid == pod.meta.uid ? &found->second : nullptr;
 }
 
-void Queue::park(const kube::Pod& pod) {
-  if (const Entry* entry = entry_of(pod)) parked_.insert(entry->rank);
+void Queue::park(const kube::Pod& pod, placement::Changes helped_by) {
+  Entry* entry = entry_of(pod);
+  if (entry == nullptr) return;
+  entry->helped_by = helped_by;
+  parked_[helped_by].emplace(entry->rank, entry);
+  if (sweep_) return;
+  sweep_ = loop_.after(kLongestPark, [this] {
+    sweep_.reset();
+    wake(placement::kAnyChange);
+  });
+}
+
+size_t Queue::parked() const {
+  size_t count = woken_.size();
+  for (const auto& [helped_by, pods] : parked_) count += pods.size();
+  return count;
 }
 
 bool Queue::back_off(const kube::Pod& pod) {
   Entry* entry = entry_of(pod);
   if (entry == nullptr) return false;
-  entry->backoff = loop_.after(doubling_delay(++entry->failures, 1s, 10s), [this, entry] {
-    ready_.insert(entry->rank);
-    on_ready_();
-  });
+  entry->backoff =
+      loop_.after(doubling_delay(++entry->failures, first_backoff_, longest_backoff_), [this, entry] {
+        ready_.insert(entry->rank);
+        on_ready_();
+      });
   return true;
 }
 
@@ -61,8 +78,13 @@ void Queue::back_off_if_parked(const kube::Pod& pod) {
   if (const Entry* entry = entry_of(pod); entry != nullptr && unpark(*entry)) back_off(pod);
 }
 
-void Queue::wake_parked() {
-  woken_.merge(parked_);
+void Queue::wake(placement::Changes changes, const std::function<bool(const kube::Pod&)>& cares) {
+  for (auto& [helped_by, pods] : parked_) {
+    if ((helped_by & changes) == 0) continue;
+    std::erase_if(pods, [&](const auto& parked) {
+      return (!cares || cares(*parked.second->pod)) && woken_.insert(parked.first).second;
+    });
+  }
   if (woken_.empty() || release_woken_) return;
   release_woken_ = loop_.after(next_release_ - loop_.uptime(), [this] {
     release_woken_.reset();

@@ -6,6 +6,7 @@
 
 #include "base/loop.h"
 #include "kube/objects/pod.h"
+#include "scheduler/placement/profile.h"
 
 namespace headroom::scheduler {
 
@@ -13,7 +14,11 @@ namespace headroom::scheduler {
 class Queue {
  public:
   // `on_ready` is called when time alone has made a pod ready.
-  Queue(Loop& loop, Task on_ready) : loop_(loop), on_ready_(std::move(on_ready)) {}
+  Queue(Loop& loop, Duration first_backoff, Duration longest_backoff, Task on_ready)
+      : loop_(loop),
+        first_backoff_(first_backoff),
+        longest_backoff_(longest_backoff),
+        on_ready_(std::move(on_ready)) {}
 
   // Adds a pod, or takes a newer version of it. A change that bears on where it fits makes it ready.
   void put(const kube::PodPtr& pod);
@@ -22,8 +27,8 @@ class Queue {
   // Null if none is ready. The pod stays in the queue, as taken, until it is removed or put back.
   kube::PodPtr take();
 
-  // Puts a taken pod back until the cluster changes.
-  void park(const kube::Pod& pod);
+  // Puts a taken pod back until one of these changes, or for five minutes at most.
+  void park(const kube::Pod& pod, placement::Changes helped_by);
 
   // Puts a taken pod back for a delay that grows with each failure. False if it has left the queue.
   bool back_off(const kube::Pod& pod);
@@ -31,11 +36,12 @@ class Queue {
   // The same for a pod that is parked, and nothing for any other.
   void back_off_if_parked(const kube::Pod& pod);
 
-  // The cluster has changed. Parked pods are tried again soon, and before any pod of lower priority.
-  void wake_parked();
+  // The cluster has changed. The parked pods that it could help, and that `cares` picks if it is given, are
+  // tried again soon, and before any pod of lower priority.
+  void wake(placement::Changes changes, const std::function<bool(const kube::Pod&)>& cares = nullptr);
 
   size_t size() const { return entries_.size(); }
-  size_t parked() const { return parked_.size() + woken_.size(); }
+  size_t parked() const;
 
  private:
   using Rank = std::tuple<int64_t, Time, uint64_t, kube::ObjectKey>;  // Negated priority, creation, arrival.
@@ -44,6 +50,7 @@ class Queue {
     kube::PodPtr pod;
     Rank rank;
     int failures = 0;
+    placement::Changes helped_by = 0;
     Handle backoff;
   };
 
@@ -51,12 +58,15 @@ class Queue {
   bool unpark(const Entry& entry);
 
   Loop& loop_;
+  Duration first_backoff_;
+  Duration longest_backoff_;
   Task on_ready_;
   std::map<kube::ObjectKey, Entry> entries_;
   std::set<Rank> ready_;
-  std::set<Rank> parked_;
+  std::map<placement::Changes, std::map<Rank, const Entry*>> parked_;
   std::set<Rank> woken_;
   Handle release_woken_;
+  Handle sweep_;
   Duration next_release_{};
   uint64_t arrivals_ = 0;
 };

@@ -1,31 +1,40 @@
 #include "scheduler/scheduler.h"
 
+#include <algorithm>
+
+#include "base/http/message.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "scheduler/placement/place.h"
-#include "scheduler/placement/plugins/plugins.h"
-#include "scheduler/placement/unsupported.h"
 
 namespace headroom::scheduler {
 namespace {
 
 using kube::Event;
+using placement::kRoomFreed;
+using placement::NodeId;
 
 constexpr int kAttemptsPerTurn = 32;     // Then the loop's other work gets its turn.
 constexpr int kMostBindsInFlight = 128;  // An urgent pod must not queue behind thousands of binds.
+constexpr Duration kNodeRest = 15s;      // Time for the cache to show what the kubelet saw.
 
-bool fits_the_same_pods(const kube::Node& a, const kube::Node& b) {
-  return a.meta.labels == b.meta.labels && a.allocatable == b.allocatable && a.taints == b.taints &&
-         a.cordoned == b.cordoned;
+// Whether a required affinity or spread of the waiting pod could count the other.
+bool takes_note_of(const kube::Pod& waiting, const placement::Profile& profile, const kube::Pod& placed) {
+  const kube::PodConstraints& constraints = waiting.shape->constraints;
+  const auto selects = [&](const auto& term) { return term.pods && term.pods->matches(*placed.meta.labels); };
+  if (std::ranges::any_of(constraints.pod_affinity.required, selects)) return true;
+  if (waiting.meta.key.ns != placed.meta.key.ns) return false;
+  return constraints.spread.empty() ? profile.arguments.default_spread.has_value()
+                                    : std::ranges::any_of(constraints.spread, selects);
 }
 
 }  // namespace
 
-Scheduler::Scheduler(World world, std::string name)
+Scheduler::Scheduler(World world, const Config& config)
     : world_(std::move(world)),
-      name_(std::move(name)),
-      profile_(placement::default_profile()),
-      queue_(world_.loop, [this] { run_soon(); }),
+      snapshot_(world_.planner.snapshot()),
+      queue_(world_.loop, config.first_backoff, config.longest_backoff, [this] { run_soon(); }),
+      holds_(world_, [this] { queue_.wake(kRoomFreed); }),
+      preemptor_(world_),
+      volumes_(world_),
       attempts_(world_.telemetry.counter("headroom_scheduler_attempts_total",
                                          "Attempts to place a pod, by result.")),
       pending_(
@@ -33,8 +42,9 @@ Scheduler::Scheduler(World world, std::string name)
       attempt_time_(
           world_.telemetry.latency_histogram("headroom_scheduler_attempt_duration_seconds",
                                              "Time to choose a node for a pod, without the bind.")) {
-  world_.cluster.nodes.observe(
-      [this](const auto& before, const auto& after) { on_node(before.get(), after); });
+  world_.planner.set_profiles(config.profiles);
+  world_.planner.set_listener(
+      [this](placement::Changes changes, const kube::Pod* placed) { on_change(changes, placed); });
   world_.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
   world_.telemetry.before_scrape([this] {
     pending_({{"queue", "unschedulable"}}, static_cast<double>(queue_.parked()));
@@ -42,29 +52,39 @@ Scheduler::Scheduler(World world, std::string name)
   });
 }
 
-void Scheduler::on_node(const kube::Node* before, const std::shared_ptr<const kube::Node>& after) {
-  if (after) {
-    snapshot_.put_node(after);
-  } else {
-    snapshot_.remove_node(before->meta.key.name);
-  }
-  if (before == nullptr || !after || !fits_the_same_pods(*before, *after)) queue_.wake_parked();
+void Scheduler::expect(const placement::Replicas& replicas) {
+  if (world_.leading() && world_.planner.has_profile_for(*replicas.example)) holds_.hold(replicas);
+}
+
+void Scheduler::on_change(placement::Changes changes, const kube::Pod* placed) {
+  queue_.wake(changes, [&](const kube::Pod& waiting) {
+    return placed == nullptr || takes_note_of(waiting, world_.planner.profile_for(waiting), *placed);
+  });
 }
 
 void Scheduler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
-  const kube::ObjectKey& key = (after ? after : before)->meta.key;
-  const bool gone = !after || after->finished();
-  const bool bound = !gone && !after->node_name.empty();
-  if ((gone && snapshot_.remove_pod(key)) || (bound && snapshot_.put_pod(after, after->node_name)))
-    queue_.wake_parked();
-
-  if (gone || bound || after->meta.deleting || !after->shape->constraints.gates.empty() ||
-      after->shape->scheduler_name != name_) {
-    queue_.remove(key);
-  } else {
+  const kube::Pod& pod = after ? *after : *before;
+  if (before && !before->finished() && pod.finished() && pod.trouble().failure_reason.starts_with("OutOf"))
+    rest_node(pod.node_name);
+  const bool waits = after && !pod.finished() && pod.node_name.empty() && !pod.meta.deleting;
+  if (waits && pod.shape->constraints.gates.empty() && world_.planner.has_profile_for(pod)) {
     queue_.put(after);
     run_soon();
+    return;
   }
+  queue_.remove(pod.meta.key);
+  volumes_.abandon(pod.meta.uid);
+  if (pod.node_name.empty()) give_back_room(pod);
+}
+
+// Its kubelet turned a pod away, so it knows of something that the cache does not show yet.
+void Scheduler::rest_node(const std::string& name) {
+  snapshot_.set_resting(name, true);
+  resting_nodes_[name] = world_.loop.after(kNodeRest, [this, name] {
+    snapshot_.set_resting(name, false);
+    queue_.wake(placement::kNodeChanged);
+    resting_nodes_.erase(name);
+  });
 }
 
 void Scheduler::run_soon() {
@@ -82,40 +102,54 @@ void Scheduler::run() {
   run_soon();
 }
 
+// A node that keeps room for the pod is tried first.
 void Scheduler::attempt(const kube::PodPtr& pod) {
-  if (snapshot_.remove_pod(pod->meta.key)) queue_.wake_parked();  // Room kept for a bind that was in doubt.
+  give_back_room(*pod);  // It was kept for a bind that was in doubt.
   const Duration started = world_.loop.uptime();
-  const placement::Placement placement =
-      placement::place({*pod, snapshot_.demand_of(*pod), snapshot_}, profile_);
+  const std::string batch = snapshot_.first_reserved_by(pod->meta.uid) ? "" : holds_.owner_for(*pod);
+  const std::string& owner = batch.empty() ? pod->meta.uid : batch;
+  const std::optional<NodeId> kept =
+      batch.empty() ? snapshot_.first_reserved_by(owner) : snapshot_.release_first(batch);
+  placement::Evaluation& evaluation = world_.planner.evaluate(pod, owner);
+  const bool fits_there = kept && snapshot_.nodes().exists(*kept) && evaluation.fits(*kept);
+  const std::optional<NodeId> node = fits_there ? kept : evaluation.best();
   attempt_time_(to_seconds(world_.loop.uptime() - started));
-  if (placement.node.empty()) {
-    attempts_({{"result", "unschedulable"}});
-    queue_.park(*pod);
-    report_unschedulable(pod, placement.why_not());
-    return;
+  if (kept && !fits_there && (node || !batch.empty())) queue_.wake(kRoomFreed);
+  if (node) {
+    place(pod, std::string(snapshot_.nodes().name(*node)));
+  } else {
+    on_no_node(pod, evaluation);
   }
-  snapshot_.put_pod(pod, placement.node);
-  ++binds_in_flight_;
-  world_.actions.bind(*pod, placement.node, [this, pod, node = placement.node](const Result<>& outcome) {
-    on_bound(*pod, node, outcome);
+}
+
+void Scheduler::place(const kube::PodPtr& pod, const std::string& node) {
+  snapshot_.release_all(pod->meta.uid);
+  snapshot_.put_pod(pod, node);
+  on_change(placement::kPodPlaced, pod.get());
+  volumes_.prepare(*pod, node, [this, pod, node](const Result<>& prepared) {
+    if (!prepared) {
+      on_bound(*pod, node, fail(Error{"binding volumes: " + prepared.error().message, http::kConflict}));
+      return;
+    }
+    ++binds_in_flight_;
+    world_.actions.bind(*pod, node, [this, pod, node](const Result<>& outcome) {
+      if (binds_in_flight_-- >= kMostBindsInFlight) run_soon();
+      on_bound(*pod, node, outcome);
+    });
   });
 }
 
 void Scheduler::on_bound(const kube::Pod& pod, const std::string& node, const Result<>& outcome) {
-  --binds_in_flight_;
-  run_soon();
   attempts_({{"result", outcome ? "scheduled" : "error"}});
   if (outcome) {
-    std::string message = fmt::format("Successfully assigned {} to {}", pod.meta.key.text(), node);
-    const std::vector<std::string> ignored = placement::ignored_preferences(pod.shape->constraints);
-    if (!ignored.empty()) message += fmt::format(", without weighing its {}", join(ignored, " or "));
+    const std::string message = fmt::format("Successfully assigned {} to {}", pod.meta.key.text(), node);
     log::debug(message);
     world_.events.record(kube::kPods, pod.meta, {Event::Type::Normal, "Scheduled", message});
     return;
   }
   if (!queue_.back_off(pod)) return;  // The cache already shows it bound or gone.
   // Without a clear refusal the bind may have happened, so its room stays taken until the next attempt.
-  if (outcome.error().is_refusal() && snapshot_.remove_pod(pod.meta.key)) queue_.wake_parked();
+  if (outcome.error().is_refusal()) give_back_room(pod);
   log::warning("cannot bind a pod",
                {{"pod", pod.meta.key.text()}, {"node", node}, {"error", outcome.error().message}});
   world_.events.record(
@@ -123,15 +157,58 @@ void Scheduler::on_bound(const kube::Pod& pod, const std::string& node, const Re
       {Event::Type::Warning, "FailedScheduling", "Binding rejected: " + outcome.error().message});
 }
 
+void Scheduler::give_back_room(const kube::Pod& pod) {
+  if (snapshot_.remove_pod(pod.meta.key)) queue_.wake(kRoomFreed | placement::kStorageChanged);
+}
+
+void Scheduler::on_no_node(const kube::PodPtr& pod, placement::Evaluation& evaluation) {
+  attempts_({{"result", "unschedulable"}});
+  const placement::Diagnosis& diagnosis = evaluation.diagnosis();
+  std::string message = diagnosis.message;
+  placement::Preemption plan;
+  if (world_.planner.profile_for(*pod).preempts && !snapshot_.nodes().all().empty())
+    plan = plan_preemption(evaluation, snapshot_.first_reserved_by(pod->meta.uid), preemptor_.pending());
+  if (!plan.why_not.empty()) message += " preemption: " + plan.why_not;
+  if (!diagnosis.hint.empty()) message += " " + diagnosis.hint;
+  if (!plan.keep_waiting && plan.node != snapshot_.first_reserved_by(pod->meta.uid))
+    withdraw_nomination(*pod);
+  queue_.park(*pod, diagnosis.helped_by);
+  if (plan.node) nominate(pod, *plan.node);
+  report_unschedulable(pod, message);
+  if (plan.victims.empty()) return;
+  preemptor_.evict(plan, *pod, [this, pod] {
+    withdraw_nomination(*pod);
+    queue_.back_off_if_parked(*pod);
+  });
+}
+
+// Pods of lower priority that were nominated there may no longer fit, and must look again.
+void Scheduler::nominate(const kube::PodPtr& pod, NodeId node) {
+  snapshot_.release_all(pod->meta.uid);
+  snapshot_.reserve(pod->meta.uid, pod, node);
+  for (const auto& [owner, other] : std::vector(snapshot_.reservations().at(node))) {
+    if (owner != other.pod->meta.uid || other.priority() >= pod->shape->priority) continue;
+    if (world_.planner.has_profile_for(*other.pod)) snapshot_.release_all(owner);
+    queue_.back_off_if_parked(*other.pod);
+  }
+}
+
+void Scheduler::withdraw_nomination(const kube::Pod& pod) {
+  if (snapshot_.release_all(pod.meta.uid)) queue_.wake(kRoomFreed);
+}
+
 void Scheduler::report_unschedulable(const kube::PodPtr& pod, const std::string& message) {
-  if (pod->unscheduled && pod->unscheduled->message == message) return;
+  const std::optional<NodeId> node = snapshot_.first_reserved_by(pod->meta.uid);
+  const std::string nominated = node ? snapshot_.nodes().name(*node) : "";
+  if (pod->unscheduled && pod->unscheduled->message == message && pod->trouble().nominated_node == nominated)
+    return;
   if (!being_marked_.insert(pod->meta.uid).second) {
     queue_.back_off_if_parked(*pod);  // This message gets its turn after the one that is on its way.
     return;
   }
   const kube::Condition condition{"PodScheduled", "False", "Unschedulable", message,
                                   pod->unscheduled ? pod->unscheduled->since : world_.loop.now()};
-  world_.actions.set_condition(*pod, condition, [this, pod, message](const Result<>& written) {
+  world_.actions.set_unschedulable(*pod, condition, nominated, [this, pod, message](const Result<>& written) {
     being_marked_.erase(pod->meta.uid);
     if (written)
       world_.events.record(kube::kPods, pod->meta, {Event::Type::Warning, "FailedScheduling", message});

@@ -1,52 +1,54 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
-#include "base/telemetry.h"
-#include "kube/cluster.h"
-#include "kube/events.h"
-#include "scheduler/actions.h"
-#include "scheduler/placement/plugin.h"
+#include "scheduler/config.h"
+#include "scheduler/holds.h"
+#include "scheduler/preemptor.h"
 #include "scheduler/queue.h"
+#include "scheduler/volume_binder.h"
 
 namespace headroom::scheduler {
 
-struct World {
-  Loop& loop;
-  kube::Cluster& cluster;
-  Actions& actions;
-  kube::EventRecorder& events;
-  Telemetry& telemetry;
-  std::function<bool()> leading;
-};
-
-// Binds the pods that name it. A pod takes its room from the moment of the decision, so the next decision
-// does not wait for the bind. The cluster's caches must have synced.
+// Binds the pods that name one of its profiles. A pod takes its room from the moment of the decision, so the
+// next decision does not wait for the bind. The cluster's caches must have synced.
 class Scheduler {
  public:
-  Scheduler(World world, std::string name);
+  Scheduler(World world, const Config& config);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
   // Also for when this replica becomes the leader.
   void run_soon();
 
+  // Plans these replicas and holds their room, if they are this scheduler's to place.
+  void expect(const placement::Replicas& replicas);
+
  private:
-  void on_node(const kube::Node* before, const std::shared_ptr<const kube::Node>& after);
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
+  void on_change(placement::Changes changes, const kube::Pod* placed);
+  void rest_node(const std::string& name);
   void run();
   void attempt(const kube::PodPtr& pod);
+  void place(const kube::PodPtr& pod, const std::string& node);
   void on_bound(const kube::Pod& pod, const std::string& node, const Result<>& outcome);
+  void give_back_room(const kube::Pod& pod);
+  void on_no_node(const kube::PodPtr& pod, placement::Evaluation& evaluation);
+  void nominate(const kube::PodPtr& pod, placement::NodeId node);
+  void withdraw_nomination(const kube::Pod& pod);
   void report_unschedulable(const kube::PodPtr& pod, const std::string& message);
 
   World world_;
-  std::string name_;
-  placement::Profile profile_;
-  placement::Snapshot snapshot_;
+  placement::Snapshot& snapshot_;
   Queue queue_;
+  Holds holds_;
+  Preemptor preemptor_;
+  VolumeBinder volumes_;
   int binds_in_flight_ = 0;
   std::set<std::string> being_marked_;  // UIDs of the pods whose condition is being written.
+  std::map<std::string, Handle> resting_nodes_;
   Handle next_run_;
 
   Telemetry::Counter attempts_;

@@ -70,7 +70,7 @@ need_kubernetes() {
   need_from_package prometheus prometheus
   need_from_package promtool prometheus
   local program
-  for program in kube-apiserver kube-controller-manager kubectl; do
+  for program in kube-apiserver kube-controller-manager kube-scheduler kubectl; do
     link_if_found $program && continue
     fetch_from_conda_forge && link_if_found $program && continue
     fetch_from_release $program && link_if_found $program && continue

@@ -1,7 +1,6 @@
 #include "simulator/embedded_cluster.h"
 
 #include "base/http/message.h"
-#include "scheduler/placement/unsupported.h"
 
 namespace headroom::simulator {
 
@@ -11,11 +10,11 @@ EmbeddedCluster::EmbeddedCluster(const Scenario& scenario) : loop(scenario.from)
   for (const kube::Node& node : manifests.nodes) caches.nodes.put(node);
   if (!nodes_given) supply_nodes(scenario);
   for (const kube::Pod& pod : manifests.pods) {
-    if (nodes_given) caches.pods.put(schedulable(pod, pod.meta.key.name, true));
+    if (nodes_given) caches.pods.put(schedulable(pod, true));
   }
   for (Workload workload : manifests.workloads) {
     workload.pod.node_name.clear();
-    workload.pod = schedulable(workload.pod, workload.scale.meta.key.name, nodes_given);
+    workload.pod = schedulable(workload.pod, nodes_given);
     workloads.emplace_back(loop, caches, std::move(workload), scenario.pod_startup);
   }
 }
@@ -37,19 +36,14 @@ void EmbeddedCluster::supply_nodes(const Scenario& scenario) {
     caches.nodes.put({.meta = {{"", fmt::format("node-{}", i)}}, .allocatable = room});
 }
 
-kube::Pod EmbeddedCluster::schedulable(kube::Pod pod, const std::string& owner, bool on_given_nodes) {
+// Nodes that are supplied have no labels to meet a constraint with, and a run has no storage.
+kube::Pod EmbeddedCluster::schedulable(kube::Pod pod, bool on_given_nodes) {
   kube::PodShape shape = *pod.shape;
   shape.scheduler_name = kSchedulerName;
-  const kube::PodConstraints asked = std::exchange(shape.constraints, {});
-  if (on_given_nodes) {
-    shape.constraints = {.node_selector = asked.node_selector,
-                         .node_affinity = asked.node_affinity,
-                         .tolerations = asked.tolerations};
-    if (const auto ignored = placement::unsupported_constraints(asked); !ignored.empty()) {
-      remarks.emplace(owner,
-                      fmt::format("{} is placed without regard to its {}", owner, join(ignored, ", ")));
-    }
-  }
+  if (!on_given_nodes) shape.constraints = {};
+  shape.constraints.gates.clear();
+  shape.constraints.has_resource_claims = false;
+  pod.volumes = {};
   pod.shape = std::move(shape);
   return pod;
 }
@@ -112,9 +106,26 @@ void EmbeddedCluster::bind(const kube::Pod& pod, const std::string& node, Callba
   done({});
 }
 
-void EmbeddedCluster::set_condition(const kube::Pod& /*pod*/, const kube::Condition& /*condition*/,
-                                    Callback<> done) {
+void EmbeddedCluster::set_unschedulable(const kube::Pod& /*pod*/, const kube::Condition& /*condition*/,
+                                        const std::string& /*nominated_node*/, Callback<> done) {
   done({});
+}
+
+void EmbeddedCluster::preempt(const kube::Pod& victim, const kube::Condition& /*condition*/,
+                              Callback<> done) {
+  if (std::ranges::none_of(workloads, [&](ReplicaSet& set) { return set.replace(victim); }))
+    caches.pods.erase(victim.meta.key);
+  done({});
+}
+
+void EmbeddedCluster::earmark(const kube::Volume& /*volume*/, const kube::VolumeClaim& /*claim*/,
+                              Callback<> done) {
+  done(fail("the simulator has no volumes"));
+}
+
+void EmbeddedCluster::provision(const kube::VolumeClaim& /*claim*/, const std::string& /*node*/,
+                                Callback<> done) {
+  done(fail("the simulator has no volumes"));
 }
 
 void EmbeddedCluster::record(const kube::ApiResource& kind, const kube::ObjectMeta& subject,

@@ -7,6 +7,7 @@
 #include "hpa/actions.h"
 #include "kube/events.h"
 #include "scheduler/actions.h"
+#include "scheduler/placement/planner.h"
 #include "simulator/replica_set.h"
 #include "simulator/scenario.h"
 
@@ -30,7 +31,11 @@ class EmbeddedCluster final : public hpa::Actions, public scheduler::Actions, pu
   void save_history(const kube::LoadHistory& history, const kube::Reference& workload,
                     const std::string& workload_uid, Callback<> done) override;
   void bind(const kube::Pod& pod, const std::string& node, Callback<> done) override;
-  void set_condition(const kube::Pod& pod, const kube::Condition& condition, Callback<> done) override;
+  void set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
+                         const std::string& nominated_node, Callback<> done) override;
+  void preempt(const kube::Pod& victim, const kube::Condition& condition, Callback<> done) override;
+  void earmark(const kube::Volume& volume, const kube::VolumeClaim& claim, Callback<> done) override;
+  void provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) override;
   void record(const kube::ApiResource& kind, const kube::ObjectMeta& subject, kube::Event event) override;
 
   // Null if there is none.
@@ -38,12 +43,13 @@ class EmbeddedCluster final : public hpa::Actions, public scheduler::Actions, pu
 
   VirtualLoop loop;
   kube::Cluster caches;
+  placement::Planner planner{caches};
   std::list<ReplicaSet> workloads;
   std::map<std::string, std::string> remarks;  // The first on each topic: warnings, and what was assumed.
 
  private:
   void supply_nodes(const Scenario& scenario);
-  kube::Pod schedulable(kube::Pod pod, const std::string& owner, bool on_given_nodes);
+  static kube::Pod schedulable(kube::Pod pod, bool on_given_nodes);
 };
 
 }  // namespace headroom::simulator

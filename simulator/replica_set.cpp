@@ -41,9 +41,19 @@ void ReplicaSet::add_pod(Time created) {
   store(members_.emplace_back(), std::move(pod));
 }
 
+bool ReplicaSet::replace(const kube::Pod& pod) {
+  const auto member = find(pod.meta.uid);
+  if (member == members_.end()) return false;
+  remove(member);
+  add_pod(loop_.now());
+  return true;
+}
+
 void ReplicaSet::remove_pod() {
-  const auto leaving =
-      std::prev(std::ranges::min_element(members_.rbegin(), members_.rend(), {}, worth).base());
+  remove(std::prev(std::ranges::min_element(members_.rbegin(), members_.rend(), {}, worth).base()));
+}
+
+void ReplicaSet::remove(std::vector<Member>::iterator leaving) {
   const kube::PodPtr pod = leaving->pod;
   members_.erase(leaving);
   if (pod->node_name.empty()) --unplaced_;

@@ -24,6 +24,9 @@ class ReplicaSet {
   // False if the pod is not one of these.
   bool bind(const kube::Pod& pod, const std::string& node);
 
+  // Deletes the pod and makes another. False if it is not one of this set's.
+  bool replace(const kube::Pod& pod);
+
   int32_t ready() const { return ready_; }
   int32_t unplaced() const { return unplaced_; }
   int32_t ready_at(Time recently) const;
@@ -38,6 +41,7 @@ class ReplicaSet {
  private:
   void add_pod(Time created);
   void remove_pod();
+  void remove(std::vector<Member>::iterator leaving);
   void make_ready(const std::string& uid, Time since);
   void store(Member& member, kube::Pod pod);
   std::vector<Member>::iterator find(const std::string& uid);

@@ -69,8 +69,8 @@ class Simulation {
   Run run(const std::function<void(double)>& progress) {
     const auto always = [] { return true; };
     const scheduler::Scheduler scheduler(
-        {cluster_.loop, cluster_.caches, cluster_, cluster_, telemetry_, always},
-        EmbeddedCluster::kSchedulerName);
+        {cluster_.loop, cluster_.caches, cluster_.planner, cluster_, cluster_, telemetry_, always},
+        scheduler::default_config(EmbeddedCluster::kSchedulerName));
     cluster_.loop.run_for(0s);
     hpa::World world{cluster_.loop,
                      cluster_.caches,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kube/placement_kinds.h"
+
 namespace headroom::app {
 
 void Caches::follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent) {
@@ -27,6 +29,15 @@ void Caches::follow_workloads() {
   for (kube::WorkloadStore& workloads : cluster_.workloads) {
     follow(workloads.resource, kube::sink_into(workloads.scales, workloads.decode));
   }
+}
+
+void Caches::follow_placement() {
+  follow_pods();
+  follow_workloads();
+  kube::for_each_placement_kind(cluster_,
+                                [this](const kube::ApiResource& resource, auto& store, auto decode) {
+                                  follow(resource, kube::sink_into(store, decode));
+                                });
 }
 
 void Caches::follow_autoscalers() {

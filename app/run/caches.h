@@ -5,6 +5,7 @@
 #include "app/run/preflight.h"
 #include "kube/client/reflector.h"
 #include "kube/cluster.h"
+#include "scheduler/placement/planner.h"
 
 namespace headroom::app {
 
@@ -12,6 +13,7 @@ namespace headroom::app {
 class Caches {
  public:
   kube::Cluster& cluster() { return cluster_; }
+  placement::Planner& planner() { return planner_; }
 
   // With a note, a cluster that lacks the kind counts as having none of it, and the note is logged.
   void follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent = "");
@@ -20,6 +22,7 @@ class Caches {
   void follow_disruption_budgets();
   void follow_workloads();
   void follow_autoscalers();
+  void follow_placement();  // All that the planner reads.
 
   std::vector<Permission> permissions() const;
 
@@ -35,6 +38,7 @@ class Caches {
   };
 
   kube::Cluster cluster_;
+  placement::Planner planner_{cluster_};
   std::vector<Followed> followed_;
   std::list<kube::Reflector> reflectors_;
 };

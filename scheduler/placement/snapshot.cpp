@@ -5,94 +5,159 @@
 namespace headroom::placement {
 namespace {
 
-// Above any real node (64 PiB), and low enough that sums and percentages cannot overflow.
-constexpr int64_t kLargestAmount = int64_t{1} << 56U;
+// Replaying more moves than this costs about as much as starting afresh.
+constexpr size_t kLongestJournal = 2048;
 
-const kube::ResourceList& scoring_defaults() {
-  static const kube::ResourceList defaults{{"cpu", kube::Quantity::from_milli(100)},
-                                           {"memory", kube::Quantity::parse("200Mi").value()}};
-  return defaults;
-}
-
-void charge(NodeState& node, const Demand& demand, int sign) {
-  node.used.requests.add(demand.requests, sign);
-  node.used.for_scoring.add(demand.for_scoring, sign);
+void charge(const Flock& flock, NodeId node, int delta) {
+  for (const Request& request : flock.requests) {
+    request.column->requested[node] += delta * request.amount;
+    request.column->scored[node] += delta * request.scored;
+  }
 }
 
 }  // namespace
 
-void Amounts::set(ResourceId id, int64_t amount) {
-  if (id >= values_.size()) values_.resize(id + 1);
-  values_[id] = amount;
+size_t Snapshot::ByKey::operator()(const kube::ObjectKey* key) const {
+  const std::hash<std::string> hash;
+  return (hash(key->ns) * 31) + hash(key->name);
 }
 
-void Amounts::add(const Amounts& other, int sign) {
-  for (ResourceId id = 0; id < other.size(); ++id) set(id, (*this)[id] + (sign * other[id]));
+NodeId Snapshot::row_for(const std::string& name) {
+  const NodeId id = nodes_.row_for(name);
+  residents_.resize(nodes_.rows());
+  return id;
 }
 
-Amounts Snapshot::amounts_of(const kube::ResourceList& resources) {
-  Amounts amounts;
-  for (const auto& [name, quantity] : resources) {
-    const ResourceId id = std::ranges::find(resource_names_, name) - resource_names_.begin();
-    if (id == resource_names_.size()) resource_names_.push_back(name);
-    amounts.set(id, std::clamp<int64_t>(id == kCpu ? quantity.milli() : quantity.whole(), 0, kLargestAmount));
-  }
-  return amounts;
+void Snapshot::free_row_if_unused(NodeId node) {
+  if (!nodes_.exists(node) && residents_[node].empty() && !reservations_.contains(node))
+    nodes_.free_row(node);
 }
 
-Demand Snapshot::demand_of(const kube::Pod& pod) {
-  Demand demand{amounts_of(kube::effective_requests(*pod.shape, *pod.allocation)),
-                amounts_of(kube::effective_requests(*pod.shape, *pod.allocation, scoring_defaults()))};
-  demand.requests.set(kPodSlots, 1);
-  return demand;
+bool Snapshot::put_node(const std::string& name, NodePtr node) {
+  const NodeId id = row_for(name);
+  const bool changed = nodes_.put(id, std::move(node));
+  free_row_if_unused(id);
+  return changed;
 }
 
-void Snapshot::put_node(std::shared_ptr<const kube::Node> node) {
-  NodeState& state = nodes_[node->meta.key.name];
-  if (!state.node) existing_.push_back(&state);
-  state.allocatable = amounts_of(*node->allocatable);
-  state.node = std::move(node);
+size_t Snapshot::index_of(const kube::ObjectKey* key, NodeId node) const {
+  const auto is_it = [&](const Resident& resident) { return &resident.pod->meta.key == key; };
+  return std::ranges::find_if(residents_[node], is_it) - residents_[node].begin();
 }
 
-void Snapshot::remove_node(const std::string& name) {
-  NodeState& state = nodes_[name];
-  std::erase(existing_, &state);
-  state.node.reset();
-  forget_if_unused(name);
+std::optional<NodeId> Snapshot::node_of(const kube::ObjectKey& pod) const {
+  const auto home = homes_.find(&pod);
+  return home == homes_.end() ? std::nullopt : std::optional(home->second);
 }
 
-void Snapshot::forget_if_unused(const std::string& node_name) {
-  const NodeState& state = nodes_.at(node_name);
-  if (!state.node && state.used.requests[kPodSlots] == 0) nodes_.erase(node_name);
+const Resident* Snapshot::find(const kube::ObjectKey& pod) const {
+  const auto home = homes_.find(&pod);
+  return home == homes_.end() ? nullptr : &residents_[home->second][index_of(home->first, home->second)];
 }
 
 bool Snapshot::put_pod(const kube::PodPtr& pod, const std::string& node_name) {
-  const kube::ObjectKey& key = pod->meta.key;
-  if (const auto known = residents_.find(key); known != residents_.end()) {
-    Resident& resident = known->second;
-    const bool same_room =
-        resident.pod->shape == pod->shape &&
-        (resident.pod->allocation == pod->allocation || resident.demand == demand_of(*pod));
-    if (same_room && resident.node_name == node_name) {
-      resident.pod = pod;
+  Resident resident = resident_for(pod);
+  if (const auto home = homes_.find(&pod->meta.key); home != homes_.end()) {
+    Resident& old = residents_[home->second][index_of(home->first, home->second)];
+    if (old.flock == resident.flock && nodes_.name(home->second) == node_name) {
+      auto entry = homes_.extract(home);
+      entry.key() = &pod->meta.key;
+      homes_.insert(std::move(entry));
+      old.pod = pod;
       return false;
     }
+    remove_pod(pod->meta.key);
   }
-  const bool replaced = remove_pod(key);
-  NodeState& node = nodes_[node_name];
-  const Resident& resident = residents_[key] = {pod, &node, demand_of(*pod), node_name};
-  charge(node, resident.demand, 1);
-  if (!pod->shape->constraints.pod_anti_affinity.required.empty()) repelling_[key] = &resident;
-  return replaced;
+  const NodeId node = row_for(node_name);
+  homes_.emplace(&pod->meta.key, node);
+  push_planned(std::move(resident), node);
+  return true;
 }
 
 bool Snapshot::remove_pod(const kube::ObjectKey& key) {
-  const auto entry = residents_.extract(key);
-  if (!entry) return false;
-  repelling_.erase(key);
-  charge(nodes_.at(entry.mapped().node_name), entry.mapped().demand, -1);
-  forget_if_unused(entry.mapped().node_name);
+  const auto home = homes_.extract(&key);
+  if (!home) return false;
+  remove_at(home.mapped(), index_of(home.key(), home.mapped()));
+  free_row_if_unused(home.mapped());
   return true;
+}
+
+void Snapshot::push_planned(Resident resident, NodeId node) {
+  flocks_.join(resident.flock, node);
+  record({resident.flock, node, 1});
+  lower(node, std::move(resident));
+}
+
+void Snapshot::pop_planned(NodeId node) {
+  remove_at(node, residents_[node].size() - 1);
+}
+
+void Snapshot::remove_at(NodeId node, size_t index) {
+  const Resident resident = lift(node, index);
+  flocks_.leave(resident.flock, node);
+  record({resident.flock, node, -1});
+}
+
+void Snapshot::record(Move move) {
+  journal_.push_back(std::move(move));
+  if (journal_.size() <= kLongestJournal) return;
+  journal_.pop_front();
+  ++first_move_;
+}
+
+Resident Snapshot::lift(NodeId node, size_t index) {
+  std::vector<Resident>& all = residents_[node];
+  std::swap(all[index], all.back());
+  Resident resident = std::move(all.back());
+  all.pop_back();
+  charge(*resident.flock, node, -1);
+  return resident;
+}
+
+void Snapshot::lower(NodeId node, Resident resident) {
+  charge(*resident.flock, node, 1);
+  residents_[node].push_back(std::move(resident));
+}
+
+void Snapshot::reserve(const std::string& owner, const kube::PodPtr& pod, NodeId node) {
+  reservations_[node].push_back({owner, resident_for(pod)});
+  reserved_by_[owner].push_back(node);
+  ++reservation_changes_;
+}
+
+std::optional<NodeId> Snapshot::first_reserved_by(const std::string& owner) const {
+  const auto found = reserved_by_.find(owner);
+  return found == reserved_by_.end() ? std::nullopt : std::optional(found->second.front());
+}
+
+std::optional<NodeId> Snapshot::release_first(const std::string& owner) {
+  const auto found = reserved_by_.find(owner);
+  if (found == reserved_by_.end()) return std::nullopt;
+  const NodeId node = found->second.front();
+  std::vector<Reservation>& here = reservations_.at(node);
+  here.erase(std::ranges::find(here, found->first, &Reservation::owner));
+  if (here.empty()) reservations_.erase(node);
+  found->second.pop_front();
+  if (found->second.empty()) reserved_by_.erase(found);
+  free_row_if_unused(node);
+  ++reservation_changes_;
+  return node;
+}
+
+bool Snapshot::release_all(const std::string& owner) {
+  bool any = false;
+  while (release_first(owner)) any = true;
+  return any;
+}
+
+void Snapshot::promise(const std::string& pod_uid, std::vector<ClaimBinding> bindings) {
+  if (promises_.erase(pod_uid) == 0 && bindings.empty()) return;
+  if (!bindings.empty()) promises_.emplace(pod_uid, std::move(bindings));
+  on_storage_changed();
+}
+
+void Snapshot::set_resting(const std::string& node_name, bool resting) {
+  if (resting ? resting_.insert(node_name).second : resting_.erase(node_name) > 0) ++edition_;
 }
 
 }  // namespace headroom::placement

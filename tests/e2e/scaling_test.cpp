@@ -175,25 +175,5 @@ TEST_F(Scaling, KeepsOthersConditionsAndAtRestWritesNothing) {
   }
 }
 
-TEST_F(Scaling, PodsWaitWithAReasonUntilANodeHasRoom) {
-  const Headroom headroom = start_quick_headroom();
-  kubectl({"cordon", "node-a"});
-  apply(R"(
----
-{apiVersion: v1, kind: Pod, metadata: {name: large, labels: {app: large}},
- spec: {schedulerName: headroom, containers: [{name: main, image: app, resources: {requests: {cpu: 40}}}]}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: port},
- spec: {schedulerName: headroom, containers: [{name: main, image: app, ports: [{containerPort: 80, hostPort: 80}]}]}})");
-  expect_condition(
-      kube::kPods, "large", "PodScheduled",
-      "False Unschedulable: 0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable.");
-  expect_event("port", "FailedScheduling: Headroom's scheduler does not support host ports");
-  add_node("node-c", "64");
-  expect_running("large", 1);
-  expect_event("large", "Scheduled: Successfully assigned default/large to node-c");
-  EXPECT_FALSE(object(kube::kPods, "port")["spec"].contains("nodeName"));
-}
-
 }  // namespace
 }  // namespace headroom::test

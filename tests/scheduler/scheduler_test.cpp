@@ -27,7 +27,11 @@ struct Rig : scheduler::Actions {
     open_binds.push_back({pod.meta.key, node, std::move(done)});
   }
 
-  void set_condition(const kube::Pod& pod, const kube::Condition& condition, Callback<> done) override {
+  void preempt(const kube::Pod&, const kube::Condition&, Callback<>) override {}
+  void earmark(const kube::Volume&, const kube::VolumeClaim&, Callback<>) override {}
+  void provision(const kube::VolumeClaim&, const std::string&, Callback<>) override {}
+  void set_unschedulable(const kube::Pod& pod, const kube::Condition& condition, const std::string&,
+                         Callback<> done) override {
     loop.post([=, this] {
       edit(pod.meta.key.name,
            [&](kube::Pod& marked) { marked.unscheduled = std::make_shared<kube::Condition>(condition); });
@@ -74,8 +78,10 @@ struct Rig : scheduler::Actions {
   bool leading = true;
   std::vector<std::string> attempts;
   std::vector<Bind> open_binds;
-  scheduler::Scheduler scheduler{{loop, cluster, *this, events, telemetry, [this] { return leading; }},
-                                 "headroom"};
+  placement::Planner planner{cluster};
+  scheduler::Scheduler scheduler{
+      {loop, cluster, planner, *this, events, telemetry, [this] { return leading; }},
+      headroom::scheduler::default_config("headroom")};
 };
 
 class Scheduler : public testing::Test, public Rig {
@@ -92,7 +98,7 @@ TEST_F(Scheduler, GoesByPriorityAndCountsAPodBeforeItsBindEnds) {
   end_bind({}, true);
   EXPECT_THAT(
       events.lines,
-      ElementsAre("newer FailedScheduling: 0/1 nodes are available: 1 Insufficient cpu.",
+      ElementsAre(HasSubstr("newer FailedScheduling: 0/1 nodes are available: 1 Insufficient cpu."),
                   HasSubstr("low Failed"), "high Scheduled: Successfully assigned shop/high to node"));
 }
 

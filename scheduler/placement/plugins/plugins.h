@@ -1,29 +1,35 @@
 #pragma once
 
-#include "scheduler/placement/plugin.h"
+#include "scheduler/placement/profile.h"
 
+// To add a plugin, write its file, declare it here and list it in default_profile.
 namespace headroom::placement {
 
-NodeCheck check_cordon(const Candidate& candidate);
-NodeCheck check_taints(const Candidate& candidate);
-NodeCheck check_node_affinity(const Candidate& candidate);
-NodeCheck check_resources(const Candidate& candidate);
-NodeCheck check_existing_anti_affinity(const Candidate& candidate);
+MadeFilter cordon_filter(const Candidate& candidate);
+MadeFilter node_name_filter(const Candidate& candidate);
+MadeFilter resting_node_filter(const Candidate& candidate);
+MadeFilter resource_claim_filter(const Candidate& candidate);
+MadeFilter taint_filter(const Candidate& candidate);
+MadeFilter named_nodes_filter(const Candidate& candidate);
+MadeFilter added_affinity_filter(const Candidate& candidate);
+MadeFilter node_affinity_filter(const Candidate& candidate);
+MadeFilter host_port_filter(const Candidate& candidate);
+MadeFilter resource_filter(const Candidate& candidate);
+MadeFilter disk_conflict_filter(const Candidate& candidate);
+MadeFilter exclusive_claim_filter(const Candidate& candidate);
+MadeFilter volume_limit_filter(const Candidate& candidate);
+MadeFilter volume_binding_filter(const Candidate& candidate);
+MadeFilter volume_zone_filter(const Candidate& candidate);
+MadeFilter spread_filter(const Candidate& candidate);
+MadeFilter pod_affinity_filter(const Candidate& candidate);
 
-NodeRating count_unwelcome_taints(const Candidate& candidate);
-NodeRating rate_node_affinity(const Candidate& candidate);
-NodeRating rate_least_allocated(const Candidate& candidate);
-
-// With the stock scheduler's names, order and weights.
-inline Profile default_profile() {
-  return {.filters = {{"NodeUnschedulable", check_cordon},
-                      {"TaintToleration", check_taints},
-                      {"NodeAffinity", check_node_affinity},
-                      {"NodeResourcesFit", check_resources},
-                      {"InterPodAffinity", check_existing_anti_affinity}},
-          .scores = {{"TaintToleration", 3, Score::Scaling::HighestIsWorst, count_unwelcome_taints},
-                     {"NodeAffinity", 2, Score::Scaling::HighestIsBest, rate_node_affinity},
-                     {"NodeResourcesFit", 1, Score::Scaling::AsRated, rate_least_allocated}}};
-}
+MadeScore taint_score(const Candidate& candidate);
+MadeScore node_affinity_score(const Candidate& candidate);
+MadeScore resource_score(const Candidate& candidate);
+MadeScore balance_score(const Candidate& candidate);
+MadeScore spread_score(const Candidate& candidate);
+MadeScore pod_affinity_score(const Candidate& candidate);
+MadeScore image_score(const Candidate& candidate);
+MadeScore avoid_pods_score(const Candidate& candidate);
 
 }  // namespace headroom::placement

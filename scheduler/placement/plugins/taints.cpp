@@ -1,45 +1,71 @@
 #include <algorithm>
 
-#include "scheduler/placement/plugins/plugins.h"
+#include "base/text.h"
+#include "scheduler/placement/plugins/common.h"
 
 namespace headroom::placement {
 namespace {
 
-bool tolerates(const Candidate& candidate, const kube::Taint& taint) {
-  return std::ranges::any_of(candidate.constraints().tolerations,
-                             [&](const kube::Toleration& toleration) { return toleration.tolerates(taint); });
+bool is_best_effort(const kube::PodShape& shape) {
+  const kube::ResourceList requests =
+      kube::effective_requests({shape.containers, shape.init_containers, shape.pod_requests});
+  return std::ranges::none_of(requests, [](const auto& request) {
+    return (request.first == "cpu" || request.first == "memory") && request.second > kube::Quantity();
+  });
 }
 
-bool only_discourages(const kube::Taint& taint) {
-  return taint.effect == "PreferNoSchedule";
+bool bars(const kube::Taint& taint, const kube::Pod& pod) {
+  if (taint.effect == "PreferNoSchedule" || tolerates(pod, taint)) return false;
+  return taint.key != "node.kubernetes.io/memory-pressure" || taint.effect != "NoSchedule" ||
+         is_best_effort(*pod.shape);
+}
+
+// By node, from one answer for each set of taints. Empty if every answer is `usual`.
+template <class T, class Judge>
+std::vector<T> judge_taints(const TaintSets& taints, T usual, Judge judge) {
+  std::vector<T> by_set;
+  for (const std::vector<kube::Taint>& set : taints.sets) by_set.push_back(static_cast<T>(judge(set)));
+  if (std::ranges::count(by_set, usual) == std::ssize(by_set)) return {};
+  std::vector<T> by_node(taints.set_of.size());
+  std::ranges::transform(taints.set_of, by_node.begin(),
+                         [answers = by_set.data()](uint32_t set) { return answers[set]; });
+  return by_node;
 }
 
 }  // namespace
 
-NodeCheck check_cordon(const Candidate& candidate) {
-  if (tolerates(candidate, {.key = "node.kubernetes.io/unschedulable", .effect = "NoSchedule"}))
-    return nullptr;
-  return [](const NodeState& state, Reasons& reasons) {
-    if (state.node->cordoned) reasons.emplace_back("node(s) were unschedulable");
-  };
+bool tolerates(const kube::Pod& pod, const kube::Taint& taint) {
+  return std::ranges::any_of(pod.shape->constraints.tolerations,
+                             [&](const kube::Toleration& toleration) { return toleration.tolerates(taint); });
 }
 
-NodeCheck check_taints(const Candidate& candidate) {
-  return [&candidate](const NodeState& state, Reasons& reasons) {
-    const auto bars = [&](const kube::Taint& taint) {
-      return !only_discourages(taint) && !tolerates(candidate, taint);
-    };
-    if (std::ranges::any_of(state.node->taints, bars))
-      reasons.emplace_back("node(s) had untolerated taint(s)");
-  };
+Mask nodes_tolerated_by(const Candidate& candidate) {
+  return judge_taints<uint8_t>(candidate.nodes().taints(), 1, [&](const std::vector<kube::Taint>& set) {
+    return std::ranges::none_of(set, [&](const kube::Taint& taint) { return bars(taint, *candidate.pod); });
+  });
 }
 
-NodeRating count_unwelcome_taints(const Candidate& candidate) {
-  return [&candidate](const NodeState& state) {
-    return std::ranges::count_if(state.node->taints, [&](const kube::Taint& taint) {
-      return only_discourages(taint) && !tolerates(candidate, taint);
+MadeFilter taint_filter(const Candidate& candidate) {
+  return fixed_filter(
+      nodes_tolerated_by(candidate), "node(s) had untolerated taint(s)", [&candidate](NodeId node) {
+        const TaintSets& taints = candidate.nodes().taints();
+        std::vector<std::string> names;
+        for (const kube::Taint& taint : taints.sets[taints.set_of[node]]) {
+          if (bars(taint, *candidate.pod))
+            names.push_back(fmt::format("{}{}{}:{}", taint.key, taint.value.empty() ? "" : "=", taint.value,
+                                        taint.effect));
+        }
+        return "tolerate " + join(names, " and ");
+      });
+}
+
+MadeScore taint_score(const Candidate& candidate) {
+  std::vector<int32_t> unwelcome = judge_taints<int32_t>(candidate.nodes().taints(), 0, [&](const auto& set) {
+    return std::ranges::count_if(set, [&](const kube::Taint& taint) {
+      return taint.effect == "PreferNoSchedule" && !tolerates(*candidate.pod, taint);
     });
-  };
+  });
+  return unwelcome.empty() ? nullptr : fixed_score(std::move(unwelcome), Scaling::HighestIsWorst);
 }
 
 }  // namespace headroom::placement

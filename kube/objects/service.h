@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kube/objects/api_resource.h"
+
+namespace headroom::kube {
+
+struct Namespace {
+  ObjectMeta meta;
+};
+
+struct Service {
+  ObjectMeta meta;
+  Selector selector;  // Empty if it selects no pods.
+};
+
+inline const ApiResource kNamespaces{"", "v1", "namespaces", "Namespace"};
+inline const ApiResource kServices{"", "v1", "services", "Service"};
+
+inline Namespace decode_namespace(JsonView object) {
+  return {decode_meta(object)};
+}
+
+inline Service decode_service(JsonView object) {
+  return {decode_meta(object), decode_label_map(object["spec"]["selector"])};
+}
+
+}  // namespace headroom::kube

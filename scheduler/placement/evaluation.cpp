@@ -1,0 +1,239 @@
+#include "scheduler/placement/evaluation.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace headroom::placement {
+namespace {
+
+// Nodes are ranked so many at a time, which keeps the arrays in between within the processor's first cache.
+constexpr size_t kNodesPerPass = 512;
+
+bool is_local(const Rule& rule) {
+  return rule.reach() != Reach::OtherNodes;
+}
+
+}  // namespace
+
+void count_reason(Reasons& reasons, std::string_view reason, int nodes) {
+  if (nodes == 0) return;
+  const auto found = reasons.find(reason);
+  (found == reasons.end() ? reasons[std::string(reason)] : found->second) += nodes;
+}
+
+std::string unavailable_message(size_t nodes, const Reasons& reasons) {
+  std::vector<std::string> parts;
+  for (const auto& [reason, count] : reasons) parts.push_back(fmt::format("{} {}", count, reason));
+  std::ranges::sort(parts);
+  return fmt::format("0/{} nodes are available: {}.", nodes, join(parts, ", "));
+}
+
+Evaluation::Evaluation(Snapshot& snapshot, const Profile& profile, const kube::PodPtr& pod)
+    : snapshot_(snapshot),
+      candidate_{pod, snapshot.resident_for(pod).flock, snapshot, profile.arguments},
+      edition_(snapshot.edition()),
+      next_move_(snapshot.moves()) {
+  for (const FilterPlugin& plugin : profile.filters) {
+    MadeFilter made = plugin.make(candidate_);
+    if (!made) {
+      rejection_ = made.error().message;
+      rejection_helped_by_ = plugin.helped_by;
+      filters_.clear();
+      return;
+    }
+    if (*made) filters_.push_back({&plugin, std::move(*made)});
+  }
+  for (const ScorePlugin& plugin : profile.scores) {
+    if (MadeScore made = plugin.make(candidate_)) scores_.push_back({&plugin, std::move(made)});
+  }
+}
+
+bool Evaluation::catch_up() {
+  if (edition_ != snapshot_.edition() || !snapshot_.remembers(next_move_)) return false;
+  for (; next_move_ < snapshot_.moves(); ++next_move_) {
+    const Snapshot::Move& move = snapshot_.move(next_move_);
+    count(*move.flock, move.node, move.delta);
+    for (const NamedScore& score : scores_)
+      must_regroup_ |= score.rule->count(*move.flock, move.node, move.delta);
+    if (stale_.size() > snapshot_.nodes().rows()) must_regroup_ = true;
+    if (ranking_ && !must_regroup_) stale_.push_back(move.node);
+  }
+  return true;
+}
+
+void Evaluation::act_for(const std::string& owner) {
+  const std::string_view relevant = snapshot_.first_reserved_by(owner) ? std::string_view(owner) : "";
+  if (relevant != owner_) diagnosis_.reset();
+  owner_ = relevant;
+}
+
+void Evaluation::count(const Flock& flock, NodeId node, int delta) {
+  for (const NamedFilter& filter : filters_) must_regroup_ |= filter.rule->count(flock, node, delta);
+}
+
+Resident Evaluation::lift(NodeId node, size_t index) {
+  Resident resident = snapshot_.lift(node, index);
+  count(*resident.flock, node, -1);
+  return resident;
+}
+
+void Evaluation::lower(NodeId node, Resident resident) {
+  count(*resident.flock, node, 1);
+  snapshot_.lower(node, std::move(resident));
+}
+
+// Runs `ask` as if the pods had come for which the node keeps room. False, without asking, if there are none.
+template <class Ask>
+bool Evaluation::with_reservations(NodeId node, Ask ask) {
+  const auto found = snapshot_.reservations().find(node);
+  if (found == snapshot_.reservations().end()) return false;
+  const size_t present = snapshot_.residents(node).size();
+  for (const auto& [owner, resident] : found->second) {
+    if (owner != owner_ && resident.priority() >= candidate_.pod->shape->priority) lower(node, resident);
+  }
+  if (snapshot_.residents(node).size() == present) return false;
+  ask();
+  for (size_t last = snapshot_.residents(node).size(); last-- > present;) lift(node, last);
+  return true;
+}
+
+// Those pods may never come, so the node must pass both with them and without.
+const Evaluation::NamedFilter* Evaluation::first_to_refuse(NodeId node, Refusal* refusal) {
+  const NamedFilter* refuser = nullptr;
+  const auto ask = [&] {
+    const auto found =
+        std::ranges::find_if(filters_, [&](const NamedFilter& one) { return !one.rule->passes(node); });
+    if (found == filters_.end()) return;
+    refuser = &*found;
+    if (refusal == nullptr) return;
+    refusal->reasons.clear();
+    refuser->rule->explain(node, *refusal);
+  };
+  with_reservations(node, ask);
+  if (refuser == nullptr) ask();
+  return refuser;
+}
+
+std::vector<Remedy> Evaluation::remedies(NodeId node) {
+  std::vector<Remedy> found;
+  for (const NamedFilter& filter : filters_) {
+    const size_t before = found.size();
+    const auto ask = [&] {
+      if (found.size() == before && !filter.rule->passes(node)) found.push_back(filter.rule->remedy(node));
+    };
+    with_reservations(node, ask);
+    ask();
+  }
+  return found;
+}
+
+// With `peers`, the scores that reach other nodes; without, the rest.
+void Evaluation::add_scores(Nodes nodes, std::span<const int32_t> peers, std::vector<Rank>& ranks) const {
+  std::vector<int64_t> scores(nodes.size());
+  for (const auto& [plugin, rule] : scores_) {
+    if (is_local(*rule) != peers.empty()) continue;
+    rule->score(nodes, peers, scores);
+    const Rank step = plugin->weight * kRankPerPoint;
+    for (size_t i = 0; i < nodes.size(); ++i) ranks[i] += scores[i] * step;
+  }
+}
+
+void Evaluation::rank(std::vector<NodeId>& nodes) {
+  for (const NamedFilter& filter : filters_) {
+    if (is_local(*filter.rule)) filter.rule->keep_passing(nodes);
+  }
+  const std::vector<int64_t>& pods = snapshot_.nodes().pod_slots().requested;
+  std::vector<Rank> ranks(nodes.size());
+  for (size_t i = 0; i < nodes.size(); ++i) ranks[i] = rank_of(0, pods[nodes[i]], nodes[i]);
+  add_scores(nodes, {}, ranks);
+  std::vector<uint64_t> prints(nodes.size(), 1);
+  for (const NamedFilter& filter : filters_) filter.rule->fingerprint(nodes, prints);
+  for (const NamedScore& score : scores_) score.rule->fingerprint(nodes, prints);
+  ranking_->put(nodes, prints, ranks);
+}
+
+void Evaluation::update_ranking() {
+  const NodeTable& table = snapshot_.nodes();
+  if (std::exchange(must_regroup_, false) || !ranking_ || ranking_->groups() > 2 * table.rows()) {
+    ranking_.emplace(table.rows());
+    for (Nodes left = table.all(); !left.empty(); left = left.subspan(std::min(left.size(), kNodesPerPass))) {
+      stale_.assign(left.begin(), left.begin() + std::min<ptrdiff_t>(std::ssize(left), kNodesPerPass));
+      rank(stale_);
+    }
+  } else {
+    std::ranges::sort(stale_);
+    stale_.erase(std::unique(stale_.begin(), stale_.end()), stale_.end());
+    std::erase_if(stale_, [&](NodeId node) { return !table.exists(node); });
+    for (const NodeId node : stale_) ranking_->remove(node);
+    rank(stale_);
+  }
+  stale_.clear();
+  for (const auto& [node, reservations] : snapshot_.reservations()) {
+    if (!table.exists(node) || fits(node)) continue;
+    ranking_->remove(node);
+    stale_.push_back(node);
+  }
+}
+
+std::optional<NodeId> Evaluation::best() {
+  if (!rejection_.empty()) return std::nullopt;
+  update_ranking();
+  std::vector<NodeId> leaders;
+  ranking_->leaders(leaders);
+  for (const NamedFilter& filter : filters_) {
+    if (!is_local(*filter.rule)) filter.rule->keep_passing(leaders);
+  }
+  if (leaders.empty()) return std::nullopt;
+  std::vector<int32_t> peers(leaders.size());
+  std::vector<Rank> ranks(leaders.size());
+  for (size_t i = 0; i < leaders.size(); ++i) {
+    peers[i] = ranking_->peers(leaders[i]);
+    ranks[i] = ranking_->rank(leaders[i]);
+  }
+  add_scores(leaders, peers, ranks);
+  return node_of(std::ranges::max(ranks));
+}
+
+std::vector<Evaluation::NamedScores> Evaluation::scores(Nodes feasible) const {
+  std::vector<NamedScores> all;
+  if (feasible.empty()) return all;
+  const std::vector<int32_t> peers(feasible.size(), 1);
+  for (const auto& [plugin, rule] : scores_) {
+    all.push_back({plugin, std::vector<int64_t>(feasible.size())});
+    rule->score(feasible, peers, all.back().scores);
+  }
+  return all;
+}
+
+Diagnosis& Evaluation::diagnosis() {
+  if (diagnosis_ && diagnosed_version_ == snapshot_.version()) return *diagnosis_;
+  diagnosed_version_ = snapshot_.version();
+  const std::vector<NodeId>& nodes = snapshot_.nodes().all();
+  if (nodes.empty()) return diagnosis_.emplace(Diagnosis{"no nodes available to schedule pods"});
+  if (!rejection_.empty()) {
+    return diagnosis_.emplace(
+        Diagnosis{.message = fmt::format("0/{} nodes are available: {}.", nodes.size(), rejection_),
+                  .helped_by = static_cast<Changes>(kNodeChanged | rejection_helped_by_)});
+  }
+  Diagnosis& made = diagnosis_.emplace(Diagnosis{});
+  Reasons reasons;
+  Refusal refusal;
+  std::vector<bool> refused(filters_.size());
+  for (const NodeId node : nodes) {
+    const NamedFilter* refuser = first_to_refuse(node, &refusal);
+    if (refuser == nullptr) continue;
+    refused[refuser - filters_.data()] = true;
+    for (const std::string_view reason : refusal.reasons) count_reason(reasons, reason);
+    if (refusal.curable) made.curable.push_back(node);
+  }
+  for (size_t i = 0; i < filters_.size(); ++i) {
+    if (!refused[i]) continue;
+    made.helped_by |= filters_[i].plugin->helped_by;
+    made.hint += filters_[i].rule->hint();
+  }
+  made.message = unavailable_message(nodes.size(), reasons);
+  return made;
+}
+
+}  // namespace headroom::placement

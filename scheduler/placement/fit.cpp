@@ -1,0 +1,183 @@
+#include "scheduler/placement/fit.h"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "base/text.h"
+#include "scheduler/placement/evaluation.h"
+
+namespace headroom::placement {
+namespace {
+
+constexpr std::string_view kInsufficient = "Insufficient ";
+constexpr size_t kMostZonesNamed = 3;
+
+kube::Pod unplaced(const kube::Pod& pod) {
+  kube::Pod fresh{.meta = pod.meta, .shape = pod.shape, .volumes = pod.volumes};
+  fresh.meta.deleting = false;
+  return fresh;
+}
+
+bool stays_with_its_node(const kube::Pod& pod) {
+  return pod.meta.controller->kind == "DaemonSet" || pod.meta.controller->kind == "Node";
+}
+
+template <class Amount>
+kube::ResourceList list_by_request(const Flock& flock, Amount amount_of) {
+  kube::ResourceList list;
+  for (const Request& request : flock.requests) {
+    const std::string& name = request.column->name;
+    if (name != "pods") list[name] = to_quantity(name, amount_of(request));
+  }
+  return list;
+}
+
+// Completes "the rest ...".
+std::string in_plain_words(std::string_view reason, std::string_view plugin) {
+  if (reason.starts_with(kInsufficient)) return fmt::format("lack {}", reason.substr(kInsufficient.size()));
+  static const std::map<std::string_view, std::string_view> wordings{
+      {"NodeResourcesFit", "lack pod slots"},
+      {"NodePorts", "lack free host ports"},
+      {"NodeVolumeLimits", "lack volume attachments"},
+      {"NodeUnschedulable", "are kept out by cordons"},
+      {"TaintToleration", "are kept out by taints"},
+      {"NodeAffinity", "match no node's labels"},
+      {"PodTopologySpread", "are kept out by topology spread"},
+      {"InterPodAffinity", "are kept out by pod affinity or anti-affinity"}};
+  const auto found = wordings.find(plugin);
+  return found == wordings.end() ? fmt::format("find that {}", reason) : std::string(found->second);
+}
+
+std::string zones_of(const NodeTable& table, const std::vector<NodeId>& nodes) {
+  const Topology& zones = table.topology(kZoneLabel);
+  std::set<std::string> names;
+  for (const NodeId node : nodes) names.insert(zones.values[zones.domain_of[node]]);
+  if (names.contains("") || names.size() == zones.domains.size() || names.size() > kMostZonesNamed) return "";
+  return fmt::format(" in zone{} {}", names.size() == 1 ? "" : "s", join({names.begin(), names.end()}, ", "));
+}
+
+// The commonest complaint of the nodes that come closest. Closest are those that only lack room, since more
+// room there is what would help; then those that other pods rule out; and last those that never could.
+std::string shortage_of(Evaluation& evaluation) {
+  const NodeTable& table = evaluation.candidate().nodes();
+  if (table.all().empty()) return "have no node to go to";
+  if (!evaluation.rejection().empty()) return "cannot be placed: " + evaluation.rejection();
+  std::map<int, std::map<std::string, std::vector<NodeId>>> by_distance;
+  Refusal refusal;
+  for (const NodeId node : table.all()) {
+    const Evaluation::NamedFilter* refuser = evaluation.first_to_refuse(node, &refusal);
+    if (refuser == nullptr) continue;
+    int distance = 0;
+    for (const auto& [plugin, rule] : evaluation.filters()) {
+      if (rule->reach() == Reach::PodsOnTheNode || rule->passes(node)) continue;
+      distance = std::max(distance, rule->reach() == Reach::Nothing ? 2 : 1);
+    }
+    for (const std::string_view reason : refusal.reasons)
+      by_distance[distance][in_plain_words(reason, refuser->plugin->name)].push_back(node);
+  }
+  const auto& [distance, complaints] = *by_distance.begin();
+  const auto commonest =
+      std::ranges::max_element(complaints, {}, [](const auto& one) { return one.second.size(); });
+  return commonest->first + (distance == 0 ? zones_of(table, commonest->second) : "");
+}
+
+}  // namespace
+
+Fit fit_replacement(Planner& planner, const kube::Pod& pod) {
+  Snapshot& snapshot = planner.snapshot();
+  const std::optional<NodeId> home = snapshot.node_of(pod.meta.key);
+  const kube::PodPtr present = home ? snapshot.find(pod.meta.key)->pod : nullptr;
+  const std::string home_name = home ? snapshot.nodes().name(*home) : "";
+  snapshot.remove_pod(pod.meta.key);
+  Evaluation& evaluation = planner.evaluate(std::make_shared<kube::Pod>(unplaced(pod)), pod.meta.uid);
+  const std::optional<NodeId> best = evaluation.best();
+  Fit fit = best ? Fit{snapshot.nodes().name(*best)} : Fit{"", evaluation.diagnosis().message};
+  if (present) snapshot.put_pod(present, home_name);
+  return fit;
+}
+
+kube::ResourceList room_in_place(Planner& planner, const kube::Pod& pod) {
+  const Snapshot& snapshot = planner.snapshot();
+  const std::optional<NodeId> home = snapshot.node_of(pod.meta.key);
+  if (!home || !snapshot.nodes().exists(*home)) return {};
+  return list_by_request(*snapshot.find(pod.meta.key)->flock, [&](const Request& request) {
+    return request.column->free(*home) + request.amount;
+  });
+}
+
+Ceiling ceiling_for(Planner& planner, const kube::Pod& pod) {
+  const Snapshot& snapshot = planner.snapshot();
+  const Evaluation& evaluation = planner.evaluate(std::make_shared<kube::Pod>(unplaced(pod)), pod.meta.uid);
+  const Flock& flock = *evaluation.candidate().flock;
+  std::vector<NodeId> allowed =
+      evaluation.rejection().empty() ? snapshot.nodes().all() : std::vector<NodeId>();
+  for (const auto& [plugin, rule] : evaluation.filters()) {
+    if (rule->reach() == Reach::Nothing) rule->keep_passing(allowed);
+  }
+  const auto room = [&](NodeId node, const Request& request) {
+    int64_t amount = request.column->allocatable[node];
+    for (const auto& [other, its_flock] : snapshot.residents(node)) {
+      if (stays_with_its_node(*other) && other->meta.controller != pod.meta.controller)
+        amount -= its_flock->request_of(request.column).amount;
+    }
+    return amount;
+  };
+  // How many times over the node holds the pod's scarcest resource. Too few pod slots rule it out.
+  const auto times_over = [&](NodeId node, auto amount_of) {
+    double least = std::numeric_limits<double>::max();
+    for (const Request& request : flock.requests) {
+      const double times =
+          static_cast<double>(amount_of(node, request)) / static_cast<double>(request.amount);
+      if (request.amount > 0 && (request.column != &snapshot.nodes().pod_slots() || times < 1))
+        least = std::min(least, times);
+    }
+    return least;
+  };
+  const auto whole = [](NodeId node, const Request& request) { return request.column->allocatable[node]; };
+  std::optional<NodeId> closest;
+  double most = 0;
+  for (const NodeId node : allowed) {
+    if (closest && times_over(node, whole) <= most) continue;
+    if (const double times = times_over(node, room); !closest || times > most) {
+      closest = node;
+      most = times;
+    }
+  }
+  if (!closest) return {};
+  return {most >= 1, list_by_request(flock, [&](const Request& request) { return room(*closest, request); })};
+}
+
+kube::PodPtr next_replica(const kube::Pod& example) {
+  kube::Pod replica = unplaced(example);
+  kube::PodVolumes volumes = *example.volumes;
+  std::erase_if(volumes.claims, [&](const kube::ClaimUse& claim) {
+    return claim.ephemeral || claim.name.ends_with("-" + example.meta.key.name);
+  });
+  replica.volumes = std::move(volumes);
+  return std::make_shared<kube::Pod>(std::move(replica));
+}
+
+Batch plan_replicas(Planner& planner, const Replicas& replicas) {
+  const std::string owner = replicas.owner();
+  Snapshot& snapshot = planner.snapshot();
+  const Resident replica = snapshot.resident_for(next_replica(*replicas.example));
+  Batch batch;
+  std::vector<NodeId> taken;
+  while (std::ssize(taken) < replicas.count) {
+    Evaluation& evaluation = planner.evaluate(replica.pod, owner);
+    const std::optional<NodeId> best = evaluation.best();
+    if (!best) {
+      batch.shortage = shortage_of(evaluation);
+      batch.why_not = evaluation.diagnosis().message;
+      break;
+    }
+    snapshot.push_planned(replica, *best);
+    taken.push_back(*best);
+    batch.nodes.push_back(snapshot.nodes().name(*best));
+  }
+  for (size_t i = taken.size(); i-- > 0;) snapshot.pop_planned(taken[i]);
+  return batch;
+}
+
+}  // namespace headroom::placement

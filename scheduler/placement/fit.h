@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scheduler/placement/planner.h"
+
+// Questions about pods that do not exist yet. They change nothing, and work whichever scheduler owns the
+// pods. To ask about another size, copy a pod and give it another shape.
+namespace headroom::placement {
+
+struct Fit {
+  std::string node;     // The one that it would get. Empty if there is none.
+  std::string why_not;  // As the stock scheduler words it: "0/3 nodes are available: 3 Insufficient cpu."
+
+  explicit operator bool() const { return !node.empty(); }
+};
+
+// Where the pod would go if it were deleted and made again as given, with no preemption. The pod of its
+// name is taken off its node first.
+Fit fit_replacement(Planner& planner, const kube::Pod& pod);
+
+// What the pod's node has left for it, counting what it holds now: the most that it can be resized to in
+// place. Only the resources that it requests are listed, with CPU and memory. Empty if it is on no node.
+kube::ResourceList room_in_place(Planner& planner, const kube::Pod& pod);
+
+struct Ceiling {
+  bool fits = false;
+  // The room of the one node that comes closest, so these can all be had together. They are for the whole
+  // pod, as effective_requests counts. Empty if its selectors, taints and volumes allow no node.
+  kube::ResourceList largest;
+};
+
+// Whether any node could hold the pod if only DaemonSet pods and static pods were left there.
+Ceiling ceiling_for(Planner& planner, const kube::Pod& pod);
+
+// More pods of one workload.
+struct Replicas {
+  kube::PodPtr example;
+  int count = 0;
+  kube::Selector selector;  // The workload's. Room that is held for it counts as free.
+
+  std::string owner() const { return example->meta.key.ns + "/" + selector.text(); }
+};
+
+struct Batch {
+  std::vector<std::string> nodes;  // One for each replica that fits, in the order of placing.
+  std::string shortage;            // Empty if all fit, or else such as "lack cpu in zone b".
+  std::string why_not;             // Stock's message for the first that does not.
+};
+
+// A new pod of the same workload. It will have claims of its own where `example` has, so those are left out.
+kube::PodPtr next_replica(const kube::Pod& example);
+
+// Places as many of them as fit, one after another.
+Batch plan_replicas(Planner& planner, const Replicas& replicas);
+
+}  // namespace headroom::placement

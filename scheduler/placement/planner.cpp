@@ -1,0 +1,134 @@
+#include "scheduler/placement/planner.h"
+
+#include <algorithm>
+
+#include "kube/placement_kinds.h"
+#include "scheduler/placement/evaluation.h"
+
+namespace headroom::placement {
+namespace {
+
+constexpr size_t kMostKept = 32;  // Each takes about 150 kB on 5,000 nodes.
+
+// Whether both are placed alike. An ephemeral volume's claim goes by its pod's name.
+bool are_twins(const kube::Pod& a, const kube::Pod& b) {
+  return a.shape == b.shape && a.meta.labels == b.meta.labels && a.meta.controller == b.meta.controller &&
+         a.volumes == b.volumes && a.allocation == b.allocation && a.meta.key.ns == b.meta.key.ns &&
+         a.node_name == b.node_name &&
+         (a.meta.uid == b.meta.uid || std::ranges::none_of(a.volumes->claims, &kube::ClaimUse::ephemeral));
+}
+
+}  // namespace
+
+struct Planner::Kept {
+  Kept(Snapshot& snapshot, const Profile& profile, const kube::PodPtr& pod)
+      : evaluation(snapshot, profile, pod), storage_edition(snapshot.storage_edition()) {}
+
+  Evaluation evaluation;
+  uint64_t storage_edition;
+};
+
+Planner::Planner(kube::Cluster& cluster) : cluster_(cluster) {
+  cluster.nodes.observe([this](const auto& before, const auto& after) { on_node(before, after); });
+  cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
+  cluster.namespaces.observe([this](const auto& before, const auto& after) {
+    if (!before || !after || before->meta.labels != after->meta.labels) on_selectors_changed();
+  });
+  const auto on_selecting_object = [this](const auto& before, const auto& after) {
+    if (snapshot_ && (!before || !after || before->selector != after->selector)) on_selectors_changed();
+  };
+  cluster.services.observe(on_selecting_object);
+  for (kube::WorkloadStore& workloads : cluster.workloads) workloads.scales.observe(on_selecting_object);
+  kube::for_each_storage_kind(cluster.storage,
+                              [this](const auto& /*resource*/, auto& store, auto /*decode*/) {
+                                store.observe([this](const auto& /*before*/, const auto& /*after*/) {
+                                  if (!snapshot_) return;
+                                  snapshot_->on_storage_changed();
+                                  tell(kStorageChanged);
+                                });
+                              });
+}
+
+Planner::~Planner() = default;
+
+void Planner::set_profiles(std::vector<Profile> profiles) {
+  kept_.clear();
+  profiles_ = std::move(profiles);
+}
+
+const Profile& Planner::profile_for(const kube::Pod& pod) const {
+  const auto found = std::ranges::find(profiles_, pod.shape->scheduler_name, &Profile::name);
+  return found == profiles_.end() ? stock_ : *found;
+}
+
+Snapshot& Planner::snapshot() {
+  if (snapshot_) return *snapshot_;
+  snapshot_ = std::make_unique<Snapshot>(cluster_);
+  for (const auto& [key, node] : cluster_.nodes.all()) on_node(nullptr, node);
+  for (const auto& [key, pod] : cluster_.pods.all()) on_pod(nullptr, pod);
+  return *snapshot_;
+}
+
+Evaluation& Planner::evaluate(const kube::PodPtr& pod, const std::string& owner) {
+  Snapshot& present = snapshot();
+  const auto found = std::ranges::find_if(
+      kept_, [&](const Kept& kept) { return are_twins(*kept.evaluation.candidate().pod, *pod); });
+  if (found != kept_.end() &&
+      (pod->volumes->fit_anywhere() || found->storage_edition == present.storage_edition()) &&
+      found->evaluation.catch_up()) {
+    kept_.splice(kept_.begin(), kept_, found);
+  } else {
+    if (found != kept_.end()) kept_.erase(found);
+    if (kept_.size() == kMostKept) kept_.pop_back();
+    kept_.emplace_front(present, profile_for(*pod), pod);
+  }
+  kept_.front().evaluation.act_for(owner);
+  return kept_.front().evaluation;
+}
+
+void Planner::tell(Changes changes, const kube::Pod* pod) const {
+  if (listener_) listener_(changes, pod);
+}
+
+void Planner::on_selectors_changed() {
+  if (!snapshot_) return;
+  snapshot_->on_selectors_changed();
+  tell(kSelectorsChanged);
+}
+
+void Planner::on_node(const NodePtr& before, const NodePtr& after) {
+  if (snapshot_ && snapshot_->put_node((after ? after : before)->meta.key.name, after)) tell(kNodeChanged);
+}
+
+void Planner::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
+  if (!snapshot_) return;
+  const kube::Pod& pod = after ? *after : *before;
+  const bool gone = !after || pod.finished();
+  const bool waits = !gone && pod.node_name.empty() && !pod.meta.deleting;
+  const std::string& nominated = pod.trouble().nominated_node;
+  // Until the field changes, a scheduler in this process knows better than the cache where it has nominated.
+  if (waits && before && before->trouble().nominated_node == nominated) return;
+
+  const std::optional<NodeId> wanted = waits ? snapshot_->nodes().find(nominated) : std::nullopt;
+  if (snapshot_->first_reserved_by(pod.meta.uid) != wanted) {
+    if (snapshot_->release_all(pod.meta.uid)) tell(kRoomFreed);
+    if (wanted && !snapshot_->node_of(pod.meta.key)) snapshot_->reserve(pod.meta.uid, after, *wanted);
+  }
+  if (gone && snapshot_->remove_pod(pod.meta.key)) tell(kRoomFreed);
+  if (!gone && !pod.node_name.empty()) on_bound_pod(after);
+}
+
+void Planner::on_bound_pod(const kube::PodPtr& pod) {
+  const Resident* known = snapshot_->find(pod->meta.key);
+  const FlockPtr was = known == nullptr ? nullptr : known->flock;
+  const std::optional<NodeId> was_on = snapshot_->node_of(pod->meta.key);
+  if (!snapshot_->put_pod(pod, pod->node_name)) return;
+  const Flock& now = *snapshot_->find(pod->meta.key)->flock;
+  const auto shrank = [&](const Request& old) { return now.request_of(old.column).amount < old.amount; };
+  const bool is_same_pod = was && was_on == snapshot_->node_of(pod->meta.key) && was->labels == now.labels;
+  if (!is_same_pod) tell(kPodPlaced, pod.get());
+  if (was && (!is_same_pod || was->deleting != now.deleting || std::ranges::any_of(was->requests, shrank)))
+    tell(kRoomFreed);
+}
+
+}  // namespace headroom::placement

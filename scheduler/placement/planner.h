@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kube/cluster.h"
+#include "scheduler/placement/profile.h"
+
+namespace headroom::placement {
+
+class Evaluation;
+class Snapshot;
+
+// Keeps a snapshot equal to the caches, and the evaluations of the pods that were last asked about. It costs
+// nothing until it is first asked. It must live for as long as the caches change.
+class Planner {
+ public:
+  // `pod` is the one that was placed, with kPodPlaced.
+  using Listener = std::function<void(Changes changes, const kube::Pod* pod)>;
+
+  explicit Planner(kube::Cluster& cluster);
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+  ~Planner();
+
+  void set_profiles(std::vector<Profile> profiles);
+  void set_listener(Listener listener) { listener_ = std::move(listener); }
+
+  // The pod of any other scheduler is judged as the stock scheduler would by default.
+  bool has_profile_for(const kube::Pod& pod) const { return &profile_for(pod) != &stock_; }
+  const Profile& profile_for(const kube::Pod& pod) const;
+
+  const kube::Cluster& cluster() const { return cluster_; }
+  Snapshot& snapshot();
+
+  // Good until the snapshot changes or this is called again. The reservations of `owner` are no obstacle.
+  Evaluation& evaluate(const kube::PodPtr& pod, const std::string& owner);
+
+ private:
+  struct Kept;
+
+  void on_node(const std::shared_ptr<const kube::Node>& before,
+               const std::shared_ptr<const kube::Node>& after);
+  void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
+  void on_bound_pod(const kube::PodPtr& pod);
+  void on_selectors_changed();
+  void tell(Changes changes, const kube::Pod* pod = nullptr) const;
+
+  const kube::Cluster& cluster_;
+  Profile stock_ = default_profile("default-scheduler");
+  std::vector<Profile> profiles_;
+  Listener listener_;
+  std::unique_ptr<Snapshot> snapshot_;
+  std::list<Kept> kept_;  // The latest first.
+};
+
+}  // namespace headroom::placement

@@ -1,0 +1,166 @@
+#include "scheduler/placement/plugins/common.h"
+
+#include <algorithm>
+
+namespace headroom::placement {
+namespace {
+
+using Operator = kube::Requirement::Operator;
+
+Mask domains_matching(const Topology& topology, const kube::Requirement& requirement) {
+  const Operator op = requirement.op;
+  Mask domains(topology.values.size(), op == Operator::NotIn || op == Operator::Exists ? 1 : 0);
+  domains[0] = requirement.matches({}) ? 1 : 0;
+  if (op == Operator::GreaterThan || op == Operator::LessThan) {
+    for (const auto& [value, domain] : topology.domains)
+      domains[domain] = requirement.matches({{requirement.key, value}}) ? 1 : 0;
+    return domains;
+  }
+  for (const std::string& value : requirement.values) {
+    const auto found = topology.domains.find(value);
+    if (found != topology.domains.end()) domains[found->second] = op == Operator::In ? 1 : 0;
+  }
+  return domains;
+}
+
+// The one field that a term can select is the node's name.
+void keep_named(const NodeTable& nodes, const kube::Requirement& requirement, Mask& mask) {
+  const bool wanted = requirement.op == Operator::In;
+  Mask named(nodes.rows(), wanted ? 0 : 1);
+  for (const std::string& name : requirement.values) {
+    if (const std::optional<NodeId> node = nodes.find(name)) named[*node] = wanted ? 1 : 0;
+  }
+  intersect(mask, named);
+}
+
+class FixedFilter final : public FilterOf<FixedFilter> {
+ public:
+  FixedFilter(Mask allowed, std::string_view reason, DescribeRemedy remedy)
+      : FilterOf(Reach::Nothing), allowed_(std::move(allowed)), reason_(reason), remedy_(std::move(remedy)) {}
+
+  bool passes(NodeId node) const override { return allowed_[node] != 0; }
+  Remedy remedy(NodeId node) const override { return {remedy_(node)}; }
+
+  void explain(NodeId /*node*/, Refusal& refusal) const override {
+    refusal.reasons.push_back(reason_);
+    refusal.curable = false;
+  }
+
+ private:
+  Mask allowed_;
+  std::string_view reason_;
+  DescribeRemedy remedy_;
+};
+
+class ConflictFilter final : public FilterOf<ConflictFilter> {
+ public:
+  ConflictFilter(const Candidate& candidate, Conflict conflict)
+      : FilterOf(conflict.reach),
+        snapshot_(candidate.snapshot),
+        conflict_(std::move(conflict)),
+        rivals_(candidate.nodes().rows()) {}
+
+  bool count(const Flock& flock, NodeId node, int delta) override {
+    if (conflict_.with(flock)) rivals_[slot(node)] += delta;
+    return false;
+  }
+
+  bool passes(NodeId node) const override { return rivals_[slot(node)] == 0; }
+
+  void explain(NodeId /*node*/, Refusal& refusal) const override {
+    refusal.reasons.push_back(conflict_.reason);
+    refusal.curable = true;
+  }
+
+  Remedy remedy(NodeId node) const override {
+    for (const auto& [pod, flock] : snapshot_.residents(node)) {
+      if (conflict_.with(*flock))
+        return {fmt::format("remove {}, which uses {}", pod->meta.key.text(), conflict_.what)};
+    }
+    return {fmt::format("remove the pod on another node that uses {}", conflict_.what), 1.5};
+  }
+
+ private:
+  size_t slot(NodeId node) const { return reach() == Reach::OtherNodes ? 0 : node; }
+
+  const Snapshot& snapshot_;
+  Conflict conflict_;
+  std::vector<int32_t> rivals_;
+};
+
+class FixedScore final : public Score {
+ public:
+  FixedScore(std::vector<int32_t> by_node, Scaling scaling)
+      : Score(scaling == Scaling::AsGiven ? Reach::Nothing : Reach::OtherNodes),
+        by_node_(std::move(by_node)),
+        scaling_(scaling) {}
+
+  void fingerprint(Nodes nodes, std::span<uint64_t> prints) const override {
+    if (scaling_ == Scaling::AsGiven) return;
+    for (size_t i = 0; i < nodes.size(); ++i) mix(prints[i], by_node_[nodes[i]]);
+  }
+
+  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
+    for (size_t i = 0; i < nodes.size(); ++i) scores[i] = by_node_[nodes[i]];
+    if (scaling_ == Scaling::AsGiven) return;
+    const int64_t highest = std::max<int64_t>(std::ranges::max(scores), 1);
+    for (int64_t& score : scores) {
+      score = kBestScore * score / highest;
+      if (scaling_ == Scaling::HighestIsWorst) score = kBestScore - score;
+    }
+  }
+
+ private:
+  std::vector<int32_t> by_node_;
+  Scaling scaling_;
+};
+
+}  // namespace
+
+void intersect(Mask& mask, const Mask& other) {
+  if (!other.empty()) std::ranges::transform(mask, other, mask.begin(), std::bit_and<uint8_t>());
+}
+
+void keep_matching(const NodeTable& nodes, const kube::Selector& selector, Mask& mask) {
+  for (const kube::Requirement& requirement : selector.requirements()) {
+    const Topology& topology = nodes.topology(requirement.key);
+    const Mask domains = domains_matching(topology, requirement);
+    std::ranges::transform(mask, topology.domain_of, mask.begin(),
+                           [matches = domains.data()](uint8_t kept, uint32_t domain) -> uint8_t {
+                             return kept & matches[domain];
+                           });
+  }
+}
+
+Mask nodes_matching(const NodeTable& nodes, std::span<const kube::NodeSelectorTerm> terms) {
+  Mask any(nodes.rows());
+  for (const kube::NodeSelectorTerm& term : terms) {
+    if (term.labels.empty() && term.fields.empty()) continue;
+    Mask mask(nodes.rows(), 1);
+    keep_matching(nodes, term.labels, mask);
+    for (const kube::Requirement& field : term.fields.requirements()) keep_named(nodes, field, mask);
+    if (terms.size() == 1) return mask;
+    std::ranges::transform(any, mask, any.begin(), std::bit_or<uint8_t>());
+  }
+  return any;
+}
+
+std::unique_ptr<Filter> fixed_filter(Mask allowed, std::string_view reason, DescribeRemedy remedy) {
+  if (allowed.empty()) return nullptr;
+  return std::make_unique<FixedFilter>(std::move(allowed), reason, std::move(remedy));
+}
+
+std::unique_ptr<Filter> conflict_filter(const Candidate& candidate, const Flocks::Found& suspects,
+                                        Conflict conflict) {
+  auto filter = std::make_unique<ConflictFilter>(candidate, std::move(conflict));
+  for (const Flock* flock : suspects) {
+    for (const NodeId node : flock->nodes) filter->count(*flock, node, 1);
+  }
+  return filter;
+}
+
+MadeScore fixed_score(std::vector<int32_t> by_node, Scaling scaling) {
+  return std::make_unique<FixedScore>(std::move(by_node), scaling);
+}
+
+}  // namespace headroom::placement

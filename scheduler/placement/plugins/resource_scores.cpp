@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "scheduler/placement/plugins/common.h"
+
+namespace headroom::placement {
+namespace {
+
+// One resource as a score reads it.
+struct Gauge {
+  const int64_t* allocatable;
+  const int64_t* used;
+  int64_t request;
+  int64_t weight;
+
+  int64_t used_with_pod(NodeId node) const { return std::min(used[node] + request, allocatable[node]); }
+};
+
+// Null for a resource that no node has, and for an extended one that the pod does not ask for.
+const Column* column_to_score(const Candidate& candidate, std::string_view name) {
+  const Column* column = candidate.nodes().column(name);
+  const bool is_basic = name == "cpu" || name == "memory" || name == "ephemeral-storage";
+  return is_basic || candidate.flock->request_of(column).amount > 0 ? column : nullptr;
+}
+
+int64_t on_broken_line(const std::vector<Arguments::Point>& line, int64_t utilization) {
+  const auto right = std::ranges::lower_bound(line, utilization, {}, &Arguments::Point::utilization);
+  if (right == line.begin()) return right->score;
+  const Arguments::Point& left = *std::prev(right);
+  if (right == line.end()) return left.score;
+  return left.score + ((right->score - left.score) * (utilization - left.utilization) /
+                       (right->utilization - left.utilization));
+}
+
+template <Strategy kStrategy>
+class AllocationScore final : public Score {
+ public:
+  AllocationScore(std::vector<Gauge> gauges, const Arguments& arguments)
+      : Score(Reach::PodsOnTheNode), gauges_(std::move(gauges)) {
+    if (kStrategy != Strategy::RequestedToCapacityRatio) return;
+    for (int64_t percent = 0; percent <= kBestScore; ++percent)
+      by_percent_[percent] = on_broken_line(arguments.ratio_shape, percent);
+  }
+
+  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
+    for (size_t i = 0; i < nodes.size(); ++i) scores[i] = score_of(nodes[i]);
+  }
+
+ private:
+  int64_t score_of(NodeId node) const {
+    constexpr bool kByRatio = kStrategy == Strategy::RequestedToCapacityRatio;
+    int64_t sum = 0;
+    int64_t weights = 0;
+    for (const Gauge& gauge : gauges_) {
+      const int64_t whole = gauge.allocatable[node];
+      if (whole == 0) continue;
+      const int64_t used = gauge.used_with_pod(node);
+      const int64_t percent =
+          (kStrategy == Strategy::LeastAllocated ? whole - used : used) * kBestScore / whole;
+      const int64_t score = kByRatio ? by_percent_[percent] : percent;
+      sum += score * gauge.weight;
+      if (!kByRatio || score > 0) weights += gauge.weight;
+    }
+    if (weights == 0) return 0;
+    return kByRatio ? ((2 * sum) + weights) / (2 * weights) : sum / weights;
+  }
+
+  std::vector<Gauge> gauges_;
+  std::array<int64_t, kBestScore + 1> by_percent_{};
+};
+
+// The less the shares in use of the resources deviate from each other, the better.
+class BalanceScore final : public Score {
+ public:
+  explicit BalanceScore(std::vector<Gauge> gauges)
+      : Score(Reach::PodsOnTheNode), gauges_(std::move(gauges)) {}
+
+  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
+    std::vector<double> shares(gauges_.size());
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      size_t known = 0;
+      for (const Gauge& gauge : gauges_) {
+        const int64_t whole = gauge.allocatable[nodes[i]];
+        if (whole > 0)
+          shares[known++] = static_cast<double>(gauge.used_with_pod(nodes[i])) / static_cast<double>(whole);
+      }
+      scores[i] = static_cast<int64_t>((1 - deviation({shares.data(), known})) * kBestScore);
+    }
+  }
+
+ private:
+  static double deviation(std::span<const double> shares) {
+    if (shares.size() == 2) return std::abs((shares[0] - shares[1]) / 2);
+    if (shares.size() < 2) return 0;
+    const auto count = static_cast<double>(shares.size());
+    double total = 0;
+    for (const double share : shares) total += share;
+    double squares = 0;
+    for (const double share : shares) squares += (share - (total / count)) * (share - (total / count));
+    return std::sqrt(squares / count);
+  }
+
+  std::vector<Gauge> gauges_;
+};
+
+}  // namespace
+
+MadeScore resource_score(const Candidate& candidate) {
+  using enum Strategy;
+  const Arguments& arguments = candidate.arguments;
+  std::vector<Gauge> gauges;
+  for (const auto& [name, weight] : arguments.resource_weights) {
+    if (const Column* column = column_to_score(candidate, name))
+      gauges.push_back({column->allocatable.data(), column->scored.data(),
+                        candidate.flock->request_of(column).scored, weight});
+  }
+  if (arguments.strategy == LeastAllocated)
+    return std::make_unique<AllocationScore<LeastAllocated>>(gauges, arguments);
+  if (arguments.strategy == MostAllocated)
+    return std::make_unique<AllocationScore<MostAllocated>>(gauges, arguments);
+  return std::make_unique<AllocationScore<RequestedToCapacityRatio>>(gauges, arguments);
+}
+
+MadeScore balance_score(const Candidate& candidate) {
+  std::vector<Gauge> gauges;
+  for (const std::string& name : candidate.arguments.balanced_resources) {
+    if (const Column* column = column_to_score(candidate, name))
+      gauges.push_back({column->allocatable.data(), column->requested.data(),
+                        candidate.flock->request_of(column).amount, 1});
+  }
+  if (std::ranges::all_of(gauges, [](const Gauge& gauge) { return gauge.request == 0; })) return nullptr;
+  return std::make_unique<BalanceScore>(std::move(gauges));
+}
+
+}  // namespace headroom::placement

@@ -1,0 +1,174 @@
+#include "scheduler/placement/preemption.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace headroom::placement {
+namespace {
+
+using Budgets = std::vector<const kube::DisruptionBudget*>;
+
+// One that has not started counts as the youngest.
+Time start_of(const kube::Pod& pod) {
+  return pod.started.value_or(Time::max());
+}
+
+bool is_more_important(const Resident& a, const Resident& b) {
+  if (a.priority() != b.priority()) return a.priority() > b.priority();
+  const Time a_start = start_of(*a.pod);
+  const Time b_start = start_of(*b.pod);
+  return a_start != b_start ? a_start < b_start : a.pod->meta.key < b.pod->meta.key;
+}
+
+// The less, the better, in stock's order: budget violations, the top priority, the sum of priorities, the
+// number of victims, and how long the top one has run.
+using Cost = std::tuple<int, int64_t, int64_t, size_t, int64_t>;
+
+Cost cost_of(const Preemption& plan) {
+  if (plan.victims.empty()) return {0, INT64_MIN, 0, 0, 0};
+  int64_t sum = 0;
+  for (const kube::PodPtr& victim : plan.victims) sum += int64_t{victim->shape->priority} - INT32_MIN;
+  const kube::Pod& top = *plan.victims.front();
+  return {plan.budget_violations, top.shape->priority, sum, plan.victims.size(),
+          -start_of(top).time_since_epoch().count()};
+}
+
+class Search {
+ public:
+  Search(Evaluation& evaluation, const PendingVictims& pending)
+      : evaluation_(evaluation), snapshot_(evaluation.candidate().snapshot), pending_(pending) {}
+
+  // Takes off every pod of lower priority, and then puts back all that it can, the most important first.
+  std::optional<Preemption> try_node(NodeId node) {
+    std::vector<Resident> lifted = lift_lower_priorities(node);
+    if (lifted.empty()) {
+      count_reason(reasons, "No preemption victims found for incoming pod");
+      return std::nullopt;
+    }
+    std::optional<Preemption> plan;
+    if (evaluation_.first_to_refuse(node, &refusal_) == nullptr) {
+      plan = reprieve(node, lifted);
+    } else {
+      for (const std::string_view reason : refusal_.reasons) count_reason(reasons, reason);
+    }
+    for (Resident& resident : lifted) evaluation_.lower(node, std::move(resident));
+    return plan;
+  }
+
+  Reasons reasons;
+
+ private:
+  std::vector<Resident> lift_lower_priorities(NodeId node) {
+    std::vector<Resident> lifted;
+    for (size_t i = snapshot_.residents(node).size(); i-- > 0;) {
+      if (snapshot_.residents(node)[i].priority() < evaluation_.candidate().pod->shape->priority)
+        lifted.push_back(evaluation_.lift(node, i));
+    }
+    return lifted;
+  }
+
+  // Leaves in `lifted` those that stay off the node.
+  Preemption reprieve(NodeId node, std::vector<Resident>& lifted) {
+    std::ranges::sort(lifted, is_more_important);
+    std::vector<Resident> guarded;
+    std::vector<Resident> unguarded;
+    std::vector<Resident> leaving;
+    std::map<const kube::DisruptionBudget*, int> spent;
+    for (Resident& resident : lifted) {
+      if (pending_.is_leaving(*resident.pod)) {
+        leaving.push_back(std::move(resident));
+      } else {
+        (breaks_a_budget(resident, spent) ? guarded : unguarded).push_back(std::move(resident));
+      }
+    }
+    lifted.clear();
+    Preemption plan{node};
+    put_back_what_fits(node, guarded, lifted);
+    plan.budget_violations = static_cast<int>(lifted.size());
+    put_back_what_fits(node, unguarded, lifted);
+    std::ranges::sort(lifted, is_more_important);
+    for (const Resident& victim : lifted) plan.victims.push_back(victim.pod);
+    std::ranges::move(leaving, std::back_inserter(lifted));
+    return plan;
+  }
+
+  void put_back_what_fits(NodeId node, std::vector<Resident>& residents, std::vector<Resident>& victims) {
+    for (Resident& resident : residents) {
+      evaluation_.lower(node, std::move(resident));
+      if (!evaluation_.fits(node))
+        victims.push_back(evaluation_.lift(node, snapshot_.residents(node).size() - 1));
+    }
+  }
+
+  bool breaks_a_budget(const Resident& resident, std::map<const kube::DisruptionBudget*, int>& spent) {
+    if (snapshot_.cluster().disruption_budgets.all().empty()) return false;
+    const auto [known, is_new] = budgets_.try_emplace(resident.flock.get());
+    if (is_new) known->second = budgets_of(snapshot_.cluster(), *resident.pod);
+    bool breaks = false;
+    for (const kube::DisruptionBudget* budget : known->second) {
+      if (budget->disrupted_pods.contains(resident.pod->meta.key.name)) continue;
+      const auto ours = pending_.by_budget.find(budget->meta.key);
+      breaks |= ++spent[budget] + (ours == pending_.by_budget.end() ? 0 : ours->second) >
+                budget->disruptions_allowed;
+    }
+    return breaks;
+  }
+
+  Evaluation& evaluation_;
+  const Snapshot& snapshot_;
+  const PendingVictims& pending_;
+  std::unordered_map<const Flock*, Budgets> budgets_;
+  Refusal refusal_;
+};
+
+bool awaits_victims(Evaluation& evaluation, NodeId nominated, const PendingVictims& pending) {
+  const Candidate& candidate = evaluation.candidate();
+  return std::ranges::binary_search(evaluation.diagnosis().curable, nominated) &&
+         std::ranges::any_of(candidate.snapshot.residents(nominated), [&](const Resident& resident) {
+           return resident.priority() < candidate.pod->shape->priority && pending.is_leaving(*resident.pod);
+         });
+}
+
+}  // namespace
+
+bool PendingVictims::is_leaving(const kube::Pod& pod) const {
+  return (pod.meta.deleting && pod.trouble().disruption_reason == kPreemptedReason) ||
+         uids.contains(pod.meta.uid);
+}
+
+// As in stock, a budget with an empty selector is passed over.
+Budgets budgets_of(const kube::Cluster& cluster, const kube::Pod& pod) {
+  Budgets budgets;
+  const auto& all = cluster.disruption_budgets.all();
+  for (auto it = all.lower_bound({pod.meta.key.ns, ""}); it != all.end() && it->first.ns == pod.meta.key.ns;
+       ++it) {
+    if (it->second->covers(pod.meta) && !it->second->selector->empty()) budgets.push_back(it->second.get());
+  }
+  return budgets;
+}
+
+Preemption plan_preemption(Evaluation& evaluation, std::optional<NodeId> nominated,
+                           const PendingVictims& pending) {
+  if (!evaluation.candidate().pod->shape->may_preempt)
+    return {.why_not = "not eligible due to preemptionPolicy=Never."};
+  if (nominated && awaits_victims(evaluation, *nominated, pending))
+    return {.why_not = "not eligible due to a terminating pod on the nominated node.", .keep_waiting = true};
+  Diagnosis& diagnosis = evaluation.diagnosis();
+  if (!diagnosis.futile_preemption.empty()) return {.why_not = diagnosis.futile_preemption};
+
+  Search search(evaluation, pending);
+  std::optional<Preemption> best;
+  for (const NodeId node : diagnosis.curable) {
+    std::optional<Preemption> plan = search.try_node(node);
+    if (plan && (!best || cost_of(*plan) < cost_of(*best))) best = std::move(plan);
+    if (best && best->victims.empty()) break;
+  }
+  if (best) return std::move(*best);
+  const size_t nodes = evaluation.candidate().nodes().all().size();
+  count_reason(search.reasons, "Preemption is not helpful for scheduling",
+               static_cast<int>(nodes - diagnosis.curable.size()));
+  diagnosis.futile_preemption = unavailable_message(nodes, search.reasons);
+  return {.why_not = diagnosis.futile_preemption};
+}
+
+}  // namespace headroom::placement

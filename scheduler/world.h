@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/loop.h"
+#include "base/telemetry.h"
+#include "kube/events.h"
+#include "scheduler/actions.h"
+#include "scheduler/placement/planner.h"
+
+namespace headroom::scheduler {
+
+struct World {
+  Loop& loop;
+  kube::Cluster& cluster;
+  placement::Planner& planner;  // Of that cluster.
+  Actions& actions;
+  kube::EventRecorder& events;
+  Telemetry& telemetry;
+  std::function<bool()> leading;
+};
+
+}  // namespace headroom::scheduler

@@ -86,6 +86,15 @@ void add_rises(std::vector<double>& rises, const std::vector<double>& hourly_pea
   for (const double peak : hourly_peaks) rises.push_back(peak - level);
 }
 
+double usual_daily_peak(std::span<const Hour> hours) {
+  std::vector<double> daily;
+  for (size_t first = 0; first < std::min(hours.size(), 7 * kDay); first += kDay) {
+    const std::vector<double> day = peaks(slice(hours, first, kDay), Resource::Memory);
+    if (!day.empty()) daily.push_back(std::ranges::max(day));
+  }
+  return median(std::move(daily));
+}
+
 // Tomorrow's peak is a level plus a rare rise above it. Both are taken in two ways, as if memory always
 // came back to one level, and as if it stayed wherever it had moved.
 Estimate memory_estimate(const Evidence& evidence, double percentile) {
@@ -105,7 +114,9 @@ Estimate memory_estimate(const Evidence& evidence, double percentile) {
                 present + (kRiseMargin * rare_rise(above_recent, share)), kMemoryLevelPersistence);
   // Memory that has climbed and stayed up is not given back, however rare that is so far.
   const double held = std::ranges::min(peaks(slice(hours, 0, 2), Resource::Memory));
-  const double request = std::max({expected, present, held});
+  // Nor is the trough of a daily cycle a new level.
+  const double recurring = usual + (kRiseMargin * (usual_daily_peak(hours) - usual));
+  const double request = std::max({expected, present, held, recurring});
   return {
       .request = request,
       .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),

@@ -21,6 +21,8 @@ struct Settings {
   double peak_factor = 1;  // These two adjust Strategy::Percentile.
   double margin = 0.1;
   PerResource<std::optional<double>> floor;  // Else 10m and 16Mi, or the stock VPA's 25m and 250Mi a pod.
+
+  bool operator==(const Settings&) const = default;
 };
 
 // A floor or a cap. Its name ends the sentence "raised to 100m by ...": "minAllowed", "the largest node".

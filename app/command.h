@@ -23,6 +23,7 @@ struct Command {
 Command run_command();
 Command adopt_command();
 Command forecast_command();
+Command recommend_command();
 Command simulate_command();
 Command tune_command();
 

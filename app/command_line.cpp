@@ -23,6 +23,7 @@ constexpr const char* kOverviewExamples = R"(Examples:
   headroom run --dry-run                Change nothing; log where Headroom would differ
   headroom adopt web -n shop            Print an Autoscaler to replace the HPA shop/web
   headroom forecast cpu.csv             Plot the next six hours of a trace of load
+  headroom recommend usage.csv          What should this container request?
   headroom simulate -f k8s/ --load=web=cpu.csv --compare
                                         See what predictive scaling would gain on your own load
 
@@ -49,8 +50,8 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   program.require_subcommand(0, 1);
   program.set_version_flag("--version", version_line(), "Print the version");
   std::map<const CLI::App*, Action> actions;
-  for (const Command& command : {run_command(), adopt_command(), forecast_command(), simulate_command(),
-                                 tune_command(), version_command()}) {
+  for (const Command& command : {run_command(), adopt_command(), forecast_command(), recommend_command(),
+                                 simulate_command(), tune_command(), version_command()}) {
     CLI::App* parser = program.add_subcommand(command.name, command.summary)->footer(command.notes);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);

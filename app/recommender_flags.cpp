@@ -3,7 +3,6 @@
 #include "kube/objects/quantity.h"
 
 namespace headroom::app {
-namespace {
 
 Result<double> parse_amount(const std::string& text) {
   return kube::Quantity::parse(text).and_then([&](kube::Quantity quantity) -> Result<double> {
@@ -11,8 +10,6 @@ Result<double> parse_amount(const std::string& text) {
     return quantity.approximate();
   });
 }
-
-}  // namespace
 
 void add_recommender_flags(Flags& flags, vpa::Settings& settings, const std::string& prefix) {
   using vpa::Strategy;

@@ -5,14 +5,10 @@
 
 namespace headroom::app {
 
-// The flags of every command that reads traces. They open a group of their own, so declare them last.
-inline void add_series_flags(Flags& flags, SeriesOptions& options) {
+// How a file writes its times and numbers.
+inline void add_notation_flags(Flags& flags, SeriesOptions& options) {
   using Order = SeriesOptions::DateOrder;
   using Mark = SeriesOptions::DecimalMark;
-  using Repeats = SeriesOptions::Repeats;
-  flags.group("Reading traces");
-  flags.text("--column", options.column, "NAME",
-             "Which series, if there are several: a name, part of one, or a number");
   flags.parsed({"--time-zone", "ZONE", "Of daily cycles, and of times that state none; like Europe/Berlin",
                 options.zone.name()},
                options.zone, TimeZone::load);
@@ -21,6 +17,15 @@ inline void add_series_flags(Flags& flags, SeriesOptions& options) {
                "How to read 01/02/2026, if no other date shows it");
   flags.choice("--decimal", options.decimal_mark, {{"point", Mark::Point}, {"comma", Mark::Comma}},
                "The decimal mark, if 1,234 or 1.234 leaves it open");
+}
+
+// The flags of every command that reads traces. They open a group of their own, so declare them last.
+inline void add_series_flags(Flags& flags, SeriesOptions& options) {
+  using Repeats = SeriesOptions::Repeats;
+  flags.group("Reading traces");
+  flags.text("--column", options.column, "NAME",
+             "Which series, if there are several: a name, part of one, or a number");
+  add_notation_flags(flags, options);
   flags.choice("--repeats", options.repeats,
                {{"last", Repeats::Last}, {"mean", Repeats::Mean}, {"sum", Repeats::Sum}},
                "How to merge different values at one time");

@@ -41,19 +41,20 @@ std::vector<Candidate> closest_matches(const std::vector<Candidate>& candidates,
 
 }  // namespace
 
-Result<size_t> choose(const std::vector<Candidate>& candidates, const std::string& wanted) {
+Result<size_t> choose(const std::vector<Candidate>& candidates, const std::string& wanted,
+                      std::string_view flag) {
   if (wanted.empty()) {
     if (candidates.size() == 1) return candidates.front().index;
     const auto is_value = [](const Candidate& c) { return lowercase(c.name) == "value"; };
     if (std::ranges::count_if(candidates, is_value) == 1)
       return std::ranges::find_if(candidates, is_value)->index;
-    return fail("it has several series; choose one by name or number with --column: {}", list(candidates));
+    return fail("it has several series; choose one by name or number with {}: {}", flag, list(candidates));
   }
   const std::vector<Candidate> matches = closest_matches(candidates, wanted);
   if (matches.size() == 1) return matches.front().index;
   if (matches.empty())
-    return fail("--column {} fits none of its series: {}", quote(wanted), list(candidates));
-  return fail("--column {} fits several series; choose by number: {}", quote(wanted), list(matches));
+    return fail("{} {} fits none of its series: {}", flag, quote(wanted), list(candidates));
+  return fail("{} {} fits several series; choose by number: {}", flag, quote(wanted), list(matches));
 }
 
 }  // namespace headroom::series

@@ -14,6 +14,7 @@ struct Candidate {
 };
 
 // The index of the one that `wanted` names. With nothing wanted, the only one, or the one called "value".
-Result<size_t> choose(const std::vector<Candidate>& candidates, const std::string& wanted);
+Result<size_t> choose(const std::vector<Candidate>& candidates, const std::string& wanted,
+                      std::string_view flag = "--column");
 
 }  // namespace headroom::series

@@ -4,7 +4,6 @@
 #include <array>
 #include <deque>
 
-#include "base/series/choice.h"
 #include "base/series/layout.h"
 #include "base/series/numbers.h"
 #include "base/series/times.h"
@@ -99,16 +98,19 @@ Result<> collect(const Layout& layout, size_t value_column, Columns& columns) {
 
 }  // namespace
 
-Result<std::vector<Sample>> read_delimited(std::string_view text, const SeriesOptions& options) {
+Result<std::vector<Candidate>> list_columns(std::string_view text) {
   const Result<Layout> layout = find_layout(text);
   if (!layout) return fail(layout.error());
-  const std::vector<Candidate> candidates = find_candidates(*layout);
+  std::vector<Candidate> candidates = find_candidates(*layout);
   if (candidates.empty()) return fail("line {}: the header names no column of numbers", layout->header.line);
-  const Result<size_t> value_column = choose(candidates, options.column);
-  if (!value_column) return fail(value_column.error());
+  return candidates;
+}
 
+Result<std::vector<Sample>> read_column(std::string_view text, size_t column, const SeriesOptions& options) {
+  const Result<Layout> layout = find_layout(text);
+  if (!layout) return fail(layout.error());
   Columns columns(std::ranges::count(text, '\n') + 1);
-  if (const Result<> collected = collect(*layout, *value_column, columns); !collected)
+  if (const Result<> collected = collect(*layout, column, columns); !collected)
     return fail(collected.error());
   const auto times = read_times(columns.times, options.date_order, options.zone);
   if (!times) return fail(times.error());
@@ -117,9 +119,18 @@ Result<std::vector<Sample>> read_delimited(std::string_view text, const SeriesOp
 
   std::vector<Sample> samples;
   samples.reserve(values->size());
-  for (size_t i = 0; i < values->size(); ++i)
-    samples.push_back({{(*times)[columns.time_of_value[i]], (*values)[i]}, columns.values[i].line});
+  for (size_t i = 0; i < values->size(); ++i) {
+    const auto [cell, line] = columns.values[i];
+    const bool bare = is_digit(cell.back()) || cell.back() == '.';
+    samples.push_back({{(*times)[columns.time_of_value[i]], (*values)[i]}, line, bare ? '\0' : cell.back()});
+  }
   return samples;
+}
+
+Result<std::vector<Sample>> read_delimited(std::string_view text, const SeriesOptions& options) {
+  return list_columns(text)
+      .and_then([&](const std::vector<Candidate>& candidates) { return choose(candidates, options.column); })
+      .and_then([&](size_t column) { return read_column(text, column, options); });
 }
 
 }  // namespace headroom::series

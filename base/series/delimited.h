@@ -1,10 +1,15 @@
 #pragma once
 
+#include "base/series/choice.h"
 #include "base/series/samples.h"
 
 namespace headroom::series {
 
 // CSV and its relatives, in the order of the file.
 Result<std::vector<Sample>> read_delimited(std::string_view text, const SeriesOptions& options);
+
+// For a reader that wants several columns, and chooses them itself.
+Result<std::vector<Candidate>> list_columns(std::string_view text);
+Result<std::vector<Sample>> read_column(std::string_view text, size_t column, const SeriesOptions& options);
 
 }  // namespace headroom::series

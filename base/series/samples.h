@@ -9,6 +9,7 @@ namespace headroom::series {
 struct Sample {
   Point point;
   size_t line = 0;
+  char unit_end = 0;  // The last character of the unit in its cell, if it has one.
 };
 
 // Sorts them, and leaves one for each time.

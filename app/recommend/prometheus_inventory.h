@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/recommend/inventory.h"
+#include "base/real_loop.h"
+#include "metrics-adapter/prometheus/client.h"
+
+// Both give no workloads if Prometheus lacks their series. An empty namespace stands for all.
+namespace headroom::app::recommend {
+
+Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Prometheus& prometheus,
+                                               const std::string& ns);
+
+// From cAdvisor's series alone, so with no present sizes.
+Result<Workloads> workloads_from_pod_names(RealLoop& loop, metrics::Prometheus& prometheus,
+                                           const std::string& ns);
+
+}  // namespace headroom::app::recommend

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/series.h"
+#include "kube/objects/meta.h"
+#include "vpa/recommender/advice.h"
+
+namespace headroom::app::recommend {
+
+using vpa::kResources;
+using vpa::PerResource;
+using vpa::Resource;
+
+// An amount of 0 is one that is not set.
+struct Size {
+  PerResource<double> requests;
+  PerResource<double> limits;
+};
+
+// One container of one workload: what it has, and what it should have.
+struct Finding {
+  std::string ns;
+  kube::Reference workload;  // Of a file, these three are empty unless flags name them.
+  std::string container;
+  bool sidecar = false;
+  int pods = 1;
+  std::optional<Size> present;
+  vpa::Advice advice;
+  bool explained = true;    // Another recommender gives no confidence, limits or reasons.
+  bool cause_known = true;  // A VerticalPodAutoscaler has it only in words.
+  vpa::Usage usage;
+  PerResource<Series> samples;  // If there are none, plots show the hours of `usage`.
+
+  std::string workload_name() const;  // deployment/web
+  std::string name() const;           // shop/deployment/web, app
+
+  // For all pods. It is negative where they lack.
+  std::optional<double> saved(Resource resource) const;
+};
+
+struct Report {
+  std::string source;  // Ends the sentence "Requests advised from ...".
+  bool of_file = false;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;  // What could not be done, and why.
+};
+
+struct Totals {
+  PerResource<double> saved;
+  PerResource<double> lacking;
+};
+
+// Nothing, if no present request is known.
+std::optional<Totals> totals_of(const Report& report);
+
+// By what is saved or lacking, or else by what is advised.
+void sort_largest_first(Report& report);
+
+std::string to_table(const Report& report);
+std::string to_csv(const Report& report);
+std::string to_json(const Report& report);
+std::string to_html(const Report& report);
+
+// Partial manifests, or the `patches` of a kustomization. What they leave out is added to the notes.
+std::string to_patch(Report& report);
+std::string to_kustomization(Report& report);
+
+}  // namespace headroom::app::recommend

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <ostream>
+
+#include "app/prometheus_flags.h"
+#include "app/recommend/report.h"
+
+namespace headroom::app::recommend {
+
+// Which workloads to advise on.
+struct Scope {
+  kube::ConfigSearch cluster;
+  std::string ns;  // If empty, the context's.
+  bool all_namespaces = false;
+  std::vector<kube::Reference> workloads;  // If empty, all.
+
+  // Empty for all.
+  std::string namespace_or(const std::string& fallback) const {
+    if (all_namespaces) return "";
+    return ns.empty() ? fallback : ns;
+  }
+};
+
+// As a message ends: "namespace shop", "any namespace".
+inline std::string place_of(const std::string& ns) {
+  return ns.empty() ? "any namespace" : "namespace " + ns;
+}
+
+// Progress is shown on `errors`.
+Result<Report> report_from_prometheus(const PrometheusFlags& flags, const Scope& scope, Duration history,
+                                      const vpa::Settings& settings, std::ostream& errors);
+
+// What a running recommender has written into VerticalPodAutoscalers. The scope may name those, too.
+Result<Report> report_from_objects(const Scope& scope, bool with_usage);
+
+}  // namespace headroom::app::recommend

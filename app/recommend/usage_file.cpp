@@ -1,0 +1,184 @@
+#include "app/recommend/usage_file.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "base/files.h"
+#include "base/rough_duration.h"
+#include "base/series/delimited.h"
+#include "base/series/encoding.h"
+#include "base/text.h"
+
+namespace headroom::app::recommend {
+namespace {
+
+using series::Candidate;
+using Samples = std::vector<series::Sample>;
+
+// Beyond these, the unit is more likely wrong than the container so large or so small.
+constexpr double kMostCores = 512;
+constexpr double kFewestBytes = 100'000;
+
+bool mentions(const Candidate& column, std::initializer_list<std::string_view> words) {
+  const std::string name = lowercase(column.name);
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return name.find(word) != std::string::npos; });
+}
+
+// Nothing if the file has no such column.
+Result<std::optional<Candidate>> find_column(const std::vector<Candidate>& all, Resource resource,
+                                             const std::string& wanted) {
+  const std::string flag = fmt::format("--{}-column", vpa::name_of(resource));
+  std::vector<Candidate> likely;
+  std::ranges::copy_if(all, std::back_inserter(likely), [&](const Candidate& column) {
+    if (mentions(column, {"request", "limit", "throttl", "capacity"})) return false;
+    return resource == Resource::Cpu ? mentions(column, {"cpu", "cores"})
+                                     : mentions(column, {"mem", "working", "rss", "ram"});
+  });
+  if (wanted.empty() && likely.empty()) {
+    if (all.size() == 2 && all[0].name.empty() && all[1].name.empty())
+      return all[resource == Resource::Cpu ? 0 : 1];
+    return std::nullopt;
+  }
+  return series::choose(wanted.empty() ? likely : all, wanted, flag).map([&](size_t index) {
+    return std::optional(*std::ranges::find(all, index, &Candidate::index));
+  });
+}
+
+// From a name such as memory_mib or "CPU (millicores)".
+Result<double> unit_of(const Candidate& column, Resource resource) {
+  static const PerResource<std::map<std::string, double, std::less<>>> units{{{"m", 1e-3},
+                                                                              {"milli", 1e-3},
+                                                                              {"millis", 1e-3},
+                                                                              {"millicores", 1e-3},
+                                                                              {"mcores", 1e-3},
+                                                                              {"mcpu", 1e-3},
+                                                                              {"nanocores", 1e-9}},
+                                                                             {{"ki", 0x1p10},
+                                                                              {"kib", 0x1p10},
+                                                                              {"mi", 0x1p20},
+                                                                              {"mib", 0x1p20},
+                                                                              {"gi", 0x1p30},
+                                                                              {"gib", 0x1p30},
+                                                                              {"kb", 1e3},
+                                                                              {"mb", 1e6},
+                                                                              {"gb", 1e9}}};
+  if (mentions(column, {"%", "percent", "pct", "seconds_total"}) && !mentions(column, {"rate("}))
+    return fail("{} is not an amount in use; give CPU in cores, and memory in bytes", quote(column.name));
+  std::string words = lowercase(column.name);
+  std::ranges::replace_if(words, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  for (const std::string_view word : split(words, ' ')) {
+    if (const auto unit = units[resource].find(word); unit != units[resource].end()) return unit->second;
+  }
+  return 1;
+}
+
+Result<> check_amounts(const Samples& samples, Resource resource) {
+  const auto [least, most] =
+      std::ranges::minmax(samples, {}, [](const series::Sample& each) { return each.point.value; });
+  if (least.point.value < 0)
+    return fail("line {}: {} is negative: {}", least.line, vpa::name_of(resource), least.point.value);
+  if (resource == Resource::Cpu && most.point.value > kMostCores) {
+    return fail(
+        "line {}: {} cores is more than a container has; if the column is in millicores, call it "
+        "cpu_millicores",
+        most.line, most.point.value);
+  }
+  if (resource == Resource::Memory && ((most.point.value > 0 && most.point.value < kFewestBytes) ||
+                                       most.point.value > vpa::kMostAmount.memory)) {
+    return fail(
+        "line {}: the peak of {} bytes is not a container's; if the column has another unit, say so in its "
+        "name, as in memory_mib",
+        most.line, most.point.value);
+  }
+  return {};
+}
+
+// In order of time, and empty if there is no such column.
+Result<Samples> read_column(std::string_view text, const std::vector<Candidate>& all, Resource resource,
+                            const UsageFileOptions& options) {
+  const Result<std::optional<Candidate>> column = find_column(all, resource, options.columns[resource]);
+  if (!column) return fail(column.error());
+  if (!*column) return {};
+  const Result<double> unit = unit_of(**column, resource);
+  if (!unit) return fail(unit.error());
+  Result<Samples> samples = series::read_column(text, (*column)->index, options.notation);
+  if (!samples || samples->empty()) return samples;
+  for (series::Sample& sample : *samples) {
+    if (sample.unit_end == '%')
+      return fail("line {}: a percentage is not an amount; give CPU in cores, and memory in bytes",
+                  sample.line);
+    if (sample.unit_end == 0) sample.point.value *= *unit;
+  }
+  std::ranges::sort(*samples, {},
+                    [](const series::Sample& each) { return std::pair(each.point.time, each.point.value); });
+  const auto repeats = std::ranges::unique(*samples, {}, &series::Sample::point);
+  samples->erase(repeats.begin(), repeats.end());
+  return check_amounts(*samples, resource).map([&] { return std::move(*samples); });
+}
+
+void learn(Finding& finding, Resource resource, const Samples& samples) {
+  std::vector<vpa::Replica> replicas;
+  Series& highest = finding.samples[resource];
+  size_t replica = 0;
+  for (const series::Sample& each : samples) {
+    const auto [time, value] = each.point;
+    if (time < samples.back().point.time - vpa::kLongestHistory) continue;
+    replica = !highest.empty() && highest.back().time == time ? replica + 1 : 0;
+    if (replica == 0) highest.emplace_back();
+    highest.back() = each.point;
+    if (replica == replicas.size()) replicas.emplace_back();
+    finding.usage.add(resource == Resource::Cpu ? vpa::Sample{time, value} : vpa::Sample{time, {}, value},
+                      replicas[replica]);
+  }
+}
+
+Result<Report> report_on_text(std::string_view text, const UsageFileOptions& options, Finding finding) {
+  if (trim(text).empty()) return fail("it is empty");
+  if (trim(text).starts_with('{'))
+    return fail("it is JSON, and not a table; to read Prometheus, give --prometheus");
+  const Result<std::vector<Candidate>> columns = series::list_columns(text);
+  if (!columns) return fail(columns.error());
+  Report report{.of_file = true};
+  for (const Resource resource : kResources) {
+    const Result<Samples> samples = read_column(text, *columns, resource, options);
+    if (!samples) return fail(samples.error());
+    learn(finding, resource, *samples);
+    if (samples->empty())
+      report.notes.push_back(
+          fmt::format("the file has no {0} use; if a column holds it, name that with --{0}-column",
+                      vpa::name_of(resource)));
+    else if (samples->front().point.time < finding.samples[resource].front().time && report.notes.empty())
+      report.notes.push_back(
+          fmt::format("only the 30 days up to {} count", format_time(samples->back().point.time)));
+  }
+  if (finding.usage.empty()) {
+    return fail(
+        "it has no CPU or memory use; the header should be timestamp,cpu_cores,memory_bytes, or else give "
+        "--cpu-column and --memory-column");
+  }
+  report.findings.push_back(std::move(finding));
+  return report;
+}
+
+}  // namespace
+
+Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options, Finding known,
+                              const vpa::Settings& settings) {
+  Result<std::string> bytes = read_file(path == "-" ? "/dev/stdin" : path);
+  if (!bytes) return fail(bytes.error());
+  const std::string name = path == "-" ? "standard input" : path;
+  Result<Report> report = series::decode_text(std::move(*bytes)).and_then([&](const std::string& text) {
+    return report_on_text(text, options, std::move(known));
+  });
+  if (!report) return fail("{}: {}", name, report.error().message);
+  Finding& finding = report->findings.front();
+  finding.advice = vpa::advise(finding.usage, {settings});
+  const Duration observed =
+      std::max(finding.usage.observed(Resource::Cpu), finding.usage.observed(Resource::Memory));
+  report->source = fmt::format("{} of usage in {}", rough_duration(observed), name);
+  return report;
+}
+
+}  // namespace headroom::app::recommend

@@ -1,0 +1,230 @@
+#include <algorithm>
+
+#include "app/command.h"
+#include "app/recommend/sources.h"
+#include "app/recommend/usage_file.h"
+#include "app/recommender_flags.h"
+#include "app/series_flags.h"
+#include "app/workload_name.h"
+#include "base/files.h"
+
+namespace headroom::app {
+namespace {
+
+using recommend::Report;
+using vpa::PerResource;
+using vpa::Resource;
+
+constexpr const char* kNotes =
+    R"(It changes nothing, and needs nothing installed. Usage comes from a FILE with the columns
+timestamp,cpu_cores,memory_bytes, or from Prometheus. With neither, it shows what a running Headroom
+has written into the cluster's VerticalPodAutoscalers.
+
+Examples:
+  headroom recommend usage.csv --requests=cpu=2,memory=4Gi     One container, against what it has
+  headroom recommend deploy/web -n shop --prometheus=http://localhost:9090
+  headroom recommend -A --prometheus=monitoring/prometheus:9090 -o html > requests.html
+  headroom recommend -n shop                                   From VerticalPodAutoscalers
+  headroom recommend deploy/web -n shop -o patch | kubectl patch deploy/web -n shop --patch-file=/dev/stdin)";
+
+enum class Output : uint8_t { Table, Json, Csv, Patch, Kustomize, Html };
+
+struct RecommendOptions {
+  std::vector<std::string> names;
+  Output output = Output::Table;
+  double least_confidence = 0;
+  vpa::Settings settings;
+
+  recommend::Scope scope;
+  PrometheusFlags prometheus;
+  Duration history = 14 * 24h;
+
+  std::string file;
+  recommend::UsageFileOptions reading;
+  recommend::Finding known;  // Of the file's container.
+};
+
+Result<PerResource<double>> parse_amounts(const std::string& text) {
+  PerResource<double> amounts;
+  for (const std::string_view pair : split(text, ',')) {
+    const std::vector<std::string_view> sides = split(pair, '=');
+    const auto* resource = std::ranges::find(vpa::kResources, trim(sides.front()), vpa::name_of);
+    if (sides.size() != 2 || resource == vpa::kResources.end())
+      return fail("{} is not like cpu=500m,memory=1Gi", quote(text));
+    const Result<double> amount = parse_amount(std::string(trim(sides.back())));
+    if (!amount) return fail(amount.error());
+    amounts[*resource] = *amount;
+  }
+  return amounts;
+}
+
+Result<kube::Reference> parse_name(const std::string& text) {
+  if (text.starts_with("vpa/")) return kube::Reference{"", "VerticalPodAutoscaler", text.substr(4)};
+  return parse_workload(text);
+}
+
+// A lone name is a file, unless it can only be a workload.
+bool names_a_file(const RecommendOptions& options) {
+  if (options.names.size() != 1 || !options.prometheus.address.empty()) return false;
+  const std::string& name = options.names.front();
+  return name == "-" || file_exists(name) || name.ends_with(".csv") || name.find('/') == std::string::npos ||
+         !parse_name(name);
+}
+
+Result<> settle_file(RecommendOptions& options) {
+  options.file = options.names.front();
+  recommend::Finding& known = options.known;
+  known.ns = options.scope.ns;
+  if (known.container.empty()) known.container = known.workload.name;
+  if (options.scope.all_namespaces) return fail("--all-namespaces does not go with a file");
+  if (known.workload.name.empty() && (options.output == Output::Patch || options.output == Output::Kustomize))
+    return fail(
+        "a patch needs to know whose usage the file is: give --workload=deploy/NAME, and --container");
+  // As the API server does.
+  for (const Resource resource : vpa::kResources) {
+    if (known.present && known.present->requests[resource] == 0)
+      known.present->requests[resource] = known.present->limits[resource];
+  }
+  return {};
+}
+
+Result<> settle(RecommendOptions& options) {
+  if (names_a_file(options)) return settle_file(options);
+  const recommend::Finding& known = options.known;
+  if (known.present || !known.workload.name.empty() || !known.container.empty() || known.pods != 1)
+    return fail(
+        "--requests, --limits, --replicas, --workload and --container describe a usage file, and none is "
+        "named");
+  if (options.prometheus.address.empty() && options.settings != vpa::Settings())
+    return fail(
+        "a strategy and its settings need a usage file or --prometheus; a VerticalPodAutoscaler's are those "
+        "of `headroom run`");
+  for (const std::string& name : options.names) {
+    if (file_exists(name) && name.find('.') != std::string::npos)
+      return fail("{} is a file; give just one, and no --prometheus", quote(name));
+    const Result<kube::Reference> workload =
+        options.prometheus.address.empty() ? parse_name(name) : parse_workload(name);
+    if (!workload) return fail(workload.error());
+    options.scope.workloads.push_back(*workload);
+  }
+  return {};
+}
+
+Result<Report> make_report(const RecommendOptions& options, std::ostream& errors) {
+  if (!options.file.empty())
+    return report_on_file(options.file, options.reading, options.known, options.settings);
+  if (options.prometheus.address.empty())
+    return report_from_objects(options.scope, options.output == Output::Html);
+  return report_from_prometheus(options.prometheus, options.scope, options.history, options.settings, errors);
+}
+
+std::string print(Report& report, Output output) {
+  switch (output) {
+    case Output::Table:
+      return to_table(report);
+    case Output::Json:
+      return to_json(report);
+    case Output::Csv:
+      return to_csv(report);
+    case Output::Patch:
+      return to_patch(report);
+    case Output::Kustomize:
+      return to_kustomization(report);
+    case Output::Html:
+      break;
+  }
+  return to_html(report);
+}
+
+Result<> run_recommend(const RecommendOptions& options, std::ostream& out, std::ostream& errors) {
+  Result<Report> report = make_report(options, errors);
+  if (!report) return fail(report.error());
+  const size_t doubtful = std::erase_if(report->findings, [&](const recommend::Finding& finding) {
+    return finding.advice.confidence < options.least_confidence;
+  });
+  if (report->findings.empty() && doubtful > 0)
+    return fail("no advice has a confidence of {} or more", options.least_confidence);
+  if (doubtful > 0)
+    report->notes.push_back(fmt::format("--min-confidence leaves out {} of the containers", doubtful));
+
+  sort_largest_first(*report);
+  const std::string text = print(*report, options.output);
+  out << text << std::flush;
+  // The table and the page have cautions in place.
+  for (const recommend::Finding& finding : report->findings) {
+    if (options.output == Output::Table || options.output == Output::Html || finding.advice.caution.empty())
+      continue;
+    report->notes.push_back(
+        fmt::format("{}{}{}", finding.name(), finding.name().empty() ? "" : ": ", finding.advice.caution));
+  }
+  for (const std::string& note : report->notes) errors << "headroom: " << one_line(note) << "\n";
+  if (text.empty()) return fail("there is nothing to patch");
+  return {};
+}
+
+void add_file_flags(Flags& flags, RecommendOptions& options) {
+  recommend::Finding& known = options.known;
+  const auto add_size = [&](const std::string& name, PerResource<double> recommend::Size::* part) {
+    flags.add({"--" + name, "AMOUNTS", fmt::format("The container's present {}: cpu=500m,memory=1Gi", name)},
+              [&known, part](const std::string& text) {
+                if (!known.present) known.present.emplace();
+                return parse_amounts(text).map([&](const auto& amounts) { *known.present.*part = amounts; });
+              });
+  };
+  flags.group("With a file");
+  add_size("requests", &recommend::Size::requests);
+  add_size("limits", &recommend::Size::limits);
+  flags.parsed({"--replicas", "COUNT", "Multiplies what is saved", "1"}, known.pods,
+               [](const std::string& text) -> Result<int> {
+                 const int64_t count = parse_integer(text).value_or(0);
+                 if (count < 1 || count > 1'000'000)
+                   return fail("{} is not a count from 1 to 1000000", quote(text));
+                 return static_cast<int>(count);
+               });
+  flags.parsed({"--workload", "KIND/NAME", "Whose usage it is, for a patch"}, known.workload, parse_workload);
+  flags.name("--container", known.container, "Default: the workload's name");
+  for (const Resource resource : vpa::kResources) {
+    flags.text(fmt::format("--{}-column", vpa::name_of(resource)), options.reading.columns[resource], "NAME",
+               "A name, part of one, or a number, if the header leaves it open");
+  }
+  add_notation_flags(flags, options.reading.notation);
+}
+
+Action declare(Flags& flags) {
+  const auto options = std::make_shared<RecommendOptions>();
+  flags.add({.names = "what",
+             .placeholder = "FILE|KIND/NAME",
+             .help = "A usage file, - for standard input, or workloads. Default: the whole namespace",
+             .repeatable = true},
+            [options](const std::string& name) {
+              options->names.push_back(name);
+              return Result<>();
+            });
+  flags.choice("-o,--output", options->output,
+               {{"table", Output::Table},
+                {"json", Output::Json},
+                {"csv", Output::Csv},
+                {"patch", Output::Patch},
+                {"kustomize", Output::Kustomize},
+                {"html", Output::Html}},
+               "The page plots usage against the present and the advised requests");
+  flags.number("--min-confidence", options->least_confidence, 0, 1, "Leave out advice that is less sure");
+  flags.name("-n,--namespace", options->scope.ns, "Default: the context's namespace");
+  flags.toggle("-A,--all-namespaces", options->scope.all_namespaces, "Everything in the cluster");
+  flags.cluster(options->scope.cluster);
+  flags.group("The advice");
+  add_recommender_flags(flags, options->settings, "--");
+  add_file_flags(flags, *options);
+  add_prometheus_flags(flags, options->prometheus);
+  flags.duration("--history", options->history, 10min, vpa::kLongestHistory, "How far back to read");
+  flags.check([options] { return settle(*options); });
+  return [options](std::ostream& out, std::ostream& errors) { return run_recommend(*options, out, errors); };
+}
+
+}  // namespace
+
+Command recommend_command() {
+  return {"recommend", "Advise on what containers should request", kNotes, declare};
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,204 @@
+#include "base/text.h"
+#include "tests/e2e/fixture.h"
+#include "tests/support/must.h"
+#include "tests/support/real_prometheus.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr int64_t kMi = 1 << 20;
+
+// What cAdvisor and kube-state-metrics would have reported, up to now.
+class Past {
+ public:
+  Duration scrape_interval = 1min;
+
+  // From `from` ago to `to` ago.
+  Series steady(double value, Duration from = 10min, Duration to = 0s) const {
+    Series series;
+    for (Time time = now_ - from; time <= now_ - to; time += scrape_interval) series.push_back({time, value});
+    return series;
+  }
+
+  void add(const std::string& metric, const std::string& labels, const Series& points) {
+    Series& all = series_[fmt::format("{}{{{}}}", metric, labels)];
+    all.insert(all.end(), points.begin(), points.end());
+  }
+
+  void use(const std::string& container, double cpu, double memory, Duration from = 26h, Duration to = 0s) {
+    add("container_cpu_usage_seconds_total", container, accumulated(steady(cpu, from, to)));
+    add("container_memory_working_set_bytes", container, steady(memory, from, to));
+  }
+
+  void size(const std::string& metric, const std::string& container, double cpu, double memory) {
+    add(metric, container + R"(,resource="cpu")", steady(cpu, 3h));
+    add(metric, container + R"(,resource="memory")", steady(memory, 3h));
+  }
+
+  RealPrometheus::Options options() const {
+    RealPrometheus::Options options;
+    for (const auto& [name, points] : series_) options.past.push_back({name, points});
+    return options;
+  }
+
+ private:
+  Time now_ = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  std::map<std::string, Series> series_;
+};
+
+std::string labels(const std::string& ns, const std::string& pod, const std::string& container = "app") {
+  return fmt::format(R"(namespace="{}",pod="{}",container="{}")", ns, pod, container);
+}
+
+CommandOutcome recommend(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {built_program("headroom"), "recommend"});
+  // No cluster but the one that a test names.
+  return must(
+      Process::run({arguments, {{"KUBECONFIG", "/dev/null"}, {"KUBERNETES_SERVICE_HOST", ""}}}, 2min));
+}
+
+std::string output_of(std::vector<std::string> arguments) {
+  const CommandOutcome outcome = recommend(std::move(arguments));
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+  return outcome.output;
+}
+
+void add_web(Past& past) {
+  past.use(labels("shop", "web-5b6c7d8f9-bbbbb"), 0.2, 700 * kMi, 26h, 20h);
+  past.use(labels("shop", "web-5b6c7d8f9-bbbbb", "renamed"), 0.2, 100 * kMi, 26h, 20h);
+  for (const std::string pod : {"web-7f8d9c6b5-ccccc", "web-7f8d9c6b5-ddddd"}) {
+    past.use(labels("shop", pod), 0.2, 256 * kMi, 20h);
+    past.use(labels("shop", pod, ""), 9, 9000 * kMi, 1h);
+    past.use(labels("shop", pod, "proxy"), 0.05, 32 * kMi, 20h);
+    past.size("kube_pod_container_resource_requests", labels("shop", pod), 2, 4096 * kMi);
+    past.size("kube_pod_init_container_resource_requests", labels("shop", pod, "proxy"), 0.1, 64 * kMi);
+    past.size("kube_pod_init_container_resource_requests", labels("shop", pod, "migrate"), 1, 64 * kMi);
+    past.add("kube_pod_init_container_info", labels("shop", pod, "proxy") + R"(,restart_policy="Always")",
+             past.steady(1));
+    past.add(
+        "kube_pod_owner",
+        fmt::format(R"(namespace="shop",pod="{}",owner_kind="ReplicaSet",owner_name="web-7f8d9c6b5")", pod),
+        past.steady(1));
+  }
+  past.add("kube_replicaset_owner",
+           R"(namespace="shop",replicaset="web-7f8d9c6b5",owner_kind="Deployment",owner_name="web")",
+           past.steady(1));
+}
+
+// It is throttled, was killed an hour ago, and has an HPA.
+void add_web_api(Past& past) {
+  const std::string api = labels("shop", "web-api-6d7f8c9b4-fffff");
+  past.use(api, 0.3, 200 * kMi);
+  past.size("kube_pod_container_resource_requests", api, 0.25, 256 * kMi);
+  past.size("kube_pod_container_resource_limits", api, 0.5, 500 * kMi);
+  past.add("container_cpu_cfs_periods_total", api, accumulated(past.steady(10, 3h)));
+  past.add("container_cpu_cfs_throttled_periods_total", api, accumulated(past.steady(5, 3h)));
+  past.add("kube_pod_container_status_restarts_total", api, past.steady(0, 3h, 61min));
+  past.add("kube_pod_container_status_restarts_total", api, past.steady(1, 1h));
+  past.add("kube_pod_container_status_last_terminated_reason", api + R"(,reason="OOMKilled")",
+           past.steady(1, 1h));
+  const std::string hpa = R"(namespace="shop",horizontalpodautoscaler="api",)";
+  past.add("kube_horizontalpodautoscaler_info",
+           hpa + R"(scaletargetref_kind="Deployment",scaletargetref_name="web-api")", past.steady(1));
+  past.add("kube_horizontalpodautoscaler_spec_target_metric",
+           hpa + R"(metric_name="cpu",metric_target_type="utilization")", past.steady(50));
+}
+
+TEST(Recommend, PrometheusAloneIsEnough) {
+  Past past;
+  add_web(past);
+  add_web_api(past);
+  past.scrape_interval = 5min;
+  past.use(labels("data", "db-0"), 1, 2048 * kMi, 2h);
+  RealPrometheus prometheus(past.options());
+  const std::string address = "--prometheus=" + prometheus.url();
+
+  const Json all = Json::parse(output_of({address, "-n", "shop", "-o", "json"}))["containers"];
+  ASSERT_EQ(all.size(), 3) << all;
+  const Json& web = all[0];
+  EXPECT_EQ(web["name"], "web");
+  EXPECT_NEAR(web["cpu"]["request"].get<double>(), 0.203, 0.002);
+  EXPECT_NEAR(web["cpu"]["saved"].get<double>(), 3.59, 0.01);
+  EXPECT_THAT(web["memory"]["limit"].get<int64_t>(), AllOf(testing::Gt(700 * kMi), testing::Lt(1100 * kMi)));
+  const Json& api = all[1];
+  EXPECT_EQ(api["memory"]["request"], 600 * kMi);
+  EXPECT_EQ(api["memory"]["decided_by"], "oom-kill");
+  EXPECT_EQ(api["cpu"]["decided_by"], "throttling");
+  EXPECT_NEAR(api["cpu"]["request"].get<double>(), 1.21, 0.05);
+  EXPECT_EQ(all[2]["container"], "proxy");
+
+  EXPECT_THAT(output_of({address, "-A"}),
+              AllOf(ContainsRegex("deployment/web +app +2 +2 → 20[23]m"), HasSubstr("are lacking")));
+  EXPECT_THAT(output_of({address, "-n", "shop", "deploy/web", "-o", "patch"}),
+              AllOf(HasSubstr("initContainers:"), Not(HasSubstr("web-api"))));
+
+  const CommandOutcome guessed = recommend({address, "-n", "data"});
+  EXPECT_THAT(guessed.output, AllOf(HasSubstr("statefulset/db"), HasSubstr("CPU: use is usually 1,"),
+                                    HasSubstr("too little history: 1h")));
+  EXPECT_THAT(guessed.errors, HasSubstr("present requests are unknown"));
+  EXPECT_THAT(recommend({address, "-n", "shop", "deploy/typo"}).errors, HasSubstr("no usage of such pods"));
+
+  prometheus.stop();
+  const CommandOutcome down = recommend({address, "-A"});
+  EXPECT_EQ(down.exit_code, 1);
+  EXPECT_THAT(down.errors, HasSubstr("Prometheus: "));
+}
+
+using RecommendInCluster = EndToEnd;
+
+TEST_F(RecommendInCluster, ItsPatchesWorkWithKubectlAndKustomize) {
+  const std::string manifest = R"(
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      nodeName: node-a
+      initContainers: [{name: proxy, image: proxy, restartPolicy: Always}]
+      containers:
+      - {name: other, image: other}
+      - {name: app, image: web, resources: {requests: {cpu: 2, memory: 1Gi}, limits: {memory: 1Gi}}}
+)";
+  apply(manifest);
+  expect_running("web", 2);
+  Past past;
+  past.use(labels("default", "web-5b6c7d8f9-bbbbb"), 0.2, 2048 * kMi);
+  past.use(labels("default", "web-5b6c7d8f9-bbbbb", "proxy"), 0.001, 4 * kMi);
+  const RealPrometheus prometheus(past.options());
+  const std::string cluster = "--kubeconfig=" + admin_kubeconfig();
+  const auto advise = [&](const std::string& output) {
+    return output_of({cluster, "--prometheus=" + prometheus.url(), "-o", output});
+  };
+  EXPECT_THAT(advise("table"),
+              AllOf(ContainsRegex("app +2 +2 → 20[23]m +1Gi → 2Gi"), HasSubstr("there is no usage history")));
+
+  const std::string patch = files().write("patch.yaml", advise("patch"));
+  const Scratch overlay;
+  overlay.write("web.yaml", manifest);
+  overlay.write("kustomization.yaml", "namespace: default\nresources: [web.yaml]\n" + advise("kustomize"));
+  for (std::vector<std::string> way : std::vector<std::vector<std::string>>{
+           {"patch", "deploy/web", "--patch-file=" + patch},
+           {"apply", "--server-side", "--force-conflicts", "--field-manager=headroom-recommend", "-f", patch},
+           {"apply", "-k", overlay.path()}}) {
+    way.insert(way.end(), {"--dry-run=server", "-o", "jsonpath={.spec.template.spec}"});
+    EXPECT_THAT(kubectl(way),
+                AllOf(HasSubstr(R"("image":"other")"), HasSubstr(R"("limits":{"memory":"2664Mi"})"),
+                      HasSubstr(R"({"requests":{"cpu":"10m","memory":"16Mi"}},"restartPolicy":"Always")")))
+        << way[1];
+  }
+  EXPECT_THAT(recommend({cluster}).errors,
+              HasSubstr("there is no VerticalPodAutoscaler in namespace default"));
+}
+
+}  // namespace
+}  // namespace headroom::test

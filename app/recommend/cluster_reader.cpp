@@ -7,6 +7,8 @@ namespace headroom::app::recommend {
 namespace {
 
 const kube::ApiResource kJobs{"batch", "v1", "jobs", "Job"};
+const kube::ApiResource kCronJobs{"batch", "v1", "cronjobs", "CronJob"};
+const kube::ApiResource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet"};
 
 void add_pod(Inventory& inventory, JsonView json) {
   const kube::Pod pod = kube::decode_pod(json);
@@ -21,6 +23,16 @@ void add_pod(Inventory& inventory, JsonView json) {
 void add_owner(Inventory& inventory, const std::string& kind, JsonView json) {
   const kube::ObjectMeta meta = kube::decode_meta(json);
   if (!meta.controller->name.empty()) inventory.owners[{meta.key.ns, kind, meta.key.name}] = *meta.controller;
+}
+
+void add_template(Inventory& inventory, const std::string& kind, JsonView json) {
+  const kube::ObjectKey key = kube::decode_key(json);
+  const JsonView spec =
+      (kind == kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"]["spec"];
+  for (const JsonView containers : {spec["containers"], spec["initContainers"]}) {
+    for (const JsonView container : containers.items())
+      inventory.templates[{key.ns, kind, key.name}].insert(container["name"].string());
+  }
 }
 
 void add_targets(Inventory& inventory, JsonView hpa) {
@@ -78,7 +90,12 @@ Result<Workloads> ClusterReader::workloads(const std::string& ns) {
   const auto targets = [&](const kube::ApiResource& kind) {
     return list(kind, ns, [&](JsonView json) { add_targets(inventory, json); });
   };
-  for (const Result<>& extra : {owners(kJobs), targets(kube::kHpas), targets(kube::kAutoscalers)}) {
+  const auto templates = [&](const kube::ApiResource& kind) {
+    return list(kind, ns, [&](JsonView json) { add_template(inventory, kind.kind, json); });
+  };
+  for (const Result<>& extra :
+       {owners(kJobs), targets(kube::kHpas), targets(kube::kAutoscalers), templates(kube::kDeployments),
+        templates(kube::kStatefulSets), templates(kDaemonSets), templates(kCronJobs)}) {
     if (!extra && extra.error().http_status != http::kNotFound) notes_.push_back(extra.error().message);
   }
   return inventory.workloads();

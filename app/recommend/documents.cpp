@@ -109,6 +109,11 @@ std::vector<Json> patches_of(Report& report) {
                                          finding.name(), finding.workload.kind));
       continue;
     }
+    if (finding.injected) {
+      report.notes.push_back(fmt::format(
+          "{} is left out: it is injected, so set its size where that is configured", finding.name()));
+      continue;
+    }
     const auto [place, is_new] = places.emplace(std::pair(finding.ns, finding.workload), patches.size());
     if (is_new) {
       patches.push_back({{"apiVersion", kind->api_version},

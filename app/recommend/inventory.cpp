@@ -13,6 +13,15 @@ kube::Reference topmost_owner(const Inventory& inventory, const kube::ObjectKey&
   return above == inventory.owners.end() ? owner : above->second;
 }
 
+// With no template to tell, only the best-known sidecars are recognised.
+bool is_injected(const Inventory& inventory, const WorkloadKey& workload, const std::string& container) {
+  static const std::set<std::string> usual{"consul-dataplane", "daprd",         "istio-proxy", "kuma-sidecar",
+                                           "linkerd-proxy",    "otc-container", "vault-agent"};
+  const auto declared = inventory.templates.find(workload);
+  return declared == inventory.templates.end() ? usual.contains(container)
+                                               : !declared->second.contains(container);
+}
+
 bool is_generated(std::string_view part, size_t shortest, size_t longest) {
   return part.size() >= shortest && part.size() <= longest &&
          part.find_first_not_of("bcdfghjklmnpqrstvwxz2456789") == std::string_view::npos;
@@ -34,6 +43,8 @@ Workloads Inventory::workloads() const {
     if (const std::pair rank(!pod.ended, pod.created); rank >= best[key]) {
       best[key] = rank;
       workload.containers = pod.containers;
+      for (auto& [container, facts] : workload.containers)
+        facts.injected = is_injected(*this, key, container);
     }
   }
   for (const auto& [key, targets] : utilization_targets) {
@@ -65,6 +76,7 @@ std::vector<Finding> findings_of(const WorkloadKey& key, const Workload& workloa
                         .workload = {workload.api_version, key.kind, key.name},
                         .container = name,
                         .sidecar = container.sidecar,
+                        .injected = container.injected,
                         .pods = workload.pods,
                         .present = container.size});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct WorkloadKey {
 struct ContainerFacts {
   bool sidecar = false;
   std::optional<Size> size;
+  bool injected = false;
 };
 
 using Containers = std::map<std::string, ContainerFacts>;
@@ -45,6 +47,7 @@ struct Inventory {
   std::map<kube::ObjectKey, Pod> pods;
   std::map<WorkloadKey, kube::Reference> owners;                   // Of ReplicaSets and Jobs.
   std::map<WorkloadKey, PerResource<double>> utilization_targets;  // 0 is none.
+  std::map<WorkloadKey, std::set<std::string>> templates;          // The names of their containers.
 
   Workloads workloads() const;
 };

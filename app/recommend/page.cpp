@@ -41,8 +41,7 @@ void plot_use(render::Chart& chart, const Finding& finding, Resource resource) {
 
 std::optional<render::Chart> chart_of(const Finding& finding, Resource resource) {
   const auto& advice = finding.advice[resource];
-  render::Chart chart{.title = std::string(title_of(resource)),
-                      .unit = resource == Resource::Cpu ? "cores" : "MiB"};
+  render::Chart chart{.title = std::string(title_of(resource)), .unit = "cores"};
   plot_use(chart, finding, resource);
   if (!advice || chart.lines.front().points.empty()) return std::nullopt;
 
@@ -56,10 +55,13 @@ std::optional<render::Chart> chart_of(const Finding& finding, Resource resource)
   if (resource == Resource::Cpu) return chart;
 
   add_level("Advised limit", Line::Style::Dashed, advice->limit);
+  const bool large = advice->request >= vpa::kGibibyte;
+  const double unit = large ? vpa::kGibibyte : vpa::kMebibyte;
+  chart.unit = large ? "GiB" : "MiB";
   for (const vpa::Kill& kill : finding.usage.oom_kills())
-    chart.notes.push_back({{std::clamp(kill.time, first, last), kill.bytes / vpa::kMebibyte}, "OOM kill"});
+    chart.notes.push_back({{std::clamp(kill.time, first, last), kill.bytes / unit}, "OOM kill"});
   for (Line& line : chart.lines) {
-    for (Point& point : line.points) point.value /= vpa::kMebibyte;
+    for (Point& point : line.points) point.value /= unit;
   }
   return chart;
 }

@@ -26,6 +26,7 @@ struct Finding {
   kube::Reference workload;  // Of a file, these three are empty unless flags name them.
   std::string container;
   bool sidecar = false;
+  bool injected = false;  // By a webhook, so it is in no manifest.
   int pods = 1;
   std::optional<Size> present;
   vpa::Advice advice;

@@ -118,7 +118,8 @@ Result<Samples> read_column(std::string_view text, const std::vector<Candidate>&
   return check_amounts(*samples, resource).map([&] { return std::move(*samples); });
 }
 
-void learn(Finding& finding, Resource resource, const Samples& samples) {
+// Gives the most replicas at one time.
+size_t learn(Finding& finding, Resource resource, const Samples& samples) {
   std::vector<vpa::Replica> replicas;
   Series& highest = finding.samples[resource];
   size_t replica = 0;
@@ -132,6 +133,7 @@ void learn(Finding& finding, Resource resource, const Samples& samples) {
     finding.usage.add(resource == Resource::Cpu ? vpa::Sample{time, value} : vpa::Sample{time, {}, value},
                       replicas[replica]);
   }
+  return replicas.size();
 }
 
 Result<Report> report_on_text(std::string_view text, const UsageFileOptions& options, Finding finding) {
@@ -141,18 +143,26 @@ Result<Report> report_on_text(std::string_view text, const UsageFileOptions& opt
   const Result<std::vector<Candidate>> columns = series::list_columns(text);
   if (!columns) return fail(columns.error());
   Report report{.of_file = true};
+  size_t replicas = 0;
+  bool is_cut = false;
   for (const Resource resource : kResources) {
     const Result<Samples> samples = read_column(text, *columns, resource, options);
     if (!samples) return fail(samples.error());
-    learn(finding, resource, *samples);
-    if (samples->empty())
+    replicas = std::max(replicas, learn(finding, resource, *samples));
+    if (samples->empty()) {
       report.notes.push_back(
           fmt::format("the file has no {0} use; if a column holds it, name that with --{0}-column",
                       vpa::name_of(resource)));
-    else if (samples->front().point.time < finding.samples[resource].front().time && report.notes.empty())
-      report.notes.push_back(
-          fmt::format("only the 30 days up to {} count", format_time(samples->back().point.time)));
+      continue;
+    }
+    is_cut |= samples->front().point.time < finding.samples[resource].front().time;
   }
+  if (is_cut)
+    report.notes.push_back(
+        fmt::format("only the 30 days up to {} count", format_time(finding.usage.newest())));
+  if (replicas > 1)
+    report.notes.push_back(
+        fmt::format("up to {} rows share a time, and count as replicas of one container", replicas));
   if (finding.usage.empty()) {
     return fail(
         "it has no CPU or memory use; the header should be timestamp,cpu_cores,memory_bytes, or else give "

@@ -112,8 +112,15 @@ TEST_F(RecommendCommand, ColumnsAreFoundByNameAndUnitsAreHeeded) {
 
 TEST_F(RecommendCommand, RowsAtOneTimeAreReplicas) {
   trace = usage("time,pod,cpu,memory", ",a,0.1,100Mi") + usage("", ",b,0.5,1Gi");
+  EXPECT_THAT(run().errors, HasSubstr("up to 2 rows share a time"));
   EXPECT_EQ(json()["memory"]["request"].int64(), 1025 << 20);
   EXPECT_EQ(json()["cpu"]["request"].dump(), "0.505");
+}
+
+TEST_F(RecommendCommand, OnlyThirtyDaysCount) {
+  trace = usage("time,cpu,memory", ",0.5,1Gi") + "2025-12-01T00:00:00Z,9,9Gi\n";
+  EXPECT_LT(json()["memory"]["limit"].int64(), int64_t{2} << 30);
+  EXPECT_THAT(run().errors, HasSubstr("only the 30 days up to 2026-02-04T00:00:00Z count"));
 }
 
 TEST_F(RecommendCommand, OneColumnGivesAdviceOnOneResource) {

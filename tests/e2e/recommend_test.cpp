@@ -171,9 +171,25 @@ spec:
 )";
   apply(manifest);
   expect_running("web", 2);
+  // Its newest pod has a container that the template lacks, as if a webhook had added that.
+  apply(R"(
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  selector: {matchLabels: {app: db}}
+  updateStrategy: {type: OnDelete}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {nodeName: node-a, containers: [{name: app, image: db}, {name: mesh, image: mesh}]}
+)");
+  expect_running("db", 1);
+  kubectl({"patch", "sts/db", "--type=json",
+           R"(-p=[{"op": "remove", "path": "/spec/template/spec/containers/1"}])"});
   Past past;
   past.use(labels("default", "web-5b6c7d8f9-bbbbb"), 0.2, 2048 * kMi);
   past.use(labels("default", "web-5b6c7d8f9-bbbbb", "proxy"), 0.001, 4 * kMi);
+  past.use(labels("default", "db-0", "mesh"), 0.1, 64 * kMi, 1h);
   const RealPrometheus prometheus(past.options());
   const std::string cluster = "--kubeconfig=" + admin_kubeconfig();
   const auto advise = [&](const std::string& output) {
@@ -182,6 +198,8 @@ spec:
   EXPECT_THAT(advise("table"),
               AllOf(ContainsRegex("app +2 +2 → 20[23]m +1Gi → 2Gi"), HasSubstr("there is no usage history")));
 
+  EXPECT_THAT(advise("patch"), Not(HasSubstr("mesh")));
+  EXPECT_THAT(advise("csv"), HasSubstr("StatefulSet,db,mesh,1,0.04"));
   const std::string patch = files().write("patch.yaml", advise("patch"));
   const Scratch overlay;
   overlay.write("web.yaml", manifest);

@@ -154,9 +154,10 @@ void apply_bounds(ResourceAdvice& advice, Resource resource, const Policy& polic
 // A limit is only there to stop a runaway. CPU above the request is free while the node has it to spare.
 double limit_for(const ResourceAdvice& advice, Resource resource, double peak) {
   constexpr double kAbovePeak = 1.3;
+  constexpr PerResource<double> kLeastRoom{0, 32 * kMebibyte};  // A shell for debugging must fit.
   const double above_request = resource == Resource::Cpu ? 2 : kAbovePeak;
   return round_up(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
-                                      above_request * advice.request}));
+                                      peak + kLeastRoom[resource], above_request * advice.request}));
 }
 
 std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, const Policy& policy) {

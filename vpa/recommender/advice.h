@@ -34,7 +34,7 @@ struct Advice : PerResource<std::optional<ResourceAdvice>> {
 };
 
 // It reads no clock: ages count from the newest sample, so advice holds still while metrics are missing.
-// It takes about 0.1 ms.
+// It takes up to 0.4 ms.
 Advice advise(const Usage& usage, const Policy& policy = {});
 
 }  // namespace headroom::vpa

@@ -1,0 +1,86 @@
+#include "kube/serving/admission.h"
+
+#include "base/json_writer.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "kube/objects/requirements.h"
+
+namespace headroom::kube {
+namespace {
+
+void add(Json& patch, const Json::json_pointer& path, Json value) {
+  patch.push_back({{"op", "add"}, {"path", path.to_string()}, {"value", std::move(value)}});
+}
+
+// Only the amounts that differ, so that claims and other resources stay as they were written.
+void patch_container(Json& patch, const Json::json_pointer& path, JsonView json, const Container& before,
+                     const Container& after) {
+  if (before == after) return;
+  if (!json["resources"]) add(patch, path / "resources", Json::object());
+  for (const auto& [field, side] :
+       {std::pair("requests", &Container::requests), std::pair("limits", &Container::limits)}) {
+    if (before.*side == after.*side) continue;
+    if (!json["resources"][field]) add(patch, path / "resources" / field, Json::object());
+    for (const auto& [resource, amount] : after.*side) {
+      if (amount_of(before.*side, resource) != amount)
+        add(patch, path / "resources" / field / resource, amount_text(resource, amount));
+    }
+  }
+}
+
+Json patch_for(JsonView request, const std::vector<PodMutator>& mutators) {
+  Json patch = Json::array();
+  const bool creates_pod = request["operation"].view() == "CREATE" &&
+                           request["resource"]["resource"].view() == "pods" &&
+                           request["subResource"].view().empty();
+  if (!creates_pod) return patch;
+  const JsonView object = request["object"];
+  NewPod admitted{decode_pod(object)};
+  admitted.pod.meta.key.ns = request["namespace"].string();
+  const Shared<PodShape> before = admitted.pod.shape;
+  for (const PodMutator& mutate : mutators) mutate(admitted);
+
+  for (const auto& [field, member] : {std::pair("containers", &PodShape::containers),
+                                      std::pair("initContainers", &PodShape::init_containers)}) {
+    for (size_t i = 0; const JsonView container : object["spec"][field].items()) {
+      patch_container(patch, Json::json_pointer("/spec") / field / i, container, ((*before).*member)[i],
+                      ((*admitted.pod.shape).*member)[i]);
+      ++i;
+    }
+  }
+  const Json::json_pointer annotations("/metadata/annotations");
+  if (!admitted.annotations.empty() && !object["metadata"]["annotations"])
+    add(patch, annotations, Json::object());
+  for (const auto& [key, value] : admitted.annotations) add(patch, annotations / key, value);
+  return patch;
+}
+
+Json answer(JsonView review, const std::vector<PodMutator>& mutators) {
+  const JsonView request = review["request"];
+  if (request["uid"].view().empty()) review.reject("request.uid is required");
+  Json response{{"uid", request["uid"].view()}, {"allowed", true}};
+  const Result<Json> patch = try_decode([&] { return patch_for(request, mutators); });
+  if (!patch) {
+    log::warning("a pod is admitted unchanged", {{"error", patch.error().message}});
+  } else if (!patch->empty()) {
+    response["patchType"] = "JSONPatch";
+    response["patch"] = base64_encode(to_text(*patch));
+  }
+  return {
+      {"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", std::move(response)}};
+}
+
+}  // namespace
+
+http::Response review_pod(const http::Request& request, const std::vector<PodMutator>& mutators) {
+  constexpr int kBadRequest = 400;
+  const Result<Json> review =
+      decode_json(request.body, [&](JsonView json) { return answer(json, mutators); });
+  if (!review)
+    return {kBadRequest,
+            {{"content-type", "text/plain"}},
+            "not an AdmissionReview: " + review.error().message + "\n"};
+  return {200, {{"content-type", "application/json"}}, to_text(*review)};
+}
+
+}  // namespace headroom::kube

@@ -29,6 +29,7 @@ std::vector<Entry> all_components(const RunOptions& options) {
   entries.push_back({"", https_component(options), true});
   entries.push_back({"", prometheus_component(options), true});
   entries.push_back({"hpa", hpa_component(options), true});
+  entries.push_back({"vpa", vpa_component(options), true});
   entries.push_back({"scheduler", scheduler_component(options), true});
   return entries;
 }
@@ -112,7 +113,7 @@ Action declare(Flags& flags) {
 }  // namespace
 
 Command run_command() {
-  return {"run", "Run the HPA controller and the scheduler", kNotes, declare};
+  return {"run", "Run the HPA, the VPA and the scheduler", kNotes, declare};
 }
 
 }  // namespace headroom::app

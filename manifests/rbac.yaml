@@ -28,6 +28,23 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
   verbs: [list, watch]
+# vpa. Patching a VPA itself is only for its headroom.dev/rationale annotation. The Leases are the stock VPA's.
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch, patch]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get]}
+- {apiGroups: [headroom.dev], resources: [usagehistories], verbs: [get, create, update]}
+- {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
+- {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [vpa-admission-controller, vpa-updater]
+  verbs: [get]
+- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [headroom]
+  verbs: [patch]
 # scheduler. It deletes only the pods that it preempts.
 - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
 - {apiGroups: [""], resources: [pods], verbs: [delete]}

@@ -5,7 +5,7 @@ include(GoogleTest)
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
 
-headroom_library(tests/support PUBLIC headroom_hpa)
+headroom_library(tests/support PUBLIC headroom_hpa headroom_vpa)
 
 add_executable(headroom_sandbox sandbox/main.cpp)
 target_link_libraries(headroom_sandbox PRIVATE headroom_tests_support)

@@ -74,6 +74,7 @@ std::unique_ptr<Component> https_component(const RunOptions& options);
 std::unique_ptr<Component> prometheus_component(const RunOptions& options);
 std::unique_ptr<Component> metrics_adapter_component(const RunOptions& options);
 std::unique_ptr<Component> hpa_component(const RunOptions& options);
+std::unique_ptr<Component> vpa_component(const RunOptions& options);
 std::unique_ptr<Component> scheduler_component(const RunOptions& options);
 
 }  // namespace headroom::app

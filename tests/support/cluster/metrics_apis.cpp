@@ -4,6 +4,7 @@
 
 #include "base/http/url.h"
 #include "base/json_writer.h"
+#include "kube/objects/requirements.h"
 #include "tests/support/must.h"
 
 namespace headroom::test {
@@ -80,12 +81,12 @@ Json MetricsApis::pod_usage(const std::vector<kube::PodPtr>& pods) const {
   Json items = Json::array();
   for (const kube::PodPtr& pod : pods) {
     Json containers = Json::array();
-    for (const kube::Container& container : pod->shape->containers) {
+    for (const kube::Container* container : kube::lasting_containers(*pod->shape)) {
       const auto usage = [&](const char* resource) {
         return containers.empty() ? share_of(*pod, resource).value_or("0") : "0";
       };
       containers.push_back(
-          {{"name", container.name}, {"usage", {{"cpu", usage("cpu")}, {"memory", usage("memory")}}}});
+          {{"name", container->name}, {"usage", {{"cpu", usage("cpu")}, {"memory", usage("memory")}}}});
     }
     items.push_back({{"metadata", {{"name", pod->meta.key.name}, {"namespace", pod->meta.key.ns}}},
                      {"timestamp", format_time(loop_.now())},

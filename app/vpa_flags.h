@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/flags.h"
+#include "vpa/options.h"
+
+namespace headroom::app {
+
+// Those that `run` and `simulate` share.
+void add_vpa_flags(Flags& flags, vpa::Options& options);
+
+}  // namespace headroom::app

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/virtual_loop.h"
+#include "tests/support/objects.h"
+#include "vpa/controller.h"
+
+namespace headroom::test {
+
+// It targets the Deployment of its own name. The arguments are the insides of YAML flow maps.
+kube::VerticalAutoscaler make_vpa(const std::string& name, const std::string& spec,
+                                  const std::string& status = "");
+
+// For a status. Each argument is the inside of a map of amounts, and the bounds are the target unless given.
+std::string recommends(const std::string& target, const std::string& lower = "",
+                       const std::string& upper = "", const std::string& container = "main");
+
+// "main 1/1Gi 2/-": each lasting container's CPU and memory requests, and then its limits if it has any.
+std::string sizes(const kube::PodShape& shape);
+
+// The real VPA controller on a virtual clock, in the namespace "shop", with one large node. It plays the API
+// server, the Deployments' controllers, the kubelet and the metrics APIs.
+class VpaRig : public vpa::Actions, public metrics::Source {
+ public:
+  static constexpr const char* kOneCore =
+      "containers: [{name: main, resources: {requests: {cpu: 1, memory: 1Gi}}}]";
+
+  VpaRig();
+
+  // With pods that are ready.
+  void deploy(const std::string& name, int replicas, const std::string& pod_spec = kOneCore);
+  void apply(kube::VerticalAutoscaler vpa);
+
+  // Starts a controller, in place of any that runs. What is stored stays.
+  void restart();
+  void run_for(Duration span);
+
+  kube::PodPtr create_pod(const std::string& app);
+  void change(const kube::Pod& pod, const std::function<void(kube::Pod&)>& edit);
+  void kill_for_memory(const kube::Pod& pod, const std::string& container = "main");
+
+  std::vector<kube::PodPtr> pods(const std::string& app = "web") const;
+  std::vector<std::string> running_sizes(const std::string& app = "web") const;
+  const kube::VerticalAutoscaler& vpa(const std::string& name = "web") const;
+  double target(vpa::Resource resource, const std::string& container = "main") const;
+
+  // "STATUS REASON: MESSAGE"
+  std::string condition(const std::string& type, const std::string& name = "web") const;
+
+  VirtualLoop loop{kNow};
+  vpa::Options options;
+  bool leading = true;
+  bool has_webhook = true;
+  bool webhook_answers = true;
+  bool has_history_kind = true;
+  Duration startup = 20s;
+  kube::Resize kubelet_answer = kube::Resize::None;  // Which grants it.
+  std::map<std::string, Error> failing;              // By the name of the call.
+  std::map<std::string, kube::ResourceList> usage;   // Of each replica, by container.
+  std::map<std::string, double> other_metrics;       // By name.
+  std::map<std::string, vpa::Usage> checkpoints;     // By container.
+  std::map<std::string, Time> leases;                // By name.
+  std::optional<Result<vpa::PastUsage>> past;        // With none, there is no Prometheus.
+
+  std::map<kube::ObjectKey, kube::UsageHistory> histories;
+  std::map<std::string, int> calls;
+  RecordedEvents events;
+
+  // What a controller sees goes with it, so these are made anew by restart().
+  struct Process {
+    kube::Cluster cluster;
+    vpa::Stores stores;
+    placement::Planner planner{cluster};
+    Telemetry telemetry;
+    std::optional<vpa::Controller> controller;
+  };
+  std::unique_ptr<Process> process = std::make_unique<Process>();
+
+  void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
+  void pod_values(const metrics::PodScope& pods, const metrics::Metric& metric,
+                  Callback<metrics::ByPod<kube::Quantity>> done) override;
+  void object_value(const std::string& ns, const kube::Reference& object, const metrics::Metric& metric,
+                    Callback<kube::Quantity> done) override;
+  void external_values(const std::string& ns, const metrics::Metric& metric,
+                       Callback<std::vector<kube::Quantity>> done) override;
+
+  void set_status(const kube::ObjectKey& vpa, const std::string& version, const kube::VerticalStatus& status,
+                  Callback<std::string> done) override;
+  void set_rationale(const kube::ObjectKey& vpa, const std::string& version, const kube::Rationale& rationale,
+                     Callback<std::string> done) override;
+  void resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) override;
+  void evict(const kube::Pod& pod, Callback<> done) override;
+  void get_history(const kube::ObjectKey& vpa, Callback<std::optional<kube::UsageHistory>> done) override;
+  void get_checkpoint(const kube::ObjectKey& vpa, const std::string& container,
+                      Callback<std::optional<vpa::Usage>> done) override;
+  void get_lease_renewal(const kube::ObjectKey& lease, Callback<std::optional<Time>> done) override;
+  void save_history(const kube::UsageHistory& history, const std::vector<Owner>& owners,
+                    Callback<std::string> done) override;
+
+ private:
+  template <class T>
+  bool refuses(const std::string& call, const Callback<T>& done);
+  void write_vpa(const kube::ObjectKey& key, const std::string& version,
+                 const std::function<void(kube::VerticalAutoscaler&)>& edit,
+                 const Callback<std::string>& done);
+  void later(Duration delay, Task task) { timers_.push_back(loop.after(delay, std::move(task))); }
+  std::string next_version() { return std::to_string(++version_); }
+
+  std::map<std::string, kube::Pod> templates_;
+  std::vector<Handle> timers_;
+  int64_t version_ = 0;
+};
+
+}  // namespace headroom::test

@@ -1,0 +1,438 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/vpa_rig.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::DoubleNear;
+using testing::Each;
+using testing::Ge;
+using testing::HasSubstr;
+using testing::Le;
+using testing::StartsWith;
+using vpa::kGibibyte;
+using vpa::kMebibyte;
+
+constexpr auto kCpu = vpa::Resource::Cpu;
+constexpr auto kMemory = vpa::Resource::Memory;
+constexpr const char* kOff = "updatePolicy: {updateMode: 'Off'}";
+
+auto between(double least, double most) {
+  return AllOf(Ge(least), Le(most));
+}
+
+vpa::Usage steady_days(int days, double cpu, double memory) {
+  vpa::Usage usage;
+  vpa::Replica replica;
+  for (Time time = kNow - (days * 24h); time < kNow; time += 5min) usage.add({time, cpu, memory}, replica);
+  return usage;
+}
+
+class Vpa : public testing::Test, public VpaRig {
+ protected:
+  Vpa() {
+    deploy("web", 3);
+    use("200m", "300Mi");
+  }
+
+  void use(const std::string& cpu, const std::string& memory, const std::string& container = "main") {
+    usage[container] = {{"cpu", quantity(cpu)}, {"memory", quantity(memory)}};
+  }
+
+  void know_a_week(double cpu, double memory) {
+    past = vpa::PastUsage{{"main", {steady_days(7, cpu, memory)}}};
+  }
+
+  void apply_with_metrics(const std::string& annotation) {
+    kube::VerticalAutoscaler object = make_vpa("web", kOff);
+    object.usage_metrics = annotation;
+    apply(object);
+  }
+};
+
+TEST_F(Vpa, RecommendsAtOnceButMovesPodsOnlyAsItGrowsSureAndThenWritesCease) {
+  apply(make_vpa("web", ""));
+  run_for(5s);
+  EXPECT_THAT(condition("RecommendationProvided"),
+              StartsWith("True Recommended: main cpu (confidence 0.00): "));
+  EXPECT_THAT(condition("LowConfidence"), HasSubstr("too little history"));
+  run_for(20min);
+  EXPECT_THAT(running_sizes(), Each("main 1/1Gi"));
+
+  run_for(4 * 24h);
+  EXPECT_THAT(target(kCpu), between(0.2, 0.3));
+  EXPECT_THAT(target(kMemory), between(300 * kMebibyte, 450 * kMebibyte));
+  EXPECT_GT(vpa().rationale.at("main").confidence, 0.7);
+  EXPECT_EQ(condition("LowConfidence"), "absent");
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("True"));
+  EXPECT_THAT(vpa::amount_in(pods()[0]->shape->containers[0].requests, kCpu), between(0.2, 0.33));
+  calls.clear();
+  run_for(12h);
+  EXPECT_LE(calls["set_status"], 1);
+  EXPECT_EQ(calls["resize"] + calls["evict"], 0);
+}
+
+TEST_F(Vpa, TheReasonNamesTheBoundThatDecided) {
+  apply(make_vpa("web", R"(resourcePolicy: {containerPolicies: [
+    {containerName: main, minAllowed: {cpu: 3}, maxAllowed: {memory: 200Mi}}]})"));
+  run_for(5s);
+  EXPECT_EQ(target(kCpu), 3);
+  EXPECT_THAT(condition("RecommendationProvided"),
+              AllOf(HasSubstr("raised to 3 by minAllowed"), HasSubstr("held to 200Mi by maxAllowed")));
+  EXPECT_GT(vpa::amount_in(vpa().status.recommendation.at("main").uncapped_target, kMemory), 300 * kMebibyte);
+}
+
+TEST_F(Vpa, ALimitThatFollowsItsRequestStaysAboveEveryPeak) {
+  know_a_week(0.2, 300 * kMebibyte);
+  vpa::Replica other;
+  (**past)["main"].usage.add({kNow - (6 * 24h), std::nullopt, 900 * kMebibyte}, other);
+  deploy("web", 3, "containers: [{name: main, resources: {limits: {cpu: 1, memory: 4Gi}}}]");
+  apply(make_vpa("web", ""));
+  run_for(10min);
+  const kube::Container container = pods()[0]->shape->containers[0];
+  EXPECT_EQ(container.requests, container.limits);
+  EXPECT_THAT(vpa::amount_in(container.limits, kMemory), between(900 * kMebibyte, 2 * kGibibyte));
+}
+
+TEST_F(Vpa, ANewTemplateWithATighterLimitGetsItsOwnTargetAtOnce) {
+  know_a_week(0.2, 300 * kMebibyte);
+  vpa::Replica other;
+  (**past)["main"].usage.add({kNow - (6 * 24h), std::nullopt, 900 * kMebibyte}, other);
+  apply(make_vpa("web", ""));
+  run_for(10min + 30s);
+  ASSERT_LT(target(kMemory), 900 * kMebibyte);
+  deploy("web", 1, "containers: [{name: main, resources: {limits: {memory: 4Gi}}}]");
+  run_for(10s);
+  EXPECT_THAT(vpa::amount_in(pods()[0]->shape->containers[0].limits, kMemory),
+              between(900 * kMebibyte, 2 * kGibibyte));
+}
+
+TEST_F(Vpa, SaysWhyPodsDoNotGetTheTarget) {
+  apply(make_vpa(
+      "web", "resourcePolicy: {containerPolicies: [{containerName: main, controlledValues: RequestsOnly}]}"));
+  deploy("web", 1, "containers: [{name: main, resources: {limits: {memory: 310Mi}}}]");
+  run_for(2min);
+  EXPECT_THAT(condition("RecommendationLimited"),
+              HasSubstr("main needs more than its memory limit of 310Mi"));
+  deploy("web", 1, "resources: {requests: {cpu: 1}}, containers: [{name: main}]");
+  run_for(2min);
+  EXPECT_THAT(condition("RecommendationLimited"), StartsWith("True PodLevelResources"));
+  process->stores.limit_ranges.put(from_yaml(
+      "{metadata: {name: r, namespace: shop}, spec: {limits: [{type: Container, min: {cpu: 900m}}]}}",
+      kube::decode_limit_range));
+  deploy("web", 1);
+  run_for(2min);
+  EXPECT_THAT(condition("RecommendationLimited"), HasSubstr("below the minimum of 900m in LimitRange r"));
+}
+
+TEST_F(Vpa, AnOomKillCountsThoughThePodIsGoneBeforeTheNextVisit) {
+  know_a_week(0.2, 300 * kMebibyte);
+  deploy("web", 30, "containers: [{name: main, resources: {limits: {memory: 400Mi}}}]");
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}"));
+  run_for(90s);
+  const double before = target(kMemory);
+  const kube::PodPtr victim = create_pod("web");
+  kill_for_memory(*victim);
+  process->cluster.pods.erase(victim->meta.key);
+  run_for(2s);
+  EXPECT_GE(vpa::amount_in(create_pod("web")->shape->containers[0].limits, kMemory),
+            before + (100 * kMebibyte));
+}
+
+TEST_F(Vpa, APodThatDiesAtStartGrowsWithNoSampleAndOnlyOnceForEachKill) {
+  usage.clear();
+  deploy("web", 1, "containers: [{name: main, resources: {limits: {memory: 100Mi}}}]");
+  change(*pods()[0], [](kube::Pod& pod) { pod.ready = kube::Readiness::False; });
+  kill_for_memory(*pods()[0]);
+  apply(make_vpa("web", ""));
+  run_for(10s);
+  EXPECT_THAT(running_sizes(), Each("main -/260Mi -/260Mi"));
+  restart();
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each("main -/260Mi -/260Mi"));
+  kill_for_memory(*pods()[0]);
+  run_for(10s);
+  EXPECT_GT(vpa::amount_in(pods()[0]->shape->containers[0].limits, kMemory), 360 * kMebibyte);
+}
+
+TEST_F(Vpa, AdviceAndHistoryOutlastALostTargetAndFailingMetrics) {
+  know_a_week(0.2, 300 * kMebibyte);
+  apply(make_vpa("web", kOff));
+  run_for(10min);
+  const kube::Recommendation before = vpa().status.recommendation;
+  process->cluster.scales_of({"apps/v1", "Deployment"})->erase({"shop", "web"});
+  run_for(10min);
+  EXPECT_THAT(condition("ConfigUnsupported"), HasSubstr("there is no Deployment \"web\""));
+  EXPECT_EQ(vpa().status.recommendation, before);
+  deploy("web", 0);
+  run_for(2min);
+  EXPECT_EQ(condition("NoPodsMatched"), "True NoPodsMatched: No pods match this VPA object");
+  deploy("web", 3);
+  failing["pod_usage"] = {"timed out"};
+  run_for(10min);
+  EXPECT_THAT(condition("UsageUnavailable"), HasSubstr("cannot read resource metrics: timed out"));
+  failing.clear();
+  run_for(10min);
+  EXPECT_EQ(vpa().status.recommendation, before);
+  EXPECT_EQ(vpa().status.conditions.size(), 1);
+}
+
+TEST_F(Vpa, OnlyLiveContainersAreAdvisedAndSidecarsAreAmongThem) {
+  options.recommender.strategy = vpa::Strategy::Upstream;
+  use("1m", "1Mi");
+  use("1m", "1Mi", "renamed");
+  use("1m", "1Mi", "proxy");
+  apply(make_vpa("web", kOff));
+  run_for(10min);
+  deploy("web", 3, "containers: [{name: renamed}]");
+  run_for(10min);
+  EXPECT_EQ(vpa().status.recommendation.size(), 1);
+  EXPECT_EQ(target(kMemory, "renamed"), 250 * kMebibyte);
+  deploy("web", 3, "containers: [{name: renamed}], initContainers: [{name: proxy, restartPolicy: Always}]");
+  run_for(10min);
+  EXPECT_EQ(target(kMemory, "proxy"), 125 * kMebibyte);
+}
+
+TEST_F(Vpa, AdvisesNoPodThatNoNodeCouldHold) {
+  process->cluster.nodes.put(make_node("a", "cpu: 8, memory: 7700Mi"));
+  process->cluster.nodes.put(
+      make_node("b", "cpu: 8, memory: 64Gi", "taints: [{key: gpu, effect: NoSchedule}]"));
+  use("200m", "9Gi");
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(1h);
+  EXPECT_EQ(target(kMemory), 7700 * kMebibyte);
+  EXPECT_THAT(condition("RecommendationLimited"), StartsWith("True NodeSize: no node could hold"));
+  EXPECT_THAT(condition("RecommendationProvided"), HasSubstr("by the largest node"));
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("False ReplacementWouldNotFit"));
+  EXPECT_EQ(calls["evict"], 0);
+  options.larger_nodes_come = true;
+  restart();
+  run_for(5s);
+  EXPECT_GT(target(kMemory), 9 * kGibibyte);
+  EXPECT_THAT(condition("RecommendationLimited"), StartsWith("True NeedsLargerNode"));
+}
+
+TEST_F(Vpa, LeavesEveryReplicaAndOneMoreTheirShareOfAQuota) {
+  process->stores.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity("5")}}}});
+  use("6", "300Mi");
+  apply(make_vpa("web", kOff));
+  run_for(5s);
+  EXPECT_EQ(target(kCpu), 2);
+  EXPECT_THAT(condition("RecommendationLimited"), StartsWith("True ResourceQuota"));
+}
+
+TEST_F(Vpa, AnotherMetricCanStandInForUsage) {
+  options.recommender = {.strategy = vpa::Strategy::Percentile, .margin = 0};
+  other_metrics = {{"heap", kGibibyte}, {"work", 6}};
+  apply_with_metrics(R"(
+- {container: main, resource: memory, type: Pods, pods: {metric: {name: heap}}, factor: 2}
+- {container: main, resource: cpu, type: External, external: {metric: {name: work}}, total: true})");
+  run_for(5min);
+  other_metrics.erase("heap");
+  run_for(5min);
+  EXPECT_THAT(target(kMemory), DoubleNear(2 * kGibibyte, 0.1 * kGibibyte));
+  EXPECT_THAT(target(kCpu), DoubleNear(2, 0.1));
+  EXPECT_THAT(condition("UsageUnavailable"), HasSubstr("cannot read heap"));
+}
+
+TEST_F(Vpa, ABadAnnotationIsNamed) {
+  for (const auto& [text, error] : std::map<std::string, std::string>{
+           {"[{container: main, resource: disk}]", "[0].resource: \"disk\" is not one of cpu, memory"},
+           {"{container: main, resource: cpu, metric: x}", "unknown field \"metric\""},
+           {"{container: main, resource: cpu, type: Pods}", "a Pods metric needs pods"},
+           {"[", "annotation headroom.dev/usage-metrics"}}) {
+    apply_with_metrics(text);
+    run_for(5s);
+    EXPECT_THAT(condition("ConfigUnsupported"), HasSubstr(error));
+  }
+}
+
+TEST_F(Vpa, APeakOfMinutesAgoSurvivesARestart) {
+  apply(make_vpa("web", kOff));
+  run_for(2h + 30s);
+  use("200m", "2Gi");
+  run_for(1min);
+  use("200m", "300Mi");
+  const kube::Recommendation before = vpa().status.recommendation;
+  restart();
+  run_for(10s);
+  EXPECT_EQ(vpa().status.recommendation, before);
+  run_for(26h);
+  EXPECT_GE(vpa::amount_in(vpa().rationale.at("main").limits, kMemory), 2 * kGibibyte);
+}
+
+TEST_F(Vpa, AStandbyTakesOverAndSavesOverTheLeadersHistory) {
+  apply(make_vpa("web", kOff));
+  run_for(1h);
+  leading = false;
+  restart();
+  calls.clear();
+  run_for(1h);
+  histories.begin()->second.meta.resource_version = "of the other replica";
+  EXPECT_EQ(calls["set_status"] + calls["save_history"], 0);
+  leading = true;
+  run_for(1min);
+  EXPECT_GE(must(vpa::Usage::restore(histories.begin()->second.containers.at("main"))).observed(kCpu),
+            115min);
+}
+
+TEST_F(Vpa, DoesNothingUntilItsHistoryHasLoaded) {
+  apply(make_vpa("web", "", recommends("cpu: 100m, memory: 10Mi")));
+  failing["get_history"] = {"timed out"};
+  run_for(1h);
+  EXPECT_THAT(condition("FetchingHistory"), HasSubstr("timed out"));
+  EXPECT_EQ(calls["resize"] + calls["evict"] + calls["save_history"], 0);
+  failing.clear();
+  run_for(2min);
+  EXPECT_EQ(condition("FetchingHistory"), "absent");
+  EXPECT_GT(target(kMemory), 300 * kMebibyte);
+}
+
+TEST_F(Vpa, WithItsHistoryLostItLowersNothingForADay) {
+  apply(make_vpa("web", kOff, recommends("cpu: 4, memory: 8Gi")));
+  for (int i = 0; i < 2; ++i) {
+    restart();
+    run_for(11h);
+    EXPECT_EQ(target(kMemory), 8 * kGibibyte);
+  }
+  run_for(3h);
+  EXPECT_LT(target(kMemory), kGibibyte);
+}
+
+TEST_F(Vpa, RunsWithoutTheKindThatStoresHistory) {
+  has_history_kind = false;
+  apply(make_vpa("web", kOff));
+  run_for(1h);
+  EXPECT_GT(target(kCpu), 0.2);
+  EXPECT_LE(calls["save_history"], 13);
+}
+
+TEST_F(Vpa, ANewerHistoryIsLeftAloneAndADamagedOneReplaced) {
+  const kube::ObjectKey key{"shop", "web"};
+  histories[key] = from_yaml("{metadata: {resourceVersion: '1'}, data: {version: 2, containers: 7}}",
+                             kube::decode_usage_history);
+  apply(make_vpa("web", kOff));
+  run_for(1h);
+  EXPECT_EQ(calls["save_history"], 0);
+  histories[key] = from_yaml("{metadata: {resourceVersion: '1'}, data: {version: 1, containers: 7}}",
+                             kube::decode_usage_history);
+  restart();
+  run_for(1min);
+  EXPECT_TRUE(histories[key].containers.contains("main"));
+}
+
+TEST(UsageHistory, VersionOneReads) {
+  const kube::UsageHistory history = from_yaml(R"(
+data: {version: 1, savedAt: '2026-01-31T09:00:00Z', floorUntil: '2026-01-31T10:00:00Z', workload: Deployment/web,
+       containers: {main: YWJj}, demand: {cpu: [[491625, 60, 3500, 3000, 750]]}})",
+                                               kube::decode_usage_history);
+  EXPECT_EQ(history.floor_until, kNow + 1h);
+  EXPECT_EQ(history.workload, "Deployment/web");
+  EXPECT_EQ(history.containers.at("main"), "abc");
+  EXPECT_THAT(history.demand.at("cpu"), testing::ElementsAre(kube::DemandHour{kNow, 60, 3.5, 3, 0.75}));
+}
+
+TEST_F(Vpa, ImportsACheckpointOnceAndWaitsIfItCannotBeRead) {
+  checkpoints["main"] = steady_days(7, 2, 4 * kGibibyte);
+  failing["get_checkpoint"] = {"timed out"};
+  apply(make_vpa("web", kOff));
+  run_for(5min);
+  EXPECT_EQ(target(kMemory), 0);
+  failing.clear();
+  run_for(2min);
+  EXPECT_GE(target(kMemory), 4 * kGibibyte);
+  calls.clear();
+  restart();
+  run_for(5min);
+  EXPECT_EQ(calls["get_checkpoint"], 0);
+  EXPECT_GE(target(kMemory), 4 * kGibibyte);
+}
+
+TEST_F(Vpa, LoadsThePastOncePrometheusIsBack) {
+  past = fail("connection refused");
+  apply(make_vpa("web", kOff));
+  run_for(5min);
+  EXPECT_LT(vpa().rationale.at("main").confidence, 0.1);
+  know_a_week(0.2, 300 * kMebibyte);
+  run_for(10min);
+  EXPECT_GT(vpa().rationale.at("main").confidence, 0.8);
+}
+
+TEST_F(Vpa, LeavesTheStatusToUpstreamsRecommenderUnlessItIsNamed) {
+  process->cluster.pods.put(ready_pod("recommender", "vpa-recommender"));
+  apply(make_vpa("web", kOff));
+  run_for(10min);
+  EXPECT_EQ(calls["set_status"], 0);
+  EXPECT_THAT(events.lines, Contains(HasSubstr("set spec.recommenders to [{name: headroom}]")));
+  apply(make_vpa("web", std::string(kOff) + ", recommenders: [{name: headroom}]"));
+  run_for(5s);
+  EXPECT_GT(target(kCpu), 0);
+}
+
+TEST_F(Vpa, ThePauseAfterAFutileEvictionOutlastsARestart) {
+  know_a_week(0.2, 300 * kMebibyte);
+  webhook_answers = false;
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  for (int i = 0; i < 3; ++i) {
+    restart();
+    run_for(1h);
+  }
+  EXPECT_EQ(calls["evict"], 1);
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("False EvictionChangedNothing"));
+}
+
+class VpaWithHpa : public Vpa {
+ protected:
+  void scale_on(const std::string& metrics, int least, int most) {
+    kube::Autoscaler hpa = make_hpa("web", "metrics: [" + metrics + "]");
+    hpa.spec.min_replicas = least;
+    hpa.spec.max_replicas = most;
+    process->cluster.hpas.put(hpa);
+    apply(make_vpa("web", ""));
+  }
+};
+
+TEST_F(VpaWithHpa, ARequestThatSuitsTheHpaStays) {
+  deploy("web", 4);
+  use("500m", "300Mi");
+  scale_on(cpu_metric(50), 1, 10);
+  run_for(3 * 24h);
+  EXPECT_EQ(target(kCpu), 1);
+  EXPECT_LT(target(kMemory), 0.5 * kGibibyte);
+  EXPECT_THAT(condition("RecommendationProvided"),
+              HasSubstr("by the HPA web, whose range of replicas covers the load"));
+}
+
+TEST_F(VpaWithHpa, PodsThatIdleAtMinReplicasShrinkToTheHpasTargetAfterADay) {
+  scale_on(cpu_metric(50), 3, 10);
+  run_for(23h);
+  EXPECT_EQ(target(kCpu), 1);
+  run_for(6h);
+  EXPECT_EQ(target(kCpu), 0.4);
+}
+
+TEST_F(VpaWithHpa, PodsThatAreOverloadedAtMaxReplicasGrowAtOnceToItsTargetAndThenByASmallStep) {
+  use("1500m", "300Mi");
+  scale_on(cpu_metric(50), 1, 3);
+  run_for(5min);
+  EXPECT_EQ(target(kCpu), 3);
+  run_for(2h);
+  EXPECT_EQ(target(kCpu), 3.75);
+}
+
+TEST_F(VpaWithHpa, MemoryIsSizedToLeaveTheReplicasToCpu) {
+  know_a_week(0.7, 300 * kMebibyte);
+  use("700m", "300Mi");
+  scale_on(
+      cpu_metric(70) +
+          ", {type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 80}}}",
+      3, 20);
+  run_for(1h);
+  EXPECT_EQ(target(kMemory), 500 * kMebibyte);
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -1,0 +1,124 @@
+#include "vpa/api_actions.h"
+
+#include "base/json_writer.h"
+#include "base/log.h"
+#include "kube/objects/requirements.h"
+
+namespace headroom::vpa {
+namespace {
+
+// `decode` gives an optional.
+template <class Decode, class Value>
+void get_if_there(kube::Client& client, std::string path, const Decode& decode,
+                  const Callback<std::optional<Value>>& done) {
+  // In a late lane, since a start reads thousands.
+  client.send({.path = std::move(path), .lane = kube::Lane::Status, .flow = "vpa-reads"},
+              [decode, done](const Result<std::string>& body) {
+                const int status = body ? 0 : body.error().http_status;
+                if (status == http::kNotFound || status == http::kForbidden) {
+                  done(std::nullopt);
+                } else {
+                  done(decode_reply(body, decode));
+                }
+              });
+}
+
+Callback<std::string> without_body(const Callback<>& done) {
+  return [done](const Result<std::string>& body) { done(body.map([](const std::string&) {})); };
+}
+
+}  // namespace
+
+void ApiActions::write(kube::ApiRequest request, Callback<std::string> done) {
+  request.lane = kube::Lane::Status;
+  request.flow = "vpa";
+  client_.send(std::move(request), [answer = std::move(done)](const Result<std::string>& body) {
+    answer(
+        decode_reply(body, [](JsonView object) { return object["metadata"]["resourceVersion"].string(); }));
+  });
+}
+
+void ApiActions::set_status(const kube::ObjectKey& vpa, const std::string& version,
+                            const kube::VerticalStatus& status, Callback<std::string> done) {
+  const Json patch{{"metadata", {{"resourceVersion", version}}},
+                   {"status", kube::encode_vertical_status(status)}};
+  write({"PATCH", kube::kVerticalAutoscalers.path(vpa, "status"), to_text(patch), kube::kMergePatch},
+        std::move(done));
+}
+
+void ApiActions::set_rationale(const kube::ObjectKey& vpa, const std::string& version,
+                               const kube::Rationale& rationale, Callback<std::string> done) {
+  const Json patch{{"metadata",
+                    {{"resourceVersion", version},
+                     {"annotations", {{kube::kRationaleAnnotation, kube::encode_rationale(rationale)}}}}}};
+  write({"PATCH", kube::kVerticalAutoscalers.path(vpa), to_text(patch), kube::kMergePatch}, std::move(done));
+}
+
+void ApiActions::resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) {
+  Json patch{{"metadata", {{"resourceVersion", pod.meta.resource_version}}}};
+  const auto present = kube::lasting_containers(*pod.shape);
+  for (size_t i = 0; const kube::Container* container : kube::lasting_containers(size)) {
+    const bool is_init = i >= size.containers.size();
+    if (*container == *present[i++]) continue;
+    patch["spec"][is_init ? "initContainers" : "containers"].push_back(
+        {{"name", container->name},
+         {"resources", kube::encode_requirements({container->requests, container->limits})}});
+  }
+  client_.send({"PATCH", kube::kPods.path(pod.meta.key, "resize"), to_text(patch), kube::kStrategicMergePatch,
+                kube::Lane::Action, "vpa"},
+               without_body(done));
+}
+
+void ApiActions::evict(const kube::Pod& pod, Callback<> done) {
+  const Json eviction{{"apiVersion", "policy/v1"},
+                      {"kind", "Eviction"},
+                      {"metadata", {{"name", pod.meta.key.name}, {"namespace", pod.meta.key.ns}}},
+                      {"deleteOptions", {{"preconditions", {{"uid", pod.meta.uid}}}}}};
+  client_.send({.method = "POST",
+                .path = kube::kPods.path(pod.meta.key, "eviction"),
+                .body = to_text(eviction),
+                .lane = kube::Lane::Action,
+                .flow = "vpa"},
+               without_body(done));
+}
+
+void ApiActions::get_history(const kube::ObjectKey& vpa, Callback<std::optional<kube::UsageHistory>> done) {
+  const auto decode = [](JsonView object) { return std::optional(kube::decode_usage_history(object)); };
+  get_if_there(client_, kube::kUsageHistories.path(vpa), decode, done);
+}
+
+void ApiActions::get_checkpoint(const kube::ObjectKey& vpa, const std::string& container,
+                                Callback<std::optional<Usage>> done) {
+  const kube::ObjectKey key{vpa.ns, vpa.name + "-" + container};
+  const auto decode = [key, container](JsonView object) -> std::optional<Usage> {
+    // The name is ambiguous: a-b-c is container c of a-b, and container b-c of a.
+    if (object["spec"]["containerName"].view() != container) return std::nullopt;
+    Result<Usage> usage = try_decode([&] { return Usage::from_checkpoint(object["status"]); });
+    if (usage) return std::move(*usage);
+    log::warning("cannot import a checkpoint", {{"object", key.text()}, {"error", usage.error().message}});
+    return std::nullopt;
+  };
+  get_if_there(client_, kube::kVerticalCheckpoints.path(key), decode, done);
+}
+
+void ApiActions::get_lease_renewal(const kube::ObjectKey& lease, Callback<std::optional<Time>> done) {
+  const auto decode = [](JsonView object) { return object["spec"]["renewTime"].time(); };
+  get_if_there(client_, kube::kLeases.path(lease), decode, done);
+}
+
+void ApiActions::save_history(const kube::UsageHistory& history, const std::vector<Owner>& owners,
+                              Callback<std::string> done) {
+  Json object = kube::encode_usage_history(history);
+  for (const auto& [owner, uid] : owners) {
+    object["metadata"]["ownerReferences"].push_back(
+        {{"apiVersion", owner.api_version}, {"kind", owner.kind}, {"name", owner.name}, {"uid", uid}});
+  }
+  const kube::ObjectKey& key = history.meta.key;
+  const bool exists = !history.meta.resource_version.empty();
+  if (exists) object["metadata"]["resourceVersion"] = history.meta.resource_version;
+  write({exists ? "PUT" : "POST", kube::kUsageHistories.path({key.ns, exists ? key.name : ""}),
+         to_text(object)},
+        std::move(done));
+}
+
+}  // namespace headroom::vpa

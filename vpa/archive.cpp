@@ -1,0 +1,189 @@
+#include "vpa/archive.h"
+
+#include <algorithm>
+
+#include "base/http/message.h"
+#include "base/log.h"
+
+namespace headroom::vpa {
+namespace {
+
+constexpr Duration kSaveEvery = 15min;
+constexpr Duration kGapWorthFilling = 1h;
+
+std::string workload_name(const kube::VerticalAutoscaler& vpa) {
+  return vpa.spec.target.kind + "/" + vpa.spec.target.name;
+}
+
+bool is_from_newer_release(const kube::UsageHistory& history) {
+  const auto is_newer = [](const auto& container) { return Usage::has_newer_version(container.second); };
+  return history.version > kube::UsageHistory::kVersion || std::ranges::any_of(history.containers, is_newer);
+}
+
+}  // namespace
+
+void Archive::load(const VpaPtr& vpa, std::vector<std::string> containers, Task done) {
+  if (stage_ != Stage::Empty) return;
+  stage_ = Stage::Loading;
+  const Task finish = [this, vpa, then = std::move(done)] {
+    if (learner_.usage().empty() && !has_other_workload_ && !vpa->status.recommendation.empty())
+      floor_until_ = context_.loop.now() + 24h;
+    stage_ = Stage::Loaded;
+    load_error_.clear();
+    then();
+  };
+  const auto on_read = [this, vpa, names = std::move(containers), finish](const auto& stored) {
+    if (!stored) {
+      fail_to_load(stored.error());
+      return;
+    }
+    if (*stored) take(**stored, *vpa);
+    import_checkpoints(vpa,
+                       learner_.usage().empty() && !has_other_workload_ ? names : std::vector<std::string>(),
+                       [this, vpa, finish] { load_past(vpa, finish); });
+  };
+  context_.actions.get_history(vpa->meta.key, lifetime_.guard(on_read));
+}
+
+void Archive::fail_to_load(const Error& error) {
+  stage_ = Stage::Empty;
+  load_error_ = error.message;
+}
+
+void Archive::take(const kube::UsageHistory& stored, const kube::VerticalAutoscaler& vpa) {
+  version_ = stored.meta.resource_version;
+  is_from_newer_release_ = is_from_newer_release(stored);
+  if (is_from_newer_release_) {
+    log::warning(
+        "a UsageHistory is from a newer Headroom, so it is left alone and usage is learned in memory only",
+        {{"object", stored.meta.key.text()}});
+    return;
+  }
+  has_other_workload_ = stored.damage.empty() && stored.workload != workload_name(vpa);
+  if (has_other_workload_) return;
+  saved_ = stored.saved;
+  floor_until_ = stored.floor_until;
+  const std::string damage = join(learner_.restore(stored), "; ");
+  if (damage.empty()) return;
+  floor_until_ = context_.loop.now() + 24h;
+  log::warning("a UsageHistory is damaged, so usage is learned again",
+               {{"object", stored.meta.key.text()}, {"error", damage}});
+}
+
+void Archive::import_checkpoints(const VpaPtr& vpa, std::vector<std::string> containers, const Task& done) {
+  // They are taken all together or not at all, so that a failure leaves the rest to be tried again.
+  const auto found = std::make_shared<std::map<std::string, Usage>>();
+  const auto awaited = std::make_shared<size_t>(containers.size());
+  if (containers.empty()) done();
+  for (std::string& name : containers) {
+    const auto on_read = [this, vpa, name, found, awaited, done](const Result<std::optional<Usage>>& usage) {
+      if (*awaited == 0) return;
+      if (!usage) {
+        *awaited = 0;
+        fail_to_load(usage.error());
+        return;
+      }
+      if (*usage) found->emplace(name, **usage);
+      if (--*awaited > 0) return;
+      for (const auto& [container, past] : *found) {
+        learner_.add_past(container, past);
+        log::info("imported a checkpoint", {{"vpa", vpa->meta.key.text()}, {"container", container}});
+      }
+      done();
+    };
+    context_.actions.get_checkpoint(vpa->meta.key, name, lifetime_.guard(on_read));
+  }
+}
+
+void Archive::load_past(const VpaPtr& vpa, const Task& done) {
+  if (!context_.load_past || (!past_due_ && context_.loop.now() - saved_ < kGapWorthFilling)) {
+    done();
+    return;
+  }
+  past_due_ = Time::max();
+  const auto on_loaded = [this, vpa, done](const Result<PastUsage>& past) {
+    past_due_.reset();
+    if (past) {
+      // Where another metric stands in, the container's own usage is what its owner did not want.
+      const auto stand_ins = parse_usage_metrics(vpa->usage_metrics).value_or(std::vector<UsageMetric>());
+      for (const auto& [container, its] : *past) {
+        if (std::ranges::count(stand_ins, container, &UsageMetric::container) == 0)
+          learner_.add_past(container, its.usage);
+      }
+      for (const Coupling& coupling : context_.directory.couplings_of(*vpa))
+        learner_.add_past(coupling, *past);
+    } else {
+      past_due_ = context_.loop.now() + (10 * context_.period);
+      log::warning("cannot load a workload's past usage; retrying later",
+                   {{"vpa", vpa->meta.key.text()}, {"error", past.error().message}});
+    }
+    done();
+  };
+  context_.load_past(vpa->meta.key.ns, vpa->spec.target, lifetime_.guard(on_loaded));
+}
+
+void Archive::catch_up(const VpaPtr& vpa) {
+  if (past_due_ && *past_due_ <= context_.loop.now()) load_past(vpa, [] {});
+}
+
+bool Archive::save_is_due() const {
+  return loaded() && std::chrono::abs(context_.loop.now() - saved_) >= kSaveEvery;
+}
+
+void Archive::save(const kube::VerticalAutoscaler& vpa, const std::optional<Actions::Owner>& workload,
+                   Task done) {
+  const Time now = context_.loop.now();
+  saved_ = now;
+  if (is_from_newer_release_ || now < next_save_ || learner_.usage().empty()) {
+    done();
+    return;
+  }
+  kube::UsageHistory history{
+      .meta = {vpa.meta.key}, .saved = now, .floor_until = floor_until_, .workload = workload_name(vpa)};
+  learner_.save_into(history);
+  // With both as owners, it outlives either being deleted and applied again.
+  std::vector<Actions::Owner> owners{
+      {{kube::kVerticalAutoscalers.api_version(), kube::kVerticalAutoscalers.kind, vpa.meta.key.name},
+       vpa.meta.uid}};
+  if (workload) owners.push_back(*workload);
+  write(std::move(history), owners, 2, std::move(done));
+}
+
+void Archive::write(kube::UsageHistory history, const std::vector<Actions::Owner>& owners, int attempts,
+                    const Task& done) {
+  history.meta.resource_version = version_;
+  // Another replica has written or deleted it since this one read it.
+  const auto on_read_again = [=, this](const Result<std::optional<kube::UsageHistory>>& stored) {
+    if (stored) version_ = *stored ? (*stored)->meta.resource_version : "";
+    is_from_newer_release_ = stored && *stored && is_from_newer_release(**stored);
+    if (stored && !is_from_newer_release_) {
+      write(history, owners, attempts - 1, done);
+    } else {
+      done();
+    }
+  };
+  const auto on_written = [=, this](const Result<std::string>& version) {
+    const int status = version ? 0 : version.error().http_status;
+    const bool kind_is_missing = status == http::kNotFound && version_.empty();
+    if (version) {
+      version_ = *version;
+    } else if (kind_is_missing) {
+      next_save_ = context_.loop.now() + (5 * context_.period);
+      if (!std::exchange(context_.told_of_missing_kind, true)) {
+        log::info(
+            "UsageHistory objects are not available, so the VPA learns afresh after each restart; to keep "
+            "its history, apply manifests/usagehistory-crd.yaml");
+      }
+    } else if (attempts > 1 && (status == http::kConflict || status == http::kNotFound)) {
+      context_.actions.get_history(history.meta.key, lifetime_.guard(on_read_again));
+      return;
+    } else {
+      log::warning("cannot save a UsageHistory",
+                   {{"object", history.meta.key.text()}, {"error", version.error().message}});
+    }
+    done();
+  };
+  context_.actions.save_history(history, owners, lifetime_.guard(on_written));
+}
+
+}  // namespace headroom::vpa

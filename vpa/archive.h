@@ -1,0 +1,55 @@
+#pragma once
+
+#include "vpa/context.h"
+#include "vpa/learner.h"
+#include "vpa/lifetime.h"
+
+namespace headroom::vpa {
+
+// Gives one VPA's Learner its past, and keeps what it learns in a UsageHistory. The past is that object; or
+// else upstream's checkpoints; and with either, what Prometheus has.
+class Archive {
+ public:
+  Archive(Context& context, Learner& learner) : context_(context), learner_(learner) {}
+
+  // `done` runs once it has loaded. After a failure, call it again.
+  void load(const VpaPtr& vpa, std::vector<std::string> containers, Task done);
+  bool loaded() const { return stage_ == Stage::Loaded; }
+  const std::string& load_error() const { return load_error_; }
+
+  // Whether the published recommendation rests on history that could not be found.
+  bool history_was_lost() const { return context_.loop.now() < floor_until_; }
+
+  bool save_is_due() const;
+
+  // `done` runs even if it fails, since advice is better published than not.
+  void save(const kube::VerticalAutoscaler& vpa, const std::optional<Actions::Owner>& workload, Task done);
+
+  // Tries again for the past that Prometheus could not give at first.
+  void catch_up(const VpaPtr& vpa);
+
+ private:
+  enum class Stage : uint8_t { Empty, Loading, Loaded };
+
+  void take(const kube::UsageHistory& stored, const kube::VerticalAutoscaler& vpa);
+  void import_checkpoints(const VpaPtr& vpa, std::vector<std::string> containers, const Task& done);
+  void load_past(const VpaPtr& vpa, const Task& done);
+  void fail_to_load(const Error& error);
+  void write(kube::UsageHistory history, const std::vector<Actions::Owner>& owners, int attempts,
+             const Task& done);
+
+  Context& context_;
+  Learner& learner_;
+  Lifetime lifetime_;
+  Stage stage_ = Stage::Empty;
+  std::string load_error_;
+  std::string version_;  // Of the stored object, if there is one.
+  bool is_from_newer_release_ = false;
+  bool has_other_workload_ = false;
+  Time saved_;
+  Time floor_until_;
+  Time next_save_;                // The earliest, after a failure.
+  std::optional<Time> past_due_;  // When to ask Prometheus again.
+};
+
+}  // namespace headroom::vpa

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "base/loop.h"
+#include "base/pacing.h"
+#include "base/telemetry.h"
+#include "kube/events.h"
+#include "metrics-adapter/source.h"
+#include "vpa/directory.h"
+#include "vpa/fit.h"
+#include "vpa/options.h"
+#include "vpa/past_usage.h"
+#include "vpa/upstream.h"
+
+namespace headroom::vpa {
+
+// The world as the controller meets it: a real cluster, or an embedded one.
+struct World {
+  Loop& loop;
+  kube::Cluster& cluster;
+  Stores& stores;
+  placement::Planner& planner;
+  metrics::Source& metrics;
+  Actions& actions;
+  kube::EventRecorder& events;
+  Telemetry& telemetry;
+  std::function<bool()> leading;
+  std::function<bool()> has_webhook;
+
+  // What a workload used before now, if anything has kept that.
+  std::function<void(const std::string& ns, const kube::Reference& workload, Callback<PastUsage>)> load_past;
+};
+
+// Allows a minute's worth at once.
+inline TokenBucket per_minute(double rate) {
+  return {from_seconds(60 / rate), std::max<int64_t>(static_cast<int64_t>(rate), 1)};
+}
+
+// What the reconcilers of all VerticalPodAutoscalers share.
+struct Context : World, Options {
+  Context(World world, Options options) : World(std::move(world)), Options(std::move(options)) {}
+
+  Time started = loop.now();
+  Directory directory{cluster, stores};
+  Upstream upstream{loop, cluster.pods, actions};
+
+  TokenBucket disruptions = per_minute(disruptions_per_minute);
+  TokenBucket resizes = per_minute(resizes_per_minute);
+  int futile_in_a_row = 0;  // Evictions, of any workloads.
+  Time last_futile;
+  bool told_of_missing_kind = false;
+
+  Telemetry::Counter samples =
+      telemetry.counter("headroom_vpa_readings_total", "Times that a VPA's usage was read, by outcome.");
+  Telemetry::Counter updates_made = telemetry.counter(
+      "headroom_vpa_updates_total", "Pods resized, evicted, or sized as they were created.");
+  Telemetry::Counter warnings =
+      telemetry.counter("headroom_vpa_warnings_total", "Warning events, by reason.");
+
+  // Why Headroom sizes no pod at all, if that is so.
+  std::optional<Finding> only_recommends() const {
+    if (applying == Applying::Never)
+      return Finding{"OnlyRecommending", "Headroom runs with --vpa-apply=never"};
+    const auto rival = applying == Applying::Always ? std::nullopt : upstream.updater();
+    if (!rival) return std::nullopt;
+    return Finding{
+        "UpstreamUpdater",
+        fmt::format("the stock VPA's updater is running ({}), so Headroom only recommends", *rival)};
+  }
+
+  void warn(const kube::VerticalAutoscaler& vpa, const Finding& finding) const {
+    warnings({{"reason", finding.reason}});
+    events.record(kube::kVerticalAutoscalers, vpa.meta,
+                  {kube::Event::Type::Warning, finding.reason, finding.message});
+  }
+};
+
+}  // namespace headroom::vpa

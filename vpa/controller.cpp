@@ -1,0 +1,97 @@
+#include "vpa/controller.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "base/log.h"
+#include "vpa/reconciler.h"
+
+namespace headroom::vpa {
+
+Controller::Controller(World world, Options options) : context_(std::move(world), std::move(options)) {
+  // Pods first, so that those which are already there are not taken for new ones.
+  context_.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
+  context_.stores.vpas.observe([this](const VpaPtr& before, const VpaPtr& after) { on_vpa(before, after); });
+  context_.telemetry.before_scrape(
+      [this, gauge = context_.telemetry.gauge("headroom_vpa_objects", "VerticalPodAutoscalers.")] {
+        gauge({}, static_cast<double>(context_.stores.vpas.all().size()));
+      });
+}
+
+Controller::~Controller() = default;
+
+void Controller::sync_all() {
+  for (const auto& [name, ns] : namespaces_) {
+    for (const auto& [vpa, reconciler] : ns.reconcilers) reconciler->sync_soon();
+  }
+}
+
+void Controller::on_vpa(const VpaPtr& before, const VpaPtr& after) {
+  const kube::ObjectKey& key = (after ? after : before)->meta.key;
+  Namespace& ns = namespaces_[key.ns];
+  if (!after) {
+    ns.reconcilers.erase(key.name);
+    if (ns.reconcilers.empty()) namespaces_.erase(key.ns);
+    return;
+  }
+  // With a new target it starts afresh, since its history was another workload's.
+  const auto same = [](const kube::Reference& a, const kube::Reference& b) {
+    return a.kind == b.kind && a.name == b.name;
+  };
+  if (before && same(before->spec.target, after->spec.target)) {
+    ns.reconcilers.at(key.name)->update(after);
+  } else {
+    ns.reconcilers[key.name] = std::make_unique<Reconciler>(context_, after);
+  }
+  // Steps of the golden ratio spread any number of points evenly.
+  if (!ns.timer) {
+    const double phase = std::fmod(namespaces_seen_++ * std::numbers::phi, 1.0);
+    visit_after(context_.period - from_seconds(to_seconds(context_.period) * phase), ns);
+  }
+  if (!upstream_timer_) look_for_upstream();
+}
+
+void Controller::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
+  const kube::Pod& pod = *(after ? after : before);
+  const auto ns = namespaces_.find(pod.meta.key.ns);
+  if (ns == namespaces_.end()) return;
+  for (const VpaPtr& vpa : context_.directory.vpas_of(pod))
+    ns->second.reconcilers.at(vpa->meta.key.name)->on_pod(before, after);
+}
+
+void Controller::visit_after(Duration delay, Namespace& ns) {
+  ns.timer = context_.loop.after(delay, [this, &ns] {
+    visit_after(context_.period, ns);
+    for (const auto& [name, reconciler] : ns.reconcilers) reconciler->visit();
+  });
+}
+
+void Controller::look_for_upstream() {
+  upstream_timer_.reset();
+  if (namespaces_.empty()) return;
+  upstream_timer_ = context_.loop.after(context_.period, [this] { look_for_upstream(); });
+  context_.upstream.read_leases([this] { sync_all(); });
+  const std::optional<Finding> reason = context_.only_recommends();
+  const std::string message = reason ? reason->message : "";
+  if (std::exchange(told_of_upstream_, message) != message)
+    log::info(reason ? message : "the VPA sizes pods again");
+}
+
+std::optional<std::string> Controller::size_new_pod(kube::Pod& pod) {
+  const VpaPtr vpa = context_.directory.governing(pod);
+  if (!vpa || context_.only_recommends()) return std::nullopt;
+  kube::PodShape sized =
+      size_pod(*pod.shape, vpa->spec, vpa->status.recommendation, context_.directory.rules_for(pod));
+  if (sized == *pod.shape) return std::nullopt;
+  // Another recommender's target, or one pod of a DaemonSet, has not been checked against the nodes.
+  const bool strands_it = !context_.larger_nodes_come && outgrown_room(context_.planner, pod, sized) &&
+                          !outgrown_room(context_.planner, pod, *pod.shape);
+  if (strands_it) return std::nullopt;
+  std::string change =
+      fmt::format("Pod resources updated by {}: {}", vpa->meta.key.name, describe_change(*pod.shape, sized));
+  pod.shape = std::move(sized);
+  context_.updates_made({{"how", "admitted"}});
+  return change;
+}
+
+}  // namespace headroom::vpa

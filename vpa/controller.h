@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "vpa/context.h"
+
+namespace headroom::vpa {
+
+class Reconciler;
+
+// Serves every VerticalPodAutoscaler in the caches, which must have synced.
+class Controller {
+ public:
+  Controller(World world, Options options);
+  Controller(const Controller&) = delete;
+  Controller& operator=(const Controller&) = delete;
+  ~Controller();
+
+  // For when this replica becomes the leader.
+  void sync_all();
+
+  // Sizes a pod that is being created, from the caches alone. If that changes it, it says who did what.
+  std::optional<std::string> size_new_pod(kube::Pod& pod);
+
+ private:
+  // A namespace's objects are visited together, so that one request can fetch their metrics.
+  struct Namespace {
+    std::map<std::string, std::unique_ptr<Reconciler>> reconcilers;
+    Handle timer;
+  };
+
+  void on_vpa(const VpaPtr& before, const VpaPtr& after);
+  void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
+  void visit_after(Duration delay, Namespace& ns);
+  void look_for_upstream();
+
+  Context context_;
+  std::map<std::string, Namespace> namespaces_;
+  int namespaces_seen_ = 0;
+  Handle upstream_timer_;
+  std::string told_of_upstream_;
+};
+
+}  // namespace headroom::vpa

@@ -1,0 +1,43 @@
+#include "vpa/decision/demand.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headroom::vpa {
+
+void Demand::add(Time time, double per_pod, int32_t pods) {
+  constexpr Duration kKeptFor = 8 * 24h;
+  per_pod_now_ = per_pod;
+  const Time start = std::chrono::floor<std::chrono::hours>(time);
+  if (hours_.empty() || hours_.back().start != start) {
+    // Those from the future are of a clock that has since been set right.
+    std::erase_if(hours_,
+                  [&](const auto& hour) { return hour.start <= start - kKeptFor || hour.start > start; });
+    if (hours_.empty() || hours_.back().start != start) hours_.push_back({start});
+  }
+  kube::DemandHour& hour = hours_.back();
+  const double total = per_pod * pods;
+  ++hour.samples;
+  hour.peak = std::max(hour.peak, total);
+  hour.mean += (total - hour.mean) / hour.samples;
+  hour.mean_per_pod += (per_pod - hour.mean_per_pod) / hour.samples;
+}
+
+void Demand::fill_from(const Demand& other) {
+  std::vector<kube::DemandHour> all;
+  std::ranges::set_union(hours_, other.hours_, std::back_inserter(all), {}, &kube::DemandHour::start,
+                         &kube::DemandHour::start);
+  hours_ = std::move(all);
+}
+
+double Demand::quantile(double kube::DemandHour::* figure, double share) const {
+  if (hours_.empty()) return 0;
+  std::vector<double> figures;
+  figures.reserve(hours_.size());
+  for (const kube::DemandHour& hour : hours_) figures.push_back(hour.*figure);
+  const auto nth = figures.begin() + std::lround(share * static_cast<double>(figures.size() - 1));
+  std::ranges::nth_element(figures, nth);
+  return *nth;
+}
+
+}  // namespace headroom::vpa

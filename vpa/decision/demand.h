@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kube/objects/usage_history.h"
+
+namespace headroom::vpa {
+
+// What all of a workload's pods use of one resource, hour by hour for eight days. Under an HPA, one pod's use
+// only echoes its request. The total is the one figure that neither autoscaler moves.
+class Demand {
+ public:
+  Demand() = default;
+  explicit Demand(std::vector<kube::DemandHour> hours) : hours_(std::move(hours)) {}
+
+  void add(Time time, double per_pod, int32_t pods);
+
+  // Takes the hours that this lacks.
+  void fill_from(const Demand& other);
+
+  // Until the next sample.
+  void lose_sight() { per_pod_now_.reset(); }
+
+  const std::vector<kube::DemandHour>& hours() const { return hours_; }
+  std::optional<double> per_pod_now() const { return per_pod_now_; }
+
+  // Over the hours, with `share` from 0 to 1. It is 0 if there are none.
+  double quantile(double kube::DemandHour::* figure, double share) const;
+
+ private:
+  std::vector<kube::DemandHour> hours_;  // Oldest first.
+  std::optional<double> per_pod_now_;
+};
+
+}  // namespace headroom::vpa

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "kube/objects/disruption_budget.h"
+#include "vpa/decision/amounts.h"
+#include "vpa/decision/coupling.h"
+#include "vpa/decision/sizing.h"
+
+namespace headroom::vpa {
+
+struct UpdateSettings {
+  int32_t min_replicas = 2;
+  double tolerance = 0.25;  // The share of a workload's replicas that may be down, or resizing, at once.
+  Duration longest_deferral = 5min;
+};
+
+// One workload, as the updater finds it.
+struct Situation {
+  const kube::VerticalAutoscaler& vpa;
+  std::vector<kube::PodPtr> pods;  // Neither finished nor being deleted.
+  int32_t replicas = 0;            // As many as it should have.
+  Time now;
+  UpdateSettings settings;
+  std::vector<std::shared_ptr<const kube::DisruptionBudget>> budgets;
+  std::vector<Coupling> couplings;
+  std::set<std::string> not_resizable;  // The uids of pods whose resize the API server refused.
+  std::optional<Finding> no_evictions;  // Why there may be none at present.
+  std::function<Rules(const kube::Pod&)> rules_for;
+
+  // Why a pod of this size would find no node, if that one were gone.
+  std::function<std::optional<std::string>(const kube::Pod&, const kube::PodShape&)> misfit;
+};
+
+struct Update {
+  enum class Kind : uint8_t { Resize, ResizeWithRestart, Evict };
+
+  Kind kind = Kind::Resize;
+  kube::PodPtr pod;
+  kube::PodShape size;
+  std::string why;
+};
+
+struct Plan {
+  std::vector<Update> updates;      // The most urgent first. At most one of them disrupts a pod.
+  int32_t outdated = 0;             // Pods that do not yet run at the size that they should.
+  std::optional<Finding> obstacle;  // For the most urgent pod that must wait.
+};
+
+// Which pods to resize or evict now.
+Plan plan_updates(const Situation& situation);
+
+}  // namespace headroom::vpa

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "vpa/decision/amounts.h"
+#include "vpa/decision/coupling.h"
+#include "vpa/decision/sizing.h"
+#include "vpa/recommender/advice.h"
+
+namespace headroom::vpa {
+
+// All that a recommendation for one VerticalPodAutoscaler rests on.
+struct Evidence {
+  const kube::VerticalAutoscaler& vpa;
+  const kube::PodShape& pod;  // The newest one. Only its containers are advised.
+  const std::vector<kube::PodPtr>& all_pods;
+  const std::map<std::string, Usage>& usage;
+  Settings settings;
+  std::vector<Coupling> couplings;
+  Pace pace = Pace::Step;
+  Rules rules;  // With one replica's share of the quota.
+
+  // The room of the largest node, for a pod that no node could hold.
+  std::function<std::optional<kube::ResourceList>(const kube::PodShape&)> outgrown_room;
+  bool larger_nodes_come = false;
+  bool history_was_lost =
+      false;  // Then what is published rests on more than `usage` does, and is not lowered.
+};
+
+struct Proposal {
+  kube::Recommendation recommendation;
+  kube::Rationale rationale;
+  std::optional<Finding> limit;  // What keeps pods from the size that they need.
+};
+
+// Each container's advice, made to suit its policy, its limit, any HPA, the nodes and the quota.
+Proposal propose(const Evidence& evidence);
+
+// Whether it is far enough from what the object has to be worth a write. Any rise in memory is.
+bool is_news(const Proposal& proposal, const kube::VerticalAutoscaler& vpa);
+
+}  // namespace headroom::vpa

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "metrics-adapter/source.h"
+#include "vpa/decision/usage_metrics.h"
+
+namespace headroom::vpa {
+
+// A metric that stands in for a container's usage, in cores or bytes.
+struct StandIn {
+  UsageMetric metric;
+  metrics::ByPod<kube::Quantity> by_pod;  // Of a Pods metric.
+  std::optional<double> for_all;          // Of any other.
+
+  std::optional<double> of(const std::string& pod) const;
+};
+
+struct Readings {
+  metrics::ByPod<metrics::PodUsage> usage;  // Null if it could not be read.
+  std::vector<StandIn> stand_ins;
+  std::string error;  // Of one that failed.
+};
+
+// `replicas` divide a metric that is a total.
+void gather(metrics::Source& source, const metrics::PodScope& pods, int32_t replicas,
+            const std::vector<UsageMetric>& stand_ins, std::function<void(const Readings&)> done);
+
+}  // namespace headroom::vpa

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "vpa/decision/plan.h"
+#include "vpa/recommender/policy.h"
+
+namespace headroom::vpa {
+
+enum class Applying : uint8_t { UnlessUpstreamDoes, Always, Never };
+
+struct Options {
+  Settings recommender;
+  std::string recommender_name = "headroom";  // It also serves the objects that name none.
+  Duration period = 1min;
+  Applying applying = Applying::UnlessUpstreamDoes;
+  UpdateSettings updates;
+  double disruptions_per_minute = 10;
+  double resizes_per_minute = 600;
+  bool larger_nodes_come = false;
+  bool heed_hpas = true;  // Off, it shows what the stock VPA does to an HPA.
+};
+
+}  // namespace headroom::vpa

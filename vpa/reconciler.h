@@ -1,0 +1,63 @@
+#pragma once
+
+#include "vpa/archive.h"
+#include "vpa/decision/propose.h"
+#include "vpa/report.h"
+#include "vpa/updater.h"
+
+namespace headroom::vpa {
+
+// Serves one VerticalPodAutoscaler. Every replica learns; the leader publishes, and updates pods.
+class Reconciler {
+ public:
+  Reconciler(Context& context, VpaPtr vpa);
+
+  void update(VpaPtr vpa);
+  void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
+
+  // Once a period: reads usage, and then syncs.
+  void visit();
+  void sync_soon();
+
+ private:
+  bool is_ours() const;
+  bool yields_status();
+  Result<Workload> find_workload();
+  std::vector<Coupling> couplings();
+
+  void read_usage(const Workload& workload);
+  void learn_of_kills();
+  void sync();
+  std::optional<Proposal> advise(const Workload& workload, Report& report);
+  Evidence evidence(const Workload& workload);
+  void update_pods(const Workload& workload, Report& report);
+  void publish(const kube::VerticalStatus& status, const std::optional<kube::Rationale>& rationale);
+  void on_written(const Result<std::string>& version);
+
+  Context& context_;
+  VpaPtr vpa_;
+  Result<std::vector<UsageMetric>> stand_ins_;
+  Learner learner_;
+  Archive archive_{context_, learner_};
+  Updater updater_;
+  Lifetime lifetime_;
+
+  kube::PodPtr newest_;  // It stays when it has gone, as a CronJob's pods do.
+  std::vector<std::pair<kube::PodPtr, kube::OomKill>> kills_;  // Until the history has loaded.
+  std::string usage_error_;
+  int readings_ = 0;
+  int advice_due_at_ = 0;  // In readings.
+  bool reading_ = false;
+  bool advised_ = false;       // What is published has been checked against what this process knows.
+  bool must_publish_ = false;  // Even if the advice has hardly moved.
+  bool must_save_ = false;
+  Time last_step_;  // Of a request that an HPA divides by.
+
+  bool writing_ = false;
+  std::set<std::string> outdated_versions_;  // It rests while the cache shows one of these.
+  bool yielding_ = false;
+  Handle sync_timer_;
+  Handle visit_timer_;
+};
+
+}  // namespace headroom::vpa

@@ -1,0 +1,46 @@
+#include "vpa/report.h"
+
+#include <algorithm>
+
+namespace headroom::vpa {
+
+void Report::recommend(const kube::Recommendation& recommendation, const kube::Rationale& rationale) {
+  status_.recommendation = recommendation;
+  std::vector<std::string> lines;
+  std::optional<Finding> caution;
+  for (const auto& [container, why] : rationale) {
+    for (const auto& [resource, reason] : why.reasons)
+      lines.push_back(
+          fmt::format("{} {} (confidence {:.2f}): {}", container, resource, why.confidence, reason));
+    if (!why.caution.empty() && !caution)
+      caution = {"ShortHistory", fmt::format("{}: {}", container, why.caution)};
+  }
+  flag(kLowConfidence, caution);
+  if (recommendation.empty()) {
+    set(kRecommendationProvided, false, {"NoUsage", "no usage is known yet of a container that it controls"});
+  } else {
+    set(kRecommendationProvided, true, {"Recommended", join(lines, "\n")});
+  }
+}
+
+// The time is that of the reason, which says more than the status does.
+void Report::set(std::string_view type, bool holds, const Finding& finding) {
+  std::vector<kube::Condition>& conditions = status_.conditions;
+  auto condition = std::ranges::find(conditions, type, &kube::Condition::type);
+  if (condition == conditions.end()) condition = conditions.insert(conditions.end(), {std::string(type)});
+  const std::string status = holds ? "True" : "False";
+  const bool lasts = condition->status == status && condition->reason == finding.reason;
+  *condition = {condition->type, status, finding.reason, finding.message,
+                lasts ? condition->since : std::chrono::floor<std::chrono::seconds>(now_)};
+}
+
+void Report::flag(std::string_view type, const std::optional<Finding>& finding) {
+  if (finding) {
+    set(type, true, *finding);
+  } else {
+    std::erase_if(status_.conditions,
+                  [&](const kube::Condition& condition) { return condition.type == type; });
+  }
+}
+
+}  // namespace headroom::vpa

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "kube/objects/vertical_autoscaler.h"
+#include "vpa/decision/amounts.h"
+
+namespace headroom::vpa {
+
+// The first five are upstream's.
+constexpr std::string_view kRecommendationProvided = "RecommendationProvided";
+constexpr std::string_view kLowConfidence = "LowConfidence";
+constexpr std::string_view kNoPodsMatched = "NoPodsMatched";
+constexpr std::string_view kFetchingHistory = "FetchingHistory";
+constexpr std::string_view kConfigUnsupported = "ConfigUnsupported";
+constexpr std::string_view kUsageUnavailable = "UsageUnavailable";
+constexpr std::string_view kRecommendationLimited = "RecommendationLimited";
+constexpr std::string_view kPodsUpToDate = "PodsUpToDate";
+
+// Builds a status from the last one. A condition that is not mentioned stays as it was.
+class Report {
+ public:
+  Report(kube::VerticalStatus last, Time now) : status_(std::move(last)), now_(now) {}
+
+  void recommend(const kube::Recommendation& recommendation, const kube::Rationale& rationale);
+  void set(std::string_view type, bool holds, const Finding& finding);
+
+  // For the conditions that are there only while they are true.
+  void flag(std::string_view type, const std::optional<Finding>& finding);
+
+  const kube::VerticalStatus& status() const { return status_; }
+
+ private:
+  kube::VerticalStatus status_;
+  Time now_;
+};
+
+}  // namespace headroom::vpa

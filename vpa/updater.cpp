@@ -1,0 +1,220 @@
+#include "vpa/updater.h"
+
+#include "base/http/message.h"
+#include "base/log.h"
+#include "vpa/decision/need.h"
+#include "vpa/report.h"
+
+namespace headroom::vpa {
+namespace {
+
+using kube::Event;
+
+constexpr Duration kLongestCacheLag = 1min;
+constexpr Duration kLongestWaitForReplacement = 10min;
+constexpr Duration kPauseAfterFutility = 6h;
+constexpr int kFutileBeforeAllStop = 3;
+constexpr const char* kFutile = "EvictionChangedNothing";
+
+// It objects to the resize itself, or does not serve resizes. A lack of quota may pass.
+bool rules_out_resizing(const Error& error) {
+  constexpr std::array kStatuses{400, http::kNotFound, 405, 422};
+  return std::ranges::count(kStatuses, error.http_status) > 0;
+}
+
+}  // namespace
+
+// The pause after a futile eviction is in the status, so that it outlasts a restart.
+Updater::Updater(Context& context, const kube::VerticalAutoscaler& vpa, Task wake)
+    : context_(context), wake_(std::move(wake)) {
+  const kube::Condition* condition = vpa.status.condition(kPodsUpToDate);
+  if (condition != nullptr && condition->reason == kFutile) futile_since_ = condition->since;
+}
+
+std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload,
+                                     std::vector<Coupling> couplings) {
+  const Time now = context_.loop.now();
+  if (const auto reason = context_.only_recommends()) {
+    announce(*vpa, reason);
+    return Progress{false, *reason};
+  }
+  std::erase_if(written_, [&](const auto& entry) { return now - entry.second.time > kLongestCacheLag; });
+  if (!written_.empty() || !context_.upstream.has_read_leases()) return std::nullopt;
+  if (const VpaPtr other = workload.pods.empty() ? vpa : context_.directory.governing(*workload.pods[0]);
+      other && other->meta.key != vpa->meta.key) {
+    return Progress{false,
+                    {"AnotherVpa", fmt::format("the older VPA {} sizes these pods", other->meta.key.name)}};
+  }
+
+  Situation situation = survey(vpa, workload);
+  situation.couplings = std::move(couplings);
+  Plan plan = plan_updates(situation);
+  busy_ = plan.outdated > 0;
+  for (const Update& update : plan.updates) {
+    if (auto obstacle = carry_out(vpa, update)) plan.obstacle = std::move(obstacle);
+  }
+  announce(*vpa, plan.obstacle);
+  if (plan.outdated == 0)
+    return Progress{true, {"UpToDate", "no pod is far enough from the target to be updated"}};
+  return Progress{false, plan.obstacle.value_or(
+                             Finding{"Updating", fmt::format("{} of {} pods are still to get their new size",
+                                                             plan.outdated, workload.pods.size())})};
+}
+
+Situation Updater::survey(const VpaPtr& vpa, const Workload& workload) {
+  const auto misfit = [this, vpa](const kube::Pod& pod,
+                                  const kube::PodShape& size) -> std::optional<std::string> {
+    std::optional<std::string> why = vpa::misfit(context_.planner, pod, size);
+    if (!why || !context_.larger_nodes_come) return why;
+    context_.warn(*vpa,
+                  {"NeedsNewNode", fmt::format("the replacement of {} must wait for a node autoscaler: {}",
+                                               pod.meta.key.name, *why)});
+    return std::nullopt;
+  };
+  return {.vpa = *vpa,
+          .pods = workload.pods,
+          .replicas = workload.replicas,
+          .now = context_.loop.now(),
+          .settings = context_.updates,
+          .budgets = context_.directory.budgets_in(vpa->meta.key.ns),
+          .not_resizable = not_resizable_,
+          .no_evictions = bar_to_evictions(),
+          .rules_for = [this](const kube::Pod& pod) { return context_.directory.rules_for(pod, {&pod}); },
+          .misfit = misfit};
+}
+
+std::optional<Finding> Updater::bar_to_evictions() {
+  const Time now = context_.loop.now();
+  if (eviction_ && now - eviction_->time > kLongestWaitForReplacement) eviction_.reset();
+  if (futile_since_ && now - *futile_since_ > kPauseAfterFutility) futile_since_.reset();
+  if (!context_.has_webhook()) {
+    return Finding{"NoWebhook",
+                   "no pod is evicted, since nothing would size its replacement; run Headroom with "
+                   "--https-address, and apply manifests/webhook.yaml"};
+  }
+  if (futile_since_) {
+    return Finding{kFutile,
+                   "an evicted pod came back without its new size, so evictions have stopped; check that "
+                   "the API server reaches Headroom's webhook"};
+  }
+  if (context_.futile_in_a_row >= kFutileBeforeAllStop && now - context_.last_futile < kPauseAfterFutility)
+    return Finding{"WebhookFailing",
+                   "the last evictions of other workloads changed nothing, so all have stopped"};
+  if (eviction_) return Finding{"Updating", "waiting for the replacement of an evicted pod"};
+  if (context_.disruptions.wait(context_.loop.uptime()) > Duration::zero())
+    return Finding{"RateLimited", "waiting its turn under --vpa-disruptions-per-minute"};
+  return std::nullopt;
+}
+
+std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& update) {
+  const Time now = context_.loop.now();
+  if (now < retry_at_) return refusal_;
+  const bool disrupts = update.kind != Update::Kind::Resize;
+  if (!(disrupts ? context_.disruptions : context_.resizes).take(context_.loop.uptime())) {
+    return Finding{"RateLimited", fmt::format("waiting its turn under --vpa-{}-per-minute",
+                                              disrupts ? "disruptions" : "resizes")};
+  }
+  const kube::Pod& pod = *update.pod;
+  written_[pod.meta.uid] = {pod.meta.resource_version, now};
+  if (update.kind == Update::Kind::Evict) {
+    eviction_ = {vpa, now};
+    context_.actions.evict(
+        pod, lifetime_.guard([=, this](const Result<>& done) { on_evicted(vpa, update, done); }));
+  } else {
+    resizing_[pod.meta.uid] = update.why;
+    context_.actions.resize(pod, update.size, lifetime_.guard([=, this](const Result<>& done) {
+      on_resized(vpa, update, done);
+    }));
+  }
+  return std::nullopt;
+}
+
+void Updater::on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome) {
+  if (outcome) return;
+  const kube::ObjectMeta& pod = update.pod->meta;
+  resizing_.erase(pod.uid);
+  if (outcome.error().http_status == http::kConflict)
+    return;  // The pod has changed, which the cache will show.
+  written_.erase(pod.uid);
+  const Finding refusal{"ResizeRefused",
+                        fmt::format("cannot resize {}: {}", pod.key.name, outcome.error().message)};
+  if (rules_out_resizing(outcome.error())) {
+    not_resizable_.insert(pod.uid);
+    context_.warn(*vpa, refusal);
+  } else {
+    refusal_ = refusal;
+    retry_at_ = context_.loop.now() + context_.period;
+  }
+  wake_();
+}
+
+void Updater::on_evicted(const VpaPtr& vpa, const Update& update, const Result<>& outcome) {
+  const kube::ObjectMeta& pod = update.pod->meta;
+  if (outcome) {
+    context_.updates_made({{"how", "evicted"}});
+    log::info("evicted a pod", {{"pod", pod.key.text()}, {"why", update.why}});
+    context_.events.record(kube::kPods, pod, {Event::Type::Normal, "EvictedByVPA", update.why});
+    context_.events.record(
+        kube::kVerticalAutoscalers, vpa->meta,
+        {Event::Type::Normal, "EvictedPod", fmt::format("{}: {}", pod.key.name, update.why)});
+    return;
+  }
+  written_.erase(pod.uid);
+  if (outcome.error().is_refusal()) eviction_.reset();
+  refusal_ = {outcome.error().http_status == http::kTooManyRequests ? "DisruptionBudget" : "EvictionRefused",
+              fmt::format("cannot evict {}: {}", pod.key.name, outcome.error().message)};
+  retry_at_ = context_.loop.now() + context_.period;
+  wake_();
+}
+
+void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::PodPtr& after) {
+  const std::string& uid = (after ? after : before)->meta.uid;
+  if (const auto written = written_.find(uid);
+      written != written_.end() && (!after || after->meta.resource_version != written->second.version)) {
+    written_.erase(written);
+  }
+  if (!before) judge_new_pod(vpa, *after);
+  if (!after) {
+    resizing_.erase(uid);
+    not_resizable_.erase(uid);
+  } else if (const auto asked = resizing_.find(uid);
+             asked != resizing_.end() && before && !is_resizing(*after) &&
+             (is_resizing(*before) || before->shape != after->shape)) {
+    context_.updates_made({{"how", "resized"}});
+    log::info("resized a pod", {{"pod", after->meta.key.text()}, {"change", asked->second}});
+    context_.events.record(kube::kPods, after->meta,
+                           {Event::Type::Normal, "InPlaceResizedByVPA", asked->second});
+    resizing_.erase(asked);
+  }
+  if (busy_) wake_();
+}
+
+// The recommendation may have moved since the eviction, so a pod that suits either counts as sized.
+void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
+  if (!eviction_ && !futile_since_) return;
+  const auto is_outdated_for = [&](const kube::VerticalAutoscaler& by) {
+    const kube::PodShape sized =
+        size_pod(*pod.shape, by.spec, by.status.recommendation, context_.directory.rules_for(pod));
+    return need_of(pod, *pod.shape, sized, by, context_.loop.now()).has_value();
+  };
+  if (!is_outdated_for(*vpa) || (eviction_ && !is_outdated_for(*eviction_->vpa))) {
+    futile_since_.reset();
+    context_.futile_in_a_row = 0;
+  } else if (eviction_) {
+    futile_since_ = context_.last_futile = context_.loop.now();
+    ++context_.futile_in_a_row;
+  }
+  eviction_.reset();
+}
+
+// Waiting is no cause for a warning.
+void Updater::announce(const kube::VerticalAutoscaler& vpa, const std::optional<Finding>& obstacle) {
+  constexpr std::array<std::string_view, 5> kRoutine{"Updating", "PodsNotReady", "RateLimited",
+                                                     "EvictionRequirements", "OnlyRecommending"};
+  const std::string reason = obstacle ? obstacle->reason : "";
+  if (std::exchange(announced_, reason) == reason || !obstacle || std::ranges::count(kRoutine, reason) > 0)
+    return;
+  context_.warn(vpa, *obstacle);
+}
+
+}  // namespace headroom::vpa

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "vpa/context.h"
+#include "vpa/lifetime.h"
+
+namespace headroom::vpa {
+
+// How far a workload's pods are from their recommendation.
+struct Progress {
+  bool up_to_date = false;
+  Finding finding;
+};
+
+// Brings one workload's running pods to the size that its VPA's status recommends.
+class Updater {
+ public:
+  // `wake` asks for run() to be called soon.
+  Updater(Context& context, const kube::VerticalAutoscaler& vpa, Task wake);
+
+  // Nothing, if it is too soon to tell.
+  std::optional<Progress> run(const VpaPtr& vpa, const Workload& workload, std::vector<Coupling> couplings);
+
+  void on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::PodPtr& after);
+
+ private:
+  struct Eviction {
+    VpaPtr vpa;  // As it was then.
+    Time time;
+  };
+
+  // A pod that was written to, until the cache shows that.
+  struct Written {
+    std::string version;
+    Time time;
+  };
+
+  Situation survey(const VpaPtr& vpa, const Workload& workload);
+  std::optional<Finding> bar_to_evictions();
+  std::optional<Finding> carry_out(const VpaPtr& vpa, const Update& update);
+  void on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
+  void on_evicted(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
+  void judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod);
+  void announce(const kube::VerticalAutoscaler& vpa, const std::optional<Finding>& obstacle);
+
+  Context& context_;
+  Task wake_;
+  Lifetime lifetime_;
+  std::map<std::string, Written> written_;       // These three are by the pod's uid.
+  std::map<std::string, std::string> resizing_;  // To what, until the kubelet has done it.
+  std::set<std::string> not_resizable_;
+  std::optional<Eviction> eviction_;  // Until its replacement is seen.
+  std::optional<Time> futile_since_;
+  std::optional<Finding> refusal_;  // By the API server, which is not asked again before `retry_at_`.
+  Time retry_at_;
+  std::string announced_;
+  bool busy_ = false;  // Some pod is outdated, so a change in any may let it go on.
+};
+
+}  // namespace headroom::vpa

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "base/loop.h"
+#include "kube/store.h"
+#include "vpa/actions.h"
+
+namespace headroom::vpa {
+
+// Looks out for the stock VPA's programs, so that two never act on one pod or status.
+class Upstream {
+ public:
+  Upstream(Loop& loop, kube::Store<kube::Pod>& pods, Actions& actions);
+  Upstream(const Upstream&) = delete;
+  Upstream& operator=(const Upstream&) = delete;
+
+  // `on_change` runs if that changes what updater() says.
+  void read_leases(const Task& on_change);
+  bool has_read_leases() const;
+
+  // How it shows, if it is running.
+  std::optional<std::string> updater() const;
+  std::optional<std::string> recommender() const;
+
+ private:
+  Loop& loop_;
+  Actions& actions_;
+  std::set<kube::ObjectKey> updaters_;
+  std::set<kube::ObjectKey> recommenders_;
+  std::map<kube::ObjectKey, bool> lease_is_fresh_;
+};
+
+}  // namespace headroom::vpa

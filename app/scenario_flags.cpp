@@ -47,7 +47,8 @@ Result<kube::ObjectKey> find_workload(const simulator::Manifests& manifests, con
   for (const Workload& workload : manifests.workloads) {
     const kube::ObjectKey& key = workload.scale.meta.key;
     all.push_back(key.text());
-    const bool implied = name.empty() && autoscaler_of(manifests, workload) != nullptr;
+    const bool implied =
+        name.empty() && (autoscaler_of(manifests, workload) != nullptr || has_vpa(manifests, key));
     if (implied || name == key.name || name == key.text()) found.push_back(key);
   }
   if (found.size() == 1) return found.front();
@@ -145,7 +146,9 @@ Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) 
     }
   }
   for (const Load& load : scenario.loads) {
-    if (!used.contains(&load))
+    const bool sizes_pods =
+        has_vpa(manifests, load.workload) && (load.metric == "cpu" || load.metric == "memory");
+    if (!used.contains(&load) && !sizes_pods)
       notes.push_back(fmt::format("no autoscaler of {} reads {}", load.workload.name, quote(load.metric)));
   }
   const auto too_large = std::ranges::find_if(

@@ -2,6 +2,7 @@
 
 #include "app/command.h"
 #include "app/scenario_flags.h"
+#include "app/vpa_flags.h"
 #include "base/files.h"
 #include "render/progress.h"
 #include "simulator/output.h"
@@ -12,7 +13,7 @@ namespace {
 using simulator::Mode;
 
 constexpr const char* kNotes =
-    R"(It runs Headroom's real HPA controller and scheduler on a virtual clock, with no cluster. With no --from it
+    R"(It runs Headroom's real HPA, VPA and scheduler on a virtual clock, with no cluster. With no --from it
 replays the last 3 days, or the later half of a shorter trace.
 
 Examples:
@@ -71,6 +72,8 @@ Action declare(Flags& flags) {
   flags.text("--html", options->html_file, "FILE", "Also write the charts to this file");
   flags.text("--title", options->title, "TEXT", "Of the charts' page");
   add_scenario_flags(flags, options->inputs);
+  flags.group("With a VerticalPodAutoscaler");
+  add_vpa_flags(flags, options->inputs.scenario.sizing);
   return [options](std::ostream& out, std::ostream& errors) { return simulate(*options, out, errors); };
 }
 

@@ -94,8 +94,10 @@ std::string findings(const simulator::Scenario& scenario, const simulator::Tuned
 
 Result<> tune(const Options& options, std::ostream& out, std::ostream& errors) {
   std::vector<std::string> notes;
-  const Result<simulator::Scenario> scenario = read_scenario(options.inputs, std::chrono::days(6), notes);
+  Result<simulator::Scenario> scenario = read_scenario(options.inputs, std::chrono::days(6), notes);
   if (!scenario) return fail(scenario.error());
+  if (!std::exchange(scenario->manifests.vpas, {}).empty())
+    notes.emplace_back("VerticalPodAutoscalers are left out, since pod-hours compare only pods of one size");
   const Result<simulator::Tuned> tuned = [&] {
     render::Progress progress(errors, "Searching");
     return simulator::tune(*scenario, options.most_unserved,

@@ -6,3 +6,9 @@ target_link_libraries(headroom_forecast_bench PRIVATE headroom_forecast)
 
 add_executable(headroom_recommendation_bench recommendation_bench.cpp)
 target_link_libraries(headroom_recommendation_bench PRIVATE headroom_vpa)
+
+add_executable(headroom_vpa_bench vpa_bench.cpp)
+target_link_libraries(headroom_vpa_bench PRIVATE headroom_tests_support)
+
+add_executable(headroom_pairing_bench pairing_bench.cpp)
+target_link_libraries(headroom_pairing_bench PRIVATE headroom_simulator headroom_tests_support)

@@ -30,6 +30,11 @@ void EmbeddedCluster::supply_nodes(const Scenario& scenario) {
     pods += std::max(workload.scale.replicas,
                      autoscaler == nullptr ? 0 : std::min(autoscaler->spec.max_replicas, kMostReplicas));
   }
+  if (!scenario.manifests.vpas.empty()) {
+    constexpr int64_t kLargestSize = 1'000'000;  // In millicores, and in mebibytes.
+    kube::raise_to(largest, {{"cpu", kube::Quantity::from_milli(kLargestSize)},
+                             {"memory", kube::Quantity::from_milli((kLargestSize * 1000) << 20)}});
+  }
   kube::ResourceList room;
   for (int i = 0; i < kPodsPerNode; ++i) kube::add_to(room, largest);
   for (int64_t i = 0; i * kPodsPerNode <= pods; ++i)

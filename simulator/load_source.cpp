@@ -31,6 +31,12 @@ std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList 
   return total;
 }
 
+double part_of_pod(const kube::PodShape& shape, size_t container, const std::string& resource) {
+  const std::optional<double> requested = pod_total(shape, &kube::Container::requests, resource);
+  return requested ? amount_of(shape.containers[container].requests, resource) / *requested
+                   : 1 / static_cast<double>(shape.containers.size());
+}
+
 LoadSource::LoadSource(Loop& loop, const Scenario& scenario, const std::list<ReplicaSet>& workloads)
     : loop_(loop), scenario_(scenario) {
   for (const ReplicaSet& set : workloads) workloads_.push_back({&set, std::make_shared<Usage>()});
@@ -51,20 +57,17 @@ double LoadSource::share(const ReplicaSet& set, const std::string& metric) const
   return 0;
 }
 
-// Containers use a resource in proportion to their requests.
-std::vector<metrics::ContainerUsage> LoadSource::usage_of_a_pod(const ReplicaSet& set) const {
+std::vector<metrics::ContainerUsage> LoadSource::usage_of_a_pod(const ReplicaSet& set,
+                                                                const kube::PodShape& size) const {
   const kube::PodShape& shape = *set.workload().pod.shape;
   std::vector<metrics::ContainerUsage> containers(shape.containers.size());
   for (const std::string resource : {"cpu", "memory"}) {
     double used = share(set, resource);
     if (resource == "cpu")
-      used = std::min(used, pod_total(shape, &kube::Container::limits, resource).value_or(used));
-    const std::optional<double> requested = pod_total(shape, &kube::Container::requests, resource);
+      used = std::min(used, pod_total(size, &kube::Container::limits, resource).value_or(used));
     for (size_t i = 0; i < containers.size(); ++i) {
-      const double part = requested ? amount_of(shape.containers[i].requests, resource) / *requested
-                                    : 1 / static_cast<double>(containers.size());
       containers[i].name = shape.containers[i].name;
-      containers[i].usage[resource] = to_quantity(used * part);
+      containers[i].usage[resource] = to_quantity(used * part_of_pod(shape, i, resource));
     }
   }
   return containers;
@@ -78,10 +81,13 @@ void LoadSource::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPo
   }
   Usage& usage = *workload->usage;
   const Time time = sampled_at();
-  const std::vector<metrics::ContainerUsage> containers = usage_of_a_pod(*workload->set);
+  std::vector<metrics::ContainerUsage> containers;
+  const kube::PodShape* size = nullptr;
   if (usage.size() > 2 * workload->set->members().size()) usage.clear();
   for (const ReplicaSet::Member& member : workload->set->members()) {
     if (!member.pod->serving() || member.pod->ready_changed > time) continue;
+    if (std::exchange(size, &*member.pod->shape) != &*member.pod->shape)
+      containers = usage_of_a_pod(*workload->set, *size);
     metrics::PodUsage& sample = usage[member.pod->meta.key.name];
     sample.time = time;
     sample.containers = containers;

@@ -33,7 +33,8 @@ class LoadSource final : public metrics::Source {
 
   Measured* measured(const metrics::PodScope& pods);
   double share(const ReplicaSet& set, const std::string& metric) const;
-  std::vector<metrics::ContainerUsage> usage_of_a_pod(const ReplicaSet& set) const;
+  std::vector<metrics::ContainerUsage> usage_of_a_pod(const ReplicaSet& set,
+                                                      const kube::PodShape& size) const;
   kube::Quantity total(const std::string& ns, const kube::MetricId& metric) const;
   Time sampled_at() const { return loop_.now() - scenario_.metric_delay; }
 
@@ -45,5 +46,8 @@ class LoadSource final : public metrics::Source {
 // The sum over its containers, or nothing if one of them has none.
 std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList kube::Container::* amounts,
                                 const std::string& resource);
+
+// Containers use a resource in proportion to their requests in the template.
+double part_of_pod(const kube::PodShape& shape, size_t container, const std::string& resource);
 
 }  // namespace headroom::simulator

@@ -18,6 +18,7 @@ enum class Role : uint8_t {
   Node,
   Hpa,
   Autoscaler,
+  Vpa,
   Workload,
   Other,
   ReplicaSet,
@@ -30,12 +31,13 @@ struct Kind {
   Role role;
 };
 
-constexpr std::array<Kind, 10> kKinds{{
+constexpr std::array<Kind, 11> kKinds{{
     {"LimitRange", "v1", Role::LimitRange},
     {"PriorityClass", "scheduling.k8s.io/v1", Role::PriorityClass},
     {"Node", "v1", Role::Node},
     {"HorizontalPodAutoscaler", "autoscaling/v2 autoscaling/v2beta2 autoscaling/v1", Role::Hpa},
     {"Autoscaler", "headroom.dev/v1alpha1", Role::Autoscaler},
+    {"VerticalPodAutoscaler", "autoscaling.k8s.io/v1", Role::Vpa},
     {"Deployment", "apps/v1", Role::Workload},
     {"StatefulSet", "apps/v1", Role::Workload},
     {"ReplicationController", "v1", Role::Workload},
@@ -96,6 +98,8 @@ class Reader {
     switch (role) {
       case Role::LimitRange:
         admission_.add_limit_range(document.ns, document.json);
+        complete(manifests_.limit_ranges.emplace_back(kube::decode_limit_range(document.json)).meta,
+                 document);
         break;
       case Role::PriorityClass:
         admission_.add_priority_class(document.json);
@@ -108,6 +112,9 @@ class Reader {
         break;
       case Role::Autoscaler:
         add_autoscaler(document, kube::AutoscalerKind::Autoscaler);
+        break;
+      case Role::Vpa:
+        add_vpa(document);
         break;
       case Role::Workload:
       case Role::Other:
@@ -178,6 +185,19 @@ class Reader {
     complete(admitted.autoscaler.meta, document);
     manifests_.autoscalers.push_back(std::move(admitted.autoscaler));
     manifests_.autoscaler_json.push_back(std::move(admitted.json));
+  }
+
+  void add_vpa(const Document& document) {
+    const JsonView spec = document.json["spec"];
+    check_fields(spec, "targetRef updatePolicy resourcePolicy recommenders");
+    check_fields(spec["updatePolicy"], "updateMode minReplicas evictionRequirements");
+    check_fields(spec["resourcePolicy"], "containerPolicies");
+    for (const JsonView policy : spec["resourcePolicy"]["containerPolicies"].items())
+      check_fields(policy, "containerName mode minAllowed maxAllowed controlledResources controlledValues");
+    kube::VerticalAutoscaler vpa = kube::decode_vertical_autoscaler(document.json);
+    if (!vpa.spec_error.empty()) throw DecodeError(vpa.spec_error);
+    complete(vpa.meta, document);
+    manifests_.vpas.push_back(std::move(vpa));
   }
 
   void add_workload(const Document& document) {

@@ -4,9 +4,11 @@
 #include <vector>
 
 #include "kube/objects/autoscaler.h"
+#include "kube/objects/limit_range.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
 #include "kube/objects/scale.h"
+#include "kube/objects/vertical_autoscaler.h"
 
 namespace headroom::simulator {
 
@@ -23,6 +25,8 @@ struct Manifests {
   std::vector<kube::Node> nodes;
   std::vector<kube::Pod> pods;  // Those that take room and belong to none of the workloads.
   std::vector<std::string> notes;
+  std::vector<kube::VerticalAutoscaler> vpas;
+  std::vector<kube::LimitRange> limit_ranges;
 };
 
 // Reads files, folders and "-" for standard input, with the API server's defaults and checks. An error names

@@ -2,6 +2,7 @@
 
 #include "base/json_writer.h"
 #include "render/html_report.h"
+#include "vpa/recommender/resource.h"
 
 namespace headroom::simulator {
 namespace {
@@ -43,15 +44,55 @@ std::string unit_of(const std::string& metric) {
   return metric == "memory" ? "bytes" : metric;
 }
 
+// A VPA's figures are in memory if the load is, and else in CPU.
+std::string request_unit(const WorkloadRun& run) {
+  return unit_of(run.metric == "memory" ? "memory" : "cpu");
+}
+
+bool has_any_vpa(const std::vector<Run>& runs) {
+  return std::ranges::any_of(runs.front().workloads, &WorkloadRun::has_vpa);
+}
+
+render::Row sizing_cells(const WorkloadRun& run, Duration period) {
+  const vpa::Resource resource = run.metric == "memory" ? vpa::Resource::Memory : vpa::Resource::Cpu;
+  const double hours = summarize(run, period).request_hours;
+  const auto [fewest, most] = std::ranges::minmax(run.rows, {}, &Row::replicas);
+  return {fmt::format("{} to {}", amount_text(resource, run.rows.front().request),
+                      amount_text(resource, run.rows.back().request)),
+          resource == vpa::Resource::Cpu ? fmt::format("{:.1f} core-hours", hours)
+                                         : fmt::format("{:.1f} GiB-hours", hours / vpa::kGibibyte),
+          fmt::format("{} to {}", fewest.replicas, most.replicas), std::to_string(run.resizes),
+          std::to_string(run.evictions)};
+}
+
+std::vector<render::Row> sizing_table(const Scenario& scenario, const std::vector<Run>& runs) {
+  std::vector<render::Row> table{
+      {"WORKLOAD", "MODE", "POD'S REQUEST", "REQUESTED", "REPLICAS", "RESIZES", "EVICTIONS"}};
+  for (size_t i = 0; i < runs.front().workloads.size(); ++i) {
+    for (const Run& run : runs) {
+      if (!run.workloads[i].has_vpa) continue;
+      render::Row& row = table.emplace_back(sizing_cells(run.workloads[i], scenario.settings.sync_period));
+      row.insert(row.begin(), {name_of(run.workloads[i].workload, run), std::string(kModes[run.mode])});
+    }
+  }
+  return table;
+}
+
+render::Chart request_chart(const WorkloadRun& run) {
+  return {"A pod's request",
+          request_unit(run),
+          {{"Request", Line::Style::Steps, series_of(run, [](const Row& row) { return row.request; })}}};
+}
+
 render::Chart demand_chart(const WorkloadRun& run) {
   render::Chart chart{
       "Demand",
       unit_of(run.metric),
       {{"Demand", Line::Style::Area, series_of(run, [](const Row& row) { return row.demand; })}}};
-  if (const std::optional<double> capacity = run.pod_capacity) {
+  if (run.pod_capacity) {
     chart.title = "Demand and capacity";
     chart.lines.push_back({"Ready capacity", Line::Style::Steps,
-                           series_of(run, [&](const Row& row) { return row.ready * *capacity; })});
+                           series_of(run, [&](const Row& row) { return run.capacity(row); })});
   }
   const auto of_forecast = [&](double forecast::Peak::* part) {
     return series_of(run, [part](const Row& row) {
@@ -100,20 +141,25 @@ render::Row summary_cells(const Summary& summary) {
 }
 
 std::string as_table(const Scenario& scenario, const std::vector<Run>& runs) {
-  return describe(scenario) + "\n\n" + render::to_table(summary_table(scenario, runs));
+  return describe(scenario) + "\n\n" + render::to_table(summary_table(scenario, runs)) +
+         (has_any_vpa(runs) ? "\n" + render::to_table(sizing_table(scenario, runs)) : "");
 }
 
 void write_csv(const std::vector<Run>& runs, std::ostream& out) {
-  out << "timestamp,workload,demand,replicas,ready,pending,unserved,forecast,mode\n";
+  const bool sized = has_any_vpa(runs);
+  out << "timestamp,workload,demand,replicas,ready,pending,unserved,forecast,mode"
+      << (sized ? ",request\n" : "\n");
   for (const Run& run : runs) {
     for (size_t i = 0; i < run.workloads.front().rows.size(); ++i) {
       for (const WorkloadRun& workload : run.workloads) {
         const Row& row = workload.rows[i];
         // Every cell is a number or a Kubernetes name, so none needs quoting.
         out << fmt::format(
-            "{},{},{:.9g},{},{},{},{:.9g},{},{}\n", format_time(row.time), name_of(workload.workload, run),
+            "{},{},{:.9g},{},{},{},{:.9g},{},{}", format_time(row.time), name_of(workload.workload, run),
             row.demand, row.replicas, row.ready, row.pending, workload.unserved(row),
             row.forecast ? fmt::format("{:.9g}", row.forecast->at_quantile) : "", kModes[run.mode]);
+        if (sized) out << (workload.has_vpa ? fmt::format(",{:.9g}", row.request) : ",");
+        out << "\n";
       }
     }
   }
@@ -139,6 +185,11 @@ std::string as_json(const Scenario& scenario, const std::vector<Run>& runs) {
                                  {"scaleEvents", summary.scale_events},
                                  {"secondsPending", to_seconds(summary.pending)},
                                  {"decisions", std::move(decisions)}});
+      if (!workload.has_vpa) continue;
+      json["results"].back()["vpa"] = {{"lastRequest", workload.rows.back().request},
+                                       {"requestHours", summary.request_hours},
+                                       {"resizes", workload.resizes},
+                                       {"evictions", workload.evictions}};
     }
   }
   return to_text(json) + "\n";
@@ -154,8 +205,9 @@ std::string as_html(const Scenario& scenario, const std::vector<Run>& runs, cons
     render::Section& section = report.sections.emplace_back();
     section.title = name_of(runs.front().workloads[i].workload, runs.front());
     section.text = "Point at a dot on the replicas for the reason of that decision.";
-    for (const auto chart_of : {demand_chart, replica_chart}) {
+    for (const auto chart_of : {demand_chart, replica_chart, request_chart}) {
       for (const Run& run : runs) {
+        if (chart_of == request_chart && !run.workloads[i].has_vpa) continue;
         render::Chart& chart = section.charts.emplace_back(chart_of(run.workloads[i]));
         if (runs.size() > 1) chart.title += fmt::format(": {}", kModes[run.mode]);
       }

@@ -37,6 +37,7 @@ void ReplicaSet::add_pod(Time created) {
   if (cluster_.pods.find(pod.meta.key)) pod.meta.key.name += "-" + lowercase(workload_.resource.kind);
   pod.meta.uid = fmt::format("{}/{}", pods_made_, scale().meta.uid);
   pod.meta.created = created;
+  if (admit) admit(pod);
   ++unplaced_;
   store(members_.emplace_back(), std::move(pod));
 }
@@ -44,9 +45,16 @@ void ReplicaSet::add_pod(Time created) {
 bool ReplicaSet::replace(const kube::Pod& pod) {
   const auto member = find(pod.meta.uid);
   if (member == members_.end()) return false;
+  ++replacements_;
   remove(member);
   add_pod(loop_.now());
   return true;
+}
+
+void ReplicaSet::resize(kube::Pod resized) {
+  ++resizes_;
+  Member& member = *find(resized.meta.uid);
+  store(member, std::move(resized));
 }
 
 void ReplicaSet::remove_pod() {
@@ -70,6 +78,7 @@ std::vector<ReplicaSet::Member>::iterator ReplicaSet::find(const std::string& ui
 
 void ReplicaSet::store(Member& member, kube::Pod pod) {
   const kube::ObjectKey key = pod.meta.key;
+  pod.meta.resource_version = std::to_string(++version_);
   cluster_.pods.put(std::move(pod));
   member.pod = cluster_.pods.find(key);
 }

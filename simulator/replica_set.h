@@ -27,6 +27,15 @@ class ReplicaSet {
   // Deletes the pod and makes another. False if it is not one of this set's.
   bool replace(const kube::Pod& pod);
 
+  // For one of this set's pods.
+  void resize(kube::Pod resized);
+
+  // The admission webhook.
+  std::function<void(kube::Pod&)> admit;
+
+  int64_t resizes() const { return resizes_; }
+  int64_t replacements() const { return replacements_; }
+
   int32_t ready() const { return ready_; }
   int32_t unplaced() const { return unplaced_; }
   int32_t ready_at(Time recently) const;
@@ -55,6 +64,8 @@ class ReplicaSet {
   std::vector<Member> members_;
   int64_t pods_made_ = 0;
   int64_t version_ = 0;
+  int64_t resizes_ = 0;
+  int64_t replacements_ = 0;
   int32_t ready_ = 0;
   int32_t unplaced_ = 0;
   std::deque<std::pair<Time, int32_t>> ready_counts_;

@@ -38,4 +38,10 @@ const kube::Autoscaler* autoscaler_of(const Manifests& manifests, const Workload
   return nullptr;
 }
 
+bool has_vpa(const Manifests& manifests, const kube::ObjectKey& workload) {
+  return std::ranges::any_of(manifests.vpas, [&](const kube::VerticalAutoscaler& vpa) {
+    return kube::ObjectKey{vpa.meta.key.ns, vpa.spec.target.name} == workload;
+  });
+}
+
 }  // namespace headroom::simulator

@@ -7,6 +7,7 @@
 #include "base/series.h"
 #include "hpa/decision/settings.h"
 #include "simulator/manifests.h"
+#include "vpa/options.h"
 
 namespace headroom::simulator {
 
@@ -31,6 +32,7 @@ struct Scenario {
   std::optional<double> pod_capacity;  // What one pod can serve, in place of what its spec implies.
   hpa::Settings settings;
   Mode mode = Mode::AsWritten;
+  vpa::Options sizing;
 };
 
 // Joined by straight lines, and level beyond its ends.
@@ -41,5 +43,6 @@ double highest_between(const Series& trace, Time from, Time to);
 bool feeds(const Load& load, const kube::MetricId& metric);
 
 const kube::Autoscaler* autoscaler_of(const Manifests& manifests, const Workload& workload);
+bool has_vpa(const Manifests& manifests, const kube::ObjectKey& workload);
 
 }  // namespace headroom::simulator

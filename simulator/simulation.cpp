@@ -4,6 +4,7 @@
 #include "hpa/report.h"
 #include "scheduler/scheduler.h"
 #include "simulator/embedded_cluster.h"
+#include "simulator/embedded_vpa.h"
 #include "simulator/load_source.h"
 
 namespace headroom::simulator {
@@ -38,6 +39,25 @@ std::optional<double> capacity_of(const Workload& workload, const kube::Autoscal
   return std::nullopt;
 }
 
+// What a pod can serve is taken to grow with its limit, or with none its request.
+void measure_size(const ReplicaSet& set, const std::string& metric, Row& row) {
+  const std::string resource = metric == "memory" ? metric : "cpu";
+  const auto size_of = [&](const kube::PodShape& shape) {
+    const auto limit = pod_total(shape, &kube::Container::limits, resource);
+    return limit ? limit : pod_total(shape, &kube::Container::requests, resource);
+  };
+  double ready_size = 0;
+  for (const ReplicaSet::Member& member : set.members()) {
+    const kube::Pod& pod = *member.pod;
+    const Shared<kube::PodShape> shape =
+        pod.allocation->by_container.empty() ? pod.shape : kube::running_shape(pod);
+    row.request += pod_total(*shape, &kube::Container::requests, resource).value_or(0) / row.replicas;
+    ready_size += pod.serving() ? size_of(*shape).value_or(0) : 0;
+  }
+  const std::optional<double> written = size_of(*set.workload().pod.shape);
+  if (written && row.ready > 0 && metric == resource) row.growth = ready_size / row.ready / *written;
+}
+
 class Simulation {
  public:
   explicit Simulation(const Scenario& scenario)
@@ -63,6 +83,7 @@ class Simulation {
           {&set,
            &*load,
            {load->workload, load->metric, scenario.pod_capacity ? scenario.pod_capacity : implied}});
+      followed_.back().run.has_vpa = has_vpa(scenario.manifests, load->workload);
     }
   }
 
@@ -83,6 +104,9 @@ class Simulation {
     if (scenario_.mode == Mode::Foresight)
       world.foresight = [this](const auto& autoscaler) { return foresight(autoscaler); };
     const hpa::Controller controller(world, {scenario_.settings});
+
+    std::optional<EmbeddedVpa> vpa;
+    if (!scenario_.manifests.vpas.empty()) vpa.emplace(scenario_, cluster_, source_, telemetry_);
 
     const Duration period = scenario_.settings.sync_period;
     const int64_t last = (scenario_.to - scenario_.from) / period;
@@ -166,8 +190,13 @@ class Simulation {
   void add_row(Followed& followed) const {
     const Time now = cluster_.loop.now();
     const ReplicaSet& set = *followed.set;
-    followed.run.rows.push_back({now, value_at(followed.load->trace, now), set.scale().replicas, set.ready(),
-                                 set.unplaced(), followed.forecast});
+    WorkloadRun& run = followed.run;
+    run.rows.push_back({now, value_at(followed.load->trace, now), set.scale().replicas, set.ready(),
+                        set.unplaced(), followed.forecast});
+    if (!run.has_vpa) return;
+    measure_size(set, run.metric, run.rows.back());
+    run.resizes = set.resizes();
+    run.evictions = set.replacements();
   }
 
   const Scenario& scenario_;
@@ -194,6 +223,7 @@ Summary summarize(const WorkloadRun& run, Duration period, Time from, Time to) {
     demand += row.demand;
     unserved += run.unserved(row);
     summary.pod_hours += row.replicas * to_seconds(period) / 3600;
+    summary.request_hours += row.replicas * row.request * to_seconds(period) / 3600;
     if (run.unserved(row) > 0) summary.short_of_pods += period;
     if (row.pending > 0) summary.pending += period;
   }

@@ -18,6 +18,8 @@ struct Row {
   int32_t ready = 0;
   int32_t pending = 0;                     // With no node.
   std::optional<forecast::Peak> forecast;  // Of the demand, within the lead time.
+  double request = 0;  // Under a VPA, the mean of its pods', of the resource that the demand is in.
+  double growth = 1;   // How many times the template's size that is.
 };
 
 struct Rescale {
@@ -34,8 +36,13 @@ struct WorkloadRun {
   std::vector<Row> rows;
   std::vector<Rescale> rescales;
 
+  bool has_vpa = false;
+  int64_t resizes = 0;
+  int64_t evictions = 0;
+
+  double capacity(const Row& row) const { return row.ready * pod_capacity.value_or(0) * row.growth; }
   double unserved(const Row& row) const {
-    return pod_capacity ? std::max(row.demand - (row.ready * *pod_capacity), 0.0) : 0;
+    return pod_capacity ? std::max(row.demand - capacity(row), 0.0) : 0;
   }
 };
 
@@ -45,7 +52,7 @@ struct Run {
   std::vector<std::string> remarks;
 };
 
-// Runs the real HPA controller and scheduler on a virtual clock. The same scenario always gives the same run.
+// Runs the real HPA, VPA and scheduler on a virtual clock. The same scenario always gives the same run.
 Run simulate(const Scenario& scenario, const std::function<void(double fraction)>& progress = {});
 
 struct Summary {
@@ -53,7 +60,8 @@ struct Summary {
   double pod_hours = 0;
   int scale_events = 0;
   Duration short_of_pods{};
-  Duration pending{};  // With any pod that had no node.
+  Duration pending{};        // With any pod that had no node.
+  double request_hours = 0;  // Under a VPA.
 };
 
 // Of the rows from `from` until before `to`.

@@ -1,6 +1,8 @@
 #include "app/command.h"
 #include "app/forecast_report.h"
+#include "app/prometheus_history.h"
 #include "app/series_flags.h"
+#include "app/workload_name.h"
 #include "render/progress.h"
 
 namespace headroom::app {
@@ -20,7 +22,8 @@ Examples:
   headroom forecast cpu.csv --horizon=2d --output=csv      Every step of two days
   headroom forecast cpu.csv --backtest                     How well would it have done?
   headroom forecast export.csv --column=web --time-zone=Europe/Berlin
-  curl "$PROMETHEUS/api/v1/query_range?..." | headroom forecast -)";
+  headroom forecast deployment/web -n shop --prometheus=monitoring/prometheus:9090
+  headroom forecast --query='sum(rate(requests_total[2m]))' --prometheus=http://localhost:9090)";
 
 constexpr int64_t kMostRows = 100'000;
 constexpr Duration kLongestHorizon = 366 * 24h;
@@ -32,6 +35,9 @@ struct ForecastOptions {
   ReportFormat format = ReportFormat::Table;
   bool backtest = false;
   SeriesOptions reading;
+  HistoryFlags history;
+  std::string query;
+  std::string metric = "cpu";
 };
 
 // In whole seconds, as times are printed.
@@ -75,8 +81,28 @@ ForecastReport predict(Series series, Duration step, const ForecastOptions& opti
           .bands = predictor.forecast(step, options.horizon / step, options.interval)};
 }
 
+Result<Series> read_trace(const ForecastOptions& options, std::vector<std::string>& notes) {
+  const HistoryFlags& history = options.history;
+  if (!history.given()) return read_series(options.file, options.reading);
+  if (!options.query.empty()) return read_query(history, options.query, notes);
+  return parse_workload(options.file).and_then([&](const kube::Reference& workload) {
+    return read_total(history, namespace_of(history), workload, metric_named(options.metric), notes);
+  });
+}
+
+Result<> check_input(const ForecastOptions& options) {
+  if (options.history.given() && options.file.empty() == options.query.empty())
+    return fail("with --prometheus, either name a workload or give --query");
+  if (options.history.given()) return {};
+  if (!options.query.empty()) return fail("--query needs --prometheus");
+  if (options.file.empty()) return fail("name a file of times and values, or - for standard input");
+  return {};
+}
+
 Result<> run_forecast(const ForecastOptions& options, std::ostream& out, std::ostream& errors) {
-  Result<Series> series = read_series(options.file, options.reading);
+  std::vector<std::string> notes;
+  Result<Series> series = read_trace(options, notes);
+  for (const std::string& note : notes) errors << "headroom: " << note << "\n";
   if (!series) return fail(series.error());
   const Result<Duration> step = step_of(*series, options.horizon);
   if (!step) return fail(step.error());
@@ -95,7 +121,8 @@ Result<> run_forecast(const ForecastOptions& options, std::ostream& out, std::os
 
 Action declare(Flags& flags) {
   const auto options = std::make_shared<ForecastOptions>();
-  flags.text("file", options->file, "FILE", "The trace, or - for standard input");
+  flags.text("file", options->file, "FILE",
+             "The trace, or - for standard input. With --prometheus, a workload");
   flags.duration("--horizon", options->horizon, 1s, kLongestHorizon, "How far ahead: 30m, 6h, 2d, 1w");
   flags.number("--interval", options->interval, 0.01, 0.999,
                "The share of values to expect between lower and upper");
@@ -103,11 +130,11 @@ Action declare(Flags& flags) {
                {{"table", ReportFormat::Table}, {"csv", ReportFormat::Csv}, {"json", ReportFormat::Json}},
                "The table is a summary; CSV and JSON have every step");
   flags.toggle("--backtest", options->backtest, "Forecast the trace's own past, beside simple rules");
+  add_history_flags(flags, options->history);
+  flags.text("--metric", options->metric, "NAME", "The workload's: cpu, memory, or a metric of its pods");
+  flags.text("--query", options->query, "PROMQL", "In the place of a workload. It must give one series");
   add_series_flags(flags, options->reading);
-  flags.check([options]() -> Result<> {
-    if (options->file.empty()) return fail("name a file of times and values, or - for standard input");
-    return {};
-  });
+  flags.check([options] { return check_input(*options); });
   return [options](std::ostream& out, std::ostream& errors) { return run_forecast(*options, out, errors); };
 }
 

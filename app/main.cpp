@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include "app/command_line.h"
 #include "base/http/tls.h"
@@ -18,10 +19,19 @@ void tune_allocator() {
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
+// Each kubelet that is being scraped takes one, and the usual soft limit is 1,024.
+void allow_all_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   tune_allocator();
+  allow_all_descriptors();
   headroom::http::skip_default_ca_bundle();
   static_cast<void>(
       std::signal(SIGPIPE, SIG_IGN));  // A log reader that goes away must not stop the controllers.

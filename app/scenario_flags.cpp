@@ -3,8 +3,8 @@
 #include <set>
 
 #include "app/hpa_flags.h"
+#include "app/scenario_loads.h"
 #include "app/series_flags.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "hpa/prediction/learner.h"
 
@@ -17,19 +17,6 @@ using simulator::Workload;
 
 constexpr int64_t kMostRows = 5'000'000;
 
-Result<ScenarioFlags::LoadFile> parse_load(const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos || file_exists(text)) return ScenarioFlags::LoadFile{"", "cpu", text};
-  const std::string subject = text.substr(0, equals);
-  const size_t colon = subject.find(':');
-  ScenarioFlags::LoadFile load{subject.substr(0, colon),
-                               colon == std::string::npos ? "cpu" : subject.substr(colon + 1),
-                               text.substr(equals + 1)};
-  if (load.metric.empty() || load.path.empty())
-    return fail("{} is not WORKLOAD=FILE or WORKLOAD:METRIC=FILE", quote(text));
-  return load;
-}
-
 Result<Time> parse_time_or_date(const std::string& text) {
   const Result<Time> midnight = parse_time(text + "T00:00:00Z");
   return midnight ? midnight : parse_time(text);
@@ -39,41 +26,6 @@ Result<double> parse_capacity(const std::string& text) {
   const Result<kube::Quantity> amount = kube::Quantity::parse(text);
   if (amount && *amount <= kube::Quantity()) return fail("it must be above zero");
   return amount.map(&kube::Quantity::approximate);
-}
-
-Result<kube::ObjectKey> find_workload(const simulator::Manifests& manifests, const std::string& name) {
-  std::vector<std::string> all;
-  std::vector<kube::ObjectKey> found;
-  for (const Workload& workload : manifests.workloads) {
-    const kube::ObjectKey& key = workload.scale.meta.key;
-    all.push_back(key.text());
-    const bool implied =
-        name.empty() && (autoscaler_of(manifests, workload) != nullptr || has_vpa(manifests, key));
-    if (implied || name == key.name || name == key.text()) found.push_back(key);
-  }
-  if (found.size() == 1) return found.front();
-  const std::string choices = all.empty() ? "none" : join(all, ", ");
-  if (name.empty())
-    return fail("say whose load it is, with --load=WORKLOAD=FILE; the manifests have: {}", choices);
-  return fail("--load names {} workload {}; the manifests have: {}", found.empty() ? "no" : "more than one",
-              quote(name), choices);
-}
-
-Result<Load> read_load(const ScenarioFlags::LoadFile& file, const ScenarioFlags& inputs,
-                       const Scenario& scenario) {
-  const Result<kube::ObjectKey> workload = find_workload(scenario.manifests, file.workload);
-  if (!workload) return fail(workload.error());
-  for (const Load& earlier : scenario.loads) {
-    if (earlier.workload == *workload && earlier.metric == file.metric)
-      return fail("--load gives the {} of {} twice", file.metric, workload->name);
-  }
-  Result<Series> trace = read_series(file.path, inputs.series);
-  if (!trace) return fail(trace.error());
-  if (trace->size() < 2) return fail("{} needs at least two samples", file.path);
-  const auto negative = std::ranges::find_if(*trace, [](const Point& point) { return point.value < 0; });
-  if (negative != trace->end())
-    return fail("{}: the load at {} is negative", file.path, format_time(negative->time));
-  return Load{*workload, file.metric, std::move(*trace)};
 }
 
 Result<> choose_span(const ScenarioFlags& inputs, Duration usual_span, Scenario& scenario) {
@@ -171,7 +123,8 @@ void add_scenario_flags(Flags& flags, ScenarioFlags& inputs) {
             });
   flags.add({.names = "--load",
              .placeholder = "WORKLOAD[:METRIC]=FILE",
-             .help = "Total demand; CPU cores unless a metric is named. Repeatable",
+             .help = "Total demand; CPU cores unless a metric is named. With --prometheus, =QUERY or "
+                     "nothing. Repeatable",
              .repeatable = true},
             [&inputs](const std::string& text) {
               return parse_load(text).map([&](const auto& load) { inputs.loads.push_back(load); });
@@ -191,12 +144,13 @@ void add_scenario_flags(Flags& flags, ScenarioFlags& inputs) {
                scenario.pod_capacity, parse_capacity);
   add_hpa_flags(flags, scenario.settings);
 
+  add_history_flags(flags, inputs.history);
   add_series_flags(flags, inputs.series);
   flags.check([&inputs]() -> Result<> {
-    if (inputs.manifests.empty() || inputs.loads.empty())
-      return fail("it needs manifests with -f, and a trace with --load");
+    if (inputs.manifests.empty() || (inputs.loads.empty() && !inputs.history.given()))
+      return fail("it needs manifests with -f, and a trace with --load or --prometheus");
     const auto piped = std::ranges::count(inputs.manifests, "-") +
-                       std::ranges::count(inputs.loads, "-", &ScenarioFlags::LoadFile::path);
+                       std::ranges::count(inputs.loads, "-", &ScenarioFlags::LoadFlag::source);
     if (piped > 1) return fail("only one input can be standard input");
     return {};
   });
@@ -218,11 +172,9 @@ Result<Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,
                                   hpa::kTimeZoneAnnotation, zone.name()));
     }
   }
-  for (const ScenarioFlags::LoadFile& file : inputs.loads) {
-    Result<Load> load = read_load(file, inputs, scenario);
-    if (!load) return fail(load.error());
-    scenario.loads.push_back(std::move(*load));
-  }
+  Result<std::vector<Load>> loads = read_loads(inputs, scenario.manifests, notes);
+  if (!loads) return fail(loads.error());
+  scenario.loads = std::move(*loads);
   const Result<> usable = choose_span(inputs, usual_span, scenario)
                               .and_then([&] { return check_capacity(scenario); })
                               .and_then([&] { return match_autoscalers(scenario, notes); });

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/flags.h"
+#include "app/prometheus_history.h"
 #include "base/series_reader.h"
 #include "simulator/scenario.h"
 
@@ -11,15 +11,16 @@ namespace headroom::app {
 
 // The inputs that `simulate` and `tune` share.
 struct ScenarioFlags {
-  struct LoadFile {
+  struct LoadFlag {
     std::string workload;  // NAME or NAMESPACE/NAME. Empty for the only one that is autoscaled.
     std::string metric;
-    std::string path;
+    std::string source;  // A file or a query. Empty for what Prometheus has of the workload.
   };
 
   std::vector<std::string> manifests;
-  std::vector<LoadFile> loads;
+  std::vector<LoadFlag> loads;
   SeriesOptions series;
+  HistoryFlags history;
   std::optional<Time> from;
   std::optional<Time> to;
   bool predictive = false;

@@ -19,6 +19,7 @@ replays the last 3 days, or the later half of a shorter trace.
 Examples:
   headroom simulate -f k8s/ --load=web=cpu.csv --pod-startup=3m --compare
   kubectl get deploy,hpa -o yaml | headroom simulate -f - --load=web=cpu.csv --html=report.html
+  headroom simulate -f k8s/ --prometheus=monitoring/prometheus:9090 -n shop --compare
   headroom simulate -f app.yaml --load=worker:queue_length=queue.csv --output=csv)";
 
 enum class Output : uint8_t { Table, Csv, Json, Html };

@@ -24,6 +24,7 @@ class Claims {
 
     void claim_pods(const kube::Selector& selector);
     void release_pods();
+    const std::optional<kube::Selector>& selector() const { return selector_; }
 
     // The others that would fight with this one. An Autoscaler and an HPA of one target never do, since
     // the Autoscaler gives way.

@@ -6,7 +6,7 @@
 #include "hpa/claims.h"
 #include "hpa/decision/decide.h"
 #include "hpa/ownership.h"
-#include "hpa/prediction/archive.h"
+#include "hpa/prediction/backfill.h"
 #include "kube/cluster.h"
 #include "kube/events.h"
 #include "kube/pod_index.h"
@@ -27,6 +27,8 @@ struct World {
   // For the simulator.
   std::function<void(const kube::Autoscaler&, const Decision&)> on_decision;
   std::function<Foresight(const kube::Autoscaler&)> foresight;
+
+  metrics::History* history = nullptr;
 };
 
 struct Options {
@@ -41,6 +43,7 @@ struct Context : World, Options {
   kube::PodIndex pods{cluster.pods};
   Claims claims;
   Archive archive{loop, cluster.load_histories, actions, events};
+  Backfill backfill{loop, history, archive};
 
   Telemetry::Counter rescales =
       telemetry.counter("headroom_hpa_rescales_total", "Changes of scale, by direction.");

@@ -30,6 +30,17 @@ void Controller::sync_all() {
   for (const auto& [key, reconciler] : reconcilers_) reconciler->sync_soon();
 }
 
+std::vector<const Reconciler*> Controller::reconcilers_in(const std::string& ns) const {
+  std::vector<const Reconciler*> found;
+  for (const auto kind : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
+    for (auto next = reconcilers_.lower_bound({kind, {ns}});
+         next != reconcilers_.end() && next->first.kind == kind && next->first.object.ns == ns; ++next) {
+      found.push_back(next->second.get());
+    }
+  }
+  return found;
+}
+
 void Controller::on_autoscaler(const Object& before, const Object& after) {
   const Key key = key_of(after ? *after : *before);
   if (before && after && before->spec.target == after->spec.target) {
@@ -76,7 +87,8 @@ void Controller::count_objects() const {
 
 void Controller::publish_forecasts() const {
   for (const auto& [key, reconciler] : reconcilers_) {
-    const Outlook& outlook = reconciler->outlook();
+    if (reconciler->fresh_outlook() == nullptr) continue;
+    const Outlook& outlook = *reconciler->fresh_outlook();
     if (outlook.forecasts.empty()) continue;
     const kube::Reference& target = reconciler->autoscaler().spec.target;
     Telemetry::Labels labels{

@@ -20,6 +20,8 @@ class Controller {
   // For when this replica becomes the leader.
   void sync_all();
 
+  std::vector<const Reconciler*> reconcilers_in(const std::string& ns) const;
+
  private:
   using Object = std::shared_ptr<const kube::Autoscaler>;
 

@@ -3,6 +3,7 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "hpa/prediction/forecast_metrics.h"
 #include "hpa/prediction/wording.h"
 
 namespace headroom::hpa {
@@ -223,8 +224,21 @@ void Reconciler::look_ahead(Readings& readings) {
   outlook_.scheduled = calendar_.floor_at(sync_->now, outlook_.lead);
   outlook_.forecasts = learner.forecast(spec, tuning_, context_.settings, readings, sync_->now,
                                         context_.foresight ? context_.foresight(*autoscaler_) : nullptr);
+  outlook_made_ = context_.loop.uptime();
+  answer_from_forecasts(spec, tuning_, outlook_, sync_->pods, readings);
+  context_.backfill.consider(autoscaler_, outlook_, resume(&Reconciler::sync_soon));
   if (context_.leading() && !told_to_write_nothing())
     context_.archive.save_if_due(*autoscaler_, sync_->scale.meta);
+}
+
+const Outlook* Reconciler::fresh_outlook() const {
+  const bool fresh = context_.loop.uptime() - outlook_made_ <= 2 * context_.settings.sync_period + 30s;
+  return fresh && (!outlook_.forecasts.empty() || outlook_.scheduled) ? &outlook_ : nullptr;
+}
+
+std::vector<kube::PodPtr> Reconciler::present_pods() const {
+  const std::optional<kube::Selector>& selector = claim_.selector();
+  return selector ? context_.pods.select(autoscaler_->meta.key.ns, *selector) : std::vector<kube::PodPtr>();
 }
 
 bool Reconciler::told_to_write_nothing() const {
@@ -279,7 +293,7 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
                            {"object", key_of(*autoscaler_).text()},
                            {"from", std::to_string(decision.current)},
                            {"to", std::to_string(decision.desired)},
-                           {"reason", rescale_reason(spec, decision)}});
+                           {"reason", explain_rescale(spec, decision)}});
   } else {
     report().failed_to_rescale(spec, decision, outcome.error());
   }
@@ -288,8 +302,10 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
 
 void Reconciler::announce(const std::optional<std::string>& objection) {
   if (told_to_write_nothing()) return;
-  const bool cannot_predict =
-      objection && autoscaler_->kind == AutoscalerKind::Hpa && tuning_.predictive == Predictive::Enabled;
+  const bool asks_for_forecast =
+      asks_for(kPredictedLoad, autoscaler_->spec) || asks_for(kPredictedReplicas, autoscaler_->spec);
+  const bool cannot_predict = objection && !asks_for_forecast && autoscaler_->kind == AutoscalerKind::Hpa &&
+                              tuning_.predictive == Predictive::Enabled;
   if (!std::exchange(told_cannot_predict_, cannot_predict) && cannot_predict) {
     context_.events.record(
         kube::kHpas, autoscaler_->meta,

@@ -30,7 +30,11 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
 
   bool observing() const { return objection().has_value(); }
   const kube::Autoscaler& autoscaler() const { return *autoscaler_; }
-  const Outlook& outlook() const { return outlook_; }
+  const Tuning& tuning() const { return tuning_; }
+
+  // Null unless a recent sync made one.
+  const Outlook* fresh_outlook() const;
+  std::vector<kube::PodPtr> present_pods() const;
 
  private:
   struct Sync {
@@ -73,6 +77,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   Tuning tuning_;
   Calendar calendar_{tuning_.schedule, tuning_.zone};
   Outlook outlook_;
+  Duration outlook_made_{};
   Claims::Claim claim_;
   Ownership ownership_;
   Memory memory_;

@@ -33,6 +33,15 @@ std::string failure_text(const kube::MetricSpec& metric, const Error& error) {
                      metric.target.average_value ? "usage" : "utilization", error.message);
 }
 
+// The API's 33333m is often misread as a large number.
+std::string plain_reading(const kube::MetricSpec& metric, const Proposal& proposal) {
+  const auto amount =
+      proposal.current.average_value ? proposal.current.average_value : proposal.current.value;
+  if (!amount || metric.id.is_resource()) return "";
+  const double value = amount->approximate();
+  return std::abs(value) < 100 ? fmt::format("{:.3g}, ", value) : fmt::format("{:.0f}, ", value);
+}
+
 std::pair<std::string_view, std::string_view> limit_text(Limit limit) {
   switch (limit) {
     case Limit::ScaleUpRate:
@@ -78,8 +87,9 @@ std::string explain_rescale(const kube::AutoscalerSpec& spec, const Decision& de
     parts.push_back(rescale_reason(spec, decision));
   if (const std::optional<size_t> leading = decision.leading_metric) {
     const Proposal& proposal = decision.metrics.at(*leading).value();
-    parts.push_back(fmt::format("{} is at {:.0f}% of its target, which needs {}",
-                                spec.metrics.at(*leading).id.name, 100 * proposal.ratio, proposal.replicas));
+    parts.push_back(fmt::format(
+        "{} is at {}{:.0f}% of its target, which needs {}", spec.metrics.at(*leading).id.name,
+        plain_reading(spec.metrics.at(*leading), proposal), 100 * proposal.ratio, proposal.replicas));
   }
   if (decision.proposed && decision.raised_by != Decision::Raise::None &&
       decision.desired < decision.current) {

@@ -21,6 +21,20 @@ rules:
 - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get, patch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
 - {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
+# metrics-adapter. Selecting objects of another kind by their labels needs the right to list that kind.
+- {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}
+- {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+- {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  resourceNames:
+  - v1beta1.metrics.k8s.io
+  - v1beta1.custom.metrics.k8s.io
+  - v1beta2.custom.metrics.k8s.io
+  - v1beta1.external.metrics.k8s.io
+  verbs: [patch]
 # To tell where a pod fits: scheduler, hpa and vpa.
 - apiGroups: [""]
   resources: [nodes, namespaces, services, persistentvolumes, persistentvolumeclaims]
@@ -83,4 +97,11 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: headroom-tls, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-tls}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]
+---
+# metrics-adapter: which certificates the API server wants it to believe.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: headroom-authentication-reader, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]

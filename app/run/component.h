@@ -9,6 +9,7 @@
 #include "app/run/options.h"
 #include "app/run/preflight.h"
 #include "base/real_loop.h"
+#include "kube/client/directory.h"
 #include "kube/client/discovery.h"
 #include "metrics-adapter/source.h"
 
@@ -31,6 +32,7 @@ struct Services {
   const kube::ClientConfig& config;
   kube::Client& client;
   kube::Discovery& discovery;
+  kube::Directory& directory;
   Caches& caches;
   std::function<bool()> leading;
 

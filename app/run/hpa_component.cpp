@@ -1,8 +1,10 @@
 #include "app/hpa_flags.h"
 #include "app/run/component.h"
 #include "hpa/api_actions.h"
-#include "hpa/controller.h"
+#include "hpa/forecast_provider.h"
 #include "kube/client/event_writer.h"
+#include "metrics-adapter/adapter.h"
+#include "metrics-adapter/prometheus/provider.h"
 
 namespace headroom::app {
 namespace {
@@ -46,9 +48,12 @@ class HpaComponent final : public Component {
   void start(Services& services) override {
     actions_.emplace(services.client, services.discovery);
     events_.emplace(services.loop, services.client, "horizontal-pod-autoscaler");
-    controller_.emplace(hpa::World{services.loop, services.caches.cluster(), *services.metrics, *actions_,
-                                   *events_, services.telemetry, services.leading},
-                        options_);
+    controller_.emplace(
+        hpa::World{services.loop, services.caches.cluster(), *services.metrics, *actions_, *events_,
+                   services.telemetry, services.leading, nullptr, nullptr, services.prometheus_metrics},
+        options_);
+    if (services.adapter != nullptr)
+      services.adapter->add_first(forecasts_.emplace(services.loop, *controller_));
   }
 
   void on_leading() override { controller_->sync_all(); }
@@ -59,6 +64,7 @@ class HpaComponent final : public Component {
   std::optional<hpa::ApiActions> actions_;
   std::optional<kube::EventWriter> events_;
   std::optional<hpa::Controller> controller_;
+  std::optional<hpa::ForecastProvider> forecasts_;
 };
 
 }  // namespace

@@ -160,10 +160,12 @@ class Program {
   Telemetry telemetry_;
   kube::Client client_;
   kube::Discovery discovery_{loop_, client_};
+  kube::Directory directory_{loop_, client_};
   metrics::ApiSource metrics_{loop_, client_, discovery_};
   Caches caches_;
-  Services services_{
-      loop_, telemetry_, config_, client_, discovery_, caches_, [this] { return leading(); }, &metrics_};
+  Services services_{loop_,      telemetry_, config_, client_,
+                     discovery_, directory_, caches_, [this] { return leading(); },
+                     &metrics_};
 
   std::unique_ptr<http::Server> server_;
   std::vector<std::unique_ptr<Component>> components_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ struct DemandForecast {
   forecast::Peak peak;
   forecast::Standing standing;
   int32_t replicas = 0;  // The fewest that keep the peak within tolerance of the metric's target.
+  size_t metric = 0;     // Its place in the spec.
+  double per_replica = 0;
 
   bool reliable() const { return standing.verdict == forecast::Standing::Verdict::Good; }
 };
@@ -25,6 +28,12 @@ struct Outlook {
   Duration lead{};
   std::vector<DemandForecast> forecasts;
   std::optional<ScheduledFloor> scheduled;
+
+  // Null if there is none.
+  const DemandForecast* of(std::string_view series) const {
+    const auto found = std::ranges::find(forecasts, series, &DemandForecast::series);
+    return found == forecasts.end() ? nullptr : &*found;
+  }
 
   // The reliable forecast that needs the most replicas. Null if there is none.
   const DemandForecast* leading() const {

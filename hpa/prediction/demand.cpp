@@ -68,11 +68,6 @@ bool has_value_target(const kube::MetricSpec& metric) {
   return !metric.id.is_per_pod() && !by_average;
 }
 
-bool is_predicted_load(const kube::MetricId& metric, const kube::Reference& target) {
-  return metric.type == MetricType::External && metric.name == "predicted_load" &&
-         metric.selector.matches({{"workload", target.name}});
-}
-
 std::string series_name(const kube::MetricSpec& metric) {
   const kube::MetricId& id = metric.id;
   std::string name = id.name;

@@ -10,10 +10,6 @@
 // Total demand is what gets forecast, since utilisation and replicas move with our own decisions.
 namespace headroom::hpa {
 
-// The External metric that Headroom answers itself: CPU demand, present or forecast, as a percentage of the
-// ready pods' requests.
-bool is_predicted_load(const kube::MetricId& metric, const kube::Reference& target);
-
 // Whether the metric's whole value has a target, which says nothing of what one replica can take on.
 bool has_value_target(const kube::MetricSpec& metric);
 

@@ -4,6 +4,7 @@
 
 #include "hpa/decision/history.h"
 #include "hpa/decision/proposal.h"
+#include "hpa/prediction/forecast_metrics.h"
 
 namespace headroom::hpa {
 namespace {
@@ -17,6 +18,8 @@ constexpr Duration kUnusedSeriesKeptFor = std::chrono::days(14);
 constexpr double kNegligibleLoad =
     0.02;  // Of one replica. A forecast of nearly nothing must let a workload go to zero.
 
+constexpr const char* kNothingToForecast = "it needs a reading of another metric, whose demand it forecasts";
+
 // Against 100% of requests, so that Demand::per_replica is a pod's request.
 const kube::MetricSpec kWholeCpuRequest{.id = {.name = "cpu"}, .target = {.utilization = 100}};
 
@@ -28,7 +31,7 @@ int32_t replicas_for(const forecast::Peak& peak, const Demand& demand, const kub
   const double stretch = 1 + tolerance.up;
   const double target = metric.target.value.value_or(kube::Quantity()).approximate();
   double load = peak.at_quantile / (demand.per_replica * stretch);
-  if (is_predicted_load(metric.id, spec.target)) {
+  if (is_own(kPredictedLoad, metric.id, spec.target)) {
     load = target > 0 ? load * 100 / target : 0;
   } else if (has_value_target(metric)) {
     // This count is a multiple of the present one, so a standing margin for doubt would compound without end.
@@ -38,32 +41,46 @@ int32_t replicas_for(const forecast::Peak& peak, const Demand& demand, const kub
   return ceiling_count(load - kNegligibleLoad);
 }
 
-Result<Reading> as_predicted_load(const kube::MetricSpec& metric, Reading cpu,
-                                  const std::optional<Demand>& demand, const Tuning& tuning,
-                                  const DemandForecast* forecast) {
-  if (!has_value_target(metric)) return fail("it is a percentage already, so its target needs type Value");
-  if (!demand) return fail("it needs a ready pod that has a CPU request and a CPU sample");
-  const double peak = tuning.lets_forecasts_act() && forecast->reliable() ? forecast->peak.at_quantile : 0;
-  const auto ready =
-      static_cast<double>(std::ranges::count_if(cpu.pods, &kube::Pod::serving, &MeasuredPod::pod));
-  const double percent = 100 * std::max(demand->total, peak) / (ready * demand->per_replica);
-  cpu.series = {saturate<int64_t>(static_cast<Sum>(percent * 1000))};
-  return cpu;
+Result<double> value_of(const kube::MetricSpec& metric, const Tuning& tuning, const Outlook& outlook,
+                        const std::vector<kube::PodPtr>& pods) {
+  if (metric.id.name == kPredictedLoad) {
+    if (!has_value_target(metric)) return fail("it is a percentage already, so its target needs type Value");
+    return predicted_load(outlook.of("cpu"), tuning, pods);
+  }
+  if (has_value_target(metric))
+    return fail("it counts replicas, so its target needs type AverageValue, and 1");
+  return predicted_replicas(outlook, tuning);
 }
 
 }  // namespace
 
 bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning) {
-  const auto asks = [&](const kube::MetricSpec& metric) { return is_predicted_load(metric.id, spec.target); };
-  return tuning.asks_for_forecasts() || std::ranges::any_of(spec.metrics, asks);
+  return tuning.asks_for_forecasts() || asks_for(kPredictedLoad, spec) || asks_for(kPredictedReplicas, spec);
 }
 
 std::vector<kube::MetricSpec> metrics_to_read(const kube::AutoscalerSpec& spec) {
   std::vector<kube::MetricSpec> metrics = spec.metrics;
   for (kube::MetricSpec& metric : metrics) {
-    if (is_predicted_load(metric.id, spec.target)) metric = kWholeCpuRequest;
+    if (is_own(kPredictedLoad, metric.id, spec.target)) metric = kWholeCpuRequest;
+    if (is_own(kPredictedReplicas, metric.id, spec.target)) metric.id.selector_error = kNothingToForecast;
   }
   return metrics;
+}
+
+void answer_from_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Outlook& outlook,
+                           const std::vector<kube::PodPtr>& pods, std::vector<Result<Reading>>& readings) {
+  for (size_t i = 0; i < readings.size(); ++i) {
+    const kube::MetricId& id = spec.metrics[i].id;
+    const bool answerable = readings[i] ? is_own(kPredictedLoad, id, spec.target)
+                                        : is_own(kPredictedReplicas, id, spec.target) &&
+                                              (!outlook.forecasts.empty() || outlook.scheduled);
+    if (!answerable) continue;
+    readings[i] = value_of(spec.metrics[i], tuning, outlook, pods).map([&](double value) {
+      Reading reading{.series = {saturate<int64_t>(static_cast<Sum>(value * 1000))}};
+      for (const kube::PodPtr& pod : pods) reading.pods.push_back({pod});
+      return reading;
+    });
+  }
 }
 
 std::vector<std::string> Learner::restore(const kube::LoadHistory& saved) {
@@ -92,6 +109,15 @@ kube::LoadHistory Learner::save(Time now) const {
       history.series[entry->first] = entry->second.predictor.save(share - entry->first.size());
   }
   return history;
+}
+
+bool Learner::adopt(const std::string& series, const Series& past) {
+  Track& track = tracks_[series];
+  forecast::Predictor longer(track.zone);
+  longer.observe(past);
+  if (longer.standing().history <= track.predictor.standing().history + 1h) return false;
+  track.predictor = std::move(longer);
+  return true;
 }
 
 void Learner::see_pods(const std::vector<kube::PodPtr>& pods, Time now) {
@@ -133,27 +159,25 @@ DemandForecast Learner::learn(const std::string& series, const Demand& demand, c
 
 std::vector<DemandForecast> Learner::forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning,
                                               const Settings& settings,
-                                              std::vector<Result<Reading>>& readings, Time now,
+                                              const std::vector<Result<Reading>>& readings, Time now,
                                               const Foresight& foresight) {
   const Duration lead = lead_time(spec, tuning, settings);
+  const bool learns_all = tuning.asks_for_forecasts() || asks_for(kPredictedReplicas, spec);
   std::vector<DemandForecast> forecasts;
   for (size_t i = 0; i < readings.size(); ++i) {
-    const bool predicted_load = is_predicted_load(spec.metrics[i].id, spec.target);
-    if (!readings[i] || (!predicted_load && !tuning.asks_for_forecasts())) continue;
-    const kube::MetricSpec& metric = predicted_load ? kWholeCpuRequest : spec.metrics[i];
+    const bool is_load = is_own(kPredictedLoad, spec.metrics[i].id, spec.target);
+    if (!readings[i] || (!is_load && !learns_all)) continue;
+    const kube::MetricSpec& metric = is_load ? kWholeCpuRequest : spec.metrics[i];
     const std::optional<Demand> demand = measure_demand(metric, *readings[i], attendance_);
-    const DemandForecast* made = nullptr;
-    if (demand) {
-      DemandForecast& next = forecasts.emplace_back(learn(series_name(metric), *demand, tuning, lead, now));
-      if (const std::optional<double> truth = foresight ? foresight(next.series, now + lead) : std::nullopt) {
-        next.peak = {*truth, *truth};
-        next.standing.verdict = forecast::Standing::Verdict::Good;
-      }
-      next.replicas = replicas_for(next.peak, *demand, spec, i, tolerance_of(spec, settings));
-      made = &next;
+    if (!demand) continue;
+    DemandForecast& next = forecasts.emplace_back(learn(series_name(metric), *demand, tuning, lead, now));
+    if (const std::optional<double> truth = foresight ? foresight(next.series, now + lead) : std::nullopt) {
+      next.peak = {*truth, *truth};
+      next.standing.verdict = forecast::Standing::Verdict::Good;
     }
-    if (predicted_load)
-      readings[i] = as_predicted_load(spec.metrics[i], std::move(*readings[i]), demand, tuning, made);
+    next.replicas = replicas_for(next.peak, *demand, spec, i, tolerance_of(spec, settings));
+    next.metric = i;
+    next.per_replica = demand->per_replica;
   }
   return forecasts;
 }

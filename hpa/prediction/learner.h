@@ -13,8 +13,12 @@ namespace headroom::hpa {
 // Whether an autoscaler's workload is worth learning.
 bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning);
 
-// The spec's metrics, with CPU in the place of predicted_load.
+// The spec's metrics, with CPU in the place of predicted_load, and nothing to fetch for predicted_replicas.
 std::vector<kube::MetricSpec> metrics_to_read(const kube::AutoscalerSpec& spec);
+
+// Puts the values of those two in the place of their readings.
+void answer_from_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Outlook& outlook,
+                           const std::vector<kube::PodPtr>& pods, std::vector<Result<Reading>>& readings);
 
 // In the simulator's perfect foresight: the true peak of a series until that time.
 using Foresight = std::function<std::optional<double>(const std::string& series, Time until)>;
@@ -26,14 +30,17 @@ class Learner {
   std::vector<std::string> restore(const kube::LoadHistory& saved);
   kube::LoadHistory save(Time now) const;
 
+  // Takes the place of what was learned of that series, if it is longer. It tells whether it was.
+  bool adopt(const std::string& series, const Series& past);
+
   void see_pods(const std::vector<kube::PodPtr>& pods, Time now);
 
   // From asking for a pod until it helps.
   Duration lead_time(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Settings& settings) const;
 
-  // Learns from the readings of metrics_to_read(), and turns that of predicted_load into its value.
+  // Learns from the readings of metrics_to_read().
   std::vector<DemandForecast> forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning,
-                                       const Settings& settings, std::vector<Result<Reading>>& readings,
+                                       const Settings& settings, const std::vector<Result<Reading>>& readings,
                                        Time now, const Foresight& foresight = {});
 
  private:

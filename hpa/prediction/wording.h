@@ -18,9 +18,8 @@ PredictiveState describe_prediction(const Outlook& outlook, bool acts);
 
 constexpr std::string_view kCannotPredictForStock =
     "headroom.dev/predictive cannot act on an HPA that another controller scales. Either move it to an "
-    "Autoscaler "
-    "with `headroom adopt`; or scale on the External metric predicted_load, which needs Headroom to manage "
-    "the HPA; or "
-    "point KEDA's Prometheus scaler at the gauge headroom_hpa_predicted_replicas on Headroom's /metrics";
+    "Autoscaler with `headroom adopt`; or scale on the External metric predicted_load or predicted_replicas, "
+    "which Headroom's metrics adapter serves; or point KEDA's Prometheus scaler at the gauge "
+    "headroom_hpa_predicted_replicas on Headroom's /metrics";
 
 }  // namespace headroom::hpa

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "metrics-adapter/exposition.h"
+#include "metrics-adapter/scrape/exposition.h"
 
 namespace headroom::metrics {
 namespace {
@@ -61,11 +61,13 @@ std::vector<std::string> decode_names(JsonView reply) {
 }
 
 std::vector<std::string> decode_counter_names(JsonView metadata_reply) {
-  const auto is_counter = [](JsonView declared) { return declared["type"].view() == "counter"; };
   std::vector<std::string> names;
-  for (const auto& [name, declarations] : data_of(metadata_reply).fields()) {
-    const std::vector<JsonView> all = declarations.items();
-    if (!all.empty() && std::ranges::all_of(all, is_counter)) names.emplace_back(name);
+  for (const auto& [family, declarations] : data_of(metadata_reply).fields()) {
+    const std::vector<std::string_view> types =
+        declarations.each([](JsonView one) { return one["type"].view(); });
+    if (types.empty() || std::ranges::count(types, types.front()) != std::ssize(types)) continue;
+    for (const std::string_view suffix : counter_suffixes(types.front()))
+      names.push_back(fmt::format("{}{}", family, suffix));
   }
   return names;
 }

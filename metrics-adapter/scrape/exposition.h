@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,14 @@ struct ExposedSample {
   std::vector<std::pair<std::string_view, std::string_view>> labels;  // With their escapes left in.
   double value = 0;                                                   // It may be NaN or infinite.
   std::optional<Time> time;
-  bool declared_counter = false;
+  bool is_counter = false;  // By its name, or by its TYPE line.
 
   // Empty if it has none.
   std::string_view label(std::string_view label_name) const;
 };
+
+// What follows the name of a family of this type, in those of its series that only count up.
+std::span<const std::string_view> counter_suffixes(std::string_view type);
 
 std::string unescape_label(std::string_view value);
 

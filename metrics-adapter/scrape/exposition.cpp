@@ -1,6 +1,7 @@
-#include "metrics-adapter/exposition.h"
+#include "metrics-adapter/scrape/exposition.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/text.h"
@@ -73,6 +74,11 @@ Result<> read_labels(Line& line, ExposedSample& sample) {
   return {};
 }
 
+bool is_declared_counter(std::string_view name, std::string_view family, std::string_view type) {
+  return name.starts_with(family) &&
+         std::ranges::count(counter_suffixes(type), name.substr(family.size())) > 0;
+}
+
 Result<> read_sample(Line& line, ExposedSample& sample) {
   if (Result<> labels = read_labels(line, sample); !labels) return labels;
   const std::optional<double> value = parse_sample_value(line.word());
@@ -93,6 +99,13 @@ Result<> read_sample(Line& line, ExposedSample& sample) {
 std::string_view ExposedSample::label(std::string_view label_name) const {
   const auto found = std::ranges::find_if(labels, [&](const auto& pair) { return pair.first == label_name; });
   return found == labels.end() ? "" : found->second;
+}
+
+std::span<const std::string_view> counter_suffixes(std::string_view type) {
+  static constexpr std::array<std::string_view, 4> kSuffixes{"", "_count", "_sum", "_bucket"};
+  if (type == "counter") return std::span(kSuffixes).first(1);
+  return type == "histogram" || type == "summary" ? std::span(kSuffixes).subspan(1)
+                                                  : std::span<const std::string_view>();
 }
 
 std::string unescape_label(std::string_view value) {
@@ -117,22 +130,23 @@ Result<> parse_exposition(std::string_view text, const std::function<bool(std::s
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   ExposedSample sample;
-  std::string_view counter;
+  std::string_view family;
+  std::string_view type;
   for (size_t number = 1; !text.empty(); ++number) {
     const size_t end = std::min(text.find('\n'), text.size());
     Line line(text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
     if (line.take('#')) {
       if (line.word() != "TYPE") continue;
-      const std::string_view family = line.word();
-      counter = line.word() == "counter" ? family : "";
+      family = line.word();
+      type = line.word();
       continue;
     }
     sample.name = line.name();
     if (sample.name.empty() || !wanted(sample.name)) continue;
     if (const Result<> read = read_sample(line, sample); !read)
       return fail("line {}: {}", number, read.error().message);
-    sample.declared_counter = sample.name == counter;
+    sample.is_counter = sample.name.ends_with("_total") || is_declared_counter(sample.name, family, type);
     on_sample(sample);
   }
   return {};

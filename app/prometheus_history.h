@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "app/prometheus_flags.h"
+#include "kube/objects/autoscaler.h"
+
+namespace headroom::app {
+
+// The flags of a command that can take its traces from Prometheus.
+struct HistoryFlags {
+  PrometheusFlags prometheus;
+  kube::ConfigSearch cluster;
+  std::string ns;
+  Duration span = 28 * 24h;
+  Duration step = 1min;
+
+  bool given() const { return !prometheus.address.empty(); }
+};
+
+void add_history_flags(Flags& flags, HistoryFlags& history);
+
+// That of --namespace, else of the kubectl context, else "default".
+std::string namespace_of(const HistoryFlags& history);
+
+// Both wait for the answer, and add a note of how much history there really is.
+Result<Series> read_query(const HistoryFlags& history, const std::string& promql,
+                          std::vector<std::string>& notes);
+Result<Series> read_total(const HistoryFlags& history, const std::string& ns, const kube::Reference& workload,
+                          const kube::MetricId& metric, std::vector<std::string>& notes);
+
+// cpu and memory are resources, and any other name is a metric of the pods.
+kube::MetricId metric_named(const std::string& name);
+
+}  // namespace headroom::app

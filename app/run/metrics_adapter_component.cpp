@@ -1,0 +1,205 @@
+#include <list>
+
+#include "app/run/component.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "kube/serving/https_site.h"
+#include "metrics-adapter/forward.h"
+#include "metrics-adapter/prometheus/ruled_usage.h"
+#include "metrics-adapter/scrape/kubelets.h"
+#include "metrics-adapter/scrape/pods.h"
+#include "metrics-adapter/serving/serve.h"
+
+namespace headroom::app {
+namespace {
+
+enum class UsageOrigin : uint8_t { Auto, Kubelets, Prometheus, Api };
+
+const kube::ApiResource kConfigMaps{"", "v1", "configmaps", "ConfigMap"};
+
+Result<std::vector<std::string>> parse_address_types(const std::string& text) {
+  const std::vector<std::string> known = metrics::KubeletOptions().address_types;
+  std::vector<std::string> types;
+  for (const std::string_view type : split(text, ',')) {
+    if (std::ranges::count(known, types.emplace_back(trim(type))) == 0)
+      return fail("{} is not one of {}", quote(type), join(known, ", "));
+  }
+  return types;
+}
+
+class MetricsAdapterComponent final : public Component {
+ public:
+  void add_flags(Flags& flags) override {
+    flags.group("The metrics adapter");
+    flags.choice("--resource-metrics", origin_,
+                 {{"auto", UsageOrigin::Auto},
+                  {"kubelets", UsageOrigin::Kubelets},
+                  {"prometheus", UsageOrigin::Prometheus},
+                  {"api", UsageOrigin::Api}},
+                 "auto is prometheus if there are resourceRules, else kubelets; api keeps metrics-server");
+    flags.duration("--metric-resolution", scraping_.interval, 100ms, 10min,
+                   "How often each kubelet and pod is scraped");
+    flags.parsed({"--kubelet-preferred-address-types", "LIST", "The first that a node has is used",
+                  join(kubelet_options_.address_types, ",")},
+                 kubelet_options_.address_types, parse_address_types);
+    flags.text("--kubelet-certificate-authority", kubelet_options_.authority_file, "FILE",
+               "Default: the cluster's");
+    flags.boolean("--kubelet-insecure-tls", kubelet_options_.skip_verification,
+                  "Believe any kubelet, and give it our token");
+    flags.boolean("--scrape-pods", scrapes_pods_,
+                  "Read Pods metrics from pods that have prometheus.io/scrape");
+    flags.add(
+        {.names = "--forward-metrics",
+         .placeholder = "URL[,OPTION...]",
+         .help = "Another adapter. Options: ca=FILE, server-name=NAME, insecure, metrics=REGEX. Repeatable",
+         .repeatable = true},
+        [this](const std::string& text) {
+          return metrics::ForwardTarget::parse(text).map(
+              [this](auto target) { targets_.push_back(std::move(target)); });
+        });
+    flags.duration("--metrics-relist-interval", relist_interval_, 100ms, 24h,
+                   "How often to look for new series in Prometheus");
+  }
+
+  Result<> prepare(Services& services) override {
+    prometheus_ = services.prometheus_metrics;
+    const bool has_resource_rules = prometheus_ != nullptr && prometheus_->resource_rules() != nullptr;
+    if (origin_ == UsageOrigin::Auto)
+      origin_ = has_resource_rules ? UsageOrigin::Prometheus : UsageOrigin::Kubelets;
+    if (origin_ == UsageOrigin::Prometheus && !has_resource_rules)
+      return fail("--resource-metrics=prometheus needs --prometheus-rules with resourceRules");
+    if (Result<> readable = check_files(); !readable) return readable;
+
+    services.caches.follow_pods();
+    if (origin_ != UsageOrigin::Api) services.caches.follow_nodes();
+    services.metrics = services.adapter =
+        &adapter_.emplace(services.loop, services.client, services.caches.cluster(),
+                          services.directory.kinds(), *services.metrics);
+    serves_ = services.https != nullptr;
+    if (serves_)
+      services.https->add({"/apis", kube::kApiServices,
+                           [this](const auto& request, const auto& respond) { serve(request, respond); }});
+    return {};
+  }
+
+  std::vector<Permission> permissions() const override {
+    std::vector<Permission> needed;
+    if (origin_ == UsageOrigin::Kubelets) needed.push_back({"get", kube::kNodes, "metrics"});
+    if (!serves_) return needed;
+    needed.insert(needed.end(),
+                  {{"create", {.group = "authentication.k8s.io", .plural = "tokenreviews"}},
+                   {"create", {.group = "authorization.k8s.io", .plural = "subjectaccessreviews"}},
+                   {"list", kConfigMaps, "", kube::kClientTrustKey},
+                   {"watch", kConfigMaps, "", kube::kClientTrustKey}});
+    return needed;
+  }
+
+  void start(Services& services) override {
+    start_usage(services);
+    start_providers(services);
+    if (!serves_) {
+      log::info("the metrics adapter serves only this process; give --https-address to serve the cluster");
+      return;
+    }
+    // A client of its own, since reviews wait neither for the Lease nor behind the controllers.
+    reviews_.emplace(services.loop, services.telemetry, services.config,
+                     kube::ClientOptions{.requests_per_second = 1000});
+    gatekeeper_.emplace(services.loop, *reviews_, trust_);
+    trust_reflector_.emplace(services.loop, *reviews_, services.telemetry, kConfigMaps,
+                             kube::sink_into(trust_, kube::decode_client_trust),
+                             kube::ReflectorOptions{.only = kube::kClientTrustKey});
+    requests_ = services.telemetry.counter("headroom_adapter_requests_total",
+                                           "Requests to the metrics APIs, by status code.");
+  }
+
+  // Only time ends these, and never a source: one that is dead must not take the APIs down.
+  std::string unready_because() const override {
+    if (trust_reflector_ && !trust_reflector_->synced())
+      return "the API server's authorities have not been read";
+    if (prometheus_ != nullptr && !prometheus_->has_tried_listing())
+      return "Prometheus's series are being listed";
+    return kubelets_ && !kubelets_->warm() ? "the kubelets have not been scraped twice" : "";
+  }
+
+ private:
+  Result<> check_files() const {
+    std::vector<std::string> files{kubelet_options_.authority_file};
+    for (const metrics::ForwardTarget& target : targets_) files.push_back(target.authority_file);
+    std::erase(files, "");
+    for (const std::string& file : files) {
+      if (const Result<std::string> content = read_file(file); !content) return fail(content.error());
+    }
+    return {};
+  }
+
+  void start_usage(Services& services) {
+    if (origin_ == UsageOrigin::Prometheus)
+      adapter_->set_usage(
+          ruled_usage_.emplace(*services.prometheus, *prometheus_, services.directory.kinds()));
+    if (origin_ != UsageOrigin::Kubelets) return;
+    adapter_->set_usage(kubelets_.emplace(
+        services.loop, services.telemetry, services.caches.cluster().nodes,
+        [&services] { return services.client.credentials(); }, scraping_, kubelet_options_));
+  }
+
+  // An adapter that was given metrics by name comes before Prometheus, and one that only may have them comes
+  // last.
+  void start_providers(Services& services) {
+    const auto add_forwards = [&](bool by_name) {
+      for (const metrics::ForwardTarget& target : targets_) {
+        if (target.metrics.has_value() == by_name)
+          adapter_->add(forwards_.emplace_back(services.loop, services.telemetry, services.config, target));
+      }
+    };
+    add_forwards(/*by_name=*/true);
+    if (prometheus_ != nullptr) adapter_->add(*prometheus_);
+    if (scrapes_pods_)
+      adapter_->add(
+          pods_.emplace(services.loop, services.telemetry, services.caches.cluster().pods, scraping_));
+    add_forwards(/*by_name=*/false);
+    services.directory.keep_current([this, &services] {
+      if (prometheus_ != nullptr)
+        relisting_.emplace(services.loop, relist_interval_, [this] { prometheus_->relist(); });
+    });
+  }
+
+  void serve(const http::Request& request, const http::Server::Respond& respond) {
+    if (!gatekeeper_ || !trust_reflector_.value().synced()) {
+      respond(kube::status_response({"Headroom is starting"}));
+      return;
+    }
+    metrics::serve(*adapter_, *gatekeeper_, request, [this, respond](http::Response response) {
+      requests_({{"code", std::to_string(response.status)}});
+      respond(std::move(response));
+    });
+  }
+
+  UsageOrigin origin_ = UsageOrigin::Auto;
+  metrics::ScrapeOptions scraping_;
+  metrics::KubeletOptions kubelet_options_;
+  bool scrapes_pods_ = true;
+  std::vector<metrics::ForwardTarget> targets_;
+  Duration relist_interval_ = 30s;
+  bool serves_ = false;
+
+  metrics::PrometheusProvider* prometheus_ = nullptr;
+  std::optional<metrics::Adapter> adapter_;
+  std::optional<metrics::Kubelets> kubelets_;
+  std::optional<metrics::RuledUsage> ruled_usage_;
+  std::optional<metrics::ScrapedPods> pods_;
+  std::list<metrics::Forward> forwards_;
+  std::optional<Ticker> relisting_;
+  std::optional<kube::Client> reviews_;
+  kube::Store<kube::ClientTrust> trust_;
+  std::optional<kube::Gatekeeper> gatekeeper_;
+  std::optional<kube::Reflector> trust_reflector_;
+  Telemetry::Counter requests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Component> metrics_adapter_component(const RunOptions& /*options*/) {
+  return std::make_unique<MetricsAdapterComponent>();
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,41 @@
+#include "hpa/prediction/forecast_metrics.h"
+
+#include <algorithm>
+
+#include "hpa/decision/proposal.h"
+
+namespace headroom::hpa {
+
+bool is_own(std::string_view name, const kube::MetricId& metric, const kube::Reference& target) {
+  return metric.type == kube::MetricType::External && metric.name == name &&
+         metric.selector.matches({{"workload", target.name}});
+}
+
+bool asks_for(std::string_view name, const kube::AutoscalerSpec& spec) {
+  return std::ranges::any_of(
+      spec.metrics, [&](const kube::MetricSpec& metric) { return is_own(name, metric.id, spec.target); });
+}
+
+Result<double> predicted_load(const DemandForecast* cpu, const Tuning& tuning,
+                              const std::vector<kube::PodPtr>& pods) {
+  const kube::Pod* newest = nullptr;
+  double ready = 0;
+  for (const kube::PodPtr& pod : pods) {
+    if (!pod->serving()) continue;
+    ready += 1;
+    if (newest == nullptr || pod->meta.created > newest->meta.created) newest = pod.get();
+  }
+  const Sum milli_cores = newest == nullptr ? 0 : request_of(*newest, {.name = "cpu"}).value_or(0);
+  if (cpu == nullptr || milli_cores <= 0)
+    return fail("it needs a ready pod that has a CPU request and a CPU sample");
+  const double peak = tuning.lets_forecasts_act() && cpu->reliable() ? cpu->peak.at_quantile : 0;
+  return 100 * std::max(cpu->present, peak) / (ready * (static_cast<double>(milli_cores) / 1000));
+}
+
+int32_t predicted_replicas(const Outlook& outlook, const Tuning& tuning) {
+  const DemandForecast* leading = tuning.lets_forecasts_act() ? outlook.leading() : nullptr;
+  return std::max(leading == nullptr ? 0 : leading->replicas,
+                  outlook.scheduled ? outlook.scheduled->replicas : 0);
+}
+
+}  // namespace headroom::hpa

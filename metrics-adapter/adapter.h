@@ -1,0 +1,67 @@
+#pragma once
+
+#include "kube/cluster.h"
+#include "kube/pod_index.h"
+#include "metrics-adapter/provider.h"
+#include "metrics-adapter/usage.h"
+
+namespace headroom::metrics {
+
+// All of Headroom's own origins of metrics as one. The served APIs and this process's controllers both read
+// it.
+class Adapter final : public Source {
+ public:
+  static constexpr size_t kMostObjects = 10'000;  // Of one question for a custom metric.
+
+  // Controllers get from `elsewhere` what no provider has, so the cluster's other adapters go on working.
+  Adapter(Loop& loop, kube::Client& client, kube::Cluster& cluster, const kube::Kinds& kinds,
+          Source& elsewhere)
+      : loop_(loop), client_(client), cluster_(cluster), kinds_(kinds), elsewhere_(elsewhere) {}
+
+  // Of those that claim a metric alike, the one that was added first is asked first.
+  void add(Provider& provider) { providers_.push_back(&provider); }
+  void add_first(Provider& provider) { providers_.insert(providers_.begin(), &provider); }
+  void set_usage(UsageProvider& usage) { usage_ = &usage; }
+
+  const kube::Cluster& cluster() const { return cluster_; }
+  const kube::Kinds& kinds() const { return kinds_; }
+  UsageProvider* usage() const { return usage_; }
+  std::set<Offer> offers() const;
+
+  // Those that have not ended. No namespace means all.
+  std::vector<kube::PodPtr> pods_of(const PodScope& scope);
+
+  // It answers with no values only if the selector chooses no object.
+  void ask(Question question, const Callback<Values>& done);
+
+  void pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) override;
+  void pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<kube::Quantity>> done) override;
+  void object_value(const std::string& ns, const kube::Reference& object, const Metric& metric,
+                    Callback<kube::Quantity> done) override;
+  void external_values(const std::string& ns, const Metric& metric,
+                       Callback<std::vector<kube::Quantity>> done) override;
+
+ private:
+  // `final` is false for a failure that leaves open whether the metric is ours at all.
+  using Answered = std::function<void(Result<Values>, bool final)>;
+  struct Round;
+
+  void look_up(Question question, const Answered& done);
+  void list_names(Question question, const Answered& done);
+  void start_round(Question question, const Answered& done);
+  static void ask_next(const std::shared_ptr<Round>& round);
+
+  template <class Answer, class Convert, class Elsewhere>
+  void ask_for_controller(Question question, Convert convert, Elsewhere ask_elsewhere, Callback<Answer> done);
+
+  Loop& loop_;
+  kube::Client& client_;
+  kube::Cluster& cluster_;
+  const kube::Kinds& kinds_;
+  Source& elsewhere_;
+  kube::PodIndex pod_index_{cluster_.pods};
+  std::vector<Provider*> providers_;
+  UsageProvider* usage_ = nullptr;
+};
+
+}  // namespace headroom::metrics

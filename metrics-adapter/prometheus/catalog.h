@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "metrics-adapter/prometheus/client.h"
+#include "metrics-adapter/prometheus/subject.h"
+#include "metrics-adapter/provider.h"
+
+namespace headroom::metrics {
+
+// Which metrics Prometheus's series stand for. It lists names, and never the series, of which there are
+// millions.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // What cannot be listed stays as it was.
+  virtual void relist(Callback<> done) = 0;
+
+  virtual void add_offers(std::set<Offer>& offers) const = 0;
+
+  // A null kind means an external metric.
+  virtual bool has(const std::string& metric, const kube::Kind* kind) const = 0;
+
+  // Only for what it has.
+  virtual Result<Query> query_for(const std::string& metric, const Subject& subject) const = 0;
+};
+
+std::shared_ptr<Catalog> rule_catalog(Prometheus& prometheus, const kube::Kinds& kinds,
+                                      std::vector<Rule> rules);
+
+// For when there is no rule file: a series that has a namespace is a metric there, of each object that a
+// label names and external too. A counter is a rate.
+std::shared_ptr<Catalog> default_catalog(Prometheus& prometheus, const kube::Kinds& kinds);
+
+}  // namespace headroom::metrics

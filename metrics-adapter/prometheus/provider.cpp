@@ -1,0 +1,176 @@
+#include "metrics-adapter/prometheus/provider.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "metrics-adapter/prometheus/promql.h"
+
+namespace headroom::metrics {
+namespace {
+
+const kube::Kind* kind_of(const Question& question) {
+  return question.kind ? &*question.kind : nullptr;
+}
+
+// Only of the objects that were asked about, whatever a rule's query gives.
+Result<Values> values_of(const Prometheus::Answer& answer, const Query& query,
+                         const std::vector<std::string>& names) {
+  std::map<std::string_view, bool> answered;
+  for (const std::string& name : names) answered[name] = false;
+  Values values;
+  for (const auto& [labels, points] : answer) {
+    const std::optional<kube::Quantity> amount = to_amount(points.back().value);
+    if (!amount) continue;
+    Value value{.amount = *amount, .time = points.back().time, .window = query.window};
+    if (query.object_label.empty()) {
+      (value.labels = labels).erase("__name__");
+    } else {
+      const auto label = labels.find(query.object_label);
+      // For one object, prometheus-adapter takes a lone series whatever its labels.
+      if (names.size() == 1 && answer.size() == 1 && label == labels.end()) value.object = names.front();
+      if (label != labels.end()) value.object = label->second;
+      if (!answered.contains(value.object)) continue;
+      if (std::exchange(answered.at(value.object), true)) {
+        return fail("its rule gives several series for {}; group the query by <<.GroupBy>>", value.object);
+      }
+    }
+    values.push_back(std::move(value));
+  }
+  return values;
+}
+
+}  // namespace
+
+PrometheusProvider::PrometheusProvider(Loop& loop, Prometheus& prometheus, const kube::Kinds& kinds,
+                                       std::optional<Rules> rules)
+    : loop_(loop),
+      prometheus_(prometheus),
+      kinds_(kinds),
+      resource_rules_(rules ? rules->resources : std::nullopt),
+      catalog_(rules ? rule_catalog(prometheus, kinds, std::move(rules->rules))
+                     : default_catalog(prometheus, kinds)),
+      newest_(catalog_) {}
+
+void PrometheusProvider::replace_rules(Rules rules) {
+  resource_rules_ = std::move(rules.resources);
+  newest_ = rule_catalog(prometheus_, kinds_, std::move(rules.rules));
+  relist();
+}
+
+void PrometheusProvider::relist(Task done) {
+  awaiting_list_.push_back(std::move(done));
+  if (awaiting_list_.size() == 1)
+    newest_->relist([this, listed = newest_](const Result<>& outcome) { on_listed(listed, outcome); });
+}
+
+// New rules that Prometheus refuses, such as for a bad seriesQuery, leave the old in force too.
+void PrometheusProvider::on_listed(const std::shared_ptr<Catalog>& listed, const Result<>& outcome) {
+  if (outcome) catalog_ = listed;
+  tried_at_ = loop_.uptime();
+  const std::string failure = outcome ? "" : outcome.error().message;
+  if (std::exchange(list_failure_, failure) != failure && !outcome) {
+    log::warning("cannot list Prometheus's series, so the metrics stay as they were", {{"error", failure}});
+  }
+  for (const Task& task : std::exchange(awaiting_list_, {})) {
+    if (task) task();
+  }
+  if (listed != catalog_) catalog_->relist([](const Result<>& /*outcome*/) {});
+  if (listed != newest_) relist();
+}
+
+Provider::Claim PrometheusProvider::claim(const Question& question) const {
+  if (catalog_->has(question.metric.name, kind_of(question))) return Claim::Certain;
+  return list_failure_.empty() ? Claim::None : Claim::Possible;
+}
+
+Result<Query> PrometheusProvider::query_for(const std::string& metric, const Subject& subject) const {
+  if (catalog_->has(metric, subject.kind)) return catalog_->query_for(metric, subject);
+  if (!list_failure_.empty())
+    return fail("it may be in Prometheus, whose series cannot be listed: {}", list_failure_);
+  return fail(Error{"Prometheus has no series for " + quote(metric), http::kNotFound});
+}
+
+void PrometheusProvider::ask(const Question& question, Callback<Values> done) {
+  const Result<Query> query = query_for(
+      question.metric.name, {question.ns, question.metric.selector, kind_of(question), question.names});
+  if (!query) {
+    done(fail(query.error()));
+    return;
+  }
+  log::debug("querying Prometheus", {{"query", query->promql}});
+  prometheus_.query(query->promql, question.metric.name,
+                    [asked = *query, names = question.names, done](const Result<Prometheus::Answer>& answer) {
+                      done(answer ? values_of(*answer, asked, names) : fail(answer.error()));
+                    });
+}
+
+Result<std::string> PrometheusProvider::usage_query(const Subject& pods, const kube::MetricId& metric) const {
+  const bool is_cpu = metric.name == "cpu";
+  if (!is_cpu && metric.name != "memory")
+    return fail("only cpu and memory have a history, and not {}", quote(metric.name));
+  if (resource_rules_) {
+    const ResourceRule& rule = is_cpu ? resource_rules_->cpu : resource_rules_->memory;
+    Subject subject = pods;
+    if (!metric.container.empty())
+      subject.selector =
+          kube::Selector({{rule.container_label, kube::Requirement::Operator::In, {metric.container}}});
+    return write_query(rule.container_query, "", subject, rule.resources, kinds_, rule.container_label)
+        .map(&Query::promql);
+  }
+  const PrometheusConfig& config = prometheus_.config();
+  const std::string containers = metric.container.empty() ? std::string(promql::kRealContainers)
+                                                          : promql::one_of("container", {metric.container});
+  const std::string series = promql::narrowed(
+      fmt::format("{}{{{},pod=~{},{}}}",
+                  is_cpu ? "container_cpu_usage_seconds_total" : "container_memory_working_set_bytes",
+                  promql::one_of("namespace", {pods.ns}), promql::quote(pods.name_pattern), containers),
+      config.scope);
+  // Two jobs often scrape one kubelet, and a restart leaves two series for a while.
+  return fmt::format(
+      "max by (pod, container) ({})",
+      is_cpu ? fmt::format("rate({}[{}])", series, promql::duration(config.rate_window)) : series);
+}
+
+Result<std::string> PrometheusProvider::total_query(const std::string& ns, const kube::Reference& workload,
+                                                    const kube::MetricId& metric) const {
+  Subject subject{ns, metric.selector};
+  kube::Kind guessed{{metric.described->group(), "", "", metric.described->kind},
+                     lowercase(metric.described->kind)};
+  if (metric.is_per_pod()) {
+    subject.kind = &kube::kPodKind;
+    subject.name_pattern = promql::pod_name_pattern(workload);
+  } else if (metric.type == kube::MetricType::Object) {
+    const kube::Kind* known = kinds_.find(*metric.described);
+    subject.kind = known == nullptr ? &guessed : known;  // A command has no cluster to ask.
+    subject.names = {subject.kind->kind == kube::kNamespaceKind.kind ? ns : metric.described->name};
+  }
+  const Result<std::string> each = metric.is_resource() ? usage_query(subject, metric)
+                                                        : query_for(metric.name, subject).map(&Query::promql);
+  return each.map(
+      [](const std::string& query) { return fmt::format("sum({}\n)", query); });  // It may end in a comment.
+}
+
+void PrometheusProvider::total(const std::string& ns, const kube::Reference& workload,
+                               const kube::MetricId& metric, Duration span, Duration step,
+                               Callback<Series> done) {
+  const Task read = [=, this] {
+    const Result<std::string> query = total_query(ns, workload, metric);
+    if (!query) {
+      done(fail(query.error()));
+      return;
+    }
+    prometheus_.query_range(
+        *query, {loop_.now() - span, loop_.now(), step},
+        [done, asked = *query](Result<Prometheus::Answer> answer) {
+          if (answer && answer->empty())
+            answer = fail(Error{"Prometheus has no samples for " + one_line(asked), http::kNotFound});
+          done(answer ? Result<Series>(std::move(answer->front().points)) : fail(answer.error()));
+        });
+  };
+  if (metric.is_resource() || (tried_at_ && loop_.uptime() - *tried_at_ < 1min)) {
+    read();
+  } else {
+    relist(read);
+  }
+}
+
+}  // namespace headroom::metrics

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "metrics-adapter/history.h"
+#include "metrics-adapter/prometheus/catalog.h"
+
+namespace headroom::metrics {
+
+// Custom and external metrics from Prometheus, and the past of every metric.
+class PrometheusProvider final : public Provider, public History {
+ public:
+  PrometheusProvider(Loop& loop, Prometheus& prometheus, const kube::Kinds& kinds,
+                     std::optional<Rules> rules);
+
+  // The old rules answer until the new ones have been listed.
+  void replace_rules(Rules rules);
+  const ResourceRules* resource_rules() const { return resource_rules_ ? &*resource_rules_ : nullptr; }
+
+  // Looks for new series. Calls that overlap share one listing.
+  void relist(Task done = {});
+  bool has_tried_listing() const { return tried_at_.has_value(); }
+
+  void add_offers(std::set<Offer>& offers) const override { catalog_->add_offers(offers); }
+  Claim claim(const Question& question) const override;
+  void ask(const Question& question, Callback<Values> done) override;
+
+  void total(const std::string& ns, const kube::Reference& workload, const kube::MetricId& metric,
+             Duration span, Duration step, Callback<Series> done) override;
+
+ private:
+  void on_listed(const std::shared_ptr<Catalog>& listed, const Result<>& outcome);
+  Result<Query> query_for(const std::string& metric, const Subject& subject) const;
+  Result<std::string> total_query(const std::string& ns, const kube::Reference& workload,
+                                  const kube::MetricId& metric) const;
+  Result<std::string> usage_query(const Subject& pods, const kube::MetricId& metric) const;
+
+  Loop& loop_;
+  Prometheus& prometheus_;
+  const kube::Kinds& kinds_;
+  std::optional<ResourceRules> resource_rules_;
+  std::shared_ptr<Catalog> catalog_;
+  std::shared_ptr<Catalog> newest_;
+  std::vector<Task> awaiting_list_;
+  std::optional<Duration> tried_at_;
+  std::string list_failure_ = "its series have not been listed yet";
+};
+
+}  // namespace headroom::metrics

@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "base/join.h"
+#include "base/text.h"
+#include "metrics-adapter/prometheus/catalog.h"
+#include "metrics-adapter/prometheus/promql.h"
+
+namespace headroom::metrics {
+namespace {
+
+using Names = std::vector<std::string>;
+
+class RuleCatalog final : public Catalog, public std::enable_shared_from_this<RuleCatalog> {
+ public:
+  RuleCatalog(Prometheus& prometheus, const kube::Kinds& kinds, std::vector<Rule> rules)
+      : prometheus_(prometheus), kinds_(kinds), rules_(std::move(rules)) {}
+
+  void relist(Callback<> done) override {
+    const Join join([self = shared_from_this(), done](const Result<>& outcome) {
+      self->rebuild();
+      done(outcome);
+    });
+    asked_.clear();
+    std::set<std::string> queries;
+    for (const Rule& rule : rules_) {
+      if (rule.external) list_names(rule.series_query, join);
+      if (!rule.external) queries.insert(rule.series_query);
+    }
+    for (const std::string& query : queries) list_labels(query, join);
+    join.seal();
+  }
+
+  void add_offers(std::set<Offer>& offers) const override {
+    for (const auto& [key, entry] : entries_) offers.insert(entry.offer);
+  }
+
+  bool has(const std::string& metric, const kube::Kind* kind) const override {
+    return entries_.contains(key_of(metric, kind));
+  }
+
+  Result<Query> query_for(const std::string& metric, const Subject& subject) const override {
+    const Entry& entry = entries_.at(key_of(metric, subject.kind));
+    return write_query(entry.rule->query, entry.series, subject, entry.rule->resources, kinds_);
+  }
+
+ private:
+  struct Entry {
+    Offer offer;
+    const Rule* rule = nullptr;
+    std::string series;
+  };
+
+  // Kubernetes's client sends the name of an external metric in lower case.
+  static std::pair<std::string, std::string> key_of(const std::string& metric, const kube::Kind* kind) {
+    return kind == nullptr ? std::pair(std::string(), lowercase(metric))
+                           : std::pair(kind->qualified_name(), metric);
+  }
+
+  // For each kind that a label of the rule's series names, the selector of those that have it.
+  std::vector<std::pair<const kube::Kind*, std::string>> selectors_of(const Rule& rule) const {
+    if (rule.external) return {{nullptr, rule.series_query}};
+    std::vector<std::pair<const kube::Kind*, std::string>> selectors;
+    const auto labels = labels_.find(rule.series_query);
+    if (labels == labels_.end()) return selectors;
+    for (const kube::Kind& kind : kinds_.all) {
+      const std::string label = rule.resources.label_for(kind, kinds_);
+      if (std::ranges::count(labels->second, label) > 0)
+        selectors.emplace_back(&kind, promql::narrowed(rule.series_query, label + R"(!="")"));
+    }
+    return selectors;
+  }
+
+  void list_labels(const std::string& query, const Join& join) {
+    prometheus_.label_names(query, join.branch<Names>([this, query, join](Names labels) {
+      labels_[query] = std::move(labels);
+      for (const Rule& rule : rules_) {
+        if (rule.series_query != query) continue;
+        for (const auto& [kind, selector] : selectors_of(rule)) list_names(selector, join);
+      }
+    }));
+  }
+
+  void list_names(const std::string& selector, const Join& join) {
+    if (!asked_.insert(selector).second) return;
+    prometheus_.metric_names(
+        selector, join.branch<Names>([this, selector](Names names) { names_[selector] = std::move(names); }));
+  }
+
+  void rebuild() {
+    entries_.clear();
+    for (const Rule& rule : rules_) {
+      for (const auto& [kind, selector] : selectors_of(rule)) {
+        for (const std::string& series : names_[selector]) add(rule, kind, series);
+      }
+    }
+  }
+
+  void add(const Rule& rule, const kube::Kind* kind, const std::string& series) {
+    const std::optional<std::string> metric = rule.metric_name(series);
+    if (!metric) return;
+    const auto key = key_of(*metric, kind);
+    entries_[key] = {{key.first, *metric, kind == nullptr || kind->namespaced}, &rule, series};
+  }
+
+  Prometheus& prometheus_;
+  const kube::Kinds& kinds_;
+  std::vector<Rule> rules_;
+  std::map<std::string, Names> labels_;  // These two by series selector.
+  std::map<std::string, Names> names_;
+  std::set<std::string> asked_;
+  std::map<std::pair<std::string, std::string>, Entry> entries_;
+};
+
+}  // namespace
+
+std::shared_ptr<Catalog> rule_catalog(Prometheus& prometheus, const kube::Kinds& kinds,
+                                      std::vector<Rule> rules) {
+  return std::make_shared<RuleCatalog>(prometheus, kinds, std::move(rules));
+}
+
+}  // namespace headroom::metrics

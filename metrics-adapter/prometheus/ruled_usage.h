@@ -1,0 +1,26 @@
+#pragma once
+
+#include "metrics-adapter/prometheus/provider.h"
+#include "metrics-adapter/usage.h"
+
+namespace headroom::metrics {
+
+// Resource metrics from Prometheus, by a rule file's resourceRules.
+class RuledUsage final : public UsageProvider {
+ public:
+  RuledUsage(Prometheus& prometheus, const PrometheusProvider& rules, const kube::Kinds& kinds)
+      : prometheus_(prometheus), rules_(rules), kinds_(kinds) {}
+
+  void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) override;
+  void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) override;
+
+ private:
+  void read(const kube::Kind& kind, const std::vector<kube::ObjectKey>& objects,
+            const Callback<Usages>& done);
+
+  Prometheus& prometheus_;
+  const PrometheusProvider& rules_;
+  const kube::Kinds& kinds_;
+};
+
+}  // namespace headroom::metrics

@@ -1,0 +1,139 @@
+#include "metrics-adapter/prometheus/rules.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/yaml.h"
+#include "metrics-adapter/prometheus/promql.h"
+#include "metrics-adapter/prometheus/subject.h"
+
+namespace headroom::metrics {
+namespace {
+
+Template::Fields fields_of(const kube::Kind& kind) {
+  std::string group = kind.group;
+  std::ranges::replace_if(group, [](char c) { return c == '.' || c == '-'; }, '_');
+  return {{"Group", group}, {"Resource", kind.singular}};
+}
+
+// A misspelt key would otherwise turn a setting off in silence.
+void allow_only(JsonView object, const std::vector<std::string>& keys) {
+  for (const auto& [key, value] : object.fields()) {
+    if (std::ranges::count(keys, key) == 0)
+      object.reject(fmt::format("{} is not one of {}", quote(key), join(keys, ", ")));
+  }
+}
+
+std::string required(JsonView object, std::string_view key) {
+  if (trim(object[key].view()).empty()) object.reject(fmt::format("it lacks {}", key));
+  return object[key].string();
+}
+
+Template decode_query(JsonView object, std::string_view key) {
+  return object[key].value_or_reject(Template::parse(required(object, key), query_field_names()));
+}
+
+Pattern decode_pattern(JsonView json) {
+  return json.value_or_reject(Pattern::compile(json.view().empty() ? ".*" : json.string()));
+}
+
+ResourceLabels decode_resource_labels(JsonView json) {
+  allow_only(json, {"template", "overrides", "namespaced"});
+  ResourceLabels labels{.otherwise = json["template"].value_or_reject(
+                            Template::parse(json["template"].view(), fields_of(kube::kPodKind))),
+                        .namespaced = !json["namespaced"] || json["namespaced"].boolean()};
+  for (const auto& [label, resource] : json["overrides"].fields()) {
+    allow_only(resource, {"group", "resource"});
+    if (!promql::is_label_name(label)) resource.reject("this cannot be the name of a Prometheus label");
+    const std::string group = resource["group"].string();
+    labels.overrides.emplace_back(label, required(resource, "resource") + (group.empty() ? "" : "." + group));
+  }
+  return labels;
+}
+
+Rule::Filter decode_filter(JsonView json) {
+  allow_only(json, {"is", "isNot"});
+  const bool must_match = !json["is"].view().empty();
+  if (must_match != json["isNot"].view().empty()) json.reject("it needs either is or isNot");
+  return {decode_pattern(json[must_match ? "is" : "isNot"]), must_match};
+}
+
+Rule decode_rule(JsonView json) {
+  allow_only(json, {"seriesQuery", "seriesFilters", "resources", "name", "metricsQuery"});
+  const JsonView name = json["name"];
+  allow_only(name, {"matches", "as"});
+  Rule rule{.series_query = std::string(trim(required(json, "seriesQuery"))),
+            .filters = json["seriesFilters"].each(decode_filter),
+            .resources = decode_resource_labels(json["resources"]),
+            .name_matches = decode_pattern(name["matches"]),
+            .name_as = name["as"].string(),
+            .query = decode_query(json, "metricsQuery")};
+  if (!rule.name_as.empty()) return rule;
+  if (rule.name_matches.groups() > 1) name.reject("`matches` has several groups, so it needs `as`");
+  rule.name_as = fmt::format("${}", rule.name_matches.groups());
+  return rule;
+}
+
+ResourceRule decode_resource_rule(JsonView parent, std::string_view key) {
+  const JsonView json = parent[key];
+  if (!json) parent.reject(fmt::format("it lacks {}", key));
+  allow_only(json, {"containerQuery", "nodeQuery", "resources", "containerLabel"});
+  return {decode_query(json, "containerQuery"), decode_query(json, "nodeQuery"),
+          decode_resource_labels(json["resources"]), required(json, "containerLabel")};
+}
+
+Rules decode_rules(JsonView file) {
+  if (file["kind"].view() == "ConfigMap") {
+    const auto data = file["data"].fields();
+    if (data.size() != 1) file.reject("the ConfigMap must hold exactly one file");
+    return data.front().second.value_or_reject(parse_rules(data.front().second.string()));
+  }
+  allow_only(file, {"rules", "externalRules", "resourceRules"});
+  if (file["rules"].is_object())
+    file["rules"].reject("this looks like the Helm chart's values; give the file that the chart renders");
+  Rules all;
+  for (const std::string_view list : {"rules", "externalRules"}) {
+    for (Rule& rule : file[list].each(decode_rule)) {
+      rule.external = list != "rules";
+      all.rules.push_back(std::move(rule));
+    }
+  }
+  if (const JsonView json = file["resourceRules"]; !json.fields().empty()) {
+    allow_only(json, {"cpu", "memory", "window"});
+    all.resources = {
+        decode_resource_rule(json, "cpu"), decode_resource_rule(json, "memory"),
+        json["window"] ? json["window"].value_or_reject(parse_duration(json["window"].view())) : 0s};
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string ResourceLabels::label_for(const kube::Kind& kind, const kube::Kinds& kinds) const {
+  for (const auto& [label, resource] : overrides) {
+    const kube::Kind* named = kinds.find(resource);
+    if (named != nullptr && named->plural == kind.plural && named->group == kind.group) return label;
+  }
+  const std::string label = otherwise.render(fields_of(kind));
+  const bool taken = std::ranges::any_of(overrides, [&](const auto& entry) { return entry.first == label; });
+  return promql::is_label_name(label) && !taken ? label : "";
+}
+
+std::optional<std::string> Rule::metric_name(const std::string& series) const {
+  const auto passes = [&](const Filter& filter) {
+    return filter.pattern.found_in(series) == filter.must_match;
+  };
+  if (!promql::is_metric_name(series) || !std::ranges::all_of(filters, passes)) return std::nullopt;
+  std::optional<std::string> name = name_matches.expand(series, name_as);
+  return name && !name->empty() && name->find('/') == std::string::npos ? name : std::nullopt;
+}
+
+Result<Rules> parse_rules(const std::string& yaml) {
+  const Result<std::vector<std::string>> documents = yaml_to_json(yaml);
+  if (!documents) return fail(documents.error());
+  // An empty file is most often one that is just being written.
+  if (documents->size() != 1) return fail("it holds {} YAML documents, and needs one", documents->size());
+  return decode_json(documents->front(), decode_rules);
+}
+
+}  // namespace headroom::metrics

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "metrics-adapter/prometheus/rules.h"
+
+namespace headroom::metrics {
+
+// Whose series a query is to read.
+struct Subject {
+  std::string ns;
+  kube::Selector selector;
+  const kube::Kind* kind = nullptr;  // An external metric has none.
+  std::vector<std::string> names;
+  std::string name_pattern;  // In the place of names.
+};
+
+struct Query {
+  std::string promql;
+  std::string object_label;  // It tells the objects in the answer apart.
+  Duration window{};
+};
+
+// With no values, for Template::parse.
+Template::Fields query_field_names();
+
+// Fills a rule's template in. Nothing that a caller chose can end a string in it, or widen the namespace.
+Result<Query> write_query(const Template& query, const std::string& series, const Subject& subject,
+                          const ResourceLabels& resources, const kube::Kinds& kinds,
+                          const std::string& also_group_by = "");
+
+}  // namespace headroom::metrics

@@ -1,0 +1,95 @@
+#include "metrics-adapter/scrape/kubelets.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace headroom::metrics {
+namespace {
+
+constexpr int kUsualPort = 10250;
+
+std::optional<std::string> address_of(const kube::Node& node, const std::vector<std::string>& types) {
+  for (const std::string& type : types) {
+    const auto found = std::ranges::find(node.addresses, type, &kube::NodeAddress::type);
+    if (found != node.addresses.end()) return found->address;
+  }
+  return std::nullopt;
+}
+
+std::string with_remedy(const std::string& failure) {
+  if (failure.find("certificate is not trusted") != std::string::npos) {
+    return failure + "; see --kubelet-certificate-authority and --kubelet-insecure-tls";
+  }
+  return failure + (failure.ends_with("403") ? "; Headroom needs the right to get nodes/metrics" : "");
+}
+
+}  // namespace
+
+Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& nodes,
+                   CurrentCredentials credentials, const ScrapeOptions& scraping, KubeletOptions options)
+    : loop_(loop),
+      nodes_(nodes),
+      credentials_(std::move(credentials)),
+      options_(std::move(options)),
+      warm_at_(loop.uptime() + 2 * scraping.interval),
+      store_(loop, scraping.stale_after()),
+      scraper_(loop, telemetry, scraping,
+               {"kubelet", [this](const kube::ObjectKey& key) { return locate(key); },
+                [this](const kube::ObjectKey& key, const std::string& page) {
+                  return store_.read(key.name, page);
+                }}) {
+  nodes.observe([this](const NodePtr& before, const NodePtr& after) {
+    if (after) {
+      scraper_.add(after->meta.key);
+    } else {
+      scraper_.remove(before->meta.key);
+      store_.forget(before->meta.key.name);
+    }
+  });
+}
+
+Result<Scraper::Place> Kubelets::locate(const kube::ObjectKey& key) const {
+  const NodePtr node = nodes_.find(key);
+  const std::optional<std::string> address = address_of(*node, options_.address_types);
+  if (!address) return fail("it has no address of type {}", join(options_.address_types, ", "));
+  const kube::Credentials* credentials = credentials_();
+  if (credentials == nullptr) return fail("there are no credentials yet");
+  const Result<std::string> authorities = options_.authority_file.empty()
+                                              ? credentials->endpoint.tls.authorities
+                                              : read_file(options_.authority_file);
+  if (!authorities) return fail(authorities.error());
+
+  const http::TlsSettings& own = credentials->endpoint.tls;
+  const http::Url url{
+      .scheme = "https", .host = *address, .port = node->kubelet_port > 0 ? node->kubelet_port : kUsualPort};
+  return Scraper::Place{
+      {.url = url, .tls = {*authorities, own.certificate, own.key, "", options_.skip_verification}},
+      "/metrics/resource",
+      credentials->headers};
+}
+
+template <class Object, class NodeOf>
+Result<Usages> Kubelets::look_up(const std::vector<Object>& objects, NodeOf node_of) const {
+  Usages usages;
+  usages.reserve(objects.size());
+  for (const Object& object : objects) usages.push_back(store_.usage_of(*object));
+  if (std::ranges::any_of(usages, &std::optional<Usage>::has_value)) return usages;
+  for (const Object& object : objects) {
+    const std::string& node = node_of(*object);
+    const std::string failure = scraper_.failure_of({"", node});
+    if (!failure.empty()) return fail("cannot scrape the kubelet of {}: {}", node, with_remedy(failure));
+  }
+  return usages;
+}
+
+void Kubelets::usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) {
+  done(look_up(pods, [](const kube::Pod& pod) { return pod.node_name; }));
+}
+
+void Kubelets::usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) {
+  done(look_up(nodes, [](const kube::Node& node) { return node.meta.key.name; }));
+}
+
+}  // namespace headroom::metrics

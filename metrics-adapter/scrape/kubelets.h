@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kube/client/credentials.h"
+#include "kube/store.h"
+#include "metrics-adapter/scrape/scraper.h"
+#include "metrics-adapter/scrape/usage_store.h"
+
+namespace headroom::metrics {
+
+struct KubeletOptions {
+  // The order of metrics-server's own manifests, and then the rest.
+  std::vector<std::string> address_types{"InternalIP", "ExternalIP", "Hostname", "InternalDNS",
+                                         "ExternalDNS"};
+  std::string authority_file;  // Default: the cluster's authority.
+  bool skip_verification = false;
+};
+
+// Resource metrics from every node's kubelet, asked with the credentials that the API server is asked with.
+class Kubelets final : public UsageProvider {
+ public:
+  using CurrentCredentials = std::function<const kube::Credentials*()>;
+
+  Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& nodes, CurrentCredentials credentials,
+           const ScrapeOptions& scraping, KubeletOptions options);
+
+  void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) override;
+  void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) override;
+  bool warm() const override { return loop_.uptime() >= warm_at_; }
+
+ private:
+  Result<Scraper::Place> locate(const kube::ObjectKey& key) const;
+
+  template <class Object, class NodeOf>
+  Result<Usages> look_up(const std::vector<Object>& objects, NodeOf node_of) const;
+
+  Loop& loop_;
+  const kube::Store<kube::Node>& nodes_;
+  CurrentCredentials credentials_;
+  KubeletOptions options_;
+  Duration warm_at_;
+  UsageStore store_;
+  Scraper scraper_;
+};
+
+}  // namespace headroom::metrics

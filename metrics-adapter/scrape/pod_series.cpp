@@ -1,0 +1,59 @@
+#include "metrics-adapter/scrape/pod_series.h"
+
+#include <algorithm>
+
+namespace headroom::metrics {
+namespace {
+
+constexpr Duration kOldestSample = 5min;  // For a line that states its time, as in Prometheus.
+
+}  // namespace
+
+bool PodSeries::wants(std::string_view name) const {
+  return std::ranges::count(names_, name, &SeriesName::name) > 0;
+}
+
+void PodSeries::begin_page() {
+  next_ = {};
+}
+
+void PodSeries::add(const ExposedSample& sample, Time now) {
+  const auto name = std::ranges::find(names_, sample.name, &SeriesName::name);
+  const auto rank = static_cast<size_t>(name - names_.begin());
+  if (name == names_.end() || rank > next_.rank || (name->only_if_counter && !sample.is_counter)) return;
+  if (sample.time.value_or(now) < now - kOldestSample) return;
+  kube::Labels labels;
+  for (const auto& [label, value] : sample.labels) {
+    if (!value.empty()) labels.emplace(label, unescape_label(value));
+  }
+  if (!selector_.matches(labels)) return;
+  std::string identity;
+  for (const auto& [label, value] : labels) identity += fmt::format("{}={}:{}", label, value.size(), value);
+  if (rank < next_.rank) next_ = {rank, sample.is_counter};
+  next_.series[std::hash<std::string>()(identity)] = sample.value;
+}
+
+void PodSeries::end_page(Time now, Duration uptime, Duration stale_after) {
+  next_.uptime = uptime;
+  const Page before = std::exchange(page_, std::exchange(next_, {}));
+  const Duration window = page_.is_counter ? uptime - before.uptime : 0s;
+  has_rate_ = before.rank == page_.rank && window > 0s && window <= stale_after;
+  value_.reset();
+  if (page_.series.empty() || awaits_second_page()) return;
+  double sum = 0;
+  for (const auto& [identity, value] : page_.series) {
+    // A counter that is new, or has gone down, has started from zero.
+    const auto earlier = before.series.find(identity);
+    const bool continues = page_.is_counter && earlier != before.series.end() && !(value < earlier->second);
+    sum += continues ? value - earlier->second : value;
+  }
+  if (const auto amount = to_amount(page_.is_counter ? sum / to_seconds(window) : sum)) {
+    value_ = Value{.amount = *amount, .time = now, .window = window};
+  }
+}
+
+std::optional<Value> PodSeries::value(Duration uptime, Duration stale_after) const {
+  return uptime - page_.uptime <= stale_after ? value_ : std::nullopt;
+}
+
+}  // namespace headroom::metrics

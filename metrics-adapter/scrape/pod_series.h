@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "metrics-adapter/provider.h"
+#include "metrics-adapter/scrape/exposition.h"
+
+namespace headroom::metrics {
+
+// One metric of one pod, from page to page: the sum of its series, or of their rates.
+class PodSeries {
+ public:
+  explicit PodSeries(const Metric& metric) : selector_(metric.selector), names_(series_behind(metric.name)) {}
+
+  bool wants(std::string_view name) const;
+
+  // Each wanted line of a page, between these two.
+  void begin_page();
+  void add(const ExposedSample& sample, Time now);
+  void end_page(Time now, Duration uptime, Duration stale_after);
+
+  std::optional<Value> value(Duration uptime, Duration stale_after) const;
+  bool awaits_second_page() const { return page_.is_counter && !has_rate_; }
+
+ private:
+  struct Page {
+    size_t rank = SIZE_MAX;  // Of the best name that it has.
+    bool is_counter = false;
+    std::map<size_t, double> series;  // By the hash of their labels.
+    Duration uptime{};
+  };
+
+  kube::Selector selector_;
+  std::vector<SeriesName> names_;
+  Page next_;
+  Page page_;
+  bool has_rate_ = false;
+  std::optional<Value> value_;
+};
+
+}  // namespace headroom::metrics

@@ -1,0 +1,92 @@
+#include "metrics-adapter/scrape/scraper.h"
+
+#include "base/log.h"
+
+namespace headroom::metrics {
+namespace {
+
+// An open TLS connection holds about 100 KiB. Further targets get a new one for each scrape.
+constexpr int64_t kMostKeptConnections = 500;
+constexpr Duration kBetweenEarlyStarts = 1ms;
+
+}  // namespace
+
+Scraper::Scraper(Loop& loop, Telemetry& telemetry, ScrapeOptions options, Client client)
+    : loop_(loop),
+      options_(std::move(options)),
+      client_(std::move(client)),
+      scrapes_(
+          telemetry.counter("headroom_adapter_scrapes_total", "Scrapes, by kind of target and outcome.")) {}
+
+void Scraper::add(const kube::ObjectKey& key) {
+  if (targets_.try_emplace(key).second) schedule(key, 0s);
+}
+
+void Scraper::add_and_scrape_soon(const kube::ObjectKey& key) {
+  Target& target = targets_[key];
+  if (target.request) return;
+  next_early_start_ = std::max(next_early_start_ + kBetweenEarlyStarts, loop_.uptime());
+  target.timer = loop_.after(next_early_start_ - loop_.uptime(), [this, key] { scrape(key); });
+}
+
+std::string Scraper::failure_of(const kube::ObjectKey& key) const {
+  const auto target = targets_.find(key);
+  return target == targets_.end() ? "" : target->second.failure;
+}
+
+void Scraper::schedule(const kube::ObjectKey& key, Duration no_sooner) {
+  const Duration interval = options_.interval;
+  const Duration phase(std::hash<std::string>()(key.text()) % static_cast<size_t>(interval.count()));
+  const Duration wait = no_sooner + (phase + interval - (loop_.uptime() + no_sooner) % interval) % interval;
+  targets_.at(key).timer = loop_.after(wait, [this, key] { scrape(key); });
+}
+
+Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {
+  if (target.connection && target.connection->endpoint == endpoint) return {};
+  if (kept_connections_.use_count() <= kMostKeptConnections) target.keeps_connection = kept_connections_;
+  return options_.connect(loop_, endpoint).map([&](std::unique_ptr<http::Client> client) {
+    target.connection = std::make_unique<Connection>(Connection{endpoint, std::move(client)});
+  });
+}
+
+void Scraper::scrape(const kube::ObjectKey& key) {
+  Target& target = targets_.at(key);
+  Result<Place> place = client_.locate(key);
+  if (const Result<> connected = place ? connect(target, place->endpoint) : fail(place.error()); !connected) {
+    finish(key, connected);
+    return;
+  }
+  const auto end = [this, key, url = place->endpoint.url.text() + place->path](const Result<>& outcome) {
+    finish(key, outcome ? outcome : fail("{}: {}", url, outcome.error().message));
+  };
+  place->headers["accept"] = "text/plain;version=0.0.4";
+  target.request = target.connection->client->send(
+      {.target = place->path, .headers = place->headers, .largest_reply = kLargestPage}, nullptr,
+      [this, key, end](const Result<http::Response>& response) {
+        if (response && response->succeeded()) {
+          end(client_.read(key, response->body));
+        } else {
+          end(response ? fail("the answer was {}", response->status) : fail(response.error()));
+        }
+      });
+  target.timer = loop_.after(options_.timeout(), [this, end] {
+    end(fail("no answer within {}", format_duration(options_.timeout())));
+  });
+}
+
+void Scraper::finish(const kube::ObjectKey& key, const Result<>& outcome) {
+  Target& target = targets_.at(key);
+  target.request.reset();
+  if (!target.keeps_connection) target.connection.reset();
+  scrapes_({{"target", client_.kind}, {"outcome", outcome ? "success" : "failure"}});
+  const bool was_failing = !std::exchange(target.failure, outcome ? "" : outcome.error().message).empty();
+  if (!outcome && !was_failing)
+    log::warning("cannot scrape a " + client_.kind, {{"name", key.text()}, {"error", target.failure}});
+  if (outcome && was_failing)
+    log::info("a " + client_.kind + " can be scraped again", {{"name", key.text()}});
+  // A rate over a moment would be noise.
+  schedule(key, options_.interval / 4);
+  if (client_.on_attempt) client_.on_attempt(key);
+}
+
+}  // namespace headroom::metrics

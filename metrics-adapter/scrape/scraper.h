@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/http/client.h"
+#include "base/telemetry.h"
+#include "kube/objects/meta.h"
+
+namespace headroom::metrics {
+
+struct ScrapeOptions {
+  Duration interval = 15s;
+  http::Connector connect = http::connect;
+
+  Duration timeout() const { return std::clamp<Duration>(interval * 2 / 3, 2s, 10s); }
+
+  // A sample that has not been renewed for this long is missing. A kubelet renews its own only every 10 to 20
+  // s.
+  Duration stale_after() const { return 2 * interval + 30s; }
+};
+
+// Fetches a page from each of many targets once an interval, each at its own moment of it.
+class Scraper {
+ public:
+  static constexpr size_t kLargestPage = size_t{16} << 20U;
+
+  struct Place {
+    http::Endpoint endpoint;
+    std::string path;
+    http::Headers headers;
+  };
+
+  struct Client {
+    std::string kind;  // Of the targets, for logs and metrics.
+    std::function<Result<Place>(const kube::ObjectKey&)> locate;
+    std::function<Result<>(const kube::ObjectKey&, const std::string& page)> read;
+    std::function<void(const kube::ObjectKey&)> on_attempt;  // After each, whatever came of it.
+  };
+
+  Scraper(Loop& loop, Telemetry& telemetry, ScrapeOptions options, Client client);
+  Scraper(const Scraper&) = delete;
+  Scraper& operator=(const Scraper&) = delete;
+
+  void add(const kube::ObjectKey& key);
+  void add_and_scrape_soon(const kube::ObjectKey& key);
+  void remove(const kube::ObjectKey& key) { targets_.erase(key); }
+
+  // Why its last scrape failed; empty if it did not.
+  std::string failure_of(const kube::ObjectKey& key) const;
+
+ private:
+  struct Connection {
+    http::Endpoint endpoint;
+    std::unique_ptr<http::Client> client;
+  };
+
+  struct Target {
+    std::unique_ptr<Connection> connection;
+    Handle keeps_connection;
+    Handle request;
+    Handle timer;
+    std::string failure;
+  };
+
+  void schedule(const kube::ObjectKey& key, Duration no_sooner);
+  void scrape(const kube::ObjectKey& key);
+  Result<> connect(Target& target, const http::Endpoint& endpoint);
+  void finish(const kube::ObjectKey& key, const Result<>& outcome);
+
+  Loop& loop_;
+  ScrapeOptions options_;
+  Client client_;
+  Telemetry::Counter scrapes_;
+  std::map<kube::ObjectKey, Target> targets_;
+  Handle kept_connections_ = std::make_shared<char>();  // Each target that keeps one holds a copy.
+  Duration next_early_start_{};
+};
+
+}  // namespace headroom::metrics

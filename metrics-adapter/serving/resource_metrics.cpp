@@ -1,0 +1,165 @@
+// The resource metrics API. A list may hold every pod of a cluster, so it is written as text, with no tree.
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "metrics-adapter/apis.h"
+#include "metrics-adapter/serving/serve.h"
+
+namespace headroom::metrics {
+namespace {
+
+struct Form {
+  bool of_pods = false;
+  bool table = false;
+  std::string name;  // Of the one object that was asked for.
+
+  std::string_view kind() const { return of_pods ? "PodMetrics" : "NodeMetrics"; }
+};
+
+std::string json_text(const std::string& text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : to_text(text);
+}
+
+std::string encode_meta(const kube::ObjectMeta& meta, const std::string& time) {
+  std::vector<std::string> labels;
+  for (const auto& [key, value] : *meta.labels) labels.push_back(json_text(key) + ":" + json_text(value));
+  return fmt::format(R"({{"name":{},{}"creationTimestamp":"{}","labels":{{{}}}}})", json_text(meta.key.name),
+                     meta.key.ns.empty() ? "" : R"("namespace":)" + json_text(meta.key.ns) + ",", time,
+                     join(labels, ","));
+}
+
+// CPU, and memory.
+std::pair<std::string, std::string> amounts_of(const Consumer& consumer) {
+  const kube::ResourceList usage = resources_of(consumer);
+  return {usage.at("cpu").text(), usage.at("memory").binary_text()};
+}
+
+std::string encode_usage(const Consumer& consumer) {
+  const auto [cpu, memory] = amounts_of(consumer);
+  return fmt::format(R"("usage":{{"cpu":"{}","memory":"{}"}})", cpu, memory);
+}
+
+std::string encode_window(const Usage& usage) {
+  return fmt::format("{}s", to_seconds(std::chrono::round<std::chrono::milliseconds>(usage.window)));
+}
+
+std::string encode_item(const Form& form, const kube::ObjectMeta& meta, const Usage& usage) {
+  std::vector<std::string> containers;
+  for (const Consumer& container : usage.consumers) {
+    if (form.of_pods)
+      containers.push_back(
+          fmt::format(R"({{"name":{},{}}})", json_text(container.name), encode_usage(container)));
+  }
+  const std::string time = format_time(usage.time);
+  const std::string type =
+      form.name.empty() ? ""
+                        : fmt::format(R"("kind":"{}","apiVersion":"{}",)", form.kind(), kResourceApi.text());
+  return fmt::format(R"({{{}"metadata":{},"timestamp":"{}","window":"{}",{}}})", type,
+                     encode_meta(meta, time), time, encode_window(usage),
+                     form.of_pods ? R"("containers":[)" + join(containers, ",") + "]"
+                                  : encode_usage(usage.consumers.front()));
+}
+
+std::string encode_row(const kube::ObjectMeta& meta, const Usage& usage) {
+  Consumer total;
+  for (const Consumer& part : usage.consumers)
+    total = {"", total.cores + part.cores, total.bytes + part.bytes};
+  const auto [cpu, memory] = amounts_of(total);
+  return fmt::format(
+      R"({{"cells":[{},"{}","{}","{}"],"object":{{"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{}}}}})",
+      json_text(meta.key.name), cpu, memory, encode_window(usage),
+      encode_meta(meta, format_time(usage.time)));
+}
+
+std::string opening_of(const Form& form) {
+  if (!form.table)
+    return fmt::format(R"({{"kind":"{}List","apiVersion":"{}","metadata":{{}},"items":[)", form.kind(),
+                       kResourceApi.text());
+  Json columns = Json::array();
+  for (const auto& [name, format] :
+       {std::pair{"Name", "name"}, {"cpu", "quantity"}, {"memory", "quantity"}, {"Window", "duration"}}) {
+    columns.push_back(
+        {{"name", name}, {"type", "string"}, {"format", format}, {"description", ""}, {"priority", 0}});
+  }
+  return fmt::format(
+      R"({{"kind":"Table","apiVersion":"meta.k8s.io/v1","metadata":{{}},"columnDefinitions":{},"rows":[)",
+      to_text(columns));
+}
+
+template <class Ptr>
+Result<std::string> encode(const Form& form, const std::vector<Ptr>& objects, const Usages& usages) {
+  if (!form.name.empty()) {
+    if (objects.empty())
+      return not_found(fmt::format("{} {} not found", form.of_pods ? "pods" : "nodes", quote(form.name)));
+    if (!usages.front())
+      return not_found(fmt::format("{} has no current sample; a rate takes two scrapes", quote(form.name)));
+    if (!form.table) return encode_item(form, objects.front()->meta, usages.front().value());
+  }
+  std::string text = opening_of(form);
+  for (size_t i = 0; i < objects.size(); ++i) {
+    const std::optional<Usage>& usage = usages[i];
+    if (!usage) continue;
+    if (text.back() != '[') text += ',';
+    text += form.table ? encode_row(objects[i]->meta, *usage) : encode_item(form, objects[i]->meta, *usage);
+  }
+  return text += "]}";
+}
+
+template <class Ptr>
+void answer(UsageProvider& provider, const Form& form, std::vector<Ptr> objects, const kube::Selector& fields,
+            const Callback<std::string>& done) {
+  std::erase_if(objects, [&](const Ptr& object) {
+    return !object || (!fields.empty() && !fields.matches({{"metadata.name", object->meta.key.name},
+                                                           {"metadata.namespace", object->meta.key.ns}}));
+  });
+  const auto chosen = std::make_shared<std::vector<Ptr>>(std::move(objects));
+  provider.usage_of(*chosen, [form, chosen, done](const Result<Usages>& usages) {
+    done(usages.and_then([&](const Usages& found) { return encode(form, *chosen, found); }));
+  });
+}
+
+Result<kube::Selector> checked_fields(const kube::Selector& fields) {
+  for (const kube::Requirement& field : fields.requirements()) {
+    if (field.key == "metadata.name" || field.key == "metadata.namespace") continue;
+    return fail(Error{
+        fmt::format("fieldSelector: {} is not one of metadata.name, metadata.namespace", quote(field.key)),
+        http::kBadRequest});
+  }
+  return fields;
+}
+
+std::vector<NodePtr> nodes_of(const kube::Cluster& cluster, const std::string& name,
+                              const kube::Selector& selector) {
+  if (!name.empty()) return {cluster.nodes.find({"", name})};
+  std::vector<NodePtr> nodes;
+  for (const auto& [key, node] : cluster.nodes.all()) {
+    if (selector.matches(*node->meta.labels)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+void serve_resource_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done) {
+  const kube::Access& access = call.access;
+  const Form form{access.resource == kube::kPods.plural, call.wants_table, access.name};
+  const Result<kube::Selector> labels = call.selector("labelSelector");
+  const Result<kube::Selector> fields = call.selector("fieldSelector").and_then(checked_fields);
+  if (!access.subresource.empty() ||
+      (!form.of_pods && (access.resource != kube::kNodes.plural || !access.ns.empty()))) {
+    done(not_found());
+  } else if (!labels || !fields) {
+    done(fail(labels ? fields.error() : labels.error()));
+  } else if (adapter.usage() == nullptr) {
+    done(fail("Headroom runs with --resource-metrics=api, so it has none of its own to serve"));
+  } else if (form.of_pods) {
+    answer(*adapter.usage(), form,
+           form.name.empty() ? adapter.pods_of({access.ns, *labels})
+                             : std::vector{adapter.cluster().pods.find({access.ns, form.name})},
+           *fields, done);
+  } else {
+    answer(*adapter.usage(), form, nodes_of(adapter.cluster(), form.name, *labels), *fields, done);
+  }
+}
+
+}  // namespace headroom::metrics

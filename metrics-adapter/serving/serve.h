@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/http/server.h"
+#include "kube/serving/gatekeeper.h"
+#include "metrics-adapter/adapter.h"
+
+namespace headroom::metrics {
+
+// The three metrics APIs, for those whom the gatekeeper lets in.
+void serve(Adapter& adapter, kube::Gatekeeper& gatekeeper, const http::Request& request,
+           const http::Server::Respond& respond);
+
+struct Call {
+  kube::Access access;
+  http::Query query;
+  bool wants_table = false;
+
+  // That of a query parameter, which may be absent.
+  Result<kube::Selector> selector(const std::string& parameter) const;
+};
+
+// What serve() chooses between. Each answers with JSON.
+Result<std::string> serve_discovery(const Adapter& adapter, const Call& call);
+void serve_resource_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done);
+void serve_custom_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done);
+void serve_external_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done);
+
+inline tl::unexpected<Error> not_found(
+    std::string message = "the server could not find the requested resource") {
+  return fail(Error{std::move(message), http::kNotFound});
+}
+
+}  // namespace headroom::metrics

@@ -12,3 +12,6 @@ target_link_libraries(headroom_vpa_bench PRIVATE headroom_tests_support)
 
 add_executable(headroom_pairing_bench pairing_bench.cpp)
 target_link_libraries(headroom_pairing_bench PRIVATE headroom_simulator headroom_tests_support)
+
+add_executable(headroom_adapter_bench adapter_bench.cpp)
+target_link_libraries(headroom_adapter_bench PRIVATE headroom_tests_support)

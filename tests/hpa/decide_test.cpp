@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "hpa/report.h"
 #include "tests/support/objects.h"
 
 namespace headroom::test {
@@ -72,6 +73,16 @@ constexpr const char* kPodsMetric =
 
 TEST(Proposal, KeepsTheStockControllersRoundingError) {
   EXPECT_EQ(cpu_at_50(25, pods(25, 560)).stock(), 29);
+}
+
+TEST(Proposal, ATargetMeansTheSameHoweverItIsSpeltAndTheReadingIsExplainedPlainly) {
+  for (const char* target : {"50", "50000m", "5e1"}) {
+    const Case shared{external_metric("jobs", "AverageValue", target), {3, 3}, {total(100'000, 3)}};
+    EXPECT_EQ(shared.stock(), 2);
+    EXPECT_THAT(
+        explain_rescale(make_hpa("web", "metrics: [" + shared.metrics + "]").spec, shared.decide(true)),
+        HasSubstr("jobs is at 33.3, 67% of its target, which needs 2"));
+  }
 }
 
 TEST(Proposal, ToleranceIncludesItsEndsAndCanDifferByDirection) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/json_writer.h"
+#include "hpa/forecast_provider.h"
 #include "hpa/gather.h"
 #include "hpa/prediction/learner.h"
 #include "tests/support/hpa_rig.h"
@@ -58,6 +59,89 @@ TEST_F(Prediction, RaisesTheReplicasBeforeTheLoadAndSaysWhy) {
   EXPECT_THAT(events.lines, Contains(HasSubstr("cpu is forecast to go from 2 to")));
   EXPECT_THAT(telemetry->scrape(),
               HasSubstr(R"(headroom_hpa_predicted_replicas{workload="web",workload_kind="Deployment")"));
+}
+
+struct StoredPast final : metrics::History {
+  void total(const std::string& /*ns*/, const kube::Reference& /*workload*/, const kube::MetricId& /*metric*/,
+             Duration /*span*/, Duration step, Callback<Series> done) override {
+    ++reads;
+    Series past;
+    for (Time time = kNow - kept; time <= kNow; time += step) past.push_back({time, unit * daily_rush(time)});
+    done(past);
+  }
+
+  Duration kept = days(7);
+  double unit = 1;
+  int reads = 0;
+};
+
+TEST_F(Prediction, IsWarmAtOnceFromAStoreOfHistory) {
+  StoredPast past;
+  past_store = &past;
+  start(kEnabled);
+  run_until(30s);
+  EXPECT_THAT(state(), HasSubstr("True ForecastReady"));
+  run_until(59min);
+  EXPECT_GE(replicas(), 18);
+  EXPECT_EQ(past.reads, 1);
+}
+
+TEST_F(Prediction, KeepsItsOwnHistoryWhereTheStoresIsShorterOrInAnotherUnit) {
+  for (const auto& [kept, unit] : {std::pair<Duration, double>{2h, 1}, {days(10), 1000}}) {
+    StoredPast past;
+    past.kept = kept;
+    past.unit = unit;
+    past_store = &past;
+    cluster.load_histories.put(past_of(days(7)));
+    start(kEnabled);
+    run_until(loop.uptime() + 1min);
+    EXPECT_GT(past.reads, 0);
+    EXPECT_THAT(state(), testing::ContainsRegex("True ForecastReady.* needs [4-6] replicas"));
+  }
+}
+
+class ServedForecasts : public Prediction {
+ protected:
+  void ask_in(const std::string& name, const std::string& metrics) {
+    set_replicas(name, 4);
+    apply(make_hpa(name, "metrics: [" + metrics + "]", "headroom.dev/lead-time: 10m"));
+  }
+
+  std::string served(const std::string& metric, const std::string& labels = "") {
+    std::string text;
+    hpa::ForecastProvider(loop, controller())
+        .ask({"shop", {metric, selector(labels)}}, [&](const Result<metrics::Values>& values) {
+          text = values ? values->at(0).amount.text() : values.error().message;
+        });
+    return text;
+  }
+};
+
+TEST_F(ServedForecasts, PredictedLoadIsOfTheOneThatAsksAndOfThePodsThatAreReadyNow) {
+  options.stock_hpas = hpa::StockHpas::Observe;
+  ask_in("web", external_metric("predicted_load", "Value", "80"));
+  ask_in("plain", cpu_metric(50));
+  restart();
+  run_until(1min);
+  EXPECT_EQ(served("predicted_load"), "50");
+  set_replicas("web", 8);
+  EXPECT_EQ(served("predicted_load", "workload=web"), "25");
+  EXPECT_THAT(served("predicted_load", "workload=plain"), HasSubstr("no current forecast for plain"));
+  EXPECT_THAT(served("predicted_load", "app=web"), HasSubstr("its only label is workload"));
+  ask_in("api", external_metric("predicted_load", "Value", "80"));
+  EXPECT_THAT(served("predicted_load"),
+              AllOf(HasSubstr("api, web"), HasSubstr("{matchLabels: {workload: api}}")));
+}
+
+TEST_F(ServedForecasts, PredictedReplicasScalesAheadWhoeverOwnsTheHpa) {
+  cluster.load_histories.put(past_of(days(7)));
+  ask_in("web", cpu_metric(50) + "," + external_metric("predicted_replicas", "AverageValue", "1"));
+  ask_in("lone", external_metric("predicted_replicas", "AverageValue", "1"));
+  restart();
+  run_until(59min);
+  EXPECT_GE(std::stoi(served("predicted_replicas", "workload=web")), 18);
+  EXPECT_GE(replicas(), 17);
+  EXPECT_THAT(condition(hpa("lone"), "ScalingActive"), HasSubstr("needs a reading of another metric"));
 }
 
 TEST_F(Prediction, KeepsToMaxReplicasAndThePolicies) {

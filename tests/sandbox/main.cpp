@@ -20,6 +20,7 @@ The sandbox is up: a real API server with three stand-in nodes, and Headroom. In
 
   kubectl get hpa web --watch                 # The load rises and falls every 3 minutes
   kubectl get pods -o wide                    # Where Headroom placed them
+  kubectl top pods                            # From the kubelets, through Headroom's metrics adapter
   kubectl describe hpa web                    # Why
   kubectl annotate deployment web --overwrite {annotation}=9   # Set any Deployment's load, in cores
   headroom adopt web | kubectl apply -f -     # Move to Headroom's own kind
@@ -66,7 +67,7 @@ void run_sandbox() {
   }
   testbed.install_custom_kinds();
   testbed.kubectl({"apply", "-f", project_path("examples/web.yaml")});
-  Headroom headroom = testbed.start_headroom({"--hpa-sync-period=5s"});
+  Headroom headroom = testbed.start_adapter({"--hpa-sync-period=5s", "--metric-resolution=2s"});
   std::cout << fmt::format(fmt::runtime(kWelcome), fmt::arg("kubeconfig", testbed.admin_kubeconfig()),
                            fmt::arg("tools", project_path("build") + ":" + project_path("build/kubernetes")),
                            fmt::arg("annotation", kLoadAnnotation), fmt::arg("port", headroom.http_port),

@@ -32,8 +32,14 @@ void HpaRig::restart() {
   mirror(cluster.hpas, caches.hpas, weak);
   mirror(cluster.autoscalers, caches.autoscalers, weak);
   mirror(deployments(), caches.workloads.front().scales, weak);
-  process_->controller = std::make_unique<hpa::Controller>(
-      hpa::World{loop, caches, *this, *this, events, *telemetry, [this] { return leading; }}, options);
+  process_->controller =
+      std::make_unique<hpa::Controller>(hpa::World{loop, caches, *this, *this, events, *telemetry,
+                                                   [this] { return leading; }, nullptr, nullptr, past_store},
+                                        options);
+}
+
+const hpa::Controller& HpaRig::controller() const {
+  return *process_->controller;
 }
 
 void HpaRig::set_replicas(const std::string& app, int32_t replicas) {

@@ -22,6 +22,8 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   // A new process, with nothing in memory.
   void restart();
 
+  const hpa::Controller& controller() const;
+
   void set_replicas(const std::string& app, int32_t replicas);
   int32_t replicas(const std::string& app = "web");
 
@@ -44,6 +46,7 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   RecordedEvents events;
   std::unique_ptr<Telemetry> telemetry;
   bool leading = true;
+  metrics::History* past_store = nullptr;
 
   double cores = 0;                                     // Shared by each workload's pods.
   std::map<std::string, Result<std::string>> external;  // An absent metric never answers.

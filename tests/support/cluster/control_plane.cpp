@@ -51,7 +51,7 @@ ControlPlane::ControlPlane() : port_(free_port()), etcd_url_(loopback_url()) {
   start_api_server();
 }
 
-void ControlPlane::start_api_server() {
+void ControlPlane::start_api_server(const Environment& environment) {
   api_server_ =
       start("kube-apiserver",
             {fetched_program("kube-apiserver"),
@@ -70,10 +70,12 @@ void ControlPlane::start_api_server() {
              "--service-cluster-ip-range=127.100.0.0/16",
              "--disable-admission-plugins=TaintNodesByCondition",  // No node controller would lift its taint.
              "--requestheader-client-ca-file=" + files_.path("front-proxy-ca.crt"),
+             "--requestheader-allowed-names=front-proxy",
              "--requestheader-username-headers=X-Remote-User",
              "--requestheader-group-headers=X-Remote-Group",
              "--proxy-client-cert-file=" + files_.path("front-proxy.crt"),
-             "--proxy-client-key-file=" + files_.path("front-proxy.key")});
+             "--proxy-client-key-file=" + files_.path("front-proxy.key")},
+            environment);
   wait_until("the API server is ready", [this] {
     return etcd_.value().wait(0s) || api_server_.value().wait(250ms) ||
            kubectl({"get", "--raw=/readyz"}) == "ok";
@@ -95,8 +97,9 @@ users: [{{name: sandbox, user: {{{}}}}}]
                                         port_, cluster_extras, user));
 }
 
-Process ControlPlane::start(const std::string& name, std::vector<std::string> arguments) const {
-  return must(Process::start({std::move(arguments)}, files_.path(name + ".log")));
+Process ControlPlane::start(const std::string& name, std::vector<std::string> arguments,
+                            Environment environment) const {
+  return must(Process::start({std::move(arguments), std::move(environment)}, files_.path(name + ".log")));
 }
 
 Process ControlPlane::start_controllers(const std::string& controllers,

@@ -23,7 +23,8 @@ class ControlPlane {
                                const std::string& cluster_extras = "") const;
 
   // Its output goes to NAME.log.
-  Process start(const std::string& name, std::vector<std::string> arguments) const;
+  Process start(const std::string& name, std::vector<std::string> arguments,
+                Environment environment = {}) const;
 
   // The stock kube-controller-manager, with only these controllers.
   Process start_controllers(const std::string& controllers, std::vector<std::string> flags = {}) const;
@@ -33,7 +34,7 @@ class ControlPlane {
   void apply(const std::string& yaml) const;
 
   void kill_api_server() { api_server_.reset(); }
-  void start_api_server();
+  void start_api_server(const Environment& environment = {});
 
  private:
   Scratch files_;

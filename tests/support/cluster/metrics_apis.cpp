@@ -4,8 +4,8 @@
 
 #include "base/http/url.h"
 #include "base/json_writer.h"
+#include "base/text.h"
 #include "kube/objects/requirements.h"
-#include "tests/support/must.h"
 
 namespace headroom::test {
 namespace {
@@ -34,11 +34,6 @@ http::Response not_found() {
                                  {"message", "no such metric"}});
 }
 
-std::string app_of(const kube::Pod& pod) {
-  const auto label = pod.meta.labels->find("app");
-  return label == pod.meta.labels->end() ? "" : label->second;
-}
-
 }  // namespace
 
 std::string MetricsApis::registration(int port) {
@@ -58,22 +53,10 @@ spec: {{group: {0}, version: {1}, groupPriorityMinimum: 100, versionPriority: 10
   return "---\n" + yaml;
 }
 
-std::vector<kube::PodPtr> MetricsApis::running_pods(const std::string& ns,
-                                                    const std::string& selector) const {
-  const kube::Selector wanted = must(kube::Selector::parse(selector));
-  std::vector<kube::PodPtr> pods;
-  for (const auto& [key, pod] : cluster_.pods.all()) {
-    const bool running = pod->phase == kube::PodPhase::Running && !pod->meta.deleting;
-    if (running && (ns.empty() || key.ns == ns) && wanted.matches(*pod->meta.labels)) pods.push_back(pod);
-  }
-  return pods;
-}
-
 std::optional<std::string> MetricsApis::share_of(const kube::Pod& pod, const std::string& metric) const {
-  const auto load = loads_.find({app_of(pod), metric});
-  if (load == loads_.end()) return std::nullopt;
-  const auto sharing = static_cast<double>(running_pods(pod.meta.key.ns, "app=" + app_of(pod)).size());
-  return fmt::format("{:.0f}m", std::floor(load->second * 1000 / sharing));
+  const std::map<std::string, double> shares = loads_.shares_of(pod);
+  if (!shares.contains(metric)) return std::nullopt;
+  return fmt::format("{:.0f}m", std::floor(shares.at(metric) * 1000 + 1e-6));
 }
 
 // A pod's first container carries all of its load.
@@ -130,9 +113,9 @@ http::Response MetricsApis::serve(const http::Request& request) const {
   const std::string ns(namespaced ? parts[5] : "");
   const std::string rest = join({parts.begin() + (namespaced ? 6 : 4), parts.end()}, "/");
   http::Query query = http::query_of(request.target);
-  if (rest == "pods") return list(pod_usage(running_pods(ns, query["labelSelector"])));
+  if (rest == "pods") return list(pod_usage(loads_.running_pods(ns, query["labelSelector"])));
   if (rest.starts_with("pods/*/"))
-    return list(pod_values(running_pods(ns, query["labelSelector"]), std::string(parts.back())));
+    return list(pod_values(loads_.running_pods(ns, query["labelSelector"]), std::string(parts.back())));
   const std::string selector = query["labelSelector"] + query["metricLabelSelector"];
   const auto value = values_.find(selector.empty() ? rest : rest + "?" + selector);
   if (value == values_.end() || value->second.empty()) return not_found();

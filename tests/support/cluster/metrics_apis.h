@@ -5,19 +5,14 @@
 
 #include "base/http/message.h"
 #include "base/loop.h"
-#include "kube/cluster.h"
+#include "tests/support/cluster/loads.h"
 
 namespace headroom::test {
 
 // Stands in for metrics-server and an adapter.
 class MetricsApis {
  public:
-  MetricsApis(const Loop& loop, const kube::Cluster& cluster) : loop_(loop), cluster_(cluster) {}
-
-  // The running pods with this `app` label share the total evenly. The metric is cpu, memory or a custom one.
-  void set_load(const std::string& app, const std::string& metric, double total) {
-    loads_[{app, metric}] = total;
-  }
+  MetricsApis(const Loop& loop, const Loads& loads) : loop_(loop), loads_(loads) {}
 
   // `path` is what follows the namespace in a request, with any query: ingresses.networking.k8s.io/api/rps
   // for an Object metric, or an External metric's name. An empty value removes it.
@@ -29,14 +24,12 @@ class MetricsApis {
   static std::string registration(int port);
 
  private:
-  std::vector<kube::PodPtr> running_pods(const std::string& ns, const std::string& selector) const;
   std::optional<std::string> share_of(const kube::Pod& pod, const std::string& metric) const;
   nlohmann::json pod_usage(const std::vector<kube::PodPtr>& pods) const;
   nlohmann::json pod_values(const std::vector<kube::PodPtr>& pods, const std::string& metric) const;
 
   const Loop& loop_;
-  const kube::Cluster& cluster_;
-  std::map<std::pair<std::string, std::string>, double> loads_;
+  const Loads& loads_;
   std::map<std::string, std::string> values_;
 };
 

@@ -6,6 +6,15 @@
 
 namespace headroom::test {
 
+namespace {
+
+constexpr const char* kLoopbackService = R"(---
+{apiVersion: v1, kind: Service, metadata: {name: headroom, namespace: kube-system},
+ spec: {type: ExternalName, externalName: localhost}}
+)";
+
+}  // namespace
+
 std::string Headroom::log() const {
   return must(read_file(log_file));
 }
@@ -35,19 +44,29 @@ void Testbed::start_stand_ins(Duration pod_startup) {
   reflectors_.emplace_back(loop, *client_, telemetry_, kube::kNodes,
                            kube::sink_into(cluster_.nodes, kube::decode_node));
   kubelets_ = std::make_unique<Kubelets>(loop, *client_, cluster_, pod_startup);
-  metrics_server_ = must(http::Server::listen(
-      loop, "127.0.0.1:0", [this](const http::Request& request) { return metrics_.serve(request); },
-      http::ServerIdentity{files().read("server.crt"), files().read("server.key")}));
+  metrics_server_ = serve_tls([this](const http::Request& request) { return metrics_.serve(request); });
+  exporter_ = must(http::Server::listen(
+      loop, "127.0.0.1:0", [this](const http::Request& request) { return exporters_.serve_pods(request); }));
 }
 
-void Testbed::set_up_cluster() {
-  apply(must(read_file(project_path("manifests/rbac.yaml"))) +
-        MetricsApis::registration(metrics_server_->port()));
+std::unique_ptr<http::Server> Testbed::serve_tls(http::Server::Handler handler) {
+  return must(
+      http::Server::listen(background_.loop(), "127.0.0.1:0", std::move(handler),
+                           http::ServerIdentity{files().read("server.crt"), files().read("server.key")}));
+}
+
+void Testbed::await_metrics_apis() {
   for (const char* api :
        {"metrics.k8s.io/v1beta1", "custom.metrics.k8s.io/v1beta2", "external.metrics.k8s.io/v1beta1"}) {
     wait_until("the metrics APIs are available",
                [&] { return get(std::string("/apis/") + api).contains("resources"); });
   }
+}
+
+void Testbed::set_up_cluster() {
+  apply(must(read_file(project_path("manifests/rbac.yaml"))) + kLoopbackService +
+        MetricsApis::registration(metrics_server_->port()));
+  await_metrics_apis();
   wait_until("pods can be created",
              [this] { return get("/api/v1/namespaces/default/serviceaccounts/default").is_object(); });
   write_kubeconfig("headroom.kubeconfig", "token: " + token_for("kube-system", "headroom"));
@@ -76,6 +95,14 @@ void Testbed::add_node(const std::string& name, const std::string& cpu, const Js
             {"status", {{"capacity", room}, {"allocatable", room}}}};
   node["metadata"]["labels"]["kubernetes.io/hostname"] = name;
   node["status"]["conditions"].push_back({{"type", "Ready"}, {"status", "True"}});
+  const int port = background_.run([&] {
+    return kubelet_servers_
+        .emplace_back(serve_tls(
+            [this, name](const http::Request& request) { return exporters_.serve_kubelet(name, request); }))
+        ->port();
+  });
+  node["status"]["addresses"].push_back({{"type", "InternalIP"}, {"address", "127.0.0.1"}});
+  node["status"]["daemonEndpoints"]["kubeletEndpoint"]["Port"] = port;
   post(kube::kNodes.path(), node);
 }
 
@@ -87,11 +114,15 @@ void Testbed::install_custom_kinds() {
 }
 
 void Testbed::set_load(const std::string& app, const std::string& metric, double total) {
-  background_.run([&] { metrics_.set_load(app, metric, total); });
+  background_.run([&] { loads_.set(app, metric, total); });
 }
 
 void Testbed::set_value(const std::string& path, const std::string& value) {
   background_.run([&] { metrics_.set_value(path, value); });
+}
+
+void Testbed::set_further_lines(const std::string& lines) {
+  background_.run([&] { exporters_.set_further_lines(lines); });
 }
 
 std::string Testbed::token_for(const std::string& ns, const std::string& service_account) {
@@ -114,6 +145,29 @@ Headroom Testbed::start_headroom(const std::vector<std::string>& flags) {
   wait_until("Headroom is ready",
              [&] { return headroom.process.wait(0s) || ask(headroom, "/readyz").succeeded(); });
   if (headroom.process.wait(0s)) throw std::runtime_error("Headroom ended:\n" + headroom.log());
+  return headroom;
+}
+
+void Testbed::register_with_api_server(const std::string& manifest) {
+  constexpr std::string_view kUsualPort = "port: 443";
+  std::string yaml = must(read_file(project_path("manifests/" + manifest)));
+  for (size_t at = 0; (at = yaml.find(kUsualPort, at)) != std::string::npos; ++at)
+    yaml.replace(at, kUsualPort.size(), fmt::format("port: {}", https_port_));
+  apply(yaml);
+}
+
+Headroom Testbed::start_adapter(std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"--components=metrics-adapter,hpa,scheduler",
+                               fmt::format("--https-address=127.0.0.1:{}", https_port_),
+                               "--metric-resolution=500ms", "--metrics-relist-interval=500ms"});
+  Headroom headroom = start_headroom(flags);
+  for (const char* apis : {"resource", "custom", "external"})
+    register_with_api_server(fmt::format("metrics-apis/{}.yaml", apis));
+  wait_until("the API server has turned to Headroom", [this] {
+    return get("/apis/metrics.k8s.io/v1beta1")["resources"].size() == 2 &&
+           get("/apis/custom.metrics.k8s.io/v1beta1").contains("resources");
+  });
+  await_metrics_apis();
   return headroom;
 }
 

@@ -10,6 +10,7 @@
 #include "kube/client/reflector.h"
 #include "tests/support/background.h"
 #include "tests/support/cluster/control_plane.h"
+#include "tests/support/cluster/exporters.h"
 #include "tests/support/cluster/kubelets.h"
 #include "tests/support/cluster/metrics_apis.h"
 
@@ -41,30 +42,50 @@ class Testbed : public ControlPlane {
   void add_node(const std::string& name, const std::string& cpu, const Json& labels = Json::object());
   void install_custom_kinds();
 
-  // See MetricsApis.
+  // See Loads, MetricsApis and Exporters.
   void set_load(const std::string& app, const std::string& metric, double total);
   void set_value(const std::string& path, const std::string& value);
+  void set_further_lines(const std::string& lines);
+  int stand_in_adapter_port() const { return metrics_server_->port(); }
+  int exporter_port() const { return exporter_->port(); }
 
   std::string token_for(const std::string& ns, const std::string& service_account);
 
   // Returns once it is ready.
   Headroom start_headroom(const std::vector<std::string>& flags = {});
+
+  // The same, with its own metrics adapter in the place of the stand-in. Flags may override --components.
+  Headroom start_adapter(std::vector<std::string> flags = {});
+
+  // Where the Service kube-system/headroom leads.
+  int https_port() const { return https_port_; }
+
+  // One of manifests/, with its references to that Service given that port.
+  void register_with_api_server(const std::string& manifest);
+
   http::Response ask(const Headroom& headroom, const std::string& path);
 
  private:
   Json call(kube::ApiRequest request);
   void start_stand_ins(Duration pod_startup);
   void set_up_cluster();
+  void await_metrics_apis();
+  std::unique_ptr<http::Server> serve_tls(http::Server::Handler handler);
 
   Process workload_controllers_;
   Background background_;
   Telemetry telemetry_;
   kube::Cluster cluster_;
-  MetricsApis metrics_{background_.loop(), cluster_};
+  Loads loads_{cluster_};
+  MetricsApis metrics_{background_.loop(), loads_};
+  Exporters exporters_{background_.loop(), loads_};
   std::unique_ptr<kube::Client> client_;
   std::list<kube::Reflector> reflectors_;
   std::unique_ptr<Kubelets> kubelets_;
   std::unique_ptr<http::Server> metrics_server_;
+  std::unique_ptr<http::Server> exporter_;
+  std::vector<std::unique_ptr<http::Server>> kubelet_servers_;
+  int https_port_ = free_port();
   int headrooms_started_ = 0;
 };
 

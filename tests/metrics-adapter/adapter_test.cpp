@@ -1,0 +1,138 @@
+#include "metrics-adapter/adapter.h"
+
+#include <gmock/gmock.h>
+
+#include "metrics-adapter/api_source.h"
+#include "metrics-adapter/forward.h"
+#include "metrics-adapter/prometheus/provider.h"
+#include "tests/support/fake_api.h"
+#include "tests/support/fake_web.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+http::Response success(const std::string& data) {
+  return {.body = R"({"status":"success","data":)" + data + "}"};
+}
+
+// Prometheus has the metric `a`. Another adapter lists `b`, and also has `unlisted`.
+class Routing : public testing::Test {
+ protected:
+  Routing() {
+    web.serve = [this](const FakeWeb::Visit& visit) {
+      return visit.endpoint.url.host == "other" ? other_adapter(visit.request.target)
+                                                : store(visit.request.target);
+    };
+    adapter.add(provider);
+    adapter.add(forward);
+    for (const char* name : {"p1", "p2"}) cluster.pods.put(ready_pod(name));
+    provider.relist();
+    api.loop.run_for(1s);
+  }
+
+  std::optional<http::Response> store(const std::string& target) {
+    if (prometheus_hangs) return std::nullopt;
+    if (!target.starts_with("/api/v1/query"))
+      return success(target.starts_with("/api/v1/metadata") ? "{}" : R"(["a"])");
+    return success(R"({"resultType":"vector","result":[{"metric":{"pod":"p1"},"value":[1769850000,"30"]},
+        {"metric":{"pod":"p2"},"value":[1769850000,")" +
+                   second_value + R"("]},{"metric":{"pod":"stranger"},"value":[1769850000,"1"]}]})");
+  }
+
+  static std::optional<http::Response> other_adapter(const std::string& target) {
+    if (target == "/apis/external.metrics.k8s.io/v1beta1")
+      return http::Response{.body = R"({"resources":[{"name":"b","namespaced":true}]})"};
+    if (!target.ends_with("/b") && !target.ends_with("/unlisted")) return http::Response{http::kNotFound};
+    return http::Response{.body = R"({"items":[{"value":"7"},{"value":"-9223372036854775808m"}]})"};
+  }
+
+  // Each value, or "STATUS MESSAGE". It stays empty until the answer comes.
+  std::shared_ptr<std::vector<std::string>> ask(const metrics::Question& question) {
+    auto lines = std::make_shared<std::vector<std::string>>();
+    adapter.ask(question, [lines](const Result<metrics::Values>& values) {
+      for (const metrics::Value& value : values.value_or(metrics::Values()))
+        lines->push_back(value.object + "=" + value.amount.text());
+      if (!values) lines->push_back(fmt::format("{} {}", values.error().http_status, values.error().message));
+    });
+    api.loop.run_for(10ms);
+    return lines;
+  }
+
+  bool prometheus_hangs = false;
+  std::string second_value = "33.33333";
+  FakeApi api;
+  FakeWeb web;
+  kube::Cluster cluster;
+  kube::Kinds kinds;
+  kube::Discovery discovery{api.loop, api.client};
+  metrics::ApiSource elsewhere{api.loop, api.client, discovery};
+  metrics::Prometheus prometheus{api.loop, {}, web.connector()};
+  metrics::PrometheusProvider provider{api.loop, prometheus, kinds, std::nullopt};
+  metrics::Forward forward{api.loop,
+                           api.telemetry,
+                           {},
+                           must(metrics::ForwardTarget::parse("other")),
+                           {.connect = web.connector()}};
+  metrics::Adapter adapter{api.loop, api.client, cluster, kinds, elsewhere};
+};
+
+TEST_F(Routing, TwoSourcesShareTheOneExternalApi) {
+  EXPECT_THAT(*ask({"shop", {"a"}}), Contains("=30"));
+  EXPECT_THAT(*ask({"shop", {"b"}}), ElementsAre("=7"));
+  EXPECT_THAT(*ask({"shop", {"unlisted"}}), ElementsAre("=7"));
+  EXPECT_THAT(*ask({"shop", {"c"}}), ElementsAre(HasSubstr(R"(404 the external metric "c" in shop)")));
+  EXPECT_THAT(adapter.offers(), ElementsAre(metrics::Offer{"", "b"}, metrics::Offer{"pods", "a"}));
+}
+
+TEST_F(Routing, NaNAndInfinityAreMissingAndStrangersAreLeftOut) {
+  EXPECT_THAT(*ask({"shop", {"a"}, kube::kPodKind}), ElementsAre("p1=30", "p2=33333m"));
+  for (const char* bad : {"NaN", "+Inf", "-Inf", "1e19"}) {
+    second_value = bad;
+    EXPECT_THAT(*ask({"shop", {"a"}, kube::kPodKind}), ElementsAre("p1=30")) << bad;
+  }
+}
+
+TEST_F(Routing, ASourceThatHangsFailsOnlyItsOwnMetrics) {
+  prometheus_hangs = true;
+  const auto slow = ask({"shop", {"a"}});
+  EXPECT_THAT(*ask({"shop", {"b"}}), ElementsAre("=7"));
+  EXPECT_TRUE(slow->empty());
+  provider.relist();
+  api.loop.run_for(1min);
+  EXPECT_THAT(*slow, ElementsAre(AllOf(HasSubstr("Prometheus: no answer"), HasSubstr("within 10s"))));
+  EXPECT_THAT(*ask({"shop", {"unlisted"}}), ElementsAre("=7"));
+  EXPECT_THAT(*ask({"shop", {"c"}}), ElementsAre(HasSubstr("may be in Prometheus")));
+  EXPECT_EQ(adapter.offers().size(), 2);
+}
+
+TEST_F(Routing, AControllerGoesToTheClusterOnlyForWhatNoSourceHas) {
+  Result<std::vector<kube::Quantity>> values;
+  const auto keep = [&](auto answer) { values = std::move(answer); };
+  adapter.external_values("shop", {"b"}, keep);
+  api.loop.run_for(10ms);
+  EXPECT_THAT(values.value(), ElementsAre(quantity("7")));
+  EXPECT_EQ(api.waiting(), 0);
+  adapter.external_values("shop", {"c"}, keep);
+  api.loop.run_for(10ms);
+  EXPECT_THAT(api.answer(200, R"({"items":[{"value":"9"}]})").target, HasSubstr("namespaces/shop/c"));
+  EXPECT_THAT(values.value(), ElementsAre(quantity("9")));
+}
+
+TEST(ForwardTarget, TakesOptionsAndAPatternWithCommas) {
+  const metrics::ForwardTarget target =
+      must(metrics::ForwardTarget::parse("keda.keda.svc:6443,ca=/ca.crt,metrics=s[0-9]{1,2}-.*"));
+  EXPECT_EQ(target.url.text(), "https://keda.keda.svc:6443");
+  EXPECT_EQ(target.authority_file, "/ca.crt");
+  EXPECT_TRUE(target.metrics.value().found_in("s0-queue"));
+  EXPECT_FALSE(target.metrics.value().found_in("xs0-queue"));
+  EXPECT_THAT(metrics::ForwardTarget::parse("keda,insecur").error().message,
+              HasSubstr(R"("insecur" is not one of)"));
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -1,0 +1,75 @@
+#include "tests/support/cluster/exporters.h"
+
+#include <cmath>
+
+#include "kube/objects/requirements.h"
+#include "tests/support/kubelet_page.h"
+
+namespace headroom::test {
+namespace {
+
+// A real container is never at exactly zero, which a kubelet shows only for one that has ended.
+constexpr double kIdleCores = 1e-6;
+constexpr double kIdleBytes = 4096;
+constexpr double kSystemCores = 0.1;
+
+http::Response page(std::string text) {
+  return {200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(text)};
+}
+
+}  // namespace
+
+double Exporters::count(const std::string& counter, double rate, Time now) {
+  auto& [counted_until, total] = counters_.try_emplace(counter, now, kIdleCores).first->second;
+  return total += rate * to_seconds(now - std::exchange(counted_until, now));
+}
+
+// A pod's first container carries all of its load.
+http::Response Exporters::serve_kubelet(const std::string& node, const http::Request& request) {
+  if (!request.headers.contains("authorization") && request.client_certificates.empty())
+    return {http::kUnauthorized};
+  if (request.target != "/metrics/resource") return {http::kNotFound};
+  const Time now = std::chrono::floor<std::chrono::milliseconds>(loop_.now());
+  std::vector<ContainerFigures> containers;
+  double node_cores = kSystemCores;
+  for (const kube::PodPtr& pod : loads_.running_pods()) {
+    if (pod->node_name != node) continue;
+    std::map<std::string, double> shares = loads_.shares_of(*pod);
+    for (const kube::Container* container : kube::lasting_containers(*pod->shape)) {
+      const double cores = std::max(std::exchange(shares["cpu"], 0), kIdleCores);
+      node_cores += cores;
+      containers.push_back({pod->meta.key.ns, pod->meta.key.name, container->name,
+                            count(pod->meta.uid + container->name, cores, now),
+                            std::max(std::floor(std::exchange(shares["memory"], 0)), kIdleBytes),
+                            pod->started.value_or(now)});
+    }
+  }
+  return page(kubelet_page(containers, count(node, node_cores, now), now));
+}
+
+std::string Exporters::lines_of(const kube::Pod& pod, const std::string& labels) {
+  std::string lines;
+  for (const auto& [metric, share] : loads_.shares_of(pod)) {
+    lines +=
+        fmt::format("{}{} {}\n", metric, labels,
+                    metric.ends_with("_total") ? count(pod.meta.uid + metric, share, loop_.now()) : share);
+  }
+  return lines;
+}
+
+http::Response Exporters::serve_pods(const http::Request& request) {
+  constexpr std::string_view kOfApp = "/app/";
+  if (request.target.starts_with(kOfApp)) {
+    const std::vector<kube::PodPtr> pods =
+        loads_.running_pods("", "app=" + request.target.substr(kOfApp.size()));
+    return page(pods.empty() ? "" : lines_of(*pods.front(), ""));
+  }
+  std::string text;
+  for (const kube::PodPtr& pod : loads_.running_pods()) {
+    text +=
+        lines_of(*pod, fmt::format(R"({{namespace="{}",pod="{}"}})", pod->meta.key.ns, pod->meta.key.name));
+  }
+  return page(text + further_lines_ + "\n");
+}
+
+}  // namespace headroom::test

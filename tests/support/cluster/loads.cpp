@@ -1,0 +1,27 @@
+#include "tests/support/cluster/loads.h"
+
+#include "tests/support/must.h"
+
+namespace headroom::test {
+
+std::vector<kube::PodPtr> Loads::running_pods(const std::string& ns, const std::string& selector) const {
+  const kube::Selector wanted = must(kube::Selector::parse(selector));
+  std::vector<kube::PodPtr> pods;
+  for (const auto& [key, pod] : cluster_.pods.all()) {
+    const bool running = pod->phase == kube::PodPhase::Running && !pod->meta.deleting;
+    if (running && (ns.empty() || key.ns == ns) && wanted.matches(*pod->meta.labels)) pods.push_back(pod);
+  }
+  return pods;
+}
+
+std::map<std::string, double> Loads::shares_of(const kube::Pod& pod) const {
+  const auto app = pod.meta.labels->find("app");
+  const auto totals = app == pod.meta.labels->end() ? totals_.end() : totals_.find(app->second);
+  if (totals == totals_.end()) return {};
+  const auto sharing = static_cast<double>(running_pods(pod.meta.key.ns, "app=" + app->second).size());
+  std::map<std::string, double> shares = totals->second;
+  for (auto& [metric, share] : shares) share /= sharing;
+  return shares;
+}
+
+}  // namespace headroom::test

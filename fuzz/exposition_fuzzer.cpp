@@ -1,0 +1,24 @@
+#include <cmath>
+
+#include "base/virtual_loop.h"
+#include "fuzz/fuzzer.h"
+#include "metrics-adapter/scrape/pod_series.h"
+#include "metrics-adapter/scrape/usage_store.h"
+
+// The two halves are two scrapes, of a kubelet and of a pod.
+void headroom::fuzz(std::string_view input) {
+  VirtualLoop loop{Time(1'800'000'000s)};
+  metrics::UsageStore store(loop, 1min);
+  metrics::PodSeries series({"x_per_second"});
+  for (const std::string_view page : {input.substr(0, input.size() / 2), input.substr(input.size() / 2)}) {
+    loop.run_for(15s);
+    static_cast<void>(store.read("node", page));
+    series.begin_page();
+    const Result<> read = metrics::parse_exposition(
+        page, [](std::string_view) { return true; },
+        [&](const auto& sample) { series.add(sample, loop.now()); });
+    if (read) series.end_page(loop.now(), loop.uptime(), 1min);
+  }
+  const std::optional<metrics::Usage> usage = store.usage_of(kube::Node{{{"", "node"}}});
+  require(!usage || (std::isfinite(usage->consumers.front().cores) && usage->consumers.front().cores >= 0));
+}

@@ -9,6 +9,7 @@
 namespace headroom::bench {
 namespace {
 
+constexpr int kNodes = 2'500;
 constexpr int kWorkloads = 5'000;
 constexpr int kReplicas = 15;
 constexpr int kPeriods = 15;
@@ -17,11 +18,15 @@ constexpr int kPeriods = 15;
 class Cluster final : public test::VpaRig {
  public:
   Cluster() {
-    process->cluster.nodes.put(test::make_node("a", "cpu: 1M, memory: 1Pi"));
+    for (int i = 0; i < kNodes; ++i)
+      process->cluster.nodes.put(test::make_node(fmt::format("n{}", i), "cpu: 128, memory: 512Gi"));
+    int placed = 0;
     for (int i = 0; i < kWorkloads; ++i) {
       const std::string name = fmt::format("app{}", i);
       deploy(name, kReplicas, R"(containers: [{name: main, resources: {requests: {cpu: 1, memory: 1Gi}}},
                                               {name: proxy, resources: {requests: {cpu: 1, memory: 1Gi}}}])");
+      for (const kube::PodPtr& pod : pods(name))
+        change(*pod, [&](kube::Pod& moved) { moved.node_name = fmt::format("n{}", placed++ % kNodes); });
       apply(test::make_vpa(name, ""));
     }
   }

@@ -62,8 +62,18 @@ void Controller::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
 void Controller::visit_after(Duration delay, Namespace& ns) {
   ns.timer = context_.loop.after(delay, [this, &ns] {
     visit_after(context_.period, ns);
-    for (const auto& [name, reconciler] : ns.reconcilers) reconciler->visit();
+    visit_from("", ns);
   });
+}
+
+// The batches take half of the period, and leave the loop free for the webhook between them.
+void Controller::visit_from(const std::string& first, Namespace& ns) {
+  constexpr int kBatch = 100;
+  auto next = ns.reconcilers.lower_bound(first);
+  for (int i = 0; i < kBatch && next != ns.reconcilers.end(); ++i, ++next) next->second->visit();
+  if (next == ns.reconcilers.end()) return;
+  ns.next_batch = context_.loop.after(context_.period * kBatch / (2 * std::ssize(ns.reconcilers)),
+                                      [this, name = next->first, &ns] { visit_from(name, ns); });
 }
 
 void Controller::look_for_upstream() {

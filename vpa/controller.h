@@ -24,15 +24,17 @@ class Controller {
   std::optional<std::string> size_new_pod(kube::Pod& pod);
 
  private:
-  // A namespace's objects are visited together, so that one request can fetch their metrics.
+  // A namespace's objects are visited in batches, so that one request can fetch the metrics of many.
   struct Namespace {
     std::map<std::string, std::unique_ptr<Reconciler>> reconcilers;
     Handle timer;
+    Handle next_batch;
   };
 
   void on_vpa(const VpaPtr& before, const VpaPtr& after);
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
   void visit_after(Duration delay, Namespace& ns);
+  void visit_from(const std::string& first, Namespace& ns);
   void look_for_upstream();
 
   Context context_;

@@ -4,6 +4,7 @@
 
 #include "base/http/message.h"
 #include "base/log.h"
+#include "vpa/decision/news.h"
 
 namespace headroom::vpa {
 namespace {
@@ -157,8 +158,7 @@ void Reconciler::sync_soon() {
 
 void Reconciler::sync() {
   sync_timer_.reset();
-  if (!context_.leading() || writing_ || outdated_versions_.contains(vpa_->meta.resource_version)) return;
-  outdated_versions_.clear();
+  if (!context_.leading() || saving_ || publisher_.is_behind(*vpa_)) return;
   const Result<Workload> workload = find_workload();
   Report report(vpa_->status, context_.loop.now());
   if (!is_ours() || yields_status()) {
@@ -167,29 +167,31 @@ void Reconciler::sync() {
     return;
   }
 
-  // Whatever is wrong, the last recommendation stays.
+  report_faults(workload, report);
+  const std::optional<Proposal> proposal = workload ? advise(*workload, report) : std::nullopt;
+  if (report.status().recommendation.empty()) report.recommend({}, {});
+  if (workload && advised_ && !proposal) update_pods(*workload, report);
+
+  if (!workload || (!std::exchange(must_save_, false) && !proposal && !archive_.save_is_due())) {
+    publish(report.status(), std::nullopt);
+    return;
+  }
+  // The history goes first, so that a successor knows all that the advice rests on.
+  saving_ = true;
+  archive_.save(*vpa_, workload->identity, [this, seen = vpa_, status = report.status(), proposal] {
+    saving_ = false;
+    seen == vpa_ ? publish(status, proposal) : sync_soon();
+  });
+}
+
+// Whatever is wrong, the last recommendation stays.
+void Reconciler::report_faults(const Result<Workload>& workload, Report& report) const {
   report.flag(kConfigUnsupported, finding_if("ConfigUnsupported", workload ? "" : workload.error().message));
   report.flag(
       kNoPodsMatched,
       finding_if("NoPodsMatched", workload && workload->pods.empty() ? "No pods match this VPA object" : ""));
   report.flag(kFetchingHistory, finding_if("CannotLoadHistory", archive_.load_error()));
   if (readings_ > 0) report.flag(kUsageUnavailable, finding_if("MetricsFailed", usage_error_));
-  const std::optional<Proposal> proposal = workload ? advise(*workload, report) : std::nullopt;
-  if (report.status().recommendation.empty()) report.recommend({}, {});
-  if (workload && advised_ && !proposal) update_pods(*workload, report);
-
-  const auto rationale = proposal ? std::optional(proposal->rationale) : std::nullopt;
-  // The history goes first, so that a successor knows all that the advice rests on.
-  if (workload && (std::exchange(must_save_, false) || proposal || archive_.save_is_due())) {
-    writing_ = true;
-    archive_.save(*vpa_, workload->identity, [this, seen = vpa_, status = report.status(), rationale] {
-      writing_ = false;
-      if (seen == vpa_) publish(status, rationale);
-      if (seen != vpa_) sync_soon();
-    });
-  } else {
-    publish(report.status(), rationale);
-  }
 }
 
 Evidence Reconciler::evidence(const Workload& workload) {
@@ -246,53 +248,27 @@ std::optional<Proposal> Reconciler::advise(const Workload& workload, Report& rep
 }
 
 void Reconciler::update_pods(const Workload& workload, Report& report) {
-  const kube::UpdateMode mode = vpa_->spec.mode;
-  const bool leaves_them =
-      mode == kube::UpdateMode::Off || (mode == kube::UpdateMode::Initial && !context_.only_recommends());
-  if (leaves_them || vpa_->status.recommendation.empty()) {
+  if (vpa_->spec.mode == kube::UpdateMode::Off || vpa_->status.recommendation.empty()) {
     report.flag(kPodsUpToDate, std::nullopt);
   } else if (const std::optional<Progress> progress = updater_.run(vpa_, workload, couplings())) {
     report.set(kPodsUpToDate, progress->up_to_date, progress->finding);
   }
 }
 
-void Reconciler::publish(const kube::VerticalStatus& status,
-                         const std::optional<kube::Rationale>& rationale) {
-  const auto write_status = [this, status,
-                             advises = rationale.has_value()](const Result<std::string>& version) {
-    if (!version) {
-      on_written(version);
-      return;
+// After a failure that is no conflict, the next visit tries again.
+void Reconciler::publish(const kube::VerticalStatus& status, const std::optional<Proposal>& proposal) {
+  if (status == vpa_->status && !proposal) return;
+  const auto on_written = [this, advises = proposal.has_value()](const Result<>& written) {
+    if (written && advises) must_publish_ = false;
+    if (written || written.error().http_status == http::kConflict) {
+      sync_soon();
+    } else {
+      log::warning("cannot write to a VerticalPodAutoscaler",
+                   {{"object", vpa_->meta.key.text()}, {"error", written.error().message}});
     }
-    outdated_versions_.insert(*version);
-    context_.actions.set_status(vpa_->meta.key, *version, status,
-                                lifetime_.guard([this, advises](const Result<std::string>& written) {
-                                  if (written && advises) must_publish_ = false;
-                                  on_written(written);
-                                }));
   };
-  if (status == vpa_->status && !rationale) return;
-  writing_ = true;
-  const std::string version = vpa_->meta.resource_version;
-  outdated_versions_.insert(version);
-  if (rationale && *rationale != vpa_->rationale) {
-    context_.actions.set_rationale(vpa_->meta.key, version, *rationale, lifetime_.guard(write_status));
-  } else {
-    write_status(version);
-  }
-}
-
-// After a conflict the cache is about to change. After another failure the next visit tries again.
-void Reconciler::on_written(const Result<std::string>& version) {
-  writing_ = false;
-  if (version) outdated_versions_.erase(*version);
-  if (version || version.error().http_status == http::kConflict) {
-    sync_soon();
-    return;
-  }
-  outdated_versions_.clear();
-  log::warning("cannot write to a VerticalPodAutoscaler",
-               {{"object", vpa_->meta.key.text()}, {"error", version.error().message}});
+  const VpaPtr seen = vpa_;
+  publisher_.publish(*seen, status, proposal ? proposal->rationale : seen->rationale, on_written);
 }
 
 }  // namespace headroom::vpa

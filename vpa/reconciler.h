@@ -2,6 +2,7 @@
 
 #include "vpa/archive.h"
 #include "vpa/decision/propose.h"
+#include "vpa/publisher.h"
 #include "vpa/report.h"
 #include "vpa/updater.h"
 
@@ -28,17 +29,18 @@ class Reconciler {
   void read_usage(const Workload& workload);
   void learn_of_kills();
   void sync();
+  void report_faults(const Result<Workload>& workload, Report& report) const;
   std::optional<Proposal> advise(const Workload& workload, Report& report);
   Evidence evidence(const Workload& workload);
   void update_pods(const Workload& workload, Report& report);
-  void publish(const kube::VerticalStatus& status, const std::optional<kube::Rationale>& rationale);
-  void on_written(const Result<std::string>& version);
+  void publish(const kube::VerticalStatus& status, const std::optional<Proposal>& proposal);
 
   Context& context_;
   VpaPtr vpa_;
   Result<std::vector<UsageMetric>> stand_ins_;
   Learner learner_;
   Archive archive_{context_, learner_};
+  Publisher publisher_{context_.actions};
   Updater updater_;
   Lifetime lifetime_;
 
@@ -53,8 +55,7 @@ class Reconciler {
   bool must_save_ = false;
   Time last_step_;  // Of a request that an HPA divides by.
 
-  bool writing_ = false;
-  std::set<std::string> outdated_versions_;  // It rests while the cache shows one of these.
+  bool saving_ = false;
   bool yielding_ = false;
   Handle sync_timer_;
   Handle visit_timer_;

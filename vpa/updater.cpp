@@ -16,6 +16,10 @@ constexpr Duration kPauseAfterFutility = 6h;
 constexpr int kFutileBeforeAllStop = 3;
 constexpr const char* kFutile = "EvictionChangedNothing";
 
+Finding no_webhook() {
+  return {"NoWebhook", "nothing sizes new pods, so none is evicted either; run Headroom with --https-address, and apply manifests/webhook.yaml"};
+}
+
 // It objects to the resize itself, or does not serve resizes. A lack of quota may pass.
 bool rules_out_resizing(const Error& error) {
   constexpr std::array kStatuses{400, http::kNotFound, 405, 422};
@@ -44,6 +48,12 @@ std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload
       other && other->meta.key != vpa->meta.key) {
     return Progress{false,
                     {"AnotherVpa", fmt::format("the older VPA {} sizes these pods", other->meta.key.name)}};
+  }
+
+  if (vpa->spec.mode == kube::UpdateMode::Initial) {
+    if (context_.has_webhook()) return Progress{true, {"NewPodsOnly", "the mode Initial leaves running pods alone"}};
+    announce(*vpa, no_webhook());
+    return Progress{false, no_webhook()};
   }
 
   Situation situation = survey(vpa, workload);
@@ -87,11 +97,7 @@ std::optional<Finding> Updater::bar_to_evictions() {
   const Time now = context_.loop.now();
   if (eviction_ && now - eviction_->time > kLongestWaitForReplacement) eviction_.reset();
   if (futile_since_ && now - *futile_since_ > kPauseAfterFutility) futile_since_.reset();
-  if (!context_.has_webhook()) {
-    return Finding{"NoWebhook",
-                   "no pod is evicted, since nothing would size its replacement; run Headroom with "
-                   "--https-address, and apply manifests/webhook.yaml"};
-  }
+  if (!context_.has_webhook()) return no_webhook();
   if (futile_since_) {
     return Finding{kFutile,
                    "an evicted pod came back without its new size, so evictions have stopped; check that "

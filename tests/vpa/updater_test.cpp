@@ -226,6 +226,13 @@ TEST_F(Updater, EvictsNothingWithoutAWebhook) {
   expect_warning("NoWebhook");
 }
 
+TEST_F(Updater, InitialSaysThatItNeedsAWebhook) {
+  has_webhook = false;
+  recommend("Initial");
+  run_for(5s);
+  expect_warning("NoWebhook: nothing sizes new pods");
+}
+
 TEST_F(Updater, APodLimitRangeDoesNotMakeItEvictForEver) {
   process->stores.limit_ranges.put(from_yaml(
       "{metadata: {name: r, namespace: shop}, spec: {limits: [{type: Pod, max: {memory: 1000Mi}}]}}",

@@ -32,7 +32,8 @@ struct Band {
 
 Band band_of(const Coupling& coupling) {
   const Demand& demand = *coupling.demand;
-  const double peak = demand.quantile(&DemandHour::peak, 1);
+  // The peak that comes about daily. A rarer one must last, or one spike would size pods for a week.
+  const double peak = std::max(demand.quantile(&DemandHour::peak, 0.95), demand.sustained());
   const double trough = std::max(demand.quantile(&DemandHour::mean, 0.25), peak / kWidestSwing);
   const double replicas_at_peak =
       std::max<double>(coupling.max_replicas * kShareOfMaxAtPeak, coupling.min_replicas);

@@ -30,6 +30,10 @@ void Demand::fill_from(const Demand& other) {
   hours_ = std::move(all);
 }
 
+double Demand::sustained() const {
+  return hours_.size() < 2 ? 0 : std::min(hours_.back().mean, hours_[hours_.size() - 2].mean);
+}
+
 double Demand::quantile(double kube::DemandHour::* figure, double share) const {
   if (hours_.empty()) return 0;
   std::vector<double> figures;

@@ -25,6 +25,9 @@ class Demand {
   const std::vector<kube::DemandHour>& hours() const { return hours_; }
   std::optional<double> per_pod_now() const { return per_pod_now_; }
 
+  // The level that the total has kept to through this hour and the one before.
+  double sustained() const;
+
   // Over the hours, with `share` from 0 to 1. It is 0 if there are none.
   double quantile(double kube::DemandHour::* figure, double share) const;
 

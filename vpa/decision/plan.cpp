@@ -55,20 +55,33 @@ class Planner {
   }
 
  private:
+  // What pods of one shape and one allocation have in common, as most replicas are.
+  struct Sizes {
+    PodShape running;
+    PodShape sized;
+    bool resizing = false;
+    bool at_target = false;
+  };
+
   std::vector<Candidate> find_candidates() {
-    std::map<const PodShape*, PodShape> sizes;  // Replicas mostly share one shape.
+    std::map<std::pair<const PodShape*, const kube::Allocation*>, Sizes> known;
     std::vector<Candidate> candidates;
     for (const kube::PodPtr& pod : situation_.pods) {
-      const auto [size, is_new] = sizes.try_emplace(&*pod->shape);
-      if (is_new)
-        size->second =
-            size_pod(*pod->shape, vpa_.spec, vpa_.status.recommendation, situation_.rules_for(*pod));
-      PodShape running = kube::running_shape(*pod);
-      if (is_about_to_change(*pod)) ++resizing_;
-      if (const auto need = need_of(*pod, *pod->shape, size->second, vpa_, situation_.now)) {
-        candidates.push_back({pod, std::move(running), size->second, *need});
-      } else if (const auto unmet = need_of(*pod, running, *pod->shape, vpa_, situation_.now)) {
-        candidates.push_back({pod, std::move(running), size->second, *unmet, true});
+      const auto [entry, is_new] = known.try_emplace({&*pod->shape, &*pod->allocation});
+      auto& [running, sized, resizing, at_target] = entry->second;
+      if (is_new) {
+        running = kube::running_shape(*pod);
+        sized = size_pod(*pod->shape, vpa_.spec, vpa_.status.recommendation, situation_.rules_for(*pod));
+        resizing = is_resizing(*pod);
+        at_target = !resizing && sized == *pod->shape;
+      }
+      if (at_target) continue;
+      if (resizing && is_about_to_change(*pod)) ++resizing_;
+      if (const auto need = need_of(*pod, *pod->shape, sized, vpa_, situation_.now)) {
+        candidates.push_back({pod, running, sized, *need});
+      } else if (const auto unmet =
+                     resizing ? need_of(*pod, running, *pod->shape, vpa_, situation_.now) : std::nullopt) {
+        candidates.push_back({pod, running, sized, *unmet, true});
       }
     }
     return candidates;
@@ -77,8 +90,7 @@ class Planner {
   // A node that is down never answers, and must not hold up the other pods.
   bool is_about_to_change(const Pod& pod) const {
     const Resize stage = pod.allocation->resize;
-    return stage == Resize::InProgress ? !stuck(pod)
-                                       : stage == Resize::None && pod.serving() && is_resizing(pod);
+    return stage == Resize::InProgress ? !stuck(pod) : stage == Resize::None && pod.serving();
   }
 
   // Why the resize that is under way will not do.

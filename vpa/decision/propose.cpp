@@ -258,35 +258,10 @@ class Proposer {
   Proposal proposal_;
 };
 
-bool differs(const kube::ResourceList& a, const kube::ResourceList& b, double tolerance) {
-  return std::ranges::any_of(kResources, [&](Resource resource) {
-    return std::abs(amount_in(a, resource) - amount_in(b, resource)) > tolerance * amount_in(b, resource);
-  });
-}
-
-bool is_news(const kube::ContainerRecommendation& next, const kube::ContainerRecommendation& last) {
-  return differs(next.target, last.target, 0.05) || differs(next.lower_bound, last.lower_bound, 0.1) ||
-         differs(next.upper_bound, last.upper_bound, 0.1) ||
-         amount_in(next.target, Resource::Memory) > amount_in(last.target, Resource::Memory);
-}
-
-bool is_news(const kube::ContainerRationale& next, const kube::ContainerRationale& last) {
-  return std::abs(next.confidence - last.confidence) > 0.05 || next.caution.empty() != last.caution.empty() ||
-         amount_in(next.limits, Resource::Memory) > amount_in(last.limits, Resource::Memory);
-}
-
 }  // namespace
 
 Proposal propose(const Evidence& evidence) {
   return Proposer(evidence).propose();
-}
-
-bool is_news(const Proposal& proposal, const kube::VerticalAutoscaler& vpa) {
-  const auto is_old = [](const auto& next, const auto& last) {
-    return next.first == last.first && !is_news(next.second, last.second);
-  };
-  return !std::ranges::equal(proposal.recommendation, vpa.status.recommendation, is_old) ||
-         !std::ranges::equal(proposal.rationale, vpa.rationale, is_old);
 }
 
 }  // namespace headroom::vpa

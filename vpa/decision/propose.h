@@ -37,7 +37,4 @@ struct Proposal {
 // Each container's advice, made to suit its policy, its limit, any HPA, the nodes and the quota.
 Proposal propose(const Evidence& evidence);
 
-// Whether it is far enough from what the object has to be worth a write. Any rise in memory is.
-bool is_news(const Proposal& proposal, const kube::VerticalAutoscaler& vpa);
-
 }  // namespace headroom::vpa

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "vpa/decision/propose.h"
+
+namespace headroom::vpa {
+
+// Whether the proposal is far enough from what the object has to be worth a write. Any rise in memory is.
+bool is_news(const Proposal& proposal, const kube::VerticalAutoscaler& vpa);
+
+}  // namespace headroom::vpa

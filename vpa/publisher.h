@@ -1,0 +1,32 @@
+#pragma once
+
+#include <set>
+
+#include "vpa/actions.h"
+#include "vpa/lifetime.h"
+
+namespace headroom::vpa {
+
+// Writes to one VerticalPodAutoscaler, and knows until when the cache does not show that.
+class Publisher {
+ public:
+  explicit Publisher(Actions& actions) : actions_(actions) {}
+
+  // Writes what differs from `seen`.
+  void publish(const kube::VerticalAutoscaler& seen, const kube::VerticalStatus& status,
+               const kube::Rationale& rationale, const Callback<>& done);
+
+  bool is_behind(const kube::VerticalAutoscaler& cached) const {
+    return writing_ || outdated_versions_.contains(cached.meta.resource_version);
+  }
+
+ private:
+  void finish(const Result<std::string>& version, const Callback<>& done);
+
+  Actions& actions_;
+  Lifetime lifetime_;
+  bool writing_ = false;
+  std::set<std::string> outdated_versions_;
+};
+
+}  // namespace headroom::vpa

@@ -57,17 +57,18 @@ render::Row sizing_cells(const WorkloadRun& run, Duration period) {
   const vpa::Resource resource = run.metric == "memory" ? vpa::Resource::Memory : vpa::Resource::Cpu;
   const double hours = summarize(run, period).request_hours;
   const auto [fewest, most] = std::ranges::minmax(run.rows, {}, &Row::replicas);
-  return {fmt::format("{} to {}", amount_text(resource, run.rows.front().request),
-                      amount_text(resource, run.rows.back().request)),
+  return {amount_text(resource, run.rows.front().request),
+          amount_text(resource, run.rows.back().request),
           resource == vpa::Resource::Cpu ? fmt::format("{:.1f} core-hours", hours)
                                          : fmt::format("{:.1f} GiB-hours", hours / vpa::kGibibyte),
-          fmt::format("{} to {}", fewest.replicas, most.replicas), std::to_string(run.resizes),
+          fmt::format("{} to {}", fewest.replicas, most.replicas),
+          std::to_string(run.resizes),
           std::to_string(run.evictions)};
 }
 
 std::vector<render::Row> sizing_table(const Scenario& scenario, const std::vector<Run>& runs) {
   std::vector<render::Row> table{
-      {"WORKLOAD", "MODE", "POD'S REQUEST", "REQUESTED", "REPLICAS", "RESIZES", "EVICTIONS"}};
+      {"WORKLOAD", "MODE", "FIRST REQUEST", "LAST REQUEST", "IN ALL", "REPLICAS", "RESIZES", "EVICTIONS"}};
   for (size_t i = 0; i < runs.front().workloads.size(); ++i) {
     for (const Run& run : runs) {
       if (!run.workloads[i].has_vpa) continue;

@@ -1,10 +1,10 @@
 #include <csignal>
 
-#include "base/files.h"
-#include "kube/objects/usage_history.h"
+#include "kube/objects/resource_quota.h"
 #include "kube/objects/vertical_autoscaler.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"
+#include "tests/support/real_prometheus.h"
 #include "tests/support/waiting.h"
 
 namespace headroom::test {
@@ -32,25 +32,10 @@ spec:
 
 class Sizing : public EndToEnd {
  protected:
-  void install_kinds() {
-    kubectl({"apply", "-f", project_path("manifests/vpa-crd.yaml"), "-f",
-             project_path("manifests/usagehistory-crd.yaml")});
-    wait_until("kubectl knows the kinds",
-               [this] { return kubectl({"get", "vpa,usagehistories", "-o=name"}).empty(); });
-  }
-
-  Headroom start_with_webhook() {
-    register_webhook(https_port_);
-    return start_headroom({"--components=vpa,scheduler", "--leader-elect=false", "--vpa-period=500ms",
-                           fmt::format("--https-address=127.0.0.1:{}", https_port_)});
-  }
-
-  void register_webhook(int port) {
-    std::string webhook = must(read_file(project_path("manifests/webhook.yaml")));
-    webhook.replace(webhook.find("port: 443"), std::strlen("port: 443"), fmt::format("port: {}", port));
-    apply(webhook + R"(---
-{apiVersion: v1, kind: Service, metadata: {name: headroom, namespace: kube-system},
- spec: {type: ExternalName, externalName: localhost}})");
+  Headroom start_with_webhook(const std::string& flag = "--log-level=info") {
+    register_with_api_server("webhook.yaml");
+    return start_headroom({"--components=vpa,scheduler", "--leader-elect=false", "--vpa-period=500ms", flag,
+                           fmt::format("--https-address=127.0.0.1:{}", https_port())});
   }
 
   void deploy(int replicas) {
@@ -133,9 +118,6 @@ spec:
     const int goal = readings() + count;
     wait_until("Headroom has read usage", [&] { return readings() >= goal; });
   }
-
- private:
-  int https_port_ = free_port();
 };
 
 double amount(const Json& quantity) {
@@ -143,7 +125,7 @@ double amount(const Json& quantity) {
 }
 
 TEST_F(Sizing, RecommendsSizesNewPodsFailsOpenAndKeepsItsAdviceThroughAKill) {
-  install_kinds();
+  install_custom_kinds();
   apply(kCheckpointKind);
   const Time now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   // Eight days of half a core and of about 500Mi.
@@ -233,7 +215,7 @@ TEST_F(Sizing, ResizesInPlaceAndEvictsOnlyWhatCannotBeAndOnlyWithinTheBudget) {
   const Process budgets = start_controllers("disruption");
   const Headroom headroom = start_with_webhook();
   expect_log(headroom, "VerticalPodAutoscaler objects are not available");
-  install_kinds();
+  install_custom_kinds();
   add_node("small", "6");
   kubectl({"cordon", "node-a", "node-b"});
   deploy(2);
@@ -292,6 +274,44 @@ TEST_F(Sizing, ResizesInPlaceAndEvictsOnlyWhatCannotBeAndOnlyWithinTheBudget) {
   const std::string log = headroom.log();
   EXPECT_EQ(log.find("VerticalPodAutoscaler objects are not"),
             log.rfind("VerticalPodAutoscaler objects are not"));
+}
+
+TEST_F(Sizing, StartsFromPrometheusReadsAnotherMetricAndKeepsWithinAQuota) {
+  const Time now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  Series cores;
+  for (Time time = now - (3 * 24h); time < now; time += 1min) cores.push_back({time, 3});
+  const RealPrometheus prometheus(
+      {.past = {
+           {R"(container_cpu_usage_seconds_total{namespace="default",pod="web-5b6c7d8f9-bbbbb",container="main"})",
+            accumulated(cores)}}});
+  const Process quotas = start_controllers("resourcequota");
+  install_custom_kinds();
+  const Headroom headroom = start_with_webhook("--prometheus=" + prometheus.url());
+  deploy(2);
+  expect_running("web", 2);
+  apply("---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu}, spec: {hard: {requests.cpu: 6}}}");
+  wait_until("the quota is counted", [&] {
+    return object(kube::kResourceQuotas, "cpu")["status"]["used"]["requests.cpu"] == "2200m";
+  });
+  set_load("web", "heap", 2 * 700 * kMebibyte);
+  apply_vpa("Auto",
+            "{containerName: main, controlledResources: [cpu]}, {containerName: proxy, controlledResources: "
+            "[memory]}");
+  kubectl({"annotate", "vpa/web",
+           "headroom.dev/usage-metrics={container: proxy, resource: memory, type: Pods, pods: {metric: "
+           "{name: heap}}}"});
+
+  // A third of the quota, less the sidecar's 100m.
+  expect_granted("1900m");
+  expect_condition(kVerticalAutoscalers, "web", "RecommendationLimited", "True ResourceQuota");
+  wait_until("the sidecar is sized for its heap", [&] {
+    return amount(pods()[0]["spec"]["initContainers"][0]["resources"]["requests"]["memory"]) >
+           700 * kMebibyte;
+  });
+  wait_until("the quota is counted again",
+             [&] { return object(kube::kResourceQuotas, "cpu")["status"]["used"]["requests.cpu"] == "4"; });
+  kubectl({"scale", "deployment/web", "--replicas=3"});
+  expect_running("web", 3);
 }
 
 }  // namespace

@@ -23,6 +23,8 @@ The sandbox is up: a real API server with three stand-in nodes, and Headroom. In
   kubectl top pods                            # From the kubelets, through Headroom's metrics adapter
   kubectl describe hpa web                    # Why
   kubectl annotate deployment web --overwrite {annotation}=9   # Set any Deployment's load, in cores
+  kubectl describe vpa worker                 # What its pods should request, and why
+  kubectl label pods -l app=worker {oom_label}=app   # Have them OOM-killed, and see them grow
   headroom adopt web | kubectl apply -f -     # Move to Headroom's own kind
   curl http://127.0.0.1:{port}/metrics
   tail -f {log}
@@ -66,12 +68,17 @@ void run_sandbox() {
     testbed.add_node(fmt::format("node-{}", zone), "3", {{"topology.kubernetes.io/zone", zone}});
   }
   testbed.install_custom_kinds();
-  testbed.kubectl({"apply", "-f", project_path("examples/web.yaml")});
-  Headroom headroom = testbed.start_adapter({"--hpa-sync-period=5s", "--metric-resolution=2s"});
+  testbed.kubectl(
+      {"apply", "-f", project_path("examples/web.yaml"), "-f", project_path("examples/worker.yaml")});
+  testbed.register_with_api_server("webhook.yaml");
+  Headroom headroom =
+      testbed.start_adapter({"--components=metrics-adapter,hpa,vpa,scheduler", "--hpa-sync-period=5s",
+                             "--vpa-period=5s", "--metric-resolution=2s"});
   std::cout << fmt::format(fmt::runtime(kWelcome), fmt::arg("kubeconfig", testbed.admin_kubeconfig()),
                            fmt::arg("tools", project_path("build") + ":" + project_path("build/kubernetes")),
-                           fmt::arg("annotation", kLoadAnnotation), fmt::arg("port", headroom.http_port),
-                           fmt::arg("log", headroom.log_file))
+                           fmt::arg("annotation", kLoadAnnotation),
+                           fmt::arg("oom_label", Kubelets::kOomKillLabel),
+                           fmt::arg("port", headroom.http_port), fmt::arg("log", headroom.log_file))
             << std::flush;
 
   for (int second = 0; !interrupted; ++second) {

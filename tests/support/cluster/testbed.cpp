@@ -107,10 +107,13 @@ void Testbed::add_node(const std::string& name, const std::string& cpu, const Js
 }
 
 void Testbed::install_custom_kinds() {
-  kubectl({"apply", "-f", project_path("manifests/autoscaler-crd.yaml"), "-f",
-           project_path("manifests/loadhistory-crd.yaml")});
-  wait_until("kubectl knows Headroom's kinds",
-             [this] { return kubectl({"get", "autoscalers,loadhistories", "-o=name"}).empty(); });
+  std::vector<std::string> apply_all{"apply"};
+  for (const char* kind : {"autoscaler", "loadhistory", "vpa", "usagehistory"})
+    apply_all.push_back("--filename=" + project_path(fmt::format("manifests/{}-crd.yaml", kind)));
+  kubectl(apply_all);
+  wait_until("kubectl knows Headroom's kinds", [this] {
+    return kubectl({"get", "autoscalers,loadhistories,vpa,usagehistories", "-o=name"}).empty();
+  });
 }
 
 void Testbed::set_load(const std::string& app, const std::string& metric, double total) {

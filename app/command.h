@@ -26,5 +26,7 @@ Command forecast_command();
 Command recommend_command();
 Command simulate_command();
 Command tune_command();
+Command explain_command();
+Command fit_command();
 
 }  // namespace headroom::app

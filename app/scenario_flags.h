@@ -24,6 +24,7 @@ struct ScenarioFlags {
   std::optional<Time> from;
   std::optional<Time> to;
   bool predictive = false;
+  bool needs_load = true;
   simulator::Scenario scenario;  // Those of its fields that flags set directly.
 };
 

@@ -1,6 +1,8 @@
+#include <map>
 #include <set>
 
 #include "app/command.h"
+#include "app/drain_report.h"
 #include "app/scenario_flags.h"
 #include "app/vpa_flags.h"
 #include "base/files.h"
@@ -16,11 +18,15 @@ constexpr const char* kNotes =
     R"(It runs Headroom's real HPA, VPA and scheduler on a virtual clock, with no cluster. With no --from it
 replays the last 3 days, or the later half of a shorter trace.
 
+With --drain it shows where a node's pods would go, who would be preempted and which budgets would block. It reads
+the manifests, or with no -f the cluster, and changes nothing.
+
 Examples:
   headroom simulate -f k8s/ --load=web=cpu.csv --pod-startup=3m --compare
   kubectl get deploy,hpa -o yaml | headroom simulate -f - --load=web=cpu.csv --html=report.html
   headroom simulate -f k8s/ --prometheus=monitoring/prometheus:9090 -n shop --compare
-  headroom simulate -f app.yaml --load=worker:queue_length=queue.csv --output=csv)";
+  headroom simulate -f app.yaml --load=worker:queue_length=queue.csv --output=csv
+  headroom simulate --drain node-7)";
 
 enum class Output : uint8_t { Table, Csv, Json, Html };
 
@@ -30,9 +36,22 @@ struct Options {
   Output output = Output::Table;
   std::string html_file;
   std::string title = "Headroom simulation";
+  std::vector<std::string> drained_nodes;
+  ClusterSource source;
 };
 
+Result<> simulate_drain(Options& options, std::ostream& out, std::ostream& errors) {
+  if (options.output == Output::Html || !options.html_file.empty())
+    return fail("a drain has no charts; use table, csv or json");
+  options.source.manifests = options.inputs.manifests;
+  const std::map<Output, DrainFormat> formats{{Output::Table, DrainFormat::Table},
+                                              {Output::Csv, DrainFormat::Csv},
+                                              {Output::Json, DrainFormat::Json}};
+  return report_drain(options.source, options.drained_nodes, formats.at(options.output), out, errors);
+}
+
 Result<> simulate(const Options& options, std::ostream& out, std::ostream& errors) {
+  if (!options.source.scheduler_config.empty()) return fail("--scheduler-config is only for --drain");
   std::vector<std::string> notes;
   Result<simulator::Scenario> scenario = read_scenario(options.inputs, std::chrono::days(3), notes);
   if (!scenario) return fail(scenario.error());
@@ -75,7 +94,22 @@ Action declare(Flags& flags) {
   add_scenario_flags(flags, options->inputs);
   flags.group("With a VerticalPodAutoscaler");
   add_vpa_flags(flags, options->inputs.scenario.sizing);
-  return [options](std::ostream& out, std::ostream& errors) { return simulate(*options, out, errors); };
+  flags.group("Draining");
+  flags.add(
+      {.names = "--drain",
+       .placeholder = "NODE",
+       .help = "Drain this node, in place of a replay. Repeatable",
+       .repeatable = true},
+      [options](const std::string& node) {
+        options->drained_nodes.push_back(node.starts_with("node/") ? node.substr(node.find('/') + 1) : node);
+        options->inputs.needs_load = false;
+        return Result<>();
+      });
+  add_cluster_source_flags(flags, options->source);
+  return [options](std::ostream& out, std::ostream& errors) {
+    return options->drained_nodes.empty() ? simulate(*options, out, errors)
+                                          : simulate_drain(*options, out, errors);
+  };
 }
 
 }  // namespace

@@ -1,0 +1,151 @@
+#include "app/cluster_source.h"
+
+#include <array>
+#include <set>
+
+#include "app/run/preflight.h"
+#include "base/real_loop.h"
+#include "scheduler/config.h"
+#include "simulator/cluster_copy.h"
+
+namespace headroom::app {
+namespace {
+
+using simulator::ClusterCopy;
+
+Result<std::pair<std::string, std::string>> parse_subject(const std::string& text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kKinds{
+      {{"Pod", "po"},
+       {"Deployment", "deploy"},
+       {"StatefulSet", "sts"},
+       {"ReplicaSet", "rs"},
+       {"ReplicationController", "rc"}}};
+  const std::vector<std::string_view> parts = split(text, '/');
+  const std::string given = lowercase(split(parts.front(), '.').front());
+  for (const auto& [kind, abbreviation] : kKinds) {
+    const bool is_it = given == lowercase(kind) || given == lowercase(kind) + "s" || given == abbreviation;
+    if (is_it && parts.size() == 2 && !parts[1].empty())
+      return std::pair(std::string(kind), std::string(parts[1]));
+  }
+  return fail("{} is not pod/NAME, deployment/NAME, statefulset/NAME, replicaset/NAME or rc/NAME",
+              quote(text));
+}
+
+// One object that cannot be read does not stop the rest.
+std::string add_page(ClusterCopy& copy, const kube::ApiResource& kind, JsonView page) {
+  for (const JsonView item : page["items"].items()) {
+    const kube::ObjectKey key = kube::decode_key(item);
+    const simulator::Document document{
+        .id = {kind.api_version(), kind.kind, key.name}, .ns = key.ns, .json = item.as_root()};
+    if (const Result<> added = try_decode([&] { copy.add(kind, document); }); !added)
+      copy.notes.push_back(fmt::format("skipped {} {}: {}", kind.kind, key.text(), added.error().message));
+  }
+  return page["metadata"]["continue"].string();
+}
+
+Result<> list_into(ClusterCopy& copy, const kube::ApiResource& kind, RealLoop& loop, kube::Client& client) {
+  std::string continuation;
+  do {
+    const std::string path = http::with_query(kind.path(), {{"limit", "500"}, {"continue", continuation}});
+    const auto body =
+        wait_for<std::string>(loop, [&](const auto& done) { client.send({.path = path}, done); });
+    const Result<std::string> next =
+        decode_reply(body, [&](JsonView page) { return add_page(copy, kind, page); });
+    if (!next) return fail(next.error());
+    continuation = *next;
+  } while (!continuation.empty());
+  return {};
+}
+
+Result<> read_cluster(ClusterCopy& copy, const kube::ConfigSearch& search, Subject& subject) {
+  const Result<kube::ClientConfig> config = kube::find_config(search);
+  if (!config) return fail(config.error());
+  if (subject.key.ns.empty()) subject.key.ns = config->ns;
+  RealLoop loop;
+  Telemetry telemetry;
+  kube::Client client(loop, telemetry, *config);
+  std::vector<std::string> unseen;
+  for (const kube::ApiResource& kind : copy.kinds()) {
+    const Result<> listed = list_into(copy, kind, loop, client);
+    if (listed) continue;
+    const bool is_needed = kind.kind == kube::kPods.kind || kind.kind == kube::kNodes.kind;
+    if (is_needed || listed.error().http_status != http::kForbidden)
+      return fail(with_remedy(listed.error(), config->origin));
+    unseen.push_back(kind.plural);
+  }
+  if (!unseen.empty())
+    copy.notes.push_back(
+        fmt::format("you may not list {}, so the answer takes it that there are none", join(unseen, ", ")));
+  return {};
+}
+
+// With no -n, the subject is looked for in every namespace of the files.
+Result<> read_files(ClusterCopy& copy, const std::vector<std::string>& paths, Subject& subject) {
+  const Result<simulator::Documents> documents = simulator::read_documents(paths);
+  if (!documents) return fail(documents.error());
+  std::set<std::string> homes;
+  std::set<std::string> all;
+  for (const simulator::Document& document : documents->objects) {
+    if (document.id.kind == subject.kind && document.id.name == subject.key.name) homes.insert(document.ns);
+    if (document.json["metadata"]["namespace"]) all.insert(document.ns);
+  }
+  if (homes.empty() && all.size() == 1) homes = all;
+  if (subject.key.ns.empty() && homes.size() > 1)
+    return fail("the namespaces {} each have a {} of that name; choose one with -n",
+                join({homes.begin(), homes.end()}, ", "), subject.kind);
+  if (subject.key.ns.empty()) subject.key.ns = homes.empty() ? "default" : *homes.begin();
+  if (Result<> added = copy.add_all(documents->objects); !added) return added;
+  if (copy.cluster.nodes.all().empty())
+    return fail(
+        "the manifests have no Node; add some, or those of a cluster from `kubectl get nodes,pods -A -o "
+        "json`");
+  return {};
+}
+
+}  // namespace
+
+void add_cluster_source_flags(Flags& flags, ClusterSource& source) {
+  flags.text("--scheduler-config", source.scheduler_config, "FILE",
+             "A KubeSchedulerConfiguration. Default: stock's defaults");
+  flags.cluster(source.cluster);
+}
+
+void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help) {
+  flags.add({"subject", "KIND/NAME", help}, [&subject](const std::string& text) {
+    return parse_subject(text).map(
+        [&](const auto& named) { std::tie(subject.kind, subject.key.name) = named; });
+  });
+  flags.name("-n,--namespace", subject.key.ns,
+             "Default: the context's namespace, or the one in the manifests");
+  flags.add({.names = "-f,--filename",
+             .placeholder = "PATH",
+             .help = "Manifests in place of a cluster: a file, a folder, or - for standard input. Repeatable",
+             .repeatable = true},
+            [&source](const std::string& path) {
+              source.manifests.push_back(path);
+              return Result<>();
+            });
+  add_cluster_source_flags(flags, source);
+  flags.check([&subject, help]() -> Result<> {
+    if (subject.kind.empty()) return fail("it needs {}", help);
+    return {};
+  });
+}
+
+Result<std::unique_ptr<ClusterCopy>> copy_cluster(const ClusterSource& source, Subject& subject,
+                                                  std::ostream& errors) {
+  auto copy = std::make_unique<ClusterCopy>();
+  if (!source.scheduler_config.empty()) {
+    const Result<scheduler::Config> config = scheduler::read_config(source.scheduler_config, "headroom");
+    if (!config) return fail(config.error());
+    copy->planner.set_profiles(config->profiles);
+  }
+  const Result<> read = source.manifests.empty() ? read_cluster(*copy, source.cluster, subject)
+                                                 : read_files(*copy, source.manifests, subject);
+  if (!read) return fail(read.error());
+  copy->settle(subject.kind == kube::kPods.kind ? subject.key : kube::ObjectKey());
+  for (const std::string& note : copy->notes) errors << "note: " << one_line(note) << "\n";
+  return copy;
+}
+
+}  // namespace headroom::app

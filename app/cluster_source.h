@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "app/flags.h"
+#include "kube/objects/meta.h"
+
+namespace headroom::simulator {
+class ClusterCopy;
+}
+
+namespace headroom::app {
+
+// Where a question about placement gets its cluster: from manifests if there are any, or else a live one.
+struct ClusterSource {
+  kube::ConfigSearch cluster;
+  std::vector<std::string> manifests;
+  std::string scheduler_config;
+};
+
+// KIND/NAME, as kubectl takes it.
+struct Subject {
+  std::string kind;
+  kube::ObjectKey key;  // With no namespace until one is given or the cluster is read.
+};
+
+// All but -f.
+void add_cluster_source_flags(Flags& flags, ClusterSource& source);
+
+// The positional argument, -n, -f and those above.
+void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help);
+
+// It only lists. What it could not see or had to assume goes to `errors`.
+Result<std::unique_ptr<simulator::ClusterCopy>> copy_cluster(const ClusterSource& source, Subject& subject,
+                                                             std::ostream& errors);
+
+}  // namespace headroom::app

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/cluster_source.h"
+
+namespace headroom::app {
+
+enum class DrainFormat : uint8_t { Table, Csv, Json };
+
+// `headroom simulate --drain`.
+Result<> report_drain(const ClusterSource& source, const std::vector<std::string>& nodes, DrainFormat format,
+                      std::ostream& out, std::ostream& errors);
+
+}  // namespace headroom::app

@@ -115,6 +115,7 @@ void Flocks::join(FlockPtr& flock, NodeId node) {
   if (flock->nodes.empty()) flock = flocks_.try_emplace(key_of(*flock), flock).first->second;
   if (flock->nodes.empty()) {
     for (const size_t one : tags_of(*flock)) by_tag_[one].push_back(flock.get());
+    ++by_priority_[flock->shape->priority];
   }
   flock->nodes.push_back(node);
 }
@@ -127,6 +128,7 @@ void Flocks::leave(const FlockPtr& flock, NodeId node) {
     remove_one<const Flock*>(bearers, flock.get());
     if (bearers.empty()) by_tag_.erase(one);
   }
+  if (--by_priority_[flock->shape->priority] == 0) by_priority_.erase(flock->shape->priority);
   flocks_.erase(key_of(*flock));
 }
 

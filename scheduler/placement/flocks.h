@@ -50,6 +50,10 @@ class Flocks {
   void join(FlockPtr& flock, NodeId node);
   void leave(const FlockPtr& flock, NodeId node);
 
+  bool has_priority_below(int32_t priority) const {
+    return !by_priority_.empty() && by_priority_.begin()->first < priority;
+  }
+
   Found selected_by(const kube::Selector& selector) const;
   Found with_affinity_terms_for(const kube::Labels& labels) const;
   Found using_ports_of(const Flock& newcomer) const;
@@ -62,6 +66,7 @@ class Flocks {
 
   std::map<Key, FlockPtr> flocks_;
   std::unordered_map<size_t, Found> by_tag_;
+  std::map<int32_t, int> by_priority_;  // How many flocks.
 };
 
 }  // namespace headroom::placement

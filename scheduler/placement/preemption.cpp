@@ -60,6 +60,7 @@ class Search {
  private:
   std::vector<Resident> lift_lower_priorities(NodeId node) {
     std::vector<Resident> lifted;
+    if (!snapshot_.flocks().has_priority_below(evaluation_.candidate().pod->shape->priority)) return lifted;
     for (size_t i = snapshot_.residents(node).size(); i-- > 0;) {
       if (snapshot_.residents(node)[i].priority() < evaluation_.candidate().pod->shape->priority)
         lifted.push_back(evaluation_.lift(node, i));

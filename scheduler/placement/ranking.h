@@ -39,18 +39,19 @@ class Ranking {
  private:
   static constexpr uint32_t kNoGroup = UINT32_MAX;
 
-  // The best entry is first. Entries go stale rather than being removed, and they are only made a heap once
-  // the first has, since many a ranking is used just once.
   struct Group {
     uint64_t print = 0;
     int32_t size = 0;
-    bool is_heap = false;
-    std::vector<Rank> entries;
+    Rank best = 0;           // Until there are heaps.
+    std::vector<Rank> heap;  // Its entries go stale rather than being removed.
   };
 
   uint32_t group_for(uint64_t print);
-  void tidy(uint32_t index);
+  uint32_t look_up(uint64_t print);
+  void make_heaps();
+  Rank best_of(uint32_t index);
 
+  bool has_heaps_ = false;  // Many a ranking is used just once, so they are made when a node first leaves.
   std::vector<Rank> ranks_;
   std::vector<uint32_t> group_of_;
   std::vector<Group> groups_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <span>
 #include <string>
 #include <vector>
@@ -75,6 +76,25 @@ class Filter : public Rule {
   virtual std::string hint() const { return ""; }
 };
 
+// The answers for 64 nodes are gathered in a word first, so that no test waits for the one before it.
+template <class Test>
+void keep_if(std::vector<NodeId>& nodes, Test passes) {
+  constexpr size_t kBits = 64;
+  NodeId* kept = nodes.data();
+  for (size_t first = 0; first < nodes.size(); first += kBits) {
+    const NodeId* block = nodes.data() + first;
+    uint64_t passed = 0;
+    for (size_t i = std::min(kBits, nodes.size() - first); i-- > 0;)
+      passed = (passed * 2) + (passes(block[i]) ? 1 : 0);
+    if (passed == UINT64_MAX && kept == block) {
+      kept += kBits;
+      continue;
+    }
+    for (; passed != 0; passed &= passed - 1) *kept++ = block[std::countr_zero(passed)];
+  }
+  nodes.resize(kept - nodes.data());
+}
+
 // Gives a final class its loop over many nodes, with `passes` inlined.
 template <class Self>
 class FilterOf : public Filter {
@@ -82,12 +102,7 @@ class FilterOf : public Filter {
   using Filter::Filter;
 
   void keep_passing(std::vector<NodeId>& nodes) const final {
-    size_t kept = 0;
-    for (const NodeId node : nodes) {
-      nodes[kept] = node;
-      kept += static_cast<const Self*>(this)->passes(node) ? 1 : 0;
-    }
-    nodes.resize(kept);
+    keep_if(nodes, [this](NodeId node) { return static_cast<const Self*>(this)->passes(node); });
   }
 };
 

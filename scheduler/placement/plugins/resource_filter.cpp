@@ -32,12 +32,7 @@ class ResourceFilter final : public Filter {
 
   void keep_passing(std::vector<NodeId>& nodes) const override {
     for (const Need& need : needs_) {
-      size_t kept = 0;
-      for (const NodeId node : nodes) {
-        nodes[kept] = node;
-        kept += need.is_met(node) ? 1 : 0;
-      }
-      nodes.resize(kept);
+      keep_if(nodes, [&need](NodeId node) { return need.is_met(node); });
     }
   }
 

@@ -15,6 +15,9 @@ struct Gauge {
   int64_t weight;
 
   int64_t used_with_pod(NodeId node) const { return std::min(used[node] + request, allocatable[node]); }
+  double share(NodeId node) const {
+    return static_cast<double>(used_with_pod(node)) / static_cast<double>(allocatable[node]);
+  }
 };
 
 // Null for a resource that no node has, and for an extended one that the pod does not ask for.
@@ -63,7 +66,8 @@ class AllocationScore final : public Score {
       if (!kByRatio || score > 0) weights += gauge.weight;
     }
     if (weights == 0) return 0;
-    return kByRatio ? ((2 * sum) + weights) / (2 * weights) : sum / weights;
+    if (kByRatio) return ((2 * sum) + weights) / (2 * weights);
+    return weights == 2 ? sum / 2 : sum / weights;  // The usual case needs no division.
   }
 
   std::vector<Gauge> gauges_;
@@ -77,20 +81,22 @@ class BalanceScore final : public Score {
       : Score(Reach::PodsOnTheNode), gauges_(std::move(gauges)) {}
 
   void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
-    std::vector<double> shares(gauges_.size());
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      size_t known = 0;
-      for (const Gauge& gauge : gauges_) {
-        const int64_t whole = gauge.allocatable[nodes[i]];
-        if (whole > 0)
-          shares[known++] = static_cast<double>(gauge.used_with_pod(nodes[i])) / static_cast<double>(whole);
-      }
-      scores[i] = static_cast<int64_t>((1 - deviation({shares.data(), known})) * kBestScore);
-    }
+    for (size_t i = 0; i < nodes.size(); ++i)
+      scores[i] = static_cast<int64_t>((1 - deviation_on(nodes[i])) * kBestScore);
   }
 
  private:
-  static double deviation(std::span<const double> shares) {
+  double deviation_on(NodeId node) const {
+    if (gauges_.size() != 2) return deviation_of_many(node);
+    if (gauges_[0].allocatable[node] == 0 || gauges_[1].allocatable[node] == 0) return 0;
+    return std::abs((gauges_[0].share(node) - gauges_[1].share(node)) / 2);
+  }
+
+  [[gnu::noinline]] double deviation_of_many(NodeId node) const {
+    std::vector<double> shares;
+    for (const Gauge& gauge : gauges_) {
+      if (gauge.allocatable[node] > 0) shares.push_back(gauge.share(node));
+    }
     if (shares.size() == 2) return std::abs((shares[0] - shares[1]) / 2);
     if (shares.size() < 2) return 0;
     const auto count = static_cast<double>(shares.size());

@@ -38,6 +38,7 @@ class Testbed : public ControlPlane {
   Json get(const std::string& path);
   Json post(const std::string& path, const Json& body);
   Json patch(const std::string& path, const Json& body, const char* type = kube::kMergePatch);
+  void remove(const std::string& path) { call({"DELETE", path}); }
 
   void add_node(const std::string& name, const std::string& cpu, const Json& labels = Json::object());
   void install_custom_kinds();

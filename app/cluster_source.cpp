@@ -104,10 +104,9 @@ Result<> read_files(ClusterCopy& copy, const std::vector<std::string>& paths, Su
 
 }  // namespace
 
-void add_cluster_source_flags(Flags& flags, ClusterSource& source) {
+void add_scheduler_config_flag(Flags& flags, ClusterSource& source) {
   flags.text("--scheduler-config", source.scheduler_config, "FILE",
              "A KubeSchedulerConfiguration. Default: stock's defaults");
-  flags.cluster(source.cluster);
 }
 
 void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help) {
@@ -125,7 +124,8 @@ void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, co
               source.manifests.push_back(path);
               return Result<>();
             });
-  add_cluster_source_flags(flags, source);
+  add_scheduler_config_flag(flags, source);
+  flags.cluster(source.cluster);
   flags.check([&subject, help]() -> Result<> {
     if (subject.kind.empty()) return fail("it needs {}", help);
     return {};

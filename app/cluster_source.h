@@ -27,10 +27,9 @@ struct Subject {
   kube::ObjectKey key;  // With no namespace until one is given or the cluster is read.
 };
 
-// All but -f.
-void add_cluster_source_flags(Flags& flags, ClusterSource& source);
+void add_scheduler_config_flag(Flags& flags, ClusterSource& source);
 
-// The positional argument, -n, -f and those above.
+// The positional argument, -n, and all of the source.
 void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help);
 
 // It only lists. What it could not see or had to assume goes to `errors`.

@@ -44,6 +44,7 @@ Result<> simulate_drain(Options& options, std::ostream& out, std::ostream& error
   if (options.output == Output::Html || !options.html_file.empty())
     return fail("a drain has no charts; use table, csv or json");
   options.source.manifests = options.inputs.manifests;
+  options.source.cluster = options.inputs.history.cluster;
   const std::map<Output, DrainFormat> formats{{Output::Table, DrainFormat::Table},
                                               {Output::Csv, DrainFormat::Csv},
                                               {Output::Json, DrainFormat::Json}};
@@ -105,7 +106,7 @@ Action declare(Flags& flags) {
         options->inputs.needs_load = false;
         return Result<>();
       });
-  add_cluster_source_flags(flags, options->source);
+  add_scheduler_config_flag(flags, options->source);
   return [options](std::ostream& out, std::ostream& errors) {
     return options->drained_nodes.empty() ? simulate(*options, out, errors)
                                           : simulate_drain(*options, out, errors);

@@ -34,13 +34,6 @@ T completed(T object, const Document& document, bool namespaced) {
   return object;
 }
 
-// The label that the kubelet or the API server would add.
-void label_with_name(kube::ObjectMeta& meta, std::string_view label) {
-  kube::Labels labels = *meta.labels;
-  labels.emplace(label, meta.key.name);
-  meta.labels = std::move(labels);
-}
-
 // A number or a percentage, which rounds up.
 std::function<int32_t(int32_t)> decode_share(JsonView json) {
   if (!json.is_string()) return [count = json.int32()](int32_t /*whole*/) { return count; };

@@ -106,6 +106,12 @@ void check_container_names(JsonView spec) {
 
 }  // namespace
 
+void label_with_name(kube::ObjectMeta& meta, std::string_view label) {
+  kube::Labels labels = *meta.labels;
+  labels.emplace(label, meta.key.name);
+  meta.labels = std::move(labels);
+}
+
 void Admission::add_limit_range(const std::string& ns, JsonView object) {
   limit_ranges_[ns].push_back(admit_limit_range(object));
 }

@@ -9,6 +9,9 @@
 
 namespace headroom::simulator {
 
+// Adds the label that the kubelet or the API server would, unless it is there.
+void label_with_name(kube::ObjectMeta& meta, std::string_view label);
+
 // What the API server does to a new pod: defaults, LimitRanges, priority and validation. A refusal is a
 // DecodeError.
 class Admission {

@@ -11,6 +11,7 @@
 #include "kube/events.h"
 #include "kube/pod_index.h"
 #include "metrics-adapter/source.h"
+#include "scheduler/placement/fit.h"
 
 namespace headroom::hpa {
 
@@ -29,6 +30,10 @@ struct World {
   std::function<Foresight(const kube::Autoscaler&)> foresight;
 
   metrics::History* history = nullptr;
+
+  // With a planner, an autoscaler tells whether its new replicas fit, and announces them as it asks for them.
+  placement::Planner* planner = nullptr;
+  std::function<void(const placement::Replicas&)> announce_replicas;
 };
 
 struct Options {

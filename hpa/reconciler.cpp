@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "hpa/prediction/forecast_metrics.h"
 #include "hpa/prediction/wording.h"
+#include "hpa/room.h"
 
 namespace headroom::hpa {
 namespace {
@@ -179,6 +180,7 @@ void Reconciler::on_readings(Readings readings) {
   const bool writing = context_.leading() && !observing();
   make_decision(std::move(readings), writing);
   const Decision& decision = sync_->decision;
+  if (writing) check_room(decision.desired > decision.current);
   if (!writing || decision.desired == decision.current) {
     publish();
     return;
@@ -239,6 +241,21 @@ const Outlook* Reconciler::fresh_outlook() const {
 std::vector<kube::PodPtr> Reconciler::present_pods() const {
   const std::optional<kube::Selector>& selector = claim_.selector();
   return selector ? context_.pods.select(autoscaler_->meta.key.ns, *selector) : std::vector<kube::PodPtr>();
+}
+
+// The answer never changes the decision: a node autoscaler acts only on pods that are Pending.
+void Reconciler::check_room(bool scaling_up) {
+  const Result<kube::Selector>& selector = sync_->scale.selector;
+  if (context_.planner == nullptr || !selector || selector->empty()) return;
+  if (scaling_up && sync_->pods.empty())
+    sync_->pods = context_.pods.select(autoscaler_->meta.key.ns, *selector);
+  const placement::Replicas wanted =
+      unplaced_replicas(*context_.planner, sync_->pods, *selector, sync_->decision.desired);
+  if (wanted.count == 0) report().all_placed();
+  if (wanted.count == 0 || !wanted.example) return;
+  const placement::Batch batch = plan_replicas(*context_.planner, wanted);
+  report().room_for(batch.nodes.size(), wanted.count, batch.shortage);
+  if (scaling_up && context_.announce_replicas) context_.announce_replicas(wanted);
 }
 
 bool Reconciler::told_to_write_nothing() const {

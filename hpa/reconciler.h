@@ -61,6 +61,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   bool selector_is_usable();
   void make_decision(Readings readings, bool writing);
   void look_ahead(Readings& readings);
+  void check_room(bool scaling_up);
   void note(const std::optional<Difference>& difference);
   void announce(const std::optional<std::string>& objection);
   void on_journal_written(const Result<std::string>& version);

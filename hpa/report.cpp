@@ -14,6 +14,8 @@ using kube::kScalingActive;
 using kube::kScalingLimited;
 using kube::MetricType;
 
+constexpr std::string_view kReplicasFit = "ReplicasFit";
+
 std::string metric_title(const kube::MetricSpec& metric) {
   const kube::MetricId& id = metric.id;
   if (id.is_resource()) {
@@ -143,6 +145,24 @@ void Report::failed_to_get_scale(const Error& error) {
   set(kAbleToScale, false, "FailedGetScale",
       "the HPA controller was unable to get the target's current scale: " + error.message);
   warn("FailedGetScale", error.message);
+}
+
+void Report::room_for(size_t fitting, int wanted, const std::string& shortage) {
+  const std::string count = fmt::format("{} of {} new replicas fit", fitting, wanted);
+  if (shortage.empty()) {
+    set(kReplicasFit, true, "SufficientRoom", count);
+    return;
+  }
+  const std::string message = fmt::format("{}; the rest {}", count, shortage);
+  if (std::ranges::count(earlier_.conditions, message, &kube::Condition::message) == 0)
+    warn("InsufficientRoom", message);
+  set(kReplicasFit, false, "InsufficientRoom", message);
+}
+
+// An autoscaler that has never needed room keeps the status that stock would give it.
+void Report::all_placed() {
+  if (std::ranges::count(status_.conditions, kReplicasFit, &kube::Condition::type) > 0)
+    set(kReplicasFit, true, "AllPlaced", "every replica has a node");
 }
 
 void Report::got_scale(int32_t current) {

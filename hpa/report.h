@@ -21,6 +21,10 @@ class Report {
 
   void decided(const kube::AutoscalerSpec& spec, const Decision& decision, const Tuning& tuning);
 
+  // Whether the replicas that have no node yet would get one.
+  void room_for(size_t fitting, int wanted, const std::string& shortage);
+  void all_placed();
+
   // What became of the decision.
   void rescaled(const kube::AutoscalerSpec& spec, const Decision& decision);
   void failed_to_rescale(const kube::AutoscalerSpec& spec, const Decision& decision, const Error& error);

@@ -12,6 +12,7 @@
 #include "kube/client/directory.h"
 #include "kube/client/discovery.h"
 #include "metrics-adapter/source.h"
+#include "scheduler/placement/fit.h"
 
 namespace headroom::kube {
 class HttpsSite;
@@ -39,6 +40,7 @@ struct Services {
   // A component offers these to the others as it prepares, so read them in start().
   metrics::Source* metrics = nullptr;  // Never null there: the cluster's metrics APIs, if nothing nearer.
   metrics::Adapter* adapter = nullptr;
+  std::function<void(const placement::Replicas&)> expect_replicas;  // Tells the scheduler, if there is one.
 
   // These can be read in prepare() too. They are null without --https-address and --prometheus.
   kube::HttpsSite* https = nullptr;

@@ -20,6 +20,8 @@ class HpaComponent final : public Component {
     flags.choice("--stock-hpas", options_.stock_hpas,
                  {{"auto", StockHpas::Auto}, {"manage", StockHpas::Manage}, {"observe", StockHpas::Observe}},
                  "Which autoscaling/v2 objects to write to; see below");
+    flags.boolean("--hpa-check-room", checks_room_,
+                  "Tell whether new replicas fit, which means watching nodes and storage");
     add_hpa_flags(flags, options_.settings);
   }
 
@@ -29,6 +31,8 @@ class HpaComponent final : public Component {
     caches.follow_pods();
     caches.follow_workloads();
     caches.follow_autoscalers();
+    checks_room_ = checks_room_ && !run_.dry_run;
+    if (checks_room_) caches.follow_placement();
     caches.follow(kube::kLoadHistories,
                   kube::sink_into(caches.cluster().load_histories, kube::decode_load_history),
                   "LoadHistory objects are not available, so predictive scaling learns afresh after each "
@@ -50,7 +54,8 @@ class HpaComponent final : public Component {
     events_.emplace(services.loop, services.client, "horizontal-pod-autoscaler");
     controller_.emplace(
         hpa::World{services.loop, services.caches.cluster(), *services.metrics, *actions_, *events_,
-                   services.telemetry, services.leading, nullptr, nullptr, services.prometheus_metrics},
+                   services.telemetry, services.leading, nullptr, nullptr, services.prometheus_metrics,
+                   checks_room_ ? &services.caches.planner() : nullptr, services.expect_replicas},
         options_);
     if (services.adapter != nullptr)
       services.adapter->add_first(forecasts_.emplace(services.loop, *controller_));
@@ -61,6 +66,7 @@ class HpaComponent final : public Component {
  private:
   const RunOptions& run_;
   hpa::Options options_;
+  bool checks_room_ = true;
   std::optional<hpa::ApiActions> actions_;
   std::optional<kube::EventWriter> events_;
   std::optional<hpa::Controller> controller_;

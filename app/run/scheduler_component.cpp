@@ -30,6 +30,9 @@ class SchedulerComponent final : public Component {
     if (run_.dry_run) return {};
     services.caches.follow_placement();
     services.caches.follow_disruption_budgets();
+    services.expect_replicas = [this](const placement::Replicas& replicas) {
+      if (scheduler_) scheduler_->expect(replicas);
+    };
     return {};
   }
 

@@ -6,6 +6,7 @@ namespace headroom::test {
 
 struct HpaRig::Process {
   kube::Cluster caches;
+  placement::Planner planner{caches};
   std::unique_ptr<hpa::Controller> controller;
 };
 
@@ -28,14 +29,16 @@ void HpaRig::restart() {
   kube::Cluster& caches = process_->caches;
   const std::weak_ptr weak = process_;
   mirror(cluster.pods, caches.pods, weak);
+  mirror(cluster.nodes, caches.nodes, weak);
   mirror(cluster.load_histories, caches.load_histories, weak);
   mirror(cluster.hpas, caches.hpas, weak);
   mirror(cluster.autoscalers, caches.autoscalers, weak);
   mirror(deployments(), caches.workloads.front().scales, weak);
-  process_->controller =
-      std::make_unique<hpa::Controller>(hpa::World{loop, caches, *this, *this, events, *telemetry,
-                                                   [this] { return leading; }, nullptr, nullptr, past_store},
-                                        options);
+  process_->controller = std::make_unique<hpa::Controller>(
+      hpa::World{loop, caches, *this, *this, events, *telemetry, [this] { return leading; }, nullptr, nullptr,
+                 past_store, &process_->planner,
+                 [this](const placement::Replicas& more) { announced_replicas.push_back(more.count); }},
+      options);
 }
 
 const hpa::Controller& HpaRig::controller() const {

@@ -54,6 +54,7 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   bool scale_takes_effect = true;
   Duration cache_delay{};  // Until a cache shows a change of scale.
   std::vector<Rescale> rescales;
+  std::vector<int> announced_replicas;
   int status_writes = 0;
   int history_writes = 0;
 

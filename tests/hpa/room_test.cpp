@@ -59,6 +59,10 @@ TEST_F(Room, AsksForEveryReplicaAndTellsHowManyFitUntilAllArePlaced) {
   EXPECT_THAT(announced_replicas, ElementsAre(8));
 }
 
+TEST_F(Room, TheConditionIsReadBackAsItsOwn) {
+  EXPECT_EQ(from_yaml("conditions: [{type: ReplicasFit, status: 'False'}]", kube::decode_autoscaler_status).conditions.size(), 1);
+}
+
 TEST_F(Room, AStandbyAnnouncesNothing) {
   leading = false;
   cores = 5;

@@ -43,6 +43,16 @@ void Flags::name(const std::string& names, std::string& into, const std::string&
   });
 }
 
+void Flags::object(const std::string& names, kube::ObjectKey& into, const std::string& help) {
+  parsed({names, "NAMESPACE/NAME", help, into.text()}, into,
+         [](const std::string& given) -> Result<kube::ObjectKey> {
+           const std::vector<std::string_view> parts = split(given, '/');
+           if (parts.size() != 2 || !std::ranges::all_of(parts, kube::is_valid_name))
+             return fail("{} is not NAMESPACE/NAME", quote(given));
+           return kube::ObjectKey{std::string(parts[0]), std::string(parts[1])};
+         });
+}
+
 void Flags::address(const std::string& names, std::string& into, const std::string& help) {
   parsed({names, "HOST:PORT", help, into}, into, [](const std::string& given) -> Result<std::string> {
     const std::string port = given.substr(given.rfind(':') + 1);

@@ -13,6 +13,10 @@ namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
 
+namespace headroom::kube {
+struct ObjectKey;
+}
+
 namespace headroom::app {
 
 // Declares one command's flags. A variable's value at the time is shown as its default, and a flag's last
@@ -64,6 +68,7 @@ class Flags {
   void text(const std::string& names, std::string& into, const std::string& placeholder,
             const std::string& help);
   void name(const std::string& names, std::string& into, const std::string& help);
+  void object(const std::string& names, kube::ObjectKey& into, const std::string& help);
   void address(const std::string& names, std::string& into, const std::string& help);
   void number(const std::string& names, double& into, double least, double most, const std::string& help);
   void duration(const std::string& names, Duration& into, Duration least, Duration most,

@@ -95,6 +95,8 @@ void add_prometheus_flags(Flags& flags, PrometheusFlags& prometheus) {
       prometheus.config.scope, parse_scope);
   flags.duration("--prometheus-rate-window", prometheus.config.rate_window, 1s, 1h,
                  "For rates; at least two scrapes long");
+  flags.toggle("--prometheus-accept-partial", prometheus.config.accepts_partial,
+               "Use answers from a store that is partly down");
   flags.duration("--prometheus-timeout", prometheus.config.timeout, 100ms, 1min,
                  "For a query about the present");
 }

@@ -14,7 +14,7 @@ class Join {
 
   // The callback for one more call. `use` gets its answer, unless it failed.
   template <class T, class Use>
-  Callback<T> branch(Use use) const {
+  Callback<T> branch(const Use& use) const {
     ++state_->outstanding;
     return [join = *this, use](Result<T> answer) {
       if (answer) use(std::move(*answer));

@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "metrics-adapter/api_source.h"
 #include "metrics-adapter/scrape/kubelets.h"
-#include "metrics-adapter/serving/serve.h"
+#include "metrics-adapter/serving/server.h"
 #include "tests/support/fake_web.h"
 #include "tests/support/kubelet_page.h"
 #include "tests/support/objects.h"
@@ -141,10 +141,9 @@ int run() {
   kube::Store<kube::ClientTrust> trust;
   trust.put({.meta = {kube::kClientTrustKey}, .client_authorities = files.read("ca.crt")});
   kube::Gatekeeper gatekeeper(loop, client, trust);
-  const auto server =
-      must(http::Server::listen_tls(loop, "127.0.0.1:0", [&](const auto& request, const auto& respond) {
-        metrics::serve(adapter, gatekeeper, request, respond);
-      }));
+  metrics::Server apis(loop, adapter, gatekeeper);
+  const auto server = must(http::Server::listen_tls(
+      loop, "127.0.0.1:0", [&](const auto& request, const auto& respond) { apis.serve(request, respond); }));
   must(server->present({files.read("server.crt"), files.read("server.key")}));
 
   std::future<std::vector<double>> timed;
@@ -163,7 +162,16 @@ int run() {
                    peak_mib(), objects_mib)
             << fmt::format("latency: median {:.2f} ms, p99 {:.2f} ms, longest {:.1f} ms\n",
                            times[times.size() / 2], p99, times.back());
-  return peak_mib() < 200 && p99 < 5 ? 0 : 1;
+  const bool holds = peak_mib() < 200 && p99 < 5;
+
+  const Duration start = loop.uptime();
+  apis.serve({.target = "/apis/metrics.k8s.io/v1beta1/pods", .client_certificates = files.read("client.crt")},
+             [&](const http::Response& all) {
+               std::cout << fmt::format("a list of all pods: {} MiB in {:.2f} s, for a peak of {:.0f} MiB\n",
+                                        all.body.size() >> 20U, to_seconds(loop.uptime() - start),
+                                        peak_mib());
+             });
+  return holds ? 0 : 1;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 void headroom::fuzz(std::string_view input) {
   VirtualLoop loop{Time(1'800'000'000s)};
   metrics::UsageStore store(loop, 1min);
-  metrics::PodSeries series({"x_per_second"});
+  metrics::PodSeries series({"x_per_second"}, 1s, 1min);
   for (const std::string_view page : {input.substr(0, input.size() / 2), input.substr(input.size() / 2)}) {
     loop.run_for(15s);
     static_cast<void>(store.read("node", page));
@@ -17,7 +17,7 @@ void headroom::fuzz(std::string_view input) {
     const Result<> read = metrics::parse_exposition(
         page, [](std::string_view) { return true; },
         [&](const auto& sample) { series.add(sample, loop.now()); });
-    if (read) series.end_page(loop.now(), loop.uptime(), 1min);
+    if (read) series.end_page(loop.now(), loop.uptime());
   }
   const std::optional<metrics::Usage> usage = store.usage_of(kube::Node{{{"", "node"}}});
   require(!usage || (std::isfinite(usage->consumers.front().cores) && usage->consumers.front().cores >= 0));

@@ -9,6 +9,6 @@ void headroom::fuzz(std::string_view input) {
                 .has_value());
   }
   // The input also serves as the name that a rule gives.
-  static const Pattern kMatches = Pattern::compile("^(?P<stem>.*)_(total)$").value();
-  require(kMatches.expand("a_total", input).has_value());
+  static const Pattern matches = Pattern::compile("^(?P<stem>.*)_(total)$").value();
+  require(matches.expand("a_total", input).has_value());
 }

@@ -22,7 +22,6 @@ rules:
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
 - {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 # metrics-adapter. Selecting objects of another kind by their labels needs the right to list that kind.
-- {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}
 - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
@@ -85,18 +84,20 @@ metadata: {name: headroom-lease, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]
 ---
-# With --https-address: the Secret that holds the serving certificate. RBAC cannot limit `create` to one name.
+# The Secret that holds the serving certificate, and the token for kubelets. RBAC cannot limit `create` of a
+# Secret to one name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: headroom-tls, namespace: kube-system}
+metadata: {name: headroom-credentials, namespace: kube-system}
 rules:
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
 - {apiGroups: [""], resources: [secrets], resourceNames: [headroom-tls], verbs: [list, watch, patch]}
+- {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [headroom-scraper], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: headroom-tls, namespace: kube-system}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-tls}
+metadata: {name: headroom-credentials, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-credentials}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]
 ---
 # metrics-adapter: which certificates the API server wants it to believe.
@@ -105,3 +106,20 @@ kind: RoleBinding
 metadata: {name: headroom-authentication-reader, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: kube-system}]
+---
+# metrics-adapter: every kubelet sees this account's token, so it may do nothing else.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: headroom-scraper, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: headroom-scraper}
+rules:
+- {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: headroom-scraper}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-scraper}
+subjects: [{kind: ServiceAccount, name: headroom-scraper, namespace: kube-system}]

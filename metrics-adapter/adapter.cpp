@@ -119,9 +119,9 @@ void Adapter::start_round(Question question, const Answered& done) {
     round->end_without_values(true);
     return;
   }
-  for (auto provider = providers_.rbegin(); provider != providers_.rend(); ++provider) {
-    if (const Claim claim = (*provider)->claim(round->question); claim != Claim::None)
-      round->waiting.emplace_back(*provider, claim);
+  for (Provider* provider : providers_) {
+    if (const Claim claim = provider->claim(round->question); claim != Claim::None)
+      round->waiting.emplace(round->waiting.begin(), provider, claim);
   }
   std::ranges::stable_sort(round->waiting, {}, &std::pair<Provider*, Claim>::second);
   ask_next(round);
@@ -153,7 +153,7 @@ void Adapter::ask_next(const std::shared_ptr<Round>& round) {
 }
 
 template <class Answer, class Convert, class Elsewhere>
-void Adapter::ask_for_controller(Question question, Convert convert, Elsewhere ask_elsewhere,
+void Adapter::ask_for_controller(Question question, Convert convert, const Elsewhere& ask_elsewhere,
                                  Callback<Answer> done) {
   const auto on_values = [convert, ask_elsewhere, done](const Result<Values>& values, bool final) {
     if (values || final) {

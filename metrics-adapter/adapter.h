@@ -52,7 +52,8 @@ class Adapter final : public Source {
   static void ask_next(const std::shared_ptr<Round>& round);
 
   template <class Answer, class Convert, class Elsewhere>
-  void ask_for_controller(Question question, Convert convert, Elsewhere ask_elsewhere, Callback<Answer> done);
+  void ask_for_controller(Question question, Convert convert, const Elsewhere& ask_elsewhere,
+                          Callback<Answer> done);
 
   Loop& loop_;
   kube::Client& client_;

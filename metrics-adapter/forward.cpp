@@ -64,7 +64,7 @@ Result<ForwardTarget> ForwardTarget::parse(std::string_view text) {
   ForwardTarget target;
   if (const size_t at = text.find(kMetrics); at != std::string_view::npos) {
     const Result<Pattern> pattern =
-        Pattern::compile(fmt::format("^(?:{})$", text.substr(at + kMetrics.size())));
+        Pattern::compile(fmt::format("(?i)^(?:{})$", text.substr(at + kMetrics.size())));
     if (!pattern) return fail(pattern.error());
     target.metrics = *pattern;
     text = text.substr(0, at);

@@ -33,11 +33,11 @@ std::optional<std::string> Pattern::expand(const std::string& text, std::string_
     return index >= 0 && index <= groups() ? std::string(captured[index]) : "";
   };
   // As in Go, a name runs as far as it can: $1x is ${1x}.
-  static const RE2 kPiece(R"((?s)\$(?:\{(\w+)\}|(\w+))|\$(\$)|([^$]+|\$))");
+  static const RE2 piece(R"((?s)\$(?:\{(\w+)\}|(\w+))|\$(\$)|([^$]+|\$))");
   re2::StringPiece rest(replacement.data(), replacement.size());
   std::string expanded;
   for (std::string braced, bare, dollar, plain;
-       RE2::Consume(&rest, kPiece, &braced, &bare, &dollar, &plain);) {
+       RE2::Consume(&rest, piece, &braced, &bare, &dollar, &plain);) {
     expanded += group(braced + bare) + dollar + plain;
   }
   return expanded;

@@ -10,13 +10,6 @@ namespace {
 
 constexpr Duration kRereadFilesEvery = 5s;
 
-Result<kube::ObjectKey> parse_service(const std::string& text) {
-  const std::vector<std::string_view> parts = split(text, '/');
-  if (parts.size() != 2 || !std::ranges::all_of(parts, kube::is_valid_name))
-    return fail("{} is not NAMESPACE/NAME", quote(text));
-  return kube::ObjectKey{std::string(parts[0]), std::string(parts[1])};
-}
-
 // The port on which the API server calls Headroom, and its certificate.
 class HttpsComponent final : public Component {
  public:
@@ -26,8 +19,7 @@ class HttpsComponent final : public Component {
     flags.group("Serving the API server");
     flags.address("--https-address", address_,
                   "Serves the metrics APIs and the webhook, as on :8443. Default: off");
-    flags.parsed({"--service", "NAMESPACE/NAME", "The Service that leads there", service_.text()}, service_,
-                 parse_service);
+    flags.object("--service", service_, "The Service that leads there");
     flags.duration("--tls-rotation-period", rotation_period_, 1s, 3650 * 24h,
                    "How long each certificate that Headroom makes is used");
     flags.text("--tls-cert-file", certificate_file_, "FILE",

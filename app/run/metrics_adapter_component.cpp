@@ -3,12 +3,13 @@
 #include "app/run/component.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "kube/client/borrowed_identity.h"
 #include "kube/serving/https_site.h"
 #include "metrics-adapter/forward.h"
 #include "metrics-adapter/prometheus/ruled_usage.h"
 #include "metrics-adapter/scrape/kubelets.h"
 #include "metrics-adapter/scrape/pods.h"
-#include "metrics-adapter/serving/serve.h"
+#include "metrics-adapter/serving/server.h"
 
 namespace headroom::app {
 namespace {
@@ -45,7 +46,9 @@ class MetricsAdapterComponent final : public Component {
     flags.text("--kubelet-certificate-authority", kubelet_options_.authority_file, "FILE",
                "Default: the cluster's");
     flags.boolean("--kubelet-insecure-tls", kubelet_options_.skip_verification,
-                  "Believe any kubelet, and give it our token");
+                  "Believe any kubelet, and give it the token");
+    flags.object("--kubelet-service-account", scraper_account_,
+                 "Whose token kubelets get, in the place of Headroom's own");
     flags.boolean("--scrape-pods", scrapes_pods_,
                   "Read Pods metrics from pods that have prometheus.io/scrape");
     flags.add(
@@ -83,29 +86,26 @@ class MetricsAdapterComponent final : public Component {
   }
 
   std::vector<Permission> permissions() const override {
-    std::vector<Permission> needed;
-    if (origin_ == UsageOrigin::Kubelets) needed.push_back({"get", kube::kNodes, "metrics"});
-    if (!serves_) return needed;
-    needed.insert(needed.end(),
-                  {{"create", {.group = "authentication.k8s.io", .plural = "tokenreviews"}},
-                   {"create", {.group = "authorization.k8s.io", .plural = "subjectaccessreviews"}},
-                   {"list", kConfigMaps, "", kube::kClientTrustKey},
-                   {"watch", kConfigMaps, "", kube::kClientTrustKey}});
-    return needed;
+    if (!serves_) return {};
+    return {{"create", {.group = "authentication.k8s.io", .plural = "tokenreviews"}},
+            {"create", {.group = "authorization.k8s.io", .plural = "subjectaccessreviews"}},
+            {"list", kConfigMaps, "", kube::kClientTrustKey},
+            {"watch", kConfigMaps, "", kube::kClientTrustKey}};
   }
 
   void start(Services& services) override {
+    // Reviews and tokens wait neither for the Lease nor behind the controllers.
+    own_client_.emplace(services.loop, services.telemetry, services.config,
+                        kube::ClientOptions{.requests_per_second = 1000});
     start_usage(services);
     start_providers(services);
     if (!serves_) {
       log::info("the metrics adapter serves only this process; give --https-address to serve the cluster");
       return;
     }
-    // A client of its own, since reviews wait neither for the Lease nor behind the controllers.
-    reviews_.emplace(services.loop, services.telemetry, services.config,
-                     kube::ClientOptions{.requests_per_second = 1000});
-    gatekeeper_.emplace(services.loop, *reviews_, trust_);
-    trust_reflector_.emplace(services.loop, *reviews_, services.telemetry, kConfigMaps,
+
+    server_.emplace(services.loop, *adapter_, gatekeeper_.emplace(services.loop, *own_client_, trust_));
+    trust_reflector_.emplace(services.loop, *own_client_, services.telemetry, kConfigMaps,
                              kube::sink_into(trust_, kube::decode_client_trust),
                              kube::ReflectorOptions{.only = kube::kClientTrustKey});
     requests_ = services.telemetry.counter("headroom_adapter_requests_total",
@@ -137,9 +137,10 @@ class MetricsAdapterComponent final : public Component {
       adapter_->set_usage(
           ruled_usage_.emplace(*services.prometheus, *prometheus_, services.directory.kinds()));
     if (origin_ != UsageOrigin::Kubelets) return;
+    scraper_identity_.emplace(services.loop, own_client_.value(), scraper_account_);
     adapter_->set_usage(kubelets_.emplace(
         services.loop, services.telemetry, services.caches.cluster().nodes,
-        [&services] { return services.client.credentials(); }, scraping_, kubelet_options_));
+        [this] { return scraper_identity_.value().credentials(); }, scraping_, kubelet_options_));
   }
 
   // An adapter that was given metrics by name comes before Prometheus, and one that only may have them comes
@@ -164,11 +165,11 @@ class MetricsAdapterComponent final : public Component {
   }
 
   void serve(const http::Request& request, const http::Server::Respond& respond) {
-    if (!gatekeeper_ || !trust_reflector_.value().synced()) {
+    if (!server_ || !trust_reflector_.value().synced()) {
       respond(kube::status_response({"Headroom is starting"}));
       return;
     }
-    metrics::serve(*adapter_, *gatekeeper_, request, [this, respond](http::Response response) {
+    server_->serve(request, [this, respond](http::Response response) {
       requests_({{"code", std::to_string(response.status)}});
       respond(std::move(response));
     });
@@ -177,21 +178,24 @@ class MetricsAdapterComponent final : public Component {
   UsageOrigin origin_ = UsageOrigin::Auto;
   metrics::ScrapeOptions scraping_;
   metrics::KubeletOptions kubelet_options_;
+  kube::ObjectKey scraper_account_{"kube-system", "headroom-scraper"};
   bool scrapes_pods_ = true;
   std::vector<metrics::ForwardTarget> targets_;
   Duration relist_interval_ = 30s;
   bool serves_ = false;
 
   metrics::PrometheusProvider* prometheus_ = nullptr;
+  std::optional<kube::Client> own_client_;
+  std::optional<kube::BorrowedIdentity> scraper_identity_;
   std::optional<metrics::Adapter> adapter_;
   std::optional<metrics::Kubelets> kubelets_;
   std::optional<metrics::RuledUsage> ruled_usage_;
   std::optional<metrics::ScrapedPods> pods_;
   std::list<metrics::Forward> forwards_;
   std::optional<Ticker> relisting_;
-  std::optional<kube::Client> reviews_;
   kube::Store<kube::ClientTrust> trust_;
   std::optional<kube::Gatekeeper> gatekeeper_;
+  std::optional<metrics::Server> server_;
   std::optional<kube::Reflector> trust_reflector_;
   Telemetry::Counter requests_;
 };

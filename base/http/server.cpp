@@ -19,9 +19,13 @@ namespace wire = boost::beast::http;
 using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
-constexpr auto kRequestTimeout = 90s;  // Includes the wait on a connection that is kept alive.
+constexpr auto kTimeout = 90s;  // To send a request, with the idle time before it; and again to be answered.
 constexpr uint32_t kLargestHeader = 64 * 1024;
 constexpr uint64_t kLargestBody = uint64_t{4} << 20U;
+
+// Anyone who reaches the port can hold these, before anything is known of them.
+constexpr int64_t kMostConnections = 2000;
+constexpr size_t kMostUnfinishedBytes = size_t{64} << 20U;
 
 // What connections need, for as long as any is open.
 struct Site {
@@ -106,19 +110,25 @@ Request to_request(Parser::value_type message) {
   return request;
 }
 
-std::string serialize(const Response& response, bool keep_alive, bool with_body) {
+std::string serialize(Response response, bool keep_alive, bool with_body) {
   const std::string reason(wire::obsolete_reason(wire::int_to_status(response.status)));
   std::string text =
       fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\n", response.status, reason, response.body.size());
   for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, one_line(value));
   text += keep_alive ? "\r\n" : "connection: close\r\n\r\n";
-  return with_body ? text + response.body : text;
+  return with_body ? text + std::move(response.body) : text;
 }
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Tcp::socket socket, std::shared_ptr<Site> site)
-      : site_(std::move(site)), stream_(std::move(socket), *site_), deadline_(stream_.get_executor()) {}
+  Connection(Tcp::socket socket, std::shared_ptr<Site> site, std::shared_ptr<size_t> unfinished_bytes)
+      : site_(std::move(site)),
+        all_unfinished_(std::move(unfinished_bytes)),
+        stream_(std::move(socket), *site_),
+        deadline_(stream_.get_executor()) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { *all_unfinished_ -= unfinished_; }
 
   void start() {
     error_code ignored;
@@ -133,7 +143,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   void restart_deadline() {
-    deadline_.expires_after(kRequestTimeout);
+    deadline_.expires_after(kTimeout);
     deadline_.async_wait([weak = weak_from_this()](error_code error) {
       if (const auto self = weak.lock(); self && !error) error = self->stream_.socket().close(error);
     });
@@ -154,11 +164,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (error && error != wire::error::need_more) {
       send({.status = 400, .body = error.message() + "\n"}, /*keep_alive=*/false, /*with_body=*/true);
     } else if (parser_->is_done()) {
+      *all_unfinished_ -= std::exchange(unfinished_, 0);
+      restart_deadline();
       const bool keep_alive = parser_->get().keep_alive();
       Request request = to_request(parser_->release());
       request.client_certificates = client_certificates_;
-      site_->handler(request, [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
-                                  const Response& response) { self->send(response, keep_alive, with_body); });
+      site_->handler(request,
+                     [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
+                         Response response) { self->send(std::move(response), keep_alive, with_body); });
     } else {
       read();
     }
@@ -168,18 +181,26 @@ class Connection : public std::enable_shared_from_this<Connection> {
     constexpr size_t kBlock = 16384;
     stream_.read_some(received_.prepare(kBlock), [self = shared_from_this()](error_code error, size_t bytes) {
       self->received_.commit(bytes);
-      if (!error && self->received_.size() <= kLargestBody) self->parse();
+      self->unfinished_ += bytes;
+      *self->all_unfinished_ += bytes;
+      const bool has_room =
+          self->unfinished_ <= kLargestHeader || *self->all_unfinished_ <= kMostUnfinishedBytes;
+      if (!error && has_room && self->received_.size() <= kLargestBody) self->parse();
     });
   }
 
-  void send(const Response& response, bool keep_alive, bool with_body) {
-    outgoing_ = serialize(response, keep_alive, with_body);
+  void send(Response response, bool keep_alive, bool with_body) {
+    outgoing_ = serialize(std::move(response), keep_alive, with_body);
     stream_.write(asio::buffer(outgoing_), [self = shared_from_this(), keep_alive](error_code error, size_t) {
+      std::string().swap(self->outgoing_);  // A large reply must not stay for as long as the connection.
       if (!error && keep_alive) self->begin_request();
     });
   }
 
   std::shared_ptr<Site> site_;
+  std::shared_ptr<size_t>
+      all_unfinished_;  // Bytes of requests that have begun, on all connections and on this one.
+  size_t unfinished_ = 0;
   Stream stream_;
   asio::steady_timer deadline_;
   boost::beast::flat_buffer received_;
@@ -221,7 +242,8 @@ class Listener final : public Server {
         retry_ = loop_.after(100ms, [this] { accept(); });
         return;
       }
-      std::make_shared<Connection>(std::move(socket), site_)->start();
+      if (unfinished_bytes_.use_count() <= kMostConnections)
+        std::make_shared<Connection>(std::move(socket), site_, unfinished_bytes_)->start();
       accept();
     });
   }
@@ -229,6 +251,7 @@ class Listener final : public Server {
   RealLoop& loop_;
   Tcp::acceptor acceptor_;
   std::shared_ptr<Site> site_;
+  std::shared_ptr<size_t> unfinished_bytes_ = std::make_shared<size_t>();  // Each connection holds a copy.
   Handle retry_;
 };
 

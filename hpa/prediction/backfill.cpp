@@ -41,10 +41,11 @@ void Backfill::consider(const std::shared_ptr<const kube::Autoscaler>& autoscale
     if (loop_.uptime() < attempt.next) continue;
     attempt.next = loop_.uptime() + kAskAgainAfter;
 
-    const auto on_past = [this, autoscaler, forecast, subject, on_learned](const Result<Series>& past) {
+    const auto on_past = [this, autoscaler, forecast, subject, on_learned,
+                          asked = loop_.now()](const Result<Series>& past) {
       const std::string workload = subject.first.text();
-      const Result<> usable = past.and_then(
-          [&](const Series& points) { return check_against_present(points, forecast, loop_.now()); });
+      const Result<> usable =
+          past.and_then([&](const Series& points) { return check_against_present(points, forecast, asked); });
       if (!usable) {
         Attempt& failed = attempts_[subject];
         failed.next = loop_.uptime() + doubling_delay(++failed.failures, 15s, 6h);

@@ -55,7 +55,7 @@ const Kind* Kinds::find(const Reference& object) const {
 
 void Directory::keep_current(Task on_first) {
   waiting_.push_back(std::move(on_first));
-  if (!ticker_) ticker_.emplace(loop_, 30s, [this] { refresh(); });
+  if (!ticker_) ticker_.emplace(loop_, 1min, [this] { refresh(); });
 }
 
 void Directory::refresh() {

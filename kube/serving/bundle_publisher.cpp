@@ -7,11 +7,12 @@
 namespace headroom::kube {
 
 BundlePublisher::BundlePublisher(Loop& loop, Client& client, Telemetry& telemetry, const ApiResource& kind,
-                                 const ObjectKey& service)
+                                 ObjectKey service)
     : client_(client),
       kind_(kind),
+      service_(std::move(service)),
       reflector_(loop, client, telemetry, kind,
-                 sink_into(callers_, [service](JsonView json) { return decode_caller(json, service); })),
+                 sink_into(callers_, [this](JsonView json) { return decode_caller(json, service_); })),
       retries_(loop, 30s, [this] { update_all(); }) {
   callers_.observe([this](const auto& before, const auto& after) {
     if (!after) return;

@@ -14,7 +14,7 @@ inline const ApiResource kMutatingWebhooks{"admissionregistration.k8s.io", "v1",
 class BundlePublisher {
  public:
   BundlePublisher(Loop& loop, Client& client, Telemetry& telemetry, const ApiResource& kind,
-                  const ObjectKey& service);
+                  ObjectKey service);
 
   // Until this is called, it writes nothing.
   void publish(const std::string& bundle);
@@ -33,6 +33,7 @@ class BundlePublisher {
 
   Client& client_;
   ApiResource kind_;
+  ObjectKey service_;
   std::string encoded_bundle_;
   std::set<ObjectKey> failed_;
   Store<Caller> callers_;

@@ -19,19 +19,19 @@ http::Response json_response(std::string body) {
 }
 
 http::Response status_response(const Error& error) {
-  static const std::map<int, std::string_view> kReasons{{http::kBadRequest, "BadRequest"},
-                                                        {http::kUnauthorized, "Unauthorized"},
-                                                        {http::kForbidden, "Forbidden"},
-                                                        {http::kNotFound, "NotFound"},
-                                                        {http::kMethodNotAllowed, "MethodNotAllowed"},
-                                                        {http::kUnavailable, "ServiceUnavailable"}};
-  const int status = kReasons.contains(error.http_status) ? error.http_status : http::kUnavailable;
+  static const std::map<int, std::string_view> reasons{{http::kBadRequest, "BadRequest"},
+                                                       {http::kUnauthorized, "Unauthorized"},
+                                                       {http::kForbidden, "Forbidden"},
+                                                       {http::kNotFound, "NotFound"},
+                                                       {http::kMethodNotAllowed, "MethodNotAllowed"},
+                                                       {http::kUnavailable, "ServiceUnavailable"}};
+  const int status = reasons.contains(error.http_status) ? error.http_status : http::kUnavailable;
   http::Response response = json_response(to_text({{"kind", "Status"},
                                                    {"apiVersion", "v1"},
                                                    {"metadata", Json::object()},
                                                    {"status", "Failure"},
                                                    {"message", error.message},
-                                                   {"reason", kReasons.at(status)},
+                                                   {"reason", reasons.at(status)},
                                                    {"code", status}}));
   response.status = status;
   return response;

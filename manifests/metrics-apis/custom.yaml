@@ -7,6 +7,7 @@ spec:
   version: v1beta2
   groupPriorityMinimum: 100
   versionPriority: 200
+  insecureSkipTLSVerify: false
   service: {namespace: kube-system, name: headroom, port: 443}
 ---
 apiVersion: apiregistration.k8s.io/v1
@@ -17,4 +18,5 @@ spec:
   version: v1beta1
   groupPriorityMinimum: 100
   versionPriority: 100
+  insecureSkipTLSVerify: false
   service: {namespace: kube-system, name: headroom, port: 443}

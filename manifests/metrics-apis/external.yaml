@@ -7,4 +7,5 @@ spec:
   version: v1beta1
   groupPriorityMinimum: 100
   versionPriority: 100
+  insecureSkipTLSVerify: false
   service: {namespace: kube-system, name: headroom, port: 443}

@@ -7,6 +7,7 @@ spec:
   version: v1beta1
   groupPriorityMinimum: 100
   versionPriority: 100
+  insecureSkipTLSVerify: false
   service: {namespace: kube-system, name: headroom, port: 443}
 ---
 # Whoever may view a namespace may run `kubectl top` in it.

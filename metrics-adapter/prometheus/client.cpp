@@ -8,10 +8,11 @@ namespace {
 
 using kube::Lane;
 
-// The queue's lanes serve here by their widths: 64, 16 and 4, of which one flow gets half.
+// The queue's lanes serve here by their widths: 64, 16, 4 and 32, of which one flow gets half.
 constexpr Lane kPresent = Lane::CustomMetrics;
 constexpr Lane kNames = Lane::Status;
 constexpr Lane kPast = Lane::Event;
+constexpr Lane kParts = Lane::Read;  // Of a range that has its turn in kPast.
 
 constexpr double kRequestsPerSecond = 1000;
 constexpr size_t kLongestGet = 2000;  // Proxies refuse long URLs, and read-only ones refuse POST.
@@ -37,12 +38,9 @@ http::Request request_for(const std::string& endpoint, const http::Query& parame
   return request;
 }
 
-template <class T>
-Callback<std::string> decoded_by(T (*decode)(JsonView), Callback<T> done) {
-  return [decode, answer = std::move(done)](const Result<std::string>& body) {
-    Result<T> decoded = decode_reply(body, decode);
-    answer(decoded ? std::move(decoded) : fail("Prometheus: {}", decoded.error().message));
-  };
+// Its 401 or 404 is about Headroom's way there, and not about the caller or the metric.
+Error for_caller(const Error& error) {
+  return {"Prometheus: " + error.message, error.http_status == http::kBadRequest ? http::kBadRequest : 0};
 }
 
 // Too many samples or series for one request, as Prometheus and its kin say it.
@@ -53,22 +51,27 @@ bool asks_for_less(const Error& error) {
 
 }  // namespace
 
-struct Prometheus::RangeRead {
-  std::string promql;
-  Range rest;
-  Callback<Answer> done;
-  int64_t points_per_request = kMostPoints;
-  std::map<kube::Labels, Series> series;
-
-  void add(const Answer& part) {
-    for (const LabelledSeries& one : part) {
-      Series& points = series[one.labels];
-      for (const Point& point : one.points) {
-        if (points.empty() || point.time > points.back().time) points.push_back(point);
-      }
+void Prometheus::RangeRead::add(const Answer& part) {
+  for (const LabelledSeries& one : part) {
+    Series& points = series[one.labels];
+    for (const Point& point : one.points) {
+      if (points.empty() || point.time > points.back().time) points.push_back(point);
     }
   }
-};
+}
+
+template <class T>
+Result<T> Prometheus::decode(const Result<std::string>& body, T (*decode_data)(JsonView)) const {
+  return decode_reply(body,
+                      [&](JsonView reply) { return decode_data(data_of(reply, config_.accepts_partial)); });
+}
+
+template <class T>
+Callback<std::string> Prometheus::decoded_by(T (*decode_data)(JsonView), Callback<T> done) const {
+  return [this, decode_data, answer = std::move(done)](const Result<std::string>& body) {
+    answer(decode(body, decode_data).map_error(for_caller));
+  };
+}
 
 Prometheus::Prometheus(Loop& loop, PrometheusConfig config, http::Connector connect)
     : loop_(loop),
@@ -76,7 +79,8 @@ Prometheus::Prometheus(Loop& loop, PrometheusConfig config, http::Connector conn
       session_(loop, config_.connection, std::move(connect)),
       queue_(loop, kRequestsPerSecond) {}
 
-void Prometheus::send(Call call) {
+void Prometheus::send(Call call, Callback<std::string> done) {
+  call.done = std::move(done);
   const auto pending = calls_.insert(calls_.end(), std::move(call));
   if (pending->lane != kPast) start_deadline(pending);
   pending->step = queue_.enqueue(pending->lane, pending->flow, [this, pending](Handle slot) {
@@ -106,44 +110,50 @@ void Prometheus::query(const std::string& promql, const std::string& flow, Callb
         {{"query", promql}, {"timeout", promql::duration(config_.timeout)}},
         kPresent,
         flow,
-        config_.timeout,
-        decoded_by(decode_result, std::move(done))});
+        config_.timeout},
+       decoded_by(decode_result, std::move(done)));
 }
 
 void Prometheus::query_at(const std::string& promql, Time time, Callback<Answer> done) {
-  send({"query",
-        {{"query", promql}, {"time", epoch(time)}},
-        kPast,
-        "",
-        kSlowTimeout,
-        decoded_by(decode_result, std::move(done))});
+  send({"query", {{"query", promql}, {"time", epoch(time)}}, kPast, "", kSlowTimeout},
+       decoded_by(decode_result, std::move(done)));
 }
 
 void Prometheus::query_range(const std::string& promql, const Range& range, Callback<Answer> done) {
   const Duration step = std::max<Duration>(std::chrono::ceil<std::chrono::seconds>(range.step), 1s);
   const Time first((range.from.time_since_epoch() + step - 1us) / step * step);
-  const auto read = std::make_shared<RangeRead>(RangeRead{promql, {first, range.to, step}, std::move(done)});
-  loop_.post([this, read] { read_next_part(read); });
+  const auto read =
+      reads_.insert(reads_.end(), {promql, {first, range.to, step}, std::move(done), kMostPoints});
+  read->turn = queue_.enqueue(kPast, "", [this, read](Handle slot) {
+    read->turn = std::move(slot);
+    read_next_part(read);
+  });
 }
 
-void Prometheus::read_next_part(const std::shared_ptr<RangeRead>& read) {
+void Prometheus::finish(ReadRef read, Result<Answer> answer) {
+  const Callback<Answer> done = std::move(read->done);
+  reads_.erase(read);
+  done(std::move(answer));
+}
+
+void Prometheus::read_next_part(ReadRef read) {
   const auto [from, to, step] = read->rest;
   if (from > to) {
     Answer answer;
     for (auto& [labels, points] : read->series) answer.push_back({labels, std::move(points)});
-    read->done(std::move(answer));
+    finish(read, std::move(answer));
     return;
   }
   const int64_t points = std::min(read->points_per_request, (to - from) / step + 1);
   const auto on_part = [this, read, points](const Result<std::string>& body) {
-    const Result<Answer> part = decode_reply(body, decode_result);
+    const Result<Answer> part = decode(body, decode_result);
     if (part) {
       read->add(*part);
       read->rest.from += points * read->rest.step;
     } else if (asks_for_less(part.error()) && points > kFewestPoints) {
       read->points_per_request = points / 4;
     } else {
-      read->done(fail("Prometheus: {}", part.error().message));
+      finish(read, fail(for_caller(part.error())));
       return;
     }
     read_next_part(read);
@@ -153,10 +163,10 @@ void Prometheus::read_next_part(const std::shared_ptr<RangeRead>& read) {
          {"start", epoch(from)},
          {"end", epoch(from + (points - 1) * step)},
          {"step", promql::duration(step)}},
-        kPast,
+        kParts,
         "",
-        kSlowTimeout,
-        on_part});
+        kSlowTimeout},
+       on_part);
 }
 
 void Prometheus::list(const std::string& endpoint, const std::string& series_selector,
@@ -165,8 +175,8 @@ void Prometheus::list(const std::string& endpoint, const std::string& series_sel
         {{"match%5B%5D", series_selector}, {"start", epoch(loop_.now() - kLately)}},
         kNames,
         "",
-        3 * config_.timeout,
-        decoded_by(decode_names, std::move(done))});
+        3 * config_.timeout},
+       decoded_by(decode_names, std::move(done)));
 }
 
 void Prometheus::metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done) {
@@ -178,7 +188,7 @@ void Prometheus::label_names(const std::string& series_selector, Callback<std::v
 }
 
 void Prometheus::counter_names(Callback<std::vector<std::string>> done) {
-  send({"metadata", {}, kNames, "", config_.timeout, decoded_by(decode_counter_names, std::move(done))});
+  send({"metadata", {}, kNames, "", config_.timeout}, decoded_by(decode_counter_names, std::move(done)));
 }
 
 }  // namespace headroom::metrics

@@ -16,6 +16,7 @@ struct PrometheusConfig {
   std::string scope;              // Matchers for every query that Headroom writes itself: cluster="prod".
   Duration rate_window = 2min;    // Of the same queries.
   Duration timeout = 10s;         // Of a question about the present.
+  bool accepts_partial = false;   // An answer from a store of which some part is down.
 };
 
 // NaN and infinity are left out, and so is a series that has nothing else.
@@ -31,8 +32,8 @@ struct Range {
 };
 
 // The query API of Prometheus, or of a store that speaks it. Every call answers within a bounded time, and
-// the past is read two requests at a time, so that it never holds up the present. Errors carry no HTTP
-// status.
+// the past is read two queries at a time, so that it never holds up the present. Of HTTP statuses, errors
+// keep only 400.
 class Prometheus {
  public:
   using Answer = std::vector<LabelledSeries>;
@@ -71,20 +72,38 @@ class Prometheus {
     Handle step;
   };
   using CallRef = std::list<Call>::iterator;
-  struct RangeRead;
 
-  void send(Call call);
+  struct RangeRead {
+    std::string promql;
+    Range rest;
+    Callback<Answer> done;
+    int64_t points_per_request = 0;
+    std::map<kube::Labels, Series> series;
+    Handle turn;  // Its place in the queue, and then its slot until the last part.
+
+    void add(const Answer& part);
+  };
+  using ReadRef = std::list<RangeRead>::iterator;
+
+  template <class T>
+  Result<T> decode(const Result<std::string>& body, T (*decode_data)(JsonView)) const;
+  template <class T>
+  Callback<std::string> decoded_by(T (*decode_data)(JsonView), Callback<T> done) const;
+
+  void send(Call call, Callback<std::string> done);
   void start_deadline(CallRef call);
   void finish(CallRef call, Result<std::string> body);
   void list(const std::string& endpoint, const std::string& series_selector,
             Callback<std::vector<std::string>> done);
-  void read_next_part(const std::shared_ptr<RangeRead>& read);
+  void read_next_part(ReadRef read);
+  void finish(ReadRef read, Result<Answer> answer);
 
   Loop& loop_;
   PrometheusConfig config_;
   kube::Session session_;
   kube::RequestQueue queue_;
   std::list<Call> calls_;
+  std::list<RangeRead> reads_;
 };
 
 }  // namespace headroom::metrics

@@ -48,11 +48,11 @@ class DefaultCatalog final : public Catalog, public std::enable_shared_from_this
     if (is_counter(series)) text = fmt::format("rate({}[{}])", text, promql::duration(config.rate_window));
     if (subject.kind != nullptr) text = fmt::format("sum by (<<.GroupBy>>) ({})", text);
 
-    static const ResourceLabels kNamedAfterKinds{
+    static const ResourceLabels named_after_kinds{
         .otherwise = Template::parse("<<.Resource>>", {{"Resource", {}}}).value()};
     return Template::parse(text, query_field_names())
         .and_then([&](const Template& query) {
-          return write_query(query, series, subject, kNamedAfterKinds, kinds_);
+          return write_query(query, series, subject, named_after_kinds, kinds_);
         })
         .map([&](Query query) {
           query.window = is_counter(series) ? config.rate_window : 0s;

@@ -90,7 +90,7 @@ std::string pod_name_pattern(const kube::Reference& workload) {
   if (kind == "CronJob") return fmt::format("{}[0-9]+-?{}{{5}}", literally(prefix), kGenerated);
 
   const std::string kept = literally(prefix.substr(0, kLongestPrefix));
-  const std::string direct = fmt::format("{}{}{{5}}", kept, kGenerated);
+  std::string direct = fmt::format("{}{}{{5}}", kept, kGenerated);
   if (kind == "ReplicaSet" || kind == "DaemonSet" || kind == "ReplicationController") return direct;
   if (kind == "Job") return fmt::format("{}([0-9]+-)?{}{{5}}", kept, kGenerated);
   const bool cut = prefix.size() + kLongestHash + 1 > kLongestPrefix;

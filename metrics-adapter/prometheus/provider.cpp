@@ -11,6 +11,14 @@ const kube::Kind* kind_of(const Question& question) {
   return question.kind ? &*question.kind : nullptr;
 }
 
+// New rules wait while Prometheus is down, and for good if it refuses one of their series queries.
+bool can_take_over(const Catalog& catalog, const Result<>& listing) {
+  if (listing) return true;
+  std::set<Offer> offers;
+  catalog.add_offers(offers);
+  return listing.error().http_status != http::kBadRequest && !offers.empty();
+}
+
 // Only of the objects that were asked about, whatever a rule's query gives.
 Result<Values> values_of(const Prometheus::Answer& answer, const Query& query,
                          const std::vector<std::string>& names) {
@@ -51,7 +59,7 @@ PrometheusProvider::PrometheusProvider(Loop& loop, Prometheus& prometheus, const
       newest_(catalog_) {}
 
 void PrometheusProvider::replace_rules(Rules rules) {
-  resource_rules_ = std::move(rules.resources);
+  newest_resource_rules_ = std::move(rules.resources);
   newest_ = rule_catalog(prometheus_, kinds_, std::move(rules.rules));
   relist();
 }
@@ -62,9 +70,11 @@ void PrometheusProvider::relist(Task done) {
     newest_->relist([this, listed = newest_](const Result<>& outcome) { on_listed(listed, outcome); });
 }
 
-// New rules that Prometheus refuses, such as for a bad seriesQuery, leave the old in force too.
 void PrometheusProvider::on_listed(const std::shared_ptr<Catalog>& listed, const Result<>& outcome) {
-  if (outcome) catalog_ = listed;
+  if (listed == newest_ && listed != catalog_ && can_take_over(*listed, outcome)) {
+    catalog_ = listed;
+    resource_rules_ = newest_resource_rules_;
+  }
   tried_at_ = loop_.uptime();
   const std::string failure = outcome ? "" : outcome.error().message;
   if (std::exchange(list_failure_, failure) != failure && !outcome) {

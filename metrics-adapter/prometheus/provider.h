@@ -37,6 +37,7 @@ class PrometheusProvider final : public Provider, public History {
   Prometheus& prometheus_;
   const kube::Kinds& kinds_;
   std::optional<ResourceRules> resource_rules_;
+  std::optional<ResourceRules> newest_resource_rules_;
   std::shared_ptr<Catalog> catalog_;
   std::shared_ptr<Catalog> newest_;
   std::vector<Task> awaiting_list_;

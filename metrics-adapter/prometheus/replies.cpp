@@ -9,12 +9,6 @@
 namespace headroom::metrics {
 namespace {
 
-JsonView data_of(JsonView reply) {
-  if (!reply.is_object() || reply["status"].view() != "success")
-    reply.reject("the reply is not from Prometheus's API");
-  return reply["data"];
-}
-
 void add_point(JsonView pair, Series& points) {
   const std::vector<JsonView> fields = pair.items();
   if (fields.size() != 2) pair.reject("expected a time and a value");
@@ -39,8 +33,21 @@ Result<std::string> body_of(Result<http::Response> response) {
   return fail(Error{fmt::format("the answer was {}: {}", response->status, text), response->status});
 }
 
-Prometheus::Answer decode_result(JsonView reply) {
-  const JsonView data = data_of(reply);
+// VictoriaMetrics has a field for it. Thanos, and Prometheus with a remote store, give a warning.
+JsonView data_of(JsonView reply, bool accepts_partial) {
+  if (!reply.is_object() || reply["status"].view() != "success")
+    reply.reject("the reply is not from Prometheus's API");
+  std::vector<std::string> warnings = reply["warnings"].strings();
+  std::erase_if(warnings, [](const std::string& warning) { return warning.starts_with("PromQL "); });
+  if (!accepts_partial && (reply["isPartial"].boolean() || !warnings.empty())) {
+    reply.reject(
+        fmt::format("the answer is partial, so a sum would be too low{}; see --prometheus-accept-partial",
+                    warnings.empty() ? "" : ": " + quote(warnings.front())));
+  }
+  return reply["data"];
+}
+
+Prometheus::Answer decode_result(JsonView data) {
   Prometheus::Answer answer;
   if (data["resultType"].view() == "scalar") {
     add_point(data["result"], answer.emplace_back().points);
@@ -56,13 +63,13 @@ Prometheus::Answer decode_result(JsonView reply) {
   return answer;
 }
 
-std::vector<std::string> decode_names(JsonView reply) {
-  return data_of(reply).strings();
+std::vector<std::string> decode_names(JsonView data) {
+  return data.strings();
 }
 
-std::vector<std::string> decode_counter_names(JsonView metadata_reply) {
+std::vector<std::string> decode_counter_names(JsonView metadata) {
   std::vector<std::string> names;
-  for (const auto& [family, declarations] : data_of(metadata_reply).fields()) {
+  for (const auto& [family, declarations] : metadata.fields()) {
     const std::vector<std::string_view> types =
         declarations.each([](JsonView one) { return one["type"].view(); });
     if (types.empty() || std::ranges::count(types, types.front()) != std::ssize(types)) continue;

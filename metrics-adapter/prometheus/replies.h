@@ -8,10 +8,13 @@ namespace headroom::metrics {
 // The body of a successful reply, or what went wrong, with its HTTP status.
 Result<std::string> body_of(Result<http::Response> response);
 
-// A vector, a matrix or a scalar.
-Prometheus::Answer decode_result(JsonView reply);
+// What the decoders below read.
+JsonView data_of(JsonView reply, bool accepts_partial);
 
-std::vector<std::string> decode_names(JsonView reply);
-std::vector<std::string> decode_counter_names(JsonView metadata_reply);
+// A vector, a matrix or a scalar.
+Prometheus::Answer decode_result(JsonView data);
+
+std::vector<std::string> decode_names(JsonView data);
+std::vector<std::string> decode_counter_names(JsonView metadata);
 
 }  // namespace headroom::metrics

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/join.h"
+#include "kube/objects/requirements.h"
 
 namespace headroom::metrics {
 namespace {
@@ -14,54 +15,62 @@ struct Readings {
 
 using ByObject = std::map<kube::ObjectKey, std::map<std::string, Readings>>;  // And then by container.
 
-template <class Ptr>
-std::vector<kube::ObjectKey> keys_of(const std::vector<Ptr>& objects) {
-  std::vector<kube::ObjectKey> keys;
-  keys.reserve(objects.size());
-  for (const Ptr& object : objects) keys.push_back(object->meta.key);
-  return keys;
+bool is_needed(const kube::Pod& pod, const std::string& container) {
+  return std::ranges::count(kube::lasting_containers(*pod.shape), container, &kube::Container::name) > 0;
+}
+
+bool is_needed(const kube::Node& /*node*/, const std::string& /*container*/) {
+  return true;
 }
 
 // A container that has only one of the two makes its pod missing, where prometheus-adapter would say zero.
-std::optional<Usage> usage_from(const std::map<std::string, Readings>& containers, Duration window) {
+// One that has ended does not: its memory is listed for minutes longer than its CPU.
+template <class Object>
+std::optional<Usage> usage_from(const Object& object, const std::map<std::string, Readings>& containers,
+                                Duration window) {
   Usage usage{Time::max(), window};
   for (const auto& [name, readings] : containers) {
-    if (!readings.cores || !readings.bytes) return std::nullopt;
-    usage.time = std::min(usage.time, readings.cores->time);
-    usage.consumers.push_back({name, readings.cores->value, readings.bytes->value});
+    if (readings.cores && readings.bytes) {
+      usage.time = std::min(usage.time, readings.cores->time);
+      usage.consumers.push_back({name, readings.cores->value, readings.bytes->value});
+    } else if (is_needed(object, name)) {
+      return std::nullopt;
+    }
   }
   return usage.consumers.empty() ? std::nullopt : std::optional(usage);
 }
 
-Result<Usages> collect(ByObject& found, const std::vector<kube::ObjectKey>& objects, Duration window,
-                       const Result<>& outcome) {
+template <class Ptr>
+Usages collect(ByObject& found, const std::vector<Ptr>& objects, Duration window) {
   Usages usages;
-  for (const kube::ObjectKey& key : objects) usages.push_back(usage_from(found[key], window));
-  if (!outcome && std::ranges::none_of(usages, &std::optional<Usage>::has_value))
-    return fail(outcome.error());
+  for (const Ptr& object : objects) usages.push_back(usage_from(*object, found[object->meta.key], window));
   return usages;
 }
 
 }  // namespace
 
 void RuledUsage::usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) {
-  read(kube::kPodKind, keys_of(pods), done);
+  read(kube::kPodKind, pods, done);
 }
 
 void RuledUsage::usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) {
-  read(kube::kNodeKind, keys_of(nodes), done);
+  read(kube::kNodeKind, nodes, done);
 }
 
-void RuledUsage::read(const kube::Kind& kind, const std::vector<kube::ObjectKey>& objects,
-                      const Callback<Usages>& done) {
+template <class Ptr>
+void RuledUsage::read(const kube::Kind& kind, const std::vector<Ptr>& objects, const Callback<Usages>& done) {
   const ResourceRules* rules = rules_.resource_rules();
   if (rules == nullptr) {
     done(fail("the rule file no longer has resourceRules"));
     return;
   }
+  std::map<std::string, std::vector<std::string>> by_namespace;
+  for (const Ptr& object : objects) by_namespace[object->meta.key.ns].push_back(object->meta.key.name);
+  // Autoscalers must not wait behind a `kubectl top pods -A`.
+  const char* flow = by_namespace.size() > 1 ? "resources everywhere" : "resources";
   const auto found = std::make_shared<ByObject>();
   const Join join([found, objects, window = rules->window, done](const Result<>& outcome) {
-    done(collect(*found, objects, window, outcome));
+    done(outcome.map([&] { return collect(*found, objects, window); }));
   });
   const auto ask = [&](const Subject& subject, const ResourceRule& rule,
                        std::optional<Point> Readings::* into) {
@@ -78,10 +87,8 @@ void RuledUsage::read(const kube::Kind& kind, const std::vector<kube::ObjectKey>
         if (points.back().value >= 0) (*found)[{ns, labels[object]}][labels[container]].*into = points.back();
       }
     };
-    prometheus_.query(query->promql, "resources", join.branch<Prometheus::Answer>(keep));
+    prometheus_.query(query->promql, flow, join.branch<Prometheus::Answer>(keep));
   };
-  std::map<std::string, std::vector<std::string>> by_namespace;
-  for (const kube::ObjectKey& key : objects) by_namespace[key.ns].push_back(key.name);
   for (const auto& [ns, names] : by_namespace) {
     ask({ns, {}, &kind, names}, rules->cpu, &Readings::cores);
     ask({ns, {}, &kind, names}, rules->memory, &Readings::bytes);

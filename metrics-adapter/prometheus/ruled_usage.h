@@ -15,8 +15,8 @@ class RuledUsage final : public UsageProvider {
   void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) override;
 
  private:
-  void read(const kube::Kind& kind, const std::vector<kube::ObjectKey>& objects,
-            const Callback<Usages>& done);
+  template <class Ptr>
+  void read(const kube::Kind& kind, const std::vector<Ptr>& objects, const Callback<Usages>& done);
 
   Prometheus& prometheus_;
   const PrometheusProvider& rules_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "base/text.h"
 
@@ -86,12 +87,11 @@ Result<> read_sample(Line& line, ExposedSample& sample) {
   sample.value = *value;
   sample.time.reset();
   if (line.done() || line.take('#')) return {};  // An OpenMetrics exemplar may follow.
-  const double milliseconds = parse_sample_value(line.word()).value_or(-1);
-  if (milliseconds >= 0 && milliseconds <= kLatestMillisecond) {
-    sample.time = Time(std::chrono::milliseconds(static_cast<int64_t>(milliseconds)));
-    return {};
-  }
-  return fail("expected a time in milliseconds");
+  const std::optional<double> milliseconds = parse_sample_value(line.word());
+  if (!milliseconds || std::isnan(*milliseconds)) return fail("expected a time in milliseconds");
+  sample.time = Time(
+      std::chrono::milliseconds(static_cast<int64_t>(std::clamp(*milliseconds, 0.0, kLatestMillisecond))));
+  return {};
 }
 
 }  // namespace

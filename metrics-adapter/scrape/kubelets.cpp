@@ -22,7 +22,8 @@ std::string with_remedy(const std::string& failure) {
   if (failure.find("certificate is not trusted") != std::string::npos) {
     return failure + "; see --kubelet-certificate-authority and --kubelet-insecure-tls";
   }
-  return failure + (failure.ends_with("403") ? "; Headroom needs the right to get nodes/metrics" : "");
+  return failure +
+         (failure.ends_with("403") ? "; --kubelet-service-account needs the right to get nodes/metrics" : "");
 }
 
 }  // namespace

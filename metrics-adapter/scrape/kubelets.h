@@ -15,7 +15,7 @@ struct KubeletOptions {
   bool skip_verification = false;
 };
 
-// Resource metrics from every node's kubelet, asked with the credentials that the API server is asked with.
+// Resource metrics from every node's kubelet.
 class Kubelets final : public UsageProvider {
  public:
   using CurrentCredentials = std::function<const kube::Credentials*()>;

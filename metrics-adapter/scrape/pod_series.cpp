@@ -33,11 +33,12 @@ void PodSeries::add(const ExposedSample& sample, Time now) {
   next_.series[std::hash<std::string>()(identity)] = sample.value;
 }
 
-void PodSeries::end_page(Time now, Duration uptime, Duration stale_after) {
+void PodSeries::end_page(Time now, Duration uptime) {
+  if (next_.is_counter && next_.rank == page_.rank && uptime - page_.uptime < shortest_window_) return;
   next_.uptime = uptime;
   const Page before = std::exchange(page_, std::exchange(next_, {}));
   const Duration window = page_.is_counter ? uptime - before.uptime : 0s;
-  has_rate_ = before.rank == page_.rank && window > 0s && window <= stale_after;
+  has_rate_ = before.rank == page_.rank && window > 0s && window <= stale_after_;
   value_.reset();
   if (page_.series.empty() || awaits_second_page()) return;
   double sum = 0;
@@ -52,8 +53,8 @@ void PodSeries::end_page(Time now, Duration uptime, Duration stale_after) {
   }
 }
 
-std::optional<Value> PodSeries::value(Duration uptime, Duration stale_after) const {
-  return uptime - page_.uptime <= stale_after ? value_ : std::nullopt;
+std::optional<Value> PodSeries::value(Duration uptime) const {
+  return uptime - page_.uptime <= stale_after_ ? value_ : std::nullopt;
 }
 
 }  // namespace headroom::metrics

@@ -12,16 +12,20 @@ namespace headroom::metrics {
 // One metric of one pod, from page to page: the sum of its series, or of their rates.
 class PodSeries {
  public:
-  explicit PodSeries(const Metric& metric) : selector_(metric.selector), names_(series_behind(metric.name)) {}
+  PodSeries(const Metric& metric, Duration shortest_window, Duration stale_after)
+      : selector_(metric.selector),
+        names_(series_behind(metric.name)),
+        shortest_window_(shortest_window),
+        stale_after_(stale_after) {}
 
   bool wants(std::string_view name) const;
 
   // Each wanted line of a page, between these two.
   void begin_page();
   void add(const ExposedSample& sample, Time now);
-  void end_page(Time now, Duration uptime, Duration stale_after);
+  void end_page(Time now, Duration uptime);
 
-  std::optional<Value> value(Duration uptime, Duration stale_after) const;
+  std::optional<Value> value(Duration uptime) const;
   bool awaits_second_page() const { return page_.is_counter && !has_rate_; }
 
  private:
@@ -34,6 +38,8 @@ class PodSeries {
 
   kube::Selector selector_;
   std::vector<SeriesName> names_;
+  Duration shortest_window_;
+  Duration stale_after_;
   Page next_;
   Page page_;
   bool has_rate_ = false;

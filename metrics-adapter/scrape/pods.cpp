@@ -38,7 +38,7 @@ ScrapedPods::ScrapedPods(Loop& loop, Telemetry& telemetry, kube::Store<kube::Pod
                          const ScrapeOptions& options)
     : loop_(loop),
       pods_(pods),
-      stale_after_(options.stale_after()),
+      options_(options),
       scraper_(loop, telemetry, options,
                {"pod", [&pods](const kube::ObjectKey& key) { return locate(*pods.find(key)); },
                 [this](const kube::ObjectKey& key, const std::string& page) { return read(key, page); },
@@ -55,8 +55,7 @@ void ScrapedPods::drop(const kube::ObjectKey& pod) {
 void ScrapedPods::add_offers(std::set<Offer>& offers) const {
   for (const auto& [pod, interests] : interests_) {
     for (const auto& [metric, interest] : interests) {
-      if (interest.series.value(loop_.uptime(), stale_after_))
-        offers.insert({kube::kPods.plural, metric.first});
+      if (interest.series.value(loop_.uptime())) offers.insert({kube::kPods.plural, metric.first});
     }
   }
 }
@@ -69,7 +68,8 @@ Provider::Claim ScrapedPods::claim(const Question& question) const {
 bool ScrapedPods::take_interest(const kube::ObjectKey& pod, const Metric& metric) {
   Interests& interests = interests_[pod];
   const auto [interest, is_new] =
-      interests.try_emplace({metric.name, metric.selector}, Interest{PodSeries(metric)});
+      interests.try_emplace({metric.name, metric.selector},
+                            Interest{PodSeries(metric, options_.shortest_window(), options_.stale_after())});
   interest->second.asked = loop_.uptime();
   if (interests.size() <= kMostMetricsOfPod) return is_new;
   interests.erase(interest);
@@ -91,19 +91,23 @@ void ScrapedPods::ask(const Question& question, Callback<Values> done) {
 
 Result<> ScrapedPods::read(const kube::ObjectKey& pod, const std::string& page) {
   Interests& interests = interests_.at(pod);
+  size_t series = 0;
   const auto wanted = [&](std::string_view name) {
-    return std::ranges::any_of(interests, [&](const auto& entry) { return entry.second.series.wants(name); });
+    const auto readers =
+        std::ranges::count_if(interests, [&](const auto& entry) { return entry.second.series.wants(name); });
+    series += readers;
+    return readers > 0 && series <= kMostSeriesOfPod;
   };
   const Time now = loop_.now();
   for (auto& [metric, interest] : interests) interest.series.begin_page();
-  return parse_exposition(page, wanted,
-                          [&](const ExposedSample& sample) {
-                            for (auto& [metric, interest] : interests) interest.series.add(sample, now);
-                          })
-      .map([&] {
-        for (auto& [metric, interest] : interests)
-          interest.series.end_page(now, loop_.uptime(), stale_after_);
-      });
+  Result<> parsed = parse_exposition(page, wanted, [&](const ExposedSample& sample) {
+    for (auto& [metric, interest] : interests) interest.series.add(sample, now);
+  });
+  if (!parsed) return parsed;
+  if (series > kMostSeriesOfPod)
+    return fail("the metrics that are asked for pass the limit of {} series", kMostSeriesOfPod);
+  for (auto& [metric, interest] : interests) interest.series.end_page(now, loop_.uptime());
+  return {};
 }
 
 void ScrapedPods::on_attempt(const kube::ObjectKey& pod) {
@@ -133,7 +137,7 @@ Result<Values> ScrapedPods::answer(const Question& question) const {
     const auto interest = interests->second.find({question.metric.name, question.metric.selector});
     if (interest == interests->second.end()) {
       trouble = fmt::format("{} is already scraped for the limit of {} metrics", key.name, kMostMetricsOfPod);
-    } else if (std::optional<Value> value = interest->second.series.value(loop_.uptime(), stale_after_)) {
+    } else if (std::optional<Value> value = interest->second.series.value(loop_.uptime())) {
       values.emplace_back(std::move(*value)).object = key.name;
     } else if (const std::string failure = scraper_.failure_of(key); !failure.empty()) {
       trouble = fmt::format("cannot scrape {}: {}", key.name, failure);

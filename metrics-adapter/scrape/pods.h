@@ -13,6 +13,7 @@ namespace headroom::metrics {
 class ScrapedPods final : public Provider {
  public:
   static constexpr size_t kMostMetricsOfPod = 32;
+  static constexpr size_t kMostSeriesOfPod = 20'000;  // Counted once for each metric that reads them.
 
   ScrapedPods(Loop& loop, Telemetry& telemetry, kube::Store<kube::Pod>& pods, const ScrapeOptions& options);
 
@@ -44,7 +45,7 @@ class ScrapedPods final : public Provider {
 
   Loop& loop_;
   const kube::Store<kube::Pod>& pods_;
-  Duration stale_after_;
+  ScrapeOptions options_;
   std::map<kube::ObjectKey, Interests> interests_;
   std::list<Waiter> waiters_;
   Scraper scraper_;

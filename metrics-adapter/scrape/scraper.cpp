@@ -84,8 +84,7 @@ void Scraper::finish(const kube::ObjectKey& key, const Result<>& outcome) {
     log::warning("cannot scrape a " + client_.kind, {{"name", key.text()}, {"error", target.failure}});
   if (outcome && was_failing)
     log::info("a " + client_.kind + " can be scraped again", {{"name", key.text()}});
-  // A rate over a moment would be noise.
-  schedule(key, options_.interval / 4);
+  schedule(key, options_.shortest_window());
   if (client_.on_attempt) client_.on_attempt(key);
 }
 

@@ -16,6 +16,9 @@ struct ScrapeOptions {
 
   Duration timeout() const { return std::clamp<Duration>(interval * 2 / 3, 2s, 10s); }
 
+  // A rate over a moment would be noise.
+  Duration shortest_window() const { return interval / 4; }
+
   // A sample that has not been renewed for this long is missing. A kubelet renews its own only every 10 to 20
   // s.
   Duration stale_after() const { return 2 * interval + 30s; }

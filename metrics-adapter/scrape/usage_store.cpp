@@ -56,7 +56,7 @@ void UsageStore::work_out_rate(Sample& sample, const Sample* before) const {
                          std::chrono::abs(sample.started - before->started) <= 1s;
   if (continues && sample.time == before->time) {
     sample = *before;
-  } else if (continues && sample.time > before->time && sample.renewed - before->renewed <= stale_after_) {
+  } else if (continues && sample.time > before->time && sample.time - before->time <= stale_after_) {
     sample.window = sample.time - before->time;
     sample.cores = (sample.cpu_seconds - before->cpu_seconds) / to_seconds(sample.window);
   } else if (const Duration age = sample.time - sample.started;

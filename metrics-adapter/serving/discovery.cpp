@@ -1,6 +1,6 @@
 #include "base/json_writer.h"
 #include "metrics-adapter/apis.h"
-#include "metrics-adapter/serving/serve.h"
+#include "metrics-adapter/serving/call.h"
 
 namespace headroom::metrics {
 namespace {

@@ -2,7 +2,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "metrics-adapter/apis.h"
-#include "metrics-adapter/serving/serve.h"
+#include "metrics-adapter/serving/call.h"
 
 namespace headroom::metrics {
 namespace {

@@ -140,7 +140,7 @@ requests_per_second{namespace="default",ingress="api"} 2000)");
   prometheus.stop();
   expect_raw(kExternal + "tasks_per_second", HasSubstr("Prometheus: cannot reach"));
   EXPECT_THAT(raw(kExternal + "s0-queue"), HasSubstr(R"("value":"70")"));
-  EXPECT_THAT(raw("/apis/custom.metrics.k8s.io/v1beta2"), HasSubstr("pods/queue_length"));
+  expect_raw("/apis/custom.metrics.k8s.io/v1beta2", HasSubstr("pods/queue_length"));
   EXPECT_TRUE(ask(headroom, "/readyz").succeeded());
   kubectl({"create", "namespace", "brief"});
   kubectl({"delete", "namespace", "brief", "--timeout=90s"});
@@ -187,8 +187,8 @@ bytes{node="node-a"} 1048576)");
              AllOf(HasSubstr(R"("kind":"Namespace")"), HasSubstr(R"("value":"40")")));
   expect_raw(kCustom + "deployments.apps/*/backlog",
              AllOf(HasSubstr(R"("name":"web")"), HasSubstr(R"("value":"7")")));
-  EXPECT_THAT(
-      raw("/apis/custom.metrics.k8s.io/v1beta2"),
+  expect_raw(
+      "/apis/custom.metrics.k8s.io/v1beta2",
       AllOf(HasSubstr("deployments.apps/backlog"), Not(HasSubstr("hidden")), Not(HasSubstr("pods/backlog"))));
   expect_kubectl({"top", "pods"}, ContainsRegex("web-.* 1500m +512Mi"));
   expect_kubectl({"top", "node", "node-a"}, ContainsRegex("5000m .* 1Mi"));

@@ -68,6 +68,12 @@ TEST_F(ServingTrust, LetsInOnlyThoseWhomTheApiServerWould) {
               StartsWith("200"));
   EXPECT_THAT(call(https_port(), files().read("stranger-ca.crt"), "admin"), HasSubstr("not trusted"));
 
+  wait_until("a kubelet has been scraped", [&] { return !token_seen_by_kubelets().empty(); });
+  const std::string as_kubelet =
+      "--kubeconfig=" + write_kubeconfig("stolen", "token: " + token_seen_by_kubelets());
+  EXPECT_EQ(kubectl({as_kubelet, "auth", "can-i", "get", "nodes", "--subresource=metrics"}), "yes\n");
+  EXPECT_THROW(kubectl({as_kubelet, "auth", "can-i", "list", "pods"}), std::runtime_error);
+
   // A right in one namespace reaches nothing beyond it. The API server hands groups on as repeated headers.
   apply(R"(---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader},

@@ -110,6 +110,30 @@ TEST_F(Routing, ASourceThatHangsFailsOnlyItsOwnMetrics) {
   EXPECT_EQ(adapter.offers().size(), 2);
 }
 
+TEST_F(Routing, APartialAnswerIsAFailureButARemarkOnTheQueryIsNot) {
+  const auto with = [&](const std::string& field) {
+    web.serve = [&](const FakeWeb::Visit& visit) {
+      return http::Response{.body = store(visit.request.target)->body.insert(1, field + ",")};
+    };
+    return *ask({"shop", {"a"}});
+  };
+  EXPECT_THAT(with(R"("isPartial":true)"), ElementsAre(HasSubstr("partial")));
+  EXPECT_THAT(with(R"("warnings":["store eu-2 is down"])"), ElementsAre(HasSubstr("eu-2 is down")));
+  EXPECT_THAT(with(R"("warnings":["PromQL info: metric might not be a counter"])"), Contains("=30"));
+}
+
+TEST_F(Routing, RangesAreFinishedInTurn) {
+  web.visits.clear();
+  std::vector<size_t> requests_when_done;
+  for (int i = 0; i < 10; ++i) {
+    prometheus.query_range("a", {kNow - 28 * 24h, kNow},
+                           [&](const auto& /*answer*/) { requests_when_done.push_back(web.visits.size()); });
+  }
+  api.loop.run_for(1s);
+  ASSERT_EQ(requests_when_done.size(), 10);
+  EXPECT_LE(requests_when_done.front(), 8);
+}
+
 TEST_F(Routing, AControllerGoesToTheClusterOnlyForWhatNoSourceHas) {
   Result<std::vector<kube::Quantity>> values;
   const auto keep = [&](auto answer) { values = std::move(answer); };
@@ -125,7 +149,7 @@ TEST_F(Routing, AControllerGoesToTheClusterOnlyForWhatNoSourceHas) {
 
 TEST(ForwardTarget, TakesOptionsAndAPatternWithCommas) {
   const metrics::ForwardTarget target =
-      must(metrics::ForwardTarget::parse("keda.keda.svc:6443,ca=/ca.crt,metrics=s[0-9]{1,2}-.*"));
+      must(metrics::ForwardTarget::parse("keda.keda.svc:6443,ca=/ca.crt,metrics=s[0-9]{1,2}-Q.*"));
   EXPECT_EQ(target.url.text(), "https://keda.keda.svc:6443");
   EXPECT_EQ(target.authority_file, "/ca.crt");
   EXPECT_TRUE(target.metrics.value().found_in("s0-queue"));

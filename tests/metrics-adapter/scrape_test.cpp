@@ -97,6 +97,15 @@ TEST_F(KubeletUsage, AResetOrAnImpossibleValueIsMissingAndNeverZeroOrNegative) {
   EXPECT_EQ(cores_after(10s, 210), 1);
 }
 
+TEST_F(KubeletUsage, AClockThatJumpsGivesNoRateAndABadTimeSpoilsOnlyItsLine) {
+  must(store.read(
+      "a",
+      kubelet_page({{"shop", "web", "main", 100, 100, kNow - 1h}}, 1, kNow - 24h) +
+          R"(container_start_time_seconds{container="c",namespace="n",pod="p"} -6.79e+09 -62135596800000)"));
+  EXPECT_EQ(cores_after(10s, 110), std::nullopt);
+  EXPECT_EQ(cores_after(10s, 120), 1);
+}
+
 TEST_F(KubeletUsage, ASampleThatIsOnlyRepeatedGoesStale) {
   report(100);
   loop.run_for(10s);
@@ -230,6 +239,27 @@ TEST_F(PodScraping, ACounterIsARateThroughAReset) {
   loop.run_for(20s);
   for (int i = 0; i < 40; ++i) EXPECT_THAT(ask("hits_per_second"), ElementsAre("a=5"));
   EXPECT_GT(restarted, 0s);
+}
+
+TEST_F(PodScraping, AScrapeForAnotherMetricDoesNotMakeARateOfAMoment) {
+  pods.erase({"shop", "b"});
+  web.serve = [](const FakeWeb::Visit& visit) {
+    return http::Response{.body = fmt::format("hits_total {}\n", visit.time / 5s)};
+  };
+  ask("hits");
+  loop.run_for(40s);
+  for (const size_t scrapes = web.visits.size(); web.visits.size() == scrapes;) loop.run_for(10ms);
+  ask("other");
+  EXPECT_THAT(ask("hits"), ElementsAre("a=200m"));
+}
+
+TEST_F(PodScraping, APageWithTooManySeriesFailsAlone) {
+  for (size_t i = 0; i <= metrics::ScrapedPods::kMostSeriesOfPod; ++i)
+    pages["a"] += fmt::format("queue{{id=\"{}\"}} 1\n", i);
+  EXPECT_THAT(ask("queue"), ElementsAre(HasSubstr("limit of 20000 series")));
+  pages["b"] = "queue 2\n";
+  loop.run_for(20s);
+  EXPECT_THAT(ask("queue"), ElementsAre("b=2"));
 }
 
 TEST_F(PodScraping, OnlyPodsThatAreAskedAboutAreScraped) {

@@ -28,6 +28,7 @@ double Exporters::count(const std::string& counter, double rate, Time now) {
 http::Response Exporters::serve_kubelet(const std::string& node, const http::Request& request) {
   if (!request.headers.contains("authorization") && request.client_certificates.empty())
     return {http::kUnauthorized};
+  last_authorization_ = request.headers.contains("authorization") ? request.headers.at("authorization") : "";
   if (request.target != "/metrics/resource") return {http::kNotFound};
   const Time now = std::chrono::floor<std::chrono::milliseconds>(loop_.now());
   std::vector<ContainerFigures> containers;

@@ -17,6 +17,8 @@ class Exporters {
 
   http::Response serve_kubelet(const std::string& node, const http::Request& request);
 
+  const std::string& last_authorization() const { return last_authorization_; }  // That a kubelet got.
+
   // /app/NAME is the page of any one of an app's pods. /metrics has those of all pods, labelled as Prometheus
   // would label them, and the further lines.
   http::Response serve_pods(const http::Request& request);
@@ -30,6 +32,7 @@ class Exporters {
   const Loads& loads_;
   std::map<std::string, std::pair<Time, double>> counters_;
   std::string further_lines_;
+  std::string last_authorization_;
 };
 
 }  // namespace headroom::test

@@ -128,6 +128,11 @@ void Testbed::set_further_lines(const std::string& lines) {
   background_.run([&] { exporters_.set_further_lines(lines); });
 }
 
+std::string Testbed::token_seen_by_kubelets() {
+  const std::string header = background_.run([&] { return exporters_.last_authorization(); });
+  return header.substr(header.find(' ') + 1);
+}
+
 std::string Testbed::token_for(const std::string& ns, const std::string& service_account) {
   const std::string path = fmt::format("/api/v1/namespaces/{}/serviceaccounts/{}/token", ns, service_account);
   return post(

@@ -47,6 +47,7 @@ class Testbed : public ControlPlane {
   void set_load(const std::string& app, const std::string& metric, double total);
   void set_value(const std::string& path, const std::string& value);
   void set_further_lines(const std::string& lines);
+  std::string token_seen_by_kubelets();
   int stand_in_adapter_port() const { return metrics_server_->port(); }
   int exporter_port() const { return exporter_->port(); }
 

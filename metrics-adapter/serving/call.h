@@ -1,14 +1,9 @@
 #pragma once
 
-#include "base/http/server.h"
 #include "kube/serving/gatekeeper.h"
 #include "metrics-adapter/adapter.h"
 
 namespace headroom::metrics {
-
-// The three metrics APIs, for those whom the gatekeeper lets in.
-void serve(Adapter& adapter, kube::Gatekeeper& gatekeeper, const http::Request& request,
-           const http::Server::Respond& respond);
 
 struct Call {
   kube::Access access;
@@ -19,7 +14,7 @@ struct Call {
   Result<kube::Selector> selector(const std::string& parameter) const;
 };
 
-// What serve() chooses between. Each answers with JSON.
+// What the Server chooses between. Each answers with JSON.
 Result<std::string> serve_discovery(const Adapter& adapter, const Call& call);
 void serve_resource_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done);
 void serve_custom_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done);

@@ -1,4 +1,4 @@
-#include "metrics-adapter/serving/serve.h"
+#include "metrics-adapter/serving/server.h"
 
 #include <algorithm>
 
@@ -15,21 +15,6 @@ Call call_of(const http::Request& request, kube::Access access) {
   return {std::move(access), http::query_of(request.target), wants_table};
 }
 
-void route(Adapter& adapter, const Call& call, const Callback<std::string>& done) {
-  const Api api{call.access.group, call.access.version};
-  if (call.access.resource.empty()) {
-    done(serve_discovery(adapter, call));
-  } else if (api == kResourceApi) {
-    serve_resource_metrics(adapter, call, done);
-  } else if (api == kCustomApi || api == kOldCustomApi) {
-    serve_custom_metrics(adapter, call, done);
-  } else if (api == kExternalApi) {
-    serve_external_metrics(adapter, call, done);
-  } else {
-    done(not_found());
-  }
-}
-
 }  // namespace
 
 Result<kube::Selector> Call::selector(const std::string& parameter) const {
@@ -39,8 +24,7 @@ Result<kube::Selector> Call::selector(const std::string& parameter) const {
   });
 }
 
-void serve(Adapter& adapter, kube::Gatekeeper& gatekeeper, const http::Request& request,
-           const http::Server::Respond& respond) {
+void Server::serve(const http::Request& request, const http::Server::Respond& respond) {
   const Callback<std::string> done = [respond](Result<std::string> body) {
     respond(body ? kube::json_response(std::move(*body)) : kube::status_response(body.error()));
   };
@@ -49,14 +33,29 @@ void serve(Adapter& adapter, kube::Gatekeeper& gatekeeper, const http::Request& 
     done(fail(access.error()));
     return;
   }
-  gatekeeper.admit(request, *access,
-                   [&adapter, call = call_of(request, *access), done](const Result<>& admitted) {
-                     if (admitted) {
-                       route(adapter, call, done);
-                     } else {
-                       done(fail(admitted.error()));
-                     }
-                   });
+  gatekeeper_.admit(request, *access,
+                    [this, call = call_of(request, *access), done](const Result<>& admitted) {
+                      if (admitted) {
+                        route(call, done);
+                      } else {
+                        done(fail(admitted.error()));
+                      }
+                    });
+}
+
+void Server::route(const Call& call, const Callback<std::string>& done) {
+  const Api api{call.access.group, call.access.version};
+  if (call.access.resource.empty()) {
+    discovery_.get(api.text(), [&](const auto& answer) { answer(serve_discovery(adapter_, call)); }, done);
+  } else if (api == kResourceApi) {
+    serve_resource_metrics(adapter_, call, done);
+  } else if (api == kCustomApi || api == kOldCustomApi) {
+    serve_custom_metrics(adapter_, call, done);
+  } else if (api == kExternalApi) {
+    serve_external_metrics(adapter_, call, done);
+  } else {
+    done(not_found());
+  }
 }
 
 }  // namespace headroom::metrics

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "base/ticker.h"
+#include "kube/client/client.h"
+#include "kube/objects/meta.h"
+
+namespace headroom::kube {
+
+// The credentials of a service account that may do less than we may, for servers that should not learn our
+// own. Where that account is not to be had, they are our own after all, and a warning says so.
+class BorrowedIdentity {
+ public:
+  // The client must not wait for a Lease.
+  BorrowedIdentity(Loop& loop, Client& client, ObjectKey account);
+
+  // Null until the API server has answered.
+  const Credentials* credentials() const;
+
+ private:
+  void renew_if_due();
+  void on_token(const Result<std::string>& token);
+
+  Loop& loop_;
+  Client& client_;
+  ObjectKey account_;
+  std::optional<Credentials> borrowed_;
+  bool unavailable_ = false;
+  Duration renew_at_{};
+  Ticker ticker_;
+};
+
+}  // namespace headroom::kube

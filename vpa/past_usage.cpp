@@ -14,6 +14,10 @@ constexpr Duration kShortestStep = 1min;
 constexpr Duration kLongestStep = 5min;
 constexpr int64_t kWantedSteps = 2000;
 
+// A workload, or a Prometheus, that is younger than this is read in finer steps.
+constexpr Duration kYoung = 2h;
+constexpr Duration kYoungStep = 15s;
+
 // The past is read in parts, so that a thousand replicas take no more memory than a hundred.
 constexpr int64_t kPointsInPart = 300'000;
 constexpr Duration kFirstPart = 12h;
@@ -130,11 +134,18 @@ class Loader : public std::enable_shared_from_this<Loader> {
         done_(std::move(done)) {}
 
   void read_usage(Time from, Duration length) {
-    const Time to = std::min(from + length, end());
+    const Time young = query_.to - kYoung;
+    if (from > young && past_.empty() && step_ != kYoungStep) {
+      step_ = kYoungStep;
+      query_.from = from;
+      queries_ = Queries(prometheus_.config(), query_, step_);
+    }
+    const Time to = std::min(from + length, from <= young && past_.empty() ? young : end());
     ask(queries_.usage(), {from, to, step_}, [this, from, to, length](const std::vector<Answer>& answers) {
       // Memory over some time, yet no rate: scrapes are too far apart for the window.
-      const bool lasted =
-          std::ranges::any_of(answers[Memory], [](const auto& each) { return each.points.size() > 2; });
+      const bool lasted = std::ranges::any_of(answers[Memory], [](const auto& each) {
+        return each.points.back().time - each.points.front().time >= kLongestStep;
+      });
       if (lasted && answers[Cpu].empty() && queries_.widen_window()) return read_usage(from, length);
       const auto points = static_cast<double>(add_usage(answers));
       if (to == end()) return read_kills();

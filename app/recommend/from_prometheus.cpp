@@ -131,7 +131,7 @@ class Survey {
           "--prometheus-rate-window");
     report_.source = fmt::format("up to {} of usage in {}{}", rough_duration(history),
                                  ns_.empty() ? "all namespaces" : place_of(ns_),
-                                 sizes_from_.empty() ? "" : ", beside those in " + sizes_from_);
+                                 sizes_from_.empty() ? "" : "; the present ones are from " + sizes_from_);
     return std::move(report_);
   }
 

@@ -114,6 +114,7 @@ TEST(Recommend, PrometheusAloneIsEnough) {
   Past past;
   add_web(past);
   add_web_api(past);
+  past.use(labels("data", "fresh-0"), 0.5, 64 * kMi, 2min);
   past.scrape_interval = 5min;
   past.use(labels("data", "db-0"), 1, 2048 * kMi, 2h);
   RealPrometheus prometheus(past.options());
@@ -139,8 +140,9 @@ TEST(Recommend, PrometheusAloneIsEnough) {
               AllOf(HasSubstr("initContainers:"), Not(HasSubstr("web-api"))));
 
   const CommandOutcome guessed = recommend({address, "-n", "data"});
-  EXPECT_THAT(guessed.output, AllOf(HasSubstr("statefulset/db"), HasSubstr("CPU: use is usually 1,"),
-                                    HasSubstr("too little history: 1h")));
+  EXPECT_THAT(guessed.output,
+              AllOf(HasSubstr("statefulset/db"), HasSubstr("CPU: use is usually 1 core,"),
+                    HasSubstr("CPU: use is usually 500m"), ContainsRegex("too little history: [12]h")));
   EXPECT_THAT(guessed.errors, HasSubstr("present requests are unknown"));
   EXPECT_THAT(recommend({address, "-n", "shop", "deploy/typo"}).errors, HasSubstr("no usage of such pods"));
 

@@ -25,6 +25,12 @@ constexpr double kRiseMargin = 1.16;
 
 constexpr double kFirstDayMargin = 0.25;
 
+std::string cores_text(double cores) {
+  std::string text = amount_text(Resource::Cpu, cores);
+  if (text.ends_with('m')) return text;
+  return text + (text == "1" ? " core" : " cores");
+}
+
 double cpu_level(std::span<const Hour> hours) {
   std::vector<double> medians;
   for (const Hour& hour : slice(hours, 0, kLevelHours)) {
@@ -63,8 +69,8 @@ Estimate cpu_estimate(const Evidence& evidence, double percentile) {
       .request = request,
       .lower = std::min(kToleratedShortfall * request, demand.quantile(std::max(0.5, 1 - (3 * short_share)))),
       .reason = fmt::format("use is usually {}, and should stay below {} for {}% of the time",
-                            amount_text(Resource::Cpu, demand.quantile(0.5)),
-                            amount_text(Resource::Cpu, request), percentile)};
+                            cores_text(demand.quantile(0.5)), cores_text(round_up(Resource::Cpu, request)),
+                            percentile)};
 }
 
 // The mean of the highest `share` of `rises`. It is geometric, so one freak does not set it.
@@ -117,11 +123,11 @@ Estimate memory_estimate(const Evidence& evidence, double percentile) {
   // Nor is the trough of a daily cycle a new level.
   const double recurring = usual + (kRiseMargin * (usual_daily_peak(hours) - usual));
   const double request = std::max({expected, present, held, recurring});
-  return {
-      .request = request,
-      .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),
-      .reason = fmt::format("use is usually {}, and should peak below {} on most days",
-                            amount_text(Resource::Memory, usual), amount_text(Resource::Memory, request))};
+  return {.request = request,
+          .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),
+          .reason = fmt::format("use is usually {}, and should peak below {} on most days",
+                                amount_text(Resource::Memory, usual),
+                                amount_text(Resource::Memory, round_up(Resource::Memory, request)))};
 }
 
 }  // namespace

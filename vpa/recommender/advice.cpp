@@ -21,12 +21,6 @@ double whole(Resource resource, double amount, double (*round)(double)) {
   return round(std::round(amount * 1e9) / 1e6) / 1000;  // 0.587 is not quite 587 millicores.
 }
 
-// Up to a whole millicore or mebibyte, as people write requests.
-double round_up(Resource resource, double amount) {
-  return resource == Resource::Cpu ? whole(resource, amount, std::ceil)
-                                   : std::ceil(amount / kMebibyte) * kMebibyte;
-}
-
 double day_to_day_variation(std::span<const Hour> hours, Resource resource) {
   std::vector<double> needs;
   for (size_t first = 0; first < hours.size(); first += 24) {
@@ -193,6 +187,11 @@ std::string caution_for(const Usage& usage, const Advice& advice) {
 }
 
 }  // namespace
+
+double round_up(Resource resource, double amount) {
+  return resource == Resource::Cpu ? whole(resource, amount, std::ceil)
+                                   : std::ceil(amount / kMebibyte) * kMebibyte;
+}
 
 double tolerated_excess(const Evidence& evidence) {
   constexpr double kShortestDays = 0.01;

@@ -220,5 +220,43 @@ spec:
               HasSubstr("there is no VerticalPodAutoscaler in namespace default"));
 }
 
+TEST_F(RecommendInCluster, ItShowsWhatARunningHeadroomAdvises) {
+  kubectl({"apply", "-f", project_path("manifests/vpa-crd.yaml"), "-f",
+           project_path("manifests/usagehistory-crd.yaml")});
+  wait_until("kubectl knows the kinds",
+             [this] { return kubectl({"get", "vpa,usagehistories", "-o=name"}).empty(); });
+  const auto autoscaler = [](const std::string& name, const std::string& target) {
+    return fmt::format(R"(---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {{name: {}}}
+spec:
+  targetRef: {{apiVersion: apps/v1, kind: Deployment, name: {}}}
+  updatePolicy: {{updateMode: "Off"}}
+  resourcePolicy: {{containerPolicies: [{{containerName: main, minAllowed: {{cpu: 400m}}}}]}}
+)",
+                       name, target);
+  };
+  apply(workload("Deployment", "web", 2) + autoscaler("sizer", "web") + autoscaler("orphan", "gone"));
+  const std::string cluster = "--kubeconfig=" + admin_kubeconfig();
+  EXPECT_THAT(recommend({cluster}).errors, HasSubstr("default/sizer has no recommendation yet"));
+
+  set_load("web", "cpu", 0.2);
+  set_load("web", "memory", 400 * kMi);
+  const Headroom headroom =
+      start_headroom({"--components=vpa,scheduler", "--leader-elect=false", "--vpa-period=500ms"});
+  expect_running("web", 2);
+  wait_until("its usage is plotted", [&] {
+    const std::string page = recommend({cluster, "-o", "html"}).output;
+    return page.find(">Hourly peak<") != std::string::npos && page.find("by minAllowed") != std::string::npos;
+  });
+  const CommandOutcome shown = recommend({cluster});
+  EXPECT_THAT(shown.output, AllOf(ContainsRegex("deployment/web +main +2 +1 → 400m"),
+                                  HasSubstr("raised to 400m by minAllowed"), HasSubstr("too little history"),
+                                  HasSubstr("1.20 cores")));
+  EXPECT_THAT(shown.errors, HasSubstr("default/orphan has no recommendation yet"));
+  EXPECT_THAT(output_of({cluster, "vpa/sizer", "-o", "patch"}), HasSubstr("cpu: 400m"));
+}
+
 }  // namespace
 }  // namespace headroom::test

@@ -69,8 +69,8 @@ Estimate cpu_estimate(const Evidence& evidence, double percentile) {
       .request = request,
       .lower = std::min(kToleratedShortfall * request, demand.quantile(std::max(0.5, 1 - (3 * short_share)))),
       .reason = fmt::format("use is usually {}, and should stay below {} for {}% of the time",
-                            cores_text(demand.quantile(0.5)), cores_text(round_up(Resource::Cpu, request)),
-                            percentile)};
+                            cores_text(demand.quantile(0.5)),
+                            cores_text(round_to_request(Resource::Cpu, request)), percentile)};
 }
 
 // The mean of the highest `share` of `rises`. It is geometric, so one freak does not set it.
@@ -127,7 +127,7 @@ Estimate memory_estimate(const Evidence& evidence, double percentile) {
           .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),
           .reason = fmt::format("use is usually {}, and should peak below {} on most days",
                                 amount_text(Resource::Memory, usual),
-                                amount_text(Resource::Memory, round_up(Resource::Memory, request)))};
+                                amount_text(Resource::Memory, round_to_request(Resource::Memory, request)))};
 }
 
 }  // namespace

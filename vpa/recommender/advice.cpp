@@ -52,7 +52,7 @@ ResourceAdvice from_usage(const Evidence& evidence, const Policy& policy) {
     estimate.reason += fmt::format("; sized for a utilisation of {:.0f}%", 100 * utilization);
   const auto sized = [&](double amount) {
     return strategy == Strategy::Upstream ? whole(evidence.resource, amount / utilization, std::ceil)
-                                          : round_up(evidence.resource, amount / utilization);
+                                          : round_to_request(evidence.resource, amount / utilization);
   };
   return {.request = sized(estimate.request),
           .lower = sized(estimate.lower),
@@ -90,14 +90,15 @@ void allow_for_kills(ResourceAdvice& advice, const Evidence& evidence) {
     const Duration age = evidence.usage.newest() - kill.time;
     if (age > kLongestHistory) continue;
     const double size = size_at(kill, evidence);
-    const double needed = round_up(Resource::Memory, std::max(1.2 * size, size + (100 * kMebibyte)));
+    const double needed = round_to_request(Resource::Memory, std::max(1.2 * size, size + (100 * kMebibyte)));
     advice.least_limit = std::max(advice.least_limit, needed);
     if (age > kKillHoldsRequest) continue;
     raise(advice, needed, Cause::OomKill,
           fmt::format("raised to {} after an OOM kill{} on {}", amount_text(Resource::Memory, needed),
                       size > 0 ? " at " + amount_text(Resource::Memory, size) : "",
                       format_time(kill.time).substr(0, 10)));
-    advice.upper = std::max(advice.upper, round_up(Resource::Memory, needed * tolerated_excess(evidence)));
+    advice.upper =
+        std::max(advice.upper, round_to_request(Resource::Memory, needed * tolerated_excess(evidence)));
   }
 }
 
@@ -150,8 +151,8 @@ double limit_for(const ResourceAdvice& advice, Resource resource, double peak) {
   constexpr double kAbovePeak = 1.3;
   constexpr PerResource<double> kLeastRoom{0, 32 * kMebibyte};  // A shell for debugging must fit.
   const double above_request = resource == Resource::Cpu ? 2 : kAbovePeak;
-  return round_up(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
-                                      peak + kLeastRoom[resource], above_request * advice.request}));
+  return round_to_request(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
+                                              peak + kLeastRoom[resource], above_request * advice.request}));
 }
 
 std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, const Policy& policy) {
@@ -165,7 +166,7 @@ std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, c
     if (resource == Resource::Cpu) allow_for_throttling(advice, evidence, policy.settings.strategy);
   }
   if (resource == Resource::Memory) {
-    advice.least_limit = round_up(resource, usage.peak(resource));
+    advice.least_limit = round_to_request(resource, usage.peak(resource));
     allow_for_kills(advice, evidence);
   }
   if (advice.reason.empty()) return std::nullopt;
@@ -188,7 +189,7 @@ std::string caution_for(const Usage& usage, const Advice& advice) {
 
 }  // namespace
 
-double round_up(Resource resource, double amount) {
+double round_to_request(Resource resource, double amount) {
   return resource == Resource::Cpu ? whole(resource, amount, std::ceil)
                                    : std::ceil(amount / kMebibyte) * kMebibyte;
 }

@@ -29,7 +29,7 @@ Estimate percentile_estimate(const Evidence& evidence, const Settings& settings)
 Estimate upstream_estimate(const Evidence& evidence);
 
 // Up to a whole millicore or mebibyte, as people write requests.
-double round_up(Resource resource, double amount);
+double round_to_request(Resource resource, double amount);
 
 // How far above its estimate a request may be before a resize is worth it. It is wider while history is
 // short or uneven, so that a pod is not shrunk only to be grown again.

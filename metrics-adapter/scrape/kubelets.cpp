@@ -34,7 +34,7 @@ Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& no
       nodes_(nodes),
       credentials_(std::move(credentials)),
       options_(std::move(options)),
-      warm_at_(loop.uptime() + 2 * scraping.interval),
+      warm_at_(loop.uptime() + Scraper::kFirstDelay + 2 * scraping.interval),
       store_(loop, scraping.stale_after()),
       scraper_(loop, telemetry, scraping,
                {"kubelet", [this](const kube::ObjectKey& key) { return locate(key); },

@@ -19,7 +19,7 @@ Scraper::Scraper(Loop& loop, Telemetry& telemetry, ScrapeOptions options, Client
           telemetry.counter("headroom_adapter_scrapes_total", "Scrapes, by kind of target and outcome.")) {}
 
 void Scraper::add(const kube::ObjectKey& key) {
-  if (targets_.try_emplace(key).second) schedule(key, 0s);
+  if (targets_.try_emplace(key).second) schedule(key, kFirstDelay);
 }
 
 void Scraper::add_and_scrape_soon(const kube::ObjectKey& key) {

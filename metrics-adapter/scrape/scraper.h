@@ -29,6 +29,8 @@ class Scraper {
  public:
   static constexpr size_t kLargestPage = size_t{16} << 20U;
 
+  static constexpr Duration kFirstDelay = 1s;  // Time for credentials to arrive.
+
   struct Place {
     http::Endpoint endpoint;
     std::string path;

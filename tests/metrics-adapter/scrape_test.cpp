@@ -155,7 +155,7 @@ TEST_F(Scraping, KubeletsAreSpreadOverTheIntervalAndOneThatHangsFailsAlone) {
   const kube::Credentials credentials{.endpoint = {.tls = {.authorities = "ours", .skip_verification = true}},
                                       .headers = {{"authorization", "Bearer t"}}};
   metrics::Kubelets kubelets(loop, telemetry, nodes, [&] { return &credentials; }, options, {});
-  loop.run_for(15s - 1us);
+  loop.run_for(metrics::Scraper::kFirstDelay + 15s - 1us);
   std::map<int64_t, int> by_second;
   for (const FakeWeb::Visit& visit : web.visits) ++by_second[visit.time / 1s];
   EXPECT_EQ(web.visits.size(), 300);

@@ -14,8 +14,8 @@ constexpr int kFailure = 1;
 constexpr int kWrongCall = 2;
 
 constexpr const char* kOverview =
-    R"(Headroom scales Kubernetes workloads, ahead of their load if you ask, and places their pods.
-It serves ordinary HorizontalPodAutoscalers, and binds the pods that have schedulerName: headroom.
+    R"(Headroom scales Kubernetes workloads, ahead of their load if you ask, and sizes and places their pods.
+It serves ordinary HPAs and VPAs, and binds the pods that have schedulerName: headroom.
 )";
 
 constexpr const char* kOverviewExamples = R"(Examples:

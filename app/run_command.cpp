@@ -15,6 +15,7 @@ Where the stock controller cannot be turned off, see `headroom adopt --help`.
 
 Examples:
   headroom run --kubeconfig ~/.kube/staging --components=hpa
+  headroom run --components=metrics-adapter,hpa --https-address=:8443 --prometheus=http://prometheus:9090
   headroom run --http-address=:8480 --log-format=json)";
 
 struct Entry {
@@ -114,7 +115,7 @@ Action declare(Flags& flags) {
 }  // namespace
 
 Command run_command() {
-  return {"run", "Run the HPA, the VPA and the scheduler", kNotes, declare};
+  return {"run", "Run the HPA, the VPA, the scheduler and the metrics adapter", kNotes, declare};
 }
 
 }  // namespace headroom::app

@@ -12,6 +12,9 @@ struct Consumer {
   std::string name;
   double cores = 0;
   double bytes = 0;  // The working set.
+
+  // Anything else is a fault of the source, and would overflow an autoscaler's sums.
+  bool plausible() const { return cores >= 0 && cores < 1e6 && bytes >= 0 && bytes < 1e15; }
 };
 
 // A pod's containers, or one node.

@@ -30,7 +30,8 @@ std::optional<Usage> usage_from(const Object& object, const std::map<std::string
                                 Duration window) {
   Usage usage{Time::max(), window};
   for (const auto& [name, readings] : containers) {
-    if (readings.cores && readings.bytes) {
+    if (readings.cores && readings.bytes &&
+        Consumer{"", readings.cores->value, readings.bytes->value}.plausible()) {
       usage.time = std::min(usage.time, readings.cores->time);
       usage.consumers.push_back({name, readings.cores->value, readings.bytes->value});
     } else if (is_needed(object, name)) {
@@ -84,7 +85,7 @@ void RuledUsage::read(const kube::Kind& kind, const std::vector<Ptr>& objects, c
     const auto keep = [found, into, container, ns = subject.ns,
                        object = query->object_label](Prometheus::Answer answer) {
       for (auto& [labels, points] : answer) {
-        if (points.back().value >= 0) (*found)[{ns, labels[object]}][labels[container]].*into = points.back();
+        (*found)[{ns, labels[object]}][labels[container]].*into = points.back();
       }
     };
     prometheus_.query(query->promql, flow, join.branch<Prometheus::Answer>(keep));

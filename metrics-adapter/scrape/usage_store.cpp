@@ -79,7 +79,8 @@ Result<> UsageStore::read(const std::string& node, std::string_view page) {
 }
 
 bool UsageStore::usable(const Sample& sample) const {
-  return sample.cores >= 0 && sample.bytes >= 0 && loop_.uptime() - sample.renewed <= stale_after_;
+  return Consumer{"", sample.cores, sample.bytes}.plausible() &&
+         loop_.uptime() - sample.renewed <= stale_after_;
 }
 
 std::optional<Usage> UsageStore::usage_of(const kube::Node& node) const {

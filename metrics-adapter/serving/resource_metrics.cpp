@@ -1,4 +1,6 @@
 // The resource metrics API. A list may hold every pod of a cluster, so it is written as text, with no tree.
+#include <cmath>
+
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "metrics-adapter/apis.h"
@@ -28,15 +30,12 @@ std::string encode_meta(const kube::ObjectMeta& meta, const std::string& time) {
                      join(labels, ","));
 }
 
-// CPU, and memory.
-std::pair<std::string, std::string> amounts_of(const Consumer& consumer) {
-  const kube::ResourceList usage = resources_of(consumer);
-  return {usage.at("cpu").text(), usage.at("memory").binary_text()};
-}
-
+// Not always in the canonical form, which would take most of a reply's time to work out.
 std::string encode_usage(const Consumer& consumer) {
-  const auto [cpu, memory] = amounts_of(consumer);
-  return fmt::format(R"("usage":{{"cpu":"{}","memory":"{}"}})", cpu, memory);
+  const int64_t bytes = std::llround(consumer.bytes);
+  const bool in_kibis = bytes % 1024 == 0;
+  return fmt::format(R"("usage":{{"cpu":"{}n","memory":"{}{}"}})", std::llround(consumer.cores * 1e9),
+                     in_kibis ? bytes / 1024 : bytes, in_kibis ? "Ki" : "");
 }
 
 std::string encode_window(const Usage& usage) {
@@ -64,11 +63,11 @@ std::string encode_row(const kube::ObjectMeta& meta, const Usage& usage) {
   Consumer total;
   for (const Consumer& part : usage.consumers)
     total = {"", total.cores + part.cores, total.bytes + part.bytes};
-  const auto [cpu, memory] = amounts_of(total);
+  const kube::ResourceList amounts = resources_of(total);
   return fmt::format(
       R"({{"cells":[{},"{}","{}","{}"],"object":{{"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{}}}}})",
-      json_text(meta.key.name), cpu, memory, encode_window(usage),
-      encode_meta(meta, format_time(usage.time)));
+      json_text(meta.key.name), amounts.at("cpu").text(), amounts.at("memory").binary_text(),
+      encode_window(usage), encode_meta(meta, format_time(usage.time)));
 }
 
 std::string opening_of(const Form& form) {

@@ -91,7 +91,7 @@ TEST_F(KubeletUsage, ARestartIsMeasuredFromTheNewStart) {
 
 TEST_F(KubeletUsage, AResetOrAnImpossibleValueIsMissingAndNeverZeroOrNegative) {
   report(100);
-  for (const double bad : {3.0, std::nan(""), HUGE_VAL, -1.0, 0.0})
+  for (const double bad : {3.0, 1e17, std::nan(""), HUGE_VAL, -1.0, 0.0})
     EXPECT_EQ(cores_after(10s, bad), std::nullopt) << bad;
   EXPECT_EQ(cores_after(10s, 200), std::nullopt);
   EXPECT_EQ(cores_after(10s, 210), 1);

@@ -313,6 +313,10 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
                            {"reason", explain_rescale(spec, decision)}});
   } else {
     report().failed_to_rescale(spec, decision, outcome.error());
+    // Announcing none gives back the room that was held.
+    if (context_.announce_replicas && decision.desired > decision.current && !sync_->pods.empty() &&
+        sync_->scale.selector)
+      context_.announce_replicas({sync_->pods.front(), 0, *sync_->scale.selector});
   }
   publish();
 }

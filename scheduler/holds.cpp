@@ -21,8 +21,8 @@ void Holds::hold(const placement::Replicas& replicas) {
 }
 
 void Holds::release(const kube::ObjectKey& key) {
-  if (world_.planner.snapshot().release_all(key.name)) on_released_();
-  holds_.erase(key);
+  world_.planner.snapshot().release_all(key.name);
+  if (holds_.erase(key) > 0) on_released_();
 }
 
 std::string Holds::owner_for(const kube::Pod& pod) const {

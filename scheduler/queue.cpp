@@ -9,6 +9,7 @@ namespace {
 constexpr Duration kRetryParkedAtMostEvery = 1s;
 // In case a change that helps goes unnoticed.
 constexpr Duration kLongestPark = 5min;
+constexpr int kParksWithoutBackoff = 2;
 
 }  // namespace
 
@@ -45,10 +46,14 @@ Queue::Entry* Queue::entry_of(const kube::Pod& pod) {
   return found != entries_.end() && found->second.pod->meta.uid == pod.meta.uid ? &found->second : nullptr;
 }
 
-void Queue::park(const kube::Pod& pod, placement::Changes helped_by) {
+void Queue::park(const kube::Pod& pod, placement::Changes helped_by, bool is_nominated) {
   Entry* entry = entry_of(pod);
   if (entry == nullptr) return;
   entry->helped_by = helped_by;
+  entry->parks = is_nominated ? 0 : entry->parks + 1;
+  const int failures = entry->parks - kParksWithoutBackoff;
+  entry->not_before =
+      loop_.uptime() + (failures > 0 ? doubling_delay(failures, first_backoff_, longest_backoff_) : 0s);
   parked_[helped_by].emplace(entry->rank, entry);
   if (sweep_) return;
   sweep_ = loop_.after(kLongestPark, [this] {
@@ -66,12 +71,15 @@ size_t Queue::parked() const {
 bool Queue::back_off(const kube::Pod& pod) {
   Entry* entry = entry_of(pod);
   if (entry == nullptr) return false;
-  entry->backoff =
-      loop_.after(doubling_delay(++entry->failures, first_backoff_, longest_backoff_), [this, entry] {
-        ready_.insert(entry->rank);
-        on_ready_();
-      });
+  make_ready_after(doubling_delay(++entry->failures, first_backoff_, longest_backoff_), *entry);
   return true;
+}
+
+void Queue::make_ready_after(Duration delay, Entry& entry) {
+  entry.backoff = loop_.after(delay, [this, &entry] {
+    ready_.insert(entry.rank);
+    on_ready_();
+  });
 }
 
 void Queue::back_off_if_parked(const kube::Pod& pod) {
@@ -82,7 +90,14 @@ void Queue::wake(placement::Changes changes, const std::function<bool(const kube
   for (auto& [helped_by, pods] : parked_) {
     if ((helped_by & changes) == 0) continue;
     std::erase_if(pods, [&](const auto& parked) {
-      return (!cares || cares(*parked.second->pod)) && woken_.insert(parked.first).second;
+      Entry& entry = *parked.second;
+      if (cares && !cares(*entry.pod)) return false;
+      if (const Duration left = entry.not_before - loop_.uptime(); left > 0s) {
+        make_ready_after(left, entry);
+      } else {
+        woken_.insert(entry.rank);
+      }
+      return true;
     });
   }
   if (woken_.empty() || release_woken_) return;

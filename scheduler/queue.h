@@ -28,7 +28,8 @@ class Queue {
   kube::PodPtr take();
 
   // Puts a taken pod back until one of these changes, or for five minutes at most.
-  void park(const kube::Pod& pod, placement::Changes helped_by);
+  // One that keeps failing also backs off, lest retries crowd out new pods, unless room is being made for it.
+  void park(const kube::Pod& pod, placement::Changes helped_by, bool is_nominated);
 
   // Puts a taken pod back for a delay that grows with each failure. False if it has left the queue.
   bool back_off(const kube::Pod& pod);
@@ -51,11 +52,14 @@ class Queue {
     Rank rank;
     int failures = 0;
     placement::Changes helped_by = 0;
+    int parks = 0;
+    Duration not_before{};
     Handle backoff;
   };
 
   Entry* entry_of(const kube::Pod& pod);
   bool unpark(const Entry& entry);
+  void make_ready_after(Duration delay, Entry& entry);
 
   Loop& loop_;
   Duration first_backoff_;
@@ -63,7 +67,7 @@ class Queue {
   Task on_ready_;
   std::map<kube::ObjectKey, Entry> entries_;
   std::set<Rank> ready_;
-  std::map<placement::Changes, std::map<Rank, const Entry*>> parked_;
+  std::map<placement::Changes, std::map<Rank, Entry*>> parked_;
   std::set<Rank> woken_;
   Handle release_woken_;
   Handle sweep_;

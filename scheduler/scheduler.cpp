@@ -13,6 +13,7 @@ using placement::kRoomFreed;
 using placement::NodeId;
 
 constexpr int kAttemptsPerTurn = 32;     // Then the loop's other work gets its turn.
+constexpr Duration kLongestTurn = 10ms;  // The same, for when attempts are slow.
 constexpr int kMostBindsInFlight = 128;  // An urgent pod must not queue behind thousands of binds.
 constexpr Duration kNodeRest = 15s;      // Time for the cache to show what the kubelet saw.
 
@@ -24,6 +25,18 @@ bool takes_note_of(const kube::Pod& waiting, const placement::Profile& profile, 
   if (waiting.meta.key.ns != placed.meta.key.ns) return false;
   return constraints.spread.empty() ? profile.arguments.default_spread.has_value()
                                     : std::ranges::any_of(constraints.spread, selects);
+}
+
+// Held room may come free in moments, so no pod is deleted for want of it.
+bool is_kept_out_by_a_hold(const placement::Snapshot& snapshot, const kube::Pod& pod,
+                           const std::vector<NodeId>& curable) {
+  const auto is_a_hold_against_it = [&](const placement::Reservation& one) {
+    return one.owner != one.resident.pod->meta.uid && one.resident.priority() >= pod.shape->priority;
+  };
+  return std::ranges::any_of(snapshot.reservations(), [&](const auto& on_node) {
+    return std::ranges::binary_search(curable, on_node.first) &&
+           std::ranges::any_of(on_node.second, is_a_hold_against_it);
+  });
 }
 
 }  // namespace
@@ -93,7 +106,8 @@ void Scheduler::run_soon() {
 
 void Scheduler::run() {
   next_run_.reset();
-  for (int i = 0; i < kAttemptsPerTurn; ++i) {
+  const Duration end = world_.loop.uptime() + kLongestTurn;
+  for (int i = 0; i < kAttemptsPerTurn && world_.loop.uptime() < end; ++i) {
     if (!world_.leading() || binds_in_flight_ >= kMostBindsInFlight) return;
     const kube::PodPtr pod = queue_.take();
     if (!pod) return;
@@ -168,11 +182,13 @@ void Scheduler::on_no_node(const kube::PodPtr& pod, placement::Evaluation& evalu
   placement::Preemption plan;
   if (world_.planner.profile_for(*pod).preempts && !snapshot_.nodes().all().empty())
     plan = plan_preemption(evaluation, snapshot_.first_reserved_by(pod->meta.uid), preemptor_.pending());
+  if (!plan.victims.empty() && is_kept_out_by_a_hold(snapshot_, *pod, diagnosis.curable))
+    plan = {.why_not = "put off while room is held for an autoscaler's new replicas."};
   if (!plan.why_not.empty()) message += " preemption: " + plan.why_not;
   if (!diagnosis.hint.empty()) message += " " + diagnosis.hint;
   if (!plan.keep_waiting && plan.node != snapshot_.first_reserved_by(pod->meta.uid))
     withdraw_nomination(*pod);
-  queue_.park(*pod, diagnosis.helped_by);
+  queue_.park(*pod, diagnosis.helped_by, plan.node || plan.keep_waiting);
   if (plan.node) nominate(pod, *plan.node);
   report_unschedulable(pod, message);
   if (plan.victims.empty()) return;

@@ -33,7 +33,7 @@ void VolumeBinder::prepare(const kube::Pod& pod, const std::string& node, Callba
   for (const placement::ClaimBinding& binding : bindings) {
     if (!binding.started) request(uid, binding);
   }
-  check_all();
+  check(uid);
 }
 
 void VolumeBinder::request(const std::string& pod_uid, const placement::ClaimBinding& binding) {

@@ -161,8 +161,13 @@ void ClusterCopy::add_budget(const Document& document) {
   const kube::DisruptionBudget budget =
       completed(kube::decode_disruption_budget(document.json), document, true);
   cluster.disruption_budgets.put(budget);
-  if (document.json["status"]["disruptionsAllowed"]) return;
   const JsonView spec = document.json["spec"];
+  const JsonView status = document.json["status"];
+  const int32_t desired = status["desiredHealthy"].int32();
+  if (spec["unhealthyPodEvictionPolicy"].view() == "AlwaysAllow" ||
+      (desired > 0 && status["currentHealthy"].int32() >= desired))
+    budgets_that_let_unready_pods_go.insert(budget.meta.key);
+  if (status["disruptionsAllowed"]) return;
   if (!spec["maxUnavailable"]) {
     promises_.push_back({budget.meta.key, decode_share(spec["minAvailable"])});
     return;

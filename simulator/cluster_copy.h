@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,7 @@ class ClusterCopy {
   kube::Cluster cluster;
   placement::Planner planner{cluster};
   std::vector<std::string> notes;
+  std::set<kube::ObjectKey> budgets_that_let_unready_pods_go;
 
  private:
   struct Reader {

@@ -48,6 +48,7 @@ class Drain {
     if (budgets.size() > 1)
       return fmt::format("the budgets {} and {} both cover it, which the Eviction API refuses", name,
                          budgets[1].meta.key.name);
+    if (!pod.serving() && copy_.budgets_that_let_unready_pods_go.contains(budgets[0].meta.key)) return "";
     return budgets[0].disruptions_allowed > 0 ? "" : fmt::format("the budget {} allows no disruption", name);
   }
 

@@ -138,7 +138,7 @@ std::string_view ClaimMatcher::bind(const Waiting& waiting, const kube::Node& no
   if (pinned && waiting.selected_node != node_name) return kNoVolume;
   if (const VolumePtr volume = pinned ? nullptr : smallest_volume(waiting, node, bindings)) {
     bindings.push_back(
-        {waiting.claim->meta.key, volume->meta.key.name, node_name, volume == waiting.earmarked});
+        {waiting.claim->meta.key, volume->meta.key.name, node_name, volume->is_for(*waiting.claim)});
     return "";
   }
   const kube::StorageClass& storage_class = *waiting.storage_class;
@@ -148,7 +148,7 @@ std::string_view ClaimMatcher::bind(const Waiting& waiting, const kube::Node& no
     return kNoVolume;
   if (waiting.nodes_with_capacity && !any_matches(*waiting.nodes_with_capacity, node))
     return "node(s) did not have enough free storage";
-  bindings.push_back({waiting.claim->meta.key, "", node_name, pinned});
+  bindings.push_back({waiting.claim->meta.key, "", node_name, waiting.claim->selected_node == node_name});
   return "";
 }
 

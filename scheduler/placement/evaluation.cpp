@@ -170,7 +170,8 @@ void Evaluation::update_ranking() {
   }
   stale_.clear();
   for (const auto& [node, reservations] : snapshot_.reservations()) {
-    if (!table.exists(node) || fits(node)) continue;
+    const auto is_anothers = [&](const Reservation& one) { return one.owner != owner_; };
+    if (!table.exists(node) || std::ranges::none_of(reservations, is_anothers) || fits(node)) continue;
     ranking_->remove(node);
     stale_.push_back(node);
   }

@@ -15,6 +15,7 @@ Time start_of(const kube::Pod& pod) {
 
 bool is_more_important(const Resident& a, const Resident& b) {
   if (a.priority() != b.priority()) return a.priority() > b.priority();
+  if (a.flock->deleting != b.flock->deleting) return b.flock->deleting;
   const Time a_start = start_of(*a.pod);
   const Time b_start = start_of(*b.pod);
   return a_start != b_start ? a_start < b_start : a.pod->meta.key < b.pod->meta.key;
@@ -102,7 +103,7 @@ class Search {
   }
 
   bool breaks_a_budget(const Resident& resident, std::map<const kube::DisruptionBudget*, int>& spent) {
-    if (snapshot_.cluster().disruption_budgets.all().empty()) return false;
+    if (resident.flock->deleting || snapshot_.cluster().disruption_budgets.all().empty()) return false;
     const auto [known, is_new] = budgets_.try_emplace(resident.flock.get());
     if (is_new) known->second = budgets_of(snapshot_.cluster(), *resident.pod);
     bool breaks = false;

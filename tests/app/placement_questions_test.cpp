@@ -100,6 +100,21 @@ TEST(Drain, ShowsWhoMovesWhoIsPreemptedAndWhatBlocks) {
   EXPECT_THAT(ask({"simulate", "--drain", "a"}, cluster).out, HasSubstr("Draining a would not finish."));
 }
 
+TEST(Drain, ABudgetThatIsMetLetsAnUnreadyPodGo) {
+  const auto outcome_with = [](int healthy) {
+    const std::string status = fmt::format(
+        "spec: {{selector: {{}}}}, status: {{disruptionsAllowed: 0, desiredHealthy: 2, currentHealthy: {}}}",
+        healthy);
+    return ask({"simulate", "--drain=a"},
+               node("a", 4) + manifest("policy/v1", "PodDisruptionBudget", "name: all", status) +
+                   manifest("v1", "Pod", "name: crashing, uid: x",
+                            pod_spec(1, "nodeName: a") + ", status: {phase: Running}"))
+        .out;
+  };
+  EXPECT_THAT(outcome_with(2), HasSubstr("are blocked: 0"));
+  EXPECT_THAT(outcome_with(1), HasSubstr("are blocked: 1"));
+}
+
 TEST(Drain, APendingReplacementUsesUpTheBudgetForTheRest) {
   const Outcome outcome = ask({"simulate", "--drain=a"}, node("a", 4) + workload("Deployment", "web", 3, 1) +
                                                              budget("web", "minAvailable: 2"));

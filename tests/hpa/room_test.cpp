@@ -60,7 +60,17 @@ TEST_F(Room, AsksForEveryReplicaAndTellsHowManyFitUntilAllArePlaced) {
 }
 
 TEST_F(Room, TheConditionIsReadBackAsItsOwn) {
-  EXPECT_EQ(from_yaml("conditions: [{type: ReplicasFit, status: 'False'}]", kube::decode_autoscaler_status).conditions.size(), 1);
+  EXPECT_EQ(from_yaml("conditions: [{type: ReplicasFit, status: 'False'}]", kube::decode_autoscaler_status)
+                .conditions.size(),
+            1);
+}
+
+TEST_F(Room, ARefusedScaleTakesItsAnnouncementBack) {
+  cores = 5;
+  scale_takes_effect = false;
+  scale_reply = fail(Error{"denied", 403});
+  after_a_sync();
+  EXPECT_THAT(announced_replicas, ElementsAre(8, 0));
 }
 
 TEST_F(Room, AStandbyAnnouncesNothing) {

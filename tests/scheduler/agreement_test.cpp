@@ -17,18 +17,16 @@ constexpr int kNodes = 8;
 
 const std::vector<std::string> kProfiles{
     "", "",
-    "pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated, "
-    "resources: [{name: cpu, weight: 2}, {name: memory}, {name: example.com/gpu, weight: 5}]}}}]",
-    "plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 7}]}}, pluginConfig: [{name: "
-    "NodeResourcesFit, args: "
-    "{scoringStrategy: {type: RequestedToCapacityRatio, requestedToCapacityRatio: {shape: [{utilization: 10, "
-    "score: 0}, "
-    "{utilization: 70, score: 10}, {utilization: 95, score: 3}]}}}}]",
-    "pluginConfig: [{name: InterPodAffinity, args: {hardPodAffinityWeight: 40}}, {name: PodTopologySpread, "
-    "args: "
-    "{defaultingType: List, defaultConstraints: [{topologyKey: disk, maxSkew: 2, whenUnsatisfiable: "
-    "DoNotSchedule}, "
-    "{topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}]}}]"};
+    R"(pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated,
+       resources: [{name: cpu, weight: 2}, {name: memory}, {name: example.com/gpu, weight: 5}]}}}])",
+    R"(plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 7}]}},
+       pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: RequestedToCapacityRatio,
+         requestedToCapacityRatio: {shape: [{utilization: 10, score: 0}, {utilization: 70, score: 10},
+                                            {utilization: 95, score: 3}]}}}}])",
+    R"(pluginConfig: [{name: InterPodAffinity, args: {hardPodAffinityWeight: 40}},
+       {name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: [
+         {topologyKey: disk, maxSkew: 2, whenUnsatisfiable: DoNotSchedule},
+         {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}]}}])"};
 
 class Trial {
  public:

@@ -122,7 +122,10 @@ struct Rig : scheduler::Actions {
 
 class Scheduler : public testing::Test, public Rig {
  protected:
-  Scheduler() { log::configure(log::Level::Error, log::Format::Text); add_node("node", 2); }
+  Scheduler() {
+    log::configure(log::Level::Error, log::Format::Text);
+    add_node("node", 2);
+  }
 };
 
 TEST_F(Scheduler, GoesByPriorityAndCountsAPodBeforeItsBindEnds) {
@@ -319,6 +322,28 @@ TEST_F(Scheduler, HoldsRoomForReplicasAgainstEqualsButNotAgainstHigherPriorities
   EXPECT_THAT(run(1s), ElementsAre("rival"));
 }
 
+TEST_F(Scheduler, PreemptsNobodyForRoomThatIsOnlyHeld) {
+  add_node("node", 3);
+  add_pod("web1", 1, "nodeName: node");
+  add_pod("low", 1, "nodeName: node, priority: -1", "app: batch");
+  scheduler.expect({cluster.pods.find({"shop", "web1"}), 1, selector("app=web")});
+  add_pod("rival", 1, "", "app: batch");
+  EXPECT_THAT(run(11s), ElementsAre("rival"));
+  EXPECT_THAT(victims, IsEmpty());
+}
+
+TEST_F(Scheduler, APodThatKeepsFailingIsTriedLessOftenHoweverMuchChanges) {
+  add_pod("big", 8);
+  for (int i = 0; i < 600; ++i) {
+    add_pod("job", 1, "nodeName: node");
+    cluster.pods.erase({"shop", "job"});
+    run(100ms);
+  }
+  EXPECT_LT(tries(), 15);
+  add_node("large", 8);
+  EXPECT_THAT(run(10s), ElementsAre("big"));
+}
+
 class SchedulerWithVolumes : public Scheduler {
  protected:
   SchedulerWithVolumes() {
@@ -361,6 +386,13 @@ TEST_F(SchedulerWithVolumes, GivesEachClaimTheSmallestFreeVolumeAndBindsThePodOn
   EXPECT_THAT(volume_requests, ElementsAre("a gets snug", "b gets huge", "c on node"));
   put_claim("a", "pv.kubernetes.io/bind-completed: 'yes'", "snug");
   EXPECT_THAT(run(0s), ElementsAre("a"));
+}
+
+TEST_F(SchedulerWithVolumes, APodThatSharesAClaimDoesNotRelyOnTheOthersRequest) {
+  add_user("a");
+  add_pod("twin", 0, "volumes: [{persistentVolumeClaim: {claimName: a}}]");
+  run(1s);
+  EXPECT_THAT(volume_requests, ElementsAre("a on node", "a on node"));
 }
 
 TEST_F(SchedulerWithVolumes, StartsAgainWhenTheProvisionerGivesUpOrNeverAnswers) {

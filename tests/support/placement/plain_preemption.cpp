@@ -11,7 +11,7 @@ Time start_of(const kube::Pod* pod) {
 
 void sort_by_importance(std::vector<const kube::Pod*>& pods) {
   std::ranges::sort(pods, {}, [](const kube::Pod* pod) {
-    return std::tuple(-pod->shape->priority, start_of(pod), pod->meta.key);
+    return std::tuple(-pod->shape->priority, pod->meta.deleting, start_of(pod), pod->meta.key);
   });
 }
 
@@ -40,7 +40,8 @@ std::optional<Eviction> eviction_from(const Scene& scene, const kube::Node& node
   for (const kube::Pod* pod : lower) {
     bool violates = false;
     for (const auto& [key, budget] : scene.cluster.disruption_budgets.all())
-      violates |= budget->covers(pod->meta) && ++spent[key] > budget->disruptions_allowed;
+      violates |=
+          !pod->meta.deleting && budget->covers(pod->meta) && ++spent[key] > budget->disruptions_allowed;
     by_violation.emplace(violates, pod);
   }
   Eviction eviction;

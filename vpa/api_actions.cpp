@@ -9,16 +9,16 @@ namespace {
 
 // `decode` gives an optional.
 template <class Decode, class Value>
-void get_if_there(kube::Client& client, std::string path, const Decode& decode,
+void get_if_there(kube::Client& client, const std::string& path, const Decode& decode,
                   const Callback<std::optional<Value>>& done) {
   // In a late lane, since a start reads thousands.
-  client.send({.path = std::move(path), .lane = kube::Lane::Status, .flow = "vpa-reads"},
+  client.send({.path = path, .lane = kube::Lane::Status, .flow = "vpa-reads"},
               [decode, done](const Result<std::string>& body) {
                 const int status = body ? 0 : body.error().http_status;
                 if (status == http::kNotFound || status == http::kForbidden) {
                   done(std::nullopt);
                 } else {
-                  done(decode_reply(body, decode));
+                  done(decode_reply(body, std::cref(decode)));
                 }
               });
 }

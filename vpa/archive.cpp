@@ -70,12 +70,13 @@ void Archive::take(const kube::UsageHistory& stored, const kube::VerticalAutosca
                {{"object", stored.meta.key.text()}, {"error", damage}});
 }
 
-void Archive::import_checkpoints(const VpaPtr& vpa, std::vector<std::string> containers, const Task& done) {
+void Archive::import_checkpoints(const VpaPtr& vpa, const std::vector<std::string>& containers,
+                                 const Task& done) {
   // They are taken all together or not at all, so that a failure leaves the rest to be tried again.
   const auto found = std::make_shared<std::map<std::string, Usage>>();
   const auto awaited = std::make_shared<size_t>(containers.size());
   if (containers.empty()) done();
-  for (std::string& name : containers) {
+  for (const std::string& name : containers) {
     const auto on_read = [this, vpa, name, found, awaited, done](const Result<std::optional<Usage>>& usage) {
       if (*awaited == 0) return;
       if (!usage) {

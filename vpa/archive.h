@@ -32,7 +32,7 @@ class Archive {
   enum class Stage : uint8_t { Empty, Loading, Loaded };
 
   void take(const kube::UsageHistory& stored, const kube::VerticalAutoscaler& vpa);
-  void import_checkpoints(const VpaPtr& vpa, std::vector<std::string> containers, const Task& done);
+  void import_checkpoints(const VpaPtr& vpa, const std::vector<std::string>& containers, const Task& done);
   void load_past(const VpaPtr& vpa, const Task& done);
   void fail_to_load(const Error& error);
   void write(kube::UsageHistory history, const std::vector<Actions::Owner>& owners, int attempts,

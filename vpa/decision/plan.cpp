@@ -129,7 +129,7 @@ class Planner {
                                  describe_change(candidate.running, candidate.sized))};
     }
     if (vpa_.spec.mode == UpdateMode::Recreate) return evict(candidate, "");
-    const std::optional<Finding> hindrance = not_in_place(candidate);
+    std::optional<Finding> hindrance = not_in_place(candidate);
     if (hindrance && vpa_.spec.mode == UpdateMode::InPlace) return hindrance;
     if (hindrance) return evict(candidate, hindrance->message);
     if (!candidate.asked) return resize(candidate);

@@ -11,13 +11,16 @@ namespace {
 using kube::Event;
 
 constexpr Duration kLongestCacheLag = 1min;
+constexpr Duration kKubeletLag = 20s;  // Until a pod's status shows what became of a resize.
 constexpr Duration kLongestWaitForReplacement = 10min;
 constexpr Duration kPauseAfterFutility = 6h;
 constexpr int kFutileBeforeAllStop = 3;
 constexpr const char* kFutile = "EvictionChangedNothing";
 
 Finding no_webhook() {
-  return {"NoWebhook", "nothing sizes new pods, so none is evicted either; run Headroom with --https-address, and apply manifests/webhook.yaml"};
+  return {"NoWebhook",
+          "nothing sizes new pods, so none is evicted either; run Headroom with --https-address, and apply "
+          "manifests/webhook.yaml"};
 }
 
 // It objects to the resize itself, or does not serve resizes. A lack of quota may pass.
@@ -51,11 +54,13 @@ std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload
   }
 
   if (vpa->spec.mode == kube::UpdateMode::Initial) {
-    if (context_.has_webhook()) return Progress{true, {"NewPodsOnly", "the mode Initial leaves running pods alone"}};
+    if (context_.has_webhook())
+      return Progress{true, {"NewPodsOnly", "the mode Initial leaves running pods alone"}};
     announce(*vpa, no_webhook());
     return Progress{false, no_webhook()};
   }
 
+  if (!not_resizable_.empty() && vpa->status.recommendation != refused_for_) not_resizable_.clear();
   Situation situation = survey(vpa, workload);
   situation.couplings = std::move(couplings);
   Plan plan = plan_updates(situation);
@@ -107,8 +112,29 @@ std::optional<Finding> Updater::bar_to_evictions() {
     return Finding{"WebhookFailing",
                    "the last evictions of other workloads changed nothing, so all have stopped"};
   if (eviction_) return Finding{"Updating", "waiting for the replacement of an evicted pod"};
+  if (now - last_resize_ < kKubeletLag)
+    return Finding{"Updating", "waiting for the kubelet's answer to a resize"};
   if (context_.disruptions.wait(context_.loop.uptime()) > Duration::zero())
     return Finding{"RateLimited", "waiting its turn under --vpa-disruptions-per-minute"};
+  return std::nullopt;
+}
+
+// A restart does not go through the Eviction API, so a budget that several workloads share shows it only
+// later.
+std::optional<Finding> Updater::claim_budgets(const Update& update) {
+  const Time now = context_.loop.now();
+  std::erase_if(context_.last_restart_under,
+                [&](const auto& entry) { return now - entry.second > kLongestCacheLag; });
+  auto budgets = context_.directory.budgets_in(update.pod->meta.key.ns);
+  std::erase_if(budgets, [&](const auto& budget) { return !budget->covers(update.pod->meta); });
+  for (const auto& budget : budgets) {
+    if (context_.last_restart_under.contains(budget->meta.key))
+      return Finding{"Updating", fmt::format("a pod under the PodDisruptionBudget {} has just been restarted",
+                                             budget->meta.key.name)};
+  }
+  for (const auto& budget : budgets) {
+    if (update.kind == Update::Kind::ResizeWithRestart) context_.last_restart_under[budget->meta.key] = now;
+  }
   return std::nullopt;
 }
 
@@ -116,6 +142,7 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
   const Time now = context_.loop.now();
   if (now < retry_at_) return refusal_;
   const bool disrupts = update.kind != Update::Kind::Resize;
+  if (auto obstacle = disrupts ? claim_budgets(update) : std::nullopt) return obstacle;
   if (!(disrupts ? context_.disruptions : context_.resizes).take(context_.loop.uptime())) {
     return Finding{"RateLimited", fmt::format("waiting its turn under --vpa-{}-per-minute",
                                               disrupts ? "disruptions" : "resizes")};
@@ -123,7 +150,7 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
   const kube::Pod& pod = *update.pod;
   written_[pod.meta.uid] = {pod.meta.resource_version, now};
   if (update.kind == Update::Kind::Evict) {
-    eviction_ = {vpa, now};
+    eviction_ = {vpa, now, kube::effective_requests(kube::running_shape(pod))};
     context_.actions.evict(
         pod, lifetime_.guard([=, this](const Result<>& done) { on_evicted(vpa, update, done); }));
   } else {
@@ -136,7 +163,10 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
 }
 
 void Updater::on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome) {
-  if (outcome) return;
+  if (outcome) {
+    last_resize_ = context_.loop.now();
+    return;
+  }
   const kube::ObjectMeta& pod = update.pod->meta;
   resizing_.erase(pod.uid);
   if (outcome.error().http_status == http::kConflict)
@@ -146,6 +176,7 @@ void Updater::on_resized(const VpaPtr& vpa, const Update& update, const Result<>
                         fmt::format("cannot resize {}: {}", pod.key.name, outcome.error().message)};
   if (rules_out_resizing(outcome.error())) {
     not_resizable_.insert(pod.uid);
+    refused_for_ = vpa->status.recommendation;
     context_.warn(*vpa, refusal);
   } else {
     refusal_ = refusal;
@@ -169,7 +200,8 @@ void Updater::on_evicted(const VpaPtr& vpa, const Update& update, const Result<>
   if (outcome.error().is_refusal()) eviction_.reset();
   refusal_ = {outcome.error().http_status == http::kTooManyRequests ? "DisruptionBudget" : "EvictionRefused",
               fmt::format("cannot evict {}: {}", pod.key.name, outcome.error().message)};
-  retry_at_ = context_.loop.now() + context_.period;
+  // For a pod that is not ready the cached budget does not foretell the refusal, and each try costs a turn.
+  retry_at_ = context_.loop.now() + (update.pod->serving() ? 1 : 10) * context_.period;
   wake_();
 }
 
@@ -203,7 +235,8 @@ void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
         size_pod(*pod.shape, by.spec, by.status.recommendation, context_.directory.rules_for(pod));
     return need_of(pod, *pod.shape, sized, by, context_.loop.now()).has_value();
   };
-  if (!is_outdated_for(*vpa) || (eviction_ && !is_outdated_for(*eviction_->vpa))) {
+  const bool unchanged = eviction_ && kube::effective_requests(*pod.shape) == eviction_->requests;
+  if (!unchanged && (!is_outdated_for(*vpa) || (eviction_ && !is_outdated_for(*eviction_->vpa)))) {
     futile_since_.reset();
     context_.futile_in_a_row = 0;
   } else if (eviction_) {

@@ -26,6 +26,7 @@ class Updater {
   struct Eviction {
     VpaPtr vpa;  // As it was then.
     Time time;
+    kube::ResourceList requests;  // Of the pod that went.
   };
 
   // A pod that was written to, until the cache shows that.
@@ -37,6 +38,7 @@ class Updater {
   Situation survey(const VpaPtr& vpa, const Workload& workload);
   std::optional<Finding> bar_to_evictions();
   std::optional<Finding> carry_out(const VpaPtr& vpa, const Update& update);
+  std::optional<Finding> claim_budgets(const Update& update);
   void on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
   void on_evicted(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
   void judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod);
@@ -48,6 +50,8 @@ class Updater {
   std::map<std::string, Written> written_;       // These three are by the pod's uid.
   std::map<std::string, std::string> resizing_;  // To what, until the kubelet has done it.
   std::set<std::string> not_resizable_;
+  kube::Recommendation refused_for_;  // Another size may be accepted.
+  Time last_resize_;
   std::optional<Eviction> eviction_;  // Until its replacement is seen.
   std::optional<Time> futile_since_;
   std::optional<Finding> refusal_;  // By the API server, which is not asked again before `retry_at_`.

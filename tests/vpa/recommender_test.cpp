@@ -296,10 +296,10 @@ TEST(StoredUsage, AMonthTakesAFewKiBAndKeepsTodaysPeak) {
 }
 
 TEST(StoredUsage, VersionOneStillOpens) {
-  const Usage usage = must(Usage::restore(must(base64_decode(
-"SFJVAQBAIEZIRwYAALb9h0lHBgAEAAAAAAAAAABAIEZIRwYAGQAAAAEAdUrwX/op2j8AQCBGSEcGAAC2"
-"/YdJRwYABAAAAAAAAAAAoPdjXEcGABEAAAABAAAAAAAAAPA/AEAgRkhHBgACAAF4AYAAAAAAAXgBgAAA"
-"AAACABhyMb8BAAAAGHIxvwEAAAAAAAAAAAAAAAAAAAABAACIR/NJRwYAAAAAAAAAwEGfwP0x"))));
+  const Usage usage = must(Usage::restore(
+      must(base64_decode("SFJVAQBAIEZIRwYAALb9h0lHBgAEAAAAAAAAAABAIEZIRwYAGQAAAAEAdUrwX/op2j8AQCBGSEcGAAC2"
+                         "/YdJRwYABAAAAAAAAAAAoPdjXEcGABEAAAABAAAAAAAAAPA/AEAgRkhHBgACAAF4AYAAAAAAAXgBgAAA"
+                         "AAACABhyMb8BAAAAGHIxvwEAAAAAAAAAAAAAAAAAAAABAACIR/NJRwYAAAAAAAAAwEGfwP0x"))));
   EXPECT_EQ(usage.observed(Resource::Cpu), 90min);
   EXPECT_EQ(usage.peak(Resource::Cpu), 0.5);
   EXPECT_EQ(usage.peak(Resource::Memory), 256 * kMi);

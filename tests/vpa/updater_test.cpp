@@ -218,6 +218,63 @@ TEST_F(Updater, StopsWhenAnEvictionChangedNothingAndGoesOnOnceTheWebhookWorks) {
   EXPECT_THAT(running_sizes(), Each(kNew));
 }
 
+TEST_F(Updater, NoticesAFutileEvictionOfAPodThatWasWithinItsBounds) {
+  webhook_answers = false;
+  recommend("Recreate", recommends("cpu: 800m", "cpu: 500m", "cpu: 2"));
+  run_for(14h);
+  EXPECT_EQ(calls["evict"], 1);
+  expect_warning("EvictionChangedNothing");
+}
+
+TEST_F(Updater, ARefusedResizeIsTriedAgainWithAnotherSize) {
+  failing["resize"] = {"memory limits cannot be decreased", 422};
+  recommend("InPlace", recommends("cpu: 3"));
+  run_for(10min);
+  failing.clear();
+  recommend("InPlace");
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each(kNew));
+}
+
+TEST_F(Updater, WorkloadsThatShareABudgetAreNotRestartedAtOnce) {
+  process->cluster.disruption_budgets.put({{{"shop", "budget"}}, selector("app"), 1});
+  for (const char* name : {"web", "api"}) {
+    deploy(name, 4, R"(containers: [{name: main, resources: {requests: {cpu: 1, memory: 1Gi}},
+                       resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]}])");
+    recommend("InPlace", recommends("memory: 2Gi"), "", name);
+  }
+  run_for(30s);
+  EXPECT_EQ(calls["resize"], 1);
+  run_for(30min);
+  EXPECT_EQ(calls["resize"], 8);
+}
+
+TEST_F(Updater, ARunningPodsMemoryLimitIsNotCutOnLessThanADayOfHistory) {
+  usage["main"] = {{"cpu", quantity("900m")}, {"memory", quantity("200Mi")}};
+  deploy("web", 2,
+         "containers: [{name: main, resources: {requests: {cpu: 10m, memory: 1Gi}, limits: {memory: 2Gi}}}]");
+  const auto memory_limit = [this] { return pods().front()->shape->containers.front().limits.at("memory"); };
+  run_for(13h);
+  for (const char* mode : {"Recreate", "Auto"}) {
+    apply(make_vpa("web", fmt::format("updatePolicy: {{updateMode: {}}}", mode)));
+    run_for(6h);
+    EXPECT_EQ(memory_limit(), quantity("2Gi"));
+  }
+  EXPECT_GE(pods().front()->shape->containers.front().requests.at("cpu"), quantity("900m"));
+  run_for(26h);
+  EXPECT_LT(memory_limit(), quantity("1Gi"));
+}
+
+TEST_F(Updater, CordoningTheOnlyLargeNodeDoesNotShrinkThePodsOnIt) {
+  usage["main"] = {{"cpu", quantity("900m")}, {"memory", quantity("20Gi")}};
+  deploy("web", 1, "containers: [{name: main, resources: {requests: {cpu: 1, memory: 24Gi}}}]");
+  process->cluster.nodes.put(make_node("a", "cpu: 64, memory: 64Gi", "unschedulable: true"));
+  process->cluster.nodes.put(make_node("small", "cpu: 8, memory: 8Gi"));
+  apply(make_vpa("web", "updatePolicy: {updateMode: Auto}"));
+  run_for(1h);
+  EXPECT_GE(pods().front()->shape->containers.front().requests.at("memory"), quantity("20Gi"));
+}
+
 TEST_F(Updater, EvictsNothingWithoutAWebhook) {
   has_webhook = false;
   recommend("Recreate");

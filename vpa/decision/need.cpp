@@ -46,7 +46,8 @@ bool is_worthwhile(const Change& change, const kube::VerticalAutoscaler& vpa, bo
   if (change.from == 0 || change.starts_outside(policy.min, policy.max)) return true;
   if (change.starts_outside(advised->second.lower_bound, advised->second.upper_bound))
     return change.size() >= kLeastChange;
-  return settled && change.size() >= kLeastChangeWithinBounds;
+  return settled && !has_short_history(vpa, change.container->name) &&
+         change.size() >= kLeastChangeWithinBounds;
 }
 
 }  // namespace
@@ -64,6 +65,11 @@ std::optional<Need> need_of(const kube::Pod& pod, const kube::PodShape& present,
     worthwhile |= is_worthwhile(change, vpa, settled);
   }
   return worthwhile || need.out_of_memory ? std::optional(need) : std::nullopt;
+}
+
+bool has_short_history(const kube::VerticalAutoscaler& vpa, const std::string& container) {
+  const auto why = vpa.rationale.find(container);
+  return why != vpa.rationale.end() && !why->second.caution.empty();
 }
 
 bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodShape& sized,

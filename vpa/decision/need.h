@@ -15,9 +15,12 @@ struct Need {
 };
 
 // Nothing, if going from `present` to `sized` is not worth it. It is if a request is missing or outside its
-// policy or its bounds; after an OOM kill; or, for a pod that is 12 hours old, if it is a tenth off.
+// policy or its bounds; after an OOM kill; or, for a pod that is 12 hours old and a day of history, if it is
+// a tenth off.
 std::optional<Need> need_of(const kube::Pod& pod, const kube::PodShape& present, const kube::PodShape& sized,
                             const kube::VerticalAutoscaler& vpa, Time now);
+
+bool has_short_history(const kube::VerticalAutoscaler& vpa, const std::string& container);
 
 bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodShape& sized,
                                  const kube::VerticalSpec& spec);

@@ -21,19 +21,40 @@ struct Candidate {
   PodShape running;
   PodShape sized;
   Need need;
-  bool asked = false;  // Its spec has the size, and the kubelet has yet to give it.
+  bool asked = false;          // Its spec has the size, and the kubelet has yet to give it.
+  bool memory_spared = false;  // A replacement would get less than `sized` has.
 };
+
+void keep_resource(kube::Container& sized, const kube::Container& present, Resource resource) {
+  const std::string name(name_of(resource));
+  for (const auto side : {&kube::Container::requests, &kube::Container::limits}) {
+    (sized.*side).erase(name);
+    if (const auto amount = kube::amount_of(present.*side, name)) (sized.*side)[name] = *amount;
+  }
+}
 
 void keep_resource(PodShape& sized, const PodShape& present, Resource resource) {
   const auto from = kube::lasting_containers(present);
   const auto into = kube::lasting_containers(sized);
+  for (size_t i = 0; i < from.size(); ++i) keep_resource(*into[i], *from[i], resource);
+}
+
+// Takes out of `sized` each cut of a memory limit that rests on less than a day, which may have missed the
+// nightly peak. It tells whether there was one.
+bool spare_memory(PodShape& sized, const PodShape& present, const kube::VerticalAutoscaler& vpa) {
+  const auto from = kube::lasting_containers(present);
+  const auto into = kube::lasting_containers(sized);
+  bool spared = false;
   for (size_t i = 0; i < from.size(); ++i) {
-    for (const auto side : {&kube::Container::requests, &kube::Container::limits}) {
-      const std::string name(name_of(resource));
-      (into[i]->*side).erase(name);
-      if (const auto amount = kube::amount_of(from[i]->*side, name)) (into[i]->*side)[name] = *amount;
-    }
+    const double most = amount_in(vpa.spec.policy_for(from[i]->name).max, Resource::Memory);
+    const bool is_cut =
+        amount_in(into[i]->limits, Resource::Memory) < amount_in(from[i]->limits, Resource::Memory);
+    const bool breaks_policy = most > 0 && amount_in(from[i]->requests, Resource::Memory) > most;
+    if (!is_cut || breaks_policy || !has_short_history(vpa, from[i]->name)) continue;
+    keep_resource(*into[i], *from[i], Resource::Memory);
+    spared = true;
   }
+  return spared;
 }
 
 class Planner {
@@ -61,6 +82,7 @@ class Planner {
     PodShape sized;
     bool resizing = false;
     bool at_target = false;
+    bool memory_spared = false;
   };
 
   std::vector<Candidate> find_candidates() {
@@ -68,20 +90,21 @@ class Planner {
     std::vector<Candidate> candidates;
     for (const kube::PodPtr& pod : situation_.pods) {
       const auto [entry, is_new] = known.try_emplace({&*pod->shape, &*pod->allocation});
-      auto& [running, sized, resizing, at_target] = entry->second;
+      auto& [running, sized, resizing, at_target, memory_spared] = entry->second;
       if (is_new) {
         running = kube::running_shape(*pod);
         sized = size_pod(*pod->shape, vpa_.spec, vpa_.status.recommendation, situation_.rules_for(*pod));
+        memory_spared = spare_memory(sized, *pod->shape, vpa_);
         resizing = is_resizing(*pod);
         at_target = !resizing && sized == *pod->shape;
       }
       if (at_target) continue;
       if (resizing && is_about_to_change(*pod)) ++resizing_;
       if (const auto need = need_of(*pod, *pod->shape, sized, vpa_, situation_.now)) {
-        candidates.push_back({pod, running, sized, *need});
+        candidates.push_back({pod, running, sized, *need, false, memory_spared});
       } else if (const auto unmet =
                      resizing ? need_of(*pod, running, *pod->shape, vpa_, situation_.now) : std::nullopt) {
-        candidates.push_back({pod, running, sized, *unmet, true});
+        candidates.push_back({pod, running, sized, *unmet, true, memory_spared});
       }
     }
     return candidates;
@@ -192,13 +215,15 @@ class Planner {
     if (pod.meta.controller->kind == "Job")
       return Finding{"JobPod", "a Job's pod is not evicted, since its work would be lost"};
     if (situation_.no_evictions) return situation_.no_evictions;
+    if (candidate.memory_spared && !candidate.need.out_of_memory)
+      return Finding{"ShortHistory",
+                     "a replacement would get a lower memory limit, from less than a day of history"};
     PodShape sized = candidate.sized;
     if (auto conflict = spare_hpas(candidate.running, sized); conflict && !candidate.need.out_of_memory)
       return conflict;
     if (auto obstacle = obstacle_to_disrupting(pod)) return obstacle;
     // The room that the replacement would take may be what that pod is about to get.
-    const auto lacks_node = [](const kube::PodPtr& other) { return other->node_name.empty(); };
-    if (!pod.node_name.empty() && std::ranges::any_of(situation_.pods, lacks_node))
+    if (!pod.node_name.empty() && one_lacks_node_)
       return Finding{"PodsNotReady", "another of the pods has no node yet"};
     if (const auto objection = objection_to(candidate.sized, situation_.rules_for(pod)))
       return Finding{"ReplacementWouldBeRefused", "a replacement would be refused, because " + *objection};
@@ -218,9 +243,7 @@ class Planner {
       return Finding{"TooFewReplicas",
                      fmt::format("disrupting a pod takes {} replicas; see updatePolicy.minReplicas", least)};
     }
-    const auto others = std::ranges::count_if(
-        situation_.pods, [&](const kube::PodPtr& other) { return other->serving() && other.get() != &pod; });
-    if (others < situation_.replicas - at_once_)
+    if (serving_ - (pod.serving() ? 1 : 0) < situation_.replicas - at_once_)
       return Finding{"PodsNotReady", "too few of the other pods are ready to disrupt one"};
     for (const auto& budget : situation_.budgets) {
       if (!pod.serving() || !budget->covers(pod.meta) || budget->disruptions_allowed > 0) continue;
@@ -233,6 +256,8 @@ class Planner {
   const Situation& situation_;
   const kube::VerticalAutoscaler& vpa_;
   int32_t at_once_;
+  int64_t serving_ = std::ranges::count_if(situation_.pods, &Pod::serving);
+  bool one_lacks_node_ = std::ranges::count(situation_.pods, "", &Pod::node_name) > 0;
   int32_t resizing_ = 0;
   int fit_checks_ = 0;
   bool disrupting_ = false;

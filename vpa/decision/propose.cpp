@@ -206,6 +206,16 @@ class Proposer {
     return pod;
   }
 
+  // Its node holds that much, even while it is cordoned or not ready.
+  double largest_running(Resource resource) const {
+    double largest = 0;
+    for (const kube::PodPtr& pod : evidence_.all_pods) {
+      if (pod->phase != kube::PodPhase::Running) continue;
+      largest = std::max(largest, amount_in(kube::effective_requests(kube::running_shape(*pod)), resource));
+    }
+    return largest;
+  }
+
   void fit_nodes() {
     const kube::PodShape wanted = sized(proposal_.recommendation);
     const std::optional<kube::ResourceList> room = evidence_.outgrown_room(wanted);
@@ -216,7 +226,7 @@ class Proposer {
       const auto total = [&](double part) {
         return amount_in(kube::effective_requests(scaled_down(wanted, resource, part)), resource);
       };
-      const double most = amount_in(*room, resource);
+      const double most = std::max(amount_in(*room, resource), largest_running(resource));
       if (total(1) <= most || total(0) >= most) continue;
       within = scaled_down(within, resource, largest_part([&](double part) { return total(part) <= most; }));
       excess.push_back(fmt::format("{} of {}", amount_text(resource, total(1)), name_of(resource)));

@@ -45,7 +45,9 @@ headroom_library(app PUBLIC headroom_simulator PRIVATE CLI11::CLI11)
 set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 
 add_executable(headroom app/main.cpp)
-target_link_libraries(headroom PRIVATE headroom_app)
+# A shared template's code goes to the first library that has it. With those that always run in front, a
+# component that is off stays out of memory.
+target_link_libraries(headroom PRIVATE headroom_base headroom_kube headroom_hpa headroom_app)
 
 if(HEADROOM_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <ctime>
+#include <map>
 #include <utility>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -12,9 +13,28 @@
 
 namespace headroom {
 
+// Every request leaves a deadline that stays until it is due, so all share one of Asio's timers.
 struct RealLoop::Asio {
+  using Clock = boost::asio::steady_timer::clock_type;
+
+  void wake_for_first() {
+    timer.expires_at(tasks.begin()->first);
+    timer.async_wait([this](boost::system::error_code replaced) {
+      if (!replaced) run_due_tasks();
+    });
+  }
+
+  void run_due_tasks() {
+    const Clock::time_point now = Clock::now();
+    while (!tasks.empty() && tasks.begin()->first <= now && !context.stopped())
+      tasks.extract(tasks.begin()).mapped()();
+    if (!tasks.empty()) wake_for_first();
+  }
+
   boost::asio::io_context context{1};
   boost::asio::signal_set signals{context};
+  boost::asio::steady_timer timer{context};
+  std::multimap<Clock::time_point, Task> tasks;
 };
 
 RealLoop::RealLoop() : asio_(std::make_unique<Asio>()) {}
@@ -37,8 +57,8 @@ void RealLoop::post(Task task) {
 }
 
 void RealLoop::post_after(Duration delay, Task task) {
-  auto timer = std::make_shared<boost::asio::steady_timer>(asio_->context, delay);
-  timer->async_wait([timer, due = std::move(task)](boost::system::error_code /*never cancelled*/) { due(); });
+  const auto added = asio_->tasks.emplace(Asio::Clock::now() + delay, std::move(task));
+  if (added == asio_->tasks.begin()) asio_->wake_for_first();
 }
 
 void RealLoop::run() {

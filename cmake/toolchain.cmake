@@ -18,6 +18,7 @@ endif()
 
 find_program(MOLD mold)
 if(MOLD)
-  add_link_options(-fuse-ld=mold)
+  # Every source has start-up code. Unless that lies together, running it pages in the components that are off.
+  add_link_options(-fuse-ld=mold -Wl,--gc-sections,-z,keep-text-section-prefix)
 endif()
 add_link_options(-Wl,--as-needed)

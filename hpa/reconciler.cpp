@@ -358,7 +358,11 @@ void Reconciler::publish() {
     finish();
     return;
   }
-  context_.actions.set_status(*autoscaler_, sync_->version, report().status(),
+  // Every autoscaler may be waiting for this write, so the rest of the sync is let go.
+  const std::unique_ptr<Sync> done = std::exchange(sync_, std::make_unique<Sync>());
+  sync_->started = done->started;
+  sync_->version = done->version;
+  context_.actions.set_status(*autoscaler_, sync_->version, done->report.value().status(),
                               resume(&Reconciler::on_status_written));
 }
 

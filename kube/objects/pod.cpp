@@ -73,7 +73,7 @@ void decode_container_status(JsonView json, Allocation& allocation, PodTrouble& 
 }
 
 Resize decode_resize(std::string_view type, JsonView condition) {
-  if (condition["status"].view() != "True") return Resize::None;
+  if (condition["status"].view() == "False") return Resize::None;
   const std::string_view reason = condition["reason"].view();
   if (type == "PodResizePending") return reason == "Infeasible" ? Resize::Infeasible : Resize::Deferred;
   return reason == "Error" ? Resize::Failed : Resize::InProgress;

@@ -127,6 +127,21 @@ void emit(YAML::Emitter& out, const Json& value) {
   }
 }
 
+// The library's own words seldom name what a paste or an editor has left in a file.
+std::string likely_cause(const std::string& text) {
+  const std::string lines = with_line_feeds(text);
+  int number = 0;
+  for (const std::string_view line : split(lines, '\n')) {
+    const auto because = [at = ++number](std::string_view what) {
+      return fmt::format(" (line {} {})", at, what);
+    };
+    if (line.starts_with("```")) return because("is a Markdown fence");
+    if (line.find('\t') < line.find_first_not_of(" \t")) return because("is indented with a tab");
+    if (line.find("\xC2\xA0") != std::string_view::npos) return because("has a no-break space");
+  }
+  return "";
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> yaml_to_json(const std::string& text) {
@@ -140,7 +155,8 @@ Result<std::vector<std::string>> yaml_to_json(const std::string& text) {
   } catch (const YAML::DeepRecursion& error) {
     return fail("line {}: {}", error.mark.line + 1, too_deep());
   } catch (const YAML::Exception& error) {
-    return fail("line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1, one_line(error.msg));
+    return fail("line {}, column {}: {}{}", error.mark.line + 1, error.mark.column + 1, one_line(error.msg),
+                likely_cause(text));
   }
 }
 

@@ -83,6 +83,13 @@ TEST(Yaml, NamesTheLineOfAnError) {
   EXPECT_THAT(error_of(yaml_to_json("a: 1\nb: [1, 2\nc: 3")), HasSubstr("line 3"));
 }
 
+TEST(Yaml, NamesWhatAPasteHasLeft) {
+  EXPECT_THAT(error_of(yaml_to_json("```yaml\na: 1\n```\n")), HasSubstr("line 1 is a Markdown fence"));
+  EXPECT_THAT(error_of(yaml_to_json("a:\n- b: 1\n  c:\n\td: 2\n")),
+              HasSubstr("line 4 is indented with a tab"));
+  EXPECT_THAT(error_of(yaml_to_json("a:\xC2\xA0x\n  b: 2\n")), HasSubstr("line 1 has a no-break space"));
+}
+
 TEST(Yaml, RefusesDeepNestingAndAliasBombs) {
   EXPECT_THAT(error_of(yaml_to_json(std::string(200, '[') + std::string(200, ']'))), HasSubstr("100 levels"));
   EXPECT_THAT(error_of(yaml_to_json(std::string(50000, '['))), HasSubstr("100 levels"));

@@ -87,6 +87,8 @@ void add_flags(Flags& flags, Options& options) {
 
   flags.group("Monitoring");
   flags.address("--http-address", options.http_address, "Serves /healthz, /readyz and /metrics");
+  flags.duration("--survey-period", options.survey_period, 100ms, 1min,
+"How often colocation and insight read the usage of every node and pod");
   flags.choice("--log-format", options.log_format, {{"text", log::Format::Text}, {"json", log::Format::Json}},
                "Logs go to standard error");
   flags.choice(

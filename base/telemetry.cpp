@@ -1,5 +1,6 @@
 #include "base/telemetry.h"
 
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -11,7 +12,21 @@
 
 namespace headroom {
 
+namespace {
+
+std::vector<double> latency_buckets() {
+  return {0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
+}
+
+void retype_as_counter(prometheus::MetricFamily& family) {
+  family.type = prometheus::MetricType::Counter;
+  for (prometheus::ClientMetric& series : family.metric) series.counter.value = series.gauge.value;
+}
+
+}  // namespace
+
 struct Telemetry::Registry {
+  std::set<std::string> mirrored;
   prometheus::Registry families;
   std::vector<std::function<void()>> refreshers;
   std::map<prometheus::Gauge*, prometheus::Family<prometheus::Gauge>*> gauges;
@@ -35,11 +50,24 @@ Telemetry::Gauge Telemetry::gauge(const std::string& name, const std::string& he
   };
 }
 
+Telemetry::Gauge Telemetry::mirrored_counter(const std::string& name, const std::string& help) {
+  registry_->mirrored.insert(name);
+  return gauge(name, help);
+}
+
 Telemetry::Histogram Telemetry::latency_histogram(const std::string& name, const std::string& help) {
-  const prometheus::Histogram::BucketBoundaries buckets{0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
   auto& series =
-      prometheus::BuildHistogram().Name(name).Help(help).Register(registry_->families).Add({}, buckets);
+      prometheus::BuildHistogram().Name(name).Help(help).Register(registry_->families).Add({}, latency_buckets());
   return [&series](double seconds) { series.Observe(seconds); };
+}
+
+Telemetry::LabelledHistogram Telemetry::histogram(const std::string& name, const std::string& help,
+                                                  std::vector<double> buckets) {
+  auto& family = prometheus::BuildHistogram().Name(name).Help(help).Register(registry_->families);
+  return [&family, bounds = buckets.empty() ? latency_buckets() : std::move(buckets)](const Labels& labels,
+                                                                                     double seconds) {
+    family.Add(labels, bounds).Observe(seconds);
+  };
 }
 
 void Telemetry::before_scrape(std::function<void()> refresh) {
@@ -49,7 +77,11 @@ void Telemetry::before_scrape(std::function<void()> refresh) {
 std::string Telemetry::scrape() const {
   for (const auto& [gauge, family] : std::exchange(registry_->gauges, {})) family->Remove(gauge);
   for (const auto& refresh : registry_->refreshers) refresh();
-  return prometheus::TextSerializer().Serialize(registry_->families.Collect());
+  std::vector<prometheus::MetricFamily> families = registry_->families.Collect();
+  for (prometheus::MetricFamily& family : families) {
+    if (registry_->mirrored.contains(family.name)) retype_as_counter(family);
+  }
+  return prometheus::TextSerializer().Serialize(families);
 }
 
 }  // namespace headroom

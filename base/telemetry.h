@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace headroom {
 
@@ -14,6 +15,7 @@ class Telemetry {
   using Counter = std::function<void(const Labels&)>;
   using Gauge = std::function<void(const Labels&, double value)>;
   using Histogram = std::function<void(double seconds)>;
+  using LabelledHistogram = std::function<void(const Labels&, double seconds)>;
 
   Telemetry();
   ~Telemetry();
@@ -21,6 +23,12 @@ class Telemetry {
   Counter counter(const std::string& name, const std::string& help);
   Gauge gauge(const std::string& name, const std::string& help);
   Histogram latency_histogram(const std::string& name, const std::string& help);
+
+  // With no `buckets`, those that suit a latency.
+  LabelledHistogram histogram(const std::string& name, const std::string& help, std::vector<double> buckets = {});
+
+  // A counter that something else keeps. It is set before each scrape, as a gauge is.
+  Gauge mirrored_counter(const std::string& name, const std::string& help);
 
   // Gauges are set here. Each scrape starts with none, so those of an object that is gone go too.
   void before_scrape(std::function<void()> refresh);

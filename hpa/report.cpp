@@ -14,7 +14,7 @@ using kube::kScalingActive;
 using kube::kScalingLimited;
 using kube::MetricType;
 
-constexpr std::string_view kReplicasFit = "ReplicasFit";
+using kube::kReplicasFit;
 
 std::string metric_title(const kube::MetricSpec& metric) {
   const kube::MetricId& id = metric.id;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "kube/objects/autoscaler.h"
 #include "kube/objects/disruption_budget.h"
 #include "kube/objects/load_history.h"
@@ -59,12 +61,15 @@ struct Cluster {
   }
 
   // Null for a kind that is not cached. As in the stock controller, the version plays no part.
-  Store<Scale>* scales_of(const Reference& workload) {
-    for (WorkloadStore& store : workloads) {
+  const Store<Scale>* scales_of(const Reference& workload) const {
+    for (const WorkloadStore& store : workloads) {
       if (store.resource.kind == workload.kind && store.resource.group == workload.group())
         return &store.scales;
     }
     return nullptr;
+  }
+  Store<Scale>* scales_of(const Reference& workload) {
+    return const_cast<Store<Scale>*>(std::as_const(*this).scales_of(workload));
   }
 };
 

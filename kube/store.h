@@ -25,6 +25,13 @@ class Store {
 
   const std::map<ObjectKey, Ptr>& all() const { return objects_; }
 
+  std::vector<Ptr> all_in(const std::string& ns) const {
+    std::vector<Ptr> found;
+    for (auto it = objects_.lower_bound({ns, ""}); it != objects_.end() && it->first.ns == ns; ++it)
+      found.push_back(it->second);
+    return found;
+  }
+
   // The observer is first told of every object that is already there.
   void observe(Observer observer) {
     for (const auto& [key, object] : objects_) observer(nullptr, object);

@@ -19,7 +19,7 @@ rules:
 - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
 - {apiGroups: [""], resources: [replicationcontrollers], verbs: [list, watch]}
 - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get, patch]}
-- {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
 - {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 # metrics-adapter. Selecting objects of another kind by their labels needs the right to list that kind.
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}

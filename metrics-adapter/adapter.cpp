@@ -34,6 +34,14 @@ ByPod<PodUsage> by_name(const std::vector<kube::PodPtr>& pods, const Usages& usa
   return samples;
 }
 
+NodeUsages by_name(const std::vector<NodePtr>& nodes, const Usages& usages) {
+  NodeUsages samples;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (const std::optional<Usage>& usage = usages[i]) samples[nodes[i]->meta.key.name] = *usage;
+  }
+  return samples;
+}
+
 }  // namespace
 
 struct Adapter::Round {
@@ -186,6 +194,24 @@ void Adapter::pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) {
     }
   };
   loop_.post([this, chosen, on_usages] { usage_->usage_of(*chosen, on_usages); });
+}
+
+void Adapter::node_usage(Callback<NodeUsages> done) {
+  if (usage_ == nullptr) {
+    elsewhere_.node_usage(std::move(done));
+    return;
+  }
+  const auto nodes = std::make_shared<std::vector<NodePtr>>();
+  for (const auto& [key, node] : cluster_.nodes.all()) nodes->push_back(node);
+  const Callback<Usages> on_usages = [this, nodes, done](const Result<Usages>& usages) {
+    const Result<NodeUsages> ours = usages.map([&](const Usages& found) { return by_name(*nodes, found); });
+    if (usage_->warm() || (ours && ours->size() == nodes->size())) {
+      done(ours);
+    } else {
+      elsewhere_.node_usage([ours, done](const Result<NodeUsages>& theirs) { done(theirs ? theirs : ours); });
+    }
+  };
+  loop_.post([this, nodes, on_usages] { usage_->usage_of(*nodes, on_usages); });
 }
 
 void Adapter::pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<Quantity>> done) {

@@ -35,6 +35,7 @@ class Adapter final : public Source {
   void ask(Question question, const Callback<Values>& done);
 
   void pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) override;
+  void node_usage(Callback<NodeUsages> done) override;
   void pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<kube::Quantity>> done) override;
   void object_value(const std::string& ns, const kube::Reference& object, const Metric& metric,
                     Callback<kube::Quantity> done) override;

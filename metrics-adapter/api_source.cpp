@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "kube/objects/load.h"
 
 namespace headroom::metrics {
 namespace {
@@ -25,13 +26,13 @@ Error fetch_error(Lane lane, const Error& cause) {
       cause.http_status};
 }
 
-// A sample that cannot be read makes its pod missing, and spares the other workloads in the batch.
+// A sample that cannot be read makes its object missing, and spares the others in the batch.
 template <class Sample, class Decode>
-ByPod<Sample> decode_by_pod(JsonView list, Decode decode_item) {
+ByPod<Sample> decode_by_name(JsonView list, Decode decode_item) {
   auto samples = std::make_shared<std::unordered_map<std::string, Sample>>();
   for (const JsonView item : list["items"].items()) {
     const Result<> read = try_decode([&] { samples->insert(decode_item(item.as_root())); });
-    if (!read) log::debug("skipped a pod's sample", {{"error", read.error().message}});
+    if (!read) log::debug("skipped a sample", {{"error", read.error().message}});
   }
   return samples;
 }
@@ -40,7 +41,7 @@ ByPod<PodUsage> decode_pod_usage(JsonView list) {
   const auto decode_container = [](JsonView json) {
     return ContainerUsage{json["name"].string(), kube::decode_resources(json["usage"])};
   };
-  return decode_by_pod<PodUsage>(list, [&](JsonView item) {
+  return decode_by_name<PodUsage>(list, [&](JsonView item) {
     return std::pair(item["metadata"]["name"].string(),
                      PodUsage{item["timestamp"].time().value_or(Time{}),
                               parse_duration(item["window"].view()).value_or(0s),
@@ -48,8 +49,18 @@ ByPod<PodUsage> decode_pod_usage(JsonView list) {
   });
 }
 
+NodeUsages decode_node_usage(JsonView list) {
+  return *decode_by_name<Usage>(list, [](JsonView item) {
+    const std::string name = item["metadata"]["name"].string();
+    const Load load = kube::load_of(kube::decode_resources(item["usage"]));
+    return std::pair(name, Usage{item["timestamp"].time().value_or(Time{}),
+                                 parse_duration(item["window"].view()).value_or(0s),
+                                 {{name, load.cores, load.bytes}}});
+  });
+}
+
 ByPod<Quantity> decode_pod_values(JsonView list) {
-  return decode_by_pod<Quantity>(list, [](JsonView item) {
+  return decode_by_name<Quantity>(list, [](JsonView item) {
     return std::pair(item["describedObject"]["name"].string(), kube::decode_quantity(item["value"]));
   });
 }
@@ -103,6 +114,10 @@ void ApiSource::pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) 
         decode_pod_usage, std::move(answer));
   };
   usage_batches_.ask(pods.ns, pods.selector, fetch, std::move(done));
+}
+
+void ApiSource::node_usage(Callback<NodeUsages> done) {
+  get(Lane::ResourceMetrics, "nodes", "/apis/metrics.k8s.io/v1beta1/nodes", decode_node_usage, std::move(done));
 }
 
 void ApiSource::pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<Quantity>> done) {

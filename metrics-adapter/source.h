@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/load.h"
 #include "kube/objects/meta.h"
 #include "kube/objects/quantity.h"
 
@@ -31,6 +32,30 @@ struct PodUsage {
   std::vector<ContainerUsage> containers;
 };
 
+struct Consumer {
+  std::string name;
+  double cores = 0;
+  double bytes = 0;  // The working set.
+
+  // Anything else is a fault of the source, and would overflow an autoscaler's sums.
+  bool plausible() const { return cores >= 0 && cores < 1e6 && bytes >= 0 && bytes < 1e15; }
+};
+
+// A pod's containers, or one node.
+struct Usage {
+  Time time;
+  Duration window{};
+  std::vector<Consumer> consumers;
+
+  Load total() const {
+    Load sum;
+    for (const Consumer& consumer : consumers) sum += {consumer.cores, consumer.bytes};
+    return sum;
+  }
+};
+
+using NodeUsages = std::unordered_map<std::string, Usage>;
+
 // By pod name. It may be shared between callers, and so hold more pods than were asked for.
 template <class Sample>
 using ByPod = std::shared_ptr<const std::unordered_map<std::string, Sample>>;
@@ -41,6 +66,7 @@ class Source {
   virtual ~Source() = default;
 
   virtual void pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) = 0;
+  virtual void node_usage(Callback<NodeUsages> done) { done(fail("this source has no node metrics")); }
   virtual void pod_values(const PodScope& pods, const Metric& metric,
                           Callback<ByPod<kube::Quantity>> done) = 0;
   virtual void object_value(const std::string& ns, const kube::Reference& object, const Metric& metric,

@@ -5,24 +5,9 @@
 #include <vector>
 
 #include "kube/objects/pod.h"
+#include "metrics-adapter/source.h"
 
 namespace headroom::metrics {
-
-struct Consumer {
-  std::string name;
-  double cores = 0;
-  double bytes = 0;  // The working set.
-
-  // Anything else is a fault of the source, and would overflow an autoscaler's sums.
-  bool plausible() const { return cores >= 0 && cores < 1e6 && bytes >= 0 && bytes < 1e15; }
-};
-
-// A pod's containers, or one node.
-struct Usage {
-  Time time;
-  Duration window{};
-  std::vector<Consumer> consumers;
-};
 
 // One for each object that was asked about, in their order.
 using Usages = std::vector<std::optional<Usage>>;

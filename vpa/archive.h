@@ -2,7 +2,7 @@
 
 #include "vpa/context.h"
 #include "vpa/learner.h"
-#include "vpa/lifetime.h"
+#include "base/lifetime.h"
 
 namespace headroom::vpa {
 

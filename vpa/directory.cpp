@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
+#include "kube/owners.h"
+
 namespace headroom::vpa {
 namespace {
-
-template <class T>
-std::vector<std::shared_ptr<const T>> all_in(const kube::Store<T>& store, const std::string& ns) {
-  std::vector<std::shared_ptr<const T>> found;
-  for (auto it = store.all().lower_bound({ns, ""}); it != store.all().end() && it->first.ns == ns; ++it)
-    found.push_back(it->second);
-  return found;
-}
 
 template <class T, class Index>
 void index_by_target(kube::Store<T>& store, Index& index) {
@@ -51,29 +45,10 @@ Directory::Directory(kube::Cluster& cluster, Stores& stores)
   index_by_target(cluster.autoscalers, autoscalers_);
 }
 
-// A Job is not cached, and a ReplicaSet may be younger than the cache. Each is named after its owner.
 std::vector<Directory::Target> Directory::owners_of(const kube::Pod& pod) const {
-  constexpr size_t kLongestChain = 5;
-  const std::string& ns = pod.meta.key.ns;
   std::vector<Target> owners;
-  kube::Reference owner = *pod.meta.controller;
-  while (!owner.name.empty() && owners.size() < kLongestChain) {
-    if (owner.kind == "Deployment" && !owners.empty())
-      owners.pop_back();  // Its ReplicaSets are only its means.
-    owners.push_back({ns, owner.kind, owner.name});
-    const kube::Store<kube::Scale>* store = cluster_.scales_of(owner);
-    const size_t dash = owner.name.rfind('-');
-    if (const auto cached = store == nullptr ? nullptr : store->find({ns, owner.name})) {
-      owner = *cached->meta.controller;
-    } else if (dash != std::string::npos && owner.kind == "ReplicaSet") {
-      owner = {"apps/v1", "Deployment", owner.name.substr(0, dash)};
-    } else if (owner.kind == "Job" && dash != std::string::npos &&
-               parse_integer(owner.name.substr(dash + 1))) {
-      owner = {"batch/v1", "CronJob", owner.name.substr(0, dash)};
-    } else {
-      break;
-    }
-  }
+  for (const kube::Reference& owner : kube::owners_of(cluster_, pod))
+    owners.push_back({pod.meta.key.ns, owner.kind, owner.name});
   return owners;
 }
 
@@ -107,7 +82,7 @@ Result<Workload> Directory::workload_of(const kube::VerticalAutoscaler& vpa) {
 Workload Directory::workload_of_unknown_kind(const Target& target) const {
   Workload workload;
   std::map<const kube::Reference*, bool> is_ours;
-  for (const kube::PodPtr& pod : all_in(cluster_.pods, target.ns)) {
+  for (const kube::PodPtr& pod : cluster_.pods.all_in(target.ns)) {
     const auto [known, is_new] = is_ours.try_emplace(&*pod->meta.controller);
     if (is_new) known->second = std::ranges::count(owners_of(*pod), target) > 0;
     if (!known->second || pod->finished()) continue;
@@ -146,14 +121,14 @@ std::vector<Coupling> Directory::couplings_of(const kube::VerticalAutoscaler& vp
 
 std::vector<std::shared_ptr<const kube::DisruptionBudget>> Directory::budgets_in(
     const std::string& ns) const {
-  return all_in(cluster_.disruption_budgets, ns);
+  return cluster_.disruption_budgets.all_in(ns);
 }
 
 Rules Directory::rules_for(const kube::Pod& pod, const std::vector<const kube::Pod*>& replaced,
                            int32_t shares) const {
-  Rules rules{all_in(stores_.limit_ranges, pod.meta.key.ns)};
+  Rules rules{stores_.limit_ranges.all_in(pod.meta.key.ns)};
   constexpr std::array kSides{&kube::Requirements::requests, &kube::Requirements::limits};
-  for (const auto& quota : all_in(stores_.quotas, pod.meta.key.ns)) {
+  for (const auto& quota : stores_.quotas.all_in(pod.meta.key.ns)) {
     if (!quota->covers(*pod.shape)) continue;
     for (const auto side : kSides) {
       for (const auto& [resource, left] : quota->left.*side)

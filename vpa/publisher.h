@@ -3,7 +3,7 @@
 #include <set>
 
 #include "vpa/actions.h"
-#include "vpa/lifetime.h"
+#include "base/lifetime.h"
 
 namespace headroom::vpa {
 

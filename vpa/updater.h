@@ -1,7 +1,7 @@
 #pragma once
 
 #include "vpa/context.h"
-#include "vpa/lifetime.h"
+#include "base/lifetime.h"
 
 namespace headroom::vpa {
 

@@ -22,6 +22,7 @@ namespace headroom::metrics {
 class Adapter;
 class Prometheus;
 class PrometheusProvider;
+class Survey;
 }  // namespace headroom::metrics
 
 namespace headroom::app {
@@ -36,6 +37,9 @@ struct Services {
   kube::Directory& directory;
   Caches& caches;
   std::function<bool()> leading;
+
+  // For start(). The first call sets it going, so it costs nothing unless a component needs it.
+  std::function<metrics::Survey&()> survey;
 
   // A component offers these to the others as it prepares, so read them in start().
   metrics::Source* metrics = nullptr;  // Never null there: the cluster's metrics APIs, if nothing nearer.

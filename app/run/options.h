@@ -16,6 +16,7 @@ struct RunOptions {
   Duration lease_duration = 15s;
   std::string http_address = "127.0.0.1:8480";
   double requests_per_second = 200;
+  Duration survey_period = 30s;
 };
 
 }  // namespace headroom::app

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "kube/client/leader_election.h"
 #include "metrics-adapter/api_source.h"
+#include "metrics-adapter/survey.h"
 
 namespace headroom::app {
 namespace {
@@ -72,6 +73,11 @@ class Program {
     return options_.leader_elect ? election_ && election_->leading() : !options_.dry_run;
   }
   bool leading() const { return holds_lease() && !stopping_; }
+
+  metrics::Survey& survey() {
+    if (!survey_) survey_.emplace(loop_, caches_.cluster(), *services_.metrics, options_.survey_period);
+    return *survey_;
+  }
 
   http::Response serve(const http::Request& request) const {
     const auto text = [](int status, std::string body) {
@@ -165,7 +171,8 @@ class Program {
   Caches caches_;
   Services services_{loop_,      telemetry_, config_, client_,
                      discovery_, directory_, caches_, [this] { return leading(); },
-                     &metrics_};
+[this]() -> metrics::Survey& { return survey(); }, &metrics_};
+  std::optional<metrics::Survey> survey_;
 
   std::unique_ptr<http::Server> server_;
   std::vector<std::unique_ptr<Component>> components_;

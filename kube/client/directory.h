@@ -17,7 +17,7 @@ struct Kind : ApiResource {
 
 inline const Kind kPodKind{kPods, "pod", true};
 inline const Kind kNodeKind{kNodes, "node", false};
-inline const Kind kNamespaceKind{{"", "v1", "namespaces", "Namespace"}, "namespace", false};
+inline const Kind kNamespaceKind{kNamespaces, "namespace", false};
 
 // Every kind of a cluster in its preferred version, the core group's first.
 struct Kinds {

@@ -23,6 +23,7 @@ struct ApiResource {
 
 inline const ApiResource kPods{"", "v1", "pods", "Pod"};
 inline const ApiResource kNodes{"", "v1", "nodes", "Node"};
+inline const ApiResource kNamespaces{"", "v1", "namespaces", "Namespace"};
 inline const ApiResource kEvents{"", "v1", "events", "Event"};
 inline const ApiResource kReplicationControllers{"", "v1", "replicationcontrollers", "ReplicationController"};
 inline const ApiResource kDeployments{"apps", "v1", "deployments", "Deployment"};

@@ -16,7 +16,7 @@ constexpr EnumNames<ScalingRules::Select, 3> kSelects{{"Max", "Min", "Disabled"}
 
 bool is_controller_condition(std::string_view type) {
   return type == kAbleToScale || type == kScalingActive || type == kScalingLimited ||
-         type == kPredictiveScaling || type == "ReplicasFit";
+         type == kPredictiveScaling || type == kReplicasFit;
 }
 
 int32_t decode_within(JsonView parent, std::string_view field, int32_t least, int32_t most = INT32_MAX) {

@@ -110,6 +110,7 @@ constexpr std::string_view kAbleToScale = "AbleToScale";
 constexpr std::string_view kScalingActive = "ScalingActive";
 constexpr std::string_view kScalingLimited = "ScalingLimited";
 constexpr std::string_view kPredictiveScaling = "PredictiveScaling";
+constexpr std::string_view kReplicasFit = "ReplicasFit";
 
 // The latest write to an autoscaler's status by another controller.
 struct ForeignWrite {

@@ -1,5 +1,7 @@
 #include "kube/objects/pod.h"
 
+#include <algorithm>
+
 #include "kube/objects/enum_names.h"
 
 namespace headroom::kube {
@@ -30,6 +32,11 @@ std::vector<std::string> decode_images(JsonView spec) {
   return images;
 }
 
+Duration decode_grace(JsonView seconds) {
+  constexpr int64_t kLongest = 365 * 24 * 3600;  // The API takes more than a Duration holds.
+  return seconds ? std::chrono::seconds(std::clamp<int64_t>(seconds.int64(), 0, kLongest)) : PodShape().grace;
+}
+
 PodShape decode_shape(JsonView spec, const Labels& labels) {
   return {.containers = spec["containers"].each(decode_container),
           .init_containers = spec["initContainers"].each(decode_container),
@@ -40,7 +47,8 @@ PodShape decode_shape(JsonView spec, const Labels& labels) {
           .constraints = decode_pod_constraints(spec, labels),
           .may_preempt = spec["preemptionPolicy"].view() != "Never",
           .images = decode_images(spec),
-          .priority_class = spec["priorityClassName"].string()};
+          .priority_class = spec["priorityClassName"].string(),
+.grace = decode_grace(spec["terminationGracePeriodSeconds"])};
 }
 
 // With no port named, it is the first that a container declares.

@@ -35,6 +35,7 @@ struct PodShape {
   bool may_preempt = true;
   std::vector<std::string> images;  // One for each container and init container.
   std::string priority_class;
+  Duration grace = 30s;  // From being told to stop until it is killed.
 
   auto operator<=>(const PodShape&) const = default;
 };

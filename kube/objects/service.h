@@ -13,7 +13,7 @@ struct Service {
   Selector selector;  // Empty if it selects no pods.
 };
 
-inline const ApiResource kNamespaces{"", "v1", "namespaces", "Namespace"};
+
 inline const ApiResource kServices{"", "v1", "services", "Service"};
 
 inline Namespace decode_namespace(JsonView object) {

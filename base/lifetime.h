@@ -2,7 +2,7 @@
 
 #include <memory>
 
-namespace headroom::vpa {
+namespace headroom {
 
 // A member that lets its owner hand out callbacks which may outlive it.
 class Lifetime {
@@ -23,4 +23,4 @@ class Lifetime {
   std::shared_ptr<int> alive_ = std::make_shared<int>();
 };
 
-}  // namespace headroom::vpa
+}  // namespace headroom

@@ -1,0 +1,1 @@
+// The ConfigMap that configures colocation.

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/load.h"
+#include "kube/objects/meta.h"
+
+namespace headroom::kube {
+struct Cluster;
+}
+
+namespace headroom::metrics {
+class Survey;
+}
+
+// Who requests and uses what. docs/report.md defines each figure.
+namespace headroom::insight {
+
+// Of some pods. Those that have finished count for nothing.
+struct Account {
+  int pods = 0;                  // On a node. All that follows is of these, but for the pending.
+  int running = 0;               // Only these can be measured.
+  int measured = 0;              // With a fresh sample.
+  int offline = 0;               // By their class label.
+  int offline_unmeasured = 0;    // Running, with no sample.
+  std::array<int, 3> by_qos{};   // Indexed by kube::QosClass.
+  Load requested;                // Of cpu and memory, as the scheduler counts it.
+  Load borrowed;                 // Of the lent resources.
+  Load measured_use;             // What the measured pods use,
+  Load measured_claim;           // what they request and borrow,
+  Load offline_use;              // and what the offline ones among them use.
+  int pending = 0;               // With no node yet.
+  Load pending_requests;
+
+  // Nothing if pods run and none is measured. While only some are, it is a lower bound.
+  std::optional<Load> used() const;
+  bool fully_measured() const { return measured >= running; }
+
+  Account& operator+=(const Account& other);
+};
+
+// One part of a Load: &Load::cores or &Load::bytes.
+using Part = double Load::*;
+
+// Of one node, or of several. A ratio is nothing when it is unknown, or would divide by zero.
+struct Capacity {
+  int nodes = 0;
+  int measured_nodes = 0;
+  Load allocatable;
+  Load lent;                  // Published for offline pods to borrow.
+  Load measured_use;          // Of whole nodes, so with what runs outside pods.
+  Load measured_allocatable;  // Of the same nodes.
+  Account pods;
+
+  // Nothing if no node is measured. While only some are, it is a lower bound.
+  std::optional<Load> used() const;
+  bool fully_measured() const { return measured_nodes == nodes; }
+
+  // used / allocatable, of the measured nodes.
+  std::optional<double> utilisation(Part part) const;
+
+  // requested / allocatable.
+  std::optional<double> allocation_rate(Part part) const;
+
+  // (requested + borrowed) / allocatable. Above 1, more is promised than there is.
+  std::optional<double> oversold_ratio(Part part) const;
+
+  // Of what all else leaves idle, the share that offline pods use.
+  std::optional<double> colocation_efficiency(Part part) const;
+
+  Capacity& operator+=(const Capacity& other);
+};
+
+struct NodeAccount : Capacity {
+  std::string pool;  // Empty if no label names one.
+  std::string zone;
+  bool schedulable = true;  // Neither cordoned nor unready.
+  int pod_slots = 0;        // How many pods its kubelet admits.
+};
+
+// A pod belongs to the farthest of its owners, or is its own workload.
+struct WorkloadKey {
+  std::string ns;
+  kube::Reference workload;
+
+  auto operator<=>(const WorkloadKey&) const = default;
+};
+
+struct Accounts {
+  Time time;
+  Capacity cluster;
+  std::map<std::string, NodeAccount> nodes;
+  std::map<std::string, Account> namespaces;
+  std::map<WorkloadKey, Account> workloads;  // Those with a pod.
+};
+
+// It reads the pods, the nodes and the workloads. In a running process, ask the Ledger.
+Accounts draw_accounts(const kube::Cluster& cluster, const metrics::Survey& survey, Time now);
+
+}  // namespace headroom::insight

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/json_view.h"
+#include "base/load.h"
+#include "kube/objects/requirements.h"
+
+namespace headroom::colocation {
+
+// What the pods marked with one class are given.
+struct PodClass {
+  kube::Requirements defaults;  // For a container that states none.
+  int32_t priority = 0;
+  bool may_preempt = true;
+
+  bool operator==(const PodClass&) const = default;
+};
+
+constexpr int32_t kHighPriority = 1000;
+constexpr int32_t kLowPriority = -5;  // Above Cluster Autoscaler's cutoff, so that a fallback gets its node.
+
+// Each Load here holds shares of a node's allocatable amounts, where 1 is all of it.
+struct Config {
+  PodClass online{.priority = kHighPriority, .may_preempt = true};
+  PodClass offline{.priority = kLowPriority, .may_preempt = false};
+
+  bool enabled = false;
+  kube::Selector nodes;                // Those that lend.
+  Load oversold_ratio{1.5, 1.2};       // The most that a node's own and lent amounts add up to.
+  Load eviction_threshold{0.85, 0.9};  // Of all that is used on the node.
+  Load safety_margin{0.1, 0.05};       // Lending stops at least this far below the threshold.
+  bool falls_back = false;             // An offline pod keeps its native requests when nothing can be lent.
+
+  bool load_aware = true;  // Headroom's scheduler heeds real usage.
+  int32_t starts_per_node = 8;
+
+  int32_t most_placeholders = 0;
+  std::string placeholder_image = "registry.k8s.io/pause:3.10";
+
+  bool operator==(const Config&) const = default;
+};
+
+// Of a ConfigMap. Each entry of its data is YAML text, or the map that the text would be.
+Config decode_config(JsonView config_map);
+
+// The same from a file, with its path in errors.
+Result<Config> read_config_file(const std::string& path);
+
+}  // namespace headroom::colocation

@@ -20,6 +20,8 @@ class Loads {
   // By metric.
   std::map<std::string, double> shares_of(const kube::Pod& pod) const;
 
+  const kube::Cluster& cluster() const { return cluster_; }
+
   // No namespace means all.
   std::vector<kube::PodPtr> running_pods(const std::string& ns = "", const std::string& selector = "") const;
 

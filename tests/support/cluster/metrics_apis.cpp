@@ -4,6 +4,7 @@
 
 #include "base/http/url.h"
 #include "base/json_writer.h"
+#include "base/load.h"
 #include "base/text.h"
 #include "kube/objects/requirements.h"
 
@@ -20,6 +21,9 @@ struct Api {
 constexpr std::array<Api, 3> kApis{{{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"},
                                     {"custom.metrics.k8s.io", "v1beta2", "pods/load", "MetricValue"},
                                     {"external.metrics.k8s.io", "v1beta1", "load", "ExternalMetricValue"}}};
+
+// What a node uses with no pod on it.
+constexpr Load kSystemLoad{0.1, 512 * 1024 * 1024};
 
 http::Response reply(int status, const Json& body) {
   return {status, {{"content-type", "application/json"}}, to_text(body)};
@@ -79,6 +83,25 @@ Json MetricsApis::pod_usage(const std::vector<kube::PodPtr>& pods) const {
   return items;
 }
 
+Json MetricsApis::node_usage() const {
+  std::map<std::string, Load> of_pods;
+  for (const kube::PodPtr& pod : loads_.running_pods()) {
+    std::map<std::string, double> shares = loads_.shares_of(*pod);
+    of_pods[pod->node_name] += {shares["cpu"], shares["memory"]};
+  }
+  Json items = Json::array();
+  for (const auto& [key, node] : loads_.cluster().nodes.all()) {
+    const Load used = kSystemLoad + of_pods[key.name];
+    const Json usage{{"cpu", fmt::format("{:.0f}m", used.cores * 1000)},
+                     {"memory", fmt::format("{:.0f}", used.bytes)}};
+    items.push_back({{"metadata", {{"name", key.name}}},
+                     {"timestamp", format_time(loop_.now())},
+                     {"window", "0s"},
+                     {"usage", usage}});
+  }
+  return items;
+}
+
 Json MetricsApis::pod_values(const std::vector<kube::PodPtr>& pods, const std::string& metric) const {
   Json items = Json::array();
   for (const kube::PodPtr& pod : pods) {
@@ -102,6 +125,7 @@ http::Response MetricsApis::serve(const http::Request& request) const {
     return reply(200, {{"kind", "APIResourceList"},
                        {"apiVersion", "v1"},
                        {"groupVersion", version},
+
                        {"resources", Json::array({resource})}});
   }
 
@@ -113,6 +137,7 @@ http::Response MetricsApis::serve(const http::Request& request) const {
   const std::string ns(namespaced ? parts[5] : "");
   const std::string rest = join({parts.begin() + (namespaced ? 6 : 4), parts.end()}, "/");
   http::Query query = http::query_of(request.target);
+  if (rest == "nodes") return list(node_usage());
   if (rest == "pods") return list(pod_usage(loads_.running_pods(ns, query["labelSelector"])));
   if (rest.starts_with("pods/*/"))
     return list(pod_values(loads_.running_pods(ns, query["labelSelector"]), std::string(parts.back())));

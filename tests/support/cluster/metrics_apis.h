@@ -26,6 +26,7 @@ class MetricsApis {
  private:
   std::optional<std::string> share_of(const kube::Pod& pod, const std::string& metric) const;
   nlohmann::json pod_usage(const std::vector<kube::PodPtr>& pods) const;
+  nlohmann::json node_usage() const;
   nlohmann::json pod_values(const std::vector<kube::PodPtr>& pods, const std::string& metric) const;
 
   const Loop& loop_;

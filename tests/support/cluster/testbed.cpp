@@ -21,7 +21,7 @@ std::string Headroom::log() const {
 
 Testbed::Testbed(Duration pod_startup)
     : workload_controllers_(start_controllers("deployment,replicaset,statefulset,replicationcontroller,"
-                                              "serviceaccount,garbagecollector,namespace")) {
+                                              "job,serviceaccount,garbagecollector,namespace")) {
   try {
     background_.run([&] { start_stand_ins(pod_startup); });
     set_up_cluster();

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "base/wording.h"
+
 namespace headroom::vpa {
 
 std::string_view name_of(Resource resource) {
@@ -11,11 +13,7 @@ std::string_view name_of(Resource resource) {
 }
 
 std::string amount_text(Resource resource, double amount) {
-  const auto two_places = [](double value) { return std::round(value * 100) / 100; };
-  if (resource == Resource::Cpu)
-    return amount < 0.9995 ? fmt::format("{:.0f}m", amount * 1000) : fmt::format("{}", two_places(amount));
-  if (amount < kGibibyte) return fmt::format("{:.0f}Mi", amount / kMebibyte);
-  return fmt::format("{}Gi", two_places(amount / kGibibyte));
+  return resource == Resource::Cpu ? cores_text(amount) : bytes_text(amount);
 }
 
 std::string quantity_text(Resource resource, double amount) {

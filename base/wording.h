@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Numbers for people to read.
+namespace headroom {
+
+// As a manifest would have them, rounded: 250m, 1.5; 300Mi, 1.25Gi.
+std::string cores_text(double cores);
+std::string bytes_text(double bytes);
+
+// 0.427 is 43%.
+std::string percent(double share);
+
+// 1 pod, 2 pods.
+std::string counted(int64_t count, std::string_view noun);
+
+}  // namespace headroom

@@ -1,1 +1,73 @@
-// Finds anomalies.
+#include "insight/anomalies/watch.h"
+
+#include "insight/anomalies/workload_watch.h"
+#include "kube/owners.h"
+#include "metrics-adapter/survey.h"
+
+namespace headroom::insight {
+namespace {
+
+constexpr int kRoundsInStep = WorkloadWatch::kStep / metrics::Survey::kPeriod;
+
+// A workload that is scaled to zero over a weekend keeps what was learned.
+constexpr Duration kForgottenAfter = 72h;
+
+// So long may a new pod lack a sample without making its workload's total doubtful.
+constexpr Duration kFirstSample = 5min;
+
+struct Seen {
+  std::vector<PodLoad> pods;
+  bool whole = true;
+};
+
+bool is_service(const kube::Pod& pod) {
+  const kube::Reference& owner = *pod.meta.controller;
+  return pod.phase == kube::PodPhase::Running && !pod.meta.deleting && !owner.name.empty() &&
+         owner.kind != "Job";
+}
+
+// The pods of a StatefulSet or DaemonSet have roles or nodes of their own, and rightly differ.
+std::string_view revision_of(const kube::Pod& pod) {
+  const kube::Reference& owner = *pod.meta.controller;
+  return owner.kind == "ReplicaSet" || owner.kind == "ReplicationController" ? owner.name
+                                                                             : std::string_view();
+}
+
+}  // namespace
+
+struct AnomalyWatch::Watched {
+  WorkloadWatch watch;
+  Time last_seen;
+};
+
+AnomalyWatch::AnomalyWatch() = default;
+AnomalyWatch::~AnomalyWatch() = default;
+
+void AnomalyWatch::see(const kube::Cluster& cluster, const metrics::Survey& survey, Time now) {
+  if (rounds_++ % kRoundsInStep != 0) return;
+  std::map<decltype(workloads_)::key_type, Seen> seen;
+  for (const auto& [key, pod] : cluster.pods.all()) {
+    if (!is_service(*pod)) continue;
+    Seen& workload = seen[{key.ns, kube::workload_of(cluster, *pod)}];
+    const Time started = pod->started.value_or(pod->meta.created);
+    if (const metrics::Usage* usage = survey.of(*pod)) {
+      workload.pods.push_back({key.name, revision_of(*pod), started, usage->total()});
+    } else if (now - started > kFirstSample) {
+      workload.whole = false;
+    }
+  }
+
+  present_.clear();
+  for (const auto& [key, workload] : seen) {
+    std::unique_ptr<Watched>& watched = workloads_[key];
+    if (!watched) watched = std::make_unique<Watched>(Watched{{key.first, key.second}});
+    watched->last_seen = now;
+    if (workload.pods.empty()) continue;
+    watched->watch.see(now, workload.pods, workload.whole);
+    present_.insert(present_.end(), watched->watch.present().begin(), watched->watch.present().end());
+  }
+  std::erase_if(workloads_,
+                [&](const auto& entry) { return now - entry.second->last_seen > kForgottenAfter; });
+}
+
+}  // namespace headroom::insight

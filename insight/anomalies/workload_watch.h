@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "insight/anomalies/anomaly.h"
+#include "insight/anomalies/band.h"
+#include "insight/anomalies/growth.h"
+#include "insight/anomalies/siblings.h"
+
+namespace headroom::insight {
+
+struct PodLoad {
+  std::string_view name;
+  std::string_view revision;  // Pods that share one are interchangeable. Empty for a pod that has no like.
+  Time started;
+  Load used;
+};
+
+// Finds one workload's anomalies in its usage, as that comes or from the past. It reads no clock.
+class WorkloadWatch {
+ public:
+  // How often it expects to see the pods.
+  static constexpr Duration kStep = 5min;
+
+  WorkloadWatch(std::string ns, kube::Reference workload)
+      : ns_(std::move(ns)), workload_(std::move(workload)) {}
+
+  // Times must rise. Unless the pods are the `whole` workload, their total is not judged.
+  void see(Time now, std::span<const PodLoad> pods, bool whole = true);
+
+  // As of the last step. At most one of each kind for a resource: that of the worst pod.
+  const std::vector<Anomaly>& present() const { return present_; }
+
+ private:
+  struct Member {
+    size_t identity = 0;
+    Growth growth;
+    vpa::PerResource<Oddness> oddness;
+  };
+
+  std::vector<Member> members_for(std::span<const PodLoad> pods) const;
+  void judge_totals(Time now, std::span<const PodLoad> pods, std::vector<Anomaly>& found);
+  void judge_siblings(Time now, std::span<const PodLoad> pods, std::vector<Anomaly>& found);
+  void judge_growth(Time now, std::span<const PodLoad> pods, std::vector<Anomaly>& found);
+
+  std::string ns_;
+  kube::Reference workload_;
+  vpa::PerResource<Band> bands_{Band(vpa::Resource::Cpu), Band(vpa::Resource::Memory)};
+  std::vector<Member> members_;  // One for each pod of the last step, in their order.
+  std::vector<Anomaly> present_;
+};
+
+}  // namespace headroom::insight

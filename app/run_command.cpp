@@ -24,7 +24,7 @@ struct Entry {
   bool chosen = false;
 };
 
-// In the order in which they start.
+// In the order in which they start. Neighbours may share a name, and are then chosen together.
 std::vector<Entry> all_components(const RunOptions& options) {
   std::vector<Entry> entries;
   entries.push_back({"", https_component(options), true});
@@ -33,6 +33,7 @@ std::vector<Entry> all_components(const RunOptions& options) {
   entries.push_back({"hpa", hpa_component(options), true});
   entries.push_back({"vpa", vpa_component(options), true});
   entries.push_back({"scheduler", scheduler_component(options), true});
+  entries.push_back({"insight", insight_component(options), true});
   return entries;
 }
 
@@ -47,16 +48,17 @@ std::string names_of(const std::vector<Entry>& entries, bool only_chosen) {
   for (const Entry& entry : entries) {
     if (!entry.name.empty() && (entry.chosen || !only_chosen)) names.push_back(entry.name);
   }
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return join(names, ",");
 }
 
 Result<> choose_components(const std::string& list, std::vector<Entry>& entries) {
   for (Entry& entry : entries) entry.chosen = entry.name.empty();
   for (const std::string_view item : split(list, ',')) {
-    const auto found = std::ranges::find(entries, trim(item), &Entry::name);
-    if (found == entries.end() || found->name.empty())
-      return fail("{} is not one of {}", quote(trim(item)), names_of(entries, /*only_chosen=*/false));
-    found->chosen = true;
+    const std::string_view name = trim(item);
+    if (name.empty() || std::ranges::count(entries, name, &Entry::name) == 0)
+      return fail("{} is not one of {}", quote(name), names_of(entries, /*only_chosen=*/false));
+    for (Entry& entry : entries) entry.chosen = entry.chosen || entry.name == name;
   }
   return {};
 }
@@ -88,7 +90,7 @@ void add_flags(Flags& flags, Options& options) {
   flags.group("Monitoring");
   flags.address("--http-address", options.http_address, "Serves /healthz, /readyz and /metrics");
   flags.duration("--survey-period", options.survey_period, 100ms, 1min,
-"How often colocation and insight read the usage of every node and pod");
+                 "How often colocation and insight read the usage of every node and pod");
   flags.choice("--log-format", options.log_format, {{"text", log::Format::Text}, {"json", log::Format::Json}},
                "Logs go to standard error");
   flags.choice(

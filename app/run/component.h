@@ -14,9 +14,25 @@
 #include "metrics-adapter/source.h"
 #include "scheduler/placement/fit.h"
 
-namespace headroom::kube {
-class HttpsSite;
+namespace headroom::hpa {
+class Controller;
 }
+
+namespace headroom::http {
+class Site;
+}
+
+namespace headroom::insight {
+class Api;
+class Workloads;
+}  // namespace headroom::insight
+
+namespace headroom::kube {
+class AggregatedApis;
+class Gatekeeper;
+class HttpsSite;
+struct VerticalAutoscaler;
+}  // namespace headroom::kube
 
 namespace headroom::metrics {
 class Adapter;
@@ -24,6 +40,10 @@ class Prometheus;
 class PrometheusProvider;
 class Survey;
 }  // namespace headroom::metrics
+
+namespace headroom::vpa {
+class Controller;
+}
 
 namespace headroom::app {
 
@@ -50,9 +70,23 @@ struct Services {
   kube::HttpsSite* https = nullptr;
   metrics::Prometheus* prometheus = nullptr;
   metrics::PrometheusProvider* prometheus_metrics = nullptr;
+  kube::AggregatedApis* apis = nullptr;
+
+  http::Site* site = nullptr;  // What --http-address serves.
+
+  // For start(). Without --https-address it knows tokens only.
+  std::function<kube::Gatekeeper&()> gatekeeper;
+
+  // For the components that come after the one that offers them, and null if that is off. These two are
+  // there in prepare(), and the rest in start().
+  const kube::Store<kube::VerticalAutoscaler>* vpas = nullptr;
+  insight::Api* insight_api = nullptr;
+  hpa::Controller* hpa = nullptr;
+  vpa::Controller* vpa = nullptr;
+  const insight::Workloads* workloads = nullptr;
 };
 
-// One entry of --components, with its flags and its wiring.
+// One entry of --components, or a part of one, with its flags and its wiring.
 class Component {
  public:
   virtual ~Component() = default;
@@ -84,5 +118,6 @@ std::unique_ptr<Component> metrics_adapter_component(const RunOptions& options);
 std::unique_ptr<Component> hpa_component(const RunOptions& options);
 std::unique_ptr<Component> vpa_component(const RunOptions& options);
 std::unique_ptr<Component> scheduler_component(const RunOptions& options);
+std::unique_ptr<Component> insight_component(const RunOptions& options);
 
 }  // namespace headroom::app

@@ -52,7 +52,7 @@ class HpaComponent final : public Component {
   void start(Services& services) override {
     actions_.emplace(services.client, services.discovery);
     events_.emplace(services.loop, services.client, "horizontal-pod-autoscaler");
-    controller_.emplace(
+    services.hpa = &controller_.emplace(
         hpa::World{services.loop, services.caches.cluster(), *services.metrics, *actions_, *events_,
                    services.telemetry, services.leading, nullptr, nullptr, services.prometheus_metrics,
                    checks_room_ ? &services.caches.planner() : nullptr, services.expect_replicas},

@@ -33,6 +33,7 @@ class VpaComponent final : public Component {
     caches.follow(kube::kVerticalAutoscalers, kube::sink_into(stores_.vpas, kube::decode_vertical_autoscaler),
                   "VerticalPodAutoscaler objects are not available, so no pod is sized; to add them, apply "
                   "manifests/vpa-crd.yaml");
+    services.vpas = &stores_.vpas;
     caches.follow_pods();
     caches.follow_workloads();
     caches.follow_autoscalers();
@@ -74,7 +75,7 @@ class VpaComponent final : public Component {
                              std::move(done));
       };
     }
-    controller_.emplace(std::move(world), options_);
+    services.vpa = &controller_.emplace(std::move(world), options_);
     mutators_.emplace_back([this](kube::NewPod& admitted) {
       // Under upstream's name, which tools look for.
       if (const auto change = controller_->size_new_pod(admitted.pod))

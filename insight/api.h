@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/http/url.h"
+#include "kube/objects/meta.h"
+
+namespace headroom::kube {
+struct ApiCall;
+}
+
+namespace headroom::insight {
+
+constexpr const char* kApiGroup = "insight.headroom.dev";
+constexpr const char* kApiVersion = "v1alpha1";
+
+// RBAC has allowed it for that namespace, so an answer to it must tell nothing of any other.
+struct ApiRequest {
+  kube::ObjectKey key;  // A list has no name, and no namespace if it is of all.
+  http::Query query;
+};
+
+// A read-only resource. It has the verbs whose function is set. Each object gets its kind, apiVersion and
+// metadata from the Api.
+struct ApiResource {
+  using Emit = std::function<void(const kube::ObjectKey& key, nlohmann::json object)>;
+
+  std::string plural;
+  std::string kind;
+  bool namespaced = true;
+  std::function<Result<nlohmann::json>(const ApiRequest&)> get;  // An error with no HTTP status is a 503.
+  std::function<void(const ApiRequest&, const Emit&)> list;
+};
+
+// The API through which commands ask a running Headroom, by way of the API server.
+class Api {
+ public:
+  void add(ApiResource resource) { resources_.push_back(std::move(resource)); }
+
+  // The JSON that answers a call, once it has been admitted.
+  Result<std::string> serve(const kube::ApiCall& call) const;
+
+ private:
+  std::vector<ApiResource> resources_;
+};
+
+}  // namespace headroom::insight

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "insight/workloads/key.h"
+#include "kube/objects/enum_names.h"
+
+// What there is to say of one workload, as plain values. Their texts hold names and messages from the
+// cluster, so whoever shows them escapes them.
+namespace headroom::insight {
+
+struct Trouble {
+  // The gravest first.
+  enum class Kind : uint8_t {
+    Misconfigured,  // Its spec, target, selector or an annotation.
+    CannotScale,    // The API server refuses.
+    NoMetrics,
+    NoRoom,  // New replicas would get no node.
+    PodsPending,
+    AtMaximum,  // And the load asks for more.
+    NotSized,   // Something keeps its pods from the size that they need.
+    PoorForecast,
+  };
+
+  Kind kind = Kind::Misconfigured;
+  std::string object;   // Such as hpa/web. Empty if it is the workload's own.
+  std::string message;  // A clause: "at its maximum of 10 replicas, and needs 14".
+  Time since;
+};
+
+constexpr kube::EnumNames<Trouble::Kind, 8> kTroubles{{"Misconfigured", "CannotScale", "NoMetrics", "NoRoom",
+                                                       "PodsPending", "AtMaximum", "NotSized",
+                                                       "PoorForecast"}};
+
+// One metric against its target.
+struct MetricReading {
+  std::string metric;               // "cpu", "queue_depth (external)". The name of its forecast's series too.
+  std::string value;                // "84%", "33.3", "1.5 GiB". Empty if there is no reading.
+  std::string target;               // Likewise.
+  std::optional<double> ratio;      // The one over the other.
+  std::optional<double> demand;     // In all: cores, bytes, or the metric's own unit.
+  std::optional<int32_t> replicas;  // What it asks for. Like `demand`, only a decision knows it.
+  std::string error;
+};
+
+struct Rescale {
+  enum class By : uint8_t { Headroom, OtherController, SomeoneElse };
+
+  Time time;
+  int32_t from = 0;
+  int32_t to = 0;
+  By by = By::Headroom;
+  std::string reason;
+};
+
+// An HPA or an Autoscaler.
+struct Scaling {
+  enum class Role : uint8_t {
+    Manages,
+    StandsBy,   // It decides, as the leader does, and writes nothing.
+    Observes,   // Another controller scales.
+    Published,  // There is no decision here, so all of this is from the object's status.
+  };
+
+  std::string object;  // hpa/web or autoscaler/web.
+  Role role = Role::Published;
+  int32_t min_replicas = 0;
+  int32_t max_replicas = 0;
+  int32_t replicas = 0;
+  int32_t desired = 0;
+  std::optional<int32_t> needed;  // Before any window, policy or bound.
+  std::vector<MetricReading> readings;
+  std::string summary;  // A clause: "steady at 4 replicas".
+
+  // Since when the count has stood at that bound, as far as this process has seen.
+  std::optional<Time> at_min_since;
+  std::optional<Time> at_max_since;
+  std::vector<Rescale> changes;  // The last kMostChanges, oldest first.
+
+  static constexpr size_t kMostChanges = 20;
+};
+
+// One resource of one container, in cores or bytes.
+struct ContainerAdvice {
+  std::string container;
+  std::string resource;
+  std::optional<double> requested;  // By the newest pod.
+  double target = 0;
+  double lower_bound = 0;
+  double upper_bound = 0;
+  std::string reason;  // Empty unless Headroom made the recommendation.
+};
+
+// A VerticalPodAutoscaler.
+struct Sizing {
+  std::string object;  // vpa/web.
+  std::string mode;
+  std::vector<ContainerAdvice> advice;
+  std::string summary;  // A clause: "its pods run at the recommended size".
+};
+
+struct WorkloadStatus {
+  WorkloadId id;
+  std::vector<Scaling> scaling;   // Seldom more than one, and then HPAs come first.
+  std::vector<Sizing> sizing;     // Seldom more than one.
+  std::vector<Trouble> troubles;  // The gravest first.
+  int32_t pending_pods = 0;       // Those that have no node.
+  std::string summary;            // The gravest trouble, or else what it is doing.
+};
+
+// Pods of one workload that have no node, for one reason.
+struct PendingPods {
+  WorkloadId workload;
+  std::vector<std::string> pods;  // The oldest first.
+  Time since;
+  std::string reason;  // Their scheduler's own, if it has given one.
+  std::string remedy;  // The smallest change that would let one fit. Only an Explanation has it.
+};
+
+// A few sentences on one topic, such as "Left out" or "Forecast".
+struct Passage {
+  std::string topic;
+  std::vector<std::string> lines;
+};
+
+// When the count next moves, if the readings stay as they are.
+struct NextChange {
+  Time time;
+  int32_t replicas = 0;
+};
+
+// Why one HPA, Autoscaler or VPA does what it does.
+struct Reasoning {
+  std::string object;
+  std::string headline;  // A sentence.
+  std::vector<Passage> passages;
+  std::optional<Time> decided;
+  std::optional<NextChange> next_change;
+};
+
+struct Explanation {
+  Time time;
+  WorkloadStatus status;
+  std::vector<Reasoning> reasoning;  // One for each of status.scaling, and then of status.sizing.
+  std::vector<PendingPods> pending;
+};
+
+}  // namespace headroom::insight

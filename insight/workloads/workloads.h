@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+
+#include "insight/workloads/status.h"
+#include "kube/store.h"
+
+namespace headroom {
+class Loop;
+}
+namespace headroom::forecast {
+class Predictor;
+}
+namespace headroom::hpa {
+class Controller;
+struct Decision;
+}  // namespace headroom::hpa
+namespace headroom::kube {
+struct Cluster;
+struct VerticalAutoscaler;
+}  // namespace headroom::kube
+namespace headroom::placement {
+class Planner;
+}
+
+namespace headroom::insight {
+
+class Logbook;
+
+// Answers for every workload that an HPA, an Autoscaler or a VPA names. It keeps only what the HPA's
+// controller decides, and works out all else from the caches when it is asked.
+class Workloads {
+ public:
+  struct Sources {
+    Loop& loop;
+    const kube::Cluster& cluster;
+    const kube::Store<kube::VerticalAutoscaler>& vpas;
+    hpa::Controller* hpa = nullptr;         // Without it, an autoscaler's status is all that is known.
+    placement::Planner* planner = nullptr;  // Without it, no remedy is found for a pending pod.
+  };
+
+  explicit Workloads(Sources sources);
+  ~Workloads();
+
+  // The troubled ones first, and then by name. An empty `ns` means every namespace, which takes a look at
+  // each pod of the cluster.
+  std::vector<WorkloadStatus> statuses(const std::string& ns = "") const;
+
+  // Of any workload, autoscaled or not. The kinds HorizontalPodAutoscaler, Autoscaler and
+  // VerticalPodAutoscaler give that one object's part. It fails with 404 if there is no such thing.
+  Result<Explanation> explain(const WorkloadId& id) const;
+
+  // Those of every workload, the oldest first.
+  std::vector<PendingPods> pending(const std::string& ns = "") const;
+
+  // The latest of the workload's first autoscaler, with its forecasts in `outlook`. It is null if the last
+  // sync reached none, and valid until control returns to the loop, as is the predictor.
+  const hpa::Decision* decision(const WorkloadId& id) const;
+
+  // Null unless that series of the workload is being learned.
+  const forecast::Predictor* predictor(const WorkloadId& id, const std::string& series) const;
+
+  const kube::Store<kube::VerticalAutoscaler>& vpas() const { return sources_.vpas; }
+
+ private:
+  Sources sources_;
+  std::unique_ptr<Logbook> logbook_;
+};
+
+}  // namespace headroom::insight

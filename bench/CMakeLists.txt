@@ -18,3 +18,6 @@ target_link_libraries(headroom_adapter_bench PRIVATE headroom_tests_support)
 
 add_executable(headroom_scheduler_bench scheduler_bench.cpp)
 target_link_libraries(headroom_scheduler_bench PRIVATE headroom_scheduler headroom_render)
+
+add_executable(headroom_anomaly_bench anomaly_bench.cpp)
+target_link_libraries(headroom_anomaly_bench PRIVATE headroom_insight)

@@ -4,18 +4,17 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
-#include <filesystem>
 #include <functional>
 #include <random>
 
-#include "base/series_reader.h"
+#include "bench/usage_traces.h"
 #include "vpa/recommender/advice.h"
 #include "vpa/recommender/statistics.h"
 
 namespace headroom::vpa {
 namespace {
 
-using Trace = PerResource<Series>;
+using Trace = bench::UsageTrace;
 using Values = PerResource<std::vector<double>>;
 
 struct Rule {
@@ -152,22 +151,6 @@ void print_quality(const std::vector<Trace>& traces, Duration offset) {
   }
 }
 
-Result<std::vector<Trace>> read_traces(const std::filesystem::path& folder) {
-  std::vector<Trace> traces;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (entry.path().extension() != ".csv") continue;
-    Result<Series> cpu = read_series(entry.path(), {.column = "cpu"});
-    Result<Series> memory = read_series(entry.path(), {.column = "memory"});
-    if (!cpu || !memory) return fail(cpu ? memory.error() : cpu.error());
-    if (cpu->size() != memory->size() || cpu->back().time - cpu->front().time < 5 * 24h)
-      return fail("{}: a trace needs five days, with CPU and memory in each row", entry.path().string());
-    traces.push_back({std::move(*cpu), std::move(*memory)});
-  }
-  if (traces.empty()) return fail("{} holds no CSV files", folder.string());
-  return traces;
-}
-
 double seconds_of(const std::function<void()>& work) {
   const std::clock_t start = std::clock();
   work();
@@ -214,7 +197,7 @@ int main(int argc, char** argv) {
     vpa::print_speed();
     return 0;
   }
-  const auto traces = vpa::read_traces(argv[1]);
+  const auto traces = bench::read_usage_traces(argv[1]);
   if (!traces) {
     fmt::print(stderr, "{}\n", traces.error().message);
     return 1;

@@ -31,6 +31,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   bool observing() const { return objection().has_value(); }
   const kube::Autoscaler& autoscaler() const { return *autoscaler_; }
   const Tuning& tuning() const { return tuning_; }
+  const std::optional<kube::Selector>& selector() const { return claim_.selector(); }
 
   // Null unless a recent sync made one.
   const Outlook* fresh_outlook() const;

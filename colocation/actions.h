@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/load.h"
+#include "kube/objects/node.h"
+#include "kube/objects/pod.h"
+
+namespace headroom::colocation {
+
+// All that the controller asks of, or does to, a cluster, other than reading its caches. A call may answer at
+// once.
+class Actions {
+ public:
+  virtual ~Actions() = default;
+
+  // Lists the amount in the node's capacity and allocatable. With nothing, it removes both resources.
+  virtual void publish(const kube::Node& node, std::optional<Load> lent, Callback<> done) = 0;
+
+  // Through the Eviction API, with the pod's own grace period. It touches no other pod of the same name.
+  virtual void evict(const kube::Pod& pod, const std::string& why, Callback<> done) = 0;
+
+  // What has been learned of the online workloads is kept in numbered parts, each under 1 MiB of opaque
+  // bytes. One that was never written reads as empty.
+  static constexpr int kHistoryParts = 32;
+  virtual void read_history(int part, Callback<std::string> done) = 0;
+  virtual void write_history(int part, const std::string& bytes, Callback<> done) = 0;
+};
+
+}  // namespace headroom::colocation

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/load.h"
+
+namespace headroom::colocation {
+
+enum class State : uint8_t {
+  Off,          // Colocation is not enabled, or not for this node.
+  Unfit,        // It is not ready, cordoned or under pressure.
+  Unmeasured,   // Its metrics are stale.
+  Lending,      // It has room for more offline work.
+  Full,         // It has none, but what runs may stay.
+  CoolingDown,  // It lends nothing for a while after evictions.
+  Draining,     // Offline work is leaving ahead of a forecast peak.
+  Hot,          // It is past an eviction threshold.
+};
+
+// Such as "cooling_down".
+std::string_view name_of(State state);
+
+// One node as the controller last judged it.
+struct NodeView {
+  State state = State::Unmeasured;
+  std::string why;  // In plain words, with no capital and no full stop.
+  std::optional<Load>
+      lent;       // What it should list, the borrowed part included. Nothing while it takes no more.
+  Load borrowed;  // What its pods request of that.
+  Load online;    // Used by all but offline pods, the system included.
+  Load offline;   // Used by offline pods.
+  Load expected;  // The most that online use is expected to reach soon.
+  Load margin;    // Kept free below the thresholds, as shares of allocatable.
+};
+
+}  // namespace headroom::colocation

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "base/loop.h"
+#include "base/telemetry.h"
+#include "colocation/actions.h"
+#include "kube/events.h"
+#include "metrics-adapter/survey.h"
+#include "scheduler/placement/fit.h"
+
+namespace headroom::colocation {
+
+// The world as the controller meets it: a real cluster, or an embedded one.
+struct World {
+  Loop& loop;
+  kube::Cluster& cluster;
+  placement::Planner& planner;
+  metrics::Survey& survey;
+  Actions& actions;
+  kube::EventRecorder& events;
+  Telemetry& telemetry;
+  std::function<bool()> leading;
+
+  // Empty where no autoscaler runs in this process.
+  std::function<std::vector<placement::Replicas>()> coming_replicas;
+};
+
+struct Options {
+  bool forecasts = true;      // Without them, it goes by present usage alone.
+  Duration cool_down = 5min;  // For which a node lends nothing after an eviction.
+};
+
+}  // namespace headroom::colocation

@@ -6,11 +6,13 @@
 #include <string>
 
 #include "base/load.h"
-#include "kube/objects/meta.h"
+#include "base/time.h"
+#include "insight/workloads/key.h"
 
 namespace headroom::kube {
 struct Cluster;
-}
+struct Pod;
+}  // namespace headroom::kube
 
 namespace headroom::metrics {
 class Survey;
@@ -21,18 +23,18 @@ namespace headroom::insight {
 
 // Of some pods. Those that have finished count for nothing.
 struct Account {
-  int pods = 0;                  // On a node. All that follows is of these, but for the pending.
-  int running = 0;               // Only these can be measured.
-  int measured = 0;              // With a fresh sample.
-  int offline = 0;               // By their class label.
-  int offline_unmeasured = 0;    // Running, with no sample.
-  std::array<int, 3> by_qos{};   // Indexed by kube::QosClass.
-  Load requested;                // Of cpu and memory, as the scheduler counts it.
-  Load borrowed;                 // Of the lent resources.
-  Load measured_use;             // What the measured pods use,
-  Load measured_claim;           // what they request and borrow,
-  Load offline_use;              // and what the offline ones among them use.
-  int pending = 0;               // With no node yet.
+  int pods = 0;                 // On a node. All that follows is of these, but for the pending.
+  int running = 0;              // Only these can be measured.
+  int measured = 0;             // With a fresh sample.
+  int offline = 0;              // By their class label.
+  int offline_unmeasured = 0;   // Running, with no sample.
+  std::array<int, 3> by_qos{};  // Indexed by kube::QosClass.
+  Load requested;               // Of cpu and memory, as the scheduler counts it.
+  Load borrowed;                // Of the lent resources.
+  Load measured_use;            // What the measured pods use,
+  Load measured_claim;          // what they request and borrow,
+  Load offline_use;             // and what the offline ones among them use.
+  int pending = 0;              // With no node yet.
   Load pending_requests;
 
   // Nothing if pods run and none is measured. While only some are, it is a lower bound.
@@ -81,21 +83,16 @@ struct NodeAccount : Capacity {
   int pod_slots = 0;        // How many pods its kubelet admits.
 };
 
-// A pod belongs to the farthest of its owners, or is its own workload.
-struct WorkloadKey {
-  std::string ns;
-  kube::Reference workload;
-
-  auto operator<=>(const WorkloadKey&) const = default;
-};
-
 struct Accounts {
   Time time;
   Capacity cluster;
   std::map<std::string, NodeAccount> nodes;
   std::map<std::string, Account> namespaces;
-  std::map<WorkloadKey, Account> workloads;  // Those with a pod.
+  std::map<WorkloadId, Account> workloads;  // Those with a pod.
 };
+
+// The farthest of its owners, or the pod itself.
+WorkloadId workload_id_of(const kube::Cluster& cluster, const kube::Pod& pod);
 
 // It reads the pods, the nodes and the workloads. In a running process, ask the Ledger.
 Accounts draw_accounts(const kube::Cluster& cluster, const metrics::Survey& survey, Time now);

@@ -2,10 +2,18 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include "base/load.h"
 #include "base/series.h"
 
 namespace headroom::insight {
+
+struct Accounts;
+struct Capacity;
+
+constexpr Duration kHistoryStep = 15min;
+constexpr Duration kHistoryKept = std::chrono::days(28);
 
 // The whole cluster, or some of its nodes.
 struct Place {
@@ -30,6 +38,39 @@ struct PlaceHistory {
   Curves memory;
 };
 
+// For code that does the same to each.
+constexpr Curves PlaceHistory::* kCurvesOf[] = {&PlaceHistory::cpu, &PlaceHistory::memory};
+constexpr Series Curves::* kCurves[] = {&Curves::used, &Curves::requested, &Curves::allocatable};
+
+// A point is the mean of the step that starts with it.
 using ClusterHistory = std::map<Place, PlaceHistory>;
+
+// The cluster, and then its pools and zones, the largest first. One that has every node is left out.
+std::vector<std::pair<Place, Capacity>> places_of(const Accounts& accounts);
+
+// One point for each curve that is known.
+PlaceHistory moment_of(const Capacity& capacity, Time time);
+
+// Turns accounts into a history of bounded size.
+class Recorder {
+ public:
+  static constexpr size_t kMostPlaces = 17;
+
+  void record(const Accounts& accounts);
+
+  // Takes the points that this lacks, up to the last that was recorded.
+  void fill_from(const ClusterHistory& other);
+
+  const ClusterHistory& history() const { return history_; }
+
+ private:
+  PlaceHistory* room_for(const Place& place);
+  void add(Series& curve, double value);
+  void forget_old();
+
+  ClusterHistory history_;
+  Time step_;                             // The open one.
+  std::map<const Series*, int> samples_;  // How many make up each curve's point for it.
+};
 
 }  // namespace headroom::insight

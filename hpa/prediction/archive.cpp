@@ -12,14 +12,14 @@ namespace {
 constexpr Duration kSaveEvery = 15min;
 constexpr Duration kKeptUnusedFor = 24h;
 
+}  // namespace
+
 bool is_from_newer_version(const kube::LoadHistory& history) {
   const auto is_newer = [](const auto& series) {
     return forecast::Predictor::is_from_newer_version(series.second);
   };
   return history.version > kube::LoadHistory::kVersion || std::ranges::any_of(history.series, is_newer);
 }
-
-}  // namespace
 
 kube::ObjectKey Archive::key_for(const kube::Autoscaler& autoscaler) {
   return {autoscaler.meta.key.ns, kube::load_history_name(autoscaler.spec.target)};

@@ -10,6 +10,9 @@
 
 namespace headroom::hpa {
 
+// Then it is neither read nor overwritten.
+bool is_from_newer_version(const kube::LoadHistory& history);
+
 // Keeps a Learner for each workload, in memory and in its LoadHistory object, so that it outlives both the
 // autoscaler and the process.
 class Archive {

@@ -1,0 +1,193 @@
+#include "insight/accounts.h"
+
+#include <algorithm>
+
+#include "insight/node_groups.h"
+#include "kube/objects/lending.h"
+#include "kube/objects/load.h"
+#include "kube/objects/requirements.h"
+#include "kube/owners.h"
+#include "metrics-adapter/survey.h"
+
+namespace headroom::insight {
+namespace {
+
+std::optional<double> ratio(double amount, double whole) {
+  return whole > 0 ? std::optional(amount / whole) : std::nullopt;
+}
+
+bool is_schedulable(const kube::Node& node) {
+  return !node.cordoned && std::ranges::none_of(node.traits->condition_taints, [](const kube::Taint& taint) {
+    return taint.key.ends_with("/not-ready") || taint.key.ends_with("/unreachable");
+  });
+}
+
+NodeAccount open_account(const kube::Node& node, const metrics::Usage* usage) {
+  NodeAccount account;
+  account.nodes = 1;
+  account.allocatable = kube::load_of(*node.allocatable);
+  account.lent = kube::lent_load_of(*node.allocatable);
+  if (usage != nullptr) {
+    account.measured_nodes = 1;
+    account.measured_use = usage->total();
+    account.measured_allocatable = account.allocatable;
+  }
+  account.pool = pool_of(*node.meta.labels);
+  account.zone = zone_of(*node.meta.labels);
+  account.schedulable = is_schedulable(node);
+  const int64_t slots = kube::amount_of(*node.allocatable, "pods").value_or(kube::Quantity()).whole();
+  account.pod_slots = static_cast<int>(std::clamp<int64_t>(slots, 0, 1'000'000));
+  return account;
+}
+
+// Where a pod has pod-level requests its limits are not cached, so it is taken for Burstable.
+kube::QosClass qos_of(const kube::PodShape& shape) {
+  return shape.pod_requests.empty() ? kube::qos_class(shape) : kube::QosClass::Burstable;
+}
+
+// Replicas share their shape and their controller, so what follows from those is worked out once.
+class Bookkeeper {
+ public:
+  Bookkeeper(const kube::Cluster& cluster, Accounts& accounts) : cluster_(cluster), accounts_(accounts) {}
+
+  // Pods must come namespace by namespace.
+  void enter(const kube::Pod& pod, const metrics::Usage* usage) {
+    if (namespace_ == nullptr || pod.meta.key.ns != namespace_name_) turn_to(pod.meta.key.ns);
+    const Account entry = entry_for(pod, usage);
+    accounts_.cluster.pods += entry;
+    *namespace_ += entry;
+    workload_of(pod) += entry;
+    if (const auto node = accounts_.nodes.find(pod.node_name); node != accounts_.nodes.end())
+      node->second.pods += entry;
+  }
+
+ private:
+  struct Claim {
+    Load requested;
+    Load borrowed;
+    kube::QosClass qos = kube::QosClass::BestEffort;
+  };
+
+  void turn_to(const std::string& ns) {
+    namespace_name_ = ns;
+    namespace_ = &accounts_.namespaces[ns];
+    by_controller_.clear();
+  }
+
+  Account& workload_of(const kube::Pod& pod) {
+    Account*& account = by_controller_[&*pod.meta.controller];
+    const kube::Reference& owner = *pod.meta.controller;
+    if (account == nullptr || owner.name.empty() || owner.kind == "Node")
+      account = &accounts_.workloads[workload_id_of(cluster_, pod)];
+    return *account;
+  }
+
+  const Claim& claim_of(const kube::Pod& pod) {
+    const auto [found, is_new] = claims_.try_emplace({&*pod.shape, &*pod.allocation});
+    if (is_new) {
+      const kube::ResourceList requests = kube::effective_requests(*pod.shape, *pod.allocation);
+      found->second = {kube::load_of(requests), kube::lent_load_of(requests), qos_of(*pod.shape)};
+    }
+    return found->second;
+  }
+
+  Account entry_for(const kube::Pod& pod, const metrics::Usage* usage) {
+    const Claim& claim = claim_of(pod);
+    if (pod.node_name.empty()) return {.pending = 1, .pending_requests = claim.requested};
+    const bool offline = kube::is_offline(pod);
+    Account entry{
+        .pods = 1, .offline = offline ? 1 : 0, .requested = claim.requested, .borrowed = claim.borrowed};
+    entry.by_qos[static_cast<size_t>(claim.qos)] = 1;
+    entry.running = usage != nullptr || pod.phase == kube::PodPhase::Running ? 1 : 0;
+    if (usage == nullptr) {
+      entry.offline_unmeasured = offline ? entry.running : 0;
+      return entry;
+    }
+    entry.measured = 1;
+    entry.measured_use = usage->total();
+    entry.measured_claim = claim.requested + claim.borrowed;
+    if (offline) entry.offline_use = entry.measured_use;
+    return entry;
+  }
+
+  const kube::Cluster& cluster_;
+  Accounts& accounts_;
+  std::string namespace_name_;
+  Account* namespace_ = nullptr;
+  std::map<const kube::Reference*, Account*> by_controller_;
+  std::map<std::pair<const kube::PodShape*, const kube::Allocation*>, Claim> claims_;
+};
+
+}  // namespace
+
+std::optional<Load> Account::used() const {
+  return measured == 0 && running > 0 ? std::nullopt : std::optional(measured_use);
+}
+
+Account& Account::operator+=(const Account& other) {
+  for (int Account::* count : {&Account::pods, &Account::running, &Account::measured, &Account::offline,
+                               &Account::offline_unmeasured, &Account::pending})
+    this->*count += other.*count;
+  for (Load Account::* load : {&Account::requested, &Account::borrowed, &Account::measured_use,
+                               &Account::measured_claim, &Account::offline_use, &Account::pending_requests})
+    this->*load += other.*load;
+  for (size_t qos = 0; qos < by_qos.size(); ++qos) by_qos[qos] += other.by_qos[qos];
+  return *this;
+}
+
+std::optional<Load> Capacity::used() const {
+  return measured_nodes == 0 ? std::nullopt : std::optional(measured_use);
+}
+
+std::optional<double> Capacity::utilisation(Part part) const {
+  return ratio(measured_use.*part, measured_allocatable.*part);
+}
+
+std::optional<double> Capacity::allocation_rate(Part part) const {
+  return ratio(pods.requested.*part, allocatable.*part);
+}
+
+std::optional<double> Capacity::oversold_ratio(Part part) const {
+  return ratio(pods.requested.*part + pods.borrowed.*part, allocatable.*part);
+}
+
+// Nodes and pods are sampled at different moments, so the offline pods may seem to use more than the node.
+std::optional<double> Capacity::colocation_efficiency(Part part) const {
+  const bool offline_unknown = pods.offline_unmeasured > 0 && pods.offline_use == Load{};
+  if (measured_nodes == 0 || offline_unknown) return std::nullopt;
+  const double offline = pods.offline_use.*part;
+  const double idle = std::max(0.0, measured_allocatable.*part - std::max(offline, measured_use.*part));
+  return ratio(offline, offline + idle);
+}
+
+Capacity& Capacity::operator+=(const Capacity& other) {
+  nodes += other.nodes;
+  measured_nodes += other.measured_nodes;
+  for (Load Capacity::* load :
+       {&Capacity::allocatable, &Capacity::lent, &Capacity::measured_use, &Capacity::measured_allocatable})
+    this->*load += other.*load;
+  pods += other.pods;
+  return *this;
+}
+
+WorkloadId workload_id_of(const kube::Cluster& cluster, const kube::Pod& pod) {
+  kube::Reference owner = kube::workload_of(cluster, pod);
+  if (owner.kind == "Node") return {pod.meta.key.ns, "Pod", pod.meta.key.name};  // A static pod.
+  return {pod.meta.key.ns, std::move(owner.kind), std::move(owner.name)};
+}
+
+Accounts draw_accounts(const kube::Cluster& cluster, const metrics::Survey& survey, Time now) {
+  Accounts accounts{.time = now};
+  for (const auto& [key, node] : cluster.nodes.all()) {
+    accounts.cluster +=
+        accounts.nodes.emplace_hint(accounts.nodes.end(), key.name, open_account(*node, survey.of(*node)))
+            ->second;
+  }
+  Bookkeeper bookkeeper(cluster, accounts);
+  for (const auto& [key, pod] : cluster.pods.all()) {
+    if (!pod->finished()) bookkeeper.enter(*pod, survey.of(*pod));
+  }
+  return accounts;
+}
+
+}  // namespace headroom::insight

@@ -1,0 +1,107 @@
+#include "insight/capacity/history.h"
+
+#include <algorithm>
+
+#include "insight/accounts.h"
+
+namespace headroom::insight {
+namespace {
+
+// With less of it measured, use would seem to fall.
+constexpr double kLeastMeasured = 0.9;
+
+// A pool that has had no node for so long makes way for another.
+constexpr Duration kEmptyPlaceKept = std::chrono::days(7);
+
+template <class Act>
+void for_each_curve(PlaceHistory& history, const PlaceHistory& other, const Act& act) {
+  for (const auto resource : kCurvesOf) {
+    for (const auto curve : kCurves) act(history.*resource.*curve, other.*resource.*curve);
+  }
+}
+
+}  // namespace
+
+std::string Place::text() const {
+  return kind == Kind::Cluster ? "the cluster" : (kind == Kind::Pool ? "pool " : "zone ") + name;
+}
+
+std::vector<std::pair<Place, Capacity>> places_of(const Accounts& accounts) {
+  std::map<Place, Capacity> parts;
+  for (const auto& [name, node] : accounts.nodes) {
+    if (!node.pool.empty()) parts[{Place::Kind::Pool, node.pool}] += node;
+    if (!node.zone.empty()) parts[{Place::Kind::Zone, node.zone}] += node;
+  }
+  std::vector<std::pair<Place, Capacity>> places{{Place(), accounts.cluster}};
+  std::ranges::copy_if(parts, std::back_inserter(places),
+                       [&](const auto& part) { return part.second.nodes < accounts.cluster.nodes; });
+  std::ranges::stable_sort(places, std::greater(),
+                           [](const auto& place) { return place.second.allocatable.cores; });
+  return places;
+}
+
+PlaceHistory moment_of(const Capacity& capacity, Time time) {
+  const auto curves_of = [&](Part part) {
+    Curves curves{.requested = {{time, capacity.pods.requested.*part}},
+                  .allocatable = {{time, capacity.allocatable.*part}}};
+    if (capacity.used() && capacity.measured_allocatable.*part >= kLeastMeasured * capacity.allocatable.*part)
+      curves.used = {{time, capacity.measured_use.*part}};
+    return curves;
+  };
+  return {curves_of(&Load::cores), curves_of(&Load::bytes)};
+}
+
+void Recorder::record(const Accounts& accounts) {
+  if (const Time step = accounts.time - accounts.time.time_since_epoch() % kHistoryStep; step != step_) {
+    step_ = step;
+    samples_.clear();
+    forget_old();
+  }
+  for (const auto& [place, capacity] : places_of(accounts)) {
+    PlaceHistory* history = room_for(place);
+    if (history == nullptr) continue;
+    for_each_curve(*history, moment_of(capacity, step_), [&](Series& curve, const Series& moment) {
+      if (!moment.empty()) add(curve, moment.front().value);
+    });
+  }
+}
+
+void Recorder::fill_from(const ClusterHistory& other) {
+  for (const auto& [place, theirs] : other) {
+    PlaceHistory* ours = room_for(place);
+    if (ours == nullptr) continue;
+    for_each_curve(*ours, theirs, [](Series& curve, const Series& more) {
+      Series both;
+      std::ranges::set_union(curve, more, std::back_inserter(both), {}, &Point::time, &Point::time);
+      curve = std::move(both);
+    });
+  }
+  forget_old();
+}
+
+PlaceHistory* Recorder::room_for(const Place& place) {
+  return history_.size() < kMostPlaces || history_.contains(place) ? &history_[place] : nullptr;
+}
+
+void Recorder::add(Series& curve, double value) {
+  if (curve.empty() || curve.back().time != step_) curve.push_back({step_});
+  curve.back().value += (value - curve.back().value) / ++samples_[&curve];
+}
+
+// Points from the future are of a clock that has since been set right.
+void Recorder::forget_old() {
+  const auto is_out_of_range = [&](const Point& point) {
+    return point.time > step_ || point.time < step_ - kHistoryKept;
+  };
+  for (auto& [place, history] : history_) {
+    for (const auto resource : kCurvesOf) {
+      for (const auto curve : kCurves) std::erase_if(history.*resource.*curve, is_out_of_range);
+    }
+  }
+  std::erase_if(history_, [&](const auto& entry) {
+    const Series& requested = entry.second.cpu.requested;
+    return entry.first != Place() && (requested.empty() || requested.back().time < step_ - kEmptyPlaceKept);
+  });
+}
+
+}  // namespace headroom::insight

@@ -1,0 +1,70 @@
+#include "insight/capacity/outlook.h"
+
+#include <algorithm>
+
+namespace headroom::insight {
+namespace {
+
+using forecast::Band;
+
+// A forecast from an older past would be mostly of what has happened already.
+constexpr Duration kOldestEnd = 24h;
+
+Duration extent_of(const Series& curve, Time now) {
+  return curve.empty() || curve.back().time < now - kOldestEnd ? Duration()
+                                                               : std::ssize(curve) * kHistoryStep;
+}
+
+std::vector<Band> bands_of(const Series& curve, const OutlookQuestion& question) {
+  forecast::Predictor predictor(question.zone);
+  predictor.observe(curve);
+  const auto steps =
+      static_cast<size_t>((question.now + question.horizon - curve.back().time) / kHistoryStep);
+  std::vector<Band> bands = predictor.forecast(kHistoryStep, steps, kOutlookInterval);
+  std::erase_if(bands, [&](const Band& band) { return band.time <= question.now; });
+  return bands;
+}
+
+std::optional<Shortage> shortage_in(const std::vector<Band>& bands, double allocatable) {
+  const auto first_past = [&](double Band::* edge) {
+    const auto band =
+        std::ranges::find_if(bands, [&](const Band& b) { return b.*edge > kFull * allocatable; });
+    return band == bands.end() ? std::nullopt : std::optional(band->time);
+  };
+  const std::optional<Time> possible = first_past(&Band::upper);
+  if (!possible) return std::nullopt;
+  return Shortage{*possible, first_past(&Band::median),
+                  (std::ranges::max(bands, {}, &Band::upper).upper / kFull) - allocatable};
+}
+
+std::vector<Band> by_hour(const std::vector<Band>& bands) {
+  std::vector<Band> hours;
+  for (const Band& band : bands) {
+    const Time hour = std::chrono::ceil<std::chrono::hours>(band.time);
+    if (hours.empty() || hours.back().time != hour) hours.push_back({hour});
+    for (double Band::* edge : {&Band::lower, &Band::median, &Band::upper})
+      hours.back().*edge = std::max(hours.back().*edge, band.*edge);
+  }
+  return hours;
+}
+
+Prospect prospect_of(const Series& curve, double allocatable, const OutlookQuestion& question) {
+  if (extent_of(curve, question.now) < kOutlookNeeds) return {};
+  const std::vector<Band> bands = bands_of(curve, question);
+  return {by_hour(bands), shortage_in(bands, allocatable)};
+}
+
+}  // namespace
+
+PlaceOutlook foresee(const Place& place, const PlaceHistory& history, Load allocatable,
+                     const OutlookQuestion& question) {
+  const auto outlook_of = [&](const Curves& curves, double room) {
+    return ResourceOutlook{room, prospect_of(curves.used, room, question),
+                           prospect_of(curves.requested, room, question)};
+  };
+  return {place,
+          std::max(extent_of(history.cpu.used, question.now), extent_of(history.cpu.requested, question.now)),
+          outlook_of(history.cpu, allocatable.cores), outlook_of(history.memory, allocatable.bytes)};
+}
+
+}  // namespace headroom::insight

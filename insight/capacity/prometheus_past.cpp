@@ -1,0 +1,129 @@
+#include "insight/capacity/prometheus_past.h"
+
+#include <algorithm>
+
+#include "base/join.h"
+#include "base/text.h"
+#include "insight/node_groups.h"
+#include "metrics-adapter/prometheus/promql.h"
+
+namespace headroom::insight {
+namespace {
+
+namespace promql = metrics::promql;
+using metrics::PrometheusConfig;
+
+// Some set-ups name the node only as the `instance`.
+std::string with_node_label(const std::string& series) {
+  return fmt::format(
+      R"re(label_replace(label_join({}, "node", "/", "node", "instance"), "node", "$1", "node", "/?([^/]+).*"))re",
+      series);
+}
+
+// The root cgroup is the whole node. Many set-ups drop it, and then its containers have to do.
+template <class Read>
+std::string node_use(const PrometheusConfig& config, std::string_view metric, const Read& read) {
+  const auto series = [&](std::string_view matchers) {
+    return with_node_label(read(promql::narrowed(fmt::format("{}{{{}}}", metric, matchers), config.scope)));
+  };
+  return fmt::format("(max by (node) ({}) or sum by (node) (max by (node, namespace, pod, container) ({})))",
+                     series(R"(id="/")"), series(promql::kRealContainers));
+}
+
+std::string requested(const PrometheusConfig& config, std::string_view resource) {
+  const std::string requests =
+      fmt::format(R"(kube_pod_container_resource_requests{{resource="{}",node!=""}})", resource);
+  return fmt::format(
+      "sum by (node) (max by (node, namespace, pod, container) ({}) unless on (namespace, pod) {} == 1)",
+      promql::narrowed(requests, config.scope),
+      promql::narrowed(R"(kube_pod_status_phase{phase=~"Succeeded|Failed"})", config.scope));
+}
+
+std::string allocatable(const PrometheusConfig& config, std::string_view resource) {
+  const std::string series = fmt::format(R"(kube_node_status_allocatable{{resource="{}"}})", resource);
+  return fmt::format("max by (node) ({})", promql::narrowed(series, config.scope));
+}
+
+// By the name that kube-state-metrics gives each.
+std::map<std::string, std::string> grouping_labels() {
+  std::map<std::string, std::string> labels;
+  const auto add = [&](std::string_view label) {
+    std::string exported = "label_" + std::string(label);
+    std::ranges::replace_if(exported, [](char c) { return c == '.' || c == '/' || c == '-'; }, '_');
+    labels[exported] = label;
+  };
+  std::ranges::for_each(kPoolLabels, add);
+  add(kNodeZoneLabel);
+  return labels;
+}
+
+// Summed by the labels that each node had at the time, since nodes come and go.
+std::string by_group(const PrometheusConfig& config, const std::string& by_node) {
+  std::vector<std::string> names;
+  for (const auto& [exported, label] : grouping_labels()) names.push_back(exported);
+  return fmt::format(
+      "sum by ({0}) ({1} * on (node) group_left ({0}) topk by (node) (1, {2}) or on (node) {1})",
+      join(names, ", "), by_node, promql::narrowed(R"(kube_node_labels{node!=""})", config.scope));
+}
+
+std::vector<Place> places_with(const kube::Labels& exported_labels) {
+  kube::Labels labels;
+  for (const auto& [exported, label] : grouping_labels()) {
+    if (exported_labels.contains(exported)) labels[label] = exported_labels.at(exported);
+  }
+  std::vector<Place> places{{}, {Place::Kind::Pool, pool_of(labels)}, {Place::Kind::Zone, zone_of(labels)}};
+  std::erase_if(places, [](const Place& place) { return place != Place() && place.name.empty(); });
+  return places;
+}
+
+// A value from Prometheus is of the step that ends with it.
+std::map<Place, Series> sums_of(const metrics::Prometheus::Answer& answer) {
+  std::map<Place, std::map<Time, double>> sums;
+  for (const metrics::LabelledSeries& group : answer) {
+    for (const Place& place : places_with(group.labels)) {
+      for (const Point& point : group.points) sums[place][point.time - kHistoryStep] += point.value;
+    }
+  }
+  std::map<Place, Series> curves;
+  for (const auto& [place, points] : sums) {
+    for (const auto& [time, value] : points) curves[place].push_back({time, value});
+  }
+  return curves;
+}
+
+}  // namespace
+
+std::string node_cpu_query(const PrometheusConfig& config, Duration window) {
+  return node_use(config, promql::kContainerCpu, [&](const std::string& series) {
+    return fmt::format("rate({}[{}])", series, promql::duration(window));
+  });
+}
+
+std::string node_memory_query(const PrometheusConfig& config) {
+  return node_use(config, promql::kContainerMemory, std::identity());
+}
+
+void load_cluster_past(metrics::Prometheus& prometheus, Time from, Time to, Callback<ClusterHistory> done) {
+  const PrometheusConfig& config = prometheus.config();
+  const auto history = std::make_shared<ClusterHistory>();
+  const Join all(
+      [history, done](const Result<>& read) { done(read.map([&] { return std::move(*history); })); });
+  const auto ask = [&](Curves PlaceHistory::* resource, Series Curves::* curve, const std::string& by_node) {
+    prometheus.query_range(
+        by_group(config, by_node), {from, to, kHistoryStep},
+        all.branch<metrics::Prometheus::Answer>([=](const metrics::Prometheus::Answer& answer) {
+          for (auto& [place, points] : sums_of(answer))
+            (*history)[place].*resource.*curve = std::move(points);
+        }));
+  };
+  ask(&PlaceHistory::cpu, &Curves::used, node_cpu_query(config, kHistoryStep));
+  ask(&PlaceHistory::memory, &Curves::used, node_memory_query(config));
+  for (const auto& [resource, name] :
+       {std::pair(&PlaceHistory::cpu, "cpu"), {&PlaceHistory::memory, "memory"}}) {
+    ask(resource, &Curves::requested, requested(config, name));
+    ask(resource, &Curves::allocatable, allocatable(config, name));
+  }
+  all.seal();
+}
+
+}  // namespace headroom::insight

@@ -41,9 +41,9 @@ class Queries {
   // Gives whether there was room to.
   bool widen_window() { return std::exchange(window_, std::max(window_, kWidestWindow)) < kWidestWindow; }
 
-  // In the order of Question. `rate` would understate the CPU of a pod that is younger than the window.
+  // In the order of Question.
   std::vector<std::string> usage() const {
-    return {written("{by}(irate(container_cpu_usage_seconds_total{{{of}}}[{window}]))"),
+    return {promql::container_cores(matchers_, window_),
             written("{by}(max_over_time(container_memory_working_set_bytes{{{of}}}[{step}]))"),
             written("{by}(rate(container_cpu_cfs_throttled_periods_total{{{of}}}[{window}])"
                     " / rate(container_cpu_cfs_periods_total{{{of}}}[{window}])) > 0"),

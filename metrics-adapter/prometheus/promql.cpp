@@ -77,6 +77,13 @@ std::string narrowed(std::string_view series_selector, std::string_view matchers
                      series_selector.substr(brace + 1));
 }
 
+// `rate` would understate a pod that is younger than the window. Two jobs often scrape one kubelet, and a
+// restart leaves two series for a while.
+std::string container_cores(std::string_view matchers, Duration window) {
+  return fmt::format("max by (pod, container) (irate({}{{{}}}[{}]))", kContainerCpu, matchers,
+                     duration(window));
+}
+
 // Generated parts have no vowels, and no 0, 1 or 3. That keeps the pods of web-api from passing for those of
 // web.
 std::string pod_name_pattern(const kube::Reference& workload) {

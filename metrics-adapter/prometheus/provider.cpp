@@ -129,15 +129,11 @@ Result<std::string> PrometheusProvider::usage_query(const Subject& pods, const k
   const PrometheusConfig& config = prometheus_.config();
   const std::string containers = metric.container.empty() ? std::string(promql::kRealContainers)
                                                           : promql::one_of("container", {metric.container});
-  const std::string series = promql::narrowed(
-      fmt::format("{}{{{},pod=~{},{}}}",
-                  is_cpu ? "container_cpu_usage_seconds_total" : "container_memory_working_set_bytes",
-                  promql::one_of("namespace", {pods.ns}), promql::quote(pods.name_pattern), containers),
-      config.scope);
-  // Two jobs often scrape one kubelet, and a restart leaves two series for a while.
-  return fmt::format(
-      "max by (pod, container) ({})",
-      is_cpu ? fmt::format("rate({}[{}])", series, promql::duration(config.rate_window)) : series);
+  const std::string matchers = fmt::format("{},pod=~{},{}{}{}", promql::one_of("namespace", {pods.ns}),
+                                           promql::quote(pods.name_pattern), containers,
+                                           config.scope.empty() ? "" : ",", config.scope);
+  return is_cpu ? promql::container_cores(matchers, config.rate_window)
+                : fmt::format("max by (pod, container) ({}{{{}}})", promql::kContainerMemory, matchers);
 }
 
 Result<std::string> PrometheusProvider::total_query(const std::string& ns, const kube::Reference& workload,

@@ -56,18 +56,19 @@ Telemetry::Gauge Telemetry::mirrored_counter(const std::string& name, const std:
 }
 
 Telemetry::Histogram Telemetry::latency_histogram(const std::string& name, const std::string& help) {
-  auto& series =
-      prometheus::BuildHistogram().Name(name).Help(help).Register(registry_->families).Add({}, latency_buckets());
+  auto& series = prometheus::BuildHistogram()
+                     .Name(name)
+                     .Help(help)
+                     .Register(registry_->families)
+                     .Add({}, latency_buckets());
   return [&series](double seconds) { series.Observe(seconds); };
 }
 
 Telemetry::LabelledHistogram Telemetry::histogram(const std::string& name, const std::string& help,
                                                   std::vector<double> buckets) {
   auto& family = prometheus::BuildHistogram().Name(name).Help(help).Register(registry_->families);
-  return [&family, bounds = buckets.empty() ? latency_buckets() : std::move(buckets)](const Labels& labels,
-                                                                                     double seconds) {
-    family.Add(labels, bounds).Observe(seconds);
-  };
+  return [&family, bounds = buckets.empty() ? latency_buckets() : std::move(buckets)](
+             const Labels& labels, double seconds) { family.Add(labels, bounds).Observe(seconds); };
 }
 
 void Telemetry::before_scrape(std::function<void()> refresh) {

@@ -25,7 +25,8 @@ class Telemetry {
   Histogram latency_histogram(const std::string& name, const std::string& help);
 
   // With no `buckets`, those that suit a latency.
-  LabelledHistogram histogram(const std::string& name, const std::string& help, std::vector<double> buckets = {});
+  LabelledHistogram histogram(const std::string& name, const std::string& help,
+                              std::vector<double> buckets = {});
 
   // A counter that something else keeps. It is set before each scrape, as a gauge is.
   Gauge mirrored_counter(const std::string& name, const std::string& help);

@@ -117,7 +117,8 @@ void ApiSource::pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) 
 }
 
 void ApiSource::node_usage(Callback<NodeUsages> done) {
-  get(Lane::ResourceMetrics, "nodes", "/apis/metrics.k8s.io/v1beta1/nodes", decode_node_usage, std::move(done));
+  get(Lane::ResourceMetrics, "nodes", "/apis/metrics.k8s.io/v1beta1/nodes", decode_node_usage,
+      std::move(done));
 }
 
 void ApiSource::pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<Quantity>> done) {

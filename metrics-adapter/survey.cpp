@@ -13,7 +13,8 @@ constexpr int kNamespacesAtOnce = 4;
 // In order.
 std::vector<std::string> namespaces_with_pods(const kube::Store<kube::Pod>& pods) {
   std::vector<std::string> names;
-  for (auto it = pods.all().begin(); it != pods.all().end(); it = pods.all().lower_bound({names.back() + '\0'}))
+  for (auto it = pods.all().begin(); it != pods.all().end();
+       it = pods.all().lower_bound({names.back() + '\0'}))
     names.push_back(it->first.ns);
   return names;
 }
@@ -56,7 +57,8 @@ const Usage* Survey::fresh(const ByName& samples, const kube::ObjectMeta& object
   const auto found = samples.find(object.key.name);
   if (found == samples.end()) return nullptr;
   const Usage& usage = found->second;
-  const bool usable = usage.time >= object.created && std::chrono::abs(loop_.now() - usage.time) <= kFreshFor &&
+  const bool usable = usage.time >= object.created &&
+                      std::chrono::abs(loop_.now() - usage.time) <= kFreshFor &&
                       std::ranges::all_of(usage.consumers, &Consumer::plausible);
   return usable ? &usage : nullptr;
 }
@@ -64,7 +66,8 @@ const Usage* Survey::fresh(const ByName& samples, const kube::ObjectMeta& object
 void Survey::start_round() {
   if (std::exchange(reading_, true)) return;
   const auto round = std::make_shared<Round>(Round{namespaces_with_pods(cluster_.pods)});
-  std::erase_if(pods_, [&](const auto& entry) { return !std::ranges::binary_search(round->namespaces, entry.first); });
+  std::erase_if(
+      pods_, [&](const auto& entry) { return !std::ranges::binary_search(round->namespaces, entry.first); });
   for (int i = 0; i < kNamespacesAtOnce; ++i) read_next_namespace(round);
   source_.node_usage(lifetime_.guard([this, round](const Result<NodeUsages>& usages) {
     if (usages) nodes_ = *usages;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/lifetime.h"
 #include "vpa/context.h"
 #include "vpa/learner.h"
-#include "base/lifetime.h"
 
 namespace headroom::vpa {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "vpa/actions.h"
 #include "base/lifetime.h"
+#include "vpa/actions.h"
 
 namespace headroom::vpa {
 

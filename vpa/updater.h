@@ -1,7 +1,7 @@
 #pragma once
 
-#include "vpa/context.h"
 #include "base/lifetime.h"
+#include "vpa/context.h"
 
 namespace headroom::vpa {
 

@@ -169,9 +169,16 @@ class Program {
   kube::Directory directory_{loop_, client_};
   metrics::ApiSource metrics_{loop_, client_, discovery_};
   Caches caches_;
-  Services services_{loop_,      telemetry_, config_, client_,
-                     discovery_, directory_, caches_, [this] { return leading(); },
-[this]() -> metrics::Survey& { return survey(); }, &metrics_};
+  Services services_{loop_,
+                     telemetry_,
+                     config_,
+                     client_,
+                     discovery_,
+                     directory_,
+                     caches_,
+                     [this] { return leading(); },
+                     [this]() -> metrics::Survey& { return survey(); },
+                     &metrics_};
   std::optional<metrics::Survey> survey_;
 
   std::unique_ptr<http::Server> server_;

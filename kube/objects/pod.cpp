@@ -48,7 +48,7 @@ PodShape decode_shape(JsonView spec, const Labels& labels) {
           .may_preempt = spec["preemptionPolicy"].view() != "Never",
           .images = decode_images(spec),
           .priority_class = spec["priorityClassName"].string(),
-.grace = decode_grace(spec["terminationGracePeriodSeconds"])};
+          .grace = decode_grace(spec["terminationGracePeriodSeconds"])};
 }
 
 // With no port named, it is the first that a container declares.

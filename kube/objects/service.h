@@ -13,7 +13,6 @@ struct Service {
   Selector selector;  // Empty if it selects no pods.
 };
 
-
 inline const ApiResource kServices{"", "v1", "services", "Service"};
 
 inline Namespace decode_namespace(JsonView object) {

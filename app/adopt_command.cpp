@@ -87,7 +87,7 @@ std::string steps_for(const hpa::Conversion& conversion, const AdoptOptions& opt
   const std::string cluster = cluster_flags(options.cluster);
   const std::string object = conversion.key.name + (ns.empty() ? "" : " -n " + ns) + cluster;
   std::string text = fmt::format(fmt::runtime(conversion.from == AutoscalerKind::Hpa ? R"(
-To move the HPA {1} to an Autoscaler (its CRD is manifests/autoscaler-crd.yaml):
+To move the HPA {1} to an Autoscaler (with the chart, first set hpa.mode=autoscalers):
   1. Apply its manifest with kubectl. The Autoscaler only observes while the HPA exists.
   2. See what it would do:  kubectl describe autoscaler {0}
   3. Hand over:             kubectl delete hpa {0}

@@ -1,3 +1,6 @@
+# Rendered from manifests/chart by `./dev manifests`. Make changes there.
+---
+# Source: headroom/templates/crds/vpa.yaml
 # The API of the stock VPA 1.5, with the mode InPlace. A cluster that has upstream's CRD needs none of this.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -5,6 +8,9 @@ metadata:
   name: verticalpodautoscalers.autoscaling.k8s.io
   annotations:
     api-approved.kubernetes.io: unapproved, an independent implementation of the API of kubernetes/autoscaler
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: autoscaling.k8s.io
   scope: Namespaced

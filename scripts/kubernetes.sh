@@ -1,52 +1,86 @@
 # shellcheck shell=bash
-# Finds or fetches the programs of a control plane, and links them into build/kubernetes.
+# Finds or fetches the programs of a control plane, and Helm, and links them into build/kubernetes.
 
 KUBERNETES_VERSION=1.34.3
 KUBERNETES_RELEASE_URL=${KUBERNETES_RELEASE_URL:-https://dl.k8s.io/release}
+HELM_VERSION=4.2.0
+HELM_RELEASE_URL=${HELM_RELEASE_URL:-https://get.helm.sh}
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/headroom
 FETCHED=$CACHE/kubernetes-$KUBERNETES_VERSION
+FETCHED_HELM=$CACHE/helm-$HELM_VERSION
 
 is_wanted_version() { # PATH
   case $(basename "$1") in
   etcd | prometheus | promtool) "$1" --version ;;
   kubectl) "$1" version --client ;;
+  helm) [[ $("$1" version --short) =~ ^v(3\.(1[7-9]|[2-9][0-9])|4)\. ]] ;; # --take-ownership came in 3.17.
   *) [[ $("$1" --version) == *"v$KUBERNETES_VERSION" ]] ;;
   esac >/dev/null 2>&1
 }
 
-link_if_found() { # PROGRAM
+locate() { # PROGRAM
   local candidate
   for candidate in "$(command -v "$1" || true)" "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS/$1}" \
-    "$FETCHED"/{conda/bin,release,debian/usr/bin}/"$1"; do
-    # The sandbox tells users to put build/kubernetes on PATH, and a link must not point at itself.
+    {"$FETCHED","$FETCHED_HELM"}/{conda/bin,release,debian/usr/bin}/"$1"; do
     if [[ -x $candidate ]] && is_wanted_version "$candidate"; then
-      ln -sfn "$(realpath "$candidate")" "build/kubernetes/$1"
+      # The sandbox tells users to put build/kubernetes on PATH, and a link must not point at itself.
+      realpath "$candidate"
       return 0
     fi
   done
   return 1
 }
 
-fetch_from_conda_forge() {
+link_if_found() { # PROGRAM
+  local found
+  found=$(locate "$1") && ln -sfn "$found" "build/kubernetes/$1"
+}
+
+fetch_from_conda_forge() { # FOLDER PACKAGE...
   command -v micromamba >/dev/null || return 1
-  say "installing Kubernetes $KUBERNETES_VERSION from conda-forge into $FETCHED/conda"
-  micromamba create -y -q -p "$FETCHED/conda" --override-channels -c conda-forge \
-    "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" >&2
+  say "installing ${*:2} from conda-forge into $1/conda"
+  micromamba create -y -q -p "$1/conda" --override-channels -c conda-forge "${@:2}" >&2
+}
+
+go_architecture() {
+  uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'
+}
+
+download() { # URL CHECKSUM_URL FILE
+  need_packages curl ca-certificates
+  local checksum
+  say "downloading $1"
+  mkdir -p "$(dirname "$3")"
+  checksum=$(curl -fsSL --retry 2 "$2") && curl -fsSL --retry 2 -o "$3.part" "$1" || return 1
+  if [[ $(sha256sum <"$3.part") != "${checksum%% *}  -" ]]; then
+    say "$1 does not match its published checksum"
+    rm -f "$3.part"
+    return 1
+  fi
+  mv "$3.part" "$3"
 }
 
 fetch_from_release() { # PROGRAM
-  need_packages curl ca-certificates
-  local url file=$FETCHED/release/$1 checksum
-  url=$KUBERNETES_RELEASE_URL/v$KUBERNETES_VERSION/bin/linux/$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')/$1
-  say "downloading $url"
-  mkdir -p "$FETCHED/release"
-  checksum=$(curl -fsSL --retry 2 "$url.sha256") && curl -fsSL --retry 2 -o "$file.part" "$url" || return 1
-  if [[ $(sha256sum <"$file.part") != "${checksum%% *}  -" ]]; then
-    say "$1 does not match its published checksum"
-    rm -f "$file.part"
+  local url
+  url=$KUBERNETES_RELEASE_URL/v$KUBERNETES_VERSION/bin/linux/$(go_architecture)/$1
+  download "$url" "$url.sha256" "$FETCHED/release/$1" && chmod +x "$FETCHED/release/$1"
+}
+
+fetch_helm_from_release() {
+  local url archive=$FETCHED_HELM/release/helm.tar.gz
+  url=$HELM_RELEASE_URL/helm-v$HELM_VERSION-linux-$(go_architecture).tar.gz
+  download "$url" "$url.sha256sum" "$archive" &&
+    tar -xzf "$archive" -C "$FETCHED_HELM/release" --strip-components=1 && rm "$archive"
+}
+
+# Sets HELM.
+need_helm() {
+  HELM=$(locate helm) ||
+    { fetch_from_conda_forge "$FETCHED_HELM" "kubernetes-helm=$HELM_VERSION" && HELM=$(locate helm); } ||
+    { fetch_helm_from_release && HELM=$(locate helm); } || {
+    say "cannot get Helm. Put 3.17 or later on PATH, install micromamba, or set HELM_RELEASE_URL to a mirror."
     return 1
-  fi
-  chmod +x "$file.part" && mv "$file.part" "$file"
+  }
 }
 
 # Unpacked rather than installed, since installing it would start a system service.
@@ -69,10 +103,13 @@ need_kubernetes() {
   need_from_package etcd etcd-server
   need_from_package prometheus prometheus
   need_from_package promtool prometheus
+  need_helm
+  ln -sfn "$HELM" build/kubernetes/helm
   local program
   for program in kube-apiserver kube-controller-manager kube-scheduler kubectl; do
     link_if_found $program && continue
-    fetch_from_conda_forge && link_if_found $program && continue
+    fetch_from_conda_forge "$FETCHED" kubernetes-{server,client}="$KUBERNETES_VERSION" &&
+      link_if_found $program && continue
     fetch_from_release $program && link_if_found $program && continue
     say "cannot get $program $KUBERNETES_VERSION, which the sandbox and the end-to-end tests need."
     say "Put it on PATH or in KUBEBUILDER_ASSETS, install micromamba, or set KUBERNETES_RELEASE_URL to a mirror."

@@ -173,7 +173,7 @@ void Archive::write(kube::UsageHistory history, const std::vector<Actions::Owner
       if (!std::exchange(context_.told_of_missing_kind, true)) {
         log::info(
             "UsageHistory objects are not available, so the VPA learns afresh after each restart; to keep "
-            "its history, apply manifests/usagehistory-crd.yaml");
+            "its history, run `kubectl apply -k manifests/crds`");
       }
     } else if (attempts > 1 && (status == http::kConflict || status == http::kNotFound)) {
       context_.actions.get_history(history.meta.key, lifetime_.guard(on_read_again));

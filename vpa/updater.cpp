@@ -19,8 +19,7 @@ constexpr const char* kFutile = "EvictionChangedNothing";
 
 Finding no_webhook() {
   return {"NoWebhook",
-          "nothing sizes new pods, so none is evicted either; run Headroom with --https-address, and apply "
-          "manifests/webhook.yaml"};
+          "nothing sizes new pods, so none is evicted either; the chart's vpa.mode=apply adds the webhook"};
 }
 
 // It objects to the resize itself, or does not serve resizes. A lack of quota may pass.

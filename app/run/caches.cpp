@@ -47,8 +47,8 @@ void Caches::follow_autoscalers() {
   };
   follow(kube::kHpas, sink_of(kube::AutoscalerKind::Hpa));
   follow(kube::kAutoscalers, sink_of(kube::AutoscalerKind::Autoscaler),
-         "Autoscaler objects are not available, so only HPAs are served; to add them, apply "
-         "manifests/autoscaler-crd.yaml");
+         "Autoscaler objects are not available, so only HPAs are served; to add them, run "
+         "`kubectl apply -k manifests/crds`");
 }
 
 std::vector<Permission> Caches::permissions() const {

@@ -36,7 +36,7 @@ class HpaComponent final : public Component {
     caches.follow(kube::kLoadHistories,
                   kube::sink_into(caches.cluster().load_histories, kube::decode_load_history),
                   "LoadHistory objects are not available, so predictive scaling learns afresh after each "
-                  "restart; to keep its history, apply manifests/loadhistory-crd.yaml");
+                  "restart; to keep its history, run `kubectl apply -k manifests/crds`");
     return {};
   }
 

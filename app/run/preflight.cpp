@@ -48,7 +48,7 @@ class AccessCheck : public std::enable_shared_from_this<AccessCheck> {
 
   Result<> verdict() const {
     if (lacking_.empty()) return {};
-    return fail("{} may not {}; give it the roles in manifests/rbac.yaml", origin_, join(lacking_, ", "));
+    return fail("{} may not {}; the chart in manifests/chart has the roles", origin_, join(lacking_, ", "));
   }
 
   kube::Client& client_;

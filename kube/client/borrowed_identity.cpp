@@ -54,8 +54,8 @@ void BorrowedIdentity::on_token(const Result<std::string>& token) {
   renew_at_ = loop_.uptime() + kRenewAfter;
   if (std::exchange(unavailable_, true)) return;
   log::warning(
-      "Headroom's own credentials are sent in the place of a weaker service account's; see "
-      "manifests/rbac.yaml",
+      "Headroom's own credentials are sent in the place of a weaker service account's; the "
+      "chart in manifests/chart has that account",
       {{"serviceAccount", account_.text()}, {"error", token.error().message}});
 }
 

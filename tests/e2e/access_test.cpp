@@ -110,9 +110,9 @@ TEST_F(Access, EachWayToConnectWorksAndEachWrongOneGetsOneLine) {
   EXPECT_EQ(read_as(admin, "certificate-authority: ''", {{"SSL_CERT_FILE", files().path("ca.crt")}}), "ok");
 
   EXPECT_THAT(run_as("token: wrong"), HasSubstr("does not accept the credentials"));
-  EXPECT_THAT(run_as("token: " + token_for("default", "default")),
-              AllOf(HasSubstr("may not list pods"), HasSubstr("create pods/binding"),
-                    HasSubstr("manifests/rbac.yaml")));
+  EXPECT_THAT(
+      run_as("token: " + token_for("default", "default")),
+      AllOf(HasSubstr("may not list pods"), HasSubstr("create pods/binding"), HasSubstr("manifests/chart")));
 }
 
 }  // namespace

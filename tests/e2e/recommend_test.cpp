@@ -221,8 +221,7 @@ spec:
 }
 
 TEST_F(RecommendInCluster, ItShowsWhatARunningHeadroomAdvises) {
-  kubectl({"apply", "-f", project_path("manifests/vpa-crd.yaml"), "-f",
-           project_path("manifests/usagehistory-crd.yaml")});
+  install_custom_kinds();
   wait_until("kubectl knows the kinds",
              [this] { return kubectl({"get", "vpa,usagehistories", "-o=name"}).empty(); });
   const auto autoscaler = [](const std::string& name, const std::string& target) {

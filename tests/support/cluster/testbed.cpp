@@ -1,6 +1,8 @@
 #include "tests/support/cluster/testbed.h"
 
 #include "base/files.h"
+#include "base/yaml.h"
+#include "tests/support/cluster/chart.h"
 #include "tests/support/must.h"
 #include "tests/support/waiting.h"
 
@@ -64,8 +66,7 @@ void Testbed::await_metrics_apis() {
 }
 
 void Testbed::set_up_cluster() {
-  apply(must(read_file(project_path("manifests/rbac.yaml"))) + kLoopbackService +
-        MetricsApis::registration(metrics_server_->port()));
+  apply(rendered_chart("rbac/") + kLoopbackService + MetricsApis::registration(metrics_server_->port()));
   await_metrics_apis();
   wait_until("pods can be created",
              [this] { return get("/api/v1/namespaces/default/serviceaccounts/default").is_object(); });
@@ -107,10 +108,8 @@ void Testbed::add_node(const std::string& name, const std::string& cpu, const Js
 }
 
 void Testbed::install_custom_kinds() {
-  std::vector<std::string> apply_all{"apply"};
-  for (const char* kind : {"autoscaler", "loadhistory", "vpa", "usagehistory"})
-    apply_all.push_back("--filename=" + project_path(fmt::format("manifests/{}-crd.yaml", kind)));
-  kubectl(apply_all);
+  kubectl({"apply", "--filename=" + project_path("manifests/crds/crds.yaml"),
+           "--filename=" + project_path("manifests/vpa-crd.yaml")});
   wait_until("kubectl knows Headroom's kinds", [this] {
     return kubectl({"get", "autoscalers,loadhistories,vpa,usagehistories", "-o=name"}).empty();
   });
@@ -142,6 +141,18 @@ std::string Testbed::token_for(const std::string& ns, const std::string& service
 }
 
 Headroom Testbed::start_headroom(const std::vector<std::string>& flags) {
+  std::vector<std::string> all =
+      flags_of(Json::parse(must(yaml_to_json(rendered_chart("deployment.yaml"))).at(0)));
+  // The chart has everything on there. A test chooses what runs, and whether it listens for the API server.
+  std::erase_if(all, [](const std::string& flag) {
+    return flag.starts_with("--components=") || flag.starts_with("--https-address=") ||
+           flag.starts_with("--http-address=");
+  });
+  all.insert(all.end(), flags.begin(), flags.end());
+  return start_headroom_with_only(all);
+}
+
+Headroom Testbed::start_headroom_with_only(const std::vector<std::string>& flags) {
   const std::string name =
       ++headrooms_started_ == 1 ? "headroom" : fmt::format("headroom-{}", headrooms_started_);
   const int http_port = free_port();
@@ -158,7 +169,7 @@ Headroom Testbed::start_headroom(const std::vector<std::string>& flags) {
 
 void Testbed::register_with_api_server(const std::string& manifest) {
   constexpr std::string_view kUsualPort = "port: 443";
-  std::string yaml = must(read_file(project_path("manifests/" + manifest)));
+  std::string yaml = rendered_chart(manifest);
   for (size_t at = 0; (at = yaml.find(kUsualPort, at)) != std::string::npos; ++at)
     yaml.replace(at, kUsualPort.size(), fmt::format("port: {}", https_port_));
   apply(yaml);

@@ -16,7 +16,7 @@
 
 namespace headroom::test {
 
-// One `headroom run`, under the service account of manifests/rbac.yaml.
+// One `headroom run`, under the chart's service account.
 struct Headroom {
   Process process;
   std::string log_file;
@@ -53,8 +53,9 @@ class Testbed : public ControlPlane {
 
   std::string token_for(const std::string& ns, const std::string& service_account);
 
-  // Returns once it is ready.
+  // With the chart's flags, and then these. Both return once it is ready.
   Headroom start_headroom(const std::vector<std::string>& flags = {});
+  Headroom start_headroom_with_only(const std::vector<std::string>& flags);
 
   // The same, with its own metrics adapter in the place of the stand-in. Flags may override --components.
   Headroom start_adapter(std::vector<std::string> flags = {});
@@ -62,7 +63,7 @@ class Testbed : public ControlPlane {
   // Where the Service kube-system/headroom leads.
   int https_port() const { return https_port_; }
 
-  // One of manifests/, with its references to that Service given that port.
+  // One of the chart's templates, with its references to that Service given that port.
   void register_with_api_server(const std::string& manifest);
 
   http::Response ask(const Headroom& headroom, const std::string& path);

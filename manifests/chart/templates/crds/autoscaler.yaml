@@ -1,6 +1,10 @@
+{{- if .Values.crds.headroom }}
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: autoscalers.headroom.dev}
+metadata:
+  name: autoscalers.headroom.dev
+  annotations:
+    {{- include "headroom.keep" . | nindent 4 }}
 spec:
   group: headroom.dev
   scope: Namespaced
@@ -151,3 +155,4 @@ spec:
                     reason: {type: string}
                     message: {type: string}
                     lastTransitionTime: {type: string, format: date-time}
+{{- end }}

@@ -1,6 +1,10 @@
+{{- if .Values.crds.headroom }}
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: usagehistories.headroom.dev}
+metadata:
+  name: usagehistories.headroom.dev
+  annotations:
+    {{- include "headroom.keep" . | nindent 4 }}
 spec:
   group: headroom.dev
   scope: Namespaced
@@ -23,3 +27,4 @@ spec:
             type: object
             x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
+{{- end }}

@@ -1,0 +1,61 @@
+{{/* What follows from the values. A switch is "true", or empty. */}}
+
+{{- define "headroom.hpa" }}{{ if ne .Values.hpa.mode "disabled" }}true{{ end }}{{ end }}
+
+{{- define "headroom.vpa" }}{{ if ne .Values.vpa.mode "disabled" }}true{{ end }}{{ end }}
+
+{{- define "headroom.adapter" }}
+  {{- if or .Values.metricsAdapter.enabled (has true (values .Values.metricsAdapter.serve)) }}true{{ end }}
+{{- end }}
+
+{{- define "headroom.components" }}
+  {{- $chosen := list }}
+  {{- if include "headroom.adapter" . }}{{ $chosen = append $chosen "metrics-adapter" }}{{ end }}
+  {{- if include "headroom.hpa" . }}{{ $chosen = append $chosen "hpa" }}{{ end }}
+  {{- if include "headroom.vpa" . }}{{ $chosen = append $chosen "vpa" }}{{ end }}
+  {{- if .Values.scheduler.enabled }}{{ $chosen = append $chosen "scheduler" }}{{ end }}
+  {{- if .Values.insight.enabled }}{{ $chosen = append $chosen "insight" }}{{ end }}
+  {{- join "," $chosen | required "every component is off; turn one on, such as with hpa.mode=observe" }}
+{{- end }}
+
+{{- define "headroom.resourceMetrics" }}
+  {{- with .Values.metricsAdapter }}
+    {{- if and .serve.resource (eq .resourceMetrics "api") }}
+      {{- fail "metricsAdapter.resourceMetrics=api reads metrics-server, which metricsAdapter.serve.resource replaces" }}
+    {{- end }}
+    {{- if and (eq .resourceMetrics "prometheus") (not $.Values.prometheus.rules.resourceRules) }}
+      {{- fail "metricsAdapter.resourceMetrics=prometheus needs prometheus.rules.resourceRules" }}
+    {{- end }}
+    {{- and (eq .resourceMetrics "auto") (not .serve.resource) | ternary "api" .resourceMetrics }}
+  {{- end }}
+{{- end }}
+
+{{- define "headroom.readsKubelets" }}
+  {{- $usage := and (include "headroom.adapter" .) (has (include "headroom.resourceMetrics" .) (list "auto" "kubelets")) }}
+  {{- if or $usage (and .Values.insight.enabled .Values.insight.kubeletSummary) }}true{{ end }}
+{{- end }}
+
+{{- define "headroom.insightApi" }}{{ if and .Values.insight.enabled .Values.insight.api }}true{{ end }}{{ end }}
+
+{{- define "headroom.webhook" }}{{ if eq .Values.vpa.mode "apply" }}true{{ end }}{{ end }}
+
+{{/* The names of those that the chart registers, with commas. */}}
+{{- define "headroom.apiServices" }}
+  {{- $names := list }}
+  {{- with .Values.metricsAdapter.serve }}
+    {{- if .resource }}{{ $names = append $names "v1beta1.metrics.k8s.io" }}{{ end }}
+    {{- if .custom }}{{ $names = concat $names (list "v1beta1.custom.metrics.k8s.io" "v1beta2.custom.metrics.k8s.io") }}{{ end }}
+    {{- if .external }}{{ $names = append $names "v1beta1.external.metrics.k8s.io" }}{{ end }}
+  {{- end }}
+  {{- if include "headroom.insightApi" . }}{{ $names = append $names "v1alpha1.insight.headroom.dev" }}{{ end }}
+  {{- join ", " $names }}
+{{- end }}
+
+{{/* Empty unless the API server calls Headroom. */}}
+{{- define "headroom.httpsPort" }}
+  {{- if or (include "headroom.webhook" .) (include "headroom.apiServices" .) }}
+    {{- .Values.ports.https | default (ternary 8481 10250 .Values.hostNetwork) }}
+  {{- end }}
+{{- end }}
+
+{{- define "headroom.hasFiles" }}{{ if or .Values.scheduler.config .Values.prometheus.rules }}true{{ end }}{{ end }}

@@ -1,0 +1,137 @@
+{{- if .Values.crds.verticalPodAutoscaler }}
+# The API of the stock VPA 1.5, with the mode InPlace. A cluster that has upstream's CRD needs none of this.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: verticalpodautoscalers.autoscaling.k8s.io
+  annotations:
+    api-approved.kubernetes.io: unapproved, an independent implementation of the API of kubernetes/autoscaler
+    {{- include "headroom.keep" . | nindent 4 }}
+spec:
+  group: autoscaling.k8s.io
+  scope: Namespaced
+  names:
+    kind: VerticalPodAutoscaler
+    plural: verticalpodautoscalers
+    singular: verticalpodautoscaler
+    shortNames: [vpa]
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    additionalPrinterColumns:
+    - {name: Mode, type: string, jsonPath: .spec.updatePolicy.updateMode}
+    - {name: CPU, type: string, jsonPath: '.status.recommendation.containerRecommendations[0].target.cpu'}
+    - {name: Mem, type: string, jsonPath: '.status.recommendation.containerRecommendations[0].target.memory'}
+    - {name: Provided, type: string, jsonPath: '.status.conditions[?(@.type=="RecommendationProvided")].status'}
+    - {name: Pods, type: string, jsonPath: '.status.conditions[?(@.type=="PodsUpToDate")].reason'}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        description: Recommends CPU and memory requests for a workload's containers, and applies them.
+        type: object
+        required: [spec]
+        properties:
+          spec:
+            type: object
+            required: [targetRef]
+            properties:
+              targetRef:
+                description: The workload, in the same namespace. It may be of any kind that owns pods.
+                type: object
+                x-kubernetes-map-type: atomic
+                required: [kind, name]
+                properties:
+                  apiVersion: {type: string}
+                  kind: {type: string, minLength: 1}
+                  name: {type: string, minLength: 1}
+              recommenders:
+                description: Who writes the status. Headroom does with none, default, or headroom.
+                type: array
+                maxItems: 1
+                items:
+                  type: object
+                  required: [name]
+                  properties:
+                    name: {type: string}
+              updatePolicy:
+                type: object
+                properties:
+                  updateMode:
+                    description: >-
+                      Off only recommends. Initial sizes new pods. Recreate also evicts. InPlace resizes running
+                      pods instead. InPlaceOrRecreate and Auto, the default, evict those that cannot be resized.
+                    type: string
+                    enum: ["Off", Initial, Recreate, InPlaceOrRecreate, InPlace, Auto]
+                  minReplicas:
+                    description: With fewer pods than this, none is evicted or restarted. The default is 2.
+                    type: integer
+                    format: int32
+                    minimum: 1
+                  evictionRequirements:
+                    description: A running pod is updated only if each of these holds for one of its resources.
+                    type: array
+                    items:
+                      type: object
+                      required: [resources, changeRequirement]
+                      properties:
+                        resources: &resources
+                          type: array
+                          items: {type: string, enum: [cpu, memory]}
+                        changeRequirement: {type: string, enum: [TargetHigherThanRequests, TargetLowerThanRequests]}
+              resourcePolicy:
+                type: object
+                properties:
+                  containerPolicies:
+                    type: array
+                    items:
+                      type: object
+                      required: [containerName]
+                      properties:
+                        containerName:
+                          description: A container or a native sidecar, or * for those that no other entry names.
+                          type: string
+                          minLength: 1
+                        mode: {type: string, enum: [Auto, "Off"]}
+                        minAllowed: &amounts
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            anyOf: [{type: integer}, {type: string}]
+                            pattern: '^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                        maxAllowed: *amounts
+                        controlledResources: *resources
+                        controlledValues:
+                          description: RequestsAndLimits, the default, keeps each limit's ratio to its request.
+                          type: string
+                          enum: [RequestsAndLimits, RequestsOnly]
+          status:
+            type: object
+            properties:
+              recommendation:
+                type: object
+                properties:
+                  containerRecommendations:
+                    type: array
+                    items:
+                      type: object
+                      required: [target]
+                      properties:
+                        containerName: {type: string}
+                        target: *amounts
+                        lowerBound: *amounts
+                        upperBound: *amounts
+                        uncappedTarget: *amounts
+              conditions:
+                type: array
+                items:
+                  type: object
+                  required: [type, status]
+                  properties:
+                    type: {type: string}
+                    status: {type: string}
+                    reason: {type: string}
+                    message: {type: string}
+                    lastTransitionTime: {type: string, format: date-time}
+{{- end }}

@@ -1,0 +1,103 @@
+apiVersion: apps/v1
+kind: Deployment
+{{ include "headroom.metadata" (list $ "headroom") }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: { {{- include "headroom.label" . -}} }
+  strategy:
+    {{- if .Values.hostNetwork }}
+    # A further pod might find no node with its ports free.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- else }}
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "headroom.label" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- $annotations := deepCopy .Values.podAnnotations }}
+      {{- with .Values.scheduler.config }}
+        {{- /* That file is read once, so a change must restart the pods. */}}
+        {{- $_ := set $annotations "checksum/scheduler-config" (toYaml . | sha256sum) }}
+      {{- end }}
+      {{- with $annotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: headroom
+      schedulerName: default-scheduler
+      enableServiceLinks: false
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets:
+      {{- range . }}
+      - name: {{ quote . }}
+      {{- end }}
+      {{- end }}
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+        {{- if get $.Values $field }}
+          {{- pick $.Values $field | toYaml | nindent 6 }}
+        {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+      {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+      - topologyKey: {{ . }}
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: { {{- include "headroom.label" . -}} }
+      {{- end }}
+      containers:
+      - name: headroom
+        {{- with .Values.image }}
+        {{- $version := empty .digest | ternary (print ":" (.tag | default $.Chart.AppVersion)) (print "@" .digest) }}
+        image: {{ print .repository $version | quote }}
+        imagePullPolicy: {{ .pullPolicy }}
+        {{- end }}
+        args:
+        - run
+        {{- include "headroom.flags" . | nindent 8 }}
+        {{- with .Values.extraEnv }}
+        env:
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+        ports:
+        - {name: http, containerPort: {{ .Values.ports.http }}, protocol: TCP}
+        {{- with include "headroom.httpsPort" . }}
+        - {name: https, containerPort: {{ . }}, protocol: TCP}
+        {{- end }}
+        # One loop answers these, and in the largest clusters it can be busy for seconds.
+        livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 15, timeoutSeconds: 10, failureThreshold: 6}
+        readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 10}
+        {{- if include "headroom.httpsPort" . }}
+        # The API server goes on calling until it has seen the endpoint go.
+        lifecycle: {preStop: {sleep: {seconds: 5}}}
+        {{- end }}
+        terminationMessagePolicy: FallbackToLogsOnError
+        resources:
+          {{- toYaml .Values.resources | nindent 10 }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        {{- $mounts := .Values.extraVolumeMounts }}
+        {{- $volumes := .Values.extraVolumes }}
+        {{- if include "headroom.hasFiles" . }}
+          {{- $mounts = append $mounts (dict "name" "files" "mountPath" "/etc/headroom" "readOnly" true) }}
+          {{- $volumes = append $volumes (dict "name" "files" "configMap" (dict "name" "headroom")) }}
+        {{- end }}
+        {{- with $mounts }}
+        volumeMounts:
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- with $volumes }}
+      volumes:
+      {{- toYaml . | nindent 6 }}
+      {{- end }}

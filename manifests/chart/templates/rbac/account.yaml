@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "headroom.metadata" (list $ "headroom") }}
+{{ include "headroom.role" (list $ "lease") }}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [headroom], verbs: [get, patch]}
+{{- with .Values.extraRules }}
+{{ include "headroom.clusterRole" (list $ "extra") }}
+{{ toYaml . }}
+{{- end }}

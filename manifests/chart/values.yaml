@@ -1,0 +1,103 @@
+# As they are, these change no workload: Headroom observes HPAs, and places only the pods that name it.
+# docs/install.md goes through the further steps.
+
+image:
+  repository: headroom  # Where you pushed the image.
+  tag: ""               # Default: the chart's appVersion.
+  digest: ""            # sha256:..., in the place of the tag.
+  pullPolicy: IfNotPresent
+  pullSecrets: []       # Names of Secrets.
+
+hpa:
+  # disabled
+  # observe      Decide for every HPA, and tell where Headroom would differ. It has no right to scale.
+  # autoscalers  Also scale for Autoscalers, which are Headroom's own kind.
+  # auto         Also serve the HPAs whose status no other controller has written.
+  # manage       Serve all HPAs, and stand down if another controller writes.
+  mode: observe
+
+vpa:
+  # disabled
+  # recommend    Write recommendations. It has no right to resize or evict.
+  # apply        Also size pods, with a webhook, unless the stock VPA's updater is running.
+  mode: disabled
+
+scheduler:
+  enabled: true
+  name: headroom  # The schedulerName of its pods.
+  config: {}      # A KubeSchedulerConfiguration, without its apiVersion and kind.
+
+metricsAdapter:
+  # Each registers its APIService, and turns the adapter on. Helm refuses one that another program has.
+  serve:
+    resource: false  # In metrics-server's place.
+    custom: false    # In prometheus-adapter's place.
+    external: false
+  enabled: false     # Run it even so, for Headroom's own controllers.
+  # Where CPU and memory come from: kubelets, prometheus, or api, which is metrics-server.
+  # auto is api unless serve.resource is set; then prometheus if there are resourceRules, else kubelets.
+  resourceMetrics: auto
+  forward: []        # Other adapters, as --forward-metrics takes them.
+
+insight:
+  enabled: true         # The dashboard, alerts, and the cluster's figures as Prometheus metrics. It changes no workload.
+  api: true             # Headroom's own APIService, which `headroom explain` and `headroom status` ask.
+  podMetrics: auto      # A series for each pod and container: always, never, or auto for up to 10,000 pods.
+  kubeletSummary: true  # Read disk and network figures from the kubelets.
+
+kubelets:
+  insecureTls: false  # For kubelets that sign their own certificates, as in kind, minikube and a plain kubeadm.
+
+prometheus:
+  url: ""
+  rules: {}  # prometheus-adapter's rule file: rules, externalRules and resourceRules.
+
+# They are upgraded with the chart, and stay when it is uninstalled.
+crds:
+  headroom: true
+  verticalPodAutoscaler: false  # Only for a cluster that lacks the stock VPA's.
+
+webhook:
+  namespaceSelector: {}  # Whose new pods it is shown. It is never shown Headroom's own.
+
+serviceMonitor:
+  enabled: false
+  labels: {}  # Those that your Prometheus selects.
+prometheusRule:
+  enabled: false
+  labels: {}
+grafanaDashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}  # Those that Grafana's sidecar looks for.
+
+hostNetwork: false  # For an API server that cannot reach pods, as on EKS with an overlay network.
+ports:
+  http: 8480
+  https: 0      # 0 is 10250, which GKE's firewall lets through; with hostNetwork, 8481, since the kubelet has that.
+  service: 443  # Where the API server calls.
+
+log:
+  level: info
+  format: text
+
+replicas: 2
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 1536Mi}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532  # On OpenShift, set this and runAsGroup to null.
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+
+extraArgs: []  # Of `headroom run`. A flag's last use wins.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+extraRules: []  # Further rights in the whole cluster, as a ClusterRole has them.

@@ -1,0 +1,374 @@
+# Rendered from manifests/chart by `./dev manifests`. Make changes there.
+---
+# Source: headroom/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: headroom
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  # With these two, neither a lone replica nor a broken one holds up a drain.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: headroom}
+---
+# Source: headroom/templates/rbac/account.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+---
+# Source: headroom/templates/rbac/scraper.yaml
+# Every kubelet sees this account's token, so it may do nothing else.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom-scraper
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+---
+# Source: headroom/templates/insight-api.yaml
+# Whoever may view a namespace may run `headroom explain` and `headroom status` in it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-insight-reader
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+- {apiGroups: [insight.headroom.dev], resources: [autoscaledworkloads, explanations], verbs: [get, list]}
+---
+# Source: headroom/templates/rbac/hpa.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-hpa
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch]}
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+- {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
+- {apiGroups: [headroom.dev], resources: [autoscalers/status], verbs: [patch]}
+- {apiGroups: [headroom.dev], resources: [loadhistories], verbs: [list, watch, create, update]}
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-insight
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch]}
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+# For the dashboard's visitors.
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+# Source: headroom/templates/rbac/scheduler.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-scheduler
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+- {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+# Only the pods that it preempts.
+- {apiGroups: [""], resources: [pods], verbs: [delete]}
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-scraper
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [""], resources: [nodes/metrics, nodes/stats], verbs: [get]}
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-serving
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  resourceNames: [v1alpha1.insight.headroom.dev]
+  verbs: [patch]
+- {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+# Source: headroom/templates/rbac/users.yaml
+# Whoever may view a namespace may view what Headroom keeps there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-view
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+- {apiGroups: [headroom.dev], resources: [autoscalers, loadhistories, usagehistories], verbs: [get, list, watch]}
+---
+# Source: headroom/templates/rbac/users.yaml
+# Whoever may edit its HPAs may edit these.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-edit
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [create, update, patch, delete]}
+---
+# Source: headroom/templates/rbac/hpa.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-hpa
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-hpa}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-insight
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-insight}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/scheduler.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-scheduler
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-scheduler}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-scraper
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-scraper}
+subjects: [{kind: ServiceAccount, name: headroom-scraper, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-serving
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-serving}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/account.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-lease
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [headroom], verbs: [get, patch]}
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-scraper-token
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [headroom-scraper], verbs: [create]}
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-certificate
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+# RBAC cannot limit `create` to one name, which is a reason to give Headroom a namespace of its own.
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
+- {apiGroups: [""], resources: [secrets], resourceNames: [headroom-tls], verbs: [list, watch, patch]}
+---
+# Source: headroom/templates/rbac/account.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-lease
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-scraper-token
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-scraper-token}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-certificate
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-certificate}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/serving.yaml
+# Which certificates the API server wants it to believe.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-authentication-reader
+  namespace: kube-system
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: headroom
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  selector: {app.kubernetes.io/name: headroom}
+  ports:
+  - {name: http, port: 8480, targetPort: http, protocol: TCP}
+  - {name: https, port: 443, targetPort: https, protocol: TCP}
+---
+# Source: headroom/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: headroom
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: headroom}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: headroom
+    spec:
+      serviceAccountName: headroom
+      schedulerName: default-scheduler
+      enableServiceLinks: false
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: headroom}
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: headroom}
+      containers:
+      - name: headroom
+        image: "headroom:0.1.0"
+        imagePullPolicy: IfNotPresent
+        args:
+        - run
+        - --components=hpa,scheduler,insight
+        - --http-address=:8480
+        - --leader-elect-namespace=headroom-system
+        - --log-level=info
+        - --log-format=text
+        - --https-address=:10250
+        - --service=headroom-system/headroom
+        - --stock-hpas=observe
+        - --scheduler-name=headroom
+        - --kubelet-service-account=headroom-system/headroom-scraper
+        ports:
+        - {name: http, containerPort: 8480, protocol: TCP}
+        - {name: https, containerPort: 10250, protocol: TCP}
+        # One loop answers these, and in the largest clusters it can be busy for seconds.
+        livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 15, timeoutSeconds: 10, failureThreshold: 6}
+        readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 10}
+        # The API server goes on calling until it has seen the endpoint go.
+        lifecycle: {preStop: {sleep: {seconds: 5}}}
+        terminationMessagePolicy: FallbackToLogsOnError
+        resources:
+          limits:
+            memory: 1536Mi
+          requests:
+            cpu: 100m
+            memory: 256Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+---
+# Source: headroom/templates/insight-api.yaml
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1alpha1.insight.headroom.dev
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  group: insight.headroom.dev
+  version: v1alpha1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {namespace: "headroom-system", name: headroom, port: 443}

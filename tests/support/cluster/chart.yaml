@@ -1,0 +1,537 @@
+# Rendered from manifests/chart by `./dev manifests`. Make changes there.
+---
+# Source: headroom/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: headroom
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  # With these two, neither a lone replica nor a broken one holds up a drain.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: headroom}
+---
+# Source: headroom/templates/rbac/account.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+---
+# Source: headroom/templates/rbac/scraper.yaml
+# Every kubelet sees this account's token, so it may do nothing else.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom-scraper
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+---
+# Source: headroom/templates/insight-api.yaml
+# Whoever may view a namespace may run `headroom explain` and `headroom status` in it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-insight-reader
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+- {apiGroups: [insight.headroom.dev], resources: [autoscaledworkloads, explanations], verbs: [get, list]}
+---
+# Source: headroom/templates/metrics-apis/resource.yaml
+# Whoever may view a namespace may run `kubectl top` in it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-metrics-reader
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [get, list]}
+---
+# Source: headroom/templates/rbac/hpa.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-hpa
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch]}
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+- {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
+- {apiGroups: [headroom.dev], resources: [autoscalers/status], verbs: [patch]}
+- {apiGroups: [headroom.dev], resources: [loadhistories], verbs: [list, watch, create, update]}
+- {apiGroups: ["*"], resources: ["*/scale"], verbs: [patch]}
+# Patching an autoscaler itself is only for its headroom.dev/recent-scales annotation.
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [patch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers, horizontalpodautoscalers/status], verbs: [patch]}
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-insight
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch]}
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+# For the dashboard's visitors.
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+# Source: headroom/templates/rbac/metrics-adapter.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-metrics-adapter
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
+# What no source of its own has, it asks the cluster or another adapter for.
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+- {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
+# To select objects by their labels. Other kinds go in extraRules.
+- {apiGroups: [""], resources: [namespaces, services, replicationcontrollers, persistentvolumeclaims], verbs: [list]}
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list]}
+- {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}
+---
+# Source: headroom/templates/rbac/scheduler.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-scheduler
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+- {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+# Only the pods that it preempts.
+- {apiGroups: [""], resources: [pods], verbs: [delete]}
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-scraper
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [""], resources: [nodes/metrics, nodes/stats], verbs: [get]}
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-serving
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [headroom]
+  verbs: [patch]
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  resourceNames: [v1beta1.metrics.k8s.io, v1beta1.custom.metrics.k8s.io, v1beta2.custom.metrics.k8s.io, v1beta1.external.metrics.k8s.io, v1alpha1.insight.headroom.dev]
+  verbs: [patch]
+- {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+# Source: headroom/templates/rbac/users.yaml
+# Whoever may view a namespace may view what Headroom keeps there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-view
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+- {apiGroups: [headroom.dev], resources: [autoscalers, loadhistories, usagehistories], verbs: [get, list, watch]}
+---
+# Source: headroom/templates/rbac/users.yaml
+# Whoever may edit its HPAs may edit these.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-edit
+  labels: {app.kubernetes.io/name: headroom, rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [create, update, patch, delete]}
+---
+# Source: headroom/templates/rbac/vpa.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-vpa
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [headroom.dev], resources: [autoscalers], verbs: [list, watch]}
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+- {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+# Patching a VPA itself is only for its headroom.dev/rationale annotation.
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch, patch]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
+- {apiGroups: [headroom.dev], resources: [usagehistories], verbs: [get, create, update]}
+# What the stock VPA has learned, and whether it is running.
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [vpa-admission-controller, vpa-updater]
+  verbs: [get]
+- {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
+- {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+---
+# Source: headroom/templates/rbac/hpa.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-hpa
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-hpa}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-insight
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-insight}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/metrics-adapter.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-metrics-adapter
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-metrics-adapter}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/scheduler.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-scheduler
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-scheduler}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-scraper
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-scraper}
+subjects: [{kind: ServiceAccount, name: headroom-scraper, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-serving
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-serving}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/vpa.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-vpa
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-vpa}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/account.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-lease
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [headroom], verbs: [get, patch]}
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-scraper-token
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [headroom-scraper], verbs: [create]}
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-certificate
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+# RBAC cannot limit `create` to one name, which is a reason to give Headroom a namespace of its own.
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
+- {apiGroups: [""], resources: [secrets], resourceNames: [headroom-tls], verbs: [list, watch, patch]}
+---
+# Source: headroom/templates/rbac/account.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-lease
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/scraper.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-scraper-token
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-scraper-token}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/serving.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-certificate
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-certificate}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/serving.yaml
+# Which certificates the API server wants it to believe.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-authentication-reader
+  namespace: kube-system
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: headroom
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  selector: {app.kubernetes.io/name: headroom}
+  ports:
+  - {name: http, port: 8480, targetPort: http, protocol: TCP}
+  - {name: https, port: 443, targetPort: https, protocol: TCP}
+---
+# Source: headroom/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: headroom
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: headroom}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: headroom
+    spec:
+      serviceAccountName: headroom
+      schedulerName: default-scheduler
+      enableServiceLinks: false
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: headroom}
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: headroom}
+      containers:
+      - name: headroom
+        image: "headroom:0.1.0"
+        imagePullPolicy: IfNotPresent
+        args:
+        - run
+        - --components=metrics-adapter,hpa,vpa,scheduler,insight
+        - --http-address=:8480
+        - --leader-elect-namespace=kube-system
+        - --log-level=info
+        - --log-format=text
+        - --https-address=:10250
+        - --service=kube-system/headroom
+        - --stock-hpas=auto
+        - --vpa-apply=auto
+        - --scheduler-name=headroom
+        - --resource-metrics=auto
+        - --kubelet-service-account=kube-system/headroom-scraper
+        ports:
+        - {name: http, containerPort: 8480, protocol: TCP}
+        - {name: https, containerPort: 10250, protocol: TCP}
+        # One loop answers these, and in the largest clusters it can be busy for seconds.
+        livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 15, timeoutSeconds: 10, failureThreshold: 6}
+        readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 10}
+        # The API server goes on calling until it has seen the endpoint go.
+        lifecycle: {preStop: {sleep: {seconds: 5}}}
+        terminationMessagePolicy: FallbackToLogsOnError
+        resources:
+          limits:
+            memory: 1536Mi
+          requests:
+            cpu: 100m
+            memory: 256Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+---
+# Source: headroom/templates/insight-api.yaml
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1alpha1.insight.headroom.dev
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  group: insight.headroom.dev
+  version: v1alpha1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {namespace: "kube-system", name: headroom, port: 443}
+---
+# Source: headroom/templates/metrics-apis/custom.yaml
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1beta2.custom.metrics.k8s.io
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  group: custom.metrics.k8s.io
+  version: v1beta2
+  groupPriorityMinimum: 100
+  versionPriority: 200
+  service: {namespace: "kube-system", name: headroom, port: 443}
+---
+# Source: headroom/templates/metrics-apis/custom.yaml
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1beta1.custom.metrics.k8s.io
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  group: custom.metrics.k8s.io
+  version: v1beta1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {namespace: "kube-system", name: headroom, port: 443}
+---
+# Source: headroom/templates/metrics-apis/external.yaml
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1beta1.external.metrics.k8s.io
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  group: external.metrics.k8s.io
+  version: v1beta1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {namespace: "kube-system", name: headroom, port: 443}
+---
+# Source: headroom/templates/metrics-apis/resource.yaml
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1beta1.metrics.k8s.io
+  labels: {app.kubernetes.io/name: headroom}
+spec:
+  group: metrics.k8s.io
+  version: v1beta1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {namespace: "kube-system", name: headroom, port: 443}
+---
+# Source: headroom/templates/webhook.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: headroom
+  labels: {app.kubernetes.io/name: headroom}
+webhooks:
+- name: pods.headroom.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {namespace: "kube-system", name: headroom, port: 443, path: /mutate-pods}
+  rules:
+  - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
+  # Headroom's own pods never wait for Headroom. While it is down, others are admitted as they are written.
+  objectSelector:
+    matchExpressions: [{key: app.kubernetes.io/name, operator: NotIn, values: [headroom]}]
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  # For the sidecars that a later webhook injects.
+  reinvocationPolicy: IfNeeded
+  sideEffects: None

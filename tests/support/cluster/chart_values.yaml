@@ -1,0 +1,6 @@
+# Testbed's install, with everything on. `./dev manifests` renders it into chart.yaml.
+hpa: {mode: auto}
+vpa: {mode: apply}
+metricsAdapter:
+  serve: {resource: true, custom: true, external: true}
+crds: {headroom: false}

@@ -39,6 +39,9 @@ metricsAdapter:
   resourceMetrics: auto
   forward: []        # Other adapters, as --forward-metrics takes them.
 
+colocation:
+  enabled: false  # Run it, with a webhook. It lends nothing until its ConfigMap says so: see docs/colocation.md.
+
 insight:
   enabled: true         # The dashboard, alerts, and the cluster's figures as Prometheus metrics. It changes no workload.
   api: true             # Headroom's own APIService, which `headroom explain` and `headroom status` ask.

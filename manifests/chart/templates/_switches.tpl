@@ -14,6 +14,7 @@
   {{- if include "headroom.hpa" . }}{{ $chosen = append $chosen "hpa" }}{{ end }}
   {{- if include "headroom.vpa" . }}{{ $chosen = append $chosen "vpa" }}{{ end }}
   {{- if .Values.scheduler.enabled }}{{ $chosen = append $chosen "scheduler" }}{{ end }}
+  {{- if .Values.colocation.enabled }}{{ $chosen = append $chosen "colocation" }}{{ end }}
   {{- if .Values.insight.enabled }}{{ $chosen = append $chosen "insight" }}{{ end }}
   {{- join "," $chosen | required "every component is off; turn one on, such as with hpa.mode=observe" }}
 {{- end }}
@@ -37,7 +38,7 @@
 
 {{- define "headroom.insightApi" }}{{ if and .Values.insight.enabled .Values.insight.api }}true{{ end }}{{ end }}
 
-{{- define "headroom.webhook" }}{{ if eq .Values.vpa.mode "apply" }}true{{ end }}{{ end }}
+{{- define "headroom.webhook" }}{{ if or (eq .Values.vpa.mode "apply") .Values.colocation.enabled }}true{{ end }}{{ end }}
 
 {{/* The names of those that the chart registers, with commas. */}}
 {{- define "headroom.apiServices" }}

@@ -417,7 +417,7 @@ spec:
         imagePullPolicy: IfNotPresent
         args:
         - run
-        - --components=metrics-adapter,hpa,vpa,scheduler,insight
+        - --components=metrics-adapter,hpa,vpa,scheduler,colocation,insight
         - --http-address=:8480
         - --leader-elect-namespace=kube-system
         - --log-level=info

@@ -3,4 +3,5 @@ hpa: {mode: auto}
 vpa: {mode: apply}
 metricsAdapter:
   serve: {resource: true, custom: true, external: true}
+colocation: {enabled: true}
 crds: {headroom: false}

@@ -6,7 +6,7 @@
 
 {{- /* These components answer on that port even if nothing is registered for them. */}}
 {{- $servesApis := or (include "headroom.adapter" .) .Values.insight.enabled }}
-{{- $servesWebhook := include "headroom.vpa" . }}
+{{- $servesWebhook := or (include "headroom.vpa" .) .Values.colocation.enabled }}
 {{ include "headroom.clusterRole" (list $ "serving") }}
 {{- if $servesWebhook }}
 - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}

@@ -11,7 +11,7 @@ constexpr float kStoredUnit = 1.F / 2048;
 constexpr int kDaysOfErrorsNeeded = 3;  // Today's among them.
 
 // Beyond the worst error so far.
-constexpr float kMargin = 0.4F;
+constexpr float kMargin = 0.35F;
 
 // An episode that lasts four hours is the new normal, and widens the band.
 constexpr int kLongestEpisode = 48;

@@ -6,22 +6,19 @@
 namespace headroom::insight {
 namespace {
 
-constexpr Duration kHalfDay = 12h;
 constexpr float kLeastShare = 0.1F;
 constexpr float kLeastBytes = 32 << 20;
 
 // Of the whole climb: more in one span is a step, and less in the last two is a cache that has filled.
 constexpr float kLargestRise = 0.5F;
 constexpr float kLeastLateRise = 0.2F;
-
-int32_t span_at(Time time, Duration length) {
-  return static_cast<int32_t>(time.time_since_epoch() / length);
-}
+constexpr float kLargestDip = 0.05F;
 
 }  // namespace
 
 void Growth::Floors::add(int32_t present_span, float bytes) {
   const auto passed = std::clamp<ptrdiff_t>(present_span - span, 0, std::ssize(of_span));
+  for (const float leaving : std::span(of_span).first(passed)) highest_past = std::max(highest_past, leaving);
   std::fill(std::shift_left(of_span.begin(), of_span.end(), passed), of_span.end(), 0.F);
   span = std::max(span, present_span);
   float& floor = of_span.back();
@@ -32,8 +29,10 @@ std::optional<Growth::Climb> Growth::Floors::climb(Duration length) const {
   const auto ended = std::span(of_span).first(of_span.size() - 1);
   const float whole = ended.back() - ended.front();
   if (ended.front() == 0 || whole < std::max(kLeastBytes, kLeastShare * ended.front())) return std::nullopt;
+  // Memory that follows the day's load climbs for hours too, but only to where it has been before.
+  if (ended.back() < highest_past * (1 + kLeastShare)) return std::nullopt;
   const auto breaks_the_climb = [&](float before, float after) {
-    return after <= before || after - before > kLargestRise * whole;
+    return before - after > kLargestDip * whole || after - before > kLargestRise * whole;
   };
   const bool steady = std::ranges::adjacent_find(ended, breaks_the_climb) == ended.end();
   const bool goes_on =
@@ -43,17 +42,15 @@ std::optional<Growth::Climb> Growth::Floors::climb(Duration length) const {
 }
 
 void Growth::see(Time now, double bytes) {
-  const int32_t hour = span_at(now, 1h);
-  if (hour > hours_.span) highest_past_ = std::max(highest_past_, hours_.of_span.front());
-  hours_.add(hour, static_cast<float>(bytes));
-  half_days_.add(span_at(now, kHalfDay), static_cast<float>(bytes));
+  for (size_t i = 0; i < kSpans.size(); ++i)
+    floors_[i].add(static_cast<int32_t>(now.time_since_epoch() / kSpans[i]), static_cast<float>(bytes));
 }
 
-// Memory that follows the day's load climbs for hours too, but only to where it has been before.
 std::optional<Growth::Climb> Growth::climb() const {
-  if (const std::optional<Climb> slow = half_days_.climb(kHalfDay)) return slow;
-  const std::optional<Climb> fast = hours_.climb(1h);
-  return fast && fast->to > highest_past_ * (1 + kLeastShare) ? fast : std::nullopt;
+  for (size_t i = 0; i < kSpans.size(); ++i) {
+    if (const std::optional<Climb> found = floors_[i].climb(kSpans[i])) return found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace headroom::insight

@@ -24,14 +24,15 @@ class Growth {
   struct Floors {
     std::array<float, 7> of_span{};  // Oldest first, and last the span that has not ended. 0 is not known.
     int32_t span = 0;
+    float highest_past = 0;  // Of those that have left.
 
     void add(int32_t present_span, float bytes);
     std::optional<Climb> climb(Duration length) const;
   };
 
-  Floors hours_;
-  Floors half_days_;
-  float highest_past_ = 0;  // Of the floors that have left `hours_`.
+  static constexpr std::array<Duration, 3> kSpans{12h, 3h, 1h};
+
+  std::array<Floors, kSpans.size()> floors_;
 };
 
 }  // namespace headroom::insight

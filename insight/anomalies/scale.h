@@ -11,7 +11,7 @@ namespace headroom::insight {
 class LogScale {
  public:
   explicit LogScale(vpa::Resource resource)
-      : slight_(resource == vpa::Resource::Cpu ? 0.1F : 128.F * (1 << 20)) {}
+      : slight_(resource == vpa::Resource::Cpu ? 0.05F : 64.F * (1 << 20)) {}
 
   float level_of(double amount) const { return static_cast<float>(std::log1p(amount / slight_)); }
   double amount_at(float level) const { return std::fmax(std::expm1(level), 0.F) * slight_; }

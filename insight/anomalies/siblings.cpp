@@ -1,14 +1,13 @@
 #include "insight/anomalies/siblings.h"
 
 #include <algorithm>
-#include <numbers>
 
 #include "forecast/numbers.h"
 
 namespace headroom::insight {
 namespace {
 
-constexpr float kLeastTolerance = std::numbers::ln2_v<float>;  // Twice, or half.
+constexpr float kLeastTolerance = 0.5F;  // On the log scale: two thirds more, or two fifths less.
 constexpr float kMedianDeviations = 4;
 constexpr int kLastingSteps = 4;
 

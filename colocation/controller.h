@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 
@@ -18,11 +19,15 @@ class Controller {
   Controller& operator=(const Controller&) = delete;
   ~Controller();
 
-  // Until the first call it only learns.
+  // Until the first call it does nothing.
   void configure(const Config& config);
 
   // Null for a node that has not been judged. Valid until the loop runs again.
   const NodeView* view_of(const std::string& node) const;
+
+  // The cores that a pod of its workload usually takes in each hour of the day, in UTC. It needs a day of
+  // history.
+  std::optional<std::array<float, 24>> usual_day(const kube::Pod& pod) const;
 
  private:
   class Lender;

@@ -6,6 +6,7 @@
 #include "base/loop.h"
 #include "base/telemetry.h"
 #include "colocation/actions.h"
+#include "colocation/options.h"
 #include "kube/events.h"
 #include "metrics-adapter/survey.h"
 #include "scheduler/placement/fit.h"
@@ -25,11 +26,6 @@ struct World {
 
   // Empty where no autoscaler runs in this process.
   std::function<std::vector<placement::Replicas>()> coming_replicas;
-};
-
-struct Options {
-  bool forecasts = true;      // Without them, it goes by present usage alone.
-  Duration cool_down = 5min;  // For which a node lends nothing after an eviction.
 };
 
 }  // namespace headroom::colocation

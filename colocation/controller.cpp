@@ -1,0 +1,177 @@
+#include "colocation/controller.h"
+
+#include <algorithm>
+
+#include "base/wording.h"
+#include "colocation/archive.h"
+#include "colocation/census.h"
+#include "colocation/publisher.h"
+#include "kube/objects/load.h"
+
+namespace headroom::colocation {
+namespace {
+
+bool takes_part(State state) {
+  return state != State::Off && state != State::Unfit && state != State::Unmeasured;
+}
+
+}  // namespace
+
+class Controller::Lender {
+ public:
+  Lender(World world, Options options) : context_(std::move(world), options) {
+    context_.survey.observe([this] { sync(); });
+    context_.cluster.nodes.observe([this](const Publisher::NodePtr& before, const Publisher::NodePtr& after) {
+      if (after) return;
+      records_.erase(before->meta.key.name);
+      publisher_.forget(before->meta.key.name);
+    });
+    context_.telemetry.before_scrape([this] { publish_metrics(); });
+  }
+
+  void configure(const Config& config) {
+    if (std::exchange(config_, config) != config && surveyed_)
+      soon_ = context_.loop.after(0s, [this] { sync(); });
+  }
+
+  const NodeView* view_of(const std::string& node) const {
+    const auto found = records_.find(node);
+    return found == records_.end() ? nullptr : &found->second.view;
+  }
+
+  const Workloads& workloads() const { return workloads_; }
+
+ private:
+  struct Record {
+    NodeView view;
+    Caution caution;
+    bool took_part = false;
+  };
+
+  void sync() {
+    surveyed_ = true;
+    if (!config_) return;
+    evictor_.forget_old();
+    census_.measure();
+    if (config_->enabled && context_.forecasts) look_ahead();
+    refuge_ = find_refuge();
+    for (const auto& [key, node] : context_.cluster.nodes.all()) judge(key.name);
+  }
+
+  void look_ahead() {
+    archive_.sync();
+    workloads_.learn(context_.loop.now());
+    if (!context_.coming_replicas) return;
+    for (const placement::Replicas& replicas : context_.coming_replicas()) census_.expect(replicas);
+  }
+
+  Census::Refuge find_refuge() const {
+    Census::Refuge refuge;
+    for (const auto& [name, record] : records_) {
+      const NodeView& view = record.view;
+      if (!view.lent) continue;
+      const double threshold = kube::load_of(*context_.cluster.nodes.find({"", name})->allocatable).cores *
+                               config_->eviction_threshold.cores;
+      refuge.listed = std::max(refuge.listed, view.lent->cores - view.borrowed.cores);
+      refuge.idle = std::max(refuge.idle, threshold - view.online.cores - view.offline.cores);
+    }
+    return refuge;
+  }
+
+  void judge(const std::string& name) {
+    const Publisher::NodePtr node = context_.cluster.nodes.find({"", name});
+    if (!node) return;
+    Record& record =
+        records_.try_emplace(name, Record{.took_part = lent_by(*node).has_value()}).first->second;
+    Decision decision = decide(*config_, context_.cool_down, *node, census_.occupancy_of(*node, refuge_),
+                               record.caution, context_.loop.now());
+    record.view = std::move(decision.view);
+    record.caution = decision.caution;
+    // A process that has just started may only lack metrics of its own yet.
+    const bool warming_up = record.view.state == State::Unmeasured && context_.loop.uptime() < warm_at_;
+    if (warming_up) return;
+    const bool took_part = std::exchange(record.took_part, takes_part(record.view.state));
+    if (!context_.leading()) {
+      publisher_.forget(name);
+      return;
+    }
+    if (took_part != record.took_part && (record.view.state != State::Hot || took_part))
+      tell(*node, record.took_part ? "LendingStarted" : "LendingStopped", record.view.why);
+    publisher_.want(node, record.view.lent);
+    evict(*node, record.view, decision.victims);
+  }
+
+  void evict(const kube::Node& node, const NodeView& view, const std::vector<Guest>& victims) {
+    if (victims.empty()) return;
+    tell(node, view.state == State::Hot ? "Reclaiming" : "ReclaimingAhead",
+         fmt::format("evicting {}: {}", counted(std::ssize(victims), "offline pod"), view.why));
+    for (const Guest& victim : victims) {
+      census_.note_eviction(victim, refuge_);
+      evictor_.evict(victim.pod, view);
+    }
+  }
+
+  void tell(const kube::Node& node, std::string reason, std::string message) const {
+    context_.events.record(kube::kNodes, node.meta,
+                           {kube::Event::Type::Normal, std::move(reason), std::move(message)});
+  }
+
+  void publish_metrics() const {
+    std::map<State, double> counts;
+    Load lent;
+    Load borrowed;
+    for (const auto& [name, record] : records_) {
+      ++counts[record.view.state];
+      lent += record.view.lent.value_or(record.view.borrowed);
+      borrowed += record.view.borrowed;
+    }
+    for (const auto& [state, count] : counts) nodes_({{"state", std::string(name_of(state))}}, count);
+    lent_cores_({}, lent.cores);
+    lent_bytes_({}, lent.bytes);
+    borrowed_cores_({}, borrowed.cores);
+    borrowed_bytes_({}, borrowed.bytes);
+  }
+
+  Context context_;
+  std::optional<Config> config_;
+  Workloads workloads_{context_.cluster};
+  Archive archive_{context_, workloads_};
+  Publisher publisher_{context_};
+  Evictor evictor_{context_, [this](const std::string& node) { judge(node); }};
+  Census census_{context_, workloads_, evictor_};
+  Census::Refuge refuge_;
+  std::map<std::string, Record> records_;
+  Duration warm_at_ = context_.loop.uptime() + metrics::Survey::kFreshFor;
+  bool surveyed_ = false;
+  Handle soon_;
+
+  Telemetry::Gauge nodes_ =
+      context_.telemetry.gauge("headroom_colocation_nodes", "Nodes, by their state of lending.");
+  Telemetry::Gauge lent_cores_ =
+      context_.telemetry.gauge("headroom_colocation_lent_cores", "CPU that is borrowed or on offer.");
+  Telemetry::Gauge lent_bytes_ =
+      context_.telemetry.gauge("headroom_colocation_lent_bytes", "Memory that is borrowed or on offer.");
+  Telemetry::Gauge borrowed_cores_ =
+      context_.telemetry.gauge("headroom_colocation_borrowed_cores", "Lent CPU that pods on nodes request.");
+  Telemetry::Gauge borrowed_bytes_ = context_.telemetry.gauge("headroom_colocation_borrowed_bytes",
+                                                              "Lent memory that pods on nodes request.");
+};
+
+Controller::Controller(World world, Options options)
+    : lender_(std::make_unique<Lender>(std::move(world), options)) {}
+
+Controller::~Controller() = default;
+
+void Controller::configure(const Config& config) {
+  lender_->configure(config);
+}
+
+std::optional<std::array<float, 24>> Controller::usual_day(const kube::Pod& pod) const {
+  return lender_->workloads().usual_day(pod);
+}
+
+const NodeView* Controller::view_of(const std::string& node) const {
+  return lender_->view_of(node);
+}
+
+}  // namespace headroom::colocation

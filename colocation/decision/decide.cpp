@@ -1,0 +1,223 @@
+#include "colocation/decision/decide.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/wording.h"
+#include "colocation/decision/loads.h"
+#include "kube/objects/lending.h"
+#include "kube/objects/load.h"
+
+namespace headroom::colocation {
+namespace {
+
+using Part = double Load::*;
+
+// These are shares of a node's allocatable amounts.
+constexpr double kWideningStep = 0.05;
+constexpr double kMostWidening = 0.2;
+constexpr double kNegligibleRelief = 0.002;
+constexpr Load kWorthAWrite{0.05, 0.025};
+
+constexpr Duration kWideningHalfLife = 1h;
+constexpr Load kGrain{0.001, 1 << 20};
+constexpr Load kRoundingError{1e-6, 0.5};
+
+std::string_view resource_name(Part part) {
+  return part == &Load::cores ? "CPU" : "memory";
+}
+
+// The resource of which the predicate holds, or null. Memory is named first, as the graver.
+template <class Predicate>
+Part part_where(Predicate holds) {
+  for (const Part part : {&Load::bytes, &Load::cores}) {
+    if (holds(part)) return part;
+  }
+  return nullptr;
+}
+
+std::string unfitness_of(const kube::Node& node) {
+  if (node.meta.deleting) return "it is being deleted";
+  if (node.cordoned) return "it is cordoned";
+  if (node.traits->condition_taints.empty()) return "";
+  const std::string& taint = node.traits->condition_taints.front().key;
+  std::string trouble = taint.substr(taint.find('/') + 1);
+  std::ranges::replace(trouble, '-', ' ');
+  if (trouble.ends_with("pressure")) return "it is under " + trouble;
+  return trouble.starts_with("network") ? "its network is unavailable" : "it is " + trouble;
+}
+
+class Judgement {
+ public:
+  Judgement(const Config& config, Duration cool_down, const kube::Node& node, const Occupancy& occupancy,
+            const Caution& caution, Time now)
+      : config_(config), cool_down_(cool_down), node_(node), use_(occupancy), now_(now) {
+    decision_.caution = caution;
+    decision_.view = {.borrowed = use_.borrowed,
+                      .online = use_.online,
+                      .offline = use_.offline,
+                      .expected = use_.later,
+                      .margin = config.safety_margin + widening()};
+  }
+
+  Decision decide() && {
+    const bool selected = config_.enabled && config_.nodes.matches(*node_.meta.labels);
+    // Borrowers that remain after lending has ended are still kept from harming their node.
+    const bool watched = use_.measured && (selected || use_.borrowed != Load());
+    const std::string unfitness = unfitness_of(node_);
+    if (watched && (relieve(selected) || (selected && drain()))) return std::move(decision_);
+
+    if (!selected) {
+      conclude(State::Off,
+               config_.enabled ? "it is not among the selected nodes" : "colocation is not enabled");
+    } else if (!unfitness.empty()) {
+      conclude(State::Unfit, unfitness);
+    } else if (!use_.measured) {
+      conclude(State::Unmeasured, "it has no fresh metrics");
+    } else if (const Time until = decision_.caution.last_eviction + cool_down_; now_ < until) {
+      conclude(State::CoolingDown, "after an eviction it lends nothing until " + format_time(until));
+    } else {
+      lend();
+    }
+    return std::move(decision_);
+  }
+
+ private:
+  Load of_node(Load shares) const { return product_of(shares, size_); }
+
+  std::string share_text(Load amount, Part part) const {
+    return percent(size_.*part > 0 ? amount.*part / size_.*part : 0);
+  }
+
+  Load widening() const {
+    const Duration calm = std::max(now_ - decision_.caution.last_hot, Duration::zero());
+    return decision_.caution.widening * std::exp2(-to_seconds(calm) / to_seconds(kWideningHalfLife));
+  }
+
+  void conclude(State state, std::string why) {
+    decision_.view.state = state;
+    decision_.view.why = std::move(why);
+  }
+
+  Part past_threshold(Load total) const {
+    return part_where([&](Part part) { return total.*part > of_node(config_.eviction_threshold).*part; });
+  }
+
+  // It frees more than the threshold needs, so that the next ripple does not cross it again.
+  void evict_from(Load total, bool only_borrowers) {
+    const Load threshold = of_node(config_.eviction_threshold);
+    Load excess = total - threshold + of_node(config_.safety_margin * 0.5);
+    for (const Part part : kLoadParts) {
+      if (total.*part <= threshold.*part) excess.*part = 0;
+    }
+    std::vector<Guest> guests = use_.guests;
+    std::erase_if(guests, [&](const Guest& guest) { return only_borrowers && !guest.borrows; });
+    decision_.victims = choose_victims(std::move(guests), excess, size_ * kNegligibleRelief);
+    if (!decision_.victims.empty()) decision_.caution.last_eviction = now_;
+  }
+
+  bool relieve(bool selected) {
+    const Load total = use_.online + use_.offline;
+    const Part hot = past_threshold(total);
+    if (hot == nullptr) return false;
+    conclude(State::Hot,
+             fmt::format("{} of its {} is in use, which is past the threshold of {}", share_text(total, hot),
+                         resource_name(hot), percent(config_.eviction_threshold.*hot)));
+    evict_from(total - use_.leaving, !selected);
+    Caution& caution = decision_.caution;
+    if (!decision_.victims.empty() && now_ >= caution.last_hot + cool_down_) {
+      caution.widening = widening();
+      caution.widening.*hot = std::min(caution.widening.*hot + kWideningStep, kMostWidening);
+      caution.last_hot = now_;
+    }
+    return true;
+  }
+
+  bool drain() {
+    const Load total = use_.soon + use_.offline - use_.leaving;
+    const Part short_of = past_threshold(total);
+    if (short_of == nullptr) return false;
+    evict_from(total, true);
+    if (decision_.victims.empty()) return false;
+    conclude(State::Draining,
+             fmt::format("online use of its {} is forecast to rise from {} to {}, and offline pods use {}",
+                         resource_name(short_of), share_text(use_.online, short_of),
+                         share_text(use_.soon, short_of), share_text(use_.offline, short_of)));
+    return true;
+  }
+
+  // What is borrowed, and the requests that would fill the room that is left. It is less where there is none.
+  Load affordable() const {
+    const Load room = of_node(config_.eviction_threshold - decision_.view.margin) - use_.later - use_.settled;
+    Load amount;
+    for (const Part part : kLoadParts) {
+      const double exact = std::min(use_.borrowed.*part + (room.*part / use_.appetite.*part), most_.*part);
+      amount.*part = std::floor((exact + kRoundingError.*part) / kGrain.*part) * kGrain.*part;
+    }
+    return amount;
+  }
+
+  // A kubelet that restarts fails running pods that do not fit what its node lists, but overlooks a resource
+  // that is not listed at all. So a node lists at least what is borrowed, or nothing.
+  std::optional<Load> listing_for(Load amount) const {
+    const std::optional<Load> listed = lent_by(node_);
+    const Load step = of_node(kWorthAWrite);
+    const auto at_most = [](Load a, Load b, Part part) { return a.*part <= b.*part + kRoundingError.*part; };
+    const auto outdated = [&](Part part) {
+      const bool reached_limit = amount.*part + kGrain.*part > most_.*part && !at_most(amount, *listed, part);
+      return !at_most(use_.borrowed, *listed, part) || !at_most(*listed, most_, part) || reached_limit ||
+             std::abs(amount.*part - (*listed).*part) >= step.*part;
+    };
+    if (listed && part_where(outdated) == nullptr) return listed;
+    const auto too_little = [&](Part part) {
+      const bool worth_opening =
+          amount.*part - use_.borrowed.*part >= step.*part || amount.*part + kGrain.*part > most_.*part;
+      return listed ? !at_most(use_.borrowed, amount, part)
+                    : at_most(amount, use_.borrowed, part) || !worth_opening;
+    };
+    return part_where(too_little) == nullptr ? std::optional(amount) : std::nullopt;
+  }
+
+  void lend() {
+    const Load amount = affordable();
+    const std::optional<Load>& lent = decision_.view.lent = listing_for(amount);
+    const Load free = lent.value_or(amount) - use_.borrowed;
+    const Part scarcer = free.cores * size_.bytes <= free.bytes * size_.cores ? &Load::cores : &Load::bytes;
+    const bool open = lent && free.*scarcer > kRoundingError.*scarcer;
+    const Part limiting = open ? &Load::cores : scarcer;
+    conclude(
+        open ? State::Lending : State::Full,
+        amount.*limiting + kGrain.*limiting > most_.*limiting
+            ? fmt::format("it lends all the {} that the oversold ratio of {:g} allows",
+                          resource_name(limiting), config_.oversold_ratio.*limiting)
+            : fmt::format(
+                  "online use of its {} may reach {}, offline pods take {}, and it lends up to {} in all",
+                  resource_name(limiting), share_text(use_.later, limiting),
+                  share_text(use_.settled, limiting),
+                  percent((config_.eviction_threshold - decision_.view.margin).*limiting)));
+  }
+
+  const Config& config_;
+  Duration cool_down_;
+  const kube::Node& node_;
+  const Occupancy& use_;
+  Time now_;
+  Load size_ = kube::load_of(*node_.allocatable);
+  Load most_ = of_node(config_.oversold_ratio - Load{1, 1});
+  Decision decision_;
+};
+
+}  // namespace
+
+std::optional<Load> lent_by(const kube::Node& node) {
+  if (!node.allocatable->contains(kube::kLentCpu) && !node.allocatable->contains(kube::kLentMemory))
+    return std::nullopt;
+  return kube::lent_load_of(*node.allocatable);
+}
+
+Decision decide(const Config& config, Duration cool_down, const kube::Node& node, const Occupancy& occupancy,
+                const Caution& caution, Time now) {
+  return Judgement(config, cool_down, node, occupancy, caution, now).decide();
+}
+
+}  // namespace headroom::colocation

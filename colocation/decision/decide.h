@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "colocation/config.h"
+#include "colocation/decision/victims.h"
+#include "colocation/node_view.h"
+#include "kube/objects/node.h"
+
+namespace headroom::colocation {
+
+// What a node's pods use, and are expected to.
+struct Occupancy {
+  bool measured = false;  // If not, only `borrowed` is known.
+  Load borrowed;
+
+  Load online;  // Used by all but offline pods, the system included.
+  Load soon;    // What that will likely reach before pods that are evicted now could be gone.
+  Load later;   // What it may reach while pods that start now would still run.
+
+  Load offline;         // Used by offline pods.
+  Load leaving;         // The part of those that are terminating, or whose eviction is on its way.
+  Load settled;         // What the rest will use once they have all started.
+  Load appetite{1, 1};  // What a borrower uses for each unit that it requests.
+
+  std::vector<Guest> guests;
+};
+
+// What a node remembers of its evictions.
+struct Caution {
+  Load widening;  // Of the margin, as it was at `last_hot`.
+  Time last_hot;
+  Time last_eviction;
+};
+
+struct Decision {
+  NodeView view;
+  std::vector<Guest> victims;
+  Caution caution;
+};
+
+// What the node lists now.
+std::optional<Load> lent_by(const kube::Node& node);
+
+// For a change too small to be worth a write, the decision repeats what the node lists.
+Decision decide(const Config& config, Duration cool_down, const kube::Node& node, const Occupancy& occupancy,
+                const Caution& caution, Time now);
+
+}  // namespace headroom::colocation

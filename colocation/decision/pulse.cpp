@@ -1,0 +1,35 @@
+#include "colocation/decision/pulse.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headroom::colocation {
+namespace {
+
+constexpr Duration kPeakHalfLife = 3min;
+constexpr Duration kLeastSpacing = 25s;  // Between closer samples, a slope is mostly noise.
+constexpr Duration kLongestClimb = 2min;
+
+}  // namespace
+
+void Pulse::observe(Time time, Load usage) {
+  if (time <= last_) return;
+  const double kept = std::exp2(-to_seconds(time - std::exchange(last_, time)) / to_seconds(kPeakHalfLife));
+  for (const auto part : kLoadParts)
+    peak_.*part = usage.*part + (kept * std::max(peak_.*part - usage.*part, 0.0));
+  if (time - spaced_[0].time >= kLeastSpacing) spaced_ = {Sample{time, usage}, spaced_[0], spaced_[1]};
+}
+
+Load Pulse::climb(Duration lead) const {
+  if (spaced_.back().time == Time()) return {};
+  const auto slope_before = [&](size_t i) {
+    return (spaced_[i].usage - spaced_[i + 1].usage) *
+           (1 / to_seconds(spaced_[i].time - spaced_[i + 1].time));
+  };
+  Load slope;
+  for (const auto part : kLoadParts)
+    slope.*part = std::max(std::min(slope_before(0).*part, slope_before(1).*part), 0.0);
+  return slope * to_seconds(std::min(lead, kLongestClimb));
+}
+
+}  // namespace headroom::colocation

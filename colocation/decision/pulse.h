@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+
+#include "base/load.h"
+#include "base/time.h"
+
+namespace headroom::colocation {
+
+// The last few minutes of a node's online usage.
+class Pulse {
+ public:
+  // A sample that is no later than the last is ignored.
+  void observe(Time time, Load usage);
+
+  // The highest of late, which fades toward the present usage.
+  Load recent_peak() const { return peak_; }
+
+  // What a steady climb will add within that time. A single step is no climb.
+  Load climb(Duration lead) const;
+
+ private:
+  struct Sample {
+    Time time;
+    Load usage;
+  };
+
+  Time last_;
+  Load peak_;
+  std::array<Sample, 3> spaced_;  // The newest first.
+};
+
+}  // namespace headroom::colocation

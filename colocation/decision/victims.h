@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "base/load.h"
+#include "kube/objects/pod.h"
+
+namespace headroom::colocation {
+
+// An offline pod that could be evicted.
+struct Guest {
+  kube::PodPtr pod;
+  Load relief;          // What its node would gain.
+  double work = 0;      // What would be lost, in core-seconds.
+  bool borrows = true;  // Or else it runs on native requests.
+};
+
+// Those whose going frees `excess`, or as much of it as can be freed. Borrowers go before others, and no
+// priority is touched if lower ones suffice. Within that, they are the fewest, and then those that lose the
+// least work. None is chosen whose relief is below `negligible`.
+std::vector<Guest> choose_victims(std::vector<Guest> guests, Load excess, Load negligible);
+
+}  // namespace headroom::colocation

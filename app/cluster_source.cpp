@@ -3,8 +3,9 @@
 #include <array>
 #include <set>
 
+#include "app/remote.h"
 #include "app/run/preflight.h"
-#include "base/real_loop.h"
+#include "app/workload_name.h"
 #include "scheduler/config.h"
 #include "simulator/cluster_copy.h"
 
@@ -13,64 +14,28 @@ namespace {
 
 using simulator::ClusterCopy;
 
-Result<std::pair<std::string, std::string>> parse_subject(const std::string& text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kKinds{
-      {{"Pod", "po"},
-       {"Deployment", "deploy"},
-       {"StatefulSet", "sts"},
-       {"ReplicaSet", "rs"},
-       {"ReplicationController", "rc"}}};
-  const std::vector<std::string_view> parts = split(text, '/');
-  const std::string given = lowercase(split(parts.front(), '.').front());
-  for (const auto& [kind, abbreviation] : kKinds) {
-    const bool is_it = given == lowercase(kind) || given == lowercase(kind) + "s" || given == abbreviation;
-    if (is_it && parts.size() == 2 && !parts[1].empty())
-      return std::pair(std::string(kind), std::string(parts[1]));
-  }
-  return fail("{} is not pod/NAME, deployment/NAME, statefulset/NAME, replicaset/NAME or rc/NAME",
-              quote(text));
-}
-
 // One object that cannot be read does not stop the rest.
-std::string add_page(ClusterCopy& copy, const kube::ApiResource& kind, JsonView page) {
-  for (const JsonView item : page["items"].items()) {
-    const kube::ObjectKey key = kube::decode_key(item);
-    const simulator::Document document{
-        .id = {kind.api_version(), kind.kind, key.name}, .ns = key.ns, .json = item.as_root()};
-    if (const Result<> added = try_decode([&] { copy.add(kind, document); }); !added)
-      copy.notes.push_back(fmt::format("skipped {} {}: {}", kind.kind, key.text(), added.error().message));
-  }
-  return page["metadata"]["continue"].string();
-}
-
-Result<> list_into(ClusterCopy& copy, const kube::ApiResource& kind, RealLoop& loop, kube::Client& client) {
-  std::string continuation;
-  do {
-    const std::string path = http::with_query(kind.path(), {{"limit", "500"}, {"continue", continuation}});
-    const auto body =
-        wait_for<std::string>(loop, [&](const auto& done) { client.send({.path = path}, done); });
-    const Result<std::string> next =
-        decode_reply(body, [&](JsonView page) { return add_page(copy, kind, page); });
-    if (!next) return fail(next.error());
-    continuation = *next;
-  } while (!continuation.empty());
-  return {};
+void add_item(ClusterCopy& copy, const kube::ApiResource& kind, JsonView item) {
+  const kube::ObjectKey key = kube::decode_key(item);
+  const simulator::Document document{
+      .id = {kind.api_version(), kind.kind, key.name}, .ns = key.ns, .json = item};
+  if (const Result<> added = try_decode([&] { copy.add(kind, document); }); !added)
+    copy.notes.push_back(fmt::format("skipped {} {}: {}", kind.kind, key.text(), added.error().message));
 }
 
 Result<> read_cluster(ClusterCopy& copy, const kube::ConfigSearch& search, Subject& subject) {
-  const Result<kube::ClientConfig> config = kube::find_config(search);
-  if (!config) return fail(config.error());
-  if (subject.key.ns.empty()) subject.key.ns = config->ns;
-  RealLoop loop;
-  Telemetry telemetry;
-  kube::Client client(loop, telemetry, *config);
+  const Result<std::unique_ptr<Remote>> opened = Remote::open(search);
+  if (!opened) return fail(opened.error());
+  Remote& remote = **opened;
+  if (subject.key.ns.empty()) subject.key.ns = remote.config().ns;
   std::vector<std::string> unseen;
   for (const kube::ApiResource& kind : copy.kinds()) {
-    const Result<> listed = list_into(copy, kind, loop, client);
+    const Result<> listed = remote.list(kind, "", [&](JsonView item) { add_item(copy, kind, item); });
     if (listed) continue;
     const bool is_needed = kind.kind == kube::kPods.kind || kind.kind == kube::kNodes.kind;
     if (is_needed || listed.error().http_status != http::kForbidden)
-      return fail(with_remedy(listed.error(), config->origin));
+      return fail(
+          Error{with_remedy(listed.error(), remote.config().origin).message, listed.error().http_status});
     unseen.push_back(kind.plural);
   }
   if (!unseen.empty())
@@ -104,15 +69,31 @@ Result<> read_files(ClusterCopy& copy, const std::vector<std::string>& paths, Su
 
 }  // namespace
 
+bool can_be_placed(const std::string& kind) {
+  constexpr std::array<std::string_view, 5> kKinds{"Pod", "Deployment", "StatefulSet", "ReplicaSet",
+                                                   "ReplicationController"};
+  return std::ranges::count(kKinds, kind) > 0;
+}
+
+Result<kube::Reference> parse_placeable(const std::string& text) {
+  Result<kube::Reference> named = parse_workload(text);
+  if (named && text.find('/') != std::string::npos && can_be_placed(named->kind)) return named;
+  return fail("{} is not pod/NAME, deployment/NAME, statefulset/NAME, replicaset/NAME or rc/NAME",
+              quote(text));
+}
+
 void add_scheduler_config_flag(Flags& flags, ClusterSource& source) {
   flags.text("--scheduler-config", source.scheduler_config, "FILE",
              "A KubeSchedulerConfiguration. Default: stock's defaults");
 }
 
-void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help) {
-  flags.add({"subject", "KIND/NAME", help}, [&subject](const std::string& text) {
-    return parse_subject(text).map(
-        [&](const auto& named) { std::tie(subject.kind, subject.key.name) = named; });
+void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help,
+                       Result<kube::Reference> (*parse)(const std::string&)) {
+  flags.add({"subject", "KIND/NAME", help}, [&subject, parse](const std::string& text) {
+    return parse(text).map([&](const kube::Reference& named) {
+      subject.kind = named.kind;
+      subject.key.name = named.name;
+    });
   });
   flags.name("-n,--namespace", subject.key.ns,
              "Default: the context's namespace, or the one in the manifests");

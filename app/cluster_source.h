@@ -29,8 +29,15 @@ struct Subject {
 
 void add_scheduler_config_flag(Flags& flags, ClusterSource& source);
 
+// Whether it is a pod, or a kind whose next replica can be foreseen.
+bool can_be_placed(const std::string& kind);
+
+// One of those.
+Result<kube::Reference> parse_placeable(const std::string& text);
+
 // The positional argument, -n, and all of the source.
-void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help);
+void add_subject_flags(Flags& flags, Subject& subject, ClusterSource& source, const std::string& help,
+                       Result<kube::Reference> (*parse)(const std::string&) = parse_placeable);
 
 // It only lists. What it could not see or had to assume goes to `errors`.
 Result<std::unique_ptr<simulator::ClusterCopy>> copy_cluster(const ClusterSource& source, Subject& subject,

@@ -1,164 +1,118 @@
-#include "app/cluster_source.h"
+#include <sstream>
+
 #include "app/command.h"
+#include "app/explain/inquiry.h"
+#include "app/explain/placement.h"
+#include "app/explain/text.h"
+#include "app/workload_name.h"
 #include "base/json_writer.h"
-#include "render/table.h"
-#include "scheduler/placement/explanation.h"
-#include "scheduler/placement/fit.h"
-#include "simulator/cluster_copy.h"
+#include "insight/workloads/documents.h"
 
 namespace headroom::app {
 namespace {
 
-using placement::Explanation;
-using placement::NodeVerdict;
-
 constexpr const char* kNotes =
-    R"(It shows each node's verdict and scores, and the smallest change that would let a pending pod fit. It works
-whichever scheduler owns the pod, and changes nothing. A pod that has a node is judged as if it were placed anew.
+    R"(For an HPA or an Autoscaler: each reading against its target, the pods left out, the forecast, what held the
+number, whether the replicas fit, and when it next changes. For a VPA: its advice, and what keeps pods from it. For
+a workload: all of those, and its pending pods. It asks the cluster's Headroom with your own credentials, and reads
+the objects if there is none to ask.
+
+For a pod: each node's verdict and scores, and the smallest change that would let it fit, whichever scheduler owns
+it. A pod that has a node is judged as if it were placed anew. Nothing is changed.
 
 Examples:
-  headroom explain pod/web-5d9c7-x2k4p -n shop
-  headroom explain deployment/web                  Its next replica
+  headroom explain deploy/web -n shop
+  headroom explain hpa/web -o json
+  headroom explain pod/web-5d9c7-x2k4p
+  headroom explain deploy/web --next-replica       Where it would go
   headroom explain pod/web -f nodes.yaml -f web.yaml)";
 
-constexpr size_t kMostRows = 20;
-
-struct Options {
+struct Options : PlacementForm {
   Subject subject;
   ClusterSource source;
-  bool json = false;
-  bool all_nodes = false;
+  bool next_replica = false;
+
+  bool asks_for_placement() const {
+    return next_replica || all_nodes || !source.manifests.empty() || !source.scheduler_config.empty();
+  }
 };
 
-std::vector<std::string> names_of(const std::vector<kube::PodPtr>& pods) {
-  std::vector<std::string> names;
-  std::ranges::transform(pods, std::back_inserter(names),
-                         [](const kube::PodPtr& pod) { return pod->meta.key.text(); });
-  return names;
+Result<kube::Reference> parse_anything(const std::string& text) {
+  Result<kube::Reference> named = parse_object(text);
+  if (named && text.find('/') != std::string::npos) return named;
+  return fail(
+      "{} is not pod/NAME, hpa/NAME, autoscaler/NAME, vpa/NAME, or a workload such as deploy/web or "
+      "Rollout/web",
+      quote(text));
 }
 
-std::string preemption_text(const Explanation& explanation) {
-  if (explanation.preempts_on.empty())
-    return explanation.why_no_preemption.empty()
-               ? ""
-               : fmt::format("Preemption: {}\n", explanation.why_no_preemption);
-  if (explanation.victims.empty())
-    return fmt::format("Pods that are leaving {} will make room for it.\n", explanation.preempts_on);
-  return fmt::format("It can preempt {} on {}{}.\n", join(names_of(explanation.victims), ", "),
-                     explanation.preempts_on,
-                     explanation.budget_violations > 0 ? ", which breaks a disruption budget" : "");
+Result<insight::Explanation> print_story(Options& options, std::ostream& out, std::ostream& errors) {
+  const auto remote = Remote::open(options.source.cluster);
+  if (!remote) return fail(remote.error());
+  kube::ObjectKey& key = options.subject.key;
+  if (key.ns.empty()) key.ns = (*remote)->config().ns;
+  Inquiry inquiry(**remote, errors);
+  Result<insight::Explanation> story = inquiry.explain({key.ns, options.subject.kind, key.name});
+  if (!story && story.error().http_status == http::kNotFound)
+    return fail("{}; choose another with -n", story.error().message);
+  if (story)
+    out << (options.json ? inquiry.json_of(encode(*story)) : explanation_text(*story, width_of(out)));
+  return story;
 }
 
-std::string table_of(std::vector<render::Row> rows, bool all_nodes) {
-  if (rows.size() == 1) return "";
-  const size_t left_out = all_nodes ? 0 : rows.size() - std::min(rows.size(), kMostRows + 1);
-  rows.resize(rows.size() - left_out);
-  return "\n" + render::to_table(rows) +
-         (left_out == 0 ? "" : fmt::format("and {} more; --all-nodes lists them\n", left_out));
-}
-
-std::string as_text(const Explanation& explanation, const std::string& title, bool all_nodes) {
-  std::vector<render::Row> fitting{{"NODE", "SCORE"}};
-  std::vector<render::Row> refused{{"NODE", "REFUSED BY", "REASON", "IT WOULD FIT IF YOU"}};
-  std::ranges::copy(explanation.score_names, std::back_inserter(fitting.front()));
-  for (const NodeVerdict& verdict : explanation.nodes) {
-    if (verdict.fits()) {
-      render::Row& row = fitting.emplace_back(render::Row{verdict.node, std::to_string(verdict.total)});
-      for (const int64_t score : verdict.scores) row.push_back(std::to_string(score));
-    } else {
-      refused.push_back(
-          {verdict.node, verdict.refused_by, join(verdict.reasons, ", "), join(verdict.changes, "; ")});
-    }
-  }
-  std::string text = explanation.chosen.empty()
-                         ? fmt::format("{} fits nowhere: {}\n", title, one_line(explanation.why_not))
-                         : fmt::format("{} fits on {} of {} nodes, and best on {}.\n", title,
-                                       fitting.size() - 1, explanation.nodes.size(), explanation.chosen);
-  if (explanation.chosen.empty() && !explanation.nodes.empty()) {
-    const NodeVerdict& closest = explanation.nodes.front();
-    text +=
-        one_line(fmt::format("The smallest change: for {}, {}.", closest.node, join(closest.changes, "; "))) +
-        "\n";
-  }
-  return text + preemption_text(explanation) + table_of(std::move(fitting), all_nodes) +
-         table_of(std::move(refused), all_nodes);
-}
-
-Json as_json(const Explanation& explanation, const kube::Pod& pod) {
-  Json json{{"namespace", pod.meta.key.ns}, {"fits", !explanation.chosen.empty()}, {"nodes", Json::array()}};
-  if (!pod.node_name.empty()) json["presentNode"] = pod.node_name;
-  if (!pod.shape->constraints.gates.empty()) json["schedulingGates"] = pod.shape->constraints.gates;
-  if (!explanation.chosen.empty()) json["bestNode"] = explanation.chosen;
-  if (explanation.chosen.empty()) json["message"] = explanation.why_not;
-  if (!explanation.preempts_on.empty()) {
-    json["preemption"] = {{"node", explanation.preempts_on},
-                          {"victims", names_of(explanation.victims)},
-                          {"budgetViolations", explanation.budget_violations}};
-  }
-  for (const NodeVerdict& verdict : explanation.nodes) {
-    Json& node = json["nodes"].emplace_back(Json{{"name", verdict.node}, {"fits", verdict.fits()}});
-    node.update(verdict.fits() ? Json{{"score", verdict.total}, {"scores", Json::object()}}
-                               : Json{{"refusedBy", verdict.refused_by},
-                                      {"reasons", verdict.reasons},
-                                      {"changes", verdict.changes}});
-    for (size_t i = 0; i < verdict.scores.size(); ++i)
-      node["scores"][explanation.score_names[i]] = verdict.scores[i];
-  }
-  return json;
-}
-
-Result<> explain_pod(simulator::ClusterCopy& copy, const Options& options, std::ostream& out) {
-  const kube::ObjectKey& key = options.subject.key;
-  const kube::PodPtr pod = copy.cluster.pods.find(key);
-  if (!pod)
-    return fail("there is no pod {} in namespace {}; choose another with -n", quote(key.name), quote(key.ns));
-  if (!pod->node_name.empty()) copy.cluster.pods.erase(key);
-  const auto anew =
-      std::make_shared<kube::Pod>(kube::Pod{.meta = pod->meta, .shape = pod->shape, .volumes = pod->volumes});
-  const Explanation explanation = placement::explain(copy.planner, anew);
-  if (options.json) {
-    out << to_text(as_json(explanation, *pod)) << "\n";
-    return {};
-  }
-  if (const auto& gates = pod->shape->constraints.gates; !gates.empty())
-    out << fmt::format("No scheduler will try it until its scheduling gates are removed: {}.\n",
-                       one_line(join(gates, ", ")));
-  out << as_text(explanation,
-                 pod->node_name.empty()
-                     ? key.text()
-                     : fmt::format("{} is on {}. Placed anew, it", key.text(), pod->node_name),
-                 options.all_nodes);
+// Judging nodes takes the right to list all of them and every pod. Why a pod is pending can be told with
+// less.
+Result<> explain_pod(Options& options, std::ostream& out, std::ostream& errors) {
+  Result<> judged = explain_placement(options.source, options.subject, options, out, errors);
+  if (judged || judged.error().http_status != http::kForbidden || options.asks_for_placement()) return judged;
+  std::ostringstream text;
+  std::ostringstream notes;
+  const Result<insight::Explanation> story = print_story(options, text, notes);
+  if (!story || story->pending.empty()) return judged;
+  errors << "note: you may not list every node and pod, so this lacks each node's verdict.\n";
+  out << text.str();
   return {};
 }
 
 Result<> explain(Options& options, std::ostream& out, std::ostream& errors) {
-  const auto copy = copy_cluster(options.source, options.subject, errors);
-  if (!copy) return fail(copy.error());
-  const Subject& subject = options.subject;
-  if (subject.kind == kube::kPods.kind) return explain_pod(**copy, options, out);
-  const Result<kube::PodPtr> example = (*copy)->example_of(subject.kind, subject.key);
-  if (!example) return fail(example.error());
-  const kube::PodPtr replica = placement::next_replica(**example);
-  const Explanation explanation = placement::explain((*copy)->planner, replica);
-  out << (options.json ? to_text(as_json(explanation, *replica)) + "\n"
-                       : as_text(explanation, "A new replica of " + subject.key.text(), options.all_nodes));
+  if (options.subject.kind == kube::kPods.kind) return explain_pod(options, out, errors);
+  if (options.asks_for_placement())
+    return explain_placement(options.source, options.subject, options, out, errors);
+  const Result<insight::Explanation> story = print_story(options, out, errors);
+  if (!story) return fail(story.error());
+  // With no autoscaler to tell of, where the next replica would go is all that there is, for those who may
+  // see it.
+  std::ostringstream placement;
+  if (story->reasoning.empty() && !options.json && can_be_placed(options.subject.kind) &&
+      explain_placement(options.source, options.subject, options, placement, errors))
+    out << "\n" << placement.str();
   return {};
 }
 
 Action declare(Flags& flags) {
   const auto options = std::make_shared<Options>();
-  flags.choice("-o,--output", options->json, {{"table", false}, {"json", true}}, "JSON has every node");
+  flags.choice("-o,--output", options->json, {{"table", false}, {"json", true}},
+               "JSON has every node and every change of scale");
+  flags.toggle("--next-replica", options->next_replica, "Of a workload, tell where one more pod would go");
   flags.toggle("--all-nodes", options->all_nodes,
                "List every node, and not only the best and the closest 20");
   add_subject_flags(flags, options->subject, options->source,
-                    "pod/NAME, or a workload such as deployment/NAME");
+                    "pod/NAME, hpa/NAME, autoscaler/NAME, vpa/NAME, or a workload such as deploy/NAME",
+                    parse_anything);
+  flags.check([options]() -> Result<> {
+    if (!options->asks_for_placement() || can_be_placed(options->subject.kind)) return {};
+    return fail(
+        "-f, --next-replica, --all-nodes and --scheduler-config are for a pod, deployment, statefulset, "
+        "replicaset or rc");
+  });
   return [options](std::ostream& out, std::ostream& errors) { return explain(*options, out, errors); };
 }
 
 }  // namespace
 
 Command explain_command() {
-  return {"explain", "Tell why a pod goes where it does, or why it is pending", kNotes, declare};
+  return {"explain", "Tell why a workload has its replicas and sizes, or why a pod is pending", kNotes,
+          declare};
 }
 
 }  // namespace headroom::app

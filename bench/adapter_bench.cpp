@@ -141,9 +141,12 @@ int run() {
   kube::Store<kube::ClientTrust> trust;
   trust.put({.meta = {kube::kClientTrustKey}, .client_authorities = files.read("ca.crt")});
   kube::Gatekeeper gatekeeper(loop, client, trust);
-  metrics::Server apis(loop, adapter, gatekeeper);
+  kube::HttpsSite site;
+  kube::AggregatedApis apis(site);
+  apis.open(gatekeeper);
+  metrics::Server metrics_apis(loop, telemetry, adapter, apis);
   const auto server = must(http::Server::listen_tls(
-      loop, "127.0.0.1:0", [&](const auto& request, const auto& respond) { apis.serve(request, respond); }));
+      loop, "127.0.0.1:0", [&](const auto& request, const auto& respond) { site.serve(request, respond); }));
   must(server->present({files.read("server.crt"), files.read("server.key")}));
 
   std::future<std::vector<double>> timed;

@@ -15,6 +15,8 @@
 
 namespace headroom::hpa {
 
+class Witness;
+
 // The world as the controller meets it: a real cluster, or an embedded one.
 struct World {
   Loop& loop;
@@ -45,6 +47,7 @@ struct Options {
 struct Context : World, Options {
   Context(World world, Options options) : World(std::move(world)), Options(options) {}
 
+  Witness* witness = nullptr;
   kube::PodIndex pods{cluster.pods};
   Claims claims;
   Archive archive{loop, cluster.load_histories, actions, events};

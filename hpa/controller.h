@@ -20,7 +20,17 @@ class Controller {
   // For when this replica becomes the leader.
   void sync_all();
 
+  // There is one at most. Null dismisses it.
+  void set_witness(Witness* witness) { context_.witness = witness; }
+
+  const Settings& settings() const { return context_.settings; }
+  bool leading() const { return context_.leading(); }
+
   std::vector<const Reconciler*> reconcilers_in(const std::string& ns) const;
+
+  // These two are for an autoscaler that is in the caches.
+  const Reconciler& reconciler(const Key& key) const { return *reconcilers_.at(key); }
+  Time next_visit(const Key& key) const { return schedule_.next_visit(key); }
 
  private:
   using Object = std::shared_ptr<const kube::Autoscaler>;

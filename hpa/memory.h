@@ -10,6 +10,7 @@ namespace headroom::hpa {
 class Memory {
  public:
   History& history() { return history_; }
+  const History& history() const { return history_; }
 
   // Call before each decision. `writing` tells whether this process is the one that scales.
   void begin_sync(const kube::Autoscaler& autoscaler, int32_t replicas, bool writing, Time now);

@@ -3,9 +3,8 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "hpa/prediction/forecast_metrics.h"
-#include "hpa/prediction/wording.h"
 #include "hpa/room.h"
+#include "hpa/witness.h"
 
 namespace headroom::hpa {
 namespace {
@@ -25,15 +24,6 @@ std::string guard_list(const Decision& decision) {
 }
 
 }  // namespace
-
-// A callback that does nothing once the autoscaler is gone.
-template <class Step>
-auto Reconciler::resume(Step step) {
-  return [weak = weak_from_this(), step](auto&&... arguments) {
-    if (const auto self = weak.lock())
-      std::invoke(step, *self, std::forward<decltype(arguments)>(arguments)...);
-  };
-}
 
 Reconciler::Reconciler(Context& context, const Object& autoscaler)
     : context_(context),
@@ -107,7 +97,7 @@ void Reconciler::visit(Time tick) {
   if (!autoscaler_->spec_error.empty()) {
     claim_.release_pods();
     report().invalid_spec(autoscaler_->spec_error);
-    publish();
+    end_undecided();
   } else if (const auto scale = cached_scale()) {
     on_scale(*scale);
   } else {  // Also for a cached kind: the target may be newer than the cache.
@@ -127,7 +117,7 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
     History& history = memory_.history();
     if (!history.proposals.empty()) history.failing_since = history.failing_since.value_or(sync_->now);
     report().failed_to_get_scale(scale.error());
-    publish();
+    end_undecided();
     return;
   }
   sync_->scale = *scale;
@@ -174,23 +164,17 @@ void Reconciler::on_readings(Readings readings) {
   // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
   sync_->now += std::chrono::floor<std::chrono::seconds>(context_.loop.uptime() - sync_->started);
   if (!selector_is_usable()) {
-    publish();
+    end_undecided();
     return;
   }
   const bool writing = context_.leading() && !observing();
   make_decision(std::move(readings), writing);
   const Decision& decision = sync_->decision;
   if (writing) check_room(decision.desired > decision.current);
-  if (!writing || decision.desired == decision.current) {
-    publish();
-    return;
-  }
-  const ScaleChange change{sync_->now, decision.current, decision.desired};
-  if (const auto journal = memory_.journal_for(*autoscaler_, context_.settings, change)) {
-    context_.actions.set_journal(*autoscaler_, sync_->version, *journal,
-                                 resume(&Reconciler::on_journal_written));
+  if (writing && decision.desired != decision.current) {
+    carry_out();
   } else {
-    write_scale();
+    publish();
   }
 }
 
@@ -213,6 +197,7 @@ void Reconciler::make_decision(Readings readings, bool writing) {
   for (const GuardNote& guard : decision.guards)
     context_.guards({{"guard", std::string(kGuards[guard.guard])}});
   report().decided(spec, decision, tuning_);
+  if (context_.witness != nullptr) context_.witness->decided(autoscaler_, situation, decision, sync_->now);
   if (context_.on_decision) context_.on_decision(*autoscaler_, decision);
 }
 
@@ -265,6 +250,7 @@ bool Reconciler::told_to_write_nothing() const {
 void Reconciler::note(const std::optional<Difference>& difference) {
   if (!difference) return;
   context_.differences({});
+  if (context_.witness != nullptr) context_.witness->differed(*autoscaler_, *difference, sync_->now);
   log::info("Headroom would differ from the controller that it observes",
             {{"namespace", autoscaler_->meta.key.ns},
              {"object", key_of(*autoscaler_).text()},
@@ -273,118 +259,9 @@ void Reconciler::note(const std::optional<Difference>& difference) {
              {"guards", guard_list(difference->ours)}});
 }
 
-void Reconciler::on_journal_written(const Result<std::string>& version) {
-  if (!version && version.error().http_status == http::kConflict) {
-    await_cache();
-    return;
-  }
-  if (version) {
-    if (*version != sync_->version) stale_version_ = std::exchange(sync_->version, *version);
-  } else {  // Scaling matters more than its record.
-    log::warning("cannot record a change of scale, so a restart would forget its policy budget",
-                 {{"object", autoscaler_->meta.key.text()}, {"error", version.error().message}});
-  }
-  if (observing()) {
-    finish();
-  } else {
-    write_scale();
-  }
-}
-
-void Reconciler::write_scale() {
-  context_.actions.set_scale(sync_->autoscaler->spec.target, sync_->scale, sync_->decision.desired,
-                             resume(&Reconciler::on_scale_written));
-}
-
-void Reconciler::on_scale_written(const Result<>& outcome) {
-  const kube::AutoscalerSpec& spec = sync_->autoscaler->spec;
-  const Decision& decision = sync_->decision;
-  memory_.attempted({sync_->now, decision.current, decision.desired}, outcome);
-  if (outcome || outcome.error().http_status == http::kConflict)
-    stale_scale_version_ = sync_->scale.meta.resource_version;
-  if (outcome) {
-    report().rescaled(spec, decision);
-    last_scale_ = report().status().last_scale;
-    context_.rescales({{"direction", decision.desired > decision.current ? "up" : "down"}});
-    log::info("rescaled", {{"namespace", autoscaler_->meta.key.ns},
-                           {"object", key_of(*autoscaler_).text()},
-                           {"from", std::to_string(decision.current)},
-                           {"to", std::to_string(decision.desired)},
-                           {"reason", explain_rescale(spec, decision)}});
-  } else {
-    report().failed_to_rescale(spec, decision, outcome.error());
-    // Announcing none gives back the room that was held.
-    if (context_.announce_replicas && decision.desired > decision.current && !sync_->pods.empty() &&
-        sync_->scale.selector)
-      context_.announce_replicas({sync_->pods.front(), 0, *sync_->scale.selector});
-  }
+void Reconciler::end_undecided() {
+  if (context_.witness != nullptr) context_.witness->undecided(*autoscaler_);
   publish();
-}
-
-void Reconciler::announce(const std::optional<std::string>& objection) {
-  if (told_to_write_nothing()) return;
-  const bool asks_for_forecast =
-      asks_for(kPredictedLoad, autoscaler_->spec) || asks_for(kPredictedReplicas, autoscaler_->spec);
-  const bool cannot_predict = objection && !asks_for_forecast && autoscaler_->kind == AutoscalerKind::Hpa &&
-                              tuning_.predictive == Predictive::Enabled;
-  if (!std::exchange(told_cannot_predict_, cannot_predict) && cannot_predict) {
-    context_.events.record(
-        kube::kHpas, autoscaler_->meta,
-        {kube::Event::Type::Warning, "CannotPredict", std::string(kCannotPredictForStock)});
-  }
-  if (std::exchange(announced_, objection) == objection) return;
-  const std::string message = objection ? "Headroom only observes: " + *objection : "Headroom has taken over";
-  log::info(message, {{"namespace", autoscaler_->meta.key.ns}, {"object", key_of(*autoscaler_).text()}});
-  context_.events.record(
-      kube::resource_of(autoscaler_->kind), autoscaler_->meta,
-      {kube::Event::Type::Normal, objection ? "ObservedByHeadroom" : "ManagedByHeadroom", message});
-}
-
-void Reconciler::publish() {
-  const std::optional<std::string> held_back = objection();
-  if (context_.leading()) announce(held_back);
-  // An Autoscaler that only observes still has a status of its own to show what it would do.
-  if (!context_.leading() || (held_back && autoscaler_->kind == AutoscalerKind::Hpa)) {
-    finish();
-    return;
-  }
-  if (held_back) report().only_observing("only observing: " + *held_back);
-  report().scaled_no_earlier_than(last_scale_);
-  for (const kube::Event& event : report().events()) {
-    if (event.type == kube::Event::Type::Warning) context_.warnings({{"reason", event.reason}});
-    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta, event);
-  }
-  if (report().status() == sync_->autoscaler->status) {
-    finish();
-    return;
-  }
-  // Every autoscaler may be waiting for this write, so the rest of the sync is let go.
-  const std::unique_ptr<Sync> done = std::exchange(sync_, std::make_unique<Sync>());
-  sync_->started = done->started;
-  sync_->version = done->version;
-  context_.actions.set_status(*autoscaler_, sync_->version, done->report.value().status(),
-                              resume(&Reconciler::on_status_written));
-}
-
-void Reconciler::on_status_written(const Result<std::string>& version) {
-  if (!version && version.error().http_status == http::kConflict) {
-    await_cache();
-    return;
-  }
-  if (version && *version != sync_->version) stale_version_ = sync_->version;
-  if (!version && version.error().http_status != http::kNotFound) {
-    context_.warnings({{"reason", "FailedUpdateStatus"}});
-    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta,
-                           {kube::Event::Type::Warning, "FailedUpdateStatus", version.error().message});
-  }
-  finish();
-}
-
-// Someone else has written the object. Start again from their version.
-void Reconciler::await_cache() {
-  stale_version_ = sync_->version;
-  wanted_ = true;
-  finish();
 }
 
 void Reconciler::finish() {

@@ -28,10 +28,17 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   // For when something has changed: at once, or as soon as the present sync has ended.
   void sync_soon();
 
+  bool busy() const { return sync_ || wanted_; }
+
+  // Why Headroom only observes. Nothing if it manages.
+  std::optional<std::string> objection() const;
   bool observing() const { return objection().has_value(); }
   const kube::Autoscaler& autoscaler() const { return *autoscaler_; }
   const Tuning& tuning() const { return tuning_; }
   const std::optional<kube::Selector>& selector() const { return claim_.selector(); }
+
+  const History& history() const { return memory_.history(); }
+  const Learner* learner() const { return context_.archive.find(*autoscaler_); }
 
   // Null unless a recent sync made one.
   const Outlook* fresh_outlook() const;
@@ -49,11 +56,16 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
     std::string version;  // Of the autoscaler, as our own writes move it on.
   };
 
+  // A callback that does nothing once the autoscaler is gone.
   template <class Step>
-  auto resume(Step step);
+  auto resume(Step step) {
+    return [weak = weak_from_this(), step](auto&&... arguments) {
+      if (const auto self = weak.lock())
+        std::invoke(step, *self, std::forward<decltype(arguments)>(arguments)...);
+    };
+  }
 
   kube::Store<kube::Scale>::Ptr cached_scale() const;
-  std::optional<std::string> objection() const;
   bool cache_is_behind() const;
   bool told_to_write_nothing() const;
 
@@ -64,6 +76,12 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   void look_ahead(Readings& readings);
   void check_room(bool scaling_up);
   void note(const std::optional<Difference>& difference);
+  void end_undecided();
+  void finish();
+  Report& report();
+
+  // In reconciler_writes.cpp.
+  void carry_out();
   void announce(const std::optional<std::string>& objection);
   void on_journal_written(const Result<std::string>& version);
   void write_scale();
@@ -71,8 +89,6 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   void publish();
   void on_status_written(const Result<std::string>& version);
   void await_cache();
-  void finish();
-  Report& report();
 
   Context& context_;
   Object autoscaler_;

@@ -29,7 +29,13 @@ void SyncSchedule::remove(const Key& key) {
   if (cohorts.empty()) by_namespace_.erase(key.object.ns);
 }
 
+Time SyncSchedule::next_visit(const Key& key) const {
+  const auto has_it = [&](const Cohort& cohort) { return cohort.members.contains(key); };
+  return std::ranges::find_if(by_namespace_.at(key.object.ns), has_it)->due;
+}
+
 void SyncSchedule::arm(Cohort& cohort, Duration delay) {
+  cohort.due = loop_.now() + delay;
   cohort.timer = loop_.after(delay, [this, &cohort] {
     const Time tick = loop_.now();
     arm(cohort, period_);

@@ -22,10 +22,13 @@ class SyncSchedule {
   void add(const Key& key);
   void remove(const Key& key);
 
+  Time next_visit(const Key& key) const;
+
  private:
   struct Cohort {
     std::set<Key> members;
     Handle timer;
+    Time due;
   };
 
   void arm(Cohort& cohort, Duration delay);

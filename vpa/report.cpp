@@ -4,6 +4,12 @@
 
 namespace headroom::vpa {
 
+bool is_routine(std::string_view reason) {
+  constexpr std::array<std::string_view, 5> kRoutine{"Updating", "PodsNotReady", "RateLimited",
+                                                     "EvictionRequirements", "OnlyRecommending"};
+  return std::ranges::count(kRoutine, reason) > 0;
+}
+
 void Report::recommend(const kube::Recommendation& recommendation, const kube::Rationale& rationale) {
   status_.recommendation = recommendation;
   std::vector<std::string> lines;

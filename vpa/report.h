@@ -15,6 +15,9 @@ constexpr std::string_view kUsageUnavailable = "UsageUnavailable";
 constexpr std::string_view kRecommendationLimited = "RecommendationLimited";
 constexpr std::string_view kPodsUpToDate = "PodsUpToDate";
 
+// Whether this reason for pods to be out of date is only waiting, or was asked for.
+bool is_routine(std::string_view reason);
+
 // Builds a status from the last one. A condition that is not mentioned stays as it was.
 class Report {
  public:

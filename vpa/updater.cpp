@@ -247,11 +247,8 @@ void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
 
 // Waiting is no cause for a warning.
 void Updater::announce(const kube::VerticalAutoscaler& vpa, const std::optional<Finding>& obstacle) {
-  constexpr std::array<std::string_view, 5> kRoutine{"Updating", "PodsNotReady", "RateLimited",
-                                                     "EvictionRequirements", "OnlyRecommending"};
   const std::string reason = obstacle ? obstacle->reason : "";
-  if (std::exchange(announced_, reason) == reason || !obstacle || std::ranges::count(kRoutine, reason) > 0)
-    return;
+  if (std::exchange(announced_, reason) == reason || !obstacle || is_routine(reason)) return;
   context_.warn(vpa, *obstacle);
 }
 

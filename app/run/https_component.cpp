@@ -1,8 +1,8 @@
 #include "app/run/component.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "kube/serving/aggregated_apis.h"
 #include "kube/serving/certificates.h"
-#include "kube/serving/https_site.h"
 #include "kube/serving/keyring_keeper.h"
 
 namespace headroom::app {
@@ -10,7 +10,9 @@ namespace {
 
 constexpr Duration kRereadFilesEvery = 5s;
 
-// The port on which the API server calls Headroom, and its certificate.
+const kube::ApiResource kConfigMaps{"", "v1", "configmaps", "ConfigMap"};
+
+// The port on which the API server calls Headroom, its certificate, and who may come in.
 class HttpsComponent final : public Component {
  public:
   explicit HttpsComponent(const RunOptions& run) : run_(run) {}
@@ -18,7 +20,7 @@ class HttpsComponent final : public Component {
   void add_flags(Flags& flags) override {
     flags.group("Serving the API server");
     flags.address("--https-address", address_,
-                  "Serves the metrics APIs and the webhook, as on :8443. Default: off");
+                  "Serves the metrics and insight APIs and the webhook, as on :8443. Default: off");
     flags.object("--service", service_, "The Service that leads there");
     flags.duration("--tls-rotation-period", rotation_period_, 1s, 3650 * 24h,
                    "How long each certificate that Headroom makes is used");
@@ -30,6 +32,7 @@ class HttpsComponent final : public Component {
   Result<> prepare(Services& services) override {
     if (certificate_file_.empty() != key_file_.empty())
       return fail("--tls-cert-file and --tls-private-key-file go together");
+    services.gatekeeper = [this, &services]() -> kube::Gatekeeper& { return gatekeeper(services); };
     if (address_.empty()) return {};
     auto server = http::Server::listen_tls(
         services.loop, address_,
@@ -37,6 +40,7 @@ class HttpsComponent final : public Component {
     if (!server) return fail("{}; choose another --https-address", server.error().message);
     server_ = std::move(*server);
     services.https = &site_;
+    services.apis = &apis_;
     if (!certificate_file_.empty()) return load_files();
     if (!run_.dry_run) return {};
     const Time now = services.loop.now();
@@ -48,6 +52,13 @@ class HttpsComponent final : public Component {
     std::vector<Permission> needed;
     for (const auto& [plural, kind] : callers())
       needed.insert(needed.end(), {{"list", kind}, {"watch", kind}});
+    if (!apis_.empty()) {
+      needed.insert(needed.end(),
+                    {{"create", {.group = "authentication.k8s.io", .plural = "tokenreviews"}},
+                     {"create", {.group = "authorization.k8s.io", .plural = "subjectaccessreviews"}},
+                     {"list", kConfigMaps, "", kube::kClientTrustKey},
+                     {"watch", kConfigMaps, "", kube::kClientTrustKey}});
+    }
     if (!keeps_keyring()) return needed;
     const kube::ObjectKey secret = kube::keyring_key(service_);
     needed.push_back({"create", kube::kSecrets, "", {secret.ns}});
@@ -62,6 +73,13 @@ class HttpsComponent final : public Component {
     if (site_.routes().empty()) return;
     // A client of its own, since these writes do not wait for the Lease.
     client_.emplace(services.loop, services.telemetry, services.config);
+    if (!apis_.empty()) {
+      trust_reflector_.emplace(
+          services.loop, *client_, services.telemetry, kConfigMaps,
+          kube::sink_into(trust_, kube::decode_client_trust),
+          kube::ReflectorOptions{.on_synced = [this, &services] { apis_.open(gatekeeper(services)); },
+                                 .only = kube::kClientTrustKey});
+    }
     for (const auto& [plural, kind] : callers())
       publishers_.try_emplace(plural, services.loop, *client_, services.telemetry, kind, service_);
     site_.is_registered = [this](const kube::ApiResource& kind) {
@@ -78,10 +96,20 @@ class HttpsComponent final : public Component {
   }
 
   std::string unready_because() const override {
+    if (trust_reflector_ && !trust_reflector_->synced())
+      return "the API server's authorities have not been read";
     return keeps_keyring() && presented_.certificate.empty() ? "there is no serving certificate yet" : "";
   }
 
  private:
+  kube::Gatekeeper& gatekeeper(Services& services) {
+    if (gatekeeper_) return *gatekeeper_;
+    // Reviews wait neither for the Lease nor behind the controllers.
+    review_client_.emplace(services.loop, services.telemetry, services.config,
+                           kube::ClientOptions{.requests_per_second = 1000});
+    return gatekeeper_.emplace(services.loop, *review_client_, trust_);
+  }
+
   bool keeps_keyring() const { return !site_.routes().empty() && certificate_file_.empty() && !run_.dry_run; }
 
   std::map<std::string, kube::ApiResource> callers() const {
@@ -118,6 +146,7 @@ class HttpsComponent final : public Component {
   std::string key_file_;
 
   kube::HttpsSite site_;
+  kube::AggregatedApis apis_{site_};
   std::unique_ptr<http::Server> server_;
   http::ServerIdentity presented_;
   std::string last_error_;
@@ -125,6 +154,10 @@ class HttpsComponent final : public Component {
   std::optional<kube::Client> client_;
   std::map<std::string, kube::BundlePublisher> publishers_;
   std::optional<kube::KeyringKeeper> keeper_;
+  kube::Store<kube::ClientTrust> trust_;
+  std::optional<kube::Client> review_client_;
+  std::optional<kube::Gatekeeper> gatekeeper_;
+  std::optional<kube::Reflector> trust_reflector_;
 };
 
 }  // namespace

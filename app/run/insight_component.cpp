@@ -1,5 +1,10 @@
 #include "app/run/component.h"
+#include "base/log.h"
 #include "insight/api.h"
+#include "insight/workloads/documents.h"
+#include "insight/workloads/workloads.h"
+#include "kube/objects/vertical_autoscaler.h"
+#include "kube/serving/aggregated_apis.h"
 
 namespace headroom::app {
 namespace {
@@ -12,15 +17,33 @@ class InsightComponent final : public Component {
   Result<> prepare(Services& services) override {
     services.caches.follow_autoscalers();
     services.caches.follow_placement();
+    if (services.vpas == nullptr) {
+      services.caches.follow(kube::kVerticalAutoscalers,
+                             kube::sink_into(own_vpas_, kube::decode_vertical_autoscaler),
+                             "VerticalPodAutoscaler objects are not available, so none is explained");
+      services.vpas = &own_vpas_;
+    }
     services.insight_api = &api_;
+    if (services.apis == nullptr) return {};
+    services.apis->add(
+        {insight::kApiGroup, insight::kApiVersion,
+         [this](const kube::ApiCall& call, const Callback<std::string>& done) { done(api_.serve(call)); }});
     return {};
   }
 
   std::vector<Permission> permissions() const override { return {}; }
 
-  void start(Services& /*services*/) override {}
+  void start(Services& services) override {
+    services.workloads = &workloads_.emplace(insight::Workloads::Sources{
+        services.loop, services.caches.cluster(), *services.vpas, services.hpa, &services.caches.planner()});
+    offer(*workloads_, api_);
+    if (services.apis == nullptr)
+      log::info("`headroom explain` cannot ask this process; give --https-address to let it");
+  }
 
  private:
+  kube::Store<kube::VerticalAutoscaler> own_vpas_;  // For when the VPA runs elsewhere.
+  std::optional<insight::Workloads> workloads_;
   insight::Api api_;
 };
 

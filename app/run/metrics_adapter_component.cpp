@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "kube/client/borrowed_identity.h"
-#include "kube/serving/https_site.h"
 #include "metrics-adapter/forward.h"
 #include "metrics-adapter/prometheus/ruled_usage.h"
 #include "metrics-adapter/scrape/kubelets.h"
@@ -15,8 +14,6 @@ namespace headroom::app {
 namespace {
 
 enum class UsageOrigin : uint8_t { Auto, Kubelets, Prometheus, Api };
-
-const kube::ApiResource kConfigMaps{"", "v1", "configmaps", "ConfigMap"};
 
 Result<std::vector<std::string>> parse_address_types(const std::string& text) {
   const std::vector<std::string> known = metrics::KubeletOptions().address_types;
@@ -78,44 +75,25 @@ class MetricsAdapterComponent final : public Component {
     services.metrics = services.adapter =
         &adapter_.emplace(services.loop, services.client, services.caches.cluster(),
                           services.directory.kinds(), *services.metrics);
-    serves_ = services.https != nullptr;
-    if (serves_)
-      services.https->add({"/apis", kube::kApiServices,
-                           [this](const auto& request, const auto& respond) { serve(request, respond); }});
+    if (services.apis != nullptr)
+      server_.emplace(services.loop, services.telemetry, *adapter_, *services.apis);
     return {};
   }
 
-  std::vector<Permission> permissions() const override {
-    if (!serves_) return {};
-    return {{"create", {.group = "authentication.k8s.io", .plural = "tokenreviews"}},
-            {"create", {.group = "authorization.k8s.io", .plural = "subjectaccessreviews"}},
-            {"list", kConfigMaps, "", kube::kClientTrustKey},
-            {"watch", kConfigMaps, "", kube::kClientTrustKey}};
-  }
+  std::vector<Permission> permissions() const override { return {}; }
 
   void start(Services& services) override {
-    // Reviews and tokens wait neither for the Lease nor behind the controllers.
+    // Tokens wait neither for the Lease nor behind the controllers.
     own_client_.emplace(services.loop, services.telemetry, services.config,
                         kube::ClientOptions{.requests_per_second = 1000});
     start_usage(services);
     start_providers(services);
-    if (!serves_) {
+    if (!server_)
       log::info("the metrics adapter serves only this process; give --https-address to serve the cluster");
-      return;
-    }
-
-    server_.emplace(services.loop, *adapter_, gatekeeper_.emplace(services.loop, *own_client_, trust_));
-    trust_reflector_.emplace(services.loop, *own_client_, services.telemetry, kConfigMaps,
-                             kube::sink_into(trust_, kube::decode_client_trust),
-                             kube::ReflectorOptions{.only = kube::kClientTrustKey});
-    requests_ = services.telemetry.counter("headroom_adapter_requests_total",
-                                           "Requests to the metrics APIs, by status code.");
   }
 
   // Only time ends these, and never a source: one that is dead must not take the APIs down.
   std::string unready_because() const override {
-    if (trust_reflector_ && !trust_reflector_->synced())
-      return "the API server's authorities have not been read";
     if (prometheus_ != nullptr && !prometheus_->has_tried_listing())
       return "Prometheus's series are being listed";
     return kubelets_ && !kubelets_->warm() ? "the kubelets have not been scraped twice" : "";
@@ -164,17 +142,6 @@ class MetricsAdapterComponent final : public Component {
     });
   }
 
-  void serve(const http::Request& request, const http::Server::Respond& respond) {
-    if (!server_ || !trust_reflector_.value().synced()) {
-      respond(kube::status_response({"Headroom is starting"}));
-      return;
-    }
-    server_->serve(request, [this, respond](http::Response response) {
-      requests_({{"code", std::to_string(response.status)}});
-      respond(std::move(response));
-    });
-  }
-
   UsageOrigin origin_ = UsageOrigin::Auto;
   metrics::ScrapeOptions scraping_;
   metrics::KubeletOptions kubelet_options_;
@@ -182,7 +149,6 @@ class MetricsAdapterComponent final : public Component {
   bool scrapes_pods_ = true;
   std::vector<metrics::ForwardTarget> targets_;
   Duration relist_interval_ = 30s;
-  bool serves_ = false;
 
   metrics::PrometheusProvider* prometheus_ = nullptr;
   std::optional<kube::Client> own_client_;
@@ -193,11 +159,7 @@ class MetricsAdapterComponent final : public Component {
   std::optional<metrics::ScrapedPods> pods_;
   std::list<metrics::Forward> forwards_;
   std::optional<Ticker> relisting_;
-  kube::Store<kube::ClientTrust> trust_;
-  std::optional<kube::Gatekeeper> gatekeeper_;
   std::optional<metrics::Server> server_;
-  std::optional<kube::Reflector> trust_reflector_;
-  Telemetry::Counter requests_;
 };
 
 }  // namespace

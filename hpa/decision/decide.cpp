@@ -8,21 +8,26 @@ namespace {
 using Basis = Decision::Basis;
 using kube::AutoscalerSpec;
 
-// Fills in each metric's proposal, and the largest of them unless a failure makes that unsafe.
-void weigh_metrics(Decision& decision, const AutoscalerSpec& spec, const Situation& situation, Time now) {
+void read_metrics(Decision& decision, const AutoscalerSpec& spec, const Situation& situation, Time now) {
   const ProposalContext context{situation.replicas, tolerance_of(spec, situation.settings),
                                 situation.settings, now};
-  bool any_failed = false;
   for (size_t i = 0; i < spec.metrics.size(); ++i) {
     const kube::MetricSpec& metric = spec.metrics[i];
-    const Result<Proposal>& proposal =
-        decision.metrics.emplace_back(situation.readings.at(i).and_then([&](const Reading& reading) {
-          return situation.tuning.guards ? propose_guarded(metric, reading, context, decision.guards)
-                                         : propose(metric, reading, context);
-        }));
+    decision.metrics.push_back(situation.readings.at(i).and_then([&](const Reading& reading) {
+      return situation.tuning.guards ? propose_guarded(metric, reading, context, decision.guards)
+                                     : propose(metric, reading, context);
+    }));
+  }
+}
+
+// Takes the largest proposal, unless a failure makes that unsafe.
+void weigh_metrics(Decision& decision, const AutoscalerSpec& spec) {
+  bool any_failed = false;
+  for (size_t i = 0; i < spec.metrics.size(); ++i) {
+    const Result<Proposal>& proposal = decision.metrics[i];
     if (!proposal) {
       any_failed = true;
-      decision.outage |= decision.current > 0 || !metric.id.is_per_pod();
+      decision.outage |= decision.current > 0 || !spec.metrics[i].id.is_per_pod();
     } else if (proposal->replicas > decision.proposed.value_or(-1)) {
       decision.proposed = proposal->replicas;
       decision.leading_metric = i;
@@ -92,16 +97,22 @@ Decision decide(const AutoscalerSpec& spec, const Situation& situation, const Hi
             .desired = std::clamp(current, spec.min_replicas, spec.max_replicas)};
   }
 
-  Decision decision{.current = current, .desired = current, .outlook = situation.outlook};
-  weigh_metrics(decision, spec, situation, now);
-  if (situation.tuning.guards) raise_to_fallback(decision, situation.tuning, history, now);
-  raise_to_outlook(decision, situation.tuning);
+  Decision decision{.current = current, .outlook = situation.outlook};
+  read_metrics(decision, spec, situation, now);
+  return conclude(std::move(decision), spec, situation.settings, situation.tuning, history, now);
+}
+
+Decision conclude(Decision decision, const AutoscalerSpec& spec, const Settings& settings,
+                  const Tuning& tuning, const History& history, Time now) {
+  const int32_t current = decision.desired = decision.current;
+  weigh_metrics(decision, spec);
+  if (tuning.guards) raise_to_fallback(decision, tuning, history, now);
+  raise_to_outlook(decision, tuning);
   if (!decision.proposed) return decision;
 
   const int32_t proposed = *decision.proposed;
-  decision.stabilized = stabilize(proposed, current, spec, situation.settings, history, now);
-  if (situation.tuning.guards)
-    guard_the_window(decision, proposed, down_window(spec, situation.settings), history, now);
+  decision.stabilized = stabilize(proposed, current, spec, settings, history, now);
+  if (tuning.guards) guard_the_window(decision, proposed, down_window(spec, settings), history, now);
   const Limited limited = limit(decision.stabilized, current, spec, history, now);
   decision.desired = limited.replicas;
   decision.limited_by = limited.by;

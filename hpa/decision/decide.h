@@ -49,6 +49,10 @@ bool needs_metrics(const kube::AutoscalerSpec& spec, int32_t current);
 Decision decide(const kube::AutoscalerSpec& spec, const Situation& situation, const History& history,
                 Time now);
 
+// All that follows the metrics' proposals, for a decision that has only those, `current` and its outlook.
+Decision conclude(Decision decision, const kube::AutoscalerSpec& spec, const Settings& settings,
+                  const Tuning& tuning, const History& history, Time now);
+
 // Adds what the decision saw. A change of scale is added by whoever learns that it happened.
 void remember(History& history, const kube::AutoscalerSpec& spec, const Settings& settings,
               const Decision& decision, Time now);

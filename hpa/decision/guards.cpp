@@ -3,9 +3,14 @@
 #include <algorithm>
 
 #include "hpa/decision/arithmetic.h"
+#include "hpa/decision/pod_standing.h"
 
 namespace headroom::hpa {
 namespace {
+
+bool is_invalid(const std::optional<Sample>& sample, const kube::MetricId& metric) {
+  return sample && (is_cast_artifact(sample->milli) || (metric.is_resource() && sample->milli < 0));
+}
 
 class Guarded {
  public:
@@ -36,9 +41,7 @@ class Guarded {
     }
     const kube::Pod* example = nullptr;
     for (auto& [pod, sample] : reading_.pods) {
-      const bool invalid =
-          sample && (is_cast_artifact(sample->milli) || (metric_.id.is_resource() && sample->milli < 0));
-      if (!invalid) continue;
+      if (!is_invalid(sample, metric_.id)) continue;
       sample.reset();
       example = pod.get();
     }
@@ -96,6 +99,13 @@ class Guarded {
 };
 
 }  // namespace
+
+PodStanding guarded_standing_of(const MeasuredPod& measured, const kube::MetricId& metric,
+                                const Settings& settings, Time now) {
+  if (measured.pod->finished()) return PodStanding::Finished;
+  if (is_invalid(measured.sample, metric)) return standing_of({measured.pod}, metric, settings, now);
+  return standing_of(measured, metric, settings, now);
+}
 
 Result<Proposal> propose_guarded(const kube::MetricSpec& metric, const Reading& reading,
                                  const ProposalContext& context, std::vector<GuardNote>& notes) {

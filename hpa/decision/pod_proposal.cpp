@@ -1,5 +1,5 @@
 #include "hpa/decision/arithmetic.h"
-#include "hpa/decision/proposal.h"
+#include "hpa/decision/pod_standing.h"
 
 namespace headroom::hpa {
 namespace {
@@ -8,12 +8,12 @@ using kube::Pod;
 using kube::Readiness;
 
 // A pod that is starting burns CPU that says nothing about the load.
-bool is_cpu_unsettled(const Pod& pod, const Sample& sample, const ProposalContext& context) {
+bool is_cpu_unsettled(const Pod& pod, const Sample& sample, const Settings& settings, Time now) {
   if (pod.ready == Readiness::NotReported || !pod.started) return true;
-  if (*pod.started + context.settings.cpu_initialization > context.now) {
+  if (*pod.started + settings.cpu_initialization > now) {
     return pod.ready == Readiness::False || sample.time < pod.ready_changed + sample.window;
   }
-  return pod.ready == Readiness::False && *pod.started + context.settings.readiness_delay > pod.ready_changed;
+  return pod.ready == Readiness::False && *pod.started + settings.readiness_delay > pod.ready_changed;
 }
 
 std::string describe(const Pod& pod) {
@@ -63,20 +63,19 @@ struct PodClasses {
 Result<PodClasses> classify(const kube::MetricId& metric, const Target& target, const Reading& reading,
                             const ProposalContext& context) {
   PodClasses classes;
-  const bool is_cpu = metric.is_resource() && metric.name == "cpu";
   const kube::PodShape* shape = nullptr;
   Result<Sum> request = 0;
-  for (const auto& [pod, sample] : reading.pods) {
+  for (const MeasuredPod& measured : reading.pods) {
+    const auto& [pod, sample] = measured;
     if (target.is_utilization && std::exchange(shape, &*pod->shape) != &*pod->shape)
       request = request_of(*pod, metric);
     if (!request) return fail(request.error());
-    if (pod->meta.deleting || pod->phase == kube::PodPhase::Failed) continue;
-    if (pod->phase == kube::PodPhase::Pending ||
-        (sample && is_cpu && is_cpu_unsettled(*pod, *sample, context))) {
+    const PodStanding standing = standing_of(measured, metric, context.settings, context.now);
+    if (standing == PodStanding::Pending || standing == PodStanding::Unsettled) {
       classes.unready.add(0, *request);
-    } else if (sample) {
+    } else if (standing == PodStanding::Counted) {
       classes.ready.add(sample->milli, *request);
-    } else {
+    } else if (standing == PodStanding::Unmeasured) {
       classes.missing.add(target.cautious_usage(*request), *request);
     }
   }
@@ -108,6 +107,18 @@ Result<Target> target_of(const kube::MetricSpec& metric) {
 }
 
 }  // namespace
+
+PodStanding standing_of(const MeasuredPod& measured, const kube::MetricId& metric, const Settings& settings,
+                        Time now) {
+  const auto& [pod, sample] = measured;
+  if (pod->meta.deleting) return PodStanding::Leaving;
+  if (pod->phase == kube::PodPhase::Failed) return PodStanding::Finished;
+  if (pod->phase == kube::PodPhase::Pending) return PodStanding::Pending;
+  if (!sample) return PodStanding::Unmeasured;
+  const bool is_cpu = metric.is_resource() && std::string_view(metric.name) == "cpu";
+  return is_cpu && is_cpu_unsettled(*pod, *sample, settings, now) ? PodStanding::Unsettled
+                                                                  : PodStanding::Counted;
+}
 
 Result<Sum> request_of(const Pod& pod, const kube::MetricId& metric) {
   const kube::PodShape& shape = *pod.shape;

@@ -24,6 +24,12 @@ class Archive {
   // Valid until control returns to the loop.
   Learner& learner_for(const kube::Autoscaler& autoscaler);
 
+  // Likewise, but null if there is none yet.
+  const Learner* find(const kube::Autoscaler& autoscaler) const {
+    const auto entry = entries_.find(key_for(autoscaler));
+    return entry == entries_.end() ? nullptr : &entry->second.learner;
+  }
+
   // For the one replica that writes.
   void save_if_due(const kube::Autoscaler& autoscaler, const kube::ObjectMeta& workload);
 

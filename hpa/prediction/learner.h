@@ -35,6 +35,12 @@ class Learner {
 
   void see_pods(const std::vector<kube::PodPtr>& pods, Time now);
 
+  // Null if nothing was learned of that series.
+  const forecast::Predictor* predictor(const std::string& series) const {
+    const auto track = tracks_.find(series);
+    return track == tracks_.end() ? nullptr : &track->second.predictor;
+  }
+
   // From asking for a pod until it helps.
   Duration lead_time(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Settings& settings) const;
 

@@ -74,7 +74,7 @@ struct Scaling {
   std::vector<MetricReading> readings;
   std::string summary;  // A clause: "steady at 4 replicas".
 
-  // Since when the count has stood at that bound, as far as this process has seen.
+  // Since when the count has stood at that bound.
   std::optional<Time> at_min_since;
   std::optional<Time> at_max_since;
   std::vector<Rescale> changes;  // The last kMostChanges, oldest first.

@@ -1,25 +1,22 @@
 #pragma once
 
-#include "base/http/server.h"
 #include "metrics-adapter/serving/call.h"
 
 namespace headroom::metrics {
 
-// The three metrics APIs, for those whom the gatekeeper lets in.
+// The three metrics APIs.
 class Server {
  public:
-  Server(Loop& loop, Adapter& adapter, kube::Gatekeeper& gatekeeper)
-      : adapter_(adapter), gatekeeper_(gatekeeper), discovery_(loop) {}
-
-  void serve(const http::Request& request, const http::Server::Respond& respond);
+  Server(Loop& loop, Telemetry& telemetry, Adapter& adapter, kube::AggregatedApis& apis);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
 
  private:
   void route(const Call& call, const Callback<std::string>& done);
 
   Adapter& adapter_;
-  kube::Gatekeeper& gatekeeper_;
-  kube::BriefCache<std::string>
-      discovery_;  // It can be megabytes, and each API server asks for it five times at once.
+  // It can be megabytes, and each API server asks for it five times at once.
+  kube::BriefCache<std::string> discovery_;
 };
 
 }  // namespace headroom::metrics

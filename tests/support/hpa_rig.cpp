@@ -41,8 +41,16 @@ void HpaRig::restart() {
       options);
 }
 
-const hpa::Controller& HpaRig::controller() const {
+hpa::Controller& HpaRig::controller() const {
   return *process_->controller;
+}
+
+kube::Cluster& HpaRig::caches() const {
+  return process_->caches;
+}
+
+placement::Planner& HpaRig::planner() const {
+  return process_->planner;
 }
 
 void HpaRig::set_replicas(const std::string& app, int32_t replicas) {

@@ -22,7 +22,10 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   // A new process, with nothing in memory.
   void restart();
 
-  const hpa::Controller& controller() const;
+  // Of the present process.
+  hpa::Controller& controller() const;
+  kube::Cluster& caches() const;
+  placement::Planner& planner() const;
 
   void set_replicas(const std::string& app, int32_t replicas);
   int32_t replicas(const std::string& app = "web");

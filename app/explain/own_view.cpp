@@ -1,0 +1,164 @@
+#include "app/explain/own_view.h"
+
+#include "app/run/preflight.h"
+#include "base/ticker.h"
+#include "hpa/api_actions.h"
+#include "hpa/controller.h"
+#include "hpa/prediction/forecast_metrics.h"
+#include "hpa/reconciler.h"
+#include "insight/workloads/wording.h"
+#include "insight/workloads/workloads.h"
+#include "kube/objects/vertical_autoscaler.h"
+#include "metrics-adapter/api_source.h"
+
+namespace headroom::app {
+namespace {
+
+using kube::AutoscalerKind;
+
+constexpr Duration kLongestSync = 10s;
+constexpr size_t kMostEvents = 8;
+
+struct NoEvents final : kube::EventRecorder {
+  void record(const kube::ApiResource& /*kind*/, const kube::ObjectMeta& /*subject*/,
+              kube::Event /*event*/) override {}
+};
+
+class Objects {
+ public:
+  Objects(Remote& remote, std::string ns, std::ostream& notes)
+      : remote_(remote), ns_(std::move(ns)), notes_(notes) {}
+
+  Result<> read() {
+    for (const AutoscalerKind kind : {AutoscalerKind::Hpa, AutoscalerKind::Autoscaler})
+      list(kube::resource_of(kind), cluster.store_of(kind),
+           [kind](JsonView json) { return decode_autoscaler(json, kind); });
+    list(kube::kVerticalAutoscalers, vpas, kube::decode_vertical_autoscaler);
+    for (kube::WorkloadStore& workloads : cluster.workloads)
+      list(workloads.resource, workloads.scales, workloads.decode);
+    list(kube::kPods, cluster.pods, kube::decode_pod);
+    if (outcome_ && !unseen_.empty())
+      notes_ << fmt::format("note: you may not list {}, so the answer takes it that there are none.\n",
+                            join(unseen_, ", "));
+    return outcome_;
+  }
+
+  kube::Cluster cluster;
+  kube::Store<kube::VerticalAutoscaler> vpas;
+
+ private:
+  // Only the HPAs are needed. One object that cannot be read does not stop the rest.
+  template <class T, class Decode>
+  void list(const kube::ApiResource& kind, kube::Store<T>& store, Decode decode) {
+    if (!outcome_) return;
+    const Result<> listed = remote_.list(kind, ns_, [&](JsonView item) {
+      if (const Result<> added = try_decode([&] { store.put(decode(item)); }); !added)
+        notes_ << one_line(fmt::format("note: skipped {} {}: {}", kind.kind, kube::decode_key(item).text(),
+                                       added.error().message))
+               << "\n";
+    });
+    if (listed || listed.error().http_status == http::kNotFound) return;
+    if (listed.error().http_status != http::kForbidden) {
+      outcome_ = fail(with_remedy(listed.error(), remote_.config().origin));
+    } else if (kind.kind == kube::kHpas.kind) {
+      outcome_ = listed;
+    } else {
+      unseen_.push_back(kind.plural);
+    }
+  }
+
+  Remote& remote_;
+  std::string ns_;
+  std::ostream& notes_;
+  std::vector<std::string> unseen_;
+  Result<> outcome_;
+};
+
+void keep_only_those_of(const insight::WorkloadStatus& status, kube::Cluster& cluster) {
+  for (kube::Store<kube::Autoscaler>* store : {&cluster.hpas, &cluster.autoscalers}) {
+    for (const auto& autoscaler : store->all_in(status.id.ns)) {
+      if (std::ranges::count(status.scaling, hpa::key_of(*autoscaler).text(), &insight::Scaling::object) == 0)
+        store->erase(autoscaler->meta.key);
+    }
+  }
+}
+
+// Only a Headroom that has been running has those.
+bool scales_on_forecasts(const hpa::Reconciler* reconciler) {
+  const kube::AutoscalerSpec& spec = reconciler->autoscaler().spec;
+  return asks_for(hpa::kPredictedLoad, spec) || asks_for(hpa::kPredictedReplicas, spec);
+}
+
+// Has the real controller, which never leads here, sync once.
+Result<insight::Explanation> explain_with_readings(Remote& remote, Objects& objects,
+                                                   const insight::WorkloadId& id) {
+  RealLoop& loop = remote.loop();
+  Telemetry telemetry;
+  NoEvents events;
+  kube::Discovery discovery(loop, remote.client());
+  metrics::ApiSource metrics(loop, remote.client(), discovery);
+  hpa::ApiActions actions(remote.client(), discovery);
+  hpa::Controller controller(
+      {loop, objects.cluster, metrics, actions, events, telemetry, [] { return false; }},
+      {.stock_hpas = hpa::StockHpas::Observe});
+  const std::vector<const hpa::Reconciler*> reconcilers = controller.reconcilers_in(id.ns);
+  if (std::ranges::any_of(reconcilers, scales_on_forecasts)) return fail("its metrics are forecasts");
+  const insight::Workloads workloads(
+      {loop, objects.cluster, objects.vpas, &controller, nullptr, /*hpa_knows_past=*/false});
+  const Duration deadline = loop.uptime() + kLongestSync;
+  const Ticker polling(loop, 5ms, [&] {
+    if (std::ranges::none_of(reconcilers, &hpa::Reconciler::busy) || loop.uptime() > deadline) loop.stop();
+  });
+  loop.run();
+  return workloads.explain(id);
+}
+
+// The API server keeps events for an hour, and folds like ones into the last.
+insight::Passage rescale_events(Remote& remote, const std::string& ns, const std::string& autoscaler) {
+  const Time now = remote.loop().now();
+  const std::vector<std::string_view> object = split(autoscaler, '/');
+  const std::string fields =
+      fmt::format("reason=SuccessfulRescale,involvedObject.kind={},involvedObject.name={}",
+                  (object.front() == "hpa" ? kube::kHpas : kube::kAutoscalers).kind, object.back());
+  std::multimap<Time, std::string, std::greater<>> events;
+  const auto add = [&](JsonView event) {
+    events.emplace(event["lastTimestamp"].time().value_or(now), event["message"].string());
+  };
+  if (!remote.list(kube::kEvents, ns, add, {{"fieldSelector", fields}})) return {};
+  std::vector<std::string> lines;
+  for (const auto& [time, message] : events) {
+    if (lines.size() < kMostEvents)
+      lines.push_back(insight::sentence(insight::relative_text(time, now) + ": " + message));
+  }
+  return {"Events", lines};
+}
+
+}  // namespace
+
+Result<insight::Explanation> explain_from_objects(Remote& remote, const insight::WorkloadId& id,
+                                                  std::ostream& notes) {
+  Objects objects(remote, id.ns, notes);
+  if (const Result<> read = objects.read(); !read) return fail(read.error());
+  Result<insight::Explanation> explanation =
+      insight::Workloads({remote.loop(), objects.cluster, objects.vpas}).explain(id);
+  if (!explanation || explanation->status.scaling.empty()) return explanation;
+  // First, since the loop must not run again once the controller has gone with requests in flight.
+  std::vector<insight::Passage> events;
+  for (const insight::Scaling& scaling : explanation->status.scaling)
+    events.push_back(rescale_events(remote, id.ns, scaling.object));
+  keep_only_those_of(explanation->status, objects.cluster);
+  if (auto fuller = explain_with_readings(remote, objects, id)) explanation = std::move(fuller);
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (!events[i].lines.empty()) explanation->reasoning[i].passages.push_back(events[i]);
+  }
+  return explanation;
+}
+
+Result<std::vector<insight::WorkloadStatus>> statuses_from_objects(Remote& remote, const std::string& ns,
+                                                                   std::ostream& notes) {
+  Objects objects(remote, ns, notes);
+  return objects.read().map(
+      [&] { return insight::Workloads({remote.loop(), objects.cluster, objects.vpas}).statuses(ns); });
+}
+
+}  // namespace headroom::app

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "hpa/decision/proposal.h"
+
+namespace headroom::hpa {
+
+// What a pod counts for in a per-pod metric.
+enum class PodStanding : uint8_t {
+  Counted,
+  Leaving,  // This and the next count for nothing.
+  Finished,
+  Pending,     // This and the next count as idle in a scale-up.
+  Unsettled,   // For CPU only: it is starting, or has never been ready.
+  Unmeasured,  // It counts as idle in a scale-up, and as busy in a scale-down.
+};
+
+// As the stock controller has it, which counts a pod that has succeeded.
+PodStanding standing_of(const MeasuredPod& measured, const kube::MetricId& metric, const Settings& settings,
+                        Time now);
+
+// As the guards leave it.
+PodStanding guarded_standing_of(const MeasuredPod& measured, const kube::MetricId& metric,
+                                const Settings& settings, Time now);
+
+}  // namespace headroom::hpa

@@ -1,0 +1,139 @@
+#include "base/http/message.h"
+#include "base/log.h"
+#include "hpa/prediction/forecast_metrics.h"
+#include "hpa/prediction/wording.h"
+#include "hpa/reconciler.h"
+#include "hpa/witness.h"
+
+// The second half of a sync: the journal, the scale, the events and the status.
+namespace headroom::hpa {
+
+using kube::AutoscalerKind;
+
+void Reconciler::carry_out() {
+  const Decision& decision = sync_->decision;
+  const ScaleChange change{sync_->now, decision.current, decision.desired};
+  if (const auto journal = memory_.journal_for(*autoscaler_, context_.settings, change)) {
+    context_.actions.set_journal(*autoscaler_, sync_->version, *journal,
+                                 resume(&Reconciler::on_journal_written));
+  } else {
+    write_scale();
+  }
+}
+
+void Reconciler::on_journal_written(const Result<std::string>& version) {
+  if (!version && version.error().http_status == http::kConflict) {
+    await_cache();
+    return;
+  }
+  if (version) {
+    if (*version != sync_->version) stale_version_ = std::exchange(sync_->version, *version);
+  } else {  // Scaling matters more than its record.
+    log::warning("cannot record a change of scale, so a restart would forget its policy budget",
+                 {{"object", autoscaler_->meta.key.text()}, {"error", version.error().message}});
+  }
+  if (observing()) {
+    finish();
+  } else {
+    write_scale();
+  }
+}
+
+void Reconciler::write_scale() {
+  context_.actions.set_scale(sync_->autoscaler->spec.target, sync_->scale, sync_->decision.desired,
+                             resume(&Reconciler::on_scale_written));
+}
+
+void Reconciler::on_scale_written(const Result<>& outcome) {
+  const kube::AutoscalerSpec& spec = sync_->autoscaler->spec;
+  const Decision& decision = sync_->decision;
+  memory_.attempted({sync_->now, decision.current, decision.desired}, outcome);
+  if (outcome || outcome.error().http_status == http::kConflict)
+    stale_scale_version_ = sync_->scale.meta.resource_version;
+  if (outcome) {
+    report().rescaled(spec, decision);
+    last_scale_ = report().status().last_scale;
+    if (context_.witness != nullptr) context_.witness->rescaled(*sync_->autoscaler, decision, sync_->now);
+    context_.rescales({{"direction", decision.desired > decision.current ? "up" : "down"}});
+    log::info("rescaled", {{"namespace", autoscaler_->meta.key.ns},
+                           {"object", key_of(*autoscaler_).text()},
+                           {"from", std::to_string(decision.current)},
+                           {"to", std::to_string(decision.desired)},
+                           {"reason", explain_rescale(spec, decision)}});
+  } else {
+    report().failed_to_rescale(spec, decision, outcome.error());
+    // Announcing none gives back the room that was held.
+    if (context_.announce_replicas && decision.desired > decision.current && !sync_->pods.empty() &&
+        sync_->scale.selector)
+      context_.announce_replicas({sync_->pods.front(), 0, *sync_->scale.selector});
+  }
+  publish();
+}
+
+void Reconciler::announce(const std::optional<std::string>& objection) {
+  if (told_to_write_nothing()) return;
+  const bool asks_for_forecast =
+      asks_for(kPredictedLoad, autoscaler_->spec) || asks_for(kPredictedReplicas, autoscaler_->spec);
+  const bool cannot_predict = objection && !asks_for_forecast && autoscaler_->kind == AutoscalerKind::Hpa &&
+                              tuning_.predictive == Predictive::Enabled;
+  if (!std::exchange(told_cannot_predict_, cannot_predict) && cannot_predict) {
+    context_.events.record(
+        kube::kHpas, autoscaler_->meta,
+        {kube::Event::Type::Warning, "CannotPredict", std::string(kCannotPredictForStock)});
+  }
+  if (std::exchange(announced_, objection) == objection) return;
+  const std::string message = objection ? "Headroom only observes: " + *objection : "Headroom has taken over";
+  log::info(message, {{"namespace", autoscaler_->meta.key.ns}, {"object", key_of(*autoscaler_).text()}});
+  context_.events.record(
+      kube::resource_of(autoscaler_->kind), autoscaler_->meta,
+      {kube::Event::Type::Normal, objection ? "ObservedByHeadroom" : "ManagedByHeadroom", message});
+}
+
+void Reconciler::publish() {
+  const std::optional<std::string> held_back = objection();
+  if (context_.leading()) announce(held_back);
+  // An Autoscaler that only observes still has a status of its own to show what it would do.
+  if (!context_.leading() || (held_back && autoscaler_->kind == AutoscalerKind::Hpa)) {
+    finish();
+    return;
+  }
+  if (held_back) report().only_observing("only observing: " + *held_back);
+  report().scaled_no_earlier_than(last_scale_);
+  for (const kube::Event& event : report().events()) {
+    if (event.type == kube::Event::Type::Warning) context_.warnings({{"reason", event.reason}});
+    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta, event);
+  }
+  if (report().status() == sync_->autoscaler->status) {
+    finish();
+    return;
+  }
+  // Every autoscaler may be waiting for this write, so the rest of the sync is let go.
+  const std::unique_ptr<Sync> done = std::exchange(sync_, std::make_unique<Sync>());
+  sync_->started = done->started;
+  sync_->version = done->version;
+  context_.actions.set_status(*autoscaler_, sync_->version, done->report.value().status(),
+                              resume(&Reconciler::on_status_written));
+}
+
+void Reconciler::on_status_written(const Result<std::string>& version) {
+  if (!version && version.error().http_status == http::kConflict) {
+    await_cache();
+    return;
+  }
+  if (version && *version != sync_->version) stale_version_ = sync_->version;
+  if (!version && version.error().http_status != http::kNotFound) {
+    context_.warnings({{"reason", "FailedUpdateStatus"}});
+    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta,
+                           {kube::Event::Type::Warning, "FailedUpdateStatus", version.error().message});
+  }
+  finish();
+}
+
+// Someone else has written the object. Start again from their version.
+void Reconciler::await_cache() {
+  stale_version_ = sync_->version;
+  wanted_ = true;
+  finish();
+}
+
+}  // namespace headroom::hpa

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "insight/workloads/status.h"
+
+// The JSON of the insight API and of `-o json`, which docs/explain.md describes.
+namespace headroom::insight {
+
+class Api;
+class Workloads;
+
+constexpr const char* kStatusResource = "autoscaledworkloads";
+constexpr const char* kExplanationResource = "explanations";
+
+constexpr kube::EnumNames<Scaling::Role, 4> kRoles{{"Manages", "StandsBy", "Observes", "Published"}};
+constexpr kube::EnumNames<Rescale::By, 3> kRescalers{{"Headroom", "OtherController", "SomeoneElse"}};
+
+// Its name in the API: Deployment.web.
+std::string api_name(const WorkloadId& id);
+
+// Only an explanation gives the reasons for changes of scale, which would double the size of a list.
+nlohmann::json encode(const WorkloadStatus& status);
+nlohmann::json encode(const PendingPods& pending);
+nlohmann::json encode(const Explanation& explanation);
+
+// These throw DecodeError.
+WorkloadStatus decode_status(JsonView json);
+Explanation decode_explanation(JsonView json);
+
+// Adds those two resources.
+void offer(const Workloads& workloads, Api& api);
+
+}  // namespace headroom::insight

@@ -1,0 +1,85 @@
+#include "insight/workloads/pods.h"
+
+#include "base/wording.h"
+#include "kube/owners.h"
+#include "scheduler/placement/explanation.h"
+
+namespace headroom::insight {
+namespace {
+
+constexpr Duration kLongestWaitForScheduler = 30s;
+constexpr size_t kMostRemedies = 3;  // Each judges every node.
+
+std::string reason_of(const kube::Pod& pod) {
+  if (const auto& gates = pod.shape->constraints.gates; !gates.empty())
+    return "no scheduler will try before the scheduling gates are removed: " + join(gates, ", ");
+  if (pod.unscheduled && !pod.unscheduled->message.empty()) return pod.unscheduled->message;
+  return fmt::format("the scheduler {} has not tried yet", quote(pod.shape->scheduler_name));
+}
+
+// Whoever asks may see only this namespace, and a port or a disk may be held by a pod of another.
+std::string without_pod_name(const std::string& change) {
+  const size_t use = change.find(", which uses ");
+  return use == std::string::npos ? change : "remove the pod there" + change.substr(use);
+}
+
+std::string remedy_for(placement::Planner& planner, const kube::PodPtr& pod) {
+  const placement::Explanation explanation = placement::explain(planner, pod);
+  if (!explanation.chosen.empty()) return fmt::format("none, since it fits on {} now", explanation.chosen);
+  if (explanation.nodes.empty()) return "add a node";
+  std::vector<std::string> changes;
+  std::ranges::transform(explanation.nodes.front().changes, std::back_inserter(changes), without_pod_name);
+  return fmt::format("for {}, {}", explanation.nodes.front().node, join(changes, "; "));
+}
+
+}  // namespace
+
+std::map<WorkloadId, Pods> pods_by_owner(const kube::Cluster& cluster, const std::string& ns) {
+  // Siblings share one copy of their controller's reference, so their owners are looked up once.
+  std::map<const kube::Reference*, Pods> siblings;
+  for (kube::PodPtr& pod : cluster.pods.all_in(ns)) {
+    if (!pod->finished() && !pod->meta.deleting) siblings[&*pod->meta.controller].push_back(std::move(pod));
+  }
+  std::map<WorkloadId, Pods> owned;
+  for (const auto& [controller, pods] : siblings) {
+    for (const kube::Reference& owner : kube::owners_of(cluster, *pods.front()))
+      std::ranges::copy(pods, std::back_inserter(owned[{ns, owner.kind, owner.name}]));
+  }
+  return owned;
+}
+
+bool is_pending(const kube::Pod& pod) {
+  return pod.node_name.empty() && pod.phase == kube::PodPhase::Pending && !pod.meta.deleting;
+}
+
+std::vector<PendingPods> pending_among(const WorkloadId& workload, Pods pods, placement::Planner* planner) {
+  std::erase_if(pods, [](const kube::PodPtr& pod) { return !is_pending(*pod); });
+  std::ranges::sort(pods, {},
+                    [](const kube::PodPtr& pod) { return std::tie(pod->meta.created, pod->meta.key); });
+  std::vector<PendingPods> groups;
+  std::map<std::string, size_t> by_reason;
+  for (const kube::PodPtr& pod : pods) {
+    const auto [entry, is_new] = by_reason.try_emplace(reason_of(*pod), groups.size());
+    if (is_new) {
+      const bool gets_remedy = planner != nullptr && pod->unscheduled &&
+                               pod->shape->constraints.gates.empty() && groups.size() < kMostRemedies;
+      groups.push_back(
+          {workload, {}, pod->meta.created, entry->first, gets_remedy ? remedy_for(*planner, pod) : ""});
+    }
+    groups[entry->second].pods.push_back(pod->meta.key.name);
+  }
+  return groups;
+}
+
+std::optional<Trouble> pending_trouble(const WorkloadId& workload, Pods pods, Time now) {
+  std::erase_if(pods, [&](const kube::PodPtr& pod) {
+    return !is_pending(*pod) || (!pod->unscheduled && now - pod->meta.created < kLongestWaitForScheduler);
+  });
+  if (pods.empty()) return std::nullopt;
+  const std::string count = counted(std::ssize(pods), "pod");
+  const PendingPods oldest = pending_among(workload, std::move(pods)).front();
+  return Trouble{Trouble::Kind::PodsPending, "", fmt::format("{} pending: {}", count, oldest.reason),
+                 oldest.since};
+}
+
+}  // namespace headroom::insight

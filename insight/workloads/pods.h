@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "insight/workloads/status.h"
+#include "kube/objects/pod.h"
+
+namespace headroom::kube {
+struct Cluster;
+}
+namespace headroom::placement {
+class Planner;
+}
+
+namespace headroom::insight {
+
+using Pods = std::vector<kube::PodPtr>;
+
+// The pods of a namespace that are neither finished nor being deleted, under each workload that owns them.
+std::map<WorkloadId, Pods> pods_by_owner(const kube::Cluster& cluster, const std::string& ns);
+
+bool is_pending(const kube::Pod& pod);
+
+// Those of the pods that have no node, by reason. With a planner, the first few groups get a remedy.
+std::vector<PendingPods> pending_among(const WorkloadId& workload, Pods pods,
+                                       placement::Planner* planner = nullptr);
+
+// Nothing while they may just be on their way to a node.
+std::optional<Trouble> pending_trouble(const WorkloadId& workload, Pods pods, Time now);
+
+}  // namespace headroom::insight

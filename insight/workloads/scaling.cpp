@@ -1,0 +1,180 @@
+#include "insight/workloads/scaling.h"
+
+#include "base/wording.h"
+#include "hpa/controller.h"
+#include "hpa/reconciler.h"
+#include "insight/workloads/readings.h"
+
+namespace headroom::insight {
+namespace {
+
+using Basis = hpa::Decision::Basis;
+using Hold = Stance::Hold;
+using kube::Condition;
+
+bool is_of_metrics(const Condition& inactive) {
+  return inactive.reason.starts_with("FailedGet");
+}
+
+Hold hold_of(const hpa::Decision& decision) {
+  if (decision.basis == Basis::ScaledToZero) return Hold::Paused;
+  if (decision.limited_by == hpa::Limit::MaxReplicas) return Hold::Maximum;
+  if (decision.limited_by == hpa::Limit::MinReplicas) return Hold::Minimum;
+  if (decision.limited_by != hpa::Limit::None) return Hold::Policy;
+  if (decision.proposed && decision.stabilized != *decision.proposed) return Hold::Window;
+  if (decision.raised_by == hpa::Decision::Raise::Forecast) return Hold::Forecast;
+  if (decision.raised_by == hpa::Decision::Raise::Schedule) return Hold::Schedule;
+  return decision.basis == Basis::FailedMetrics || decision.basis == Basis::Fallback ? Hold::FailedMetrics
+                                                                                     : Hold::Nothing;
+}
+
+Hold published_hold(const ScalingCase& known) {
+  const Condition* unable = known.condition(kube::kAbleToScale, false);
+  if (!known.autoscaler.spec_error.empty() || (unable != nullptr && unable->reason == "FailedGetScale"))
+    return Hold::Stopped;
+  if (known.autoscaler.status.conditions.empty()) return Hold::Unserved;
+  if (const Condition* inactive = known.condition(kube::kScalingActive, false)) {
+    if (inactive->reason == "ScalingDisabled") return Hold::Paused;
+    return is_of_metrics(*inactive) ? Hold::FailedMetrics : Hold::Stopped;
+  }
+  if (const Condition* limited = known.condition(kube::kScalingLimited, true)) {
+    if (limited->reason == "TooManyReplicas") return Hold::Maximum;
+    return limited->reason == "TooFewReplicas" ? Hold::Minimum : Hold::Policy;
+  }
+  const Condition* able = known.condition(kube::kAbleToScale, true);
+  return able != nullptr && able->reason.ends_with("Stabilized") ? Hold::Window : Hold::Nothing;
+}
+
+std::optional<int32_t> cached_replicas(const ScalingCase& known) {
+  const kube::Reference& target = known.autoscaler.spec.target;
+  const kube::Store<kube::Scale>* scales = known.cluster.scales_of(target);
+  const auto scale = scales == nullptr ? nullptr : scales->find({known.autoscaler.meta.key.ns, target.name});
+  return scale ? std::optional(scale->replicas) : std::nullopt;
+}
+
+// Whoever only looks on may lack a right to the metrics that the controller has.
+std::vector<MetricReading> readings_of(const ScalingCase& known) {
+  if (!known.record.latest) return published_readings(known.autoscaler);
+  std::vector<MetricReading> readings = decided_readings(*known.record.latest);
+  if (known.role() != Scaling::Role::Published) return readings;
+  const std::vector<MetricReading> published = published_readings(known.autoscaler);
+  for (size_t i = 0; i < std::min(readings.size(), published.size()); ++i) {
+    if (readings[i].value.empty() && !published[i].value.empty()) readings[i] = published[i];
+  }
+  return readings;
+}
+
+std::string held_text(const Stance& stance, std::string_view by) {
+  const std::string held = "held at " + counted(stance.current, "replica");
+  if (!stance.needed) return fmt::format("{} by a scaling {}", held, by);
+  if (*stance.needed > stance.current)
+    return fmt::format("{} by the scale-up {}, though it needs {}", held, by, *stance.needed);
+  return fmt::format("{} by the scale-down {}, though {} would do", held, by, *stance.needed);
+}
+
+}  // namespace
+
+Scaling::Role ScalingCase::role() const {
+  if (controller == nullptr || !record.latest) return Scaling::Role::Published;
+  if (reconciler().observing()) return Scaling::Role::Observes;
+  return controller->leading() ? Scaling::Role::Manages : Scaling::Role::StandsBy;
+}
+
+const Decided* ScalingCase::in_force() const {
+  const Scaling::Role its = role();
+  return record.latest && (its == Scaling::Role::Manages || its == Scaling::Role::StandsBy) ? &*record.latest
+                                                                                            : nullptr;
+}
+
+const Condition* ScalingCase::condition(std::string_view type, bool holds) const {
+  const std::vector<Condition>& all = autoscaler.status.conditions;
+  const auto found = std::ranges::find(all, type, &Condition::type);
+  return found != all.end() && found->status == (holds ? "True" : "False") ? &*found : nullptr;
+}
+
+const hpa::Reconciler& ScalingCase::reconciler() const {
+  return controller->reconciler(hpa::key_of(autoscaler));
+}
+
+Time ScalingCase::last_moved() const {
+  const Time published = autoscaler.status.last_scale.value_or(autoscaler.meta.created);
+  return record.changes.empty() ? published : std::max(published, record.changes.back().time);
+}
+
+bool ScalingCase::gives_way() const {
+  const Condition* unable = condition(kube::kAbleToScale, false);
+  return unable != nullptr && unable->reason == "TargetHasHPA";
+}
+
+Stance stance_of(const hpa::Decision& decision) {
+  return {hold_of(decision), decision.current, decision.desired, decision.proposed};
+}
+
+Stance stance_of(const ScalingCase& known) {
+  if (const Decided* decided = known.in_force()) return stance_of(decided->decision);
+  const kube::AutoscalerStatus& status = known.autoscaler.status;
+  const Hold hold = published_hold(known);
+  const int32_t replicas = cached_replicas(known).value_or(status.current_replicas);
+  // A status tells of a move until the next sync. It says nothing of a count that was set since.
+  const bool is_active = known.condition(kube::kScalingActive, true) != nullptr && hold != Hold::Stopped;
+  if (is_active && (replicas == status.current_replicas || replicas == status.desired_replicas))
+    return {hold, status.current_replicas, status.desired_replicas};
+  return {is_active ? Hold::Nothing : hold, replicas, replicas};
+}
+
+std::string summary_of(const Stance& stance) {
+  const std::string replicas = counted(stance.desired, "replica");
+  if (stance.desired != stance.current) {
+    return fmt::format("scaling {} from {} to {}", stance.desired > stance.current ? "up" : "down",
+                       stance.current, replicas);
+  }
+  switch (stance.hold) {
+    case Hold::Unserved:
+      return "waiting for a controller";
+    case Hold::Stopped:
+      return "not scaling";
+    case Hold::Paused:
+      return "paused, because the replicas were set to 0";
+    case Hold::FailedMetrics:
+      return fmt::format("held at {} while a metric fails", replicas);
+    case Hold::Forecast:
+      return fmt::format("at {} for the load that is forecast", replicas);
+    case Hold::Schedule:
+      return fmt::format("at {} for a scheduled window", replicas);
+    case Hold::Window:
+      return held_text(stance, "window");
+    case Hold::Policy:
+      return held_text(stance, "policy");
+    case Hold::Maximum:
+      if (!stance.needed) return fmt::format("at its maximum of {}, and needs more", replicas);
+      return fmt::format("at its maximum of {}, and needs {}", replicas, *stance.needed);
+    case Hold::Minimum:
+      return "at its minimum of " + replicas;
+    case Hold::Nothing:
+      break;
+  }
+  return "steady at " + replicas;
+}
+
+Scaling scaling_of(const ScalingCase& known) {
+  const kube::AutoscalerSpec& spec = known.autoscaler.spec;
+  const Stance stance = stance_of(known);
+  Scaling scaling{.object = known.object(),
+                  .role = known.role(),
+                  .min_replicas = spec.min_replicas,
+                  .max_replicas = spec.max_replicas,
+                  .replicas = cached_replicas(known).value_or(stance.current),
+                  .desired = stance.desired,
+                  .needed = stance.needed,
+                  .readings = readings_of(known),
+                  .summary = known.gives_way() ? "only observing, because an HPA names the same target"
+                                               : summary_of(stance)};
+  if (known.gives_way()) return scaling;  // Its status tells of moves that it does not make.
+  scaling.changes = known.record.changes;
+  if (stance.hold == Hold::Stopped) return scaling;
+  if (scaling.replicas == spec.min_replicas) scaling.at_min_since = known.last_moved();
+  if (scaling.replicas == spec.max_replicas) scaling.at_max_since = known.last_moved();
+  return scaling;
+}
+
+}  // namespace headroom::insight

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "insight/workloads/logbook.h"
+
+namespace headroom::hpa {
+class Controller;
+class Reconciler;
+}  // namespace headroom::hpa
+namespace headroom::kube {
+struct Cluster;
+}
+namespace headroom::placement {
+class Planner;
+}
+
+namespace headroom::insight {
+
+// Where an autoscaler's count stands, and what keeps it there.
+struct Stance {
+  enum class Hold : uint8_t {
+    Nothing,
+    Unserved,  // No controller has looked at it.
+    Stopped,   // By its spec, its target or its selector.
+    Paused,
+    FailedMetrics,
+    Forecast,
+    Schedule,
+    Window,
+    Policy,
+    Maximum,
+    Minimum,
+  };
+
+  Hold hold = Hold::Nothing;
+  int32_t current = 0;
+  int32_t desired = 0;
+  std::optional<int32_t> needed;
+};
+
+// All that is known of one HPA or Autoscaler.
+struct ScalingCase {
+  const kube::Autoscaler& autoscaler;
+  const Record& record;
+  const kube::Cluster& cluster;
+  const hpa::Controller* controller = nullptr;  // Null if there is none that has followed it over time.
+  Time now;
+
+  std::string object() const { return hpa::key_of(autoscaler).text(); }
+  Scaling::Role role() const;
+
+  // The decision that sets the count. It is null where only the status tells of that.
+  const Decided* in_force() const;
+
+  const hpa::Reconciler& reconciler() const;  // Only if there is a controller.
+  Time last_moved() const;
+  bool gives_way() const;  // It is an Autoscaler, and an HPA names its target.
+
+  // Null unless it has that status.
+  const kube::Condition* condition(std::string_view type, bool holds) const;
+};
+
+Stance stance_of(const hpa::Decision& decision);
+Stance stance_of(const ScalingCase& known);
+
+// It follows "is": "held at 8 replicas by the scale-down window, though 3 would do".
+std::string summary_of(const Stance& stance);
+
+Scaling scaling_of(const ScalingCase& known);
+std::vector<Trouble> troubles_of(const ScalingCase& known);
+
+// With no planner, only the status tells whether the replicas fit.
+Reasoning reasoning_of(const ScalingCase& known, placement::Planner* planner);
+
+// Of that, each step from the metrics' proposals to the count.
+std::vector<std::string> steps_of(const Decided& decided, const ScalingCase& known);
+
+}  // namespace headroom::insight

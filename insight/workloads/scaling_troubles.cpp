@@ -1,0 +1,98 @@
+#include "hpa/reconciler.h"
+#include "insight/workloads/readings.h"
+#include "insight/workloads/scaling.h"
+
+namespace headroom::insight {
+namespace {
+
+using Hold = Stance::Hold;
+using Kind = Trouble::Kind;
+using kube::Condition;
+
+constexpr Duration kLongestWaitForController = 1min;
+
+class TroubleFinder {
+ public:
+  explicit TroubleFinder(const ScalingCase& known) : known_(known), stance_(stance_of(known)) {}
+
+  std::vector<Trouble> find() && {
+    check_setup();
+    if (known_.gives_way()) return std::move(found_);
+    check_metrics();
+    // Once it has stopped, the other conditions are left over from before.
+    if (stance_.hold != Hold::Stopped) check_growth();
+    return std::move(found_);
+  }
+
+ private:
+  void add(Kind kind, std::string message, Time since) {
+    found_.push_back({kind, known_.object(), std::move(message), since});
+  }
+
+  void check_setup() {
+    const kube::Autoscaler& autoscaler = known_.autoscaler;
+    const Condition* unable = known_.condition(kube::kAbleToScale, false);
+    const Condition* inactive = known_.condition(kube::kScalingActive, false);
+    if (!autoscaler.spec_error.empty()) {
+      add(Kind::Misconfigured, "its spec is invalid: " + autoscaler.spec_error,
+          inactive == nullptr ? autoscaler.meta.created : inactive->since);
+    } else if (unable != nullptr && !known_.gives_way()) {
+      add(unable->reason == "FailedGetScale" ? Kind::Misconfigured : Kind::CannotScale, unable->message,
+          unable->since);
+    } else if (inactive != nullptr && stance_.hold == Hold::Stopped) {
+      add(Kind::Misconfigured, inactive->message, inactive->since);
+    } else if (stance_.hold == Hold::Unserved &&
+               known_.now - autoscaler.meta.created > kLongestWaitForController) {
+      add(Kind::CannotScale, "no controller has written its status", autoscaler.meta.created);
+    }
+    if (known_.controller == nullptr) return;
+    for (const std::string& problem : known_.reconciler().tuning().problems)
+      add(Kind::Misconfigured, problem, known_.record.first_decided.value_or(known_.now));
+  }
+
+  void check_metrics() {
+    const Condition* inactive = known_.condition(kube::kScalingActive, false);
+    const Decided* decided = known_.in_force();
+    if (decided == nullptr) {
+      if (inactive != nullptr && stance_.hold == Hold::FailedMetrics)
+        add(Kind::NoMetrics, inactive->message, inactive->since);
+      return;
+    }
+    if (!decided->decision.outage) return;
+    const Time since = std::min(known_.reconciler().history().failing_since.value_or(decided->time),
+                                inactive == nullptr ? known_.now : inactive->since);
+    for (const MetricReading& reading : decided_readings(*decided)) {
+      if (!reading.error.empty())
+        add(Kind::NoMetrics, fmt::format("no reading of {}: {}", reading.metric, reading.error), since);
+    }
+  }
+
+  void check_growth() {
+    const kube::AutoscalerSpec& spec = known_.autoscaler.spec;
+    if (const Condition* cramped = known_.condition(kube::kReplicasFit, false))
+      add(Kind::NoRoom, cramped->message, cramped->since);
+    // Equal bounds are how people pin a count.
+    const bool wants_more = stance_.needed.value_or(INT32_MAX) > stance_.current;
+    if (stance_.hold == Hold::Maximum && stance_.current == stance_.desired && wants_more &&
+        spec.min_replicas < spec.max_replicas) {
+      const Condition* limited = known_.condition(kube::kScalingLimited, true);
+      add(Kind::AtMaximum, summary_of(stance_),
+          std::max(known_.last_moved(), limited == nullptr ? known_.now : limited->since));
+    }
+    const Condition* reactive = known_.condition(kube::kPredictiveScaling, false);
+    if (reactive != nullptr && reactive->reason == "PoorForecast")
+      add(Kind::PoorForecast, reactive->message, reactive->since);
+  }
+
+  const ScalingCase& known_;
+  Stance stance_;
+  std::vector<Trouble> found_;
+};
+
+}  // namespace
+
+std::vector<Trouble> troubles_of(const ScalingCase& known) {
+  return TroubleFinder(known).find();
+}
+
+}  // namespace headroom::insight

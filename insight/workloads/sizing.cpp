@@ -1,0 +1,151 @@
+#include "insight/workloads/sizing.h"
+
+#include "base/wording.h"
+#include "insight/workloads/wording.h"
+#include "vpa/report.h"
+
+namespace headroom::insight {
+namespace {
+
+using Lines = std::vector<std::string>;
+using Vpa = kube::VerticalAutoscaler;
+using kube::Condition;
+using kube::UpdateMode;
+
+std::string object_of(const Vpa& vpa) {
+  return "vpa/" + vpa.meta.key.name;
+}
+
+const Condition* condition_if(const Vpa& vpa, std::string_view type, bool holds = true) {
+  const Condition* found = vpa.status.condition(type);
+  return found != nullptr && found->status == (holds ? "True" : "False") ? found : nullptr;
+}
+
+std::optional<double> request_of(const kube::Pod& pod, const std::string& name, vpa::Resource resource) {
+  for (const kube::Container* container : kube::lasting_containers(*pod.shape)) {
+    if (container->name == name && container->requests.contains(name_of(resource)))
+      return vpa::amount_in(container->requests, resource);
+  }
+  return std::nullopt;
+}
+
+std::string reason_for(const Vpa& vpa, const std::string& container, const std::string& resource) {
+  const auto why = vpa.rationale.find(container);
+  return why == vpa.rationale.end() || !why->second.reasons.contains(resource)
+             ? ""
+             : why->second.reasons.at(resource);
+}
+
+std::vector<ContainerAdvice> advice_of(const Vpa& vpa, const Pods& pods) {
+  const auto newest =
+      std::ranges::max_element(pods, {}, [](const kube::PodPtr& pod) { return pod->meta.created; });
+  std::vector<ContainerAdvice> advice;
+  for (const auto& [container, advised] : vpa.status.recommendation) {
+    for (const vpa::Resource resource : vpa::kResources) {
+      const std::string name(name_of(resource));
+      if (!advised.target.contains(name)) continue;
+      advice.push_back(
+          {container, name, newest == pods.end() ? std::nullopt : request_of(**newest, container, resource),
+           vpa::amount_in(advised.target, resource), vpa::amount_in(advised.lower_bound, resource),
+           vpa::amount_in(advised.upper_bound, resource), reason_for(vpa, container, name)});
+    }
+  }
+  return advice;
+}
+
+// It follows "is".
+std::string summary_of(const Vpa& vpa) {
+  if (!vpa.spec_error.empty() || condition_if(vpa, vpa::kConfigUnsupported) != nullptr) return "not sizing";
+  if (vpa.status.recommendation.empty()) return "without a recommendation so far";
+  if (vpa.spec.mode == UpdateMode::Off) return "only recommending";
+  const Condition* outdated = condition_if(vpa, vpa::kPodsUpToDate, false);
+  if (outdated != nullptr)
+    return outdated->reason == "Updating" ? "resizing its pods" : "waiting to resize its pods";
+  if (vpa.spec.mode == UpdateMode::Initial) return "sizing new pods only";
+  return condition_if(vpa, vpa::kPodsUpToDate) == nullptr ? "recommending sizes"
+                                                          : "content with its pods' sizes";
+}
+
+Lines tell_advice(const std::vector<ContainerAdvice>& all) {
+  Lines lines;
+  for (const ContainerAdvice& advice : all) {
+    const auto text = advice.resource == "cpu" ? cores_text : bytes_text;
+    std::string line =
+        fmt::format("{} should request {} of {}", advice.container, text(advice.target), advice.resource);
+    if (advice.requested) line += ", and has " + text(*advice.requested);
+    line += ".";
+    if (advice.upper_bound > advice.lower_bound)
+      line += fmt::format(" From {} to {} will do.", text(advice.lower_bound), text(advice.upper_bound));
+    lines.push_back(advice.reason.empty() ? line : line + " " + sentence(advice.reason));
+  }
+  return lines;
+}
+
+std::string_view mode_text(UpdateMode mode) {
+  if (mode == UpdateMode::Off) return "no pod is changed";
+  if (mode == UpdateMode::Initial) return "a pod is sized only as it is created";
+  if (mode == UpdateMode::InPlace) return "a pod is resized in place, and never evicted";
+  if (mode == UpdateMode::Recreate) return "a pod is evicted, and its replacement is sized";
+  return "a pod is resized in place where it can be, and evicted where not";
+}
+
+}  // namespace
+
+Sizing sizing_of(const Vpa& vpa, const Pods& pods) {
+  return {object_of(vpa), std::string(kube::kUpdateModes[vpa.spec.mode]), advice_of(vpa, pods),
+          summary_of(vpa)};
+}
+
+std::vector<Trouble> troubles_of(const Vpa& vpa) {
+  using Kind = Trouble::Kind;
+  if (!vpa.spec_error.empty())
+    return {
+        {Kind::Misconfigured, object_of(vpa), "its spec is invalid: " + vpa.spec_error, vpa.meta.created}};
+  std::vector<Trouble> troubles;
+  const auto add = [&](Kind kind, const Condition* condition) {
+    if (condition != nullptr)
+      troubles.push_back({kind, object_of(vpa), condition->message, condition->since});
+  };
+  add(Kind::Misconfigured, condition_if(vpa, vpa::kConfigUnsupported));
+  add(Kind::NoMetrics, condition_if(vpa, vpa::kUsageUnavailable));
+  add(Kind::NotSized, condition_if(vpa, vpa::kRecommendationLimited));
+  const Condition* outdated = condition_if(vpa, vpa::kPodsUpToDate, false);
+  if (outdated != nullptr && !vpa::is_routine(outdated->reason) && outdated->reason != "UpstreamUpdater")
+    add(Kind::NotSized, outdated);
+  return troubles;
+}
+
+Reasoning reasoning_of(const Vpa& vpa, const Pods& pods) {
+  const Sizing sizing = sizing_of(vpa, pods);
+  Reasoning reasoning{sizing.object, fmt::format("{} is {}.", sizing.object, sizing.summary)};
+  const auto add = [&](const char* topic, Lines lines) {
+    if (!lines.empty()) reasoning.passages.push_back({topic, std::move(lines)});
+  };
+  const auto messages = [&](std::initializer_list<const Condition*> conditions) {
+    Lines lines;
+    for (const Condition* condition : conditions) {
+      if (condition != nullptr && !condition->message.empty()) lines.push_back(sentence(condition->message));
+    }
+    return lines;
+  };
+  if (!vpa.spec_error.empty()) {
+    add("Trouble", {sentence(troubles_of(vpa).front().message)});
+    return reasoning;
+  }
+  add("Trouble",
+      messages({condition_if(vpa, vpa::kConfigUnsupported), condition_if(vpa, vpa::kUsageUnavailable),
+                condition_if(vpa, vpa::kFetchingHistory)}));
+  add("Advice", sizing.advice.empty() ? messages({condition_if(vpa, vpa::kNoPodsMatched),
+                                                  condition_if(vpa, vpa::kRecommendationProvided, false)})
+                                      : tell_advice(sizing.advice));
+  add("Limited", messages({condition_if(vpa, vpa::kRecommendationLimited)}));
+  if (const Condition* unsure = condition_if(vpa, vpa::kLowConfidence))
+    add("Caution", {unsure->message.empty() ? "Its recommender has little confidence in this."
+                                            : "For " + unsure->message + "."});
+  Lines updates = messages({vpa.status.condition(vpa::kPodsUpToDate)});
+  updates.push_back(fmt::format("In the mode {}, {}.", sizing.mode, mode_text(vpa.spec.mode)));
+  add("Pods", std::move(updates));
+  return reasoning;
+}
+
+}  // namespace headroom::insight

@@ -1,0 +1,76 @@
+#include "kube/serving/aggregated_apis.h"
+
+#include <algorithm>
+
+#include "base/json_writer.h"
+
+namespace headroom::kube {
+namespace {
+
+ApiCall call_of(const http::Request& request, Access access) {
+  const auto accept = request.headers.find("accept");
+  const bool wants_table =
+      accept != request.headers.end() && accept->second.find("as=Table") < accept->second.find(',');
+  return {std::move(access), http::query_of(request.target), wants_table};
+}
+
+}  // namespace
+
+Result<Selector> ApiCall::selector(const std::string& parameter) const {
+  const auto given = query.find(parameter);
+  return Selector::parse(given == query.end() ? "" : given->second).map_error([&](const Error& error) {
+    return Error{fmt::format("{}: {}", parameter, error.message), http::kBadRequest};
+  });
+}
+
+void AggregatedApis::add(Version version) {
+  if (empty())
+    site_.add({"/apis", kApiServices,
+               [this](const auto& request, const auto& respond) { serve(request, respond); }});
+  versions_.push_back(std::move(version));
+}
+
+void AggregatedApis::serve(const http::Request& request, const http::Server::Respond& respond) const {
+  const Result<Access> access = gatekeeper_ == nullptr ? fail("Headroom is starting") : access_of(request);
+  if (!access) {
+    respond(status_response(access.error()));
+    return;
+  }
+  const auto found = std::ranges::find_if(versions_, [&](const Version& served) {
+    return served.group == access->group && served.version == access->version;
+  });
+  const Version* api = found == versions_.end() ? nullptr : &*found;
+  const Callback<std::string> done = [api, respond](Result<std::string> body) {
+    http::Response response = body ? json_response(std::move(*body)) : status_response(body.error());
+    if (api != nullptr && api->on_answer) api->on_answer(response.status);
+    respond(std::move(response));
+  };
+  gatekeeper_->admit(request, *access,
+                     [this, api, call = call_of(request, *access), done](const Result<>& admitted) {
+                       if (!admitted) {
+                         done(fail(admitted.error()));
+                       } else if (api == nullptr) {
+                         done(describe_groups(call.access));
+                       } else {
+                         api->serve(call, done);
+                       }
+                     });
+}
+
+// The API server asks /apis for the aggregated form, and falls back to these lists when it gets this one.
+Result<std::string> AggregatedApis::describe_groups(const Access& access) const {
+  std::map<std::string, Json> groups;
+  for (const Version& served : versions_) {
+    const Json version{{"groupVersion", served.group + "/" + served.version}, {"version", served.version}};
+    const Json group{
+        {"kind", "APIGroup"}, {"apiVersion", "v1"}, {"name", served.group}, {"preferredVersion", version}};
+    groups.emplace(served.group, group).first->second["versions"].push_back(version);
+  }
+  if (access.version.empty() && groups.contains(access.group)) return to_text(groups[access.group]);
+  if (!access.group.empty()) return not_found();
+  Json list{{"kind", "APIGroupList"}, {"apiVersion", "v1"}};
+  for (const auto& [name, group] : groups) list["groups"].push_back(group);
+  return to_text(list);
+}
+
+}  // namespace headroom::kube

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "kube/serving/gatekeeper.h"
+#include "kube/serving/https_site.h"
+
+namespace headroom::kube {
+
+// A request that the gatekeeper has let in. With no resource it asks for a version's discovery.
+struct ApiCall {
+  Access access;
+  http::Query query;
+  bool wants_table = false;
+
+  // That of a query parameter, which may be absent.
+  Result<Selector> selector(const std::string& parameter) const;
+};
+
+inline tl::unexpected<Error> not_found(
+    std::string message = "the server could not find the requested resource") {
+  return fail(Error{std::move(message), http::kNotFound});
+}
+
+// The APIs that the API server hands on to this process, under /apis.
+class AggregatedApis {
+ public:
+  struct Version {
+    std::string group;
+    std::string version;
+    std::function<void(const ApiCall&, const Callback<std::string>& json)> serve;
+    std::function<void(int status)> on_answer;  // If set, it hears of refusals too.
+  };
+
+  explicit AggregatedApis(HttpsSite& site) : site_(site) {}
+  AggregatedApis(const AggregatedApis&) = delete;
+  AggregatedApis& operator=(const AggregatedApis&) = delete;
+
+  // A group's preferred version comes first.
+  void add(Version version);
+  bool empty() const { return versions_.empty(); }
+
+  // Until then, every request is told to try again.
+  void open(Gatekeeper& gatekeeper) { gatekeeper_ = &gatekeeper; }
+
+ private:
+  void serve(const http::Request& request, const http::Server::Respond& respond) const;
+  Result<std::string> describe_groups(const Access& access) const;
+
+  HttpsSite& site_;
+  std::vector<Version> versions_;
+  Gatekeeper* gatekeeper_ = nullptr;
+};
+
+}  // namespace headroom::kube

@@ -11,8 +11,8 @@ constexpr int64_t kMostPoints = 1'000'000;
 
 std::string extent_of(const Series& trace, const HistoryFlags& history) {
   const Duration covered = trace.back().time - trace.front().time;
-  const double present = static_cast<double>(trace.size()) / static_cast<double>(covered / history.step + 1);
-  return fmt::format("{} of the {} asked for, from {} to {}{}", rough_duration(covered + history.step),
+  const double present = static_cast<double>(trace.size()) / static_cast<double>(covered / *history.step + 1);
+  return fmt::format("{} of the {} asked for, from {} to {}{}", rough_duration(covered + *history.step),
                      rough_duration(history.span), format_time(trace.front().time),
                      format_time(trace.back().time),
                      present < 0.995 ? fmt::format(", with {:.0f}% of it missing", 100 * (1 - present)) : "");
@@ -21,8 +21,8 @@ std::string extent_of(const Series& trace, const HistoryFlags& history) {
 template <class Ask>
 Result<Series> read(const HistoryFlags& history, const std::string& subject, std::vector<std::string>& notes,
                     Ask ask) {
-  if (history.span / history.step > kMostPoints) {
-    return fail("that is {} points, and the limit is {}; give a longer --step", history.span / history.step,
+  if (history.span / *history.step > kMostPoints) {
+    return fail("that is {} points, and the limit is {}; give a longer --step", history.span / *history.step,
                 kMostPoints);
   }
   const Result<metrics::PrometheusConfig> config = prometheus_config(history.prometheus, history.cluster);
@@ -47,9 +47,10 @@ Result<Series> only_series(metrics::Prometheus::Answer answer) {
 
 void add_history_flags(Flags& flags, HistoryFlags& history) {
   add_prometheus_flags(flags, history.prometheus);
-  flags.duration("--history", history.span, 1min, 3650 * 24h, "How far back to read");
-  flags.duration("--step", history.step, 1s, 24h, "The spacing of the samples");
-  flags.name("-n,--namespace", history.ns, "The workload's. Default: the kubectl context's");
+  flags.duration("--history", history.span, 1min, history.longest_span, "How far back to read");
+  if (history.step) flags.duration("--step", *history.step, 1s, 24h, "The spacing of the samples");
+  flags.group("Which namespace and cluster");
+  flags.name("-n,--namespace", history.ns, "Default: " + history.usual_namespace);
   flags.cluster(history.cluster);
 }
 
@@ -63,7 +64,7 @@ Result<Series> read_query(const HistoryFlags& history, const std::string& promql
   return read(
       history, "the query", notes,
       [&](const Loop& loop, metrics::Prometheus& prometheus, const auto& /*provider*/, const auto& done) {
-        prometheus.query_range(promql, {loop.now() - history.span, loop.now(), history.step},
+        prometheus.query_range(promql, {loop.now() - history.span, loop.now(), *history.step},
                                [done](Result<metrics::Prometheus::Answer> answer) {
                                  done(std::move(answer).and_then(only_series));
                                });
@@ -75,7 +76,7 @@ Result<Series> read_total(const HistoryFlags& history, const std::string& ns, co
   return read(
       history, fmt::format("the {} of {}/{}", metric.name, ns, workload.name), notes,
       [&](const Loop& /*loop*/, const auto& /*prometheus*/, metrics::History& provider, const auto& done) {
-        provider.total(ns, workload, metric, history.span, history.step, done);
+        provider.total(ns, workload, metric, history.span, *history.step, done);
       });
 }
 

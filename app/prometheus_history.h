@@ -15,7 +15,11 @@ struct HistoryFlags {
   kube::ConfigSearch cluster;
   std::string ns;
   Duration span = 28 * 24h;
-  Duration step = 1min;
+  std::optional<Duration> step = 1min;  // With none, there is no such flag.
+
+  // For the help and the checks.
+  Duration longest_span = 3650 * 24h;
+  std::string usual_namespace = "the kubectl context's";
 
   bool given() const { return !prometheus.address.empty(); }
 };

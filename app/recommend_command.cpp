@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/command.h"
+#include "app/prometheus_history.h"
 #include "app/recommend/sources.h"
 #include "app/recommend/usage_file.h"
 #include "app/recommender_flags.h"
@@ -36,8 +37,7 @@ struct RecommendOptions {
   vpa::Settings settings;
 
   recommend::Scope scope;
-  PrometheusFlags prometheus;
-  Duration history = 14 * 24h;
+  HistoryFlags history{.span = 14 * 24h, .step = std::nullopt, .longest_span = vpa::kLongestHistory};
 
   std::string file;
   recommend::UsageFileOptions reading;
@@ -65,7 +65,7 @@ Result<kube::Reference> parse_name(const std::string& text) {
 
 // A lone name is a file, unless it can only be a workload.
 bool names_a_file(const RecommendOptions& options) {
-  if (options.names.size() != 1 || !options.prometheus.address.empty()) return false;
+  if (options.names.size() != 1 || options.history.given()) return false;
   const std::string& name = options.names.front();
   return name == "-" || file_exists(name) || name.ends_with(".csv") || name.find('/') == std::string::npos ||
          !parse_name(name);
@@ -89,13 +89,15 @@ Result<> settle_file(RecommendOptions& options) {
 }
 
 Result<> settle(RecommendOptions& options) {
+  options.scope.cluster = options.history.cluster;
+  options.scope.ns = options.history.ns;
   if (names_a_file(options)) return settle_file(options);
   const recommend::Finding& known = options.known;
   if (known.present || !known.workload.name.empty() || !known.container.empty() || known.pods != 1)
     return fail(
         "--requests, --limits, --replicas, --workload and --container describe a usage file, and none is "
         "named");
-  if (options.prometheus.address.empty() && options.settings != vpa::Settings())
+  if (!options.history.given() && options.settings != vpa::Settings())
     return fail(
         "a strategy and its settings need a usage file or --prometheus; a VerticalPodAutoscaler's are those "
         "of `headroom run`");
@@ -103,7 +105,7 @@ Result<> settle(RecommendOptions& options) {
     if (file_exists(name) && name.find('.') != std::string::npos)
       return fail("{} is a file; give just one, and no --prometheus", quote(name));
     const Result<kube::Reference> workload =
-        options.prometheus.address.empty() ? parse_name(name) : parse_workload(name);
+        options.history.given() ? parse_workload(name) : parse_name(name);
     if (!workload) return fail(workload.error());
     options.scope.workloads.push_back(*workload);
   }
@@ -113,9 +115,9 @@ Result<> settle(RecommendOptions& options) {
 Result<Report> make_report(const RecommendOptions& options, std::ostream& errors) {
   if (!options.file.empty())
     return report_on_file(options.file, options.reading, options.known, options.settings);
-  if (options.prometheus.address.empty())
-    return report_from_objects(options.scope, options.output == Output::Html);
-  return report_from_prometheus(options.prometheus, options.scope, options.history, options.settings, errors);
+  if (!options.history.given()) return report_from_objects(options.scope, options.output == Output::Html);
+  return report_from_prometheus(options.history.prometheus, options.scope, options.history.span,
+                                options.settings, errors);
 }
 
 std::string print(Report& report, Output output) {
@@ -209,14 +211,11 @@ Action declare(Flags& flags) {
                 {"html", Output::Html}},
                "The page plots usage against the present and the advised requests");
   flags.number("--min-confidence", options->least_confidence, 0, 1, "Leave out advice that is less sure");
-  flags.name("-n,--namespace", options->scope.ns, "Default: the context's namespace");
-  flags.toggle("-A,--all-namespaces", options->scope.all_namespaces, "Everything in the cluster");
-  flags.cluster(options->scope.cluster);
   flags.group("The advice");
   add_recommender_flags(flags, options->settings, "--");
   add_file_flags(flags, *options);
-  add_prometheus_flags(flags, options->prometheus);
-  flags.duration("--history", options->history, 10min, vpa::kLongestHistory, "How far back to read");
+  add_history_flags(flags, options->history);
+  flags.toggle("-A,--all-namespaces", options->scope.all_namespaces, "Everything in the cluster");
   flags.check([options] { return settle(*options); });
   return [options](std::ostream& out, std::ostream& errors) { return run_recommend(*options, out, errors); };
 }

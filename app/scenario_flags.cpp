@@ -146,15 +146,17 @@ void add_scenario_flags(Flags& flags, ScenarioFlags& inputs) {
 
   add_history_flags(flags, inputs.history);
   add_series_flags(flags, inputs.series);
-  flags.check([&inputs]() -> Result<> {
-    if (!inputs.needs_load && !inputs.loads.empty()) return fail("--drain takes no --load");
-    if (inputs.needs_load && (inputs.manifests.empty() || (inputs.loads.empty() && !inputs.history.given())))
-      return fail("it needs manifests with -f, and a trace with --load or --prometheus");
-    const auto piped = std::ranges::count(inputs.manifests, "-") +
-                       std::ranges::count(inputs.loads, "-", &ScenarioFlags::LoadFlag::source);
-    if (piped > 1) return fail("only one input can be standard input");
-    return {};
-  });
+  flags.check([&inputs] { return check_scenario_flags(inputs); });
+}
+
+Result<> check_scenario_flags(const ScenarioFlags& inputs) {
+  if (!inputs.needs_load && !inputs.loads.empty()) return fail("--drain takes no --load");
+  if (inputs.needs_load && (inputs.manifests.empty() || (inputs.loads.empty() && !inputs.history.given())))
+    return fail("it needs manifests with -f, and a trace with --load or --prometheus");
+  const auto piped = std::ranges::count(inputs.manifests, "-") +
+                     std::ranges::count(inputs.loads, "-", &ScenarioFlags::LoadFlag::source);
+  if (piped > 1) return fail("only one input can be standard input");
+  return {};
 }
 
 Result<Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,

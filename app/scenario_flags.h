@@ -30,6 +30,9 @@ struct ScenarioFlags {
 
 void add_scenario_flags(Flags& flags, ScenarioFlags& inputs);
 
+// It is their check, and so for a command that puts a check of its own in its place.
+Result<> check_scenario_flags(const ScenarioFlags& inputs);
+
 // With no --from it replays the traces' last `usual_span`, or their later half if that is shorter.
 // What is skipped or assumed is added to `notes`.
 Result<simulator::Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,

@@ -89,6 +89,38 @@ std::string table_html(const Table& table) {
   return html + "</table></div>\n";
 }
 
+std::string tile_html(const Tile& tile) {
+  return fmt::format("<div><span>{}</span><b>{}</b><span>{}</span></div>\n", escape(tile.label),
+                     escape(tile.value), escape(tile.detail));
+}
+
+std::string bar_html(const Bar& bar) {
+  const auto width = [](double share) { return share > 0 ? 100 * std::min(share, 1.0) : 0; };
+  return fmt::format(
+      R"(<b>{}</b><div><i class="pale" style="width: {:.1f}%"></i><i style="width: {:.1f}%"></i></div><span>{}</span>)"
+      "\n",
+      escape(bar.label), width(bar.pale), width(bar.solid), escape(bar.text));
+}
+
+std::string card_html(const Card& card) {
+  const auto part = [](std::string_view tag, std::string_view style, const std::string& text) {
+    return text.empty() ? "" : fmt::format("<{0} class=\"{1}\">{2}</{0}>\n", tag, style, escape(text));
+  };
+  return fmt::format("<article{}>\n<div>{}{}{}</div>\n{}{}{}</article>\n",
+                     card.warns ? " class=\"warns\"" : "", part("h3", "title", card.title),
+                     part("span", "subject", card.subject), part("b", "figure", card.figure),
+                     paragraph(card.text), part("p", "action", card.action),
+                     part("pre", "command", card.command));
+}
+
+template <class Item>
+std::string group_html(std::string_view style, const std::vector<Item>& items,
+                       std::string (*item_html)(const Item&)) {
+  std::string html;
+  for (const Item& item : items) html += item_html(item);
+  return items.empty() ? "" : fmt::format("<div class=\"{}\">\n{}</div>\n", style, html);
+}
+
 std::string notes_html(const std::vector<Note>& notes) {
   std::string html;
   for (const auto& [at, text] : notes) {
@@ -112,8 +144,10 @@ class Numbering {
 class Writer {
  public:
   std::string section(const Section& section, size_t index) {
-    std::string html = fmt::format("<section id=\"section-{}\">\n<h2>{}</h2>\n{}{}", index,
-                                   escape(section.title), paragraph(section.text), table_html(section.table));
+    std::string html = fmt::format("<section id=\"section-{}\">\n<h2>{}</h2>\n{}", index,
+                                   escape(section.title), paragraph(section.text));
+    html += group_html("tiles", section.tiles, tile_html) + group_html("bars", section.bars, bar_html);
+    html += table_html(section.table) + group_html("cards", section.cards, card_html);
     if (!section.charts.empty()) html += page_files().content("zoom_bar.html");
     for (const Chart& chart : section.charts) html += figure(chart);
     return html + "</section>\n";

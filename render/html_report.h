@@ -35,11 +35,40 @@ struct Chart {
   std::vector<Note> notes;
 };
 
+// A headline figure.
+struct Tile {
+  std::string label;
+  std::string value;
+  std::string detail;
+};
+
+// Two shares of one whole, drawn over each other.
+struct Bar {
+  std::string label;
+  double solid = 0;
+  double pale = 0;
+  std::string text;
+};
+
+// One item of a list that is too wordy for a table.
+struct Card {
+  std::string title;
+  std::string subject;
+  std::string figure;
+  bool warns = false;
+  std::string text;
+  std::string action;
+  std::string command;
+};
+
 struct Section {
   std::string title;
   std::string text;
   std::vector<std::vector<std::string>> table;  // The first row is the header.
   std::vector<Chart> charts;                    // They share one time axis.
+  std::vector<Tile> tiles;
+  std::vector<Bar> bars;
+  std::vector<Card> cards;
 };
 
 struct HtmlReport {

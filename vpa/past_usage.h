@@ -23,6 +23,9 @@ struct Total {
   int32_t replicas = 0;
 };
 
+// One replica's share. Times must not fall.
+void add_to(std::vector<Total>& totals, Time time, double amount);
+
 struct ContainerPast {
   Usage usage;
   PerResource<std::vector<Total>> totals;

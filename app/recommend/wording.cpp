@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/wording.h"
+
 namespace headroom::app::recommend {
 namespace {
 
@@ -46,10 +48,6 @@ std::vector<Row> without_unknown_columns(std::vector<Row> rows) {
 
 std::string_view title_of(Resource resource) {
   return resource == Resource::Cpu ? "CPU" : "Memory";
-}
-
-std::string percent(double share) {
-  return fmt::format("{:.0f}%", 100 * share);
 }
 
 std::vector<Row> overview(const Report& report) {

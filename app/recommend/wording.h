@@ -19,6 +19,5 @@ std::vector<std::string> explanations(const Finding& finding);
 std::string total_savings(const Report& report);
 
 std::string_view title_of(Resource resource);
-std::string percent(double share);
 
 }  // namespace headroom::app::recommend

@@ -1,0 +1,136 @@
+#include "app/report/live.h"
+#include "app/report/prometheus_usage.h"
+#include "base/text.h"
+#include "kube/client/reflector.h"
+#include "metrics-adapter/api_source.h"
+#include "metrics-adapter/survey.h"
+
+namespace headroom::app::report {
+namespace {
+
+using insight::Evidence;
+
+class Reader {
+ public:
+  Reader(Remote& remote, Evidence& evidence) : remote_(remote), evidence_(evidence) {}
+
+  Result<> read_objects() {
+    if (Result<> pods = read_pods(); !pods) return pods;
+    if (evidence_.ns.empty())
+      read_if_allowed(kube::kNodes, kube::sink_into(cluster_.nodes, kube::decode_node).put);
+    for (kube::WorkloadStore& store : cluster_.workloads) {
+      read_if_allowed(store.resource, [&](JsonView json) {
+        store.scales.put(store.decode(json));
+        note_template(store.resource, json);
+      });
+    }
+    const kube::ApiResource daemon_sets{"apps", "v1", "daemonsets", "DaemonSet"};
+    read_if_allowed(daemon_sets, [&](JsonView json) { note_template(daemon_sets, json); });
+    for (const auto kind : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
+      read_if_allowed(kube::resource_of(kind), [&](JsonView json) {
+        cluster_.store_of(kind).put(kube::decode_autoscaler(json, kind));
+      });
+    }
+    read_if_allowed(kube::kVerticalAutoscalers, kube::sink_into(vpas_, kube::decode_vertical_autoscaler).put);
+    if (!forbidden_.empty()) {
+      evidence_.unknowns.push_back(
+          {fmt::format("You may not list {}, so the report goes without them.", join(forbidden_, ", ")),
+           "Ask for the right to list them."});
+    }
+    return {};
+  }
+
+  void read_usage(metrics::Prometheus* prometheus) {
+    kube::Discovery discovery(remote_.loop(), remote_.client());
+    metrics::ApiSource metrics_api(remote_.loop(), remote_.client(), discovery);
+    std::string trouble = survey(metrics_api);
+    if (!evidence_.accounts.cluster.pods.used() && prometheus != nullptr) {
+      PrometheusUsage usage(*prometheus);
+      trouble = survey(usage);
+    }
+    if (!evidence_.accounts.cluster.pods.used()) {
+      evidence_.unknowns.push_back(
+          {fmt::format("What pods use: {}.", trouble.empty() ? "there is no fresh sample of any" : trouble),
+           prometheus == nullptr
+               ? "Install metrics-server or Headroom's metrics adapter, or give --prometheus."
+               : "Check that Prometheus scrapes the kubelets' /metrics/cadvisor."});
+    } else if (!evidence_.accounts.nodes.empty() && !evidence_.accounts.cluster.used()) {
+      evidence_.unknowns.push_back(
+          {fmt::format("What nodes use: {}.", trouble.empty() ? "there is no fresh sample of any" : trouble),
+           "Check that `kubectl top nodes` works."});
+    }
+  }
+
+ private:
+  // One object that cannot be read does not stop the rest.
+  Result<> list(const kube::ApiResource& kind, const std::function<void(JsonView)>& take) {
+    return remote_.list(kind, evidence_.ns, [&](JsonView json) {
+      if (const Result<> taken = try_decode([&] { take(json.as_root()); }); !taken) {
+        evidence_.unknowns.push_back({fmt::format("{} {} is left out: {}.", kind.kind,
+                                                  kube::decode_key(json).text(), taken.error().message)});
+      }
+    });
+  }
+
+  Result<> read_pods() {
+    const auto take = kube::sink_into(cluster_.pods, kube::decode_pod).put;
+    Result<> listed = list(kube::kPods, take);
+    if (listed || listed.error().http_status != http::kForbidden || !evidence_.ns.empty()) return listed;
+    evidence_.ns = remote_.config().ns;
+    evidence_.unknowns.push_back(
+        {"Other namespaces than your context's, as you may not list the pods of all.",
+         "Choose another with -n."});
+    listed = list(kube::kPods, take);
+    if (listed || listed.error().http_status != http::kForbidden) return listed;
+    return fail("you may list neither all pods nor those of {}; name a namespace of yours with -n",
+                evidence_.ns);
+  }
+
+  // A kind that the cluster lacks has no objects.
+  void read_if_allowed(const kube::ApiResource& kind, const std::function<void(JsonView)>& take) {
+    const Result<> listed = list(kind, take);
+    if (listed || listed.error().http_status == http::kNotFound) return;
+    if (listed.error().http_status == http::kForbidden) {
+      forbidden_.push_back(kind.plural);
+    } else {
+      evidence_.unknowns.push_back(
+          {fmt::format("The {}: {}.", kind.plural, listed.error().message), "Try again."});
+    }
+  }
+
+  void note_template(const kube::ApiResource& kind, JsonView json) {
+    const kube::ObjectKey key = kube::decode_key(json);
+    const JsonView spec = json["spec"]["template"]["spec"];
+    for (const JsonView containers : {spec["containers"], spec["initContainers"]}) {
+      for (const JsonView container : containers.items())
+        declared_[{key.ns, kind.kind, key.name}].insert(container["name"].string());
+    }
+  }
+
+  // One round. It gives what went wrong, if anything.
+  std::string survey(metrics::Source& source) {
+    metrics::Survey round(remote_.loop(), cluster_, source, /*period=*/24h);
+    round.observe([this] { remote_.loop().stop(); });
+    remote_.loop().run();
+    evidence_.accounts = insight::draw_accounts(cluster_, round, remote_.loop().now());
+    evidence_.subjects = insight::subjects_of(cluster_, round, evidence_.accounts, vpas_);
+    for (auto& [id, subject] : evidence_.subjects) subject.declared = declared_[id];
+    return round.trouble();
+  }
+
+  Remote& remote_;
+  Evidence& evidence_;
+  kube::Cluster cluster_;
+  kube::Store<kube::VerticalAutoscaler> vpas_;
+  std::map<insight::WorkloadId, std::set<std::string>> declared_;
+  std::vector<std::string> forbidden_;
+};
+
+}  // namespace
+
+Result<> read_present(Remote& remote, metrics::Prometheus* prometheus, Evidence& evidence) {
+  Reader reader(remote, evidence);
+  return reader.read_objects().map([&] { reader.read_usage(prometheus); });
+}
+
+}  // namespace headroom::app::report

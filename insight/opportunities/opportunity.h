@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/load.h"
+#include "insight/workloads/key.h"
+
+namespace headroom::insight {
+
+// One change that would free capacity, or give a workload what it lacks.
+struct Opportunity {
+  enum class Kind : uint8_t {
+    OversizedRequests,
+    PinnedAtMinimum,
+    StrandedCapacity,
+    UndersizedRequests,
+    MissingRequests,
+    PinnedAtMaximum,
+    Flapping,
+    Prediction,
+  };
+
+  Kind kind = Kind::OversizedRequests;
+  WorkloadId subject;    // Or a Node or NodePool, with no namespace.
+  Load amount;           // Freed or lacking, for all pods.
+  bool proven = true;    // False where it rests on one sample, or on less than a day.
+  std::string evidence;  // Sentences, as is the change.
+  std::string change;
+  std::string command;  // Empty where none would do, or be safe.
+
+  bool frees() const { return kind <= Kind::StrandedCapacity; }
+};
+
+std::string_view name_of(Opportunity::Kind kind);   // oversized_requests
+std::string_view title_of(Opportunity::Kind kind);  // Oversized requests
+
+struct Prices {
+  double core_hour = 0;
+  double gibibyte_hour = 0;
+  std::string currency = "$";
+
+  double monthly(Load load) const;
+};
+
+// In cores, of which 4 GiB count as one, as on common nodes.
+double weight_of(Load load);
+
+// The largest first: by money if there are prices, and otherwise by weight.
+void rank(std::vector<Opportunity>& opportunities, const std::optional<Prices>& prices);
+
+// Of the proven ones, or of the others. Two changes to one subject win the same room, so the larger counts.
+Load freed_by(const std::vector<Opportunity>& opportunities, bool proven);
+
+}  // namespace headroom::insight

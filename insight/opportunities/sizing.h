@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "insight/opportunities/opportunity.h"
+#include "insight/opportunities/subject.h"
+
+namespace headroom::insight {
+
+// One request of one container that is not what it should be.
+struct Missize {
+  Opportunity::Kind kind = Opportunity::Kind::OversizedRequests;
+  std::string container;
+  vpa::Resource resource = vpa::Resource::Cpu;
+  double present = 0;
+  double advised = 0;  // 0 if nothing is known of its use.
+  double limit = 0;    // To set with it, where the present limit is too low.
+  bool proven = false;
+  bool by_vpa = false;
+  std::string why;  // A clause.
+};
+
+// By a VPA's advice, or else the recommender's, or else the last sample.
+std::vector<Missize> missizes_of(const Subject& subject, Time now);
+
+}  // namespace headroom::insight

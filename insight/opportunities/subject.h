@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "base/series.h"
+#include "insight/accounts.h"
+#include "insight/workloads/status.h"
+#include "kube/cluster.h"
+#include "kube/objects/vertical_autoscaler.h"
+#include "vpa/past_usage.h"
+#include "vpa/recommender/advice.h"
+
+namespace headroom::insight {
+
+// A workload's own past load, replayed with and without prediction.
+struct PredictionTrial {
+  struct Outcome {
+    double unserved = 0;  // As a share of the demand.
+    Duration short_of_pods{};
+    double pod_hours = 0;
+  };
+
+  Duration span{};
+  Outcome reactive;
+  Outcome predictive;
+  double most_pods_lacking = 0;  // When reactive.
+};
+
+// All that is known of one workload, in which to look for opportunities.
+struct Subject {
+  // Of one container, in the last sample.
+  struct Use {
+    Load total;
+    Load highest;
+  };
+
+  // The total of one of the autoscaler's metrics.
+  struct Demand {
+    size_t metric = 0;
+    Series total;
+  };
+
+  WorkloadId id;
+  Account account;
+  kube::PodPtr pod;         // The newest.
+  Duration startup = 1min;  // The median of its pods', if any tells.
+  std::map<std::string, Use> use;
+  std::set<std::string> declared;  // The containers of its template, if that is known.
+  std::shared_ptr<const kube::Autoscaler> autoscaler;
+  std::shared_ptr<const kube::VerticalAutoscaler> vpa;
+
+  // From its past, where that is known.
+  std::map<std::string, vpa::Advice> advice;
+  std::optional<Demand> demand;
+  std::vector<Rescale> rescales;
+  std::optional<PredictionTrial> trial;
+
+  // Sets the advice, and the demand if the autoscaler has a resource metric.
+  void learn(const vpa::PastUsage& past);
+
+  // The share of that request which the autoscaler aims to use, or 1 if it does not divide by it.
+  double utilization_target(const std::string& container, vpa::Resource resource) const;
+};
+
+// One for each workload of the accounts, with no past yet.
+std::map<WorkloadId, Subject> subjects_of(const kube::Cluster& cluster, const metrics::Survey& survey,
+                                          const Accounts& accounts,
+                                          const kube::Store<kube::VerticalAutoscaler>& vpas);
+
+}  // namespace headroom::insight

@@ -1,0 +1,30 @@
+#include "insight/opportunities/wording.h"
+
+#include "base/text.h"
+#include "kube/objects/meta.h"
+#include "render/table.h"
+#include "vpa/recommender/resource.h"
+
+namespace headroom::insight {
+
+std::string load_text(Load load) {
+  constexpr double kNextToNothing = 0.005;
+  std::vector<std::string> parts;
+  if (const std::string cores = render::human(load.cores); load.cores >= kNextToNothing)
+    parts.push_back(cores + (cores == "1" ? " core" : " cores"));
+  if (const double gibibytes = load.bytes / vpa::kGibibyte; gibibytes >= kNextToNothing)
+    parts.push_back(render::human(gibibytes) + " GiB");
+  return parts.empty() ? "nothing" : join(parts, " and ");
+}
+
+std::string subject_text(const WorkloadId& id) {
+  return fmt::format("{}{}{}/{}", id.ns, id.ns.empty() ? "" : "/", lowercase(id.kind), id.name);
+}
+
+std::string kubectl(std::string_view verb, const WorkloadId& object, std::string_view arguments) {
+  if (!kube::is_valid_name(object.name) || (!object.ns.empty() && !kube::is_valid_name(object.ns))) return "";
+  return std::string(trim(fmt::format("kubectl {} {}/{}{}{} {}", verb, lowercase(object.kind), object.name,
+                                      object.ns.empty() ? "" : " -n ", object.ns, arguments)));
+}
+
+}  // namespace headroom::insight

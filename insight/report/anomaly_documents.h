@@ -1,0 +1,18 @@
+#pragma once
+
+#include "insight/anomalies/anomaly.h"
+#include "insight/api.h"
+
+// Anomalies on their way from a running Headroom to a command.
+namespace headroom::insight {
+
+class AnomalyWatch;
+
+constexpr const char* kAnomalies = "anomalies";
+
+ApiResource anomalies_resource(const AnomalyWatch& watch);
+
+// Nothing for one of a type that only a later Headroom knows.
+std::optional<Anomaly> decode_anomaly(JsonView object);
+
+}  // namespace headroom::insight

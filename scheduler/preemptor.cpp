@@ -11,10 +11,8 @@ constexpr Duration kLongestCharge = 1min;
 
 }  // namespace
 
-Preemptor::Preemptor(const World& world)
-    : world_(world),
-      victims_(
-          world.telemetry.counter("headroom_scheduler_preempted_pods_total", "Pods deleted to make room.")) {
+Preemptor::Preemptor(const World& world) : world_(world) {
+  export_victims();
   world_.cluster.pods.observe([this](const kube::PodPtr& before, const kube::PodPtr& after) {
     if (before && !after) pending_.uids.erase(before->meta.uid);
   });
@@ -22,6 +20,21 @@ Preemptor::Preemptor(const World& world)
     if (!before) return;
     int shown = after ? before->disruptions_allowed - after->disruptions_allowed : INT32_MAX;
     drop_charges([&](const Charge& one) { return one.budget == before->meta.key && shown-- > 0; });
+  });
+}
+
+// The counts are kept here so that a node's series can go with it.
+void Preemptor::export_victims() {
+  const Telemetry::Gauge counter = world_.telemetry.mirrored_counter(
+      "headroom_scheduler_preempted_pods_total", "Pods deleted to make room, by their node and priority.");
+  world_.telemetry.before_scrape([this, counter] {
+    for (const auto& [node, by_priority] : victims_) {
+      for (const auto& [priority, count] : by_priority)
+        counter({{"node_name", node}, {"priority", std::to_string(priority)}}, count);
+    }
+  });
+  world_.cluster.nodes.observe([this](const auto& before, const auto& after) {
+    if (!after) victims_.erase(before->meta.key.name);
   });
 }
 
@@ -54,18 +67,20 @@ void Preemptor::evict(const placement::Preemption& plan, const kube::Pod& preemp
     pending_.uids.insert(victim->meta.uid);
     for (const kube::DisruptionBudget* budget : placement::budgets_of(world_.cluster, *victim))
       charge(*budget, *victim);
-    world_.actions.preempt(*victim, condition, [this, victim, message, on_failure](const Result<>& deleted) {
-      if (deleted) {
-        victims_({});
-        world_.events.record(kube::kPods, victim->meta, {kube::Event::Type::Normal, "Preempted", message});
-      } else if (deleted.error().http_status != http::kNotFound) {
-        log::warning("cannot preempt a pod",
-                     {{"pod", victim->meta.key.text()}, {"error", deleted.error().message}});
-        pending_.uids.erase(victim->meta.uid);
-        drop_charges([&](const Charge& one) { return one.victim_uid == victim->meta.uid; });
-        on_failure();
-      }
-    });
+    world_.actions.preempt(
+        *victim, condition, [this, victim, node, message, on_failure](const Result<>& deleted) {
+          if (deleted) {
+            ++victims_[node][victim->shape->priority];
+            world_.events.record(kube::kPods, victim->meta,
+                                 {kube::Event::Type::Normal, "Preempted", message});
+          } else if (deleted.error().http_status != http::kNotFound) {
+            log::warning("cannot preempt a pod",
+                         {{"pod", victim->meta.key.text()}, {"error", deleted.error().message}});
+            pending_.uids.erase(victim->meta.uid);
+            drop_charges([&](const Charge& one) { return one.victim_uid == victim->meta.uid; });
+            on_failure();
+          }
+        });
   }
 }
 

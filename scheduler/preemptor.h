@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <string>
 
 #include "scheduler/placement/preemption.h"
@@ -27,13 +28,14 @@ class Preemptor {
     Handle expiry;
   };
 
+  void export_victims();
   void charge(const kube::DisruptionBudget& budget, const kube::Pod& victim);
   void drop_charges(const std::function<bool(const Charge&)>& is_settled);
 
   const World& world_;
   placement::PendingVictims pending_;
-  std::list<Charge> charges_;  // The oldest first.
-  Telemetry::Counter victims_;
+  std::list<Charge> charges_;                                 // The oldest first.
+  std::map<std::string, std::map<int32_t, double>> victims_;  // How many, by node and priority.
 };
 
 }  // namespace headroom::scheduler

@@ -1,5 +1,7 @@
 #include "scheduler/queue.h"
 
+#include <algorithm>
+
 #include "base/pacing.h"
 
 namespace headroom::scheduler {
@@ -17,7 +19,10 @@ void Queue::put(const kube::PodPtr& pod) {
   const auto [found, is_new] = entries_.try_emplace(pod->meta.key);
   Entry& entry = found->second;
   const kube::PodPtr before = std::exchange(entry.pod, pod);
-  if (is_new) entry.rank = {-int64_t{pod->shape->priority}, pod->meta.created, arrivals_++, pod->meta.key};
+  if (is_new) {
+    entry.rank = {-int64_t{pod->shape->priority}, pod->meta.created, arrivals_++, pod->meta.key};
+    entry.arrived = loop_.uptime();
+  }
   if (is_new || ((before->shape != pod->shape || before->meta.labels != pod->meta.labels) && unpark(entry))) {
     ready_.insert(entry.rank);
   }
@@ -68,6 +73,10 @@ size_t Queue::parked() const {
   return count;
 }
 
+size_t Queue::backing_off() const {
+  return std::ranges::count_if(entries_, [](const auto& one) { return one.second.backoff != nullptr; });
+}
+
 bool Queue::back_off(const kube::Pod& pod) {
   Entry* entry = entry_of(pod);
   if (entry == nullptr) return false;
@@ -77,6 +86,7 @@ bool Queue::back_off(const kube::Pod& pod) {
 
 void Queue::make_ready_after(Duration delay, Entry& entry) {
   entry.backoff = loop_.after(delay, [this, &entry] {
+    entry.backoff.reset();
     ready_.insert(entry.rank);
     on_ready_();
   });

@@ -43,6 +43,10 @@ class Queue {
 
   size_t size() const { return entries_.size(); }
   size_t parked() const;
+  size_t backing_off() const;
+
+  // The uptime at which a pod that is in the queue came into it.
+  Duration arrival_of(const kube::Pod& pod) const { return entries_.at(pod.meta.key).arrived; }
 
  private:
   using Rank = std::tuple<int64_t, Time, uint64_t, kube::ObjectKey>;  // Negated priority, creation, arrival.
@@ -50,6 +54,7 @@ class Queue {
   struct Entry {
     kube::PodPtr pod;
     Rank rank;
+    Duration arrived{};
     int failures = 0;
     placement::Changes helped_by = 0;
     int parks = 0;

@@ -52,17 +52,27 @@ Scheduler::Scheduler(World world, const Config& config)
                                          "Attempts to place a pod, by result.")),
       pending_(
           world_.telemetry.gauge("headroom_scheduler_pending_pods", "Pods that wait for a node, by queue.")),
-      attempt_time_(
-          world_.telemetry.latency_histogram("headroom_scheduler_attempt_duration_seconds",
-                                             "Time to choose a node for a pod, without the bind.")) {
+      attempt_time_(world_.telemetry.latency_histogram("headroom_scheduler_attempt_duration_seconds",
+                                                       "Time to choose a node for a pod, without the bind.")),
+      latency_(world_.telemetry.histogram(
+          "headroom_scheduler_scheduling_latency_seconds",
+          "Time from a pod's arrival in the queue until it was bound.",
+          {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120, 600, 3600})) {
   world_.planner.set_profiles(config.profiles);
   world_.planner.set_listener(
       [this](placement::Changes changes, const kube::Pod* placed) { on_change(changes, placed); });
   world_.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
-  world_.telemetry.before_scrape([this] {
-    pending_({{"queue", "unschedulable"}}, static_cast<double>(queue_.parked()));
-    pending_({{"queue", "active"}}, static_cast<double>(queue_.size() - queue_.parked()));
-  });
+  world_.telemetry.before_scrape([this] { count_queues(); });
+}
+
+// A standby queues the same pods, and tries none of them.
+void Scheduler::count_queues() const {
+  if (!world_.leading()) return;
+  const auto parked = static_cast<double>(queue_.parked());
+  const auto backing_off = static_cast<double>(queue_.backing_off());
+  pending_({{"queue", "unschedulable"}}, parked);
+  pending_({{"queue", "backoff"}}, backing_off);
+  pending_({{"queue", "active"}}, static_cast<double>(queue_.size()) - parked - backing_off);
 }
 
 void Scheduler::expect(const placement::Replicas& replicas) {
@@ -137,16 +147,18 @@ void Scheduler::attempt(const kube::PodPtr& pod) {
 }
 
 void Scheduler::place(const kube::PodPtr& pod, const std::string& node) {
+  const Duration arrived = queue_.arrival_of(*pod);
   snapshot_.release_all(pod->meta.uid);
   snapshot_.put_pod(pod, node);
   on_change(placement::kPodPlaced, pod.get());
-  volumes_.prepare(*pod, node, [this, pod, node](const Result<>& prepared) {
+  volumes_.prepare(*pod, node, [this, pod, node, arrived](const Result<>& prepared) {
     if (!prepared) {
       on_bound(*pod, node, fail(Error{"binding volumes: " + prepared.error().message, http::kConflict}));
       return;
     }
     ++binds_in_flight_;
-    world_.actions.bind(*pod, node, [this, pod, node](const Result<>& outcome) {
+    world_.actions.bind(*pod, node, [this, pod, node, arrived](const Result<>& outcome) {
+      if (outcome) latency_({}, to_seconds(world_.loop.uptime() - arrived));
       if (binds_in_flight_-- >= kMostBindsInFlight) run_soon();
       on_bound(*pod, node, outcome);
     });

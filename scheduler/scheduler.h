@@ -29,6 +29,7 @@ class Scheduler {
  private:
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
   void on_change(placement::Changes changes, const kube::Pod* placed);
+  void count_queues() const;
   void rest_node(const std::string& name);
   void run();
   void attempt(const kube::PodPtr& pod);
@@ -54,6 +55,7 @@ class Scheduler {
   Telemetry::Counter attempts_;
   Telemetry::Gauge pending_;
   Telemetry::Histogram attempt_time_;
+  Telemetry::LabelledHistogram latency_;
 };
 
 }  // namespace headroom::scheduler

@@ -193,6 +193,34 @@ TEST_F(Scheduler, ABindInDoubtKeepsItsRoom) {
   EXPECT_THAT(run(1min), IsEmpty());
 }
 
+TEST_F(Scheduler, MeasuresLatencyFromArrivalToBindAndCountsEachQueue) {
+  add_pod("refused", 1);
+  add_pod("huge", 9);
+  run(3s);
+  end_bind(fail(Error{"no", 409}), false);
+  add_pod("new", 9);
+  for (const char* queue : {"active", "backoff", "unschedulable"})
+    EXPECT_THAT(telemetry.scrape(), HasSubstr(fmt::format("pending_pods{{queue=\"{}\"}} 1\n", queue)));
+
+  run(4s);
+  end_bind({}, true);
+  EXPECT_THAT(telemetry.scrape(), HasSubstr("scheduling_latency_seconds_count 1\n"));
+  EXPECT_THAT(telemetry.scrape(), HasSubstr("scheduling_latency_seconds_sum 7\n"));
+  EXPECT_THAT(telemetry.scrape(), HasSubstr("pending_pods{queue=\"backoff\"} 0\n"));
+
+  leading = false;
+  EXPECT_THAT(telemetry.scrape(), testing::Not(HasSubstr("pending_pods{")));
+}
+
+TEST_F(Scheduler, CountsVictimsByNodeAndPriorityUntilTheNodeGoes) {
+  add_pod("victim", 2, "nodeName: node, priority: -7");
+  add_pod("urgent", 2, "priority: 10");
+  run(1s);
+  EXPECT_THAT(telemetry.scrape(), HasSubstr("preempted_pods_total{node_name=\"node\",priority=\"-7\"} 1\n"));
+  cluster.nodes.erase({"", "node"});
+  EXPECT_THAT(telemetry.scrape(), testing::Not(HasSubstr("preempted_pods_total{")));
+}
+
 TEST_F(Scheduler, AStandbyBindsNothing) {
   leading = false;
   add_pod("pod", 1);

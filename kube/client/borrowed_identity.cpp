@@ -14,10 +14,11 @@ constexpr Duration kRetryAfter = 10s;
 
 }  // namespace
 
-BorrowedIdentity::BorrowedIdentity(Loop& loop, Client& client, ObjectKey account)
+BorrowedIdentity::BorrowedIdentity(Loop& loop, Client& client, ObjectKey account, Otherwise otherwise)
     : loop_(loop),
       client_(client),
       account_(std::move(account)),
+      otherwise_(otherwise),
       ticker_(loop, kRetryAfter, [this] { renew_if_due(); }) {}
 
 const Credentials* BorrowedIdentity::credentials() const {
@@ -52,7 +53,7 @@ void BorrowedIdentity::on_token(const Result<std::string>& token) {
     return;
   }
   renew_at_ = loop_.uptime() + kRenewAfter;
-  if (std::exchange(unavailable_, true)) return;
+  if (otherwise_ == Otherwise::None || std::exchange(unavailable_, true)) return;
   log::warning(
       "Headroom's own credentials are sent in the place of a weaker service account's; the "
       "chart in manifests/chart has that account",

@@ -9,11 +9,14 @@
 namespace headroom::kube {
 
 // The credentials of a service account that may do less than we may, for servers that should not learn our
-// own. Where that account is not to be had, they are our own after all, and a warning says so.
+// own.
 class BorrowedIdentity {
  public:
+  // What to give where that account is not to be had. If it is our own credentials, a warning says so.
+  enum class Otherwise : uint8_t { OurOwn, None };
+
   // The client must not wait for a Lease.
-  BorrowedIdentity(Loop& loop, Client& client, ObjectKey account);
+  BorrowedIdentity(Loop& loop, Client& client, ObjectKey account, Otherwise otherwise = Otherwise::OurOwn);
 
   // Null until the API server has answered.
   const Credentials* credentials() const;
@@ -25,6 +28,7 @@ class BorrowedIdentity {
   Loop& loop_;
   Client& client_;
   ObjectKey account_;
+  Otherwise otherwise_;
   std::optional<Credentials> borrowed_;
   bool unavailable_ = false;
   Duration renew_at_{};

@@ -18,15 +18,31 @@ std::optional<std::string> address_of(const kube::Node& node, const std::vector<
   return std::nullopt;
 }
 
-std::string with_remedy(const std::string& failure) {
-  if (failure.find("certificate is not trusted") != std::string::npos) {
-    return failure + "; see --kubelet-certificate-authority and --kubelet-insecure-tls";
-  }
-  return failure +
-         (failure.ends_with("403") ? "; --kubelet-service-account needs the right to get nodes/metrics" : "");
+}  // namespace
+
+Result<Scraper::Place> locate_kubelet(const kube::Node& node, const kube::Credentials& credentials,
+                                      const KubeletOptions& options, const std::string& path) {
+  const std::optional<std::string> address = address_of(node, options.address_types);
+  if (!address) return fail("it has no address of type {}", join(options.address_types, ", "));
+  const http::TlsSettings& own = credentials.endpoint.tls;
+  const Result<std::string> authorities =
+      options.authority_file.empty() ? own.authorities : read_file(options.authority_file);
+  if (!authorities) return fail(authorities.error());
+
+  const http::Url url{
+      .scheme = "https", .host = *address, .port = node.kubelet_port > 0 ? node.kubelet_port : kUsualPort};
+  return Scraper::Place{
+      {.url = url, .tls = {*authorities, own.certificate, own.key, "", options.skip_verification}},
+      path,
+      credentials.headers};
 }
 
-}  // namespace
+std::string with_kubelet_remedy(const std::string& failure, std::string_view resource) {
+  if (failure.find("certificate is not trusted") != std::string::npos)
+    return failure + "; see --kubelet-certificate-authority and --kubelet-insecure-tls";
+  if (!failure.ends_with("403")) return failure;
+  return fmt::format("{}; --kubelet-service-account needs the right to get {}", failure, resource);
+}
 
 Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& nodes,
                    CurrentCredentials credentials, const ScrapeOptions& scraping, KubeletOptions options)
@@ -52,23 +68,9 @@ Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& no
 }
 
 Result<Scraper::Place> Kubelets::locate(const kube::ObjectKey& key) const {
-  const NodePtr node = nodes_.find(key);
-  const std::optional<std::string> address = address_of(*node, options_.address_types);
-  if (!address) return fail("it has no address of type {}", join(options_.address_types, ", "));
   const kube::Credentials* credentials = credentials_();
   if (credentials == nullptr) return fail("there are no credentials yet");
-  const Result<std::string> authorities = options_.authority_file.empty()
-                                              ? credentials->endpoint.tls.authorities
-                                              : read_file(options_.authority_file);
-  if (!authorities) return fail(authorities.error());
-
-  const http::TlsSettings& own = credentials->endpoint.tls;
-  const http::Url url{
-      .scheme = "https", .host = *address, .port = node->kubelet_port > 0 ? node->kubelet_port : kUsualPort};
-  return Scraper::Place{
-      {.url = url, .tls = {*authorities, own.certificate, own.key, "", options_.skip_verification}},
-      "/metrics/resource",
-      credentials->headers};
+  return locate_kubelet(*nodes_.find(key), *credentials, options_, "/metrics/resource");
 }
 
 template <class Object, class NodeOf>
@@ -80,7 +82,8 @@ Result<Usages> Kubelets::look_up(const std::vector<Object>& objects, NodeOf node
   for (const Object& object : objects) {
     const std::string& node = node_of(*object);
     const std::string failure = scraper_.failure_of({"", node});
-    if (!failure.empty()) return fail("cannot scrape the kubelet of {}: {}", node, with_remedy(failure));
+    if (!failure.empty())
+      return fail("cannot scrape the kubelet of {}: {}", node, with_kubelet_remedy(failure, "nodes/metrics"));
   }
   return usages;
 }

@@ -13,7 +13,14 @@ struct KubeletOptions {
                                          "ExternalDNS"};
   std::string authority_file;  // Default: the cluster's authority.
   bool skip_verification = false;
+  kube::ObjectKey account{"kube-system", "headroom-scraper"};  // Whose token they get.
 };
+
+Result<Scraper::Place> locate_kubelet(const kube::Node& node, const kube::Credentials& credentials,
+                                      const KubeletOptions& options, const std::string& path);
+
+// A failed scrape, with what to do about it. `resource` is the page's name in RBAC.
+std::string with_kubelet_remedy(const std::string& failure, std::string_view resource);
 
 // Resource metrics from every node's kubelet.
 class Kubelets final : public UsageProvider {

@@ -5,8 +5,6 @@
 namespace headroom::metrics {
 namespace {
 
-// An open TLS connection holds about 100 KiB. Further targets get a new one for each scrape.
-constexpr int64_t kMostKeptConnections = 500;
 constexpr Duration kBetweenEarlyStarts = 1ms;
 
 }  // namespace
@@ -43,7 +41,8 @@ void Scraper::schedule(const kube::ObjectKey& key, Duration no_sooner) {
 
 Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {
   if (target.connection && target.connection->endpoint == endpoint) return {};
-  if (kept_connections_.use_count() <= kMostKeptConnections) target.keeps_connection = kept_connections_;
+  if (kept_connections_.use_count() <= options_.most_kept_connections)
+    target.keeps_connection = kept_connections_;
   return options_.connect(loop_, endpoint).map([&](std::unique_ptr<http::Client> client) {
     target.connection = std::make_unique<Connection>(Connection{endpoint, std::move(client)});
   });
@@ -59,7 +58,7 @@ void Scraper::scrape(const kube::ObjectKey& key) {
   const auto end = [this, key, url = place->endpoint.url.text() + place->path](const Result<>& outcome) {
     finish(key, outcome ? outcome : fail("{}: {}", url, outcome.error().message));
   };
-  place->headers["accept"] = "text/plain;version=0.0.4";
+  place->headers.try_emplace("accept", "text/plain;version=0.0.4");
   target.request = target.connection->client->send(
       {.target = place->path, .headers = place->headers, .largest_reply = kLargestPage}, nullptr,
       [this, key, end](const Result<http::Response>& response) {
@@ -81,8 +80,9 @@ void Scraper::finish(const kube::ObjectKey& key, const Result<>& outcome) {
   scrapes_({{"target", client_.kind}, {"outcome", outcome ? "success" : "failure"}});
   const bool was_failing = !std::exchange(target.failure, outcome ? "" : outcome.error().message).empty();
   if (!outcome && !was_failing)
-    log::warning("cannot scrape a " + client_.kind, {{"name", key.text()}, {"error", target.failure}});
-  if (outcome && was_failing)
+    log::write(client_.quiet ? log::Level::Debug : log::Level::Warning, "cannot scrape a " + client_.kind,
+               {{"name", key.text()}, {"error", target.failure}});
+  if (outcome && was_failing && !client_.quiet)
     log::info("a " + client_.kind + " can be scraped again", {{"name", key.text()}});
   schedule(key, options_.shortest_window());
   if (client_.on_attempt) client_.on_attempt(key);

@@ -14,6 +14,9 @@ struct ScrapeOptions {
   Duration interval = 15s;
   http::Connector connect = http::connect;
 
+  // An open TLS connection holds about 100 KiB. Further targets get a new one for each scrape.
+  int most_kept_connections = 500;
+
   Duration timeout() const { return std::clamp<Duration>(interval * 2 / 3, 2s, 10s); }
 
   // A rate over a moment would be noise.
@@ -42,6 +45,7 @@ class Scraper {
     std::function<Result<Place>(const kube::ObjectKey&)> locate;
     std::function<Result<>(const kube::ObjectKey&, const std::string& page)> read;
     std::function<void(const kube::ObjectKey&)> on_attempt;  // After each, whatever came of it.
+    bool quiet = false;  // A target that fails is logged only for debugging.
   };
 
   Scraper(Loop& loop, Telemetry& telemetry, ScrapeOptions options, Client client);

@@ -4,6 +4,7 @@
 
 #include "kube/objects/requirements.h"
 #include "tests/support/kubelet_page.h"
+#include "tests/support/kubelet_summary.h"
 
 namespace headroom::test {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 constexpr double kIdleCores = 1e-6;
 constexpr double kIdleBytes = 4096;
 constexpr double kSystemCores = 0.1;
+constexpr double kIdleTraffic = 2e3;  // Bytes a second.
+constexpr double kTrafficPerCore = 1e6;
+constexpr int kNotAcceptable = 406;
 
 http::Response page(std::string text) {
   return {200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(text)};
@@ -29,6 +33,11 @@ http::Response Exporters::serve_kubelet(const std::string& node, const http::Req
   if (!request.headers.contains("authorization") && request.client_certificates.empty())
     return {http::kUnauthorized};
   last_authorization_ = request.headers.contains("authorization") ? request.headers.at("authorization") : "";
+  if (request.target == "/stats/summary") {
+    const std::string accepted = request.headers.contains("accept") ? request.headers.at("accept") : "*/*";
+    return accepted == "application/json" || accepted == "*/*" ? summary_of(node)
+                                                               : http::Response{kNotAcceptable};
+  }
   if (request.target != "/metrics/resource") return {http::kNotFound};
   const Time now = std::chrono::floor<std::chrono::milliseconds>(loop_.now());
   std::vector<ContainerFigures> containers;
@@ -46,6 +55,18 @@ http::Response Exporters::serve_kubelet(const std::string& node, const http::Req
     }
   }
   return page(kubelet_page(containers, count(node, node_cores, now), now));
+}
+
+// A pod's traffic follows its CPU load, and it sends three times what it receives.
+http::Response Exporters::summary_of(const std::string& node) {
+  std::vector<PodTraffic> pods;
+  for (const kube::PodPtr& pod : loads_.running_pods()) {
+    if (pod->node_name != node) continue;
+    const double rate = kIdleTraffic + (kTrafficPerCore * loads_.shares_of(*pod)["cpu"]);
+    const int64_t received = std::llround(count(pod->meta.uid + "/traffic", rate, loop_.now()));
+    pods.push_back({pod->meta.key.ns, pod->meta.key.name, pod->meta.uid, received, 3 * received});
+  }
+  return {200, {{"content-type", "application/json"}}, kubelet_summary(node, pods, loop_.now())};
 }
 
 std::string Exporters::lines_of(const kube::Pod& pod, const std::string& labels) {

@@ -26,6 +26,7 @@ class Exporters {
 
  private:
   double count(const std::string& counter, double rate, Time now);
+  http::Response summary_of(const std::string& node);
   std::string lines_of(const kube::Pod& pod, const std::string& labels);
 
   const Loop& loop_;

@@ -1,0 +1,64 @@
+#include "insight/monitoring/monitor.h"
+
+#include "base/log.h"
+#include "insight/ledger.h"
+#include "insight/monitoring/series.h"
+#include "insight/monitoring/task_durations.h"
+#include "kube/cluster.h"
+
+namespace headroom::insight {
+namespace {
+
+// Generous, since growing a large page would copy it, and what is not written to takes no memory.
+constexpr size_t kRoomForANode = 2048;
+constexpr size_t kRoomForAPod = 1536;
+
+}  // namespace
+
+Monitor::Monitor(World world, MonitorOptions options)
+    : world_(std::move(world)),
+      options_(options),
+      alerts_(world_.cluster, world_.events,
+              {options.longest_alert_wait, [this] { return options_.alert_events && world_.leading(); }}) {
+  measure_task_durations(world_.loop, world_.telemetry, world_.cluster.pods, world_.exporting);
+  world_.ledger.observe([this] { after_round(); });
+}
+
+void Monitor::after_round() {
+  const Time now = world_.loop.now();
+  const std::shared_ptr<const Accounts> accounts = world_.ledger.accounts();
+  anomalies_.see(world_.cluster, world_.survey, now);
+
+  std::vector<Symptom> symptoms = node_symptoms(*accounts);
+  for (const auto& [workload, trouble] : world_.troubles()) {
+    if (std::optional<Symptom> symptom = symptom_of(workload, trouble))
+      symptoms.push_back(std::move(*symptom));
+  }
+  for (const Anomaly& anomaly : anomalies_.present()) symptoms.push_back(symptom_of(anomaly));
+  alerts_.see(std::move(symptoms), now);
+
+  if (options_.pod_metrics == PodMetrics::Auto) limit_pod_series(accounts->cluster.pods.running);
+  surveyed_ = true;
+}
+
+// They return only well below the limit, lest they come and go all day.
+void Monitor::limit_pod_series(int pods) {
+  const bool few_enough = pods <= (pod_series_ ? kMostPodsWithSeries : kMostPodsWithSeries * 9 / 10);
+  if (std::exchange(pod_series_, few_enough) && !few_enough) {
+    log::info("there are too many pods to export series for each; --pod-metrics=on does so anyway",
+              {{"pods", std::to_string(pods)}, {"limit", std::to_string(kMostPodsWithSeries)}});
+  }
+}
+
+void Monitor::append_metrics(std::string& text) const {
+  if (!surveyed_ || !world_.exporting()) return;
+  const kube::Cluster& cluster = world_.cluster;
+  text.reserve(text.size() + (kRoomForANode * cluster.nodes.all().size()) +
+               (pod_series_ ? kRoomForAPod * cluster.pods.all().size() : 0));
+  MetricsPage page(text);
+  write_account_series(page, *world_.ledger.accounts(), world_.summaries);
+  write_alert_series(page, alerts_);
+  if (pod_series_) write_pod_series(page, cluster, world_.survey, world_.summaries);
+}
+
+}  // namespace headroom::insight

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "base/loop.h"
+#include "insight/anomalies/watch.h"
+#include "insight/monitoring/alert_tracker.h"
+#include "insight/workloads/status.h"
+
+namespace headroom {
+class Telemetry;
+}
+
+namespace headroom::metrics {
+class Summaries;
+}
+
+namespace headroom::insight {
+
+class Ledger;
+
+enum class PodMetrics : uint8_t { Auto, On, Off };
+
+struct MonitorOptions {
+  PodMetrics pod_metrics = PodMetrics::Auto;
+  bool alert_events = true;
+  Duration longest_alert_wait = 1h;
+};
+
+// After each round of the survey it looks for anomalies and works out the alerts, on every replica. It also
+// writes the metrics that describe the cluster.
+class Monitor {
+ public:
+  // With PodMetrics::Auto, a cluster that runs more has no per-pod series.
+  static constexpr int kMostPodsWithSeries = 10'000;
+
+  struct World {
+    const Loop& loop;
+    kube::Cluster& cluster;
+    const metrics::Survey& survey;
+    Ledger& ledger;
+    kube::EventRecorder& events;
+    Telemetry& telemetry;
+    std::function<std::vector<std::pair<WorkloadId, Trouble>>()> troubles;
+    std::function<bool()> leading;
+    std::function<bool()> exporting;  // True on one replica only, so that sums are not doubled.
+    const metrics::Summaries* summaries = nullptr;
+  };
+
+  Monitor(World world, MonitorOptions options);
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+
+  std::vector<Alert> alerts() const { return alerts_.firing(); }
+  const AnomalyWatch& anomalies() const { return anomalies_; }
+
+  void append_metrics(std::string& text) const;
+
+ private:
+  void after_round();
+  void limit_pod_series(int pods);
+
+  World world_;
+  MonitorOptions options_;
+  AnomalyWatch anomalies_;
+  AlertTracker alerts_;
+  bool surveyed_ = false;
+  bool pod_series_ = options_.pod_metrics != PodMetrics::Off;
+};
+
+}  // namespace headroom::insight

@@ -1,0 +1,162 @@
+#include "insight/monitoring/series.h"
+
+#include <algorithm>
+
+#include "insight/accounts.h"
+#include "insight/monitoring/alert_tracker.h"
+#include "metrics-adapter/scrape/summaries.h"
+#include "metrics-adapter/survey.h"
+
+namespace headroom::insight {
+namespace {
+
+using Value = std::optional<double>;
+
+// Something that has a series in each of several families.
+template <class Thing>
+struct Row {
+  std::string labels;
+  const Thing* thing;
+};
+
+template <class Thing, class Read>
+void write(MetricsPage& page, std::string_view name, std::string_view help,
+           const std::vector<Row<Thing>>& rows, const Read& read) {
+  page.family(name, help);
+  for (const auto& [labels, thing] : rows) page.sample(labels, std::invoke(read, *thing));
+}
+
+// Two families, PREFIX_cpu_WORD_cores and PREFIX_memory_WORD_bytes.
+template <class Thing, class Read>
+void write_load(MetricsPage& page, std::string_view prefix, std::string_view word, std::string_view help,
+                const std::vector<Row<Thing>>& rows, const Read& read) {
+  const auto part_of = [&read](Part part) {
+    return [&read, part](const Thing& thing) {
+      const std::optional<Load> load = std::invoke(read, thing);
+      return load ? Value(*load.*part) : std::nullopt;
+    };
+  };
+  write(page, fmt::format("{}_cpu_{}_cores", prefix, word), fmt::format("CPU {}.", help), rows,
+        part_of(&Load::cores));
+  write(page, fmt::format("{}_memory_{}_bytes", prefix, word), fmt::format("Memory {}.", help), rows,
+        part_of(&Load::bytes));
+}
+
+void write_ratios(MetricsPage& page, std::string_view prefix, const std::vector<Row<Capacity>>& rows) {
+  const auto write_ratio = [&](std::string_view word, std::string_view help,
+                               Value (Capacity::*ratio)(Part) const) {
+    page.family(fmt::format("{}_{}_ratio", prefix, word), help);
+    for (const auto& [labels, capacity] : rows) {
+      const std::string before = labels.empty() ? "" : labels + ",";
+      page.sample(before + R"(resource="cpu")", (capacity->*ratio)(&Load::cores));
+      page.sample(before + R"(resource="memory")", (capacity->*ratio)(&Load::bytes));
+    }
+  };
+  write_ratio("allocation", "What pods request, over what is allocatable.", &Capacity::allocation_rate);
+  write_ratio("oversold", "What pods request and borrow, over what is allocatable.",
+              &Capacity::oversold_ratio);
+  write_ratio("colocation_efficiency", "Of what all else leaves idle, the share that offline pods use.",
+              &Capacity::colocation_efficiency);
+}
+
+void write_nodes(MetricsPage& page, const Accounts& accounts, const metrics::Summaries* summaries) {
+  std::vector<Row<Capacity>> nodes;
+  std::vector<Row<metrics::Disk>> disks;
+  for (const auto& [name, node] : accounts.nodes) {
+    nodes.push_back({MetricsPage::labels({{"node_name", name}}), &node});
+    if (const metrics::Disk* disk = summaries == nullptr ? nullptr : summaries->disk_of(name))
+      disks.push_back({nodes.back().labels, disk});
+  }
+  write_load(page, "headroom_node", "usage", "that the whole node uses", nodes, &Capacity::used);
+  write_load(page, "headroom_node", "allocatable", "that the node has for pods", nodes,
+             &Capacity::allocatable);
+  write_ratios(page, "headroom_node", nodes);
+  write(page, "headroom_node_disk_usage_bytes", "What is used of the kubelet's file system.", disks,
+        &metrics::Disk::used_bytes);
+  write(page, "headroom_node_disk_capacity_bytes", "The size of the kubelet's file system.", disks,
+        &metrics::Disk::capacity_bytes);
+}
+
+void write_cluster(MetricsPage& page, const Capacity& cluster) {
+  const std::vector<Row<Capacity>> whole{{"", &cluster}};
+  write_ratios(page, "headroom_cluster", whole);
+  write_load(page, "headroom_cluster", "lent", "that nodes offer to offline pods", whole, &Capacity::lent);
+  write_load(page, "headroom_cluster", "borrowed", "that offline pods have taken of what is lent", whole,
+             [](const Capacity& capacity) { return capacity.pods.borrowed; });
+  page.family("headroom_cluster_unmeasured_nodes", "Nodes that have no fresh sample of their usage.");
+  page.sample("", cluster.nodes - cluster.measured_nodes);
+}
+
+void write_namespaces(MetricsPage& page, const Accounts& accounts) {
+  std::vector<Row<Account>> rows;
+  for (const auto& [name, account] : accounts.namespaces)
+    rows.push_back({MetricsPage::labels({{"workload_namespace", name}}), &account});
+  write_load(page, "headroom_namespace", "usage", "that its pods use", rows, &Account::used);
+  write_load(page, "headroom_namespace", "requested", "that its pods request", rows, &Account::requested);
+}
+
+}  // namespace
+
+void write_account_series(MetricsPage& page, const Accounts& accounts, const metrics::Summaries* summaries) {
+  write_cluster(page, accounts.cluster);
+  write_nodes(page, accounts, summaries);
+  write_namespaces(page, accounts);
+}
+
+void write_pod_series(MetricsPage& page, const kube::Cluster& cluster, const metrics::Survey& survey,
+                      const metrics::Summaries* summaries) {
+  struct Figures {
+    const metrics::Usage* usage;
+    const metrics::Traffic* traffic;
+  };
+  std::vector<Figures> figures;
+  figures.reserve(cluster.pods.all().size());  // The rows point into it.
+  std::vector<Row<Figures>> pods;
+  for (const auto& [key, pod] : cluster.pods.all()) {
+    if (pod->finished() || pod->node_name.empty()) continue;
+    figures.push_back({survey.of(*pod), summaries == nullptr ? nullptr : summaries->traffic_of(*pod)});
+    pods.push_back(
+        {MetricsPage::labels(
+             {{"workload_namespace", key.ns}, {"pod_name", key.name}, {"node_name", pod->node_name}}),
+         &figures.back()});
+  }
+
+  write_load(page, "headroom_pod", "usage", "that the pod's containers use", pods, [](const Figures& pod) {
+    return pod.usage == nullptr ? std::nullopt : std::optional(pod.usage->total());
+  });
+  write(page, "headroom_pod_network_receive_bytes_total", "Bytes that the pod has received.", pods,
+        [](const Figures& pod) { return pod.traffic == nullptr ? Value() : pod.traffic->received_bytes; });
+  write(page, "headroom_pod_network_transmit_bytes_total", "Bytes that the pod has sent.", pods,
+        [](const Figures& pod) { return pod.traffic == nullptr ? Value() : pod.traffic->sent_bytes; });
+
+  page.family("headroom_container_cpu_usage_cores", "CPU that the container uses.");
+  std::string labels;
+  for (const auto& [of_pod, pod] : pods) {
+    if (pod->usage == nullptr) continue;
+    for (const metrics::Consumer& container : pod->usage->consumers) {
+      labels.assign(of_pod).append(",").append(MetricsPage::labels({{"container_name", container.name}}));
+      page.sample(labels, container.cores);
+    }
+  }
+}
+
+void write_alert_series(MetricsPage& page, const AlertTracker& alerts) {
+  page.family("headroom_workload_trouble", "1 while the workload has this trouble, and else absent.");
+  for (const Symptom* symptom : alerts.symptoms()) {
+    if (symptom->rule->trouble.empty()) continue;
+    const AlertSubject& workload = symptom->subject;
+    page.sample(MetricsPage::labels({{"workload_namespace", workload.key.ns},
+                                     {"workload_kind", workload.kind},
+                                     {"workload", workload.key.name},
+                                     {"trouble", symptom->rule->trouble}}),
+                1);
+  }
+  page.family("headroom_alerts_firing", "How many of Headroom's own alerts are firing.");
+  const std::vector<Alert> firing = alerts.firing();
+  for (const AlertRule* rule : kAlertRules) {
+    page.sample(MetricsPage::labels({{"alert", rule->name}, {"severity", kSeverities[rule->severity]}}),
+                static_cast<double>(std::ranges::count(firing, rule->name, &Alert::name)));
+  }
+}
+
+}  // namespace headroom::insight

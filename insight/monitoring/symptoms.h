@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "insight/monitoring/alert_rules.h"
+
+namespace headroom::insight {
+
+struct Accounts;
+struct Anomaly;
+struct Trouble;
+struct WorkloadId;
+
+// A rule's condition holds at this moment.
+struct Symptom {
+  const AlertRule* rule = nullptr;
+  AlertSubject subject;
+  kube::Reference object;  // What its events are about, in the subject's namespace.
+  std::string message;
+};
+
+std::vector<Symptom> node_symptoms(const Accounts& accounts);
+
+// Nothing for a kind of trouble that has no rule.
+std::optional<Symptom> symptom_of(const WorkloadId& workload, const Trouble& trouble);
+Symptom symptom_of(const Anomaly& anomaly);
+
+}  // namespace headroom::insight

@@ -1,0 +1,148 @@
+#include "metrics-adapter/scrape/summaries.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/log.h"
+
+namespace headroom::metrics {
+namespace {
+
+constexpr size_t kMostFailuresInARow = 20;
+constexpr int kPeriodsOfRest = 20;
+constexpr int kKeptConnections = 100;
+
+// The kubelet's figures are unsigned, and one that has wrapped around must not spoil the page.
+std::optional<double> amount(JsonView json) {
+  const int64_t value = try_decode([&] { return json.int64(-1); }).value_or(-1);
+  return value < 0 ? std::nullopt : std::optional(static_cast<double>(value));
+}
+
+std::optional<Disk> decode_disk(JsonView file_system) {
+  const auto used = amount(file_system["usedBytes"]);
+  const auto capacity = amount(file_system["capacityBytes"]);
+  return used && capacity ? std::optional(Disk{*used, *capacity}) : std::nullopt;
+}
+
+// The figures of eth0 stand at the top. Without one, a sum could count the same bytes at several interfaces.
+std::optional<Traffic> decode_traffic(JsonView network) {
+  if (!network["rxBytes"] && network["interfaces"].items().size() == 1)
+    network = network["interfaces"].items().front();
+  const auto received = amount(network["rxBytes"]);
+  const auto sent = amount(network["txBytes"]);
+  return received && sent ? std::optional(Traffic{*received, *sent}) : std::nullopt;
+}
+
+size_t hash_of(std::string_view uid) {
+  return std::hash<std::string_view>()(uid);
+}
+
+}  // namespace
+
+Summaries::Summaries(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& nodes,
+                     Kubelets::CurrentCredentials credentials, std::function<bool()> wanted,
+                     SummaryOptions options)
+    : loop_(loop),
+      telemetry_(telemetry),
+      nodes_(nodes),
+      credentials_(std::move(credentials)),
+      wanted_(std::move(wanted)),
+      options_(std::move(options)) {
+  nodes.observe([this](const NodePtr& before, const NodePtr& after) { on_node(before, after); });
+}
+
+const Summaries::Summary* Summaries::fresh(const std::string& node) const {
+  const auto found = summaries_.find(node);
+  return found != summaries_.end() && loop_.uptime() <= found->second.expires ? &found->second : nullptr;
+}
+
+const Disk* Summaries::disk_of(const std::string& node) const {
+  const Summary* summary = fresh(node);
+  return summary != nullptr && summary->disk ? &*summary->disk : nullptr;
+}
+
+const Traffic* Summaries::traffic_of(const kube::Pod& pod) const {
+  const Summary* summary = fresh(pod.node_name);
+  if (summary == nullptr) return nullptr;
+  const auto found =
+      std::ranges::find(summary->pods, hash_of(pod.meta.uid), &std::pair<size_t, Traffic>::first);
+  return found == summary->pods.end() ? nullptr : &found->second;
+}
+
+// Starts or stops the scraper, and fits its interval to the cluster's size.
+void Summaries::adjust() {
+  if (!wanted_() || loop_.uptime() < resting_until_) {
+    scraper_.reset();
+    return;
+  }
+  const double periods =
+      static_cast<double>(nodes_.all().size()) / (options_.reads_per_second * to_seconds(options_.period));
+  const Duration interval = options_.period * std::max<int64_t>(std::llround(std::ceil(periods)), 1);
+  if (scraper_ && interval == interval_) return;
+  interval_ = interval;
+  failures_in_a_row_ = 0;
+  scraper_.emplace(loop_, telemetry_, ScrapeOptions{interval, options_.connect, kKeptConnections},
+                   Scraper::Client{.kind = "summary",
+                                   .locate = [this](const kube::ObjectKey& node) { return locate(node); },
+                                   .read = [this](const kube::ObjectKey& node,
+                                                  const std::string& page) { return read(node.name, page); },
+                                   .on_attempt = [this](const kube::ObjectKey& node) { on_attempt(node); },
+                                   .quiet = true});
+  for (const auto& [key, node] : nodes_.all()) scraper_->add(key);
+}
+
+void Summaries::on_node(const NodePtr& before, const NodePtr& after) {
+  if (!after) summaries_.erase(before->meta.key.name);
+  if (!scraper_) return;
+  if (after) {
+    scraper_->add(after->meta.key);
+  } else {
+    scraper_->remove(before->meta.key);
+  }
+}
+
+Result<Scraper::Place> Summaries::locate(const kube::ObjectKey& node) const {
+  const kube::Credentials* credentials = credentials_();
+  if (credentials == nullptr) {
+    return fail("there is no token of the service account {}; see manifests/rbac.yaml",
+                options_.kubelets.account.text());
+  }
+  Result<Scraper::Place> place =
+      locate_kubelet(*nodes_.find(node), *credentials, options_.kubelets, "/stats/summary");
+  if (place) place->headers["accept"] = "application/json";
+  return place;
+}
+
+Result<> Summaries::read(const std::string& node, const std::string& page) {
+  return decode_json(page, [&](JsonView json) {
+    if (!json["node"]) json.reject("it is not a kubelet's summary");
+    Summary summary{.disk = decode_disk(json["node"]["fs"]),
+                    .expires = loop_.uptime() + ScrapeOptions{interval_}.stale_after()};
+    for (const JsonView pod : json["pods"].items()) {
+      if (const std::optional<Traffic> traffic = decode_traffic(pod["network"]))
+        summary.pods.emplace_back(hash_of(pod["podRef"]["uid"].view()), *traffic);
+    }
+    summaries_[node] = std::move(summary);
+  });
+}
+
+void Summaries::on_attempt(const kube::ObjectKey& node) {
+  const std::string failure = scraper_.value().failure_of(node);
+  if (failure.empty()) {
+    failures_in_a_row_ = 0;
+    if (std::exchange(told_of_failure_, false)) log::info("the kubelets' summaries can be read again");
+    return;
+  }
+  if (++failures_in_a_row_ < std::min(2 * nodes_.all().size(), kMostFailuresInARow)) return;
+  const Duration rest = kPeriodsOfRest * options_.period;
+  resting_until_ = loop_.uptime() + rest;
+  stopping_ = loop_.after(0s, [this] { adjust(); });  // The scraper is still at work here.
+  if (std::exchange(told_of_failure_, true)) return;
+  log::warning(
+      fmt::format("the kubelets' summaries cannot be read, so there are no disk and network metrics. A few "
+                  "are tried every {}, unless --kubelet-summary=off",
+                  format_duration(rest)),
+      {{"node", node.name}, {"error", with_kubelet_remedy(failure, "nodes/stats")}});
+}
+
+}  // namespace headroom::metrics

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "base/ticker.h"
+#include "metrics-adapter/scrape/kubelets.h"
+
+namespace headroom::metrics {
+
+// Of the file system that holds the kubelet's folder.
+struct Disk {
+  double used_bytes = 0;
+  double capacity_bytes = 0;
+};
+
+// Since the pod's network was set up.
+struct Traffic {
+  double received_bytes = 0;
+  double sent_bytes = 0;
+};
+
+struct SummaryOptions {
+  KubeletOptions kubelets;
+  Duration period = 30s;
+  double reads_per_second = 20;  // A cluster that would need more is read once in several periods.
+  http::Connector connect = http::connect;
+};
+
+// Node disk and pod network figures, from every kubelet's /stats/summary. When reads keep failing it says so
+// once, and then only tries a few from time to time.
+class Summaries {
+ public:
+  // It reads only while `wanted`.
+  Summaries(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& nodes,
+            Kubelets::CurrentCredentials credentials, std::function<bool()> wanted, SummaryOptions options);
+
+  // Null without a fresh figure. They stay valid until the loop runs again.
+  const Disk* disk_of(const std::string& node) const;
+  const Traffic* traffic_of(const kube::Pod& pod) const;
+
+ private:
+  struct Summary {
+    std::optional<Disk> disk;
+    std::vector<std::pair<size_t, Traffic>> pods;  // By the hash of the UID.
+    Duration expires{};
+  };
+
+  void adjust();
+  void on_node(const NodePtr& before, const NodePtr& after);
+  Result<Scraper::Place> locate(const kube::ObjectKey& node) const;
+  Result<> read(const std::string& node, const std::string& page);
+  void on_attempt(const kube::ObjectKey& node);
+  const Summary* fresh(const std::string& node) const;
+
+  Loop& loop_;
+  Telemetry& telemetry_;
+  const kube::Store<kube::Node>& nodes_;
+  Kubelets::CurrentCredentials credentials_;
+  std::function<bool()> wanted_;
+  SummaryOptions options_;
+
+  std::unordered_map<std::string, Summary> summaries_;
+  Duration interval_{};
+  std::optional<Scraper> scraper_;
+  size_t failures_in_a_row_ = 0;
+  bool told_of_failure_ = false;
+  Duration resting_until_{};
+  Handle stopping_;
+  Ticker ticker_{loop_, options_.period, [this] { adjust(); }};
+};
+
+}  // namespace headroom::metrics

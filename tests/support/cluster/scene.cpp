@@ -1,0 +1,105 @@
+#include "tests/support/cluster/scene.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "forecast/predictor.h"
+#include "kube/objects/load_history.h"
+
+namespace headroom::test {
+namespace {
+
+constexpr Duration kHistory = std::chrono::days(14);
+constexpr double kUsualBytes = 128.0 * 1024 * 1024;
+
+Time wall_time() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now());
+}
+
+double cycle(Duration elapsed, Duration period) {
+  return std::sin(2 * std::numbers::pi * to_seconds(elapsed) / to_seconds(period));
+}
+
+// From half a core up to four, and back.
+double web_cores(Duration elapsed) {
+  return 2.25 + (1.75 * cycle(elapsed - 45s, 3min));
+}
+
+// Whenever the scene starts, the day's rise is under way. The ripples share no period with the day.
+double storefront_cores(Duration elapsed) {
+  const double day = 5 + (2.6 * cycle(elapsed, 24h)) + (0.7 * cycle(elapsed, 8h));
+  const double ripples = cycle(elapsed, 17min) + cycle(elapsed, 53min) + cycle(elapsed, 197min) +
+                         cycle(elapsed, 1009min) + (0.5 * cycle(elapsed, 431s));
+  return day * (1 + (0.018 * ripples));
+}
+
+std::optional<double> annotated(const Json& workload, const char* name) {
+  const auto amount = kube::Quantity::parse(workload["metadata"].value("annotations", Json::object()).value(name, ""));
+  return amount ? std::optional(amount->approximate()) : std::nullopt;
+}
+
+double cores_of(const std::string& app, Duration elapsed) {
+  if (app == "web") return web_cores(elapsed);
+  return app == "storefront" ? storefront_cores(elapsed) : 0;
+}
+
+}  // namespace
+
+Scene::Scene(Testbed& testbed) : testbed_(testbed), started_(wall_time()) {
+  add_nodes();
+  testbed.install_custom_kinds();
+  testbed.kubectl({"apply", "-f", project_path("examples/web.yaml"), "-f", project_path("examples/worker.yaml"),
+                   "-f", project_path("tests/support/cluster/scene.yaml")});
+  testbed.register_with_api_server("webhook.yaml");
+  store_history();
+  drive();
+}
+
+void Scene::add_nodes() {
+  const auto add = [this](const std::string& name, const Json& labels) {
+    testbed_.add_node(name, "4", labels);
+    const Json memory{{"memory", "16Gi"}};
+    testbed_.patch(kube::kNodes.path({"", name}, "status"), {{"status", {{"capacity", memory}, {"allocatable", memory}}}});
+  };
+  for (const char* zone : {"a", "b", "c"}) {
+    for (const int number : {1, 2, 3})
+      add(fmt::format("node-{}{}", zone, number), {{"topology.kubernetes.io/zone", zone}});
+  }
+  add("media-1", {{"pool", "media"}});
+  testbed_.kubectl({"taint", "node", "media-1", "pool=media:NoSchedule"});
+}
+
+void Scene::store_history() {
+  forecast::Predictor predictor;
+  for (Duration elapsed = -kHistory; elapsed < 0s; elapsed += 1min)
+    predictor.observe({started_ + elapsed, storefront_cores(elapsed)});
+  testbed_.post(kube::kLoadHistories.path({"shop"}),
+                kube::encode_load_history({.meta = {{"shop", "deployment-storefront"}},
+                                           .saved = started_,
+                                           .series = {{"cpu", predictor.save()}}}));
+}
+
+Headroom Scene::start_headroom(std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"--components=metrics-adapter,hpa,vpa,scheduler", "--hpa-sync-period=5s",
+                               "--vpa-period=5s", "--metric-resolution=2s", "--survey-period=2s"});
+  return testbed_.start_adapter(std::move(flags));
+}
+
+Scene::Web Scene::drive() {
+  const Duration elapsed = wall_time() - started_;
+  Web web;
+  for (const kube::ApiResource* kind : {&kube::kDeployments, &kube::kStatefulSets}) {
+    const Json workloads = testbed_.get(kind->path());
+    for (const Json& workload : workloads["items"]) {
+      const std::string app = workload.value("/spec/template/metadata/labels/app"_json_pointer, "");
+      const double cores = annotated(workload, kCpuAnnotation).value_or(cores_of(app, elapsed));
+      const int pods = std::max(workload["status"].value("readyReplicas", 0), 1);
+      testbed_.set_load(app, "cpu", cores);
+      testbed_.set_load(app, "memory", annotated(workload, kMemoryAnnotation).value_or(kUsualBytes) * pods);
+      if (app == "web") web = {cores, workload["spec"]["replicas"]};
+    }
+  }
+  return web;
+}
+
+}  // namespace headroom::test

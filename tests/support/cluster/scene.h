@@ -1,0 +1,36 @@
+#pragma once
+
+#include "tests/support/cluster/testbed.h"
+
+namespace headroom::test {
+
+// A small cluster in which every part of Headroom has something to do: the examples, and what scene.yaml
+// describes. The sandbox shows it, and the tests of the dashboard and of monitoring look at it.
+class Scene {
+ public:
+  static constexpr const char* kCpuAnnotation = "sandbox.headroom.dev/cpu";
+  static constexpr const char* kMemoryAnnotation = "sandbox.headroom.dev/memory";
+
+  struct Web {
+    double cores = 0;
+    int replicas = 0;
+  };
+
+  explicit Scene(Testbed& testbed);
+
+  // With every component, and periods short enough to watch. The flags override those.
+  Headroom start_headroom(std::vector<std::string> flags = {});
+
+  // Sets each workload's load for this moment, and tells how examples/web.yaml is doing.
+  Web drive();
+
+ private:
+  void add_nodes();
+  void store_history();
+  
+
+  Testbed& testbed_;
+  Time started_;
+};
+
+}  // namespace headroom::test

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "app/version.h"
-#include "base/http/server.h"
+#include "base/http/site.h"
 #include "base/log.h"
 #include "kube/client/leader_election.h"
 #include "metrics-adapter/api_source.h"
@@ -34,11 +34,13 @@ class Program {
         components_(std::move(components)) {}
 
   Result<> run() {
+    add_routes();
     for (const auto& component : components_) {
       if (Result<> prepared = component->prepare(services_); !prepared) return prepared;
     }
-    auto server = http::Server::listen(loop_, options_.http_address,
-                                       [this](const auto& request) { return serve(request); });
+    auto server = http::Server::listen_plain(
+        loop_, options_.http_address,
+        [this](const auto& request, const auto& respond) { site_.serve(request, respond); });
     if (!server) return fail("{}; choose another --http-address", server.error().message);
     server_ = std::move(*server);
     telemetry_.before_scrape(
@@ -79,22 +81,28 @@ class Program {
     return *survey_;
   }
 
-  http::Response serve(const http::Request& request) const {
-    const auto text = [](int status, std::string body) {
-      return http::Response{
-          status, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(body)};
-    };
-    const std::string_view path = http::path_of(request.target);
-    if (path == "/metrics") return text(200, telemetry_.scrape());
-    if (path == "/healthz") return text(200, "ok\n");
-    if (path != "/readyz") return text(http::kNotFound, "not found; try /healthz, /readyz or /metrics\n");
-    if (stopping_) return text(http::kUnavailable, "stopping\n");
-    if (!synced_) return text(http::kUnavailable, "the caches have not synced\n");
+  void add_routes() {
+    services_.site = &site_;
+    site_.add("/healthz", [](const http::Request&) { return http::text_response(200, "ok\n"); });
+    site_.add("/readyz", [this](const http::Request&) {
+      const std::string why = unready_because();
+      return why.empty() ? http::text_response(200, "ok\n")
+                         : http::text_response(http::kUnavailable, why + "\n");
+    });
+    site_.add("/metrics", [this](const http::Request&) {
+      http::Response page{
+          200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, telemetry_.scrape()};
+      return page;
+    });
+  }
+
+  std::string unready_because() const {
+    if (stopping_) return "stopping";
+    if (!synced_) return "the caches have not synced";
     for (const auto& component : components_) {
-      if (const std::string why = component->unready_because(); !why.empty())
-        return text(http::kUnavailable, why + "\n");
+      if (std::string why = component->unready_because(); !why.empty()) return why;
     }
-    return text(200, "ok\n");
+    return "";
   }
 
   void on_access_checked(const Result<>& checked) {
@@ -181,6 +189,7 @@ class Program {
                      &metrics_};
   std::optional<metrics::Survey> survey_;
 
+  http::Site site_;
   std::unique_ptr<http::Server> server_;
   std::vector<std::unique_ptr<Component>> components_;
   std::unique_ptr<kube::LeaderElection> election_;

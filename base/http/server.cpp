@@ -28,7 +28,7 @@ constexpr int64_t kMostConnections = 2000;
 constexpr size_t kMostUnfinishedBytes = size_t{64} << 20U;
 
 // What connections need, for as long as any is open.
-struct Site {
+struct Service {
   Server::AsyncHandler handler;
   bool secure = false;
   asio::ssl::context tls{asio::ssl::context::tls_server};
@@ -55,7 +55,8 @@ class Stream {
   using executor_type = Tcp::socket::executor_type;  // NOLINT(readability-identifier-naming)
   using Completion = std::function<void(error_code, size_t)>;
 
-  Stream(Tcp::socket socket, Site& site) : tls_(std::move(socket), site.tls), secure_(site.secure) {}
+  Stream(Tcp::socket socket, Service& service)
+      : tls_(std::move(socket), service.tls), secure_(service.secure) {}
 
   executor_type get_executor() { return socket().get_executor(); }
   Tcp::socket& socket() { return tls_.next_layer(); }
@@ -116,15 +117,16 @@ std::string serialize(Response response, bool keep_alive, bool with_body) {
       fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\n", response.status, reason, response.body.size());
   for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, one_line(value));
   text += keep_alive ? "\r\n" : "connection: close\r\n\r\n";
-  return with_body ? text + std::move(response.body) : text;
+  if (!with_body) return text;
+  return std::move(response.body.insert(0, text));
 }
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Tcp::socket socket, std::shared_ptr<Site> site, std::shared_ptr<size_t> unfinished_bytes)
-      : site_(std::move(site)),
+  Connection(Tcp::socket socket, std::shared_ptr<Service> service, std::shared_ptr<size_t> unfinished_bytes)
+      : service_(std::move(service)),
         all_unfinished_(std::move(unfinished_bytes)),
-        stream_(std::move(socket), *site_),
+        stream_(std::move(socket), *service_),
         deadline_(stream_.get_executor()) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -169,9 +171,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const bool keep_alive = parser_->get().keep_alive();
       Request request = to_request(parser_->release());
       request.client_certificates = client_certificates_;
-      site_->handler(request,
-                     [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
-                         Response response) { self->send(std::move(response), keep_alive, with_body); });
+      service_->handler(request,
+                        [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
+                            Response response) { self->send(std::move(response), keep_alive, with_body); });
     } else {
       read();
     }
@@ -197,7 +199,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
-  std::shared_ptr<Site> site_;
+  std::shared_ptr<Service> service_;
   std::shared_ptr<size_t>
       all_unfinished_;  // Bytes of requests that have begun, on all connections and on this one.
   size_t unfinished_ = 0;
@@ -211,8 +213,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class Listener final : public Server {
  public:
-  Listener(RealLoop& loop, const Tcp::endpoint& endpoint, std::shared_ptr<Site> site)
-      : loop_(loop), acceptor_(loop.context(), endpoint), site_(std::move(site)) {
+  Listener(RealLoop& loop, const Tcp::endpoint& endpoint, std::shared_ptr<Service> service)
+      : loop_(loop), acceptor_(loop.context(), endpoint), service_(std::move(service)) {
     accept();
   }
 
@@ -221,7 +223,7 @@ class Listener final : public Server {
       asio::ssl::context tls = context_for(identity);
       if (SSL_CTX_check_private_key(tls.native_handle()) != 1)
         return fail("the key does not belong to the certificate");
-      site_ = std::make_shared<Site>(Site{site_->handler, true, std::move(tls)});
+      service_ = std::make_shared<Service>(Service{service_->handler, true, std::move(tls)});
       return {};
     } catch (const boost::system::system_error& error) {
       return fail("the certificate and key cannot be used: {}", error.code().message());
@@ -243,14 +245,14 @@ class Listener final : public Server {
         return;
       }
       if (unfinished_bytes_.use_count() <= kMostConnections)
-        std::make_shared<Connection>(std::move(socket), site_, unfinished_bytes_)->start();
+        std::make_shared<Connection>(std::move(socket), service_, unfinished_bytes_)->start();
       accept();
     });
   }
 
   RealLoop& loop_;
   Tcp::acceptor acceptor_;
-  std::shared_ptr<Site> site_;
+  std::shared_ptr<Service> service_;
   std::shared_ptr<size_t> unfinished_bytes_ = std::make_shared<size_t>();  // Each connection holds a copy.
   Handle retry_;
 };
@@ -261,7 +263,7 @@ std::string every_interface(asio::io_context& context) {
   return Tcp::socket(context).open(Tcp::v6(), error) ? "0.0.0.0" : "[::]";
 }
 
-Result<std::unique_ptr<Server>> open(RealLoop& loop, const std::string& address, Site site) {
+Result<std::unique_ptr<Server>> open(RealLoop& loop, const std::string& address, Service service) {
   if (address.find(':') == std::string::npos) return fail("{} is not host:port", quote(address));
   const auto url =
       parse_url(address.starts_with(':') ? every_interface(loop.context()) + address : address, "http");
@@ -269,7 +271,7 @@ Result<std::unique_ptr<Server>> open(RealLoop& loop, const std::string& address,
   try {
     const auto ip = asio::ip::make_address(url->host == "localhost" ? "127.0.0.1" : url->host);
     return std::make_unique<Listener>(loop, Tcp::endpoint(ip, static_cast<uint16_t>(url->port)),
-                                      std::make_shared<Site>(std::move(site)));
+                                      std::make_shared<Service>(std::move(service)));
   } catch (const boost::system::system_error& error) {
     return fail("cannot listen on {}: {}", address, error.code().message());
   }
@@ -285,6 +287,11 @@ Result<std::unique_ptr<Server>> Server::listen(RealLoop& loop, const std::string
   Result<std::unique_ptr<Server>> server = open(loop, address, {at_once});
   if (!server || !identity) return server;
   return (*server)->present(*identity).map([&] { return std::move(*server); });
+}
+
+Result<std::unique_ptr<Server>> Server::listen_plain(RealLoop& loop, const std::string& address,
+                                                     AsyncHandler handler) {
+  return open(loop, address, {.handler = std::move(handler)});
 }
 
 Result<std::unique_ptr<Server>> Server::listen_tls(RealLoop& loop, const std::string& address,

@@ -31,6 +31,9 @@ class Server {
   static Result<std::unique_ptr<Server>> listen(RealLoop& loop, const std::string& address, Handler handler,
                                                 const std::optional<ServerIdentity>& identity = {});
 
+  static Result<std::unique_ptr<Server>> listen_plain(RealLoop& loop, const std::string& address,
+                                                      AsyncHandler handler);
+
   // TLS, asking clients for a certificate. No handshake succeeds until it has been given an identity.
   static Result<std::unique_ptr<Server>> listen_tls(RealLoop& loop, const std::string& address,
                                                     AsyncHandler handler);

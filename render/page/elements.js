@@ -1,4 +1,4 @@
-/* exported child, children, element, cssValue */
+/* exported child, children, element, cssColour */
 
 /**
  * @param {ParentNode} parent
@@ -31,9 +31,14 @@ function element(tag, className, ...content) {
 }
 
 /**
+ * A canvas knows nothing of variables or themes, so the browser is asked what they come to.
  * @param {Element} styled
- * @param {string} property
+ * @param {string} variable
  */
-function cssValue(styled, property) {
-  return getComputedStyle(styled).getPropertyValue(property).trim();
+function cssColour(styled, variable, opacity = 1) {
+  const probe = styled.appendChild(element("span", ""));
+  probe.style.color = `var(${variable})`;
+  const {color} = getComputedStyle(probe);
+  probe.remove();
+  return color.replace(")", `, ${opacity})`);
 }

@@ -1,5 +1,4 @@
-/* exported readFigure, isShown */
-/* global child, children, readSeries */
+/* exported isShown */
 
 /**
  * @typedef {object} Layer A line, or a band.
@@ -9,33 +8,6 @@
  */
 /** @typedef {Point & {text: string}} Note */
 /** @typedef {{root: HTMLElement, area: HTMLElement, unit: string, layers: Layer[], notes: Note[]}} Figure */
-
-/** @type {Map<string, Point[]>} */
-const seriesById = new Map();
-
-/** @param {string} id */
-function seriesWithId(id) {
-  const points = seriesById.get(id) || readSeries(child(document, `#${id}`).textContent || "");
-  seriesById.set(id, points);
-  return points;
-}
-
-/**
- * @param {HTMLElement} root
- * @returns {Figure}
- */
-function readFigure(root) {
-  const layers = children(root, ".legend button").map((button) => ({
-    button,
-    style: button.dataset.style || "",
-    series: (button.dataset.series || "").split(" ").map(seriesWithId),
-  }));
-  const template = /** @type {HTMLTemplateElement} */ (child(root, "template"));
-  const notes = children(template.content, "p")
-    .map((note) => ({...readSeries(note.dataset.at || "")[0], text: note.textContent || ""}))
-    .sort((a, b) => a.x - b.x);
-  return {root, area: child(root, ".plot"), unit: child(root, ".unit").textContent || "", layers, notes};
-}
 
 /** @param {Layer} layer */
 function isShown(layer) {

@@ -1,15 +1,14 @@
 /* exported Plot */
-/* global Chart, axisNumber, child, cssValue, isShown, slice, tickLabel, timeTicks, visiblePoints */
+/* global Chart, axisNumber, child, cssColour, isShown, slice, tickLabel, timeTicks, visiblePoints */
 
 /** @typedef {import("chart.js").ChartDataset<"line", Point[]>} Dataset */
 
 const AXIS_WIDTH = 46;
 const PIXELS_PER_TICK = 84;
 
-// Alphas, to follow a #rrggbb colour.
-const AREA_ALPHA = "2c";
-const BAND_ALPHA = "50";
-const NOTE_ALPHA = "b0";
+const AREA_OPACITY = 0.17;
+const BAND_OPACITY = 0.31;
+const NOTE_OPACITY = 0.7;
 
 /**
  * @param {Layer} layer
@@ -17,9 +16,11 @@ const NOTE_ALPHA = "b0";
  * @returns {Dataset[]}
  */
 function layerDatasets(layer, series) {
-  const colour = cssValue(layer.button, "--colour");
-  const alpha = layer.style === "band" ? BAND_ALPHA : AREA_ALPHA;
-  const shared = {borderColor: colour, backgroundColor: colour + alpha, pointRadius: 0};
+  const shared = {
+    borderColor: cssColour(layer.button, "--colour"),
+    backgroundColor: cssColour(layer.button, "--colour", layer.style === "band" ? BAND_OPACITY : AREA_OPACITY),
+    pointRadius: 0,
+  };
   if (layer.style === "band") {
     return series.map((data, edge) => ({...shared, data, borderWidth: 0, fill: edge > 0 && "-1", order: 3}));
   }
@@ -60,7 +61,7 @@ class Plot {
       const visible = layer.series.map((points) => visiblePoints(points, span, width, layer.style === "steps"));
       return layerDatasets(layer, visible);
     });
-    return [...lines, noteDataset(slice(notes, span), width, cssValue(area, "--text") + NOTE_ALPHA)];
+    return [...lines, noteDataset(slice(notes, span), width, cssColour(area, "--text", NOTE_OPACITY))];
   }
 
   /**
@@ -86,8 +87,8 @@ class Plot {
    */
   options(span, highest, datasets) {
     const {area} = this.figure;
-    const text = {color: cssValue(area, "--muted"), font: {family: cssValue(area, "font-family"), size: 12}};
-    const grid = {color: cssValue(area, "--rule"), drawBorder: false, tickLength: 6};
+    const text = {color: cssColour(area, "--muted"), font: {family: getComputedStyle(area).fontFamily, size: 12}};
+    const grid = {color: cssColour(area, "--rule"), drawBorder: false, tickLength: 6};
     const counts = datasets.every(({data}) => data.every(({y}) => Number.isInteger(y)));
     const ticks = timeTicks(span, Math.max((area.clientWidth - AXIS_WIDTH) / PIXELS_PER_TICK, 3));
     return {
@@ -118,6 +119,10 @@ class Plot {
         },
       },
     };
+  }
+
+  close() {
+    if (this.chart) this.chart.destroy();
   }
 
   /**

@@ -1,6 +1,8 @@
-/* global MINUTE, Plot, child, children, isShown, readFigure, showTooltip, spanLabel */
+/* exported Timeline */
+/* global MINUTE, Plot, child, children, isShown, showTooltip, spanLabel */
 
 const SHORTEST_DRAG = 6; // Pixels.
+const KEY_STEPS = 48; // Across a chart.
 
 /**
  * @param {Figure[]} figures
@@ -16,32 +18,58 @@ function extentOf(figures) {
 
 /** The charts of a section, which share their zoom and their crosshair. */
 class Timeline {
-  /** @param {HTMLElement} section */
-  constructor(section) {
-    const figures = children(section, "figure").map(readFigure);
+  /**
+   * @param {HTMLElement} section
+   * @param {Figure[]} figures
+   * @param {(zoom: Span | undefined) => void} [onZoom]
+   */
+  constructor(section, figures, onZoom) {
     this.section = section;
+    this.onZoom = onZoom;
     this.plots = figures.map((figure) => new Plot(figure));
     this.whole = extentOf(figures);
     this.span = this.whole;
+    /** @type {Span | undefined} Without one, all is in view however the data grows. */
+    this.zoom = undefined;
+    /** @type {{plot: Plot, pixel: Point} | undefined} Where the reader points. */
+    this.pointer = undefined;
 
     for (const plot of this.plots) {
       this.followPointer(plot);
+      this.followKeys(plot);
       for (const layer of plot.figure.layers) layer.button.addEventListener("click", () => this.toggle(layer));
     }
     child(section, ".reset").addEventListener("click", () => this.show(this.whole));
     child(section, ".earlier").addEventListener("click", () => this.pan(-0.5));
     child(section, ".later").addEventListener("click", () => this.pan(0.5));
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.show(this.span));
+    this.scheme = matchMedia("(prefers-color-scheme: dark)");
+    this.scheme.onchange = () => this.draw();
     // Its first report makes the first drawing.
-    new ResizeObserver(() => this.show(this.span)).observe(figures[0].area);
+    this.resizes = new ResizeObserver(() => this.draw());
+    this.resizes.observe(figures[0].area);
+  }
+
+  close() {
+    this.scheme.onchange = null;
+    this.resizes.disconnect();
+    for (const plot of this.plots) plot.close();
   }
 
   /** @param {Span} span */
   show(span) {
-    const length = Math.max(span.to - span.from, MINUTE);
-    const from = Math.max(Math.min(span.from, this.whole.to - length), this.whole.from);
+    this.zoom = span.to - span.from < this.whole.to - this.whole.from ? span : undefined;
+    this.pointer = undefined;
+    this.draw();
+    if (this.onZoom) this.onZoom(this.zoom && this.span);
+  }
+
+  /** Also for when the figures' data has changed. */
+  draw() {
+    this.whole = extentOf(this.plots.map((plot) => plot.figure));
+    const wanted = this.zoom || this.whole;
+    const length = Math.min(Math.max(wanted.to - wanted.from, MINUTE), this.whole.to - this.whole.from);
+    const from = Math.max(Math.min(wanted.from, this.whole.to - length), this.whole.from);
     this.span = {from, to: from + length};
-    this.hideOverlays();
 
     // Charts of one unit share a scale, so that they can be compared by eye.
     const datasets = this.plots.map((plot) => plot.datasets(this.span));
@@ -58,6 +86,7 @@ class Timeline {
     child(this.section, ".earlier").toggleAttribute("disabled", atStart);
     child(this.section, ".later").toggleAttribute("disabled", atEnd);
     child(this.section, ".reset").toggleAttribute("disabled", atStart && atEnd);
+    this.point(this.pointer);
   }
 
   /** @param {number} share Of the span that is in view. */
@@ -69,11 +98,33 @@ class Timeline {
   /** @param {Layer} layer */
   toggle(layer) {
     layer.button.setAttribute("aria-pressed", String(!isShown(layer)));
-    this.show(this.span);
+    this.draw();
   }
 
-  hideOverlays() {
+  /** @param {{plot: Plot, pixel: Point}} [pointer] Without one, it hides the tooltip. */
+  point(pointer) {
+    this.pointer = pointer;
     for (const overlay of children(this.section, ".plot > div")) overlay.hidden = true;
+    if (!pointer) return;
+    const time = showTooltip(pointer.plot, pointer.pixel);
+    for (const plot of this.plots) plot.cover(".crosshair", {from: time, to: time});
+  }
+
+  /** @param {Plot} plot */
+  followKeys(plot) {
+    const {area} = plot.figure;
+    area.addEventListener("blur", () => this.point());
+    area.addEventListener("keydown", (event) => {
+      const {from, to} = this.span;
+      const at = this.pointer ? plot.timeAt(this.pointer.pixel.x) : (from + to) / 2;
+      const steps = {ArrowLeft: -1, ArrowRight: 1}[event.key];
+      const scale = {"+": 0.5, "=": 0.5, "-": 2}[event.key];
+      if (event.ctrlKey || event.metaKey || event.altKey || !(steps || scale)) return;
+      event.preventDefault();
+      if (scale) this.show({from: at - (at - from) * scale, to: at + (to - at) * scale});
+      const x = Math.min(Math.max(at + ((steps || 0) * (to - from)) / KEY_STEPS, this.span.from), this.span.to);
+      this.point({plot, pixel: plot.placeOf({x, y: 0})});
+    });
   }
 
   /** @param {Plot} plot */
@@ -89,12 +140,9 @@ class Timeline {
     };
     /** @param {PointerEvent} event */
     const follow = (event) => {
-      this.hideOverlays();
       const selection = dragged(event);
-      const time = selection ? NaN : showTooltip(plot, plot.pixelOf(event));
-      for (const each of this.plots) {
-        each.cover(selection ? ".selection" : ".crosshair", selection || {from: time, to: time});
-      }
+      this.point(selection ? undefined : {plot, pixel: plot.pixelOf(event)});
+      if (selection) this.plots.forEach((each) => each.cover(".selection", selection));
     };
 
     area.addEventListener("pointermove", follow);
@@ -111,17 +159,12 @@ class Timeline {
     });
     area.addEventListener("pointercancel", () => {
       pressedAt = NaN;
-      this.hideOverlays();
+      this.point();
     });
     area.addEventListener("pointerleave", (event) => {
       // A finger leaves as it lifts, which is when its owner starts to read.
-      if (event.pointerType !== "touch") this.hideOverlays();
+      if (event.pointerType !== "touch") this.point();
     });
     area.addEventListener("dblclick", () => this.show(this.whole));
   }
-}
-
-// One section at a time, so that a long report answers from the start.
-for (const section of children(document, "section")) {
-  if (child(section, "figure")) setTimeout(() => new Timeline(section));
 }

@@ -34,7 +34,8 @@ double storefront_cores(Duration elapsed) {
 }
 
 std::optional<double> annotated(const Json& workload, const char* name) {
-  const auto amount = kube::Quantity::parse(workload["metadata"].value("annotations", Json::object()).value(name, ""));
+  const auto amount =
+      kube::Quantity::parse(workload["metadata"].value("annotations", Json::object()).value(name, ""));
   return amount ? std::optional(amount->approximate()) : std::nullopt;
 }
 
@@ -48,8 +49,9 @@ double cores_of(const std::string& app, Duration elapsed) {
 Scene::Scene(Testbed& testbed) : testbed_(testbed), started_(wall_time()) {
   add_nodes();
   testbed.install_custom_kinds();
-  testbed.kubectl({"apply", "-f", project_path("examples/web.yaml"), "-f", project_path("examples/worker.yaml"),
-                   "-f", project_path("tests/support/cluster/scene.yaml")});
+  testbed.kubectl({"apply", "-f", project_path("examples/web.yaml"), "-f",
+                   project_path("examples/worker.yaml"), "-f",
+                   project_path("tests/support/cluster/scene.yaml")});
   testbed.register_with_api_server("webhook.yaml");
   store_history();
   drive();
@@ -59,7 +61,8 @@ void Scene::add_nodes() {
   const auto add = [this](const std::string& name, const Json& labels) {
     testbed_.add_node(name, "4", labels);
     const Json memory{{"memory", "16Gi"}};
-    testbed_.patch(kube::kNodes.path({"", name}, "status"), {{"status", {{"capacity", memory}, {"allocatable", memory}}}});
+    testbed_.patch(kube::kNodes.path({"", name}, "status"),
+                   {{"status", {{"capacity", memory}, {"allocatable", memory}}}});
   };
   for (const char* zone : {"a", "b", "c"}) {
     for (const int number : {1, 2, 3})

@@ -27,7 +27,6 @@ class Scene {
  private:
   void add_nodes();
   void store_history();
-  
 
   Testbed& testbed_;
   Time started_;

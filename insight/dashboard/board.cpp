@@ -1,0 +1,50 @@
+#include "insight/dashboard/board.h"
+
+#include <algorithm>
+
+#include "hpa/decision/decide.h"
+
+namespace headroom::insight::dashboard {
+
+Board::Board(Sources sources) : Sources(std::move(sources)) {
+  ledger.observe([this] {
+    lines_.reset();
+    pending_.reset();
+    timelines_.record(*ledger.accounts());
+  });
+}
+
+WorkloadLine Board::line_of(const WorkloadStatus& status) const {
+  const auto accounts = ledger.accounts();
+  WorkloadLine line{.id = status.id, .summary = status.summary};
+  if (const auto found = accounts->workloads.find(status.id); found != accounts->workloads.end())
+    line.account = found->second;
+  if (!status.troubles.empty()) line.trouble = status.troubles.front().kind;
+  if (!status.scaling.empty())
+    line.scalers.emplace_back(status.scaling.front().object.starts_with("hpa/") ? "HPA" : "Autoscaler");
+  const hpa::Decision* decision = workloads.decision(status.id);
+  if (decision != nullptr && !decision->outlook.forecasts.empty()) line.scalers.emplace_back("Predictive");
+  if (!status.sizing.empty()) line.scalers.emplace_back("VPA");
+  return line;
+}
+
+const std::vector<WorkloadLine>& Board::lines() {
+  if (lines_) return *lines_;
+  std::map<WorkloadId, WorkloadLine> by_id;
+  for (const WorkloadStatus& status : workloads.statuses()) by_id.emplace(status.id, line_of(status));
+  const auto accounts = ledger.accounts();
+  for (const auto& [id, account] : accounts->workloads) {
+    const auto [entry, unscaled] = by_id.try_emplace(id, WorkloadLine{id, account});
+    if (unscaled && account.pending > 0) entry->second.trouble = Trouble::Kind::PodsPending;
+  }
+  lines_.emplace().reserve(by_id.size());
+  for (auto& [id, line] : by_id) lines_->push_back(std::move(line));
+  return *lines_;
+}
+
+const std::vector<PendingPods>& Board::pending() {
+  if (!pending_) pending_ = workloads.pending();
+  return *pending_;
+}
+
+}  // namespace headroom::insight::dashboard

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "insight/alerts.h"
+#include "insight/dashboard/timelines.h"
+#include "insight/ledger.h"
+#include "insight/workloads/workloads.h"
+
+namespace headroom::insight {
+class Chronicle;
+}
+
+namespace headroom::insight::dashboard {
+
+struct Sources {
+  Loop& loop;
+  const metrics::Survey& survey;
+  Ledger& ledger;
+  const Workloads& workloads;
+  const Chronicle& chronicle;
+  std::function<std::vector<Alert>()> alerts;
+  std::function<std::string(const std::string& node)> lending;  // Why it lends what it does, or empty.
+};
+
+// One line of the list of workloads.
+struct WorkloadLine {
+  WorkloadId id;
+  Account account;
+  std::optional<Trouble::Kind> trouble;  // The gravest.
+  std::string summary;
+  std::vector<std::string_view> scalers;  // Of HPA, Autoscaler, Predictive and VPA.
+};
+
+// All that the pages are made from. What takes a walk through the cluster is worked out when a page first
+// asks for it, and kept until the next survey round. So many readers cost what one does, and none cost
+// nothing.
+class Board : public Sources {
+ public:
+  explicit Board(Sources sources);
+  Board(const Board&) = delete;
+  Board& operator=(const Board&) = delete;
+
+  const Timelines& timelines() const { return timelines_; }
+
+  // Those with a pod or an autoscaler, in the order of their ids.
+  const std::vector<WorkloadLine>& lines();
+  const std::vector<PendingPods>& pending();
+
+  WorkloadLine line_of(const WorkloadStatus& status) const;
+
+ private:
+  Timelines timelines_;
+  std::optional<std::vector<WorkloadLine>> lines_;
+  std::optional<std::vector<PendingPods>> pending_;
+};
+
+}  // namespace headroom::insight::dashboard

@@ -1,0 +1,113 @@
+#include "insight/dashboard/encoding.h"
+
+#include <cmath>
+
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "insight/capacity/history.h"
+#include "insight/dashboard/listing.h"
+#include "render/thinning.h"
+
+namespace headroom::insight::dashboard {
+namespace {
+
+constexpr size_t kMostPoints = 1500;
+
+Json subject(const WorkloadId& id, const Json& rest) {
+  Json object{{"namespace", id.ns}, {"kind", id.kind}, {"name", id.name}};
+  object.update(rest);
+  return object;
+}
+
+Json used(const std::optional<Load>& load, Part part) {
+  return load ? number(*load.*part) : Json();
+}
+
+}  // namespace
+
+Json number(std::optional<double> value) {
+  if (!value || !std::isfinite(*value)) return nullptr;
+  const double size = std::abs(*value);
+  if (size >= 1000 || size < 1e-9) return std::round(*value);
+  const double scale = std::pow(10, 3 - std::floor(std::log10(size)));
+  return std::round(*value * scale) / scale;
+}
+
+int64_t seconds(Time time) {
+  return time.time_since_epoch() / 1s;
+}
+
+Json samples(const Series& series) {
+  Json pairs = Json::array();
+  for (const Point& point : render::thin(series, render::Joining::Straight, kMostPoints))
+    pairs.push_back(Json::array({seconds(point.time), number(point.value)}));
+  return pairs;
+}
+
+Json encode_forecast(const std::vector<forecast::Band>& bands) {
+  const auto edge = [&](double forecast::Band::* value) {
+    Series series;
+    for (const forecast::Band& band : bands) series.push_back({band.time, std::max(band.*value, 0.0)});
+    return samples(series);
+  };
+  return {{"lower", edge(&forecast::Band::lower)},
+          {"median", edge(&forecast::Band::median)},
+          {"upper", edge(&forecast::Band::upper)}};
+}
+
+Json encode_room(const Capacity& capacity, Part part) {
+  return {{"used", used(capacity.used(), part)},
+          {"requested", number(capacity.pods.requested.*part)},
+          {"allocatable", number(capacity.allocatable.*part)},
+          {"lent", number(capacity.lent.*part)},
+          {"borrowed", number(capacity.pods.borrowed.*part)},
+          {"utilisation", number(capacity.utilisation(part))},
+          {"efficiency", number(capacity.colocation_efficiency(part))}};
+}
+
+Json encode_node(const std::string& name, const NodeAccount& node) {
+  std::vector<std::string> places;
+  if (!node.pool.empty()) places.push_back("pool " + node.pool);
+  if (!node.zone.empty()) places.push_back("zone " + node.zone);
+  return {{"name", name},
+          {"place", join(places, ", ")},
+          {"schedulable", node.schedulable},
+          {"pods", node.pods.pods},
+          {"offline", node.pods.offline},
+          {"cpu", encode_room(node, &Load::cores)},
+          {"memory", encode_room(node, &Load::bytes)}};
+}
+
+Json encode_line(const WorkloadLine& line) {
+  const Account& account = line.account;
+  const auto use = [&](Part part) {
+    return Json{{"used", used(account.used(), part)},
+                {"requested", number((account.requested + account.borrowed).*part)}};
+  };
+  return subject(line.id, {{"trouble", line.trouble ? kTroubles[*line.trouble] : ""},
+                           {"summary", line.summary},
+                           {"scalers", line.scalers},
+                           {"offline", account.offline > 0},
+                           {"pods", account.pods},
+                           {"pending", account.pending},
+                           {"cpu", use(&Load::cores)},
+                           {"memory", use(&Load::bytes)}});
+}
+
+Json encode_alert(const Alert& alert) {
+  return subject({alert.subject.key.ns, alert.subject.kind, alert.subject.key.name},
+                 {{"alert", alert.name},
+                  {"severity", kSeverities[alert.severity]},
+                  {"since", format_time(alert.since)},
+                  {"message", alert.message},
+                  {"advice", alert.advice}});
+}
+
+Result<Range> range_of(const http::Query& query) {
+  const Result<Duration> back = parse_duration(query.contains("range") ? query.at("range") : "24h");
+  if (!back || *back < 1min || *back > kHistoryKept)
+    return fail(bad_parameter(query, "range", fmt::format("a time from 1m to {}h", kHistoryKept / 1h)));
+  return Range{*back, *back / 3};
+}
+
+}  // namespace headroom::insight::dashboard

@@ -1,0 +1,165 @@
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/json_writer.h"
+#include "base/loop.h"
+#include "base/text.h"
+#include "insight/dashboard/encoding.h"
+#include "insight/dashboard/listing.h"
+#include "insight/dashboard/pages.h"
+#include "insight/workloads/documents.h"
+
+namespace headroom::insight::dashboard {
+namespace {
+
+constexpr size_t kTrendPoints = 40;
+
+// The rows of the query's namespace, or all of them.
+template <class Row>
+struct Scope {
+  template <class NamespaceOf>
+  Scope(const std::vector<Row>& all, const http::Query& query, NamespaceOf namespace_of) {
+    const std::string wanted = parameter(query, "namespace");
+    for (const Row& row : all) {
+      const std::string& ns = namespace_of(row);
+      if (wanted.empty() || ns == wanted) rows.push_back(&row);
+      if (wanted.empty() && !ns.empty()) namespaces.insert(ns);
+    }
+  }
+
+  const Row& operator[](size_t row) const { return *rows[row]; }
+
+  Result<Json> page(Listing listing, const http::Query& query) const {
+    listing.size = rows.size();
+    Result<Json> answer = page_of(listing, query);
+    if (answer) (*answer)["namespaces"] = namespaces;
+    return answer;
+  }
+
+  std::vector<const Row*> rows;
+  std::set<std::string> namespaces;
+};
+
+std::string text_of(const WorkloadId& id) {
+  return fmt::format("{0}/{2} {1}/{2}", id.ns, id.kind, id.name);
+}
+
+// What is unknown sorts below all that is known.
+double used(const Account& account, Part part) {
+  return account.used().value_or(Load{-1, -1}).*part;
+}
+
+// The gravest trouble first, then the autoscaled, then the rest.
+double rank_of(const WorkloadLine& line) {
+  constexpr double kUntroubled = 100;
+  if (line.trouble) return static_cast<double>(*line.trouble);
+  return line.scalers.empty() ? kUntroubled + 1 : kUntroubled;
+}
+
+Json trend_of(const Board& board, const WorkloadId& id) {
+  const Series hour = board.timelines().of(id, Timelines::Curve::CpuUsed, board.loop.now() - 1h);
+  const size_t stride = (hour.size() / kTrendPoints) + 1;
+  Series some;
+  for (size_t i = (hour.size() + stride - 1) % stride; i < hour.size(); i += stride) some.push_back(hour[i]);
+  return samples(some);
+}
+
+}  // namespace
+
+Result<Json> workloads_page(Board& board, const http::Query& query) {
+  const std::string show = parameter(query, "show");
+  if (!show.empty() && show != "autoscaled" && show != "troubled")
+    return fail(bad_parameter(query, "show", "autoscaled or troubled"));
+  const Scope lines(board.lines(), query, [](const WorkloadLine& line) -> auto& { return line.id.ns; });
+  return lines.page({.name = [&](size_t i) -> auto& { return lines[i].id.name; },
+                     .text =
+                         [&](size_t i) {
+                           return fmt::format("{} {} {}", text_of(lines[i].id),
+                                              fmt::join(lines[i].scalers, " "), lines[i].summary);
+                         },
+                     .orders = {{"state", [&](size_t i) { return rank_of(lines[i]); }},
+                                {"pods", [&](size_t i) { return lines[i].account.pods; }},
+                                {"cpu", [&](size_t i) { return used(lines[i].account, &Load::cores); }},
+                                {"memory", [&](size_t i) { return used(lines[i].account, &Load::bytes); }}},
+                     .usual_order = "state",
+                     .encode =
+                         [&](size_t i) {
+                           Json row = encode_line(lines[i]);
+                           row["trend"] = trend_of(board, lines[i].id);
+                           return row;
+                         },
+                     .passes =
+                         [&](size_t i) {
+                           return show == "troubled" ? lines[i].trouble.has_value()
+                                                     : show.empty() || !lines[i].scalers.empty();
+                         }},
+                    query);
+}
+
+Result<Json> pending_page(Board& board, const http::Query& query) {
+  const Scope groups(board.pending(), query,
+                     [](const PendingPods& pods) -> auto& { return pods.workload.ns; });
+  return groups.page(
+      {.name = [&](size_t i) -> auto& { return groups[i].workload.name; },
+       .text =
+           [&](size_t i) {
+             return fmt::format("{} {} {}", text_of(groups[i].workload), groups[i].reason,
+                                join(groups[i].pods, " "));
+           },
+       .orders = {{"pods", [&](size_t i) { return static_cast<double>(groups[i].pods.size()); }},
+                  {"age", [&](size_t i) { return -to_seconds(groups[i].since.time_since_epoch()); }}},
+       .usual_order = "-age",
+       .encode = [&](size_t i) { return encode(groups[i]); }},
+      query);
+}
+
+Result<Json> alerts_page(Board& board, const http::Query& query) {
+  const std::vector<Alert> firing = board.alerts();
+  const Scope alerts(firing, query, [](const Alert& alert) -> auto& { return alert.subject.key.ns; });
+  return alerts.page(
+      {.name = [&](size_t i) -> auto& { return alerts[i].subject.key.name; },
+       .text =
+           [&](size_t i) {
+             const Alert& alert = alerts[i];
+             return fmt::format("{} {} {} {} {}", alert.subject.kind, alert.subject.key.text(), alert.name,
+                                kSeverities[alert.severity], alert.message);
+           },
+       .orders = {{"severity", [&](size_t i) { return static_cast<double>(alerts[i].severity); }},
+                  {"age", [&](size_t i) { return -to_seconds(alerts[i].since.time_since_epoch()); }}},
+       .usual_order = "severity",
+       .encode = [&](size_t i) { return encode_alert(alerts[i]); }},
+      query);
+}
+
+Result<Json> nodes_page(Board& board, const http::Query& query) {
+  const auto accounts = board.ledger.accounts();
+  std::vector<const std::pair<const std::string, NodeAccount>*> nodes;
+  for (const auto& entry : accounts->nodes) nodes.push_back(&entry);
+  const auto node = [&](size_t i) -> auto& { return nodes[i]->second; };
+  const auto ratio = [&](std::optional<double> (Capacity::*of)(Part) const, Part part) {
+    return [&node, of, part](size_t i) { return (node(i).*of)(part).value_or(-1); };
+  };
+  return page_of({.size = nodes.size(),
+                  .name = [&](size_t i) -> auto& { return nodes[i]->first; },
+                  .text =
+                      [&](size_t i) {
+                        return fmt::format("{} pool/{} zone/{}", nodes[i]->first, node(i).pool, node(i).zone);
+                      },
+                  .orders = {{"cpu", ratio(&Capacity::utilisation, &Load::cores)},
+                             {"memory", ratio(&Capacity::utilisation, &Load::bytes)},
+                             {"requested", ratio(&Capacity::allocation_rate, &Load::cores)},
+                             {"efficiency", ratio(&Capacity::colocation_efficiency, &Load::cores)},
+                             {"borrowed", [&](size_t i) { return node(i).pods.borrowed.cores; }},
+                             {"pods", [&](size_t i) { return node(i).pods.pods; }}},
+                  .usual_order = "-cpu",
+                  .encode =
+                      [&](size_t i) {
+                        Json row = encode_node(nodes[i]->first, node(i));
+                        row["lending"] = board.lending(nodes[i]->first);
+                        return row;
+                      }},
+                 query);
+}
+
+}  // namespace headroom::insight::dashboard

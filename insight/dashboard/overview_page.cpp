@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "base/json_writer.h"
+#include "base/loop.h"
+#include "insight/capacity/chronicle.h"
+#include "insight/dashboard/encoding.h"
+#include "insight/dashboard/pages.h"
+
+namespace headroom::insight::dashboard {
+namespace {
+
+constexpr size_t kBusiest = 10;
+
+// Of use or of requests, whichever comes first.
+Json encode_shortage(const ResourceOutlook& outlook) {
+  std::optional<Shortage> first = outlook.used.shortage;
+  const std::optional<Shortage>& other = outlook.requested.shortage;
+  if (other && (!first || other->possible < first->possible)) first = other;
+  if (!first) return nullptr;
+  return {{"possible", seconds(first->possible)},
+          {"likely", first->likely ? Json(seconds(*first->likely)) : Json()}};
+}
+
+Json encode_resource(Json room, const Curves& past, const ResourceOutlook& outlook, Time until) {
+  std::vector<forecast::Band> bands = outlook.used.bands;
+  std::erase_if(bands, [&](const forecast::Band& band) { return band.time > until; });
+  if (bands.size() < 2) bands.clear();
+  room["past"] = {{"used", samples(past.used)},
+                  {"requested", samples(past.requested)},
+                  {"allocatable", samples(past.allocatable)}};
+  room["forecast"] = encode_forecast(bands);
+  room["shortage"] = encode_shortage(outlook);
+  return room;
+}
+
+// By whichever of CPU and memory each is shorter of.
+Json busiest_of(const Accounts& accounts) {
+  std::vector<std::pair<double, const std::string*>> measured;
+  for (const auto& [name, node] : accounts.nodes) {
+    if (const auto busy = std::max(node.utilisation(&Load::cores), node.utilisation(&Load::bytes)))
+      measured.emplace_back(-*busy, &name);
+  }
+  std::ranges::stable_sort(measured, {}, &decltype(measured)::value_type::first);
+  measured.resize(std::min(measured.size(), kBusiest));
+  Json rows = Json::array();
+  for (const auto& [busy, name] : measured) rows.push_back(encode_node(*name, accounts.nodes.at(*name)));
+  return rows;
+}
+
+Json heat_of(const Accounts& accounts) {
+  Json cells = Json::array();
+  for (const auto& [name, node] : accounts.nodes) {
+    cells.push_back(
+        Json::array({name, number(node.colocation_efficiency(&Load::cores)),
+                     number(node.utilisation(&Load::cores)), number(node.utilisation(&Load::bytes))}));
+  }
+  return cells;
+}
+
+Json counts_of(Board& board, const Capacity& cluster) {
+  const std::vector<WorkloadLine>& lines = board.lines();
+  return {{"nodes", cluster.nodes},
+          {"pods", cluster.pods.pods},
+          {"offline", cluster.pods.offline},
+          {"pending", cluster.pods.pending},
+          {"workloads", lines.size()},
+          {"troubled",
+           std::ranges::count_if(lines, [](const WorkloadLine& line) { return line.trouble.has_value(); })},
+          {"alerts", board.alerts().size()}};
+}
+
+}  // namespace
+
+Result<Json> overview_page(Board& board, const http::Query& query) {
+  const Result<Range> range = range_of(query);
+  if (!range) return fail(range.error());
+  const auto accounts = board.ledger.accounts();
+  const Capacity& cluster = accounts->cluster;
+  const PlaceHistory past = board.chronicle.past(range->back);
+  std::vector<PlaceOutlook> outlooks = board.chronicle.outlook();
+  outlooks.resize(1);
+  const PlaceOutlook& outlook = outlooks.front();
+  const Time until = board.loop.now() + range->ahead;
+  return Json{
+      {"counts", counts_of(board, cluster)},
+      {"cpu", encode_resource(encode_room(cluster, &Load::cores), past.cpu, outlook.cpu, until)},
+      {"memory", encode_resource(encode_room(cluster, &Load::bytes), past.memory, outlook.memory, until)},
+      {"history", {{"known", outlook.history / 1s}, {"needed", kOutlookNeeds / 1s}}},
+      {"busiest", busiest_of(*accounts)},
+      {"heat", heat_of(*accounts)}};
+}
+
+}  // namespace headroom::insight::dashboard

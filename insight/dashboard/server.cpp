@@ -1,0 +1,147 @@
+#include "insight/dashboard/server.h"
+
+#include "base/http/site.h"
+#include "base/json_writer.h"
+#include "insight/api.h"
+#include "insight/dashboard/encoding.h"
+#include "insight/dashboard/listing.h"
+#include "insight/dashboard/pages.h"
+#include "kube/serving/gatekeeper.h"
+#include "metrics-adapter/survey.h"
+#include "render/dashboard_files.h"
+
+namespace headroom::insight::dashboard {
+namespace {
+
+constexpr std::string_view kData = "api/";
+constexpr int kPermanentRedirect = 308;
+constexpr const char* kPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+struct Page {
+  enum class Shows : uint8_t {
+    Workloads,
+    Explanation,
+    Alerts,  // Those of no namespace are of nodes.
+    Cluster,
+  };
+
+  std::string_view name;
+  Shows shows;
+  Result<Json> (*answer)(Board&, const http::Query&);
+};
+
+constexpr Page kPages[] = {
+    {"overview", Page::Shows::Cluster, overview_page},     {"nodes", Page::Shows::Cluster, nodes_page},
+    {"workloads", Page::Shows::Workloads, workloads_page}, {"pending", Page::Shows::Workloads, pending_page},
+    {"workload", Page::Shows::Explanation, workload_page}, {"alerts", Page::Shows::Alerts, alerts_page}};
+
+// What kubectl and `headroom status`, `explain` and `report` would need to show the same.
+std::vector<kube::Access> rights_for(Page::Shows shows, const std::string& ns) {
+  const bool explains = shows == Page::Shows::Explanation;
+  std::vector<kube::Access> rights{{.verb = "list", .version = "v1", .ns = ns, .resource = "pods"},
+                                   {.verb = explains ? "get" : "list",
+                                    .group = kApiGroup,
+                                    .version = kApiVersion,
+                                    .ns = ns,
+                                    .resource = explains ? "explanations" : "autoscaledworkloads"}};
+  if (shows == Page::Shows::Cluster || (shows == Page::Shows::Alerts && ns.empty()))
+    rights.push_back({.verb = "list", .version = "v1", .resource = "nodes"});
+  return rights;
+}
+
+void admit_to_all(kube::Gatekeeper& gatekeeper, const http::Request& request,
+                  std::vector<kube::Access> rights, const Callback<>& done) {
+  if (rights.empty()) return done({});
+  const kube::Access first = rights.front();
+  rights.erase(rights.begin());
+  gatekeeper.admit(request, first, [&gatekeeper, request, rights, done](const Result<>& admitted) {
+    if (!admitted) return done(admitted);
+    admit_to_all(gatekeeper, request, rights, done);
+  });
+}
+
+http::Response refusal(const Error& error) {
+  http::Response response = http::text_response(
+      error.http_status == 0 ? http::kUnavailable : error.http_status, error.message + "\n");
+  if (response.status == http::kUnauthorized) response.headers["www-authenticate"] = "Bearer";
+  if (response.status == http::kMethodNotAllowed) response.headers["allow"] = "GET, HEAD";
+  return response;
+}
+
+// The survey's own words may name any namespace.
+std::string warning_of(const metrics::Survey& survey, const std::string& ns) {
+  if (survey.trouble().empty()) return "";
+  return ns.empty() ? "some usage is missing or old: " + survey.trouble()
+                    : "some usage may be missing or old";
+}
+
+http::Response answer(Board& board, const Page& page, const http::Query& query) {
+  Result<Json> data = page.answer(board, query);
+  if (!data) return refusal(data.error());
+  (*data)["now"] = seconds(board.loop.now());
+  (*data)["refresh"] = to_seconds(std::clamp<Duration>(board.survey.period(), 1s, 10s));
+  (*data)["warning"] = warning_of(board.survey, parameter(query, "namespace"));
+  return {200, {{"content-type", "application/json"}}, to_text(*data)};
+}
+
+// A page from elsewhere can have its own name lead here, but it cannot choose the Host that the browser
+// sends.
+bool names_this_machine(const http::Request& request) {
+  const auto host = request.headers.find("host");
+  return host != request.headers.end() && http::is_loopback(host->second);
+}
+
+}  // namespace
+
+void Server::serve(const Door& door, const http::Request& request,
+                   const http::Server::Respond& respond) const {
+  const auto reply = [respond](http::Response response) {
+    response.headers.insert({{"content-security-policy", kPolicy},
+                             {"x-content-type-options", "nosniff"},
+                             {"cross-origin-resource-policy", "same-origin"},
+                             {"referrer-policy", "no-referrer"},
+                             {"cache-control", "no-store"}});
+    respond(std::move(response));
+  };
+  if (!door.needs_token && !names_this_machine(request))
+    return reply(refusal(
+        {"on loopback the dashboard answers only to localhost or a loopback address", http::kForbidden}));
+  if (request.method != "GET" && request.method != "HEAD")
+    return reply(refusal({"the dashboard only reads", http::kMethodNotAllowed}));
+
+  const std::string_view path = http::path_of(request.target);
+  if (!path.starts_with(door.root))
+    return reply({kPermanentRedirect, {{"location", std::string(door.root)}}});
+  const std::string_view rest = path.substr(door.root.size());
+  if (rest.starts_with(kData)) return serve_data(door, rest.substr(kData.size()), request, reply);
+  std::optional<render::ServedFile> file = render::dashboard_file(rest);
+  if (!file)
+    return reply(refusal({fmt::format("not found; the dashboard is at {}", door.root), http::kNotFound}));
+  reply({200, {{"content-type", std::string(file->type)}}, std::move(file->content)});
+}
+
+void Server::serve_data(const Door& door, std::string_view name, const http::Request& request,
+                        const http::Server::Respond& respond) const {
+  const Page* page = std::ranges::find(kPages, name, &Page::name);
+  if (page == std::end(kPages)) return respond(refusal({"there is no such page", http::kNotFound}));
+  if (board_ == nullptr) return respond(refusal({"Headroom is still reading the cluster"}));
+
+  http::Query query = http::query_of(request.target);
+  std::erase_if(query, [](const auto& entry) { return entry.second.empty(); });
+  if (page->shows == Page::Shows::Cluster) query.erase("namespace");
+  const std::string ns = parameter(query, "namespace");
+  if (ns.empty() ? page->shows == Page::Shows::Explanation : !kube::is_valid_name(ns))
+    return respond(refusal(bad_parameter(query, "namespace", "the name of a namespace")));
+
+  if (!door.needs_token) return respond(answer(*board_, *page, query));
+  const http::Request credentials{.headers = request.headers,
+                                  .client_certificates = request.client_certificates};
+  admit_to_all(*gatekeeper_, credentials, rights_for(page->shows, ns),
+               [board = board_, page, query, respond](const Result<>& admitted) {
+                 respond(admitted ? answer(*board, *page, query) : refusal(admitted.error()));
+               });
+}
+
+}  // namespace headroom::insight::dashboard

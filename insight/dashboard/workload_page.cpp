@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "base/json_writer.h"
+#include "forecast/stored_format.h"
+#include "hpa/decision/decide.h"
+#include "insight/capacity/outlook.h"
+#include "insight/dashboard/encoding.h"
+#include "insight/dashboard/listing.h"
+#include "insight/dashboard/pages.h"
+#include "insight/workloads/documents.h"
+
+namespace headroom::insight::dashboard {
+namespace {
+
+constexpr int64_t kForecastRows = 96;
+constexpr size_t kWholeHistoryBytes = size_t{1} << 20U;
+
+Json past_of(const Timelines& timelines, const WorkloadId& id, Time from) {
+  using enum Timelines::Curve;
+  const auto curve = [&](Timelines::Curve which) { return samples(timelines.of(id, which, from)); };
+  return {{"cpuUsed", curve(CpuUsed)},
+          {"cpuRequested", curve(CpuRequested)},
+          {"memoryUsed", curve(MemoryUsed)},
+          {"memoryRequested", curve(MemoryRequested)},
+          {"pods", curve(Pods)},
+          {"running", curve(Running)}};
+}
+
+std::vector<forecast::Band> bands_of(const forecast::Predictor& predictor, const hpa::DemandForecast& demand,
+                                     Duration ahead) {
+  if (demand.standing.verdict == forecast::Standing::Verdict::ShortHistory) return {};
+  const Duration step = std::chrono::ceil<std::chrono::minutes>(ahead / kForecastRows);
+  return predictor.forecast(step, static_cast<size_t>(ahead / step), kOutlookInterval);
+}
+
+Json encode_demand(const forecast::Predictor& predictor, const hpa::DemandForecast& demand, Range range,
+                   Time now) {
+  Series past = forecast::decode(predictor.save(kWholeHistoryBytes)).value_or(Series());
+  std::erase_if(past, [&](const Point& point) { return point.time < now - range.back; });
+  const std::vector<forecast::Band> bands = bands_of(predictor, demand, range.ahead);
+  Json json = encode_forecast(bands);
+  json.update(
+      {{"metric", demand.series}, {"past", samples(past)}, {"perReplica", number(demand.per_replica)}});
+  return json;
+}
+
+Json demands_of(const Board& board, const WorkloadId& id, Range range) {
+  Json demands = Json::array();
+  const hpa::Decision* decision = board.workloads.decision(id);
+  if (decision == nullptr) return demands;
+  for (const hpa::DemandForecast& demand : decision->outlook.forecasts) {
+    if (const forecast::Predictor* predictor = board.workloads.predictor(id, demand.series))
+      demands.push_back(encode_demand(*predictor, demand, range, board.loop.now()));
+  }
+  return demands;
+}
+
+Json alerts_of(const Board& board, const WorkloadId& id) {
+  Json alerts = Json::array();
+  for (const Alert& alert : board.alerts()) {
+    if (alert.subject == AlertSubject{id.kind, {id.ns, id.name}}) alerts.push_back(encode_alert(alert));
+  }
+  return alerts;
+}
+
+}  // namespace
+
+Result<Json> workload_page(Board& board, const http::Query& query) {
+  const Result<Range> range = range_of(query);
+  if (!range) return fail(range.error());
+  for (const char* needed : {"kind", "name"}) {
+    if (!query.contains(needed)) return fail(bad_parameter(query, needed, "given"));
+  }
+  const Result<Explanation> explanation =
+      board.workloads.explain({parameter(query, "namespace"), query.at("kind"), query.at("name")});
+  if (!explanation) return fail(explanation.error());
+
+  const WorkloadId& id = explanation->status.id;
+  Json page = encode_line(board.line_of(explanation->status));
+  page["explanation"] = encode(*explanation);
+  page["alerts"] = alerts_of(board, id);
+  page["past"] = past_of(board.timelines(), id, board.loop.now() - range->back);
+  page["demands"] = demands_of(board, id, *range);
+  return page;
+}
+
+}  // namespace headroom::insight::dashboard

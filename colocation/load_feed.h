@@ -4,6 +4,7 @@
 
 #include "colocation/config.h"
 #include "metrics-adapter/survey.h"
+#include "scheduler/placement/loads.h"
 #include "scheduler/placement/planner.h"
 
 namespace headroom::colocation {
@@ -12,21 +13,22 @@ namespace headroom::colocation {
 // long as the survey runs.
 class LoadFeed {
  public:
-  LoadFeed(Loop& loop, placement::Planner& planner, metrics::Survey& survey);
-  ~LoadFeed();
+  using UsualDay = std::function<std::optional<placement::Day>(const kube::Pod&)>;
+
+  LoadFeed(Loop& loop, placement::Planner& planner, metrics::Survey& survey, UsualDay usual_day = nullptr);
 
   // Until a config enables it, the planner is left as it is.
   void configure(const Config& config);
 
  private:
-  class Readings;
-
   void feed();
 
   Loop& loop_;
   placement::Planner& planner_;
-  metrics::Survey& survey_;
-  std::unique_ptr<Readings> readings_;
+  const metrics::Survey& survey_;
+  UsualDay usual_day_;
+  Config config_;
+  Handle overdue_;
 };
 
 }  // namespace headroom::colocation

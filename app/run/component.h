@@ -14,6 +14,10 @@
 #include "metrics-adapter/source.h"
 #include "scheduler/placement/fit.h"
 
+namespace headroom::colocation {
+class Controller;
+}
+
 namespace headroom::hpa {
 class Controller;
 }
@@ -31,6 +35,7 @@ namespace headroom::kube {
 class AggregatedApis;
 class Gatekeeper;
 class HttpsSite;
+class PodWebhook;
 struct VerticalAutoscaler;
 }  // namespace headroom::kube
 
@@ -71,6 +76,7 @@ struct Services {
   metrics::Prometheus* prometheus = nullptr;
   metrics::PrometheusProvider* prometheus_metrics = nullptr;
   kube::AggregatedApis* apis = nullptr;
+  kube::PodWebhook* webhook = nullptr;
 
   http::Site* site = nullptr;  // What --http-address serves.
 
@@ -83,6 +89,7 @@ struct Services {
   insight::Api* insight_api = nullptr;
   hpa::Controller* hpa = nullptr;
   vpa::Controller* vpa = nullptr;
+  const colocation::Controller* colocation = nullptr;
   const insight::Workloads* workloads = nullptr;
 };
 
@@ -118,6 +125,7 @@ std::unique_ptr<Component> metrics_adapter_component(const RunOptions& options);
 std::unique_ptr<Component> hpa_component(const RunOptions& options);
 std::unique_ptr<Component> vpa_component(const RunOptions& options);
 std::unique_ptr<Component> scheduler_component(const RunOptions& options);
+std::unique_ptr<Component> colocation_component(const RunOptions& options);
 std::unique_ptr<Component> insight_component(const RunOptions& options);
 
 }  // namespace headroom::app

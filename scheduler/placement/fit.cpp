@@ -16,6 +16,7 @@ constexpr size_t kMostZonesNamed = 3;
 kube::Pod unplaced(const kube::Pod& pod) {
   kube::Pod fresh{.meta = pod.meta, .shape = pod.shape, .volumes = pod.volumes};
   fresh.meta.deleting = false;
+  fresh.meta.created = {};  // The question is whether it fits at all, and not whether it must wait its turn.
   return fresh;
 }
 
@@ -38,7 +39,8 @@ std::string in_plain_words(std::string_view reason, std::string_view plugin) {
   if (reason.starts_with(kInsufficient)) return fmt::format("lack {}", reason.substr(kInsufficient.size()));
   static const std::map<std::string_view, std::string_view> wordings{
       {"NodeResourcesFit", "lack pod slots"},
-      {"NodePorts", "lack free host ports"},
+      {"LoadAware", "find the nodes too busy"},
+{"NodePorts", "lack free host ports"},
       {"NodeVolumeLimits", "lack volume attachments"},
       {"NodeUnschedulable", "are kept out by cordons"},
       {"TaintToleration", "are kept out by taints"},

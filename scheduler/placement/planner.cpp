@@ -4,6 +4,7 @@
 
 #include "kube/placement_kinds.h"
 #include "scheduler/placement/evaluation.h"
+#include "scheduler/placement/loads.h"
 
 namespace headroom::placement {
 namespace {
@@ -11,10 +12,10 @@ namespace {
 constexpr size_t kMostKept = 32;  // Each takes about 150 kB on 5,000 nodes.
 
 // Whether both are placed alike. An ephemeral volume's claim goes by its pod's name.
-bool are_twins(const kube::Pod& a, const kube::Pod& b) {
-  return a.shape == b.shape && a.meta.labels == b.meta.labels && a.meta.controller == b.meta.controller &&
+bool are_twins(const kube::Pod& a, const kube::Pod& b, const Gauges* gauges) {
+ return a.shape == b.shape && a.meta.labels == b.meta.labels && a.meta.controller == b.meta.controller &&
          a.volumes == b.volumes && a.allocation == b.allocation && a.meta.key.ns == b.meta.key.ns &&
-         a.node_name == b.node_name &&
+         a.node_name == b.node_name && (gauges == nullptr || gauges->can_wait(a) == gauges->can_wait(b)) &&
          (a.meta.uid == b.meta.uid || std::ranges::none_of(a.volumes->claims, &kube::ClaimUse::ephemeral));
 }
 
@@ -56,6 +57,14 @@ void Planner::set_profiles(std::vector<Profile> profiles) {
   profiles_ = std::move(profiles);
 }
 
+void Planner::set_gauges(std::shared_ptr<const Gauges> gauges) {
+  if (gauges == gauges_) return;
+  gauges_ = std::move(gauges);
+  if (!snapshot_) return;
+  snapshot_->set_gauges(gauges_);
+  tell(kLoadChanged);
+}
+
 const Profile& Planner::profile_for(const kube::Pod& pod) const {
   const auto found = std::ranges::find(profiles_, pod.shape->scheduler_name, &Profile::name);
   return found == profiles_.end() ? stock_ : *found;
@@ -66,13 +75,14 @@ Snapshot& Planner::snapshot() {
   snapshot_ = std::make_unique<Snapshot>(cluster_);
   for (const auto& [key, node] : cluster_.nodes.all()) on_node(nullptr, node);
   for (const auto& [key, pod] : cluster_.pods.all()) on_pod(nullptr, pod);
+  if (gauges_) snapshot_->set_gauges(gauges_);
   return *snapshot_;
 }
 
 Evaluation& Planner::evaluate(const kube::PodPtr& pod, const std::string& owner) {
   Snapshot& present = snapshot();
   const auto found = std::ranges::find_if(
-      kept_, [&](const Kept& kept) { return are_twins(*kept.evaluation.candidate().pod, *pod); });
+      kept_, [&](const Kept& kept) { return are_twins(*kept.evaluation.candidate().pod, *pod, gauges_.get()); });
   if (found != kept_.end() &&
       (pod->volumes->fit_anywhere() || found->storage_edition == present.storage_edition()) &&
       found->evaluation.catch_up()) {
@@ -127,6 +137,7 @@ void Planner::on_bound_pod(const kube::PodPtr& pod) {
   const auto shrank = [&](const Request& old) { return now.request_of(old.column).amount < old.amount; };
   const bool is_same_pod = was && was_on == snapshot_->node_of(pod->meta.key) && was->labels == now.labels;
   if (!is_same_pod) tell(kPodPlaced, pod.get());
+  if (is_same_pod && gauges_) tell(kLoadChanged);
   if (was && (!is_same_pod || was->deleting != now.deleting || std::ranges::any_of(was->requests, shrank)))
     tell(kRoomFreed);
 }

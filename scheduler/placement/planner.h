@@ -13,6 +13,7 @@ namespace headroom::placement {
 
 class Evaluation;
 class Snapshot;
+struct Gauges;
 
 // Keeps a snapshot equal to the caches, and the evaluations of the pods that were last asked about. It costs
 // nothing until it is first asked. It must live for as long as the caches change.
@@ -28,6 +29,9 @@ class Planner {
 
   void set_profiles(std::vector<Profile> profiles);
   void set_listener(Listener listener) { listener_ = std::move(listener); }
+
+  // Placement goes by real usage from now on, or with null no longer does.
+  void set_gauges(std::shared_ptr<const Gauges> gauges);
 
   // The pod of any other scheduler is judged as the stock scheduler would by default.
   bool has_profile_for(const kube::Pod& pod) const { return &profile_for(pod) != &stock_; }
@@ -50,9 +54,10 @@ class Planner {
   void tell(Changes changes, const kube::Pod* pod = nullptr) const;
 
   const kube::Cluster& cluster_;
-  Profile stock_ = default_profile("default-scheduler");
+  Profile stock_ = stock_profile("default-scheduler");
   std::vector<Profile> profiles_;
   Listener listener_;
+  std::shared_ptr<const Gauges> gauges_;
   std::unique_ptr<Snapshot> snapshot_;
   std::list<Kept> kept_;  // The latest first.
 };

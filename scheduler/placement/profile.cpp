@@ -10,7 +10,7 @@ bool Profile::has_filter(std::string_view plugin) const {
   return std::ranges::count(filters, plugin, &FilterPlugin::name) > 0;
 }
 
-Profile default_profile(std::string name) {
+Profile stock_profile(std::string name) {
   constexpr Changes kPodsMoved = kRoomFreed | kPodPlaced | kSelectorsChanged;
   return {.name = std::move(name),
           .filters = {{"NodeAffinity", named_nodes_filter},
@@ -38,6 +38,14 @@ Profile default_profile(std::string name) {
                      {"NodeResourcesBalancedAllocation", balance_score, 1},
                      {"ImageLocality", image_score, 1},
                      {"NodePreferAvoidPods", avoid_pods_score, 10'000}}};
+}
+
+Profile default_profile(std::string name) {
+  Profile profile = stock_profile(std::move(name));
+  profile.filters.insert(profile.filters.end(), {{"LoadAware", memory_pressure_filter, kLoadChanged},
+                                                 {"LoadAware", load_filter, kLoadChanged | kRoomFreed}});
+  profile.scores.insert(profile.scores.end(), {{"LoadAware", load_score, 2}, {"StaggeredPeaks", peak_score, 1}});
+  return profile;
 }
 
 }  // namespace headroom::placement

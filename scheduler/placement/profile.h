@@ -23,6 +23,7 @@ constexpr Changes kPodPlaced = 1U << 2U;
 constexpr Changes kStorageChanged = 1U << 3U;
 constexpr Changes kSelectorsChanged = 1U
                                       << 4U;  // A namespace's labels, or what a Service or workload selects.
+constexpr Changes kLoadChanged = 1U << 5U;
 constexpr Changes kAnyChange = 0xFF;
 
 // Null if the plugin has nothing to say about this pod. A filter's failure refuses the pod on every node.
@@ -76,7 +77,10 @@ struct Profile {
   bool has_filter(std::string_view plugin) const;
 };
 
-// Every plugin, in stock's order and with stock's weights.
+// Stock's plugins, in its order and with its weights.
+Profile stock_profile(std::string name);
+
+// Those, and the ones that go by real usage once there are gauges.
 Profile default_profile(std::string name);
 
 }  // namespace headroom::placement

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scheduler/placement/loads.h"
+
 namespace headroom::placement {
 namespace {
 
@@ -59,7 +61,8 @@ bool Snapshot::put_pod(const kube::PodPtr& pod, const std::string& node_name) {
   Resident resident = resident_for(pod);
   if (const auto home = homes_.find(&pod->meta.key); home != homes_.end()) {
     Resident& old = residents_[home->second][index_of(home->first, home->second)];
-    if (old.flock == resident.flock && nodes_.name(home->second) == node_name) {
+    const bool has_started = loads_ && loads_->gauges().is_starting(*old.pod) != loads_->gauges().is_starting(*pod);
+ if (old.flock == resident.flock && !has_started && nodes_.name(home->second) == node_name) {
       auto entry = homes_.extract(home);
       entry.key() = &pod->meta.key;
       homes_.insert(std::move(entry));
@@ -85,6 +88,7 @@ bool Snapshot::remove_pod(const kube::ObjectKey& key) {
 void Snapshot::push_planned(Resident resident, NodeId node) {
   flocks_.join(resident.flock, node);
   record({resident.flock, node, 1});
+  if (loads_) loads_->count(*resident.pod, resident.flock, node, 1);
   lower(node, std::move(resident));
 }
 
@@ -96,6 +100,7 @@ void Snapshot::remove_at(NodeId node, size_t index) {
   const Resident resident = lift(node, index);
   flocks_.leave(resident.flock, node);
   record({resident.flock, node, -1});
+  if (loads_) loads_->count(*resident.pod, resident.flock, node, -1);
 }
 
 void Snapshot::record(Move move) {
@@ -154,6 +159,12 @@ void Snapshot::promise(const std::string& pod_uid, std::vector<ClaimBinding> bin
   if (promises_.erase(pod_uid) == 0 && bindings.empty()) return;
   if (!bindings.empty()) promises_.emplace(pod_uid, std::move(bindings));
   on_storage_changed();
+}
+
+void Snapshot::set_gauges(std::shared_ptr<const Gauges> gauges) {
+  loads_.reset();
+  if (gauges) loads_ = std::make_shared<NodeLoads>(std::move(gauges), *this);
+  ++edition_;
 }
 
 void Snapshot::set_resting(const std::string& node_name, bool resting) {

@@ -12,6 +12,9 @@
 
 namespace headroom::placement {
 
+class NodeLoads;
+struct Gauges;
+
 struct Resident {
   kube::PodPtr pod;
   FlockPtr flock;
@@ -75,6 +78,10 @@ class Snapshot {
   // A resting node takes no pods.
   void set_resting(const std::string& node_name, bool resting);
 
+  // With null, there are no loads.
+  void set_gauges(std::shared_ptr<const Gauges> gauges);
+  const NodeLoads* loads() const { return loads_.get(); }
+
   // For changes to what is read from the cluster.
   void on_storage_changed() { ++storage_edition_; }
   void on_selectors_changed() { ++edition_; }
@@ -120,6 +127,7 @@ class Snapshot {
   std::map<std::string, std::deque<NodeId>> reserved_by_;
   std::map<std::string, std::vector<ClaimBinding>> promises_;
   std::set<std::string> resting_;
+  std::shared_ptr<NodeLoads> loads_;  // Trials leave them alone, so that no pod is preempted for its load.
   std::deque<Move> journal_;
   uint64_t first_move_ = 0;
   uint64_t edition_ = 0;

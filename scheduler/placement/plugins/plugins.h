@@ -22,6 +22,8 @@ MadeFilter volume_binding_filter(const Candidate& candidate);
 MadeFilter volume_zone_filter(const Candidate& candidate);
 MadeFilter spread_filter(const Candidate& candidate);
 MadeFilter pod_affinity_filter(const Candidate& candidate);
+MadeFilter memory_pressure_filter(const Candidate& candidate);
+MadeFilter load_filter(const Candidate& candidate);
 
 MadeScore taint_score(const Candidate& candidate);
 MadeScore node_affinity_score(const Candidate& candidate);
@@ -31,5 +33,7 @@ MadeScore spread_score(const Candidate& candidate);
 MadeScore pod_affinity_score(const Candidate& candidate);
 MadeScore image_score(const Candidate& candidate);
 MadeScore avoid_pods_score(const Candidate& candidate);
+MadeScore load_score(const Candidate& candidate);
+MadeScore peak_score(const Candidate& candidate);
 
 }  // namespace headroom::placement

@@ -1,0 +1,70 @@
+#include "scheduler/placement/loads.h"
+
+#include <algorithm>
+
+#include "kube/objects/borrowing.h"
+#include "scheduler/placement/snapshot.h"
+
+namespace headroom::placement {
+namespace {
+
+constexpr Duration kLongestWait = 1min;
+constexpr Duration kLongestStart = 5min;  // A pod that is not ready by then is broken, and holds nobody up.
+constexpr double kEstimatedShare = 0.85;  // Of its requests. Pods are often busiest as they start.
+
+}  // namespace
+
+bool Gauges::can_wait(const kube::Pod& pod) const {
+  return now - pod.meta.created < kLongestWait;
+}
+
+bool Gauges::is_starting(const kube::Pod& pod) const {
+  return pod.ready != kube::Readiness::True && !pod.meta.deleting &&
+         now - pod.started.value_or(now) < kLongestStart;
+}
+
+Load estimate_for(const Flock& flock) {
+  Load asked;
+  for (const Request& request : flock.requests) {
+    const std::string& name = request.column->name;
+    const auto amount = static_cast<double>(std::max(request.amount, request.scored));
+    if (name == "cpu" || name == kube::kLentCpu) asked.cores += amount / 1000;
+    if (name == "memory" || name == kube::kLentMemory) asked.bytes += amount;
+  }
+  return asked * kEstimatedShare;
+}
+
+NodeLoads::NodeLoads(std::shared_ptr<const Gauges> gauges, const Snapshot& snapshot)
+    : gauges_(std::move(gauges)), nodes_(snapshot.nodes().rows()) {
+  for (NodeId id = 0; id < nodes_.size(); ++id) {
+    OfNode& node = nodes_[id];
+    Load of_pods;
+    for (const auto& [pod, flock] : snapshot.residents(id)) of_pods += charge(*pod, flock, node, 1);
+    const std::optional<Load> whole =
+        snapshot.nodes().exists(id) ? gauges_->node_usage(snapshot.nodes().node(id)) : std::nullopt;
+    if (!whole) continue;
+    node.measured = true;
+    for (const auto part : kLoadParts) node.used.*part += std::max((*whole).*part - of_pods.*part, 0.0);
+  }
+}
+
+void NodeLoads::count(const kube::Pod& pod, const FlockPtr& flock, NodeId node, int delta) {
+  if (node >= nodes_.size()) nodes_.resize(node + 1);
+  charge(pod, flock, nodes_[node], delta);
+}
+
+Load NodeLoads::charge(const kube::Pod& pod, const FlockPtr& flock, OfNode& node, int delta) {
+  const auto [known, is_new] = flocks_.try_emplace(flock);
+  OfFlock& usual = known->second;
+  if (is_new) usual = {estimate_for(*flock), kube::borrows(*flock->shape), gauges_->usual_day(pod)};
+  const std::optional<Load> measured = gauges_->pod_usage(pod);
+  const Load load = measured.value_or(usual.estimate) * delta;
+  node.used += load;
+  if (usual.borrows) node.borrowed += load;
+  if (gauges_->is_starting(pod)) node.starting += delta;
+  for (size_t hour = 0; usual.day && hour < node.day.size(); ++hour)
+    node.day[hour] += static_cast<float>(delta) * (*usual.day)[hour];
+  return measured.value_or(Load());
+}
+
+}  // namespace headroom::placement

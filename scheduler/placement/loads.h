@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "base/load.h"
+#include "scheduler/placement/flocks.h"
+
+namespace headroom::placement {
+
+class Snapshot;
+
+// Cores, for each of the next 24 hours.
+using Day = std::array<float, 24>;
+
+// What is really used at one moment, and how much of it is too much.
+struct Gauges {
+  Time now;
+  Load online_ceiling;   // As shares of a node's allocatable amounts: of what its online pods use,
+  Load lending_ceiling;  // and of all that would be used with one more borrower.
+  int starts_per_node = 0;
+
+  // Each gives nothing for what it does not know.
+  std::function<std::optional<Load>(const kube::Node&)> node_usage;
+  std::function<std::optional<Load>(const kube::Pod&)> pod_usage;
+  std::function<std::optional<Day>(const kube::Pod&)> usual_day;
+
+  // Only a young pod waits for a calm node, so that load can delay an online pod and never strand it.
+  bool can_wait(const kube::Pod& pod) const;
+  bool is_starting(const kube::Pod& pod) const;
+};
+
+// What a pod is taken to use until it is measured.
+Load estimate_for(const Flock& flock);
+
+// Each node's load: as measured, and corrected for the pods that have come and gone since.
+class NodeLoads {
+ public:
+  struct OfNode {
+    bool measured = false;
+    int starting = 0;
+    Load used;
+    Load borrowed;  // The part of it that eviction would give back.
+    Day day{};
+  };
+
+  NodeLoads(std::shared_ptr<const Gauges> gauges, const Snapshot& snapshot);
+
+  void count(const kube::Pod& pod, const FlockPtr& flock, NodeId node, int delta);
+
+  const Gauges& gauges() const { return *gauges_; }
+  const OfNode& of(NodeId node) const { return node < nodes_.size() ? nodes_[node] : unknown_; }
+
+ private:
+  struct OfFlock {
+    Load estimate;
+    bool borrows = false;
+    std::optional<Day> day;
+  };
+
+  // Gives what the pod was measured to use.
+  Load charge(const kube::Pod& pod, const FlockPtr& flock, OfNode& node, int delta);
+
+  std::shared_ptr<const Gauges> gauges_;
+  std::vector<OfNode> nodes_;
+  OfNode unknown_;
+  std::unordered_map<FlockPtr, OfFlock> flocks_;
+};
+
+}  // namespace headroom::placement

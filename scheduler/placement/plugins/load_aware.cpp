@@ -1,0 +1,169 @@
+// Rules that go by what is really used. Without gauges they have nothing to say.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/wording.h"
+#include "kube/objects/borrowing.h"
+#include "scheduler/placement/loads.h"
+#include "scheduler/placement/plugins/common.h"
+
+namespace headroom::placement {
+namespace {
+
+// A load as shares of a node's allocatable amounts.
+class Shares {
+ public:
+  explicit Shares(const NodeTable& nodes) : cpu_(nodes.column("cpu")), memory_(nodes.column("memory")) {}
+
+  Load operator()(Load load, NodeId node) const {
+    return {load.cores * 1000 / allocatable(cpu_, node), load.bytes / allocatable(memory_, node)};
+  }
+
+ private:
+  static double allocatable(const Column* column, NodeId node) {
+    return static_cast<double>(std::max<int64_t>(column == nullptr ? 0 : column->allocatable[node], 1));
+  }
+
+  const Column* cpu_;
+  const Column* memory_;
+};
+
+// No pod is preempted for load: taking capacity back is colocation's job.
+class LoadFilter final : public FilterOf<LoadFilter> {
+ public:
+  LoadFilter(const Candidate& candidate, const NodeLoads& loads)
+      : FilterOf(Reach::PodsOnTheNode),
+        loads_(loads),
+        shares_(candidate.nodes()),
+        borrows_(kube::borrows(*candidate.pod->shape)),
+        can_wait_(loads.gauges().can_wait(*candidate.pod)),
+        estimate_(estimate_for(*candidate.flock)),
+        ceiling_(borrows_ ? loads.gauges().lending_ceiling : loads.gauges().online_ceiling) {}
+
+  bool passes(NodeId node) const override { return obstacle_on(node) == Obstacle::None; }
+
+  void explain(NodeId node, Refusal& refusal) const override {
+    constexpr std::array<std::string_view, 5> kReasons{
+        "", "node(s) had no fresh usage to lend by", "node(s) used too much cpu",
+        "node(s) used too much memory", "node(s) had too many pods starting"};
+    refusal.reasons.push_back(kReasons[static_cast<size_t>(obstacle_on(node))]);
+    refusal.curable = false;
+  }
+
+  Remedy remedy(NodeId node) const override {
+    const Obstacle obstacle = obstacle_on(node);
+    if (obstacle == Obstacle::Unmeasured) return {"restore the node's metrics"};
+    if (obstacle == Obstacle::Starts)
+      return {fmt::format("wait for some of its {} starting pods", loads_.of(node).starting), 0.5};
+    const auto part = obstacle == Obstacle::Cpu ? &Load::cores : &Load::bytes;
+    return {fmt::format("wait until its {} use{} falls from {} to {}", obstacle == Obstacle::Cpu ? "cpu" : "memory",
+                        borrows_ ? ", with this pod's," : " by online pods", percent(judged(node).*part),
+                        percent(ceiling_.*part)),
+            0.5};
+  }
+
+ private:
+  enum class Obstacle : uint8_t { None, Unmeasured, Cpu, Memory, Starts };
+
+  // Borrowers make way for an online pod, so they do not count against it.
+  Load judged(NodeId node) const {
+    const NodeLoads::OfNode& load = loads_.of(node);
+    return shares_(borrows_ ? load.used + estimate_ : load.used - load.borrowed, node);
+  }
+
+  Obstacle obstacle_on(NodeId node) const {
+    const NodeLoads::OfNode& load = loads_.of(node);
+    if (load.measured) {
+      const Load share = judged(node);
+      if (share.cores > ceiling_.cores) return Obstacle::Cpu;
+      if (share.bytes > ceiling_.bytes) return Obstacle::Memory;
+    } else if (borrows_) {
+      return Obstacle::Unmeasured;
+    }
+    return can_wait_ && load.starting >= loads_.gauges().starts_per_node ? Obstacle::Starts : Obstacle::None;
+  }
+
+  const NodeLoads& loads_;
+  Shares shares_;
+  bool borrows_;
+  bool can_wait_;
+  Load estimate_;
+  Load ceiling_;
+};
+
+template <class Judge>
+class LoadScore final : public Score {
+ public:
+  explicit LoadScore(Judge judge) : Score(Reach::PodsOnTheNode), judge_(std::move(judge)) {}
+
+  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
+    for (size_t i = 0; i < nodes.size(); ++i)
+      scores[i] = std::lround(std::clamp(judge_(nodes[i]), 0.0, 1.0) * kBestScore);
+  }
+
+ private:
+  Judge judge_;
+};
+
+// `judge` gives a node from 0 to 1.
+template <class Judge>
+MadeScore score_by(Judge judge) {
+  return std::make_unique<LoadScore<Judge>>(std::move(judge));
+}
+
+// The day's swing about its mean, scaled so that the product of two is their correlation. A swing that is
+// small beside the mean is mostly noise, and shrinks towards nothing.
+Day swing_of(Day day) {
+  constexpr float kNoise = 0.1F;
+  constexpr auto kHours = static_cast<float>(Day().size());
+  const float mean = std::accumulate(day.begin(), day.end(), 0.0F) / kHours;
+  for (float& cores : day) cores -= mean;
+  const float floor = (kNoise * std::abs(mean)) + 1e-3F;
+  const float length = std::sqrt(std::inner_product(day.begin(), day.end(), day.begin(), kHours * floor * floor));
+  for (float& cores : day) cores /= length;
+  return day;
+}
+
+}  // namespace
+
+MadeFilter load_filter(const Candidate& candidate) {
+  const NodeLoads* loads = candidate.snapshot.loads();
+  if (loads == nullptr) return nullptr;
+  if (!kube::borrows(*candidate.pod->shape) && !loads->gauges().can_wait(*candidate.pod)) return nullptr;
+  return std::make_unique<LoadFilter>(candidate, *loads);
+}
+
+// A kubelet under pressure turns away only BestEffort pods, and a limit makes an offline pod Burstable.
+MadeFilter memory_pressure_filter(const Candidate& candidate) {
+  if (candidate.snapshot.loads() == nullptr || !kube::is_offline(*candidate.pod)) return nullptr;
+  const TaintSets& taints = candidate.nodes().taints();
+  Mask allowed(taints.set_of.size());
+  std::ranges::transform(taints.set_of, allowed.begin(), [&](uint32_t set) {
+    return std::ranges::count(taints.sets[set], "node.kubernetes.io/memory-pressure", &kube::Taint::key) == 0;
+  });
+  return fixed_filter(std::move(allowed), "node(s) were under memory pressure, which bars offline pods",
+                      [](NodeId) { return "wait until its memory pressure ends"; });
+}
+
+MadeScore load_score(const Candidate& candidate) {
+  const NodeLoads* loads = candidate.snapshot.loads();
+  if (loads == nullptr) return nullptr;
+  return score_by([loads, shares = Shares(candidate.nodes()), own = estimate_for(*candidate.flock)](NodeId node) {
+    const Load share = shares(loads->of(node).used + own, node);
+    return 1 - std::max(share.cores, share.bytes);
+  });
+}
+
+// Half for a node whose day has nothing to do with the pod's, and all for one that peaks as the pod rests.
+MadeScore peak_score(const Candidate& candidate) {
+  const NodeLoads* loads = candidate.snapshot.loads();
+  const std::optional<Day> day = loads == nullptr ? std::nullopt : loads->gauges().usual_day(*candidate.pod);
+  if (!day) return nullptr;
+  return score_by([loads, own = swing_of(*day)](NodeId node) {
+    const Day neighbours = swing_of(loads->of(node).day);
+    return (1 - std::inner_product(own.begin(), own.end(), neighbours.begin(), 0.0)) / 2;
+  });
+}
+
+}  // namespace headroom::placement

@@ -1,1 +1,178 @@
-// The ConfigMap that configures colocation.
+#include "colocation/config.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+#include "base/yaml.h"
+
+namespace headroom::colocation {
+namespace {
+
+using kube::Quantity;
+
+constexpr int32_t kMediumPriority = 100;
+constexpr int32_t kHighestPriority = 1'000'000'000;  // Kubernetes keeps what is above for itself.
+
+void allow_only(JsonView map, const std::vector<std::string>& keys) {
+  for (const auto& [key, value] : map.fields()) {
+    if (std::ranges::count(keys, key) == 0)
+      map.reject(fmt::format("the key {} is not one of {}", quote(key), join(keys, ", ")));
+  }
+}
+
+// People quote numbers and truths as often as not.
+std::string text_of(JsonView value) {
+  return value.is_string() ? std::string(trim(value.view())) : value.dump();
+}
+
+bool decode_switch(JsonView value, bool absent) {
+  if (!value) return absent;
+  const std::string word = lowercase(text_of(value));
+  if (word != "true" && word != "false") value.reject(quote(text_of(value)) + " is not true or false");
+  return word == "true";
+}
+
+int32_t decode_count(JsonView value, int32_t absent, int32_t least, int32_t most) {
+  const std::optional<int64_t> count = value ? parse_integer(text_of(value)) : absent;
+  if (!count || *count < least || *count > most)
+    value.reject(fmt::format("{} is not a whole number from {} to {}", quote(text_of(value)), least, most));
+  return static_cast<int32_t>(*count);
+}
+
+// 0.85, or 85%.
+double decode_share(JsonView value, double least, double most) {
+  const std::string written = text_of(value);
+  const bool is_percent = written.ends_with('%');
+  const std::string_view digits = trim(std::string_view(written).substr(0, written.size() - (is_percent ? 1 : 0)));
+  double share = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), share);
+  if (is_percent) share /= 100;
+  if (error != std::errc() || end != digits.end() || !(share >= least && share <= most)) {
+    value.reject(fmt::format("{} is not from {:g} to {:g}, or from {:g}% to {:g}%", quote(written), least, most,
+                             least * 100, most * 100));
+  }
+  return share;
+}
+
+void decode_shares(JsonView map, double least, double most, Load& shares) {
+  allow_only(map, {"cpu", "memory"});
+  if (map["cpu"]) shares.cores = decode_share(map["cpu"], least, most);
+  if (map["memory"]) shares.bytes = decode_share(map["memory"], least, most);
+}
+
+void decode_amount(JsonView value, const std::string& resource, kube::ResourceList& into) {
+  if (!value) return;
+  const Quantity amount = value.value_or_reject(Quantity::parse(text_of(value)));
+  if (amount <= Quantity()) value.reject("it must be above 0");
+  if (resource == "memory" && amount.whole() < 1'000'000)
+    value.reject(quote(text_of(value)) + " is under a megabyte; write a unit such as Mi or Gi");
+  into[resource] = amount;
+}
+
+int32_t decode_priority(JsonView value, int32_t absent) {
+  if (!value) return absent;
+  const std::string word = lowercase(text_of(value));
+  if (word == "high") return kHighPriority;
+  if (word == "medium") return kMediumPriority;
+  if (word == "low") return kLowPriority;
+  if (!parse_integer(word)) value.reject(quote(text_of(value)) + " is not high, medium, low or a whole number");
+  return decode_count(value, absent, -kHighestPriority, kHighestPriority);
+}
+
+void decode_class(JsonView map, PodClass& of_class) {
+  allow_only(map, {"cpu-request", "cpu-limit", "memory-request", "memory-limit", "priority", "preemption-policy"});
+  auto& [requests, limits] = of_class.defaults;
+  for (const std::string resource : {"cpu", "memory"}) {
+    decode_amount(map[resource + "-request"], resource, requests);
+    decode_amount(map[resource + "-limit"], resource, limits);
+    if (requests.contains(resource) && limits.contains(resource) && limits[resource] < requests[resource])
+      map[resource + "-limit"].reject(fmt::format("it is below the {}-request", resource));
+  }
+  of_class.priority = decode_priority(map["priority"], of_class.priority);
+  if (const JsonView policy = map["preemption-policy"]) {
+    const std::string word = lowercase(text_of(policy));
+    if (word != "never" && word != "preemptlowerpriority")
+      policy.reject(quote(text_of(policy)) + " is not Never or PreemptLowerPriority");
+    of_class.may_preempt = word != "never";
+  }
+}
+
+void decode_online(JsonView map, Config& config) {
+  decode_class(map, config.online);
+  if (config.online.priority < 0) map["priority"].reject("it must not be below the 0 of an unmarked pod");
+}
+
+void decode_offline(JsonView map, Config& config) {
+  decode_class(map, config.offline);
+  if (config.offline.priority >= 0)
+    map["priority"].reject("it must be low or negative, so that it never outranks an unmarked pod");
+}
+
+// As kubectl takes it, as a pod's nodeSelector has it, or as a Deployment's selector does.
+kube::Selector decode_nodes(JsonView value) {
+  if (value.is_string()) return value.value_or_reject(kube::Selector::parse(value.view()));
+  if (!value["matchLabels"] && !value["matchExpressions"]) return kube::decode_label_map(value);
+  allow_only(value, {"matchLabels", "matchExpressions"});
+  return kube::decode_label_selector(value);
+}
+
+void decode_strategy(JsonView map, Config& config) {
+  allow_only(map, {"enable", "node-selector", "oversold-ratio", "eviction-threshold", "safety-margin", "fallback",
+                   "load-aware", "starts-per-node", "placeholders"});
+  config.enabled = decode_switch(map["enable"], config.enabled);
+  config.nodes = decode_nodes(map["node-selector"]);
+  decode_shares(map["oversold-ratio"], 1, 10, config.oversold_ratio);
+  decode_shares(map["eviction-threshold"], 0.2, 1, config.eviction_threshold);
+  decode_shares(map["safety-margin"], 0, 1, config.safety_margin);
+  const Load left = config.eviction_threshold - config.safety_margin;
+  if (std::min(left.cores, left.bytes) <= 0) map["safety-margin"].reject("it must be below the eviction-threshold");
+  config.falls_back = decode_switch(map["fallback"], config.falls_back);
+  config.load_aware = decode_switch(map["load-aware"], config.load_aware);
+  config.starts_per_node = decode_count(map["starts-per-node"], config.starts_per_node, 1, 1000);
+
+  const JsonView placeholders = map["placeholders"];
+  allow_only(placeholders, {"max", "image"});
+  config.most_placeholders = decode_count(placeholders["max"], config.most_placeholders, 0, 1000);
+  if (const JsonView image = placeholders["image"]) {
+    if (image.view().empty() || image.view().find_first_of(" \t\r\n") != std::string_view::npos)
+      image.reject(quote(image.view()) + " is not the name of an image");
+    config.placeholder_image = image.string();
+  }
+}
+
+Result<> decode_entry(JsonView entry, const std::function<void(JsonView)>& decode) {
+  if (!entry.is_string()) return try_decode([&] { decode(entry.as_root()); });
+  const Result<std::vector<std::string>> documents = yaml_to_json(entry.string());
+  if (!documents) return fail(documents.error());
+  if (documents->size() > 1) return fail("it holds several YAML documents");
+  return documents->empty() ? Result<>() : decode_json(documents->front(), decode);
+}
+
+}  // namespace
+
+Config decode_config(JsonView config_map) {
+  const JsonView data = config_map["data"];
+  allow_only(data, {"online-service", "offline-task", "colocation-strategy"});
+  Config config;
+  for (const auto& part : {std::pair("online-service", &decode_online), std::pair("offline-task", &decode_offline),
+                           std::pair("colocation-strategy", &decode_strategy)}) {
+    const JsonView entry = data[part.first];
+    const Result<> decoded = decode_entry(entry, [&](JsonView map) { part.second(map, config); });
+    if (!decoded) entry.reject(decoded.error().message);
+  }
+  return config;
+}
+
+Result<Config> read_config_file(const std::string& path) {
+  const Result<std::vector<std::string>> documents = read_yaml_file(path);
+  if (!documents) return fail(documents.error());
+  if (documents->size() != 1) return fail("{}: expected one ConfigMap, found {} documents", path, documents->size());
+  const Result<Config> config = decode_json(documents->front(), [](JsonView object) {
+    if (object["kind"].view() != "ConfigMap") object.reject("expected a ConfigMap");
+    return decode_config(object);
+  });
+  return config ? config : fail("{}: {}", path, config.error().message);
+}
+
+}  // namespace headroom::colocation

@@ -1,30 +1,15 @@
 #include "scheduler/api_actions.h"
 
 #include "base/json_writer.h"
+#include "kube/client/pod_calls.h"
 #include "kube/objects/storage.h"
 
 namespace headroom::scheduler {
-namespace {
 
-Callback<std::string> ignoring_body(Callback<> done) {
-  return [answer = std::move(done)](const Result<std::string>& body) {
-    answer(body.map([](const std::string&) {}));
-  };
-}
-
-}  // namespace
+using kube::ignoring_body;
 
 void ApiActions::bind(const kube::Pod& pod, const std::string& node, Callback<> done) {
-  const Json binding{{"apiVersion", "v1"},
-                     {"kind", "Binding"},
-                     {"metadata", {{"name", pod.meta.key.name}, {"uid", pod.meta.uid}}},
-                     {"target", {{"kind", "Node"}, {"name", node}}}};
-  client_.send({.method = "POST",
-                .path = kube::kPods.path(pod.meta.key, "binding"),
-                .body = to_text(binding),
-                .lane = kube::Lane::Action,
-                .flow = "bind"},
-               ignoring_body(std::move(done)));
+  kube::bind_pod(client_, pod, node, std::move(done));
 }
 
 void ApiActions::set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
@@ -42,18 +27,11 @@ void ApiActions::set_unschedulable(const kube::Pod& pod, const kube::Condition& 
 void ApiActions::preempt(const kube::Pod& victim, const kube::Condition& condition, Callback<> done) {
   const Json patch{{"metadata", {{"uid", victim.meta.uid}}},
                    {"status", {{"conditions", Json::array({kube::encode_condition(condition)})}}}};
-  const Json options{
-      {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", victim.meta.uid}}}};
-  const kube::ApiRequest deletion{.method = "DELETE",
-                                  .path = kube::kPods.path(victim.meta.key),
-                                  .body = to_text(options),
-                                  .lane = kube::Lane::Action,
-                                  .flow = "preempt"};
   client_.send({"PATCH", kube::kPods.path(victim.meta.key, "status"), to_text(patch),
                 kube::kStrategicMergePatch, kube::Lane::Action, "preempt"},
-               [this, deletion, answer = std::move(done)](const Result<std::string>& marked) {
+               [this, meta = victim.meta, answer = std::move(done)](const Result<std::string>& marked) {
                  if (marked) {
-                   client_.send(deletion, ignoring_body(answer));
+                   kube::delete_pod(client_, meta, "preempt", answer);
                  } else {
                    answer(fail(marked.error()));
                  }

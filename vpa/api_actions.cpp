@@ -2,6 +2,7 @@
 
 #include "base/json_writer.h"
 #include "base/log.h"
+#include "kube/client/pod_calls.h"
 #include "kube/objects/requirements.h"
 
 namespace headroom::vpa {
@@ -21,10 +22,6 @@ void get_if_there(kube::Client& client, const std::string& path, const Decode& d
                   done(decode_reply(body, std::cref(decode)));
                 }
               });
-}
-
-Callback<std::string> without_body(const Callback<>& done) {
-  return [done](const Result<std::string>& body) { done(body.map([](const std::string&) {})); };
 }
 
 }  // namespace
@@ -66,20 +63,11 @@ void ApiActions::resize(const kube::Pod& pod, const kube::PodShape& size, Callba
   }
   client_.send({"PATCH", kube::kPods.path(pod.meta.key, "resize"), to_text(patch), kube::kStrategicMergePatch,
                 kube::Lane::Action, "vpa"},
-               without_body(done));
+               kube::ignoring_body(std::move(done)));
 }
 
 void ApiActions::evict(const kube::Pod& pod, Callback<> done) {
-  const Json eviction{{"apiVersion", "policy/v1"},
-                      {"kind", "Eviction"},
-                      {"metadata", {{"name", pod.meta.key.name}, {"namespace", pod.meta.key.ns}}},
-                      {"deleteOptions", {{"preconditions", {{"uid", pod.meta.uid}}}}}};
-  client_.send({.method = "POST",
-                .path = kube::kPods.path(pod.meta.key, "eviction"),
-                .body = to_text(eviction),
-                .lane = kube::Lane::Action,
-                .flow = "vpa"},
-               without_body(done));
+  kube::evict_pod(client_, pod, "vpa", std::move(done));
 }
 
 void ApiActions::get_history(const kube::ObjectKey& vpa, Callback<std::optional<kube::UsageHistory>> done) {

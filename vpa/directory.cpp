@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kube/objects/lending.h"
 #include "kube/owners.h"
 
 namespace headroom::vpa {
@@ -21,8 +22,9 @@ void index_by_target(kube::Store<T>& store, Index& index) {
   });
 }
 
-bool is_live(const kube::Pod& pod) {
-  return !pod.finished() && !pod.meta.deleting;
+// An offline pod's requests are colocation's, and what it uses is only what others leave it.
+bool is_to_be_sized(const kube::Pod& pod) {
+  return !pod.finished() && !pod.meta.deleting && !kube::is_offline(pod);
 }
 
 kube::Selector common_labels(const std::vector<kube::PodPtr>& pods) {
@@ -74,7 +76,7 @@ Result<Workload> Directory::workload_of(const kube::VerticalAutoscaler& vpa) {
   std::erase_if(workload.pods, [&](const kube::PodPtr& pod) {
     const auto [known, is_new] = is_ours.try_emplace(&*pod->meta.controller);
     if (is_new) known->second = std::ranges::count(owners_of(*pod), target) > 0;
-    return !known->second || !is_live(*pod);
+    return !known->second || !is_to_be_sized(*pod);
   });
   return workload;
 }
@@ -87,7 +89,7 @@ Workload Directory::workload_of_unknown_kind(const Target& target) const {
     if (is_new) known->second = std::ranges::count(owners_of(*pod), target) > 0;
     if (!known->second || pod->finished()) continue;
     ++workload.replicas;  // One that is being deleted may have no replacement yet.
-    if (is_live(*pod)) workload.pods.push_back(pod);
+    if (is_to_be_sized(*pod)) workload.pods.push_back(pod);
   }
   workload.selector = common_labels(workload.pods);
   return workload;
@@ -95,7 +97,7 @@ Workload Directory::workload_of_unknown_kind(const Target& target) const {
 
 std::vector<VpaPtr> Directory::vpas_of(const kube::Pod& pod) const {
   std::vector<VpaPtr> found;
-  if (vpas_.empty()) return found;
+  if (vpas_.empty() || kube::is_offline(pod)) return found;
   for (const Target& owner : owners_of(pod)) {
     if (const auto aimed = vpas_.find(owner); aimed != vpas_.end())
       found.insert(found.end(), aimed->second.begin(), aimed->second.end());

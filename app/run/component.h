@@ -35,7 +35,6 @@ namespace headroom::kube {
 class AggregatedApis;
 class Gatekeeper;
 class HttpsSite;
-class PodWebhook;
 struct VerticalAutoscaler;
 }  // namespace headroom::kube
 
@@ -76,7 +75,6 @@ struct Services {
   metrics::Prometheus* prometheus = nullptr;
   metrics::PrometheusProvider* prometheus_metrics = nullptr;
   kube::AggregatedApis* apis = nullptr;
-  kube::PodWebhook* webhook = nullptr;
 
   http::Site* site = nullptr;  // What --http-address serves.
 

@@ -2,7 +2,6 @@
 #include "app/vpa_flags.h"
 #include "base/log.h"
 #include "kube/client/event_writer.h"
-#include "kube/serving/admission.h"
 #include "kube/serving/https_site.h"
 #include "vpa/api_actions.h"
 #include "vpa/controller.h"
@@ -41,11 +40,7 @@ class VpaComponent final : public Component {
     caches.follow_disruption_budgets();
     caches.follow(kube::kLimitRanges, kube::sink_into(stores_.limit_ranges, kube::decode_limit_range));
     caches.follow(kube::kResourceQuotas, kube::sink_into(stores_.quotas, kube::decode_resource_quota));
-    if (services.https == nullptr) return {};
-    services.https->add({std::string(kube::kPodWebhookPath), kube::kMutatingWebhooks,
-                         [this](const http::Request& request, const http::Server::Respond& respond) {
-                           respond(kube::review_pod(request, mutators_));
-                         }});
+    if (services.https != nullptr) services.https->add_pod_webhook();
     return {};
   }
 
@@ -76,7 +71,8 @@ class VpaComponent final : public Component {
       };
     }
     services.vpa = &controller_.emplace(std::move(world), options_);
-    mutators_.emplace_back([this](kube::NewPod& admitted) {
+    if (services.https == nullptr) return;
+ services.https->add_mutator([this](kube::NewPod& admitted) {
       // Under upstream's name, which tools look for.
       if (const auto change = controller_->size_new_pod(admitted.pod))
         admitted.annotations["vpaUpdates"] = *change;
@@ -89,7 +85,7 @@ class VpaComponent final : public Component {
   const RunOptions& run_;
   vpa::Options options_;
   vpa::Stores stores_;
-  std::vector<kube::PodMutator> mutators_;
+  
   std::optional<vpa::ApiActions> actions_;
   std::optional<kube::EventWriter> events_;
   std::optional<vpa::Controller> controller_;

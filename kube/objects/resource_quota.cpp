@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/objects/enum_names.h"
+#include "kube/objects/lending.h"
 
 namespace headroom::kube {
 namespace {
@@ -45,6 +46,9 @@ ResourceQuota decode_resource_quota(JsonView object) {
     take("requests." + resource, resource, quota.left.requests);
     take("limits." + resource, resource, quota.left.limits);
   }
+  for (const std::string_view lent : {kLentCpu, kLentMemory})
+    take(fmt::format("requests.{}", lent), std::string(lent), quota.left.requests);
+  for (const char* name : {"pods", "count/pods"}) take(name, "pods", quota.left.requests);
   return quota;
 }
 

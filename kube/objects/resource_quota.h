@@ -7,7 +7,7 @@ namespace headroom::kube {
 
 inline const ApiResource kResourceQuotas{"", "v1", "resourcequotas", "ResourceQuota"};
 
-// Only its CPU and memory.
+// Only its CPU and memory, lent or not, and its count of pods.
 struct ResourceQuota {
   ObjectMeta meta;
   Requirements left;  // Never negative.

@@ -8,16 +8,17 @@
 
 namespace headroom::kube {
 
-// A pod that is being created. It may have no name yet.
+// A pod that is being created. It may have no name yet, and has no UID.
 struct NewPod {
-  Pod pod;             // Changes to its containers' requests and limits take effect.
-  Labels annotations;  // To be added.
+  Pod pod;                            // Changes to its requests, limits and priority class take effect.
+  Labels annotations;                 // To be added.
+  std::vector<std::string> warnings;  // For whoever creates it.
+  std::string controller_uid;
+  bool dry_run = false;  // It will not be stored, so nothing else may come of it.
 };
 
 // It answers from memory, and changes nothing when it is run again: the API server may call twice.
 using PodMutator = std::function<void(NewPod&)>;
-
-constexpr std::string_view kPodWebhookPath = "/mutate-pods";
 
 // Answers an AdmissionReview with what the mutators, in turn, make of its pod. It never refuses a pod.
 http::Response review_pod(const http::Request& request, const std::vector<PodMutator>& mutators);

@@ -4,6 +4,15 @@
 
 namespace headroom::kube {
 
+void HttpsSite::add_pod_webhook() {
+  constexpr std::string_view kPath = "/mutate-pods";
+  if (std::ranges::count(routes_, kPath, &Route::prefix) > 0) return;
+  add({std::string(kPath), kMutatingWebhooks,
+       [this](const http::Request& request, const http::Server::Respond& respond) {
+         respond(review_pod(request, mutators_));
+       }});
+}
+
 void HttpsSite::serve(const http::Request& request, const http::Server::Respond& respond) const {
   const auto route =
       std::ranges::find_if(routes_, [&](const Route& r) { return request.target.starts_with(r.prefix); });

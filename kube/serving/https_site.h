@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/http/server.h"
+#include "kube/serving/admission.h"
 #include "kube/serving/bundle_publisher.h"
 
 namespace headroom::kube {
@@ -20,6 +21,10 @@ class HttpsSite {
   void add(Route route) { routes_.push_back(std::move(route)); }
   const std::vector<Route>& routes() const { return routes_; }
 
+  // Adds the one pod webhook, however often it is called. Its mutators may come later, and run in turn.
+  void add_pod_webhook();
+  void add_mutator(PodMutator mutator) { mutators_.push_back(std::move(mutator)); }
+
   // Whether some object of that kind sends the API server here.
   std::function<bool(const ApiResource& caller)> is_registered = [](const ApiResource&) { return false; };
 
@@ -27,6 +32,7 @@ class HttpsSite {
 
  private:
   std::vector<Route> routes_;
+  std::vector<PodMutator> mutators_;
 };
 
 http::Response json_response(std::string body);

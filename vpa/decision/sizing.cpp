@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kube/objects/pod_limits.h"
 #include "vpa/decision/amounts.h"
 
 namespace headroom::vpa {
@@ -113,32 +114,14 @@ PodShape step_towards(PodShape pod, const std::vector<Move>& moves, Rules rules)
   return pod;
 }
 
-std::optional<std::string> over_quota(std::string_view what, const kube::ResourceList& total,
-                                      const kube::ResourceList& quota) {
-  for (const auto& [resource, most] : quota) {
-    const kube::Quantity asked = kube::amount_of(total, resource).value_or(most);
-    if (asked <= most) continue;
-    return fmt::format("the pod's {} {} of {} is above the {} that a ResourceQuota leaves it", resource, what,
-                       kube::amount_text(resource, asked), kube::amount_text(resource, most));
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<std::string> objection_to(const PodShape& pod, const Rules& rules) {
   const kube::Requirements total = kube::total_requirements(pod);
   for (const auto& range : rules.limit_ranges) {
-    const std::string& name = range->meta.key.name;
-    for (const Container* container : kube::lasting_containers(pod)) {
-      if (const auto objection = range->container.objection_to({container->requests, container->limits}))
-        return fmt::format("for {}, {} in LimitRange {}", container->name, *objection, name);
-    }
-    if (const auto objection = range->pod.objection_to(total))
-      return fmt::format("for the whole pod, {} in LimitRange {}", *objection, name);
+    if (auto objection = kube::objection_of(*range, kube::lasting_containers(pod), total)) return objection;
   }
-  const auto objection = over_quota("request", total.requests, rules.quota.requests);
-  return objection ? objection : over_quota("limit", total.limits, rules.quota.limits);
+  return kube::over_quota(total, rules.quota);
 }
 
 // Rounding shifts a limit's ratio a little, and that can shift a cap, so it steps until it is at rest. A pod

@@ -1,0 +1,48 @@
+#include "kube/client/pod_calls.h"
+
+#include "base/json_writer.h"
+#include "kube/objects/api_resource.h"
+
+namespace headroom::kube {
+namespace {
+
+void act(Client& client, const char* method, std::string path, const Json& body, std::string flow,
+         Callback<> done) {
+  client.send({.method = method,
+               .path = std::move(path),
+               .body = to_text(body),
+               .lane = Lane::Action,
+               .flow = std::move(flow)},
+              ignoring_body(std::move(done)));
+}
+
+}  // namespace
+
+Callback<std::string> ignoring_body(Callback<> done) {
+  return [answer = std::move(done)](const Result<std::string>& body) {
+    answer(body.map([](const std::string&) {}));
+  };
+}
+
+void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done) {
+  const Json eviction{{"apiVersion", "policy/v1"},
+                      {"kind", "Eviction"},
+                      {"metadata", {{"name", pod.meta.key.name}, {"namespace", pod.meta.key.ns}}},
+                      {"deleteOptions", {{"preconditions", {{"uid", pod.meta.uid}}}}}};
+  act(client, "POST", kPods.path(pod.meta.key, "eviction"), eviction, flow, std::move(done));
+}
+
+void delete_pod(Client& client, const ObjectMeta& pod, const std::string& flow, Callback<> done) {
+  const Json options{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", pod.uid}}}};
+  act(client, "DELETE", kPods.path(pod.key), options, flow, std::move(done));
+}
+
+void bind_pod(Client& client, const Pod& pod, const std::string& node, Callback<> done) {
+  const Json binding{{"apiVersion", "v1"},
+                     {"kind", "Binding"},
+                     {"metadata", {{"name", pod.meta.key.name}, {"uid", pod.meta.uid}}},
+                     {"target", {{"kind", "Node"}, {"name", node}}}};
+  act(client, "POST", kPods.path(pod.meta.key, "binding"), binding, "bind", std::move(done));
+}
+
+}  // namespace headroom::kube

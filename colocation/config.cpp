@@ -44,13 +44,14 @@ int32_t decode_count(JsonView value, int32_t absent, int32_t least, int32_t most
 double decode_share(JsonView value, double least, double most) {
   const std::string written = text_of(value);
   const bool is_percent = written.ends_with('%');
-  const std::string_view digits = trim(std::string_view(written).substr(0, written.size() - (is_percent ? 1 : 0)));
+  const std::string_view digits =
+      trim(std::string_view(written).substr(0, written.size() - (is_percent ? 1 : 0)));
   double share = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), share);
   if (is_percent) share /= 100;
   if (error != std::errc() || end != digits.end() || !(share >= least && share <= most)) {
-    value.reject(fmt::format("{} is not from {:g} to {:g}, or from {:g}% to {:g}%", quote(written), least, most,
-                             least * 100, most * 100));
+    value.reject(fmt::format("{} is not from {:g} to {:g}, or from {:g}% to {:g}%", quote(written), least,
+                             most, least * 100, most * 100));
   }
   return share;
 }
@@ -76,12 +77,14 @@ int32_t decode_priority(JsonView value, int32_t absent) {
   if (word == "high") return kHighPriority;
   if (word == "medium") return kMediumPriority;
   if (word == "low") return kLowPriority;
-  if (!parse_integer(word)) value.reject(quote(text_of(value)) + " is not high, medium, low or a whole number");
+  if (!parse_integer(word))
+    value.reject(quote(text_of(value)) + " is not high, medium, low or a whole number");
   return decode_count(value, absent, -kHighestPriority, kHighestPriority);
 }
 
 void decode_class(JsonView map, PodClass& of_class) {
-  allow_only(map, {"cpu-request", "cpu-limit", "memory-request", "memory-limit", "priority", "preemption-policy"});
+  allow_only(map,
+             {"cpu-request", "cpu-limit", "memory-request", "memory-limit", "priority", "preemption-policy"});
   auto& [requests, limits] = of_class.defaults;
   for (const std::string resource : {"cpu", "memory"}) {
     decode_amount(map[resource + "-request"], resource, requests);
@@ -118,15 +121,16 @@ kube::Selector decode_nodes(JsonView value) {
 }
 
 void decode_strategy(JsonView map, Config& config) {
-  allow_only(map, {"enable", "node-selector", "oversold-ratio", "eviction-threshold", "safety-margin", "fallback",
-                   "load-aware", "starts-per-node", "placeholders"});
+  allow_only(map, {"enable", "node-selector", "oversold-ratio", "eviction-threshold", "safety-margin",
+                   "fallback", "load-aware", "starts-per-node", "placeholders"});
   config.enabled = decode_switch(map["enable"], config.enabled);
   config.nodes = decode_nodes(map["node-selector"]);
   decode_shares(map["oversold-ratio"], 1, 10, config.oversold_ratio);
   decode_shares(map["eviction-threshold"], 0.2, 1, config.eviction_threshold);
   decode_shares(map["safety-margin"], 0, 1, config.safety_margin);
   const Load left = config.eviction_threshold - config.safety_margin;
-  if (std::min(left.cores, left.bytes) <= 0) map["safety-margin"].reject("it must be below the eviction-threshold");
+  if (std::min(left.cores, left.bytes) <= 0)
+    map["safety-margin"].reject("it must be below the eviction-threshold");
   config.falls_back = decode_switch(map["fallback"], config.falls_back);
   config.load_aware = decode_switch(map["load-aware"], config.load_aware);
   config.starts_per_node = decode_count(map["starts-per-node"], config.starts_per_node, 1, 1000);
@@ -155,8 +159,9 @@ Config decode_config(JsonView config_map) {
   const JsonView data = config_map["data"];
   allow_only(data, {"online-service", "offline-task", "colocation-strategy"});
   Config config;
-  for (const auto& part : {std::pair("online-service", &decode_online), std::pair("offline-task", &decode_offline),
-                           std::pair("colocation-strategy", &decode_strategy)}) {
+  for (const auto& part :
+       {std::pair("online-service", &decode_online), std::pair("offline-task", &decode_offline),
+        std::pair("colocation-strategy", &decode_strategy)}) {
     const JsonView entry = data[part.first];
     const Result<> decoded = decode_entry(entry, [&](JsonView map) { part.second(map, config); });
     if (!decoded) entry.reject(decoded.error().message);
@@ -167,7 +172,8 @@ Config decode_config(JsonView config_map) {
 Result<Config> read_config_file(const std::string& path) {
   const Result<std::vector<std::string>> documents = read_yaml_file(path);
   if (!documents) return fail(documents.error());
-  if (documents->size() != 1) return fail("{}: expected one ConfigMap, found {} documents", path, documents->size());
+  if (documents->size() != 1)
+    return fail("{}: expected one ConfigMap, found {} documents", path, documents->size());
   const Result<Config> config = decode_json(documents->front(), [](JsonView object) {
     if (object["kind"].view() != "ConfigMap") object.reject("expected a ConfigMap");
     return decode_config(object);

@@ -83,7 +83,8 @@ PodShape on_own_capacity(PodShape shape) {
       const auto borrowed = container.requests.extract(std::string(loan.lent));
       if (!borrowed) return;
       container.limits.erase(borrowed.key());
-      container.requests[native] += loan.units == 1 ? borrowed.mapped() : Quantity::from_milli(borrowed.mapped().whole());
+      container.requests[native] +=
+          loan.units == 1 ? borrowed.mapped() : Quantity::from_milli(borrowed.mapped().whole());
     });
   }
   return shape;

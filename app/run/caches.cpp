@@ -7,7 +7,9 @@
 namespace headroom::app {
 
 void Caches::follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent) {
-  const auto same = [&](const Followed& other) { return !other.apart && other.resource.path() == resource.path(); };
+  const auto same = [&](const Followed& other) {
+    return !other.apart && other.resource.path() == resource.path();
+  };
   if (std::ranges::any_of(followed_, same)) return;
   followed_.push_back({resource, std::move(sink), std::move(note_if_absent)});
 }
@@ -59,7 +61,8 @@ std::vector<Permission> Caches::permissions() const {
   std::vector<Permission> needed;
   for (const Followed& kind : followed_) {
     if (!kind.note_if_absent.empty()) continue;
-    for (const char* verb : {"list", "watch"}) needed.push_back({verb, kind.resource, "", kind.apart.value_or(kube::ObjectKey())});
+    for (const char* verb : {"list", "watch"})
+      needed.push_back({verb, kind.resource, "", kind.apart.value_or(kube::ObjectKey())});
   }
   return needed;
 }
@@ -69,8 +72,9 @@ void Caches::start(Loop& loop, kube::Client& client, Telemetry& telemetry, const
     if (synced()) on_synced();
   };
   for (const Followed& kind : followed_) {
-    reflectors_.emplace_back(loop, client, telemetry, kind.resource, kind.sink,
-                             kube::ReflectorOptions{kind.note_if_absent, on_one_synced, kind.apart.value_or(kube::ObjectKey())});
+    reflectors_.emplace_back(
+        loop, client, telemetry, kind.resource, kind.sink,
+        kube::ReflectorOptions{kind.note_if_absent, on_one_synced, kind.apart.value_or(kube::ObjectKey())});
   }
 }
 

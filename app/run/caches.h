@@ -17,7 +17,7 @@ class Caches {
 
   // With a note, a cluster that lacks the kind counts as having none of it, and the note is logged.
   void follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent = "");
-  
+
   // With a watch of its own, whoever else follows the kind. If `only` has a name, of that object alone.
   void follow_apart(const kube::ApiResource& resource, kube::ObjectSink sink, kube::ObjectKey only = {});
 
@@ -39,8 +39,8 @@ class Caches {
     kube::ApiResource resource;
     kube::ObjectSink sink;
     std::string note_if_absent;
- std::optional<kube::ObjectKey> apart;
- };
+    std::optional<kube::ObjectKey> apart;
+  };
 
   kube::Cluster cluster_;
   placement::Planner planner_{cluster_};

@@ -72,7 +72,7 @@ class VpaComponent final : public Component {
     }
     services.vpa = &controller_.emplace(std::move(world), options_);
     if (services.https == nullptr) return;
- services.https->add_mutator([this](kube::NewPod& admitted) {
+    services.https->add_mutator([this](kube::NewPod& admitted) {
       // Under upstream's name, which tools look for.
       if (const auto change = controller_->size_new_pod(admitted.pod))
         admitted.annotations["vpaUpdates"] = *change;
@@ -85,7 +85,7 @@ class VpaComponent final : public Component {
   const RunOptions& run_;
   vpa::Options options_;
   vpa::Stores stores_;
-  
+
   std::optional<vpa::ApiActions> actions_;
   std::optional<kube::EventWriter> events_;
   std::optional<vpa::Controller> controller_;

@@ -2,7 +2,8 @@
 
 namespace headroom::kube {
 
-std::optional<std::string> objection_of(const LimitRange& range, const std::vector<const Container*>& containers,
+std::optional<std::string> objection_of(const LimitRange& range,
+                                        const std::vector<const Container*>& containers,
                                         const Requirements& total) {
   const std::string& name = range.meta.key.name;
   for (const Container* container : containers) {
@@ -20,8 +21,8 @@ std::optional<std::string> over_quota(const Requirements& total, const Requireme
     for (const auto& [resource, most] : left.*side) {
       const Quantity asked = amount_of(total.*side, resource).value_or(most);
       if (asked <= most) continue;
-      return fmt::format("the pod's {} {} of {} is above the {} that a ResourceQuota leaves it", resource, what,
-                         amount_text(resource, asked), amount_text(resource, most));
+      return fmt::format("the pod's {} {} of {} is above the {} that a ResourceQuota leaves it", resource,
+                         what, amount_text(resource, asked), amount_text(resource, most));
     }
   }
   return std::nullopt;

@@ -9,7 +9,8 @@
 // Why the API server would refuse a pod for its size, or nothing. `total` is its total_requirements.
 namespace headroom::kube {
 
-std::optional<std::string> objection_of(const LimitRange& range, const std::vector<const Container*>& containers,
+std::optional<std::string> objection_of(const LimitRange& range,
+                                        const std::vector<const Container*>& containers,
                                         const Requirements& total);
 
 // `left` is what quotas leave the pod.

@@ -35,7 +35,8 @@ void patch_spec(Json& patch, JsonView spec, const PodShape& before, const PodSha
     for (size_t i = 0; const JsonView container : spec[field].items()) {
       const Container& was = (before.*member)[i];
       const Container& is = (after.*member)[i];
-      patch_resources(patch, path / field / i++, container, {was.requests, was.limits}, {is.requests, is.limits});
+      patch_resources(patch, path / field / i++, container, {was.requests, was.limits},
+                      {is.requests, is.limits});
     }
   }
   patch_resources(patch, path, spec, {before.pod_requests}, {after.pod_requests});

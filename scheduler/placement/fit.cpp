@@ -40,7 +40,7 @@ std::string in_plain_words(std::string_view reason, std::string_view plugin) {
   static const std::map<std::string_view, std::string_view> wordings{
       {"NodeResourcesFit", "lack pod slots"},
       {"LoadAware", "find the nodes too busy"},
-{"NodePorts", "lack free host ports"},
+      {"NodePorts", "lack free host ports"},
       {"NodeVolumeLimits", "lack volume attachments"},
       {"NodeUnschedulable", "are kept out by cordons"},
       {"TaintToleration", "are kept out by taints"},

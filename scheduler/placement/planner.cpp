@@ -13,7 +13,7 @@ constexpr size_t kMostKept = 32;  // Each takes about 150 kB on 5,000 nodes.
 
 // Whether both are placed alike. An ephemeral volume's claim goes by its pod's name.
 bool are_twins(const kube::Pod& a, const kube::Pod& b, const Gauges* gauges) {
- return a.shape == b.shape && a.meta.labels == b.meta.labels && a.meta.controller == b.meta.controller &&
+  return a.shape == b.shape && a.meta.labels == b.meta.labels && a.meta.controller == b.meta.controller &&
          a.volumes == b.volumes && a.allocation == b.allocation && a.meta.key.ns == b.meta.key.ns &&
          a.node_name == b.node_name && (gauges == nullptr || gauges->can_wait(a) == gauges->can_wait(b)) &&
          (a.meta.uid == b.meta.uid || std::ranges::none_of(a.volumes->claims, &kube::ClaimUse::ephemeral));
@@ -81,8 +81,9 @@ Snapshot& Planner::snapshot() {
 
 Evaluation& Planner::evaluate(const kube::PodPtr& pod, const std::string& owner) {
   Snapshot& present = snapshot();
-  const auto found = std::ranges::find_if(
-      kept_, [&](const Kept& kept) { return are_twins(*kept.evaluation.candidate().pod, *pod, gauges_.get()); });
+  const auto found = std::ranges::find_if(kept_, [&](const Kept& kept) {
+    return are_twins(*kept.evaluation.candidate().pod, *pod, gauges_.get());
+  });
   if (found != kept_.end() &&
       (pod->volumes->fit_anywhere() || found->storage_edition == present.storage_edition()) &&
       found->evaluation.catch_up()) {

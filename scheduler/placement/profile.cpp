@@ -44,7 +44,8 @@ Profile default_profile(std::string name) {
   Profile profile = stock_profile(std::move(name));
   profile.filters.insert(profile.filters.end(), {{"LoadAware", memory_pressure_filter, kLoadChanged},
                                                  {"LoadAware", load_filter, kLoadChanged | kRoomFreed}});
-  profile.scores.insert(profile.scores.end(), {{"LoadAware", load_score, 2}, {"StaggeredPeaks", peak_score, 1}});
+  profile.scores.insert(profile.scores.end(),
+                        {{"LoadAware", load_score, 2}, {"StaggeredPeaks", peak_score, 1}});
   return profile;
 }
 

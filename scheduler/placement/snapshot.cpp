@@ -61,8 +61,9 @@ bool Snapshot::put_pod(const kube::PodPtr& pod, const std::string& node_name) {
   Resident resident = resident_for(pod);
   if (const auto home = homes_.find(&pod->meta.key); home != homes_.end()) {
     Resident& old = residents_[home->second][index_of(home->first, home->second)];
-    const bool has_started = loads_ && loads_->gauges().is_starting(*old.pod) != loads_->gauges().is_starting(*pod);
- if (old.flock == resident.flock && !has_started && nodes_.name(home->second) == node_name) {
+    const bool has_started =
+        loads_ && loads_->gauges().is_starting(*old.pod) != loads_->gauges().is_starting(*pod);
+    if (old.flock == resident.flock && !has_started && nodes_.name(home->second) == node_name) {
       auto entry = homes_.extract(home);
       entry.key() = &pod->meta.key;
       homes_.insert(std::move(entry));

@@ -57,7 +57,8 @@ class LoadFilter final : public FilterOf<LoadFilter> {
     if (obstacle == Obstacle::Starts)
       return {fmt::format("wait for some of its {} starting pods", loads_.of(node).starting), 0.5};
     const auto part = obstacle == Obstacle::Cpu ? &Load::cores : &Load::bytes;
-    return {fmt::format("wait until its {} use{} falls from {} to {}", obstacle == Obstacle::Cpu ? "cpu" : "memory",
+    return {fmt::format("wait until its {} use{} falls from {} to {}",
+                        obstacle == Obstacle::Cpu ? "cpu" : "memory",
                         borrows_ ? ", with this pod's," : " by online pods", percent(judged(node).*part),
                         percent(ceiling_.*part)),
             0.5};
@@ -120,7 +121,8 @@ Day swing_of(Day day) {
   const float mean = std::accumulate(day.begin(), day.end(), 0.0F) / kHours;
   for (float& cores : day) cores -= mean;
   const float floor = (kNoise * std::abs(mean)) + 1e-3F;
-  const float length = std::sqrt(std::inner_product(day.begin(), day.end(), day.begin(), kHours * floor * floor));
+  const float length =
+      std::sqrt(std::inner_product(day.begin(), day.end(), day.begin(), kHours * floor * floor));
   for (float& cores : day) cores /= length;
   return day;
 }
@@ -149,10 +151,11 @@ MadeFilter memory_pressure_filter(const Candidate& candidate) {
 MadeScore load_score(const Candidate& candidate) {
   const NodeLoads* loads = candidate.snapshot.loads();
   if (loads == nullptr) return nullptr;
-  return score_by([loads, shares = Shares(candidate.nodes()), own = estimate_for(*candidate.flock)](NodeId node) {
-    const Load share = shares(loads->of(node).used + own, node);
-    return 1 - std::max(share.cores, share.bytes);
-  });
+  return score_by(
+      [loads, shares = Shares(candidate.nodes()), own = estimate_for(*candidate.flock)](NodeId node) {
+        const Load share = shares(loads->of(node).used + own, node);
+        return 1 - std::max(share.cores, share.bytes);
+      });
 }
 
 // Half for a node whose day has nothing to do with the pod's, and all for one that peaks as the pod rests.

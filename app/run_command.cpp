@@ -34,6 +34,8 @@ std::vector<Entry> all_components(const RunOptions& options) {
   entries.push_back({"vpa", vpa_component(options), true});
   entries.push_back({"scheduler", scheduler_component(options), true});
   entries.push_back({"insight", insight_component(options), true});
+  entries.push_back({"insight", report_component(options), true});
+  entries.push_back({"insight", dashboard_component(options), true});
   return entries;
 }
 
@@ -88,7 +90,8 @@ void add_flags(Flags& flags, Options& options) {
                  "How long a standby waits for a silent leader");
 
   flags.group("Monitoring");
-  flags.address("--http-address", options.http_address, "Serves /healthz, /readyz and /metrics");
+  flags.address("--http-address", options.http_address,
+                "Serves /healthz, /readyz, /metrics and the dashboard, which off loopback needs a token");
   flags.duration("--survey-period", options.survey_period, 100ms, 1min,
                  "How often colocation and insight read the usage of every node and pod");
   flags.choice("--log-format", options.log_format, {{"text", log::Format::Text}, {"json", log::Format::Json}},

@@ -27,7 +27,11 @@ class Site;
 }
 
 namespace headroom::insight {
+struct Alert;
+class AnomalyWatch;
 class Api;
+class Chronicle;
+class Ledger;
 class Workloads;
 }  // namespace headroom::insight
 
@@ -89,6 +93,10 @@ struct Services {
   vpa::Controller* vpa = nullptr;
   const colocation::Controller* colocation = nullptr;
   const insight::Workloads* workloads = nullptr;
+  const insight::Chronicle* chronicle = nullptr;
+  const insight::AnomalyWatch* anomalies = nullptr;
+  std::function<insight::Ledger&()> ledger;
+  std::function<std::vector<insight::Alert>()> alerts;
 };
 
 // One entry of --components, or a part of one, with its flags and its wiring.
@@ -125,5 +133,8 @@ std::unique_ptr<Component> vpa_component(const RunOptions& options);
 std::unique_ptr<Component> scheduler_component(const RunOptions& options);
 std::unique_ptr<Component> colocation_component(const RunOptions& options);
 std::unique_ptr<Component> insight_component(const RunOptions& options);
+std::unique_ptr<Component> report_component(const RunOptions& options);
+std::unique_ptr<Component> monitoring_component(const RunOptions& options);
+std::unique_ptr<Component> dashboard_component(const RunOptions& options);
 
 }  // namespace headroom::app

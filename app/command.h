@@ -26,7 +26,9 @@ Command forecast_command();
 Command recommend_command();
 Command simulate_command();
 Command tune_command();
+Command status_command();
 Command explain_command();
+Command report_command();
 Command fit_command();
 
 }  // namespace headroom::app

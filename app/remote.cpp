@@ -41,8 +41,7 @@ Result<std::string> Remote::ask_headroom(const std::string& plural, const kube::
   const Result<std::string> discovery = get("/apis/" + resource.api_version());
   if (!discovery && discovery.error().http_status == http::kNotFound) {
     return fail(
-        Error{"this cluster has no insight API; run Headroom with --https-address, and apply "
-              "manifests/insight-api.yaml",
+        Error{"this cluster has no insight API; install Headroom, and leave the chart's insight.api on",
               http::kUnavailable});
   }
   if (!discovery) {

@@ -29,12 +29,14 @@ std::vector<Entry> all_components(const RunOptions& options) {
   std::vector<Entry> entries;
   entries.push_back({"", https_component(options), true});
   entries.push_back({"", prometheus_component(options), true});
+  entries.push_back({"", kubelets_component(options), true});
   entries.push_back({"metrics-adapter", metrics_adapter_component(options), false});
   entries.push_back({"hpa", hpa_component(options), true});
   entries.push_back({"vpa", vpa_component(options), true});
   entries.push_back({"scheduler", scheduler_component(options), true});
   entries.push_back({"insight", insight_component(options), true});
   entries.push_back({"insight", report_component(options), true});
+  entries.push_back({"insight", monitoring_component(options), true});
   entries.push_back({"insight", dashboard_component(options), true});
   return entries;
 }

@@ -44,6 +44,7 @@ struct VerticalAutoscaler;
 
 namespace headroom::metrics {
 class Adapter;
+struct KubeletOptions;
 class Prometheus;
 class PrometheusProvider;
 class Survey;
@@ -80,7 +81,8 @@ struct Services {
   metrics::PrometheusProvider* prometheus_metrics = nullptr;
   kube::AggregatedApis* apis = nullptr;
 
-  http::Site* site = nullptr;  // What --http-address serves.
+  http::Site* site = nullptr;                         // What --http-address serves.
+  const metrics::KubeletOptions* kubelets = nullptr;  // How to reach them.
 
   // For start(). Without --https-address it knows tokens only.
   std::function<kube::Gatekeeper&()> gatekeeper;
@@ -123,10 +125,14 @@ class Component {
 
   // The caches are whole again, after changes were lost.
   virtual void on_synced() {}
+
+  // Series that are too many for Telemetry, in Prometheus's text format.
+  virtual void append_metrics(std::string& /*page*/) const {}
 };
 
 std::unique_ptr<Component> https_component(const RunOptions& options);
 std::unique_ptr<Component> prometheus_component(const RunOptions& options);
+std::unique_ptr<Component> kubelets_component(const RunOptions& options);
 std::unique_ptr<Component> metrics_adapter_component(const RunOptions& options);
 std::unique_ptr<Component> hpa_component(const RunOptions& options);
 std::unique_ptr<Component> vpa_component(const RunOptions& options);

@@ -15,16 +15,6 @@ namespace {
 
 enum class UsageOrigin : uint8_t { Auto, Kubelets, Prometheus, Api };
 
-Result<std::vector<std::string>> parse_address_types(const std::string& text) {
-  const std::vector<std::string> known = metrics::KubeletOptions().address_types;
-  std::vector<std::string> types;
-  for (const std::string_view type : split(text, ',')) {
-    if (std::ranges::count(known, types.emplace_back(trim(type))) == 0)
-      return fail("{} is not one of {}", quote(type), join(known, ", "));
-  }
-  return types;
-}
-
 class MetricsAdapterComponent final : public Component {
  public:
   void add_flags(Flags& flags) override {
@@ -37,15 +27,6 @@ class MetricsAdapterComponent final : public Component {
                  "auto is prometheus if there are resourceRules, else kubelets; api keeps metrics-server");
     flags.duration("--metric-resolution", scraping_.interval, 100ms, 10min,
                    "How often each kubelet and pod is scraped");
-    flags.parsed({"--kubelet-preferred-address-types", "LIST", "The first that a node has is used",
-                  join(kubelet_options_.address_types, ",")},
-                 kubelet_options_.address_types, parse_address_types);
-    flags.text("--kubelet-certificate-authority", kubelet_options_.authority_file, "FILE",
-               "Default: the cluster's");
-    flags.boolean("--kubelet-insecure-tls", kubelet_options_.skip_verification,
-                  "Believe any kubelet, and give it the token");
-    flags.object("--kubelet-service-account", scraper_account_,
-                 "Whose token kubelets get, in the place of Headroom's own");
     flags.boolean("--scrape-pods", scrapes_pods_,
                   "Read Pods metrics from pods that have prometheus.io/scrape");
     flags.add(
@@ -101,11 +82,10 @@ class MetricsAdapterComponent final : public Component {
 
  private:
   Result<> check_files() const {
-    std::vector<std::string> files{kubelet_options_.authority_file};
-    for (const metrics::ForwardTarget& target : targets_) files.push_back(target.authority_file);
-    std::erase(files, "");
-    for (const std::string& file : files) {
-      if (const Result<std::string> content = read_file(file); !content) return fail(content.error());
+    for (const metrics::ForwardTarget& target : targets_) {
+      if (target.authority_file.empty()) continue;
+      if (const Result<std::string> content = read_file(target.authority_file); !content)
+        return fail(content.error());
     }
     return {};
   }
@@ -115,10 +95,10 @@ class MetricsAdapterComponent final : public Component {
       adapter_->set_usage(
           ruled_usage_.emplace(*services.prometheus, *prometheus_, services.directory.kinds()));
     if (origin_ != UsageOrigin::Kubelets) return;
-    scraper_identity_.emplace(services.loop, own_client_.value(), scraper_account_);
+    scraper_identity_.emplace(services.loop, own_client_.value(), services.kubelets->account);
     adapter_->set_usage(kubelets_.emplace(
         services.loop, services.telemetry, services.caches.cluster().nodes,
-        [this] { return scraper_identity_.value().credentials(); }, scraping_, kubelet_options_));
+        [this] { return scraper_identity_.value().credentials(); }, scraping_, *services.kubelets));
   }
 
   // An adapter that was given metrics by name comes before Prometheus, and one that only may have them comes
@@ -144,8 +124,6 @@ class MetricsAdapterComponent final : public Component {
 
   UsageOrigin origin_ = UsageOrigin::Auto;
   metrics::ScrapeOptions scraping_;
-  metrics::KubeletOptions kubelet_options_;
-  kube::ObjectKey scraper_account_{"kube-system", "headroom-scraper"};
   bool scrapes_pods_ = true;
   std::vector<metrics::ForwardTarget> targets_;
   Duration relist_interval_ = 30s;

@@ -92,6 +92,7 @@ class Program {
     site_.add("/metrics", [this](const http::Request&) {
       http::Response page{
           200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, telemetry_.scrape()};
+      for (const auto& component : components_) component->append_metrics(page.body);
       return page;
     });
   }

@@ -22,7 +22,7 @@ enum class PodMetrics : uint8_t { Auto, On, Off };
 struct MonitorOptions {
   PodMetrics pod_metrics = PodMetrics::Auto;
   bool alert_events = true;
-  Duration longest_alert_wait = 1h;
+  Duration longest_alert_wait = 30min;
 };
 
 // After each round of the survey it looks for anomalies and works out the alerts, on every replica. It also

@@ -69,7 +69,6 @@ const Traffic* Summaries::traffic_of(const kube::Pod& pod) const {
   return found == summary->pods.end() ? nullptr : &found->second;
 }
 
-// Starts or stops the scraper, and fits its interval to the cluster's size.
 void Summaries::adjust() {
   if (!wanted_() || loop_.uptime() < resting_until_) {
     scraper_.reset();
@@ -104,7 +103,7 @@ void Summaries::on_node(const NodePtr& before, const NodePtr& after) {
 Result<Scraper::Place> Summaries::locate(const kube::ObjectKey& node) const {
   const kube::Credentials* credentials = credentials_();
   if (credentials == nullptr) {
-    return fail("there is no token of the service account {}; see manifests/rbac.yaml",
+    return fail("there is no token of the service account {}, which the chart makes",
                 options_.kubelets.account.text());
   }
   Result<Scraper::Place> place =

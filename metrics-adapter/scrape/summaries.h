@@ -36,6 +36,9 @@ class Summaries {
   Summaries(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& nodes,
             Kubelets::CurrentCredentials credentials, std::function<bool()> wanted, SummaryOptions options);
 
+  // Starts or stops reading, and fits the pace to the cluster's size. It also does so once a period.
+  void adjust();
+
   // Null without a fresh figure. They stay valid until the loop runs again.
   const Disk* disk_of(const std::string& node) const;
   const Traffic* traffic_of(const kube::Pod& pod) const;
@@ -47,7 +50,6 @@ class Summaries {
     Duration expires{};
   };
 
-  void adjust();
   void on_node(const NodePtr& before, const NodePtr& after);
   Result<Scraper::Place> locate(const kube::ObjectKey& node) const;
   Result<> read(const std::string& node, const std::string& page);

@@ -4,6 +4,18 @@
 #include "insight/api.h"
 
 namespace headroom::app {
+namespace {
+
+constexpr Duration kPatience = 15s;
+
+tl::unexpected<Error> silence_of(const kube::ApiResource& resource) {
+  return fail(
+      Error{fmt::format("Headroom does not answer the API server; see `kubectl describe apiservice {}.{}`",
+                        resource.version, resource.group),
+            http::kUnavailable});
+}
+
+}  // namespace
 
 Result<std::unique_ptr<Remote>> Remote::open(const kube::ConfigSearch& search) {
   return kube::find_config(search).map(
@@ -32,24 +44,26 @@ Result<> Remote::list(const kube::ApiResource& kind, const std::string& ns,
 Result<std::string> Remote::ask_headroom(const std::string& plural, const kube::ObjectKey& key,
                                          const http::Query& query) {
   const kube::ApiResource resource{insight::kApiGroup, insight::kApiVersion, plural};
-  Result<std::string> answer = get(http::with_query(resource.path(key), query));
-  const int status = answer ? 0 : answer.error().http_status;
-  if (status == 0 || status == http::kUnauthorized)
-    return answer.map_error([&](const Error& error) { return with_remedy(error, config_.origin); });
+  const auto ask = [this](const std::string& path) {
+    return wait_for<std::string>(
+        loop_, [&](const auto& done) { client_.send({.path = path, .timeout = kPatience}, done); });
+  };
+  Result<std::string> answer = ask(http::with_query(resource.path(key), query));
+  if (answer) return answer;
+  const int status = answer.error().http_status;
+  // A Headroom that hangs looks like an API server that does, until that is asked something else.
+  if (status == http::kUnauthorized || (status == 0 && !ask("/version")))
+    return fail(with_remedy(answer.error(), config_.origin));
+  if (!answer.error().is_refusal()) return silence_of(resource);
 
   // The API server refuses a user before it looks for the API, but lets anyone see whether that is there.
-  const Result<std::string> discovery = get("/apis/" + resource.api_version());
+  const Result<std::string> discovery = ask("/apis/" + resource.api_version());
   if (!discovery && discovery.error().http_status == http::kNotFound) {
     return fail(
         Error{"this cluster has no insight API; install Headroom, and leave the chart's insight.api on",
               http::kUnavailable});
   }
-  if (!discovery) {
-    return fail(
-        Error{fmt::format("Headroom does not answer the API server; see `kubectl describe apiservice {}.{}`",
-                          resource.version, resource.group),
-              http::kUnavailable});
-  }
+  if (!discovery) return silence_of(resource);
   if (status != http::kForbidden) return answer;
   return fail(
       Error{fmt::format("you may not {} {} {}; ask for the ClusterRole view or headroom-insight-reader",

@@ -6,27 +6,32 @@
 
 namespace headroom::app {
 
-bool Inquiry::must_do_without(const Result<std::string>& answer, std::string_view lacking) {
+bool Inquiry::must_do_without(const Result<std::string>& answer) {
   from_headroom_ = answer || !is_out_of_reach(answer.error());
-  if (from_headroom_) return false;
-  notes_ << fmt::format("note: this comes from the objects, not from Headroom, so it lacks {}.\nnote: {}.\n",
-                        lacking, one_line(answer.error().message));
-  return true;
+  if (!from_headroom_) notes_ << fmt::format("note: {}.\n", one_line(answer.error().message));
+  return !from_headroom_;
+}
+
+void Inquiry::note_lack_of(std::string_view what) {
+  notes_ << fmt::format("note: this comes from the objects alone, so it lacks {}.\n", what);
 }
 
 Result<insight::Explanation> Inquiry::explain(const insight::WorkloadId& id) {
   const Result<std::string> answer =
       remote_.ask_headroom(insight::kExplanationResource, {id.ns, api_name(id)});
-  if (must_do_without(answer, "the time of the next change, forecasts and room"))
-    return explain_from_objects(remote_, id, notes_);
-  return decode_reply(answer, insight::decode_explanation);
+  if (!must_do_without(answer)) return decode_reply(answer, insight::decode_explanation);
+  Result<insight::Explanation> explanation = explain_from_objects(remote_, id, notes_);
+  if (explanation) note_lack_of("the time of the next change, forecasts and room");
+  return explanation;
 }
 
 Result<std::vector<insight::WorkloadStatus>> Inquiry::statuses(const std::string& ns) {
   const Result<std::string> answer = remote_.ask_headroom(insight::kStatusResource, {ns, ""});
-  if (must_do_without(answer, "how many replicas each needs"))
-    return statuses_from_objects(remote_, ns, notes_);
-  return decode_reply(answer, [](JsonView list) { return list["items"].each(insight::decode_status); });
+  if (!must_do_without(answer))
+    return decode_reply(answer, [](JsonView list) { return list["items"].each(insight::decode_status); });
+  Result<std::vector<insight::WorkloadStatus>> statuses = statuses_from_objects(remote_, ns, notes_);
+  if (statuses) note_lack_of("how many replicas each needs");
+  return statuses;
 }
 
 // In ASCII, since some terminals obey control characters that JSON leaves as they are.

@@ -22,7 +22,8 @@ class Inquiry {
   std::string json_of(nlohmann::json answer) const;
 
  private:
-  bool must_do_without(const Result<std::string>& answer, std::string_view lacking);
+  bool must_do_without(const Result<std::string>& answer);
+  void note_lack_of(std::string_view what);
 
   Remote& remote_;
   std::ostream& notes_;

@@ -86,7 +86,7 @@ void keep_only_those_of(const insight::WorkloadStatus& status, kube::Cluster& cl
 // Only a Headroom that has been running has those.
 bool scales_on_forecasts(const hpa::Reconciler* reconciler) {
   const kube::AutoscalerSpec& spec = reconciler->autoscaler().spec;
-  return asks_for(hpa::kPredictedLoad, spec) || asks_for(hpa::kPredictedReplicas, spec);
+  return hpa::asks_for(hpa::kPredictedLoad, spec) || hpa::asks_for(hpa::kPredictedReplicas, spec);
 }
 
 // Has the real controller, which never leads here, sync once.

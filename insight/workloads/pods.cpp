@@ -18,17 +18,18 @@ std::string reason_of(const kube::Pod& pod) {
 }
 
 // Whoever asks may see only this namespace, and a port or a disk may be held by a pod of another.
-std::string without_pod_name(const std::string& change) {
+std::string as_seen_from(const std::string& ns, const std::string& change) {
   const size_t use = change.find(", which uses ");
-  return use == std::string::npos ? change : "remove the pod there" + change.substr(use);
+  if (use == std::string::npos || change.starts_with(fmt::format("remove {}/", ns))) return change;
+  return "remove a pod of another namespace" + change.substr(use);
 }
 
 std::string remedy_for(placement::Planner& planner, const kube::PodPtr& pod) {
   const placement::Explanation explanation = placement::explain(planner, pod);
   if (!explanation.chosen.empty()) return fmt::format("none, since it fits on {} now", explanation.chosen);
   if (explanation.nodes.empty()) return "add a node";
-  std::vector<std::string> changes;
-  std::ranges::transform(explanation.nodes.front().changes, std::back_inserter(changes), without_pod_name);
+  std::vector<std::string> changes = explanation.nodes.front().changes;
+  for (std::string& change : changes) change = as_seen_from(pod->meta.key.ns, change);
   return fmt::format("for {}, {}", explanation.nodes.front().node, join(changes, "; "));
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 using Basis = hpa::Decision::Basis;
 using Hold = Stance::Hold;
+using hpa::Limit;
 using kube::Condition;
 
 bool is_of_metrics(const Condition& inactive) {
@@ -18,14 +19,21 @@ bool is_of_metrics(const Condition& inactive) {
 
 Hold hold_of(const hpa::Decision& decision) {
   if (decision.basis == Basis::ScaledToZero) return Hold::Paused;
-  if (decision.limited_by == hpa::Limit::MaxReplicas) return Hold::Maximum;
-  if (decision.limited_by == hpa::Limit::MinReplicas) return Hold::Minimum;
-  if (decision.limited_by != hpa::Limit::None) return Hold::Policy;
-  if (decision.proposed && decision.stabilized != *decision.proposed) return Hold::Window;
+  // A bound may cut only an old need that a window has kept, and then it is the window that holds.
+  if (decision.limited_by == Limit::MaxReplicas && decision.proposed > decision.desired) return Hold::Maximum;
+  if (decision.limited_by == Limit::MinReplicas && decision.proposed < decision.desired) return Hold::Minimum;
+  if (decision.limited_by == Limit::ScaleUpRate || decision.limited_by == Limit::ScaleDownRate)
+    return Hold::Policy;
+  if (decision.proposed && decision.desired != *decision.proposed) return Hold::Window;
   if (decision.raised_by == hpa::Decision::Raise::Forecast) return Hold::Forecast;
   if (decision.raised_by == hpa::Decision::Raise::Schedule) return Hold::Schedule;
   return decision.basis == Basis::FailedMetrics || decision.basis == Basis::Fallback ? Hold::FailedMetrics
                                                                                      : Hold::Nothing;
+}
+
+bool is_above_a_target(const kube::Autoscaler& autoscaler) {
+  return std::ranges::any_of(published_readings(autoscaler),
+                             [](const MetricReading& reading) { return reading.ratio > 1; });
 }
 
 Hold published_hold(const ScalingCase& known) {
@@ -37,12 +45,19 @@ Hold published_hold(const ScalingCase& known) {
     if (inactive->reason == "ScalingDisabled") return Hold::Paused;
     return is_of_metrics(*inactive) ? Hold::FailedMetrics : Hold::Stopped;
   }
-  if (const Condition* limited = known.condition(kube::kScalingLimited, true)) {
-    if (limited->reason == "TooManyReplicas") return Hold::Maximum;
-    return limited->reason == "TooFewReplicas" ? Hold::Minimum : Hold::Policy;
-  }
   const Condition* able = known.condition(kube::kAbleToScale, true);
-  return able != nullptr && able->reason.ends_with("Stabilized") ? Hold::Window : Hold::Nothing;
+  const bool stabilized = able != nullptr && able->reason.ends_with("Stabilized");
+  const Condition* limited = known.condition(kube::kScalingLimited, true);
+  if (limited == nullptr) return stabilized ? Hold::Window : Hold::Nothing;
+  if (limited->reason == "TooManyReplicas")
+    return stabilized && !is_above_a_target(known.autoscaler) ? Hold::Window : Hold::Maximum;
+  return limited->reason == "TooFewReplicas" ? Hold::Minimum : Hold::Policy;
+}
+
+bool published_wants_more(const ScalingCase& known, Hold hold) {
+  const Condition* telling =
+      known.condition(hold == Hold::Window ? kube::kAbleToScale : kube::kScalingLimited, true);
+  return hold == Hold::Maximum || (telling != nullptr && telling->reason.starts_with("ScaleUp"));
 }
 
 std::optional<int32_t> cached_replicas(const ScalingCase& known) {
@@ -65,11 +80,11 @@ std::vector<MetricReading> readings_of(const ScalingCase& known) {
 }
 
 std::string held_text(const Stance& stance, std::string_view by) {
-  const std::string held = "held at " + counted(stance.current, "replica");
-  if (!stance.needed) return fmt::format("{} by a scaling {}", held, by);
-  if (*stance.needed > stance.current)
-    return fmt::format("{} by the scale-up {}, though it needs {}", held, by, *stance.needed);
-  return fmt::format("{} by the scale-down {}, though {} would do", held, by, *stance.needed);
+  std::string held = fmt::format("held at {} by the scale-{} {}", counted(stance.current, "replica"),
+                                 stance.wants_more ? "up" : "down", by);
+  if (!stance.needed || stance.needed == stance.current) return held;
+  if (stance.wants_more) return fmt::format("{}, though it needs {}", held, *stance.needed);
+  return fmt::format("{}, though {} would do", held, *stance.needed);
 }
 
 }  // namespace
@@ -107,7 +122,8 @@ bool ScalingCase::gives_way() const {
 }
 
 Stance stance_of(const hpa::Decision& decision) {
-  return {hold_of(decision), decision.current, decision.desired, decision.proposed};
+  return {hold_of(decision), decision.current, decision.desired, decision.proposed,
+          decision.proposed > decision.current};
 }
 
 Stance stance_of(const ScalingCase& known) {
@@ -118,7 +134,8 @@ Stance stance_of(const ScalingCase& known) {
   // A status tells of a move until the next sync. It says nothing of a count that was set since.
   const bool is_active = known.condition(kube::kScalingActive, true) != nullptr && hold != Hold::Stopped;
   if (is_active && (replicas == status.current_replicas || replicas == status.desired_replicas))
-    return {hold, status.current_replicas, status.desired_replicas};
+    return {hold, status.current_replicas, status.desired_replicas, std::nullopt,
+            published_wants_more(known, hold)};
   return {is_active ? Hold::Nothing : hold, replicas, replicas};
 }
 

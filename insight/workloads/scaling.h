@@ -35,6 +35,7 @@ struct Stance {
   int32_t current = 0;
   int32_t desired = 0;
   std::optional<int32_t> needed;
+  bool wants_more = false;  // Which way it would go, if nothing held it.
 };
 
 // All that is known of one HPA or Autoscaler.

@@ -155,13 +155,20 @@ std::optional<NextChange> find_next_change(const ScalingCase& known, const Decid
   return next ? std::optional(NextChange{next->time, next->to}) : std::nullopt;
 }
 
+std::string move_text(const ScalingCase& known, const NextChange& next) {
+  return fmt::format("{} to {} at {}{}, {}, if the load stays as it is",
+                     next.replicas > known.record.replicas ? "up" : "down", next.replicas,
+                     known.role() == Role::StandsBy ? "about " : "", clock_text(next.time, known.now),
+                     relative_text(next.time, known.now));
+}
+
 // The readings beyond which a count that nothing holds will move.
 Lines tell_thresholds(const ScalingCase& known, const Stance& stance) {
   const kube::AutoscalerSpec& spec = known.autoscaler.spec;
   const bool is_free = stance.hold == Hold::Nothing || stance.hold >= Hold::Maximum;
   if (!is_free || stance.current != stance.desired || stance.current == 0) return {};
-  const hpa::Tolerance tolerance =
-      tolerance_of(spec, known.controller == nullptr ? hpa::Settings() : known.controller->settings());
+  const hpa::Settings settings = known.controller == nullptr ? hpa::Settings() : known.controller->settings();
+  const hpa::Tolerance tolerance = tolerance_of(spec, settings);
   const double one_fewer = std::min(1 - tolerance.down, (stance.current - 1.0) / stance.current);
   Lines above;
   Lines below;
@@ -173,25 +180,23 @@ Lines tell_thresholds(const ScalingCase& known, const Stance& stance) {
   const auto may_go = [&](auto way) {
     return !spec.behavior || ((*spec.behavior).*way).select != kube::ScalingRules::Select::Disabled;
   };
-  const Duration window =
-      hpa::down_window(spec, known.controller == nullptr ? hpa::Settings() : known.controller->settings());
+  const auto lasting = [](Duration window) { return window > 0s ? " for " + rough_duration(window) : ""; };
+  const bool predicts = known.condition(kube::kPredictiveScaling, true) != nullptr;
   Lines lines;
-  if (stance.current < spec.max_replicas && may_go(&kube::Behavior::up))
-    lines.push_back(fmt::format("Up when {}.", join(above, ", or ")));
+  if (stance.current < spec.max_replicas && may_go(&kube::Behavior::up)) {
+    lines.push_back(fmt::format("Up when {}{}{}.", join(above, ", or "), lasting(hpa::up_window(spec)),
+                                predicts ? ", or when the forecast needs more" : ""));
+  }
   if (stance.current > spec.min_replicas && may_go(&kube::Behavior::down)) {
-    lines.push_back(fmt::format("Down when {}{}.", join(below, " and "),
-                                window > 0s ? " for " + rough_duration(window) : ""));
+    lines.push_back(fmt::format("Down when {}{}{}.", join(below, " and "),
+                                lasting(hpa::down_window(spec, settings)),
+                                predicts ? ", and the forecast needs fewer too" : ""));
   }
   return lines;
 }
 
 Lines tell_next(const ScalingCase& known, const Stance& stance, const std::optional<NextChange>& next) {
-  if (next) {
-    return {fmt::format("{} to {} at {}{}, {}, if the load stays as it is.",
-                        next->replicas > known.record.replicas ? "Up" : "Down", next->replicas,
-                        known.role() == Role::StandsBy ? "about " : "", clock_text(next->time, known.now),
-                        relative_text(next->time, known.now))};
-  }
+  if (next) return {sentence(move_text(known, *next))};
   Lines lines = tell_thresholds(known, stance);
   if (lines.empty() && known.in_force() != nullptr && stance.hold != Hold::Paused)
     lines.emplace_back("No change while the readings stay as they are.");
@@ -207,6 +212,8 @@ Lines tell_own_view(const ScalingCase& known) {
       agrees ? fmt::format("It would stay at {} too.", counted(ours.current, "replica"))
              : fmt::format("It would go from {} to {} now.", ours.current, counted(ours.desired, "replica"))};
   std::ranges::move(steps_of(decided, known), std::back_inserter(lines));
+  if (const std::optional<NextChange> next = agrees ? find_next_change(known, decided) : std::nullopt)
+    lines.push_back(fmt::format("It would go {}.", move_text(known, *next)));
   for (const auto& [time, theirs, own, reason] : known.record.disagreements) {
     lines.push_back(fmt::format("At {}, {}, it would have chosen {} where the other chose {}: {}.",
                                 clock_text(time, known.now), relative_text(time, known.now), own, theirs,

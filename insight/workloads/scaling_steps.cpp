@@ -125,8 +125,9 @@ class Steps {
 
   void tell_limit() {
     if (decision_.limited_by == Limit::MaxReplicas) {
-      say("maxReplicas is {}. Raise it to let the workload have {}.", spec_.max_replicas,
-          decision_.stabilized);
+      const int32_t needed = decision_.proposed.value_or(0);
+      say("maxReplicas is {}.{}", spec_.max_replicas,
+          needed > spec_.max_replicas ? fmt::format(" Raise it to let the workload have {}.", needed) : "");
     } else if (decision_.limited_by == Limit::MinReplicas) {
       say("minReplicas is {}.", spec_.min_replicas);
     } else if (decision_.limited_by != Limit::None && spec_.behavior) {

@@ -72,8 +72,7 @@ class TroubleFinder {
     if (const Condition* cramped = known_.condition(kube::kReplicasFit, false))
       add(Kind::NoRoom, cramped->message, cramped->since);
     // Equal bounds are how people pin a count.
-    const bool wants_more = stance_.needed.value_or(INT32_MAX) > stance_.current;
-    if (stance_.hold == Hold::Maximum && stance_.current == stance_.desired && wants_more &&
+    if (stance_.hold == Hold::Maximum && stance_.current == stance_.desired &&
         spec.min_replicas < spec.max_replicas) {
       const Condition* limited = known_.condition(kube::kScalingLimited, true);
       add(Kind::AtMaximum, summary_of(stance_),

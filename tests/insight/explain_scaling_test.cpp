@@ -280,7 +280,7 @@ TEST_F(ExplainScaling, WithNoControllerItReadsTheStatusAndPromisesNoTime) {
   const insight::Workloads onlooker({loop, cluster, vpas});
   EXPECT_THAT(
       explained(onlooker),
-      AllOf(HasSubstr("held at 8 replicas by a scaling window"), HasSubstr("cpu is at 12% of requests"),
+      AllOf(HasSubstr("held at 8 replicas by the scale-down window."), HasSubstr("cpu is at 12% of requests"),
             HasSubstr("Its status says: recent recommendations were higher"), Not(HasSubstr("Next"))));
 }
 

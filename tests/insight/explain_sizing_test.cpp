@@ -65,10 +65,11 @@ TEST_F(ExplainSizing, GathersAWorkloadsPendingPodsAndNamesNoPodOfAnotherNamespac
   holder.meta.key.ns = "bank";
   process->cluster.pods.put(holder);
   for (const char* name : {"web-a", "web-b", "web-c", "web-d"}) add_pending(name, spec);
-  EXPECT_THAT(explained(workloads()),
-              AllOf(HasSubstr("has no HPA, Autoscaler or VPA."), HasSubstr("4 pods have no node."),
-                    HasSubstr("web-a, web-b, web-c and 1 more"), HasSubstr("0/1 nodes are available."),
-                    HasSubstr("For a, remove the pod there, which uses"), Not(HasSubstr("secret"))));
+  EXPECT_THAT(
+      explained(workloads()),
+      AllOf(HasSubstr("has no HPA, Autoscaler or VPA."), HasSubstr("4 pods have no node."),
+            HasSubstr("web-a, web-b, web-c and 1 more"), HasSubstr("0/1 nodes are available."),
+            HasSubstr("For a, remove a pod of another namespace, which uses"), Not(HasSubstr("secret"))));
   EXPECT_EQ(workloads().pending().at(0).workload.name, "web");
   EXPECT_TRUE(workloads().pending("bank").empty());
 }

@@ -34,6 +34,7 @@ std::vector<Entry> all_components(const RunOptions& options) {
   entries.push_back({"hpa", hpa_component(options), true});
   entries.push_back({"vpa", vpa_component(options), true});
   entries.push_back({"scheduler", scheduler_component(options), true});
+  entries.push_back({"colocation", colocation_component(options), false});
   entries.push_back({"insight", insight_component(options), true});
   entries.push_back({"insight", report_component(options), true});
   entries.push_back({"insight", monitoring_component(options), true});
@@ -124,7 +125,8 @@ Action declare(Flags& flags) {
 }  // namespace
 
 Command run_command() {
-  return {"run", "Run the HPA, the VPA, the scheduler and the metrics adapter", kNotes, declare};
+  return {"run", "Run the controllers, the scheduler, the metrics adapter and the dashboard", kNotes,
+          declare};
 }
 
 }  // namespace headroom::app

@@ -75,6 +75,28 @@ Result<> check_capacity(const Scenario& scenario) {
   return {};
 }
 
+Result<> check_colocation(const Scenario& scenario, std::vector<std::string>& notes) {
+  const simulator::Manifests& manifests = scenario.manifests;
+  if (manifests.jobs.empty() && !manifests.colocation) return {};
+  if (manifests.nodes.empty())
+    return fail(
+        "colocation and offline Jobs need Nodes in the manifests, such as from `kubectl get nodes -o yaml`");
+  if (!manifests.colocation)
+    notes.push_back(
+        fmt::format("with no ConfigMap {}, the Jobs run on their native requests", colocation::kConfigName));
+  for (const char* resource : {"cpu", "memory"}) {
+    const auto untraced = std::ranges::find_if(manifests.workloads, [&](const Workload& workload) {
+      return load_of(scenario, workload.scale.meta.key, resource) == nullptr;
+    });
+    if (untraced == manifests.workloads.end() || !manifests.colocation) continue;
+    notes.push_back(
+        fmt::format("a workload with no trace of {0} uses none, so more is lent than would be; give "
+                    "one as with --load={1}:{0}=FILE",
+                    resource, untraced->scale.meta.key.name));
+  }
+  return {};
+}
+
 // A workload with no load would only shrink to its minimum, so it keeps its size.
 Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) {
   simulator::Manifests& manifests = scenario.manifests;
@@ -98,9 +120,9 @@ Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) 
     }
   }
   for (const Load& load : scenario.loads) {
-    const bool sizes_pods =
-        has_vpa(manifests, load.workload) && (load.metric == "cpu" || load.metric == "memory");
-    if (!used.contains(&load) && !sizes_pods)
+    const bool read_as_usage = (has_vpa(manifests, load.workload) || manifests.colocation) &&
+                               (load.metric == "cpu" || load.metric == "memory");
+    if (!used.contains(&load) && !read_as_usage)
       notes.push_back(fmt::format("no autoscaler of {} reads {}", load.workload.name, quote(load.metric)));
   }
   const auto too_large = std::ranges::find_if(
@@ -180,6 +202,7 @@ Result<Scenario> read_scenario(const ScenarioFlags& inputs, Duration usual_span,
   scenario.loads = std::move(*loads);
   const Result<> usable = choose_span(inputs, usual_span, scenario)
                               .and_then([&] { return check_capacity(scenario); })
+                              .and_then([&] { return check_colocation(scenario, notes); })
                               .and_then([&] { return match_autoscalers(scenario, notes); });
   if (!usable) return fail(usable.error());
   note_gaps(scenario, notes);

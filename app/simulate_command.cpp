@@ -15,8 +15,8 @@ namespace {
 using simulator::Mode;
 
 constexpr const char* kNotes =
-    R"(It runs Headroom's real HPA, VPA and scheduler on a virtual clock, with no cluster. With no --from it
-replays the last 3 days, or the later half of a shorter trace.
+    R"(It runs Headroom's real HPA, VPA, scheduler and colocation on a virtual clock, with no cluster. With no
+--from it replays the last 3 days, or the later half of a shorter trace.
 
 With --drain it shows where a node's pods would go, who would be preempted and which budgets would block. It reads
 the manifests, or with no -f the cluster, and changes nothing.
@@ -95,6 +95,15 @@ Action declare(Flags& flags) {
   add_scenario_flags(flags, options->inputs);
   flags.group("With a VerticalPodAutoscaler");
   add_vpa_flags(flags, options->inputs.scenario.sizing);
+  flags.group("With offline Jobs, and colocation's ConfigMap");
+  using simulator::Lending;
+  flags.choice(
+      "--lending", options->inputs.scenario.lending,
+      {{"forecast", Lending::ByForecast}, {"thresholds", Lending::ByThresholds}, {"off", Lending::Off}},
+      "What colocation goes by");
+  flags.duration(
+      "--job-run-time", options->inputs.scenario.job_run_time, 1s, 24h * 365,
+      fmt::format("Of each pod of a Job that lacks the annotation {}", simulator::Job::kRunTimeAnnotation));
   flags.group("Draining");
   flags.add(
       {.names = "--drain",

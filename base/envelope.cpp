@@ -2,13 +2,14 @@
 
 #include <optional>
 
+#include "base/stable_hash.h"
+
 namespace headroom {
 namespace {
 
-// FNV-1a, lowest byte first.
+// Lowest byte first.
 std::string checksum(std::string_view bytes) {
-  uint32_t hash = 2166136261U;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 16777619U;
+  const uint32_t hash = stable_hash(bytes);
   std::string result;
   for (size_t i = 0; i < Envelope::kChecksumBytes; ++i) result.push_back(static_cast<char>(hash >> (8 * i)));
   return result;

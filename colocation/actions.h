@@ -19,7 +19,7 @@ class Actions {
   virtual void publish(const kube::Node& node, std::optional<Load> lent, Callback<> done) = 0;
 
   // Through the Eviction API, with the pod's own grace period. It touches no other pod of the same name.
-  virtual void evict(const kube::Pod& pod, const std::string& why, Callback<> done) = 0;
+  virtual void evict(const kube::Pod& pod, Callback<> done) = 0;
 
   // What has been learned of the online workloads is kept in numbered parts, each under 1 MiB of opaque
   // bytes. One that was never written reads as empty.

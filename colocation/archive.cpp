@@ -29,7 +29,7 @@ void Archive::sync() {
 
 void Archive::on_read(int number, const Result<std::string>& bytes) {
   if (!bytes) {
-    context_.report_failure("read_history", bytes.error());
+    context_.failures.report("read_history", bytes.error());
     return;
   }
   Part& part = parts_[static_cast<size_t>(number)];
@@ -51,7 +51,7 @@ void Archive::write(int number) {
   if (std::exchange(parts_[static_cast<size_t>(number)].empty, patterns.empty()) && patterns.empty()) return;
   context_.actions.write_history(number, encode_history(patterns),
                                  lifetime_.guard([this](const Result<>& written) {
-                                   if (!written) context_.report_failure("write_history", written.error());
+                                   if (!written) context_.failures.report("write_history", written.error());
                                  }));
 }
 

@@ -11,8 +11,9 @@ class Controller;
 namespace headroom::colocation {
 
 // For each online workload, the replicas that its autoscaler's forecast or schedule calls for within its lead
-// time, less those that have a node already.
+// time and `further`, less those that have a node already.
 std::vector<placement::Replicas> coming_replicas(const hpa::Controller& autoscalers,
-                                                 placement::Planner& planner);
+                                                 placement::Planner& planner, Time now,
+                                                 Duration further = {});
 
 }  // namespace headroom::colocation

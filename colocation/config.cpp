@@ -136,8 +136,13 @@ void decode_strategy(JsonView map, Config& config) {
   config.starts_per_node = decode_count(map["starts-per-node"], config.starts_per_node, 1, 1000);
 
   const JsonView placeholders = map["placeholders"];
-  allow_only(placeholders, {"max", "image"});
+  allow_only(placeholders, {"max", "ahead", "image"});
   config.most_placeholders = decode_count(placeholders["max"], config.most_placeholders, 0, 1000);
+  if (const JsonView ahead = placeholders["ahead"]) {
+    config.placeholders_ahead = ahead.value_or_reject(parse_duration(text_of(ahead)));
+    if (config.placeholders_ahead < 0s || config.placeholders_ahead > 6h)
+      ahead.reject("it must be from 0s to 6h");
+  }
   if (const JsonView image = placeholders["image"]) {
     if (image.view().empty() || image.view().find_first_of(" \t\r\n") != std::string_view::npos)
       image.reject(quote(image.view()) + " is not the name of an image");
@@ -167,18 +172,6 @@ Config decode_config(JsonView config_map) {
     if (!decoded) entry.reject(decoded.error().message);
   }
   return config;
-}
-
-Result<Config> read_config_file(const std::string& path) {
-  const Result<std::vector<std::string>> documents = read_yaml_file(path);
-  if (!documents) return fail(documents.error());
-  if (documents->size() != 1)
-    return fail("{}: expected one ConfigMap, found {} documents", path, documents->size());
-  const Result<Config> config = decode_json(documents->front(), [](JsonView object) {
-    if (object["kind"].view() != "ConfigMap") object.reject("expected a ConfigMap");
-    return decode_config(object);
-  });
-  return config ? config : fail("{}: {}", path, config.error().message);
 }
 
 }  // namespace headroom::colocation

@@ -38,15 +38,15 @@ struct Config {
   int32_t starts_per_node = 8;
 
   int32_t most_placeholders = 0;
+  Duration placeholders_ahead = 10min;  // Of the replicas: about the time that a new node takes.
   std::string placeholder_image = "registry.k8s.io/pause:3.10";
 
   bool operator==(const Config&) const = default;
 };
 
+constexpr const char* kConfigName = "resource-colocation-config";
+
 // Of a ConfigMap. Each entry of its data is YAML text, or the map that the text would be.
 Config decode_config(JsonView config_map);
-
-// The same from a file, with its path in errors.
-Result<Config> read_config_file(const std::string& path);
 
 }  // namespace headroom::colocation

@@ -12,10 +12,9 @@ constexpr Duration kRememberedFor = 1min;
 void Evictor::evict(const kube::PodPtr& pod, const NodeView& node) {
   const std::string why = fmt::format("the node {} takes back what it lent: {}", pod->node_name, node.why);
   attempts_[pod->meta.uid] = {.until = Duration::max()};
-  context_.actions.evict(*pod, why,
-                         lifetime_.guard([this, pod, cause = node.state, why](const Result<>& outcome) {
-                           on_answer(*pod, cause, why, outcome);
-                         }));
+  context_.actions.evict(*pod, lifetime_.guard([this, pod, cause = node.state, why](const Result<>& outcome) {
+    on_answer(*pod, cause, why, outcome);
+  }));
 }
 
 void Evictor::on_answer(const kube::Pod& pod, State cause, const std::string& why, const Result<>& outcome) {
@@ -32,7 +31,7 @@ void Evictor::on_answer(const kube::Pod& pod, State cause, const std::string& wh
   if (error.http_status == http::kTooManyRequests) {
     context_.refusals({});
   } else {
-    context_.report_failure("evict", error);
+    context_.failures.report("evict", error);
   }
   context_.events.record(kube::kPods, pod.meta, {kube::Event::Type::Warning, "FailedReclaim", error.message});
   // After any other failure the pod may be leaving all the same, which the next round will show.

@@ -1,5 +1,7 @@
 #include "colocation/mutation.h"
 
+#include <array>
+
 #include "kube/objects/lending.h"
 
 namespace headroom::colocation {
@@ -55,12 +57,6 @@ PodShape with_defaults(PodShape shape, const kube::Requirements& defaults) {
   return shape;
 }
 
-PodShape with_class(PodShape shape, const PodClass& of_class) {
-  shape.priority = of_class.priority;
-  shape.may_preempt = of_class.may_preempt;
-  return with_defaults(std::move(shape), of_class.defaults);
-}
-
 // Pod-level resources cannot be extended ones, so the first container borrows for the whole pod.
 PodShape on_lent_capacity(PodShape shape) {
   if (shape.containers.empty()) return shape;
@@ -73,6 +69,13 @@ PodShape on_lent_capacity(PodShape shape) {
     });
   }
   return shape;
+}
+
+bool is_on_lent_capacity(const PodShape& shape) {
+  const kube::ResourceList total = kube::total_requirements(shape).requests;
+  return std::ranges::any_of(kLoans, [&](const Loan& loan) {
+    return total.contains(loan.lent) && kube::amount_of(total, loan.native) == Quantity();
+  });
 }
 
 PodShape on_own_capacity(PodShape shape) {

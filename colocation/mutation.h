@@ -1,7 +1,6 @@
 #pragma once
 
-#include "colocation/config.h"
-#include "kube/objects/pod.h"
+#include "kube/objects/requirements.h"
 
 // What a class makes of a pod. Each changes nothing when it is run again.
 namespace headroom::colocation {
@@ -9,12 +8,12 @@ namespace headroom::colocation {
 // With the class's requests and limits wherever a container states none.
 kube::PodShape with_defaults(kube::PodShape shape, const kube::Requirements& defaults);
 
-// With those, and the class's priority and preemption policy.
-kube::PodShape with_class(kube::PodShape shape, const PodClass& of_class);
-
 // With its CPU and memory requests moved onto the lent resources, and zeros in their place. Limits stay, and
 // so does the overhead, which its RuntimeClass fixes.
 kube::PodShape on_lent_capacity(kube::PodShape shape);
+
+// Whether that was done to it. A pod that was written with lent resources has no such zeros.
+bool is_on_lent_capacity(const kube::PodShape& shape);
 
 // With what it borrows requested natively again.
 kube::PodShape on_own_capacity(kube::PodShape shape);

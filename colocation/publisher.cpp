@@ -49,7 +49,7 @@ void Publisher::on_written(const Wish& wish, const Result<>& outcome) {
     outdated_[node.key.name] = wish.node;
     context_.decisions({{"action", wish.lent ? "publish" : "withdraw"}});
   } else if (outcome.error().http_status != http::kNotFound) {
-    context_.report_failure("publish", outcome.error());
+    context_.failures.report("publish", outcome.error());
   }
   send_more();
 }

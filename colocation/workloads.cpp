@@ -1,5 +1,6 @@
 #include "colocation/workloads.h"
 
+#include "base/stable_hash.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/load.h"
 #include "kube/objects/requirements.h"
@@ -97,8 +98,7 @@ void Workloads::learn(Time now) {
 std::map<std::string, Pattern> Workloads::patterns(int part, int parts) const {
   std::map<std::string, Pattern> found;
   for (const auto& [id, workload] : online_) {
-    if (workload.forecast_ &&
-        static_cast<int>(std::hash<std::string>()(id) % static_cast<size_t>(parts)) == part)
+    if (workload.forecast_ && static_cast<int>(stable_hash(id) % static_cast<uint32_t>(parts)) == part)
       found.emplace(id, workload.forecast_->pattern);
   }
   return found;

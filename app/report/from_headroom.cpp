@@ -5,6 +5,7 @@
 #include "insight/capacity/stored_history.h"
 #include "insight/report/anomaly_documents.h"
 #include "insight/workloads/documents.h"
+#include "insight/workloads/wording.h"
 
 namespace headroom::app::report {
 namespace {
@@ -23,9 +24,9 @@ Result<> read_anomalies(Remote& remote, Evidence& evidence) {
 }
 
 Result<> read_rescales(Remote& remote, Evidence& evidence) {
-  return decode_reply(remote.ask_headroom("autoscaledworkloads", {evidence.ns, ""}), [&](JsonView list) {
+  return decode_reply(remote.ask_headroom(insight::kStatusResource, {evidence.ns, ""}), [&](JsonView list) {
     for (const JsonView item : list["items"].items()) {
-      insight::WorkloadStatus status = insight::decode_workload_status(item);
+      insight::WorkloadStatus status = insight::decode_status(item);
       const auto subject = evidence.subjects.find(status.id);
       if (subject != evidence.subjects.end() && !status.scaling.empty())
         subject->second.rescales = std::move(status.scaling.front().changes);
@@ -78,8 +79,8 @@ void ask_headroom(Remote& remote, const Question& question, Evidence& evidence) 
   ask(question.options.has(Topic::Outlook) && !evidence.accounts.nodes.empty(), "the history that it keeps",
       read_history);
   for (const auto& [cause, subjects] : unanswered)
-    evidence.unknowns.push_back(
-        {fmt::format("What a running Headroom would tell: {}.", join(subjects, ", ")), as_sentence(cause)});
+    evidence.unknowns.push_back({fmt::format("What a running Headroom would tell: {}.", join(subjects, ", ")),
+                                 insight::sentence(cause)});
   if (question.wants_opportunities()) read_learned_demand(remote, evidence);
 }
 

@@ -1,6 +1,7 @@
 #include "app/run/component.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "kube/objects/config_map.h"
 #include "kube/serving/aggregated_apis.h"
 #include "kube/serving/certificates.h"
 #include "kube/serving/keyring_keeper.h"
@@ -10,7 +11,7 @@ namespace {
 
 constexpr Duration kRereadFilesEvery = 5s;
 
-const kube::ApiResource kConfigMaps{"", "v1", "configmaps", "ConfigMap"};
+using kube::kConfigMaps;
 
 // The port on which the API server calls Headroom, its certificate, and who may come in.
 class HttpsComponent final : public Component {

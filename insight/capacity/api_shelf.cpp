@@ -11,7 +11,7 @@ void ApiShelf::read(Callback<kube::LoadHistory> done) {
   client_.send({.path = http::with_query(kube::kLoadHistories.path({ns_, ""}), {{"fieldSelector", only}})},
                [done](const Result<std::string>& body) {
                  if (!body && body.error().http_status == http::kNotFound)
-                   return done(fail("there is no kind LoadHistory; apply manifests/loadhistory-crd.yaml"));
+                   return done(fail("there is no kind LoadHistory; run `kubectl apply -k manifests/crds`"));
                  done(decode_reply(body, [](JsonView list) {
                    const std::vector<JsonView> items = list["items"].items();
                    return items.empty() ? kube::LoadHistory() : kube::decode_load_history(items.front());

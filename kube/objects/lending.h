@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "kube/objects/pod.h"
@@ -13,9 +14,22 @@ constexpr std::string_view kClassLabel = "headroom.dev/class";
 constexpr std::string_view kLentCpu = "headroom.dev/lent-cpu";
 constexpr std::string_view kLentMemory = "headroom.dev/lent-memory";
 
-inline bool is_offline(const Pod& pod) {
+// Empty if it is unmarked.
+inline std::string_view class_of(const Pod& pod) {
   const auto label = pod.meta.labels->find(kClassLabel);
-  return label != pod.meta.labels->end() && label->second == "offline";
+  return label == pod.meta.labels->end() ? std::string_view() : label->second;
+}
+
+inline bool is_offline(const Pod& pod) {
+  return class_of(pod) == "offline";
+}
+
+// Whether it requests lent capacity. An offline pod that has fallen back does not.
+inline bool borrows(const PodShape& shape) {
+  const auto asks = [](const Container& container) {
+    return container.requests.contains(kLentCpu) || container.requests.contains(kLentMemory);
+  };
+  return std::ranges::any_of(shape.containers, asks) || std::ranges::any_of(shape.init_containers, asks);
 }
 
 }  // namespace headroom::kube

@@ -1,17 +1,11 @@
 #include "kube/objects/load_history.h"
 
 #include "base/json_writer.h"
+#include "base/stable_hash.h"
 #include "base/text.h"
 
 namespace headroom::kube {
 namespace {
-
-// FNV-1a, since a name must come out the same in every build.
-uint32_t stable_hash(std::string_view text) {
-  uint32_t hash = 2166136261U;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
-  return hash;
-}
 
 void decode_content(JsonView data, LoadHistory& history) {
   history.version = data["version"].int64();

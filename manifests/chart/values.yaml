@@ -40,7 +40,8 @@ metricsAdapter:
   forward: []        # Other adapters, as --forward-metrics takes them.
 
 colocation:
-  enabled: false  # Run it, with a webhook. It lends nothing until its ConfigMap says so: see docs/colocation.md.
+  enabled: false       # Run it, with a webhook. It lends nothing until its ConfigMap says so: see docs/colocation.md.
+  placeholders: false  # The right to create pods in its own namespace, which the ConfigMap's placeholders need.
 
 insight:
   enabled: true         # The dashboard, alerts, and the cluster's figures as Prometheus metrics. It changes no workload.

@@ -208,6 +208,18 @@ rules:
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [headroom], verbs: [get, patch]}
 ---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-insight
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+# The cluster's own history.
+- {apiGroups: [headroom.dev], resources: [loadhistories], verbs: [create]}
+- {apiGroups: [headroom.dev], resources: [loadhistories], resourceNames: [cluster], verbs: [list, update]}
+---
 # Source: headroom/templates/rbac/scraper.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -238,6 +250,16 @@ metadata:
   namespace: "headroom-system"
   labels: {app.kubernetes.io/name: headroom}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-insight
+  namespace: "headroom-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-insight}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: "headroom-system"}]
 ---
 # Source: headroom/templates/rbac/scraper.yaml

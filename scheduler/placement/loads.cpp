@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/objects/borrowing.h"
+#include "kube/objects/lending.h"
 #include "scheduler/placement/snapshot.h"
 
 namespace headroom::placement {

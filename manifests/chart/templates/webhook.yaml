@@ -19,5 +19,6 @@ webhooks:
   timeoutSeconds: 3
   # For the sidecars that a later webhook injects.
   reinvocationPolicy: IfNeeded
-  sideEffects: None
+  # An event, where colocation must leave a pod as it is.
+  sideEffects: NoneOnDryRun
 {{- end }}

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/wording.h"
-#include "kube/objects/borrowing.h"
+#include "kube/objects/lending.h"
 #include "scheduler/placement/loads.h"
 #include "scheduler/placement/plugins/common.h"
 

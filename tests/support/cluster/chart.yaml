@@ -51,6 +51,34 @@ metadata:
 rules:
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [get, list]}
 ---
+# Source: headroom/templates/rbac/colocation.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom-colocation
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+  verbs: [list, watch]
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
+- {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
+- {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+# It binds only a pod with no controller that still waits to borrow once colocation is off.
+- {apiGroups: [""], resources: [pods/eviction, pods/binding], verbs: [create]}
+- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch, create]}
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  resourceNames: [headroom-online, headroom-offline, headroom-placeholder]
+  verbs: [delete]
+# The replica that a placeholder is modelled on.
+- {apiGroups: [""], resources: [pods], verbs: [get]}
+---
 # Source: headroom/templates/rbac/hpa.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -221,6 +249,15 @@ rules:
 - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 ---
+# Source: headroom/templates/rbac/colocation.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom-colocation
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-colocation}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
 # Source: headroom/templates/rbac/hpa.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -295,6 +332,30 @@ rules:
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [headroom], verbs: [get, patch]}
 ---
+# Source: headroom/templates/rbac/colocation.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-colocation
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+# Its configuration, the last good copy of that, and what it has learned.
+- {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch]}
+- {apiGroups: [""], resources: [pods], verbs: [create, delete]}
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-insight
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+rules:
+# The cluster's own history.
+- {apiGroups: [headroom.dev], resources: [loadhistories], verbs: [create]}
+- {apiGroups: [headroom.dev], resources: [loadhistories], resourceNames: [cluster], verbs: [list, update]}
+---
 # Source: headroom/templates/rbac/scraper.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -325,6 +386,26 @@ metadata:
   namespace: "kube-system"
   labels: {app.kubernetes.io/name: headroom}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-lease}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/colocation.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-colocation
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-colocation}
+subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
+---
+# Source: headroom/templates/rbac/insight.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-insight
+  namespace: "kube-system"
+  labels: {app.kubernetes.io/name: headroom}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-insight}
 subjects: [{kind: ServiceAccount, name: headroom, namespace: "kube-system"}]
 ---
 # Source: headroom/templates/rbac/scraper.yaml
@@ -534,4 +615,5 @@ webhooks:
   timeoutSeconds: 3
   # For the sidecars that a later webhook injects.
   reinvocationPolicy: IfNeeded
-  sideEffects: None
+  # An event, where colocation must leave a pod as it is.
+  sideEffects: NoneOnDryRun

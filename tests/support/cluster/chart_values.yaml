@@ -3,5 +3,5 @@ hpa: {mode: auto}
 vpa: {mode: apply}
 metricsAdapter:
   serve: {resource: true, custom: true, external: true}
-colocation: {enabled: true}
+colocation: {enabled: true, placeholders: true}
 crds: {headroom: false}

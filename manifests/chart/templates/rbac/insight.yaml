@@ -7,4 +7,8 @@
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
 # For the dashboard's visitors.
 {{ include "headroom.rules.reviews" . }}
+{{ include "headroom.role" (list $ "insight") }}
+# The cluster's own history.
+- {apiGroups: [headroom.dev], resources: [loadhistories], verbs: [create]}
+- {apiGroups: [headroom.dev], resources: [loadhistories], resourceNames: [cluster], verbs: [list, update]}
 {{- end }}

@@ -1,0 +1,68 @@
+#include "colocation/api/actions.h"
+
+#include <cmath>
+
+#include "base/http/url.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "colocation/classes.h"
+#include "kube/client/pod_calls.h"
+#include "kube/objects/config_map.h"
+#include "kube/objects/lending.h"
+
+namespace headroom::colocation {
+
+// A kubelet copies capacity into allocatable. Writing both spares the wait for that.
+void ApiActions::publish(const kube::Node& node, std::optional<Load> lent, Callback<> done) {
+  const auto whole = [](double amount) { return Json(std::to_string(std::llround(amount))); };
+  const Json amounts{{kube::kLentCpu, lent ? whole(lent->cores * 1000) : Json()},
+                     {kube::kLentMemory, lent ? whole(lent->bytes) : Json()}};
+  client_.send({.method = "PATCH",
+                .path = kube::kNodes.path(node.meta.key, "status"),
+                .body = to_text({{"status", {{"capacity", amounts}, {"allocatable", amounts}}}}),
+                .content_type = kube::kMergePatch,
+                .lane = kube::Lane::Status,
+                .flow = "lend"},
+               kube::ignoring_body(std::move(done)));
+}
+
+void ApiActions::evict(const kube::Pod& pod, Callback<> done) {
+  kube::evict_pod(client_, pod, "reclaim", std::move(done));
+}
+
+kube::ObjectKey ApiActions::history_key(int part) const {
+  return {ns_, fmt::format("headroom-colocation-history-{}", part)};
+}
+
+void ApiActions::read_history(int part, Callback<std::string> done) {
+  client_.send({.path = kube::kConfigMaps.path(history_key(part)), .flow = "history"},
+               [answer = std::move(done)](const Result<std::string>& body) {
+                 if (!body && body.error().http_status == http::kNotFound) return answer("");
+                 answer(decode_reply(body, [](JsonView object) {
+                   const JsonView text = object["binaryData"]["patterns"];
+                   return text.value_or_reject(base64_decode(text.view()));
+                 }));
+               });
+}
+
+void ApiActions::write_history(int part, const std::string& bytes, Callback<> done) {
+  apply_config_map(client_, history_key(part), {{"binaryData", {{"patterns", base64_encode(bytes)}}}},
+                   std::move(done));
+}
+
+void apply_config_map(kube::Client& client, const kube::ObjectKey& key, Json content, Callback<> done) {
+  content.merge_patch({{"apiVersion", "v1"},
+                       {"kind", kube::kConfigMaps.kind},
+                       {"metadata", {{"name", key.name}, {"labels", kMadeByHeadroom}}}});
+  client.send(
+      {.method = "PATCH",
+       .path = http::with_query(kube::kConfigMaps.path(key),
+                                {{"fieldManager", std::string(kube::kFieldManager)}, {"force", "true"}}),
+       .body = to_text(content),
+       .content_type = kube::kApplyPatch,
+       .lane = kube::Lane::Status,
+       .flow = "history"},
+      kube::ignoring_body(std::move(done)));
+}
+
+}  // namespace headroom::colocation

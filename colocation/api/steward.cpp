@@ -1,0 +1,138 @@
+#include "colocation/api/steward.h"
+
+#include "base/json_writer.h"
+#include "colocation/api/actions.h"
+#include "colocation/api/manifests.h"
+#include "colocation/rescue.h"
+#include "kube/client/pod_calls.h"
+#include "kube/objects/config_map.h"
+
+namespace headroom::colocation {
+namespace {
+
+constexpr Duration kSettlingTime = 3s;
+
+kube::ApiRequest creation(std::string path, const Json& object) {
+  return {.method = "POST", .path = std::move(path), .body = to_text(object), .lane = kube::Lane::Status};
+}
+
+}  // namespace
+
+Steward::Steward(World world, kube::Client& client, const ConfigSource& source, AdmissionRules& rules,
+                 Coming coming)
+    : world_(std::move(world)), client_(client), source_(source), rules_(rules), coming_(std::move(coming)) {
+  rules.classes.observe([this](const auto& /*before*/, const auto& after) {
+    if (!after) sync_soon();
+  });
+}
+
+void Steward::configure(const Config& config) {
+  if (std::exchange(config_, config) == config) return;
+  settled_at_ = world_.loop.uptime() + kSettlingTime;
+  once_settled_ = world_.loop.after(kSettlingTime, [this] { sync(); });
+}
+
+void Steward::sync_soon() {
+  soon_ = world_.loop.after(0s, [this] { sync(); });
+}
+
+void Steward::sync() {
+  if (!world_.leading()) return;
+  keep_config();
+  if (!config_) return;
+  keep_classes();
+  keep_placeholders();
+  if (world_.loop.uptime() >= settled_at_) rescue();
+}
+
+// What is there already, or gone already, is as it should be.
+Callback<> Steward::reporting(std::string action, Task on_success) {
+  return lifetime_.guard(
+      [this, action = std::move(action), then = std::move(on_success)](const Result<>& outcome) {
+        const int status = outcome ? 0 : outcome.error().http_status;
+        if (outcome && then) then();
+        if (!outcome && status != http::kNotFound && status != http::kConflict)
+          failures_.report(action, outcome.error());
+      });
+}
+
+void Steward::keep_config() {
+  const auto written = source_.written.find(source_.key);
+  if (!written) return;
+  if (written->config) {
+    const auto copy = source_.last_good.find(source_.last_good_key());
+    if (copy && copy->data == written->data) return;
+    apply_config_map(client_, source_.last_good_key(), copy_of(*written), reporting("copy_config"));
+  } else if (rejected_version_ != written->meta.resource_version) {
+    rejected_version_ = written->meta.resource_version;
+    const std::string message = fmt::format(
+        "{}; {}", written->config.error().message,
+        config_ ? "the last good configuration stays in force" : "colocation waits for a good one");
+    world_.events.record(kube::kConfigMaps, written->meta,
+                         {kube::Event::Type::Warning, "InvalidConfig", message});
+    log::warning("colocation's ConfigMap is not valid",
+                 {{"configmap", source_.key.text()}, {"error", message}});
+  }
+}
+
+// The API server refuses a pod whose class is gone, so a class outlasts the webhooks' use of it.
+void Steward::keep_classes() {
+  const ClassChanges changes = class_changes(*config_, rules_.classes);
+  for (const kube::PriorityClass& missing : changes.missing) {
+    client_.send(creation(kube::kPriorityClasses.path(), manifest_of(missing)),
+                 kube::ignoring_body(reporting("create_class")));
+  }
+  if (world_.loop.uptime() < settled_at_) return;
+  for (const kube::PriorityClass& unwanted : changes.unwanted) {
+    client_.send({.method = "DELETE",
+                  .path = kube::kPriorityClasses.path(unwanted.meta.key),
+                  .body = to_text({{"preconditions", {{"uid", unwanted.meta.uid}}}}),
+                  .lane = kube::Lane::Status},
+                 kube::ignoring_body(reporting("delete_class")));
+  }
+}
+
+void Steward::keep_placeholders() {
+  const bool wanted = config_->enabled && config_->most_placeholders > 0 && coming_;
+  const PlaceholderChanges changes = plan_placeholders(
+      *config_, wanted ? coming_(config_->placeholders_ahead) : std::vector<placement::Replicas>(),
+      source_.key.ns, world_.planner);
+  for (const kube::PodPtr& unwanted : changes.unwanted)
+    kube::delete_pod(client_, unwanted->meta, "placeholder", reporting("delete_placeholder"));
+  if (!rules_.classes.find({"", kPlaceholderClass})) return;
+  for (const Placeholder& missing : changes.missing) {
+    // The cache keeps a pod's choice of nodes only in a form that cannot be written back.
+    client_.send({.path = kube::kPods.path(missing.example->meta.key), .flow = "placeholder"},
+                 lifetime_.guard([this, missing](const Result<std::string>& example) {
+                   if (example) return create(missing, *example);
+                   reporting("create_placeholder")(fail(example.error()));
+                 }));
+  }
+}
+
+void Steward::create(const Placeholder& placeholder, const std::string& example) {
+  const auto owner = source_.written.find(source_.key);
+  if (!owner) return;
+  const Json pod = manifest_of(placeholder, Json::parse(example, nullptr, false), *config_, owner->meta);
+  client_.send(creation(kube::kPods.path({source_.key.ns, ""}), pod),
+               kube::ignoring_body(reporting("create_placeholder")));
+}
+
+void Steward::rescue() {
+  const std::string cause = config_->enabled ? "no node lends what it requests" : "colocation is off";
+  for (const Rescue& rescue : plan_rescues(*config_, world_.planner, world_.loop.now())) {
+    const std::string message =
+        rescue.node.empty() ? cause + ", so it makes way for a pod with native requests"
+                            : fmt::format("{}, so it is bound to {}, which has the room", cause, rescue.node);
+    const Callback<> done = reporting("rescue", [this, pod = rescue.pod, message] {
+      world_.events.record(kube::kPods, pod->meta, {kube::Event::Type::Normal, "NothingToBorrow", message});
+    });
+    if (rescue.node.empty()) {
+      kube::evict_pod(client_, *rescue.pod, "rescue", done);
+    } else {
+      kube::bind_pod(client_, *rescue.pod, rescue.node, done);
+    }
+  }
+}
+
+}  // namespace headroom::colocation

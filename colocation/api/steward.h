@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/lifetime.h"
+#include "base/ticker.h"
+#include "colocation/admission.h"
+#include "colocation/api/config_source.h"
+#include "colocation/failures.h"
+#include "colocation/placeholders.h"
+#include "colocation/world.h"
+#include "kube/client/client.h"
+
+namespace headroom::colocation {
+
+// Keeps the objects around lending as the configuration calls for: the PriorityClasses, the placeholders, the
+// copy of the configuration, and the pods that would wait in vain.
+class Steward {
+ public:
+  using Coming = std::function<std::vector<placement::Replicas>(Duration further)>;
+
+  Steward(World world, kube::Client& client, const ConfigSource& source, AdmissionRules& rules,
+          Coming coming);
+
+  void configure(const Config& config);
+  void sync_soon();
+
+ private:
+  void sync();
+  void keep_config();
+  void keep_classes();
+  void keep_placeholders();
+  void create(const Placeholder& placeholder, const std::string& example);
+  void rescue();
+  Callback<> reporting(std::string action, Task on_success = nullptr);
+
+  World world_;
+  Failures failures_{world_.loop, world_.telemetry};
+  kube::Client& client_;
+  const ConfigSource& source_;
+  const AdmissionRules& rules_;
+  Coming coming_;
+  std::optional<Config> config_;
+  Duration settled_at_{};  // In uptime: when every replica's webhook can be taken to know the configuration.
+  std::string rejected_version_;
+  Handle soon_;
+  Handle once_settled_;
+  Ticker ticker_{world_.loop, world_.survey.period(), [this] { sync(); }};
+  Lifetime lifetime_;
+};
+
+}  // namespace headroom::colocation

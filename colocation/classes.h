@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "colocation/config.h"
+#include "kube/objects/priority_class.h"
+#include "kube/store.h"
+
+// The PriorityClasses that Headroom owns. A pod's priority and preemption policy can only come from one.
+namespace headroom::colocation {
+
+constexpr const char* kOnlineClass = "headroom-online";
+constexpr const char* kOfflineClass = "headroom-offline";
+constexpr const char* kPlaceholderClass = "headroom-placeholder";
+
+// It marks what Headroom has made, and may delete.
+inline const kube::Labels kMadeByHeadroom{{"app.kubernetes.io/managed-by", "headroom"}};
+
+std::vector<kube::PriorityClass> classes_for(const Config& config);
+
+// A class cannot be changed, so one that differs is removed, and is missing the next time.
+struct ClassChanges {
+  std::vector<kube::PriorityClass> missing;
+  std::vector<kube::PriorityClass> unwanted;
+};
+ClassChanges class_changes(const Config& config, const kube::Store<kube::PriorityClass>& present);
+
+}  // namespace headroom::colocation

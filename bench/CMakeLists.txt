@@ -21,3 +21,6 @@ target_link_libraries(headroom_scheduler_bench PRIVATE headroom_scheduler headro
 
 add_executable(headroom_anomaly_bench anomaly_bench.cpp)
 target_link_libraries(headroom_anomaly_bench PRIVATE headroom_insight)
+
+add_executable(headroom_colocation_bench colocation_bench.cpp)
+target_link_libraries(headroom_colocation_bench PRIVATE headroom_simulator headroom_tests_support)

@@ -4,7 +4,8 @@
 
 namespace headroom::simulator {
 
-EmbeddedCluster::EmbeddedCluster(const Scenario& scenario) : loop(scenario.from) {
+EmbeddedCluster::EmbeddedCluster(const Scenario& scenario)
+    : loop(scenario.from), colocation_(colocation_of(scenario)) {
   const Manifests& manifests = scenario.manifests;
   const bool nodes_given = !manifests.nodes.empty();
   for (const kube::Node& node : manifests.nodes) caches.nodes.put(node);
@@ -12,10 +13,35 @@ EmbeddedCluster::EmbeddedCluster(const Scenario& scenario) : loop(scenario.from)
   for (const kube::Pod& pod : manifests.pods) {
     if (nodes_given) caches.pods.put(schedulable(pod, true));
   }
+  for (const kube::PriorityClass& owned : classes_for(colocation_)) rules_.classes.put(owned);
+  for (const kube::LimitRange& range : manifests.limit_ranges) rules_.limit_ranges.put(range);
+  // A template is admitted once, before anything has been lent.
+  colocation::Config for_templates = colocation_;
+  for_templates.falls_back = false;
   for (Workload workload : manifests.workloads) {
     workload.pod.node_name.clear();
     workload.pod = schedulable(workload.pod, nodes_given);
+    give_class(workload.pod, for_templates);
     workloads.emplace_back(loop, caches, std::move(workload), scenario.pod_startup);
+  }
+}
+
+void EmbeddedCluster::start_jobs(const Scenario& scenario) {
+  for (Job job : scenario.manifests.jobs) {
+    job.pod.node_name.clear();
+    job.pod = schedulable(job.pod, true);
+    job.run_time = job.run_time.value_or(scenario.job_run_time);
+    jobs.add(std::move(job));
+  }
+}
+
+void EmbeddedCluster::give_class(kube::Pod& pod, const colocation::Config& config) {
+  if (Result<kube::PodShape> shape = admit(pod, config, rules_, planner)) {
+    pod.shape = std::move(*shape);
+  } else {
+    const std::string& owner = pod.meta.controller->name;
+    remarks.emplace("NotColocated" + owner, fmt::format("colocation leaves the pods of {} as they are: {}",
+                                                        owner, shape.error().message));
   }
 }
 
@@ -101,8 +127,9 @@ void EmbeddedCluster::save_history(const kube::LoadHistory& /*history*/, const k
 }
 
 void EmbeddedCluster::bind(const kube::Pod& pod, const std::string& node, Callback<> done) {
-  const bool of_a_workload =
-      std::ranges::any_of(workloads, [&](ReplicaSet& set) { return set.bind(pod, node); });
+  const bool of_a_workload = jobs.bind(pod, node) || std::ranges::any_of(workloads, [&](ReplicaSet& set) {
+                               return set.bind(pod, node);
+                             });
   if (!of_a_workload) {
     kube::Pod bound = pod;
     bound.node_name = node;
@@ -118,9 +145,13 @@ void EmbeddedCluster::set_unschedulable(const kube::Pod& /*pod*/, const kube::Co
 
 void EmbeddedCluster::preempt(const kube::Pod& victim, const kube::Condition& /*condition*/,
                               Callback<> done) {
-  if (std::ranges::none_of(workloads, [&](ReplicaSet& set) { return set.replace(victim); }))
-    caches.pods.erase(victim.meta.key);
+  disrupt(victim, 0s);
   done({});
+}
+
+void EmbeddedCluster::disrupt(const kube::Pod& pod, Duration grace) {
+  const auto replaces = [&](ReplicaSet& set) { return set.replace(pod); };
+  if (!jobs.disrupt(pod, grace) && std::ranges::none_of(workloads, replaces)) caches.pods.erase(pod.meta.key);
 }
 
 void EmbeddedCluster::earmark(const kube::Volume& /*volume*/, const kube::VolumeClaim& /*claim*/,
@@ -136,6 +167,7 @@ void EmbeddedCluster::provision(const kube::VolumeClaim& /*claim*/, const std::s
 void EmbeddedCluster::record(const kube::ApiResource& kind, const kube::ObjectMeta& subject,
                              kube::Event event) {
   if (event.type != kube::Event::Type::Warning || event.reason == "FailedComputeMetricsReplicas") return;
+  if (kind.kind == kube::kPods.kind && subject.controller->kind == "Job") return;  // Those wait by design.
   const std::string topic = event.reason + (kind.kind == kube::kPods.kind ? "" : subject.key.text());
   if (remarks.contains(topic)) return;
   remarks[topic] =

@@ -4,10 +4,12 @@
 #include <map>
 
 #include "base/virtual_loop.h"
+#include "colocation/admission.h"
 #include "hpa/actions.h"
 #include "kube/events.h"
 #include "scheduler/actions.h"
 #include "scheduler/placement/planner.h"
+#include "simulator/job_runner.h"
 #include "simulator/replica_set.h"
 #include "simulator/scenario.h"
 
@@ -38,6 +40,11 @@ class EmbeddedCluster final : public hpa::Actions, public scheduler::Actions, pu
   void provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) override;
   void record(const kube::ApiResource& kind, const kube::ObjectMeta& subject, kube::Event event) override;
 
+  void start_jobs(const Scenario& scenario);
+
+  // Its controller makes another. Only a Job's pod takes the grace period to go.
+  void disrupt(const kube::Pod& pod, Duration grace);
+
   // Null if there is none.
   ReplicaSet* find(const std::string& ns, const kube::Reference& target);
 
@@ -45,11 +52,16 @@ class EmbeddedCluster final : public hpa::Actions, public scheduler::Actions, pu
   kube::Cluster caches;
   placement::Planner planner{caches};
   std::list<ReplicaSet> workloads;
+  JobRunner jobs{loop, caches, [this](kube::Pod& pod) { give_class(pod, colocation_); }};
   std::map<std::string, std::string> remarks;  // The first on each topic: warnings, and what was assumed.
 
  private:
   void supply_nodes(const Scenario& scenario);
   static kube::Pod schedulable(kube::Pod pod, bool on_given_nodes);
+  void give_class(kube::Pod& pod, const colocation::Config& config);
+
+  colocation::Config colocation_;
+  colocation::AdmissionRules rules_;
 };
 
 }  // namespace headroom::simulator

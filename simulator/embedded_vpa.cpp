@@ -11,10 +11,7 @@ namespace {
 using vpa::Resource;
 
 const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, Resource resource) {
-  const auto found = std::ranges::find_if(scenario.loads, [&](const Load& load) {
-    return load.workload == workload && load.metric == name_of(resource);
-  });
-  return found == scenario.loads.end() ? nullptr : &*found;
+  return simulator::load_of(scenario, workload, name_of(resource));
 }
 
 // As many as its HPA would have settled on, with pods of the template's size.

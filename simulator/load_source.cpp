@@ -8,17 +8,17 @@ namespace {
 
 using kube::Quantity;
 
-Quantity to_quantity(double value) {
-  constexpr double kLargest = 1e18;
-  return Quantity::from_milli(std::llround(std::clamp(value * 1000, -kLargest, kLargest)));
-}
-
 double amount_of(const kube::ResourceList& amounts, const std::string& resource) {
   const auto found = amounts.find(resource);
   return found == amounts.end() ? 0 : static_cast<double>(found->second.milli()) / 1000;
 }
 
 }  // namespace
+
+Quantity to_quantity(double value) {
+  constexpr double kLargest = 1e18;
+  return Quantity::from_milli(std::llround(std::clamp(value * 1000, -kLargest, kLargest)));
+}
 
 std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList kube::Container::* amounts,
                                 const std::string& resource) {
@@ -50,11 +50,9 @@ LoadSource::Measured* LoadSource::measured(const metrics::PodScope& pods) {
 }
 
 double LoadSource::share(const ReplicaSet& set, const std::string& metric) const {
-  for (const Load& load : scenario_.loads) {
-    if (load.metric != metric || load.workload != set.scale().meta.key) continue;
-    return std::max(value_at(load.trace, sampled_at()), 0.0) / std::max(set.ready_at(sampled_at()), 1);
-  }
-  return 0;
+  const Load* load = load_of(scenario_, set.scale().meta.key, metric);
+  if (load == nullptr) return 0;
+  return std::max(value_at(load->trace, sampled_at()), 0.0) / std::max(set.ready_at(sampled_at()), 1);
 }
 
 std::vector<metrics::ContainerUsage> LoadSource::usage_of_a_pod(const ReplicaSet& set,

@@ -43,6 +43,8 @@ class LoadSource final : public metrics::Source {
   std::vector<Measured> workloads_;
 };
 
+kube::Quantity to_quantity(double value);
+
 // The sum over its containers, or nothing if one of them has none.
 std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList kube::Container::* amounts,
                                 const std::string& resource);

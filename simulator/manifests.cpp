@@ -90,6 +90,7 @@ class Reader {
   // Throws DecodeError.
   void add(const Document& document) {
     const Role role = role_of(document);
+    if (role == Role::Other && add_for_colocation(document)) return;
     if (role == Role::Other && !(is_scaled(document) && has_pod_template(document))) {
       ++skipped_[one_line(document.id.kind)];
       return;
@@ -169,6 +170,19 @@ class Reader {
     check_labels(metadata["labels"]);
     const auto [first, fresh] = places_.emplace(identity_of(document), document.place);
     if (!fresh) document.json.reject("it is given twice, first in " + first->second);
+  }
+
+  // False if it is of no use to that.
+  bool add_for_colocation(const Document& document) {
+    const bool is_config = document.id.kind == "ConfigMap" && document.id.name == colocation::kConfigName;
+    if (!is_config && !is_offline_job(document)) return false;
+    check_identity(document);
+    if (is_config) {
+      manifests_.colocation = colocation::decode_config(document.json);
+    } else {
+      manifests_.jobs.push_back(admit_job(document, admission_));
+    }
+    return true;
   }
 
   void add_node(const Document& document) {

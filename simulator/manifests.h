@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "colocation/config.h"
 #include "kube/objects/autoscaler.h"
 #include "kube/objects/limit_range.h"
 #include "kube/objects/node.h"
@@ -12,10 +13,22 @@
 
 namespace headroom::simulator {
 
+constexpr int32_t kMostReplicas = 10'000;
+
 struct Workload {
   kube::ApiResource resource;
   kube::Scale scale;
   kube::Pod pod;  // Its template as the API server would admit it, with no uid.
+};
+
+// One whose pods are marked offline.
+struct Job {
+  static constexpr const char* kRunTimeAnnotation = "headroom.dev/simulated-run-time";
+
+  kube::Pod pod;  // As a workload's.
+  int32_t parallelism = 1;
+  int32_t completions = 1;
+  std::optional<Duration> run_time;  // Of one pod that gets all the CPU that it requests.
 };
 
 struct Manifests {
@@ -27,6 +40,8 @@ struct Manifests {
   std::vector<std::string> notes;
   std::vector<kube::VerticalAutoscaler> vpas;
   std::vector<kube::LimitRange> limit_ranges;
+  std::vector<Job> jobs;
+  std::optional<colocation::Config> colocation;
 };
 
 // Reads files, folders and "-" for standard input, with the API server's defaults and checks. An error names

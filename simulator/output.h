@@ -15,6 +15,9 @@ std::string describe(const Scenario& scenario);
 render::Row summary_header();
 render::Row summary_cells(const Summary& summary);
 
+render::Row sharing_header();
+render::Row sharing_cells(const Sharing& sharing);
+
 std::string as_table(const Scenario& scenario, const std::vector<Run>& runs);
 void write_csv(const std::vector<Run>& runs, std::ostream& out);
 std::string as_json(const Scenario& scenario, const std::vector<Run>& runs);

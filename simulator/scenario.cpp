@@ -27,6 +27,18 @@ bool feeds(const Load& load, const kube::MetricId& metric) {
   return load.metric == metric.name;
 }
 
+const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, std::string_view metric) {
+  const auto found = std::ranges::find_if(
+      scenario.loads, [&](const Load& load) { return load.workload == workload && load.metric == metric; });
+  return found == scenario.loads.end() ? nullptr : &*found;
+}
+
+colocation::Config colocation_of(const Scenario& scenario) {
+  colocation::Config config = scenario.manifests.colocation.value_or(colocation::Config());
+  config.enabled = config.enabled && scenario.lending != Lending::Off;
+  return config;
+}
+
 const kube::Autoscaler* autoscaler_of(const Manifests& manifests, const Workload& workload) {
   for (const kube::Autoscaler& autoscaler : manifests.autoscalers) {
     const kube::Reference& target = autoscaler.spec.target;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,14 @@
 #include "hpa/decision/settings.h"
 #include "simulator/manifests.h"
 #include "vpa/options.h"
+
+namespace headroom::kube {
+struct Cluster;
+}
+
+namespace headroom::metrics {
+class Survey;
+}
 
 namespace headroom::simulator {
 
@@ -18,9 +27,9 @@ struct Load {
   Series trace;
 };
 
-constexpr int32_t kMostReplicas = 10'000;
-
 enum class Mode : uint8_t { AsWritten, Reactive, Predictive, Foresight };
+
+enum class Lending : uint8_t { Off, ByThresholds, ByForecast };
 
 struct Scenario {
   Manifests manifests;
@@ -33,6 +42,11 @@ struct Scenario {
   hpa::Settings settings;
   Mode mode = Mode::AsWritten;
   vpa::Options sizing;
+  Lending lending = Lending::ByForecast;  // Where the manifests enable it.
+  Duration job_run_time = 30min;          // Of a Job that does not say.
+
+  // It is called after each round of the survey.
+  std::function<void(Time now, const kube::Cluster& cluster, const metrics::Survey& survey)> observer;
 };
 
 // Joined by straight lines, and level beyond its ends.
@@ -41,6 +55,12 @@ double highest_between(const Series& trace, Time from, Time to);
 
 // Whether the load feeds that metric.
 bool feeds(const Load& load, const kube::MetricId& metric);
+
+// Null if there is none.
+const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, std::string_view metric);
+
+// As the manifests have it, unless the scenario turns it off.
+colocation::Config colocation_of(const Scenario& scenario);
 
 const kube::Autoscaler* autoscaler_of(const Manifests& manifests, const Workload& workload);
 bool has_vpa(const Manifests& manifests, const kube::ObjectKey& workload);

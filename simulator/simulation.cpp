@@ -5,8 +5,10 @@
 #include "hpa/report.h"
 #include "scheduler/scheduler.h"
 #include "simulator/embedded_cluster.h"
+#include "simulator/embedded_colocation.h"
 #include "simulator/embedded_vpa.h"
 #include "simulator/load_source.h"
+#include "simulator/sharing_tally.h"
 
 namespace headroom::simulator {
 namespace {
@@ -95,6 +97,7 @@ class Simulation {
         {cluster_.loop, cluster_.caches, cluster_.planner, cluster_, cluster_, telemetry_, always},
         scheduler::default_config(EmbeddedCluster::kSchedulerName));
     cluster_.loop.run_for(0s);
+    cluster_.start_jobs(scenario_);  // Once the services have their nodes, as in a cluster that is running.
     hpa::World world{cluster_.loop,
                      cluster_.caches,
                      source_,
@@ -109,6 +112,10 @@ class Simulation {
 
     std::optional<EmbeddedVpa> vpa;
     if (!scenario_.manifests.vpas.empty()) vpa.emplace(scenario_, cluster_, source_, telemetry_);
+    start_measuring();
+    std::optional<EmbeddedColocation> lender;
+    if (colocation_of(scenario_).enabled)
+      lender.emplace(scenario_, cluster_, *survey_, controller, telemetry_);
 
     const Duration period = scenario_.settings.sync_period;
     const int64_t last = (scenario_.to - scenario_.from) / period;
@@ -118,6 +125,7 @@ class Simulation {
       if (progress && step % 1000 == 0) progress(static_cast<double>(step) / static_cast<double>(last + 1));
     }
     Run result{scenario_.mode};
+    if (sharing_) result.sharing = sharing_->finish();
     for (Followed& followed : followed_) result.workloads.push_back(std::move(followed.run));
     for (const auto& [topic, remark] : cluster_.remarks) result.remarks.push_back(remark);
     return result;
@@ -130,6 +138,20 @@ class Simulation {
     WorkloadRun run;
     std::optional<forecast::Peak> forecast;
   };
+
+  // Only where something needs the whole cluster's usage, which costs more than the rest of a run.
+  void start_measuring() {
+    const Manifests& manifests = scenario_.manifests;
+    if (!manifests.jobs.empty() || manifests.colocation) sharing_.emplace(scenario_, cluster_);
+    if (!sharing_ && !scenario_.observer) return;
+    meter_.emplace(cluster_, scenario_, [this](const Meter::Reading& reading) {
+      if (sharing_) sharing_->add(reading);
+    });
+    if (!colocation_of(scenario_).enabled && !scenario_.observer) return;
+    survey_.emplace(cluster_.loop, cluster_.caches, *meter_);
+    if (scenario_.observer)
+      survey_->observe([this] { scenario_.observer(cluster_.loop.now(), cluster_.caches, *survey_); });
+  }
 
   // The past reaches the controller as it would after a restart: in a LoadHistory.
   void store_history(const kube::Autoscaler& autoscaler) {
@@ -205,6 +227,9 @@ class Simulation {
   EmbeddedCluster cluster_;
   LoadSource source_;
   Telemetry telemetry_;
+  std::optional<SharingTally> sharing_;
+  std::optional<Meter> meter_;
+  std::optional<metrics::Survey> survey_;
   std::vector<Followed> followed_;
   std::map<std::pair<kube::ObjectKey, std::string>, const Load*> traces_;  // By workload and series.
 };

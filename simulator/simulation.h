@@ -7,6 +7,7 @@
 
 #include "forecast/predictor.h"
 #include "simulator/scenario.h"
+#include "simulator/sharing.h"
 
 namespace headroom::simulator {
 
@@ -50,9 +51,11 @@ struct Run {
   Mode mode = Mode::AsWritten;
   std::vector<WorkloadRun> workloads;  // Those that have a load.
   std::vector<std::string> remarks;
+  std::optional<Sharing> sharing;  // With offline Jobs, or colocation's ConfigMap.
 };
 
-// Runs the real HPA, VPA and scheduler on a virtual clock. The same scenario always gives the same run.
+// Runs the real HPA, VPA, scheduler and colocation on a virtual clock. The same scenario always gives the
+// same run.
 Run simulate(const Scenario& scenario, const std::function<void(double fraction)>& progress = {});
 
 struct Summary {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "kube/objects/lending.h"
 #include "simulator/manifests/validation.h"
 
 namespace headroom::simulator {
@@ -29,6 +30,15 @@ kube::Scale decode_scale(const Document& document) {
   return scale;
 }
 
+kube::Pod admit_template(const Document& document, const Admission& admission) {
+  const kube::Pod admitted = admission.admit(document.ns, document.json["spec"]["template"]);
+  return {.meta = {.key = {document.ns, document.id.name},
+                   .labels = admitted.meta.labels,
+                   .controller = document.id},
+          .shape = admitted.shape,
+          .node_name = admitted.node_name};
+}
+
 }  // namespace
 
 bool has_pod_template(const Document& document) {
@@ -48,17 +58,32 @@ Workload admit_workload(const Document& document, const Admission& admission) {
   if (!scale.selector) throw DecodeError(scale.selector.error().message);
   if (scale.selector->empty()) spec.reject("selector is required, and must not be empty");
 
-  const kube::Pod admitted = admission.admit(document.ns, spec["template"]);
-  const Shared<kube::Labels> labels = admitted.meta.labels;
-  if (!scale.selector->matches(*labels)) {
+  const kube::Pod pod = admit_template(document, admission);
+  if (!scale.selector->matches(*pod.meta.labels)) {
     spec["selector"].reject(
         fmt::format("{} does not match the template's labels", quote(scale.selector->text())));
   }
-  const kube::Pod pod{
-      .meta = {.key = {document.ns, document.id.name}, .labels = labels, .controller = document.id},
-      .shape = admitted.shape,
-      .node_name = admitted.node_name};
   return {resource_of(document.id), std::move(scale), pod};
+}
+
+bool is_offline_job(const Document& document) {
+  return document.id.kind == "Job" && document.id.group() == "batch" &&
+         document.json["spec"]["template"]["metadata"]["labels"][kube::kClassLabel].view() == "offline";
+}
+
+Job admit_job(const Document& document, const Admission& admission) {
+  const JsonView spec = document.json["spec"];
+  Job job{admit_template(document, admission), spec["parallelism"].int32(1)};
+  job.completions = spec["completions"].int32(job.parallelism);
+  if (std::min(job.parallelism, job.completions) < 0)
+    spec.reject("parallelism and completions must not be negative");
+  if (std::min(job.parallelism, job.completions) > kMostReplicas)
+    spec["parallelism"].reject(fmt::format("the simulator's limit is {}", kMostReplicas));
+  if (const JsonView text = document.json["metadata"]["annotations"][Job::kRunTimeAnnotation]) {
+    job.run_time = text.value_or_reject(parse_duration(text.view()));
+    if (job.run_time <= 0s) text.reject("it must be above zero");
+  }
+  return job;
 }
 
 bool is_target(const Workload& workload, const std::string& ns, const kube::Reference& reference) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "colocation/controller.h"
+#include "colocation/load_feed.h"
+#include "simulator/embedded_cluster.h"
+
+namespace headroom::hpa {
+class Controller;
+}
+
+namespace headroom::simulator {
+
+// The real colocation controller, with the API server that it acts through.
+class EmbeddedColocation final : public colocation::Actions {
+ public:
+  EmbeddedColocation(const Scenario& scenario, EmbeddedCluster& cluster, metrics::Survey& survey,
+                     const hpa::Controller& autoscalers, Telemetry& telemetry);
+
+  void publish(const kube::Node& node, std::optional<headroom::Load> lent, Callback<> done) override;
+  void evict(const kube::Pod& pod, Callback<> done) override;
+  void read_history(int part, Callback<std::string> done) override;
+  void write_history(int part, const std::string& bytes, Callback<> done) override;
+
+ private:
+  const Scenario& scenario_;
+  EmbeddedCluster& cluster_;
+  colocation::Controller controller_;
+  colocation::LoadFeed feed_;
+};
+
+}  // namespace headroom::simulator

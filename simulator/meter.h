@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+
+#include "base/ticker.h"
+#include "metrics-adapter/source.h"
+#include "simulator/embedded_cluster.h"
+
+namespace headroom::simulator {
+
+// What every pod and node really uses, for a survey of the whole cluster. On a node whose CPU is full, the
+// Jobs' pods get what the others leave.
+class Meter final : public metrics::Source {
+ public:
+  static constexpr Duration kPeriod = 15s;
+
+  struct OnNode {
+    headroom::Load services;
+    headroom::Load jobs;
+    double job_speed = 1;
+  };
+
+  struct Reading {
+    Time time;
+    std::vector<std::pair<kube::PodPtr, headroom::Load>> pods;
+    std::map<std::string, OnNode> nodes;
+  };
+
+  // `on_reading` runs once a period.
+  Meter(EmbeddedCluster& cluster, const Scenario& scenario, std::function<void(const Reading&)> on_reading);
+
+  // Of a whole namespace, and as old as the scenario's metrics are.
+  void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
+  void node_usage(Callback<metrics::NodeUsages> done) override;
+
+  // It has none of these.
+  void pod_values(const metrics::PodScope& /*pods*/, const metrics::Metric& /*metric*/,
+                  Callback<metrics::ByPod<kube::Quantity>> done) override {
+    done(fail(kOnlyUsage));
+  }
+  void object_value(const std::string& /*ns*/, const kube::Reference& /*object*/,
+                    const metrics::Metric& /*metric*/, Callback<kube::Quantity> done) override {
+    done(fail(kOnlyUsage));
+  }
+  void external_values(const std::string& /*ns*/, const metrics::Metric& /*metric*/,
+                       Callback<std::vector<kube::Quantity>> done) override {
+    done(fail(kOnlyUsage));
+  }
+
+ private:
+  static constexpr const char* kOnlyUsage = "the meter has only CPU and memory";
+
+  void read();
+  void read_services(Reading& reading) const;
+  void read_jobs(Reading& reading) const;
+  const Reading* published() const;
+
+  EmbeddedCluster& cluster_;
+  const Scenario& scenario_;
+  std::function<void(const Reading&)> on_reading_;
+  std::deque<Reading> readings_;  // The oldest first.
+  Ticker ticker_{cluster_.loop, kPeriod, [this] { read(); }};
+};
+
+}  // namespace headroom::simulator

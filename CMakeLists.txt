@@ -51,6 +51,8 @@ add_executable(headroom app/main.cpp)
 # component that is off stays out of memory.
 target_link_libraries(headroom PRIVATE headroom_base headroom_kube headroom_hpa headroom_app)
 
+include(cmake/package.cmake)
+
 if(HEADROOM_TESTS)
   enable_testing()
   add_subdirectory(tests)

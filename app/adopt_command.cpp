@@ -1,3 +1,4 @@
+#include "app/cluster_flags.h"
 #include "app/command.h"
 #include "app/run/preflight.h"
 #include "base/real_loop.h"
@@ -71,15 +72,6 @@ void convert_all(JsonView document, std::vector<hpa::Conversion>& conversions) {
   } else if (std::optional<hpa::Conversion> conversion = hpa::convert(document)) {
     conversions.push_back(std::move(*conversion));
   }
-}
-
-// The flags that keep a pasted command on the same cluster.
-std::string cluster_flags(const kube::ConfigSearch& search) {
-  const auto flag = [](std::string_view name, const std::string& value) {
-    std::vector<std::string_view> parts = split(value, '\'');
-    return value.empty() ? "" : fmt::format(" {}='{}'", name, join({parts.begin(), parts.end()}, R"('\'')"));
-  };
-  return flag("--kubeconfig", search.kubeconfig) + flag("--context", search.context);
 }
 
 std::string steps_for(const hpa::Conversion& conversion, const AdoptOptions& options) {

@@ -30,5 +30,6 @@ Command status_command();
 Command explain_command();
 Command report_command();
 Command fit_command();
+Command doctor_command();
 
 }  // namespace headroom::app

@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "app/command.h"
+#include "app/completion.h"
 #include "app/version.h"
 
 namespace headroom::app {
@@ -19,12 +20,14 @@ It serves ordinary HPAs and VPAs, and binds the pods that have schedulerName: he
 )";
 
 constexpr const char* kOverviewExamples = R"(Examples:
+  headroom doctor                       Check a cluster, and say what to do next
   headroom run                          Serve the cluster of your current kubectl context
   headroom run --dry-run                Change nothing; log where Headroom would differ
   headroom adopt web -n shop            Print an Autoscaler to replace the HPA shop/web
   headroom status -A                    List the autoscaled workloads, troubled ones first
   headroom explain deploy/web -n shop   Tell why it has its replicas, and when that next changes
   headroom explain pod/web-1 -n shop    Tell why a pod is pending, and what would let it fit
+  headroom report                       Show what is used and wasted, and what to change
   headroom forecast cpu.csv             Plot the next six hours of a trace of load
   headroom recommend usage.csv          What should this container request?
   headroom simulate -f k8s/ --load=web=cpu.csv --compare
@@ -45,6 +48,25 @@ Command version_command() {
           }};
 }
 
+void add_completion_command(CLI::App& program, std::map<const CLI::App*, Action>& actions) {
+  CLI::App* parser = program.add_subcommand("completion", "Print a script that completes commands and flags")
+                         ->footer("Example:\n  source <(headroom completion bash)");
+  const auto shell = std::make_shared<Shell>();
+  Flags(*parser).choice("shell", *shell, {{"bash", Shell::Bash}, {"zsh", Shell::Zsh}, {"fish", Shell::Fish}},
+                        "For zsh, save it as _headroom in a folder of $fpath");
+  actions[parser] = [&program, shell](std::ostream& out, std::ostream& /*errors*/) {
+    std::vector<CommandWords> commands;
+    for (const CLI::App* command : program.get_subcommands([](CLI::App*) { return true; })) {
+      CommandWords& words = commands.emplace_back(CommandWords{command->get_name()});
+      for (const CLI::Option* option : command->get_options()) {
+        for (const std::string& name : option->get_lnames()) words.flags.push_back("--" + name);
+      }
+    }
+    out << completion_script(*shell, commands);
+    return Result<>();
+  };
+}
+
 }  // namespace
 
 int run_command_line(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
@@ -55,11 +77,12 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   std::map<const CLI::App*, Action> actions;
   for (const Command& command : {run_command(), adopt_command(), forecast_command(), recommend_command(),
                                  simulate_command(), tune_command(), status_command(), explain_command(),
-                                 report_command(), fit_command(), version_command()}) {
+                                 report_command(), fit_command(), doctor_command(), version_command()}) {
     CLI::App* parser = program.add_subcommand(command.name, command.summary)->footer(command.notes);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);
   }
+  add_completion_command(program, actions);
   program.footer(kOverviewExamples);
 
   if (!arguments.empty() && arguments.front() == "help") {

@@ -1,3 +1,4 @@
+#include "app/cluster_flags.h"
 #include "app/command.h"
 #include "app/report/sources.h"
 #include "app/vpa_flags.h"
@@ -56,13 +57,6 @@ Result<double> parse_price(const std::string& text) {
   return price->approximate();
 }
 
-std::string shell_flag(std::string_view name, const std::string& value) {
-  if (value.empty()) return "";
-  std::string quoted;
-  for (const char c : one_line(value)) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return fmt::format(" --{}='{}'", name, quoted);
-}
-
 Result<> settle(Options& options) {
   ScenarioFlags& inputs = options.question.inputs;
   insight::ReportOptions& chosen = options.question.options;
@@ -76,8 +70,7 @@ Result<> settle(Options& options) {
   if (options.output == Output::Csv && chosen.topics.size() > 1)
     return fail("a CSV file holds one part; name just one with --only");
   chosen.zone = inputs.series.zone;
-  chosen.kubectl_flags = shell_flag("kubeconfig", inputs.history.cluster.kubeconfig) +
-                         shell_flag("context", inputs.history.cluster.context);
+  chosen.kubectl_flags = cluster_flags(inputs.history.cluster);
   return check_scenario_flags(inputs);
 }
 

@@ -60,13 +60,18 @@ using NodeUsages = std::unordered_map<std::string, Usage>;
 template <class Sample>
 using ByPod = std::shared_ptr<const std::unordered_map<std::string, Sample>>;
 
-// Where controllers get their numbers. Every call answers within a bounded time.
-class Source {
+// CPU and memory. Every call answers within a bounded time.
+class UsageSource {
  public:
-  virtual ~Source() = default;
+  virtual ~UsageSource() = default;
 
   virtual void pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) = 0;
   virtual void node_usage(Callback<NodeUsages> done) { done(fail("this source has no node metrics")); }
+};
+
+// Where controllers get their numbers.
+class Source : public UsageSource {
+ public:
   virtual void pod_values(const PodScope& pods, const Metric& metric,
                           Callback<ByPod<kube::Quantity>> done) = 0;
   virtual void object_value(const std::string& ns, const kube::Reference& object, const Metric& metric,

@@ -40,7 +40,7 @@ struct Survey::Round {
   std::string trouble;
 };
 
-Survey::Survey(Loop& loop, const kube::Cluster& cluster, Source& source, Duration period)
+Survey::Survey(Loop& loop, const kube::Cluster& cluster, UsageSource& source, Duration period)
     : loop_(loop), cluster_(cluster), source_(source), period_(period) {}
 
 const Usage* Survey::of(const kube::Node& node) const {

@@ -19,7 +19,7 @@ class Survey {
   static constexpr Duration kFreshFor = 3min;
 
   // The first round starts as soon as the loop is free.
-  Survey(Loop& loop, const kube::Cluster& cluster, Source& source, Duration period = kPeriod);
+  Survey(Loop& loop, const kube::Cluster& cluster, UsageSource& source, Duration period = kPeriod);
 
   // Null without a fresh sample. They stay valid until the loop runs again.
   const Usage* of(const kube::Node& node) const;
@@ -43,7 +43,7 @@ class Survey {
 
   Loop& loop_;
   const kube::Cluster& cluster_;
-  Source& source_;
+  UsageSource& source_;
   Duration period_;
   ByName nodes_;
   std::map<std::string, ByName> pods_;  // By namespace.

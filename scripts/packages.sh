@@ -8,6 +8,8 @@ BUILD_PACKAGES=(
   libabsl-dev libre2-dev libjs-chart.js tzdata
   libgmock-dev libgtest-dev librapidcheck-dev
 )
+BROWSER_PACKAGES=(chromium chromium-driver fonts-dejavu-core)
+PACKAGING_PACKAGES=(dpkg-dev file)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck git eslint node-typescript node-chart.js)
 
 say() {

@@ -10,7 +10,7 @@ namespace headroom::simulator {
 
 // What every pod and node really uses, for a survey of the whole cluster. On a node whose CPU is full, the
 // Jobs' pods get what the others leave.
-class Meter final : public metrics::Source {
+class Meter final : public metrics::UsageSource {
  public:
   static constexpr Duration kPeriod = 15s;
 
@@ -33,23 +33,7 @@ class Meter final : public metrics::Source {
   void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
   void node_usage(Callback<metrics::NodeUsages> done) override;
 
-  // It has none of these.
-  void pod_values(const metrics::PodScope& /*pods*/, const metrics::Metric& /*metric*/,
-                  Callback<metrics::ByPod<kube::Quantity>> done) override {
-    done(fail(kOnlyUsage));
-  }
-  void object_value(const std::string& /*ns*/, const kube::Reference& /*object*/,
-                    const metrics::Metric& /*metric*/, Callback<kube::Quantity> done) override {
-    done(fail(kOnlyUsage));
-  }
-  void external_values(const std::string& /*ns*/, const metrics::Metric& /*metric*/,
-                       Callback<std::vector<kube::Quantity>> done) override {
-    done(fail(kOnlyUsage));
-  }
-
  private:
-  static constexpr const char* kOnlyUsage = "the meter has only CPU and memory";
-
   void read();
   void read_services(Reading& reading) const;
   void read_jobs(Reading& reading) const;

@@ -20,7 +20,7 @@ gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST
   PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
 
 add_executable(headroom_e2e_tests ${e2e_sources})
-target_link_libraries(headroom_e2e_tests PRIVATE headroom_tests_support GTest::gmock_main)
+target_link_libraries(headroom_e2e_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main)
 add_dependencies(headroom_e2e_tests headroom headroom_sandbox)
 # Each starts a control plane, which keeps two cores busy.
 gtest_discover_tests(headroom_e2e_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS e2e TIMEOUT 400 PROCESSORS 2)

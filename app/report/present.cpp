@@ -108,7 +108,7 @@ class Reader {
   }
 
   // One round. It gives what went wrong, if anything.
-  std::string survey(metrics::Source& source) {
+  std::string survey(metrics::UsageSource& source) {
     metrics::Survey round(remote_.loop(), cluster_, source, /*period=*/24h);
     round.observe([this] { remote_.loop().stop(); });
     remote_.loop().run();

@@ -19,16 +19,9 @@ class AccessCheck : public std::enable_shared_from_this<AccessCheck> {
       done_(verdict());
       return;
     }
-    const Permission& permission = needed_[index];
-    const Json attributes{{"verb", permission.verb},
-                          {"group", permission.resource.group},
-                          {"resource", permission.resource.plural},
-                          {"subresource", permission.subresource},
-                          {"namespace", permission.scope.ns},
-                          {"name", permission.scope.name}};
     client_.send({.method = "POST",
                   .path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-                  .body = to_text({{"spec", {{"resourceAttributes", attributes}}}}),
+                  .body = to_text({{"spec", {{"resourceAttributes", needed_[index].attributes()}}}}),
                   .timeout = 20s},
                  [self = shared_from_this(), index](const auto& body) { self->on_answer(index, body); });
   }
@@ -63,6 +56,15 @@ class AccessCheck : public std::enable_shared_from_this<AccessCheck> {
 std::string Permission::text() const {
   return fmt::format("{} {}{}{}", verb, resource.qualified_name(),
                      subresource.empty() ? "" : "/" + subresource, scope.ns.empty() ? "" : " in " + scope.ns);
+}
+
+Json Permission::attributes() const {
+  return {{"verb", verb},
+          {"group", resource.group},
+          {"resource", resource.plural},
+          {"subresource", subresource},
+          {"namespace", scope.ns},
+          {"name", scope.name}};
 }
 
 Error with_remedy(const Error& error, const std::string& origin) {

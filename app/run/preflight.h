@@ -15,6 +15,7 @@ struct Permission {
   kube::ObjectKey scope;
 
   std::string text() const;
+  nlohmann::json attributes() const;  // As an access review has them.
 };
 
 // Checks that the cluster answers, and allows all of these.

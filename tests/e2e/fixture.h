@@ -40,7 +40,7 @@ class EndToEnd : public testing::Test, public Testbed {
   static void expect_log(const Headroom& headroom, const std::string& text);
 
   // Returns once Headroom has done this many more syncs, which shows that it had its chance to act.
-  void let_sync(const Headroom& headroom, int count);
+  static void let_sync(const Headroom& headroom, int count);
 };
 
 }  // namespace headroom::test

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"
-#include "tests/support/real_prometheus.h"
+#include "tests/support/recorded_past.h"
 #include "tests/support/waiting.h"
 
 namespace headroom::test {
@@ -13,48 +13,6 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr int64_t kMi = 1 << 20;
-
-// What cAdvisor and kube-state-metrics would have reported, up to now.
-class Past {
- public:
-  Duration scrape_interval = 1min;
-
-  // From `from` ago to `to` ago.
-  Series steady(double value, Duration from = 10min, Duration to = 0s) const {
-    Series series;
-    for (Time time = now_ - from; time <= now_ - to; time += scrape_interval) series.push_back({time, value});
-    return series;
-  }
-
-  void add(const std::string& metric, const std::string& labels, const Series& points) {
-    Series& all = series_[fmt::format("{}{{{}}}", metric, labels)];
-    all.insert(all.end(), points.begin(), points.end());
-  }
-
-  void use(const std::string& container, double cpu, double memory, Duration from = 26h, Duration to = 0s) {
-    add("container_cpu_usage_seconds_total", container, accumulated(steady(cpu, from, to)));
-    add("container_memory_working_set_bytes", container, steady(memory, from, to));
-  }
-
-  void size(const std::string& metric, const std::string& container, double cpu, double memory) {
-    add(metric, container + R"(,resource="cpu")", steady(cpu, 3h));
-    add(metric, container + R"(,resource="memory")", steady(memory, 3h));
-  }
-
-  RealPrometheus::Options options() const {
-    RealPrometheus::Options options;
-    for (const auto& [name, points] : series_) options.past.push_back({name, points});
-    return options;
-  }
-
- private:
-  Time now_ = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  std::map<std::string, Series> series_;
-};
-
-std::string labels(const std::string& ns, const std::string& pod, const std::string& container = "app") {
-  return fmt::format(R"(namespace="{}",pod="{}",container="{}")", ns, pod, container);
-}
 
 CommandOutcome recommend(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {built_program("headroom"), "recommend"});
@@ -69,7 +27,7 @@ std::string output_of(std::vector<std::string> arguments) {
   return outcome.output;
 }
 
-void add_web(Past& past) {
+void add_web(RecordedPast& past) {
   past.use(labels("shop", "web-5b6c7d8f9-bbbbb"), 0.2, 700 * kMi, 26h, 20h);
   past.use(labels("shop", "web-5b6c7d8f9-bbbbb", "renamed"), 0.2, 100 * kMi, 26h, 20h);
   for (const std::string pod : {"web-7f8d9c6b5-ccccc", "web-7f8d9c6b5-ddddd"}) {
@@ -92,7 +50,7 @@ void add_web(Past& past) {
 }
 
 // It is throttled, was killed an hour ago, and has an HPA.
-void add_web_api(Past& past) {
+void add_web_api(RecordedPast& past) {
   const std::string api = labels("shop", "web-api-6d7f8c9b4-fffff");
   past.use(api, 0.3, 200 * kMi);
   past.size("kube_pod_container_resource_requests", api, 0.25, 256 * kMi);
@@ -111,7 +69,7 @@ void add_web_api(Past& past) {
 }
 
 TEST(Recommend, PrometheusAloneIsEnough) {
-  Past past;
+  RecordedPast past;
   add_web(past);
   add_web_api(past);
   past.use(labels("data", "fresh-0"), 0.5, 64 * kMi, 2min);
@@ -188,7 +146,7 @@ spec:
   expect_running("db", 1);
   kubectl({"patch", "sts/db", "--type=json",
            R"(-p=[{"op": "remove", "path": "/spec/template/spec/containers/1"}])"});
-  Past past;
+  RecordedPast past;
   past.use(labels("default", "web-5b6c7d8f9-bbbbb"), 0.2, 2048 * kMi);
   past.use(labels("default", "web-5b6c7d8f9-bbbbb", "proxy"), 0.001, 4 * kMi);
   past.use(labels("default", "db-0", "mesh"), 0.1, 64 * kMi, 1h);

@@ -10,14 +10,18 @@ namespace headroom::test {
 namespace {
 
 constexpr const char* kWelcome = R"(
-The sandbox is up: a real API server with ten stand-in nodes, and Headroom. In another terminal:
+The sandbox is up: a real API server with ten stand-in nodes, and Headroom.
+The dashboard is at http://127.0.0.1:{port}/. In another terminal:
 
   export KUBECONFIG={kubeconfig} PATH="{tools}:$PATH"
 
   kubectl get hpa web --watch                 # The load rises and falls every 3 minutes
   kubectl get pods -o wide                    # Where Headroom placed them
   kubectl top pods                            # From the kubelets, through Headroom's metrics adapter
-  kubectl describe hpa web                    # Why
+  headroom status -A                          # Every autoscaled workload, the troubled ones first
+  headroom explain deploy/web                 # Why it has the replicas that it has
+  headroom report                             # What is used and wasted, and what to change
+  kubectl describe node node-a1               # What it lends to the Job in examples/batch.yaml
   kubectl annotate deployment web --overwrite {annotation}=9   # Set any Deployment's load, in cores
   kubectl describe vpa worker                 # What its pods should request, and why
   kubectl label pods -l app=worker {oom_label}=app   # Have them OOM-killed, and see them grow

@@ -9,9 +9,10 @@ namespace headroom::test {
 
 RealPrometheus::RealPrometheus(Options options) : options_(std::move(options)), port_(free_port()) {
   files_.write("prometheus.yml", fmt::format(R"(
-global: {{scrape_interval: 500ms, scrape_timeout: 500ms}}
+global: {{scrape_interval: 500ms, scrape_timeout: 500ms, evaluation_interval: 1s}}
+rule_files: [{}]
 scrape_configs: [{{job_name: test, honor_labels: true, static_configs: [{{targets: [{}]}}]}}])",
-                                             join(options_.targets, ", ")));
+                                             join(options_.rule_files, ", "), join(options_.targets, ", ")));
   if (!options_.past.empty()) backfill();
   start();
 }

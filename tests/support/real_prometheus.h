@@ -24,6 +24,7 @@ class RealPrometheus {
         targets;  // HOST:PORT of /metrics, scraped twice a second with their own labels kept.
     std::vector<std::string> flags;
     std::string path_prefix;
+    std::vector<std::string> rule_files;
   };
 
   explicit RealPrometheus(Options options);

@@ -14,8 +14,8 @@ kube::ResourceList room_taken_by(const kube::Pod& pod) {
   return room;
 }
 
-std::string oom_kill_label(const kube::Pod& pod) {
-  const auto label = pod.meta.labels->find(Kubelets::kOomKillLabel);
+std::string label_of(const kube::Pod& pod, std::string_view name) {
+  const auto label = pod.meta.labels->find(name);
   return label == pod.meta.labels->end() ? "" : label->second;
 }
 
@@ -41,13 +41,16 @@ void Kubelets::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
     if (running_.erase(key) > 0) resize_pods_on(pod.node_name);
   }
   if (!after || pod.node_name.empty()) return;
-  if (pod.meta.deleting) {
+  if (pod.meta.deleting && !pod.finished() && pod.meta.controller->kind == "Job") {
+    end(key, "Failed");  // It does so for every pod, but only a Job's finalizer lets that be seen.
+  } else if (pod.meta.deleting) {
     const Json options{{"gracePeriodSeconds", 0}, {"preconditions", {{"uid", pod.meta.uid}}}};
     write({"DELETE", kube::kPods.path(key), to_text(options)});
   } else if (const auto running = running_.find(key); running != running_.end()) {
     if (before->shape != pod.shape) resize_pods_on(pod.node_name);
-    if (const std::string victim = oom_kill_label(pod);
-        !victim.empty() && victim != oom_kill_label(*before)) {
+    plan_finish(pod, running->second);
+    if (const std::string victim = label_of(pod, kOomKillLabel);
+        !victim.empty() && victim != label_of(*before, kOomKillLabel)) {
       Restarts& restarts = running->second.restarts[victim];
       restarts = {restarts.count + 1, loop_.now(), true};
       report(running->second);
@@ -62,12 +65,24 @@ void Kubelets::admit(const kube::ObjectKey& key) {
   if (!cluster_.nodes.find({"", pod->node_name})) {
     starting_[key] = loop_.after(1s, [this, key] { admit(key); });
   } else if (const std::optional<Shortage> lacking = shortage(*pod)) {
-    const Json status{{"phase", "Failed"}, {"reason", "OutOf" + lacking->resource}};
-    write({"PATCH", kube::kPods.path(key, "status"), to_text({{"status", status}}),
-           kube::kStrategicMergePatch});
+    end(key, "Failed", "OutOf" + lacking->resource);
   } else {
     report(running_[key] = {pod, loop_.now()});
   }
+}
+
+void Kubelets::plan_finish(const kube::Pod& pod, Running& running) {
+  const Result<Duration> span = parse_duration(label_of(pod, kRunsForLabel));
+  if (!span || running.finishing) return;
+  running.finishing = loop_.after(running.started + *span - loop_.now(),
+                                  [this, key = pod.meta.key] { end(key, "Succeeded"); });
+}
+
+void Kubelets::end(const kube::ObjectKey& key, const std::string& phase, const std::string& reason) {
+  Json status{{"phase", phase}, {"reason", reason}};
+  status["conditions"].push_back({{"type", "Ready"}, {"status", "False"}});
+  write(
+      {"PATCH", kube::kPods.path(key, "status"), to_text({{"status", status}}), kube::kStrategicMergePatch});
 }
 
 // One that shrinks may make room for one that was deferred.
@@ -112,6 +127,7 @@ std::optional<Kubelets::Shortage> Kubelets::shortage(const kube::Pod& pod) const
   }
   std::optional<Shortage> for_now;
   for (const auto& [name, amount] : room_taken_by(pod)) {
+    if (name.find('/') != std::string::npos && !node->allocatable->contains(name)) continue;
     const auto number = [cpu = name == "cpu"](kube::Quantity q) { return cpu ? q.milli() : q.whole(); };
     const int64_t capacity = number(kube::amount_of(*node->allocatable, name).value_or(kube::Quantity()));
     if (number(amount) > capacity) {

@@ -16,7 +16,9 @@ std::vector<kube::PodPtr> Loads::running_pods(const std::string& ns, const std::
 
 std::map<std::string, double> Loads::shares_of(const kube::Pod& pod) const {
   const auto app = pod.meta.labels->find("app");
-  const auto totals = app == pod.meta.labels->end() ? totals_.end() : totals_.find(app->second);
+  if (app == pod.meta.labels->end()) return {};
+  if (each_.contains(app->second)) return each_.at(app->second);
+  const auto totals = totals_.find(app->second);
   if (totals == totals_.end()) return {};
   const auto sharing = static_cast<double>(running_pods(pod.meta.key.ns, "app=" + app->second).size());
   std::map<std::string, double> shares = totals->second;

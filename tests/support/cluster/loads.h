@@ -17,6 +17,11 @@ class Loads {
   // The running pods with this `app` label share the total evenly. The metric is cpu, memory or a custom one.
   void set(const std::string& app, const std::string& metric, double total) { totals_[app][metric] = total; }
 
+  // Each of them has this much, in the place of a share.
+  void set_each(const std::string& app, const std::string& metric, double amount) {
+    each_[app][metric] = amount;
+  }
+
   // By metric.
   std::map<std::string, double> shares_of(const kube::Pod& pod) const;
 
@@ -28,6 +33,7 @@ class Loads {
  private:
   const kube::Cluster& cluster_;
   std::map<std::string, std::map<std::string, double>> totals_;
+  std::map<std::string, std::map<std::string, double>> each_;
 };
 
 }  // namespace headroom::test

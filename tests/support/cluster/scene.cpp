@@ -52,7 +52,10 @@ Scene::Scene(Testbed& testbed) : testbed_(testbed), started_(wall_time()) {
   testbed.kubectl({"apply", "-f", project_path("examples/web.yaml"), "-f",
                    project_path("examples/worker.yaml"), "-f",
                    project_path("tests/support/cluster/scene.yaml")});
+  testbed.kubectl({"apply", "--namespace=kube-system", "-f", project_path("examples/colocation.yaml")});
   testbed.register_with_api_server("webhook.yaml");
+  testbed.set_load_of_each("thumbnails", "cpu", 0.7);
+  testbed.set_load_of_each("thumbnails", "memory", 6 * kUsualBytes);
   store_history();
   drive();
 }
@@ -83,9 +86,15 @@ void Scene::store_history() {
 }
 
 Headroom Scene::start_headroom(std::vector<std::string> flags) {
-  flags.insert(flags.begin(), {"--components=metrics-adapter,hpa,vpa,scheduler", "--hpa-sync-period=5s",
-                               "--vpa-period=5s", "--metric-resolution=2s", "--survey-period=2s"});
-  return testbed_.start_adapter(std::move(flags));
+  flags.insert(flags.begin(),
+               {"--components=metrics-adapter,hpa,vpa,scheduler,colocation,insight", "--hpa-sync-period=5s",
+                "--colocation-cool-down=20s", "--longest-alert-wait=10s", "--vpa-period=5s",
+                "--metric-resolution=2s", "--survey-period=2s"});
+  Headroom headroom = testbed_.start_adapter(std::move(flags));
+  testbed_.register_with_api_server("insight-api.yaml");
+  testbed_.await_colocation();
+  testbed_.kubectl({"apply", "-f", project_path("examples/batch.yaml")});
+  return headroom;
 }
 
 Scene::Web Scene::drive() {

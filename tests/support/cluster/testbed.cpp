@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/yaml.h"
 #include "tests/support/cluster/chart.h"
+#include "tests/support/http_call.h"
 #include "tests/support/must.h"
 #include "tests/support/waiting.h"
 
@@ -119,6 +120,10 @@ void Testbed::set_load(const std::string& app, const std::string& metric, double
   background_.run([&] { loads_.set(app, metric, total); });
 }
 
+void Testbed::set_load_of_each(const std::string& app, const std::string& metric, double amount) {
+  background_.run([&] { loads_.set_each(app, metric, amount); });
+}
+
 void Testbed::set_value(const std::string& path, const std::string& value) {
   background_.run([&] { metrics_.set_value(path, value); });
 }
@@ -190,12 +195,16 @@ Headroom Testbed::start_adapter(std::vector<std::string> flags) {
   return headroom;
 }
 
+void Testbed::await_colocation() {
+  const Json pod = Json::parse(R"({"metadata": {"name": "probe", "labels": {"headroom.dev/class": "offline"}},
+                                   "spec": {"containers": [{"name": "main", "image": "app"}]}})");
+  wait_until("the webhook gives pods their class", [&] {
+    return post(kube::kPods.path({"default"}) + "?dryRun=All", pod)["spec"].contains("priorityClassName");
+  });
+}
+
 http::Response Testbed::ask(const Headroom& headroom, const std::string& path) {
-  const http::Url url{.scheme = "http", .host = "127.0.0.1", .port = headroom.http_port};
-  const auto client = must(http::connect(background_.loop(), {url}));
-  Handle call;
-  return must(background_.await<http::Response>(
-      [&](const auto& done) { call = client->send({.target = path}, nullptr, done); }));
+  return call_port(headroom.http_port, {.target = path});
 }
 
 }  // namespace headroom::test

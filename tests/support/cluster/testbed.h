@@ -45,6 +45,7 @@ class Testbed : public ControlPlane {
 
   // See Loads, MetricsApis and Exporters.
   void set_load(const std::string& app, const std::string& metric, double total);
+  void set_load_of_each(const std::string& app, const std::string& metric, double amount);
   void set_value(const std::string& path, const std::string& value);
   void set_further_lines(const std::string& lines);
   std::string token_seen_by_kubelets();
@@ -66,7 +67,10 @@ class Testbed : public ControlPlane {
   // One of the chart's templates, with its references to that Service given that port.
   void register_with_api_server(const std::string& manifest);
 
-  http::Response ask(const Headroom& headroom, const std::string& path);
+  // Returns once the webhook gives an offline pod its class.
+  void await_colocation();
+
+  static http::Response ask(const Headroom& headroom, const std::string& path);
 
  private:
   Json call(kube::ApiRequest request);

@@ -1,0 +1,169 @@
+#include <set>
+
+#include "app/doctor/examination.h"
+#include "base/text.h"
+#include "base/wording.h"
+#include "colocation/config.h"
+#include "hpa/prediction/forecast_metrics.h"
+#include "kube/objects/lending.h"
+#include "kube/objects/vertical_autoscaler.h"
+
+namespace headroom::app::doctor {
+namespace {
+
+using Steps = std::vector<std::string>;
+
+void check_autoscalers(Examination& exam) {
+  Steps steps;
+  for (const kube::Autoscaler& autoscaler : exam.autoscalers) {
+    const auto& [ns, name] = autoscaler.meta.key;
+    steps.push_back(fmt::format("{} | {} && {}", exam.command("headroom adopt", {"autoscaler/" + name}, ns),
+                                exam.command("kubectl apply -f -", {}),
+                                exam.command("kubectl delete autoscalers.headroom.dev", {name}, ns)));
+  }
+  if (steps.empty()) return exam.fine("Autoscalers", "There is none.");
+  exam.problem("Autoscalers",
+               fmt::format("Nothing else serves the {}.", counted(std::ssize(steps), "Autoscaler")),
+               "Move each back to an HPA.", steps);
+}
+
+void check_hpas(Examination& exam) {
+  Steps on_forecasts;
+  int64_t only_ours = 0;
+  for (const kube::Autoscaler& hpa : exam.hpas) {
+    if (hpa::asks_for(hpa::kPredictedLoad, hpa.spec) || hpa::asks_for(hpa::kPredictedReplicas, hpa.spec))
+      on_forecasts.push_back(exam.command("kubectl edit hpa", {hpa.meta.key.name}, hpa.meta.key.ns));
+    only_ours += !hpa.foreign_write && !hpa.status.conditions.empty() ? 1 : 0;
+  }
+  if (!on_forecasts.empty()) {
+    exam.problem("HPAs",
+                 fmt::format("With predicted_load or predicted_replicas unanswered, {} could not scale down.",
+                             counted(std::ssize(on_forecasts), "HPA")),
+                 "Take that metric out of each, or put CPU utilization in its place.", on_forecasts);
+  }
+  if (only_ours > 0) {
+    exam.problem("HPAs", fmt::format("No other controller has written to {}.", counted(only_ours, "HPA")),
+                 "Turn on horizontalpodautoscaling in kube-controller-manager's --controllers. Headroom then "
+                 "stands down.");
+  }
+  if (on_forecasts.empty() && only_ours == 0) exam.fine("HPAs", "None needs Headroom.");
+}
+
+// Its own, and the profiles of a scheduler configuration, which are not among its flags.
+bool names_headroom(const Examination& exam, std::string_view scheduler) {
+  if (scheduler.empty() || scheduler == "default-scheduler") return false;
+  if (!exam.installation) return scheduler == "headroom";
+  return scheduler == exam.installation->flag("--scheduler-name", "headroom") ||
+         !exam.installation->flag("--scheduler-config", "").empty();
+}
+
+void check_scheduler(Examination& exam) {
+  const kube::ApiResource cron_jobs{"batch", "v1", "cronjobs", "CronJob"};
+  Steps steps;
+  for (const kube::ApiResource& kind :
+       {kube::kDeployments, kube::kStatefulSets, {"apps", "v1", "daemonsets", "DaemonSet"}, cron_jobs}) {
+    const bool nested = kind.kind == cron_jobs.kind;
+    const std::string patch =
+        fmt::format(R"([{{"op":"remove","path":"{}/spec/template/spec/schedulerName"}}])",
+                    nested ? "/spec/jobTemplate" : "");
+    exam.list(kind, [&](JsonView json) {
+      const JsonView spec = (nested ? json["spec"]["jobTemplate"] : json)["spec"]["template"]["spec"];
+      const kube::ObjectKey key = kube::decode_key(json);
+      if (names_headroom(exam, spec["schedulerName"].view()))
+        steps.push_back(
+            exam.command("kubectl patch --type=json", {lowercase(kind.kind), key.name, "-p", patch}, key.ns));
+    });
+  }
+  if (!steps.empty()) {
+    exam.problem(
+        "Scheduler",
+        fmt::format("The new pods of {} would stay Pending.", counted(std::ssize(steps), "workload")),
+        "Take schedulerName out of each, which rolls its pods.", steps);
+  }
+  std::set<std::string> others;
+  exam.list(kube::kPods, [&](JsonView json) {
+    const kube::Pod pod = kube::decode_pod(json);
+    const kube::Reference& owner = *pod.meta.controller;
+    const bool is_listed = owner.group() == "apps";
+    if (!names_headroom(exam, pod.shape->scheduler_name) || pod.finished() || pod.meta.deleting || is_listed)
+      return;
+    if (!owner.name.empty()) others.insert(fmt::format("{} {}/{}", owner.kind, pod.meta.key.ns, owner.name));
+    if (owner.name.empty() && pod.node_name.empty()) others.insert("Pod " + pod.meta.key.text());
+  });
+  if (!others.empty()) {
+    exam.problem("Scheduler",
+                 fmt::format("These name it too: {}.", join({others.begin(), others.end()}, ", ")),
+                 "Let them finish, or make them again without schedulerName.");
+  }
+  if (steps.empty() && others.empty()) exam.fine("Scheduler", "No workload names it.");
+}
+
+void check_colocation(Examination& exam) {
+  int64_t lending = 0;
+  int64_t waiting = 0;
+  exam.list(kube::kNodes,
+            [&](JsonView json) { lending += json["status"]["allocatable"][kube::kLentCpu] ? 1 : 0; });
+  exam.list(kube::kPods,
+            [&](JsonView json) {
+              const kube::Pod pod = kube::decode_pod(json);
+              waiting += kube::borrows(*pod.shape) && !pod.finished() ? 1 : 0;
+            },
+            {{"labelSelector", fmt::format("{}=offline", kube::kClassLabel)}});
+  if (lending + waiting == 0) return exam.fine("Colocation", "Nothing is lent or borrowed.");
+  const std::string ns = exam.installation
+                             ? exam.installation->flag("--colocation-namespace", exam.installation->key.ns)
+                             : "kube-system";
+  exam.problem("Colocation",
+               fmt::format("Capacity is lent by {} and asked for by {}, and nothing would take it back.",
+                           counted(lending, "node"), counted(waiting, "pod")),
+               "Turn it off while Headroom still runs. Then let the pods that borrow finish, or delete them.",
+               {exam.command("kubectl delete configmap", {colocation::kConfigName}, ns)});
+}
+
+void check_metrics_apis(Examination& exam) {
+  std::vector<std::string> names;
+  for (const ApiService& api : exam.api_services) {
+    if (exam.is_ours(api) && api.group.ends_with("metrics.k8s.io")) names.push_back(api.name);
+  }
+  if (names.empty()) return exam.fine("Metrics APIs", "Headroom serves none.");
+  exam.problem(
+      "Metrics APIs", fmt::format("Headroom serves {}.", join(names, ", ")),
+      "Set each of metricsAdapter.serve to false, and at once install metrics-server or your adapter again. "
+      "In between, HPAs hold still.");
+}
+
+void check_vpas(Examination& exam) {
+  int64_t advised = 0;
+  exam.list(kube::kVerticalAutoscalers, [&](JsonView json) {
+    advised += kube::decode_vertical_autoscaler(json).rationale.empty() ? 0 : 1;
+  });
+  if (advised == 0) return exam.fine("VPAs", "Headroom advises none.");
+  exam.note(
+      "VPAs",
+      fmt::format("The advice of {} would stay as it is, and new pods would get their template's requests.",
+                  counted(advised, "VPA")),
+      "Install the stock VPA, or copy the advice into the templates with `headroom recommend`.");
+}
+
+void tell_last_steps(Examination& exam) {
+  if (!exam.installation) {
+    return exam.note("Then", "Headroom is not installed in the cluster.",
+                     "Stop `headroom run` wherever it runs.");
+  }
+  const std::string& ns = exam.installation->key.ns;
+  exam.note("Then", "Remove Headroom, with its webhook and APIServices.",
+            "Its CRDs stay, with all that it has learned.",
+            {!exam.installation->release.empty()
+                 ? exam.command("helm", {"uninstall", exam.installation->release}, ns)
+                 : exam.command("kubectl delete -k manifests/default", {})});
+}
+
+}  // namespace
+
+void check_uninstall(Examination& examination) {
+  for (const auto check : {check_autoscalers, check_hpas, check_colocation, check_scheduler, check_vpas,
+                           check_metrics_apis, tell_last_steps})
+    check(examination);
+}
+
+}  // namespace headroom::app::doctor

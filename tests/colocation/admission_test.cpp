@@ -1,0 +1,188 @@
+#include "colocation/admission.h"
+
+#include <gmock/gmock.h>
+
+#include "colocation/api/config_source.h"
+#include "colocation/mutation.h"
+#include "colocation/placeholders.h"
+#include "colocation/rescue.h"
+#include "tests/support/objects.h"
+
+namespace headroom::colocation {
+namespace {
+
+using test::error_of;
+using test::kNow;
+using test::must;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Result<Config> config_of(const std::string& data) {
+  return test::from_yaml("{metadata: {name: c}, data: {" + data + "}}", decode_config_object).config;
+}
+
+TEST(ColocationConfig, MeansTheSameAsTextAndAsMaps) {
+  const std::string strategy =
+      "{enable: 'true', oversold-ratio: {cpu: '1.3'}, eviction-threshold: {cpu: 80%, memory: 0.7}}";
+  const Config config = must(config_of("colocation-strategy: " + strategy));
+  EXPECT_EQ(must(config_of("colocation-strategy: \"" + strategy + "\"")), config);
+  EXPECT_EQ(config,
+            (Config{.enabled = true, .oversold_ratio = {1.3, 1.2}, .eviction_threshold = {0.8, 0.7}}));
+  EXPECT_FALSE(must(config_of("")).enabled);
+}
+
+TEST(ColocationConfig, NamesThePlaceAndTheCauseOfAMistake) {
+  for (const auto& [data, error] : std::vector<std::pair<std::string, std::string>>{
+           {"colocation-strategy: {enabled: true}",
+            R"(data.colocation-strategy: the key "enabled" is not one of enable,)"},
+           {"colocation-strategy: {eviction-threshold: {cpu: 85}}",
+            R"(eviction-threshold.cpu: "85" is not from 0.2 to 1, or from 20% to 100%)"},
+           {"colocation-strategy: {safety-margin: {cpu: 90%}}", "must be below the eviction-threshold"},
+           {"colocation-strategy: {placeholders: {ahead: 2d}}", "placeholders.ahead"},
+           {"colocation-strategy: '{enable: '", "data.colocation-strategy"},
+           {"offline-task: {priority: high}", "priority: it must be low or negative"},
+           {"offline-task: {memory-request: 512}", "is under a megabyte"},
+           {"online-service: {cpu-request: 2, cpu-limit: 1}", "cpu-limit: it is below the cpu-request"}})
+    EXPECT_THAT(error_of(config_of(data)), HasSubstr(error));
+}
+
+class ColocationRules : public testing::Test {
+ protected:
+  ColocationRules() {
+    for (const kube::PriorityClass& owned : classes_for(config)) rules.classes.put(owned);
+  }
+
+  static kube::Pod offline(const std::string& name, const std::string& resources,
+                           const std::string& spec = "") {
+    return test::make_pod(name, "containers: [{name: main, resources: {" + resources + "}}], " + spec,
+                          "headroom.dev/class: offline");
+  }
+
+  // As the API server would store it, with no node for it.
+  void add_borrower(const std::string& name, int cores, const std::string& owner,
+                    const std::string& node = "") {
+    kube::Pod pod = offline(name, fmt::format("requests: {{cpu: {}}}", cores));
+    pod.shape = on_lent_capacity(*pod.shape);
+    pod.meta.controller = kube::Reference{"batch/v1", owner.empty() ? "" : "Job", owner};
+    pod.meta.created = kNow;
+    pod.node_name = node;
+    pod.unscheduled = std::make_shared<kube::Condition>();
+    cluster.pods.put(pod);
+  }
+
+  std::vector<std::string> rescues(Duration after) {
+    std::vector<std::string> lines;
+    for (const Rescue& rescue : plan_rescues(config, planner, kNow + after))
+      lines.push_back(rescue.pod->meta.key.name + " " + (rescue.node.empty() ? "is evicted" : rescue.node));
+    return lines;
+  }
+
+  Result<kube::PodShape> admitted(const kube::Pod& pod) { return admit(pod, config, rules, planner); }
+
+  Config config{.enabled = true};
+  AdmissionRules rules;
+  kube::Cluster cluster;
+  placement::Planner planner{cluster};
+};
+
+TEST_F(ColocationRules, EveryContainerBorrowsInWholeUnitsAndASecondCallChangesNothing) {
+  kube::Pod pod = offline("a", "requests: {cpu: 0.0015, memory: 1Gi}, limits: {cpu: 1}",
+                          "initContainers: [{name: first, resources: {requests: {cpu: 2}}}]");
+  pod.shape = must(admitted(pod));
+  const kube::Requirements total = kube::total_requirements(*pod.shape);
+  EXPECT_EQ(total.requests, (kube::ResourceList{{"cpu", {}},
+                                                {"memory", {}},
+                                                {"headroom.dev/lent-cpu", test::quantity("2000")},
+                                                {"headroom.dev/lent-memory", test::quantity("1Gi")}}));
+  EXPECT_EQ(pod.shape->containers[0].limits.at("headroom.dev/lent-cpu"), test::quantity("2"));
+  EXPECT_EQ(total.limits.at("cpu"), test::quantity("1"));
+  EXPECT_TRUE(must(admitted(pod)) == *pod.shape);
+}
+
+TEST_F(ColocationRules, APodStaysAsItIsWhereTheChangeWouldBeRefusedOrIsNotMeant) {
+  config.offline.defaults.limits["memory"] = test::quantity("1Gi");
+  EXPECT_EQ(error_of(admitted(offline("a", "requests: {memory: 2Gi}"))),
+            "for main, the class's memory limit of 1Gi is below the request of 2Gi");
+  EXPECT_THAT(error_of(admitted(test::make_pod("a", "containers: []", "headroom.dev/class: batch"))),
+              HasSubstr(R"("batch", and not online or offline)"));
+  rules.quotas.put(
+      test::from_yaml("{metadata: {name: q, namespace: shop}, status: {hard: {limits.memory: 512Mi}}}",
+                      kube::decode_resource_quota));
+  EXPECT_THAT(error_of(admitted(offline("a", ""))), HasSubstr("that a ResourceQuota leaves it"));
+  rules.limit_ranges.put(
+      test::from_yaml("{metadata: {name: r, namespace: shop}, spec: {limits: [{type: Container, "
+                      "maxLimitRequestRatio: {cpu: 4}}]}}",
+                      kube::decode_limit_range));
+  EXPECT_THAT(error_of(admitted(offline("a", "requests: {cpu: 1}, limits: {cpu: 2}"))),
+              HasSubstr("maxLimitRequestRatio in LimitRange r"));
+  rules.classes.erase({"", kOfflineClass});
+  EXPECT_EQ(error_of(admitted(offline("a", ""))), "the PriorityClass headroom-offline does not exist yet");
+}
+
+TEST_F(ColocationRules, AnOfflinePodNeverKeepsAPriorityThatOutranksAnUnmarkedOne) {
+  EXPECT_EQ(must(admitted(offline("a", "", "priorityClassName: urgent, priority: 7"))).priority,
+            kLowPriority);
+  EXPECT_EQ(must(admitted(offline("a", "", "priorityClassName: idle, priority: -7"))).priority, -7);
+}
+
+TEST_F(ColocationRules, OnlyHeadroomsOwnClassesAreReplaced) {
+  config.offline.priority = config.online.priority = -2;
+  rules.classes.put({{{"", kOnlineClass}}, 5});
+  config.most_placeholders = 1;
+  const ClassChanges changes = class_changes(config, rules.classes);
+  ASSERT_EQ(changes.unwanted.size(), 1);
+  EXPECT_EQ(changes.unwanted[0].meta.key.name, kOfflineClass);
+  ASSERT_EQ(changes.missing.size(), 1);
+  EXPECT_EQ(changes.missing[0].meta.key.name, kPlaceholderClass);
+}
+
+TEST_F(ColocationRules, AWaitingBorrowerFallsBackOnlyIfAskedToAndAfterAMinute) {
+  cluster.nodes.put(test::make_node("a", "cpu: 8, headroom.dev/lent-cpu: 2000"));
+  add_borrower("large", 4, "job");
+  add_borrower("small", 1, "job");
+  add_borrower("bare", 4, "");
+  EXPECT_THAT(rescues(1h), IsEmpty());
+  config.falls_back = true;
+  EXPECT_THAT(rescues(59s), IsEmpty());
+  EXPECT_THAT(rescues(1min), ElementsAre("large is evicted"));
+}
+
+TEST_F(ColocationRules, OnceOffAPodWithNoControllerIsBoundOnlyWhereThereIsNativeRoom) {
+  config.enabled = false;
+  cluster.nodes.put(test::make_node("a", "cpu: 8"));
+  add_borrower("running", 3, "job", "a");
+  add_borrower("bare1", 4, "");
+  add_borrower("bare2", 4, "");
+  kube::Pod written =
+      offline("by-hand", "limits: {headroom.dev/lent-cpu: 1}, requests: {headroom.dev/lent-cpu: 1}");
+  written.meta.controller = kube::Reference{"batch/v1", "Job", "job"};
+  cluster.pods.put(written);
+  EXPECT_THAT(rescues(0s), ElementsAre("bare1 a"));
+  EXPECT_EQ(placement::fit_replacement(planner, offline("all", "requests: {cpu: 8}")).node, "a");
+}
+
+TEST_F(ColocationRules, PlaceholdersStandOnlyForReplicasThatNeitherFitNorWaitAndMakeWayForThem) {
+  config.most_placeholders = 10;
+  cluster.nodes.put(test::make_node("a", "cpu: 2, memory: 8Gi"));
+  const std::vector<placement::Replicas> coming{
+      {std::make_shared<kube::Pod>(test::ready_pod("web-0")), 5, test::selector("app=web")}};
+  const std::vector<Placeholder> made = plan_placeholders(config, coming, "headroom", planner).missing;
+  ASSERT_EQ(made.size(), 3);
+  for (const Placeholder& one : made) {
+    cluster.pods.put(
+        {.meta = {.key = {"headroom", one.name}, .labels = kube::Labels{{kPlaceholderLabel, one.workload}}},
+         .node_name = one.name == made[0].name ? "new" : ""});
+  }
+  EXPECT_THAT(plan_placeholders(config, coming, "headroom", planner).missing, IsEmpty());
+  EXPECT_THAT(plan_placeholders(config, coming, "headroom", planner).unwanted, IsEmpty());
+  for (const char* name : {"web-1", "web-2", "web-3"}) cluster.pods.put(test::ready_pod(name));
+  const std::vector<kube::PodPtr> unwanted = plan_placeholders(config, coming, "headroom", planner).unwanted;
+  ASSERT_EQ(unwanted.size(), 1);
+  EXPECT_EQ(unwanted[0]->node_name, "new");
+  config.enabled = false;
+  EXPECT_EQ(plan_placeholders(config, coming, "headroom", planner).unwanted.size(), 3);
+}
+
+}  // namespace
+}  // namespace headroom::colocation

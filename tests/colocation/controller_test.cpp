@@ -1,0 +1,189 @@
+#include "colocation/controller.h"
+
+#include <list>
+
+#include <gmock/gmock.h>
+
+#include "base/http/message.h"
+#include "colocation/load_feed.h"
+#include "tests/support/usage_rig.h"
+
+namespace headroom::colocation {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+// One node of 100 cores, all of them requested by web.
+class LendingController : public testing::Test, public test::UsageRig, public Actions {
+ protected:
+  LendingController() {
+    cluster.nodes.put(test::make_node("a", "cpu: 100, memory: 100Gi"));
+    add_pod("web-1", "a", "cpu: 100", {40, 0});
+  }
+
+  void start() {
+    Controller& started = controllers.emplace_back(
+        World{loop, cluster, planner, survey, *this, events, telemetry,
+              [this, number = controllers.size()] { return leading && number + 1 == controllers.size(); },
+              [this] { return coming; }},
+        Options());
+    started.configure({.enabled = true});
+    loop.run_for(1min);
+  }
+
+  void add_borrower(const std::string& name, int cores, const std::string& node = "a") {
+    add_pod(name, node, fmt::format("cpu: 0, headroom.dev/lent-cpu: {}", cores * 1000),
+            {static_cast<double>(cores), 0}, "headroom.dev/class: offline");
+  }
+
+  void publish(const kube::Node& node, std::optional<Load> lent, Callback<> done) override {
+    calls.push_back(lent ? fmt::format("lend {:.0f}", lent->cores) : "lend nothing");
+    const std::string listed =
+        lent ? fmt::format("headroom.dev/lent-cpu: {:.0f}, headroom.dev/lent-memory: {:.0f}",
+                           lent->cores * 1000, lent->bytes)
+             : "";
+    cluster.nodes.put(test::make_node(node.meta.key.name, "cpu: 100, memory: 100Gi, " + listed));
+    done({});
+  }
+
+  void evict(const kube::Pod& pod, Callback<> done) override {
+    calls.push_back("evict " + pod.meta.key.name);
+    if (pod.meta.key.name.starts_with("guarded"))
+      return done(fail(Error{"a budget forbids it", http::kTooManyRequests}));
+    loop.post([this, key = pod.meta.key] { cluster.pods.erase(key); });
+    done({});
+  }
+
+  void read_history(int part, Callback<std::string> done) override { done(history[part]); }
+
+  void write_history(int part, const std::string& bytes, Callback<> done) override {
+    history[part] = bytes;
+    done({});
+  }
+
+  std::vector<std::string> calls_within(Duration span) {
+    calls.clear();
+    loop.run_for(span);
+    return calls;
+  }
+
+  placement::Planner planner{cluster};
+  Telemetry telemetry;
+  bool leading = true;
+  std::vector<placement::Replicas> coming;
+  std::vector<std::string> calls;
+  std::map<int, std::string> history;
+  std::list<Controller> controllers;  // Only the last one leads.
+};
+
+TEST_F(LendingController, WritesOnceAtRestAndWithdrawsWhileMetricsAreStale) {
+  start();
+  EXPECT_THAT(calls, ElementsAre("lend 35"));
+  add_borrower("job-1", 20);
+  EXPECT_THAT(calls_within(1h), IsEmpty());
+  outage = true;
+  EXPECT_THAT(calls_within(1h), ElementsAre("lend nothing"));
+  outage = false;
+  EXPECT_THAT(calls_within(1min), ElementsAre("lend 35"));
+}
+
+TEST_F(LendingController, EvictsNoOnlinePodHoweverHotTheNode) {
+  add_borrower("job-1", 10);
+  start();
+  usage["web-1"].cores = 99;
+  EXPECT_THAT(calls_within(1h), ElementsAre("lend nothing", "evict job-1"));
+}
+
+TEST_F(LendingController, TurnsToTheNextVictimWhenABudgetRefuses) {
+  add_borrower("job-1", 15);
+  start();
+  add_borrower("guarded-1", 15);
+  loop.run_for(1min);
+  usage["web-1"].cores = 60;
+  EXPECT_THAT(calls_within(30s), ElementsAre("lend nothing", "evict guarded-1", "evict job-1"));
+  EXPECT_THAT(events.lines, Contains("guarded-1 FailedReclaim: a budget forbids it"));
+}
+
+TEST_F(LendingController, AStandbyJudgesAndWritesNothing) {
+  leading = false;
+  add_borrower("job-1", 50);
+  start();
+  EXPECT_EQ(controllers.back().view_of("a")->state, State::Hot);
+  EXPECT_THAT(calls, IsEmpty());
+  EXPECT_THAT(events.lines, IsEmpty());
+}
+
+TEST_F(LendingController, MakesRoomForPredictedReplicasBeforeTheyExist) {
+  add_pod("web-1", "a", "cpu: 40", {30, 0}, "app: web");
+  add_borrower("job-1", 30);
+  start();
+  coming = {{cluster.pods.find({"shop", "web-1"}), 1, test::selector("app=web")}};
+  EXPECT_THAT(calls_within(30s), ElementsAre("lend nothing", "evict job-1"));
+  EXPECT_THAT(events.lines, Contains(HasSubstr("ReclaimingAhead: evicting 1 offline pod: online use of its "
+                                               "CPU is forecast to rise from 30% to 60%")));
+}
+
+TEST_F(LendingController, AfterARestartItStillStopsLendingAndDrainsAheadOfTheDailyPeak) {
+  start();
+  for (int day = 0; day < 3; ++day) {
+    loop.run_for(22h + 59min);
+    usage["web-1"].cores = 70;
+    loop.run_for(1h);
+    usage["web-1"].cores = 40;
+    loop.run_for(1min);
+  }
+  start();
+  add_borrower("job-1", 30);
+  loop.run_for(22h);  // The peak is 58 minutes away.
+  EXPECT_THAT(calls_within(45min), ElementsAre("lend nothing"));
+  EXPECT_THAT(calls_within(13min), ElementsAre("evict job-1"));
+}
+
+TEST_F(LendingController, PlacementGoesByRealUsageAndChargesThePodsThatHaveNoneYet) {
+  cluster.pods.erase({"shop", "web-1"});
+  for (const char* name : {"a", "b"})
+    cluster.nodes.put(test::make_node(name, "cpu: 100, memory: 100Gi, headroom.dev/lent-cpu: 100000"));
+  add_pod("busy-1", "a", "cpu: 10", {70, 0});
+  add_pod("idle-1", "b", "cpu: 30", {5, 0});
+  add_borrower("job-1", 20, "");
+  add_pod("web-1", "", "cpu: 1", {});
+  planner.set_profiles({placement::default_profile("")});
+  const auto nodes_for = [&](const char* name, int count) {
+    return placement::plan_replicas(planner, {cluster.pods.find({"shop", name}), count}).nodes;
+  };
+  EXPECT_THAT(nodes_for("web-1", 1), ElementsAre("a"));
+
+  LoadFeed feed(loop, planner, survey);
+  feed.configure({.enabled = true});
+  loop.run_for(1min);
+  EXPECT_THAT(nodes_for("web-1", 1), ElementsAre("b"));
+  EXPECT_THAT(nodes_for("job-1", 9), ElementsAre("b", "b", "b", "b"));
+  outage = true;
+  loop.run_for(5min);
+  EXPECT_THAT(nodes_for("job-1", 1), IsEmpty());
+  EXPECT_THAT(nodes_for("web-1", 1), testing::SizeIs(1));
+}
+
+TEST_F(LendingController, PlacementPrefersANeighbourThatPeaksAtAnotherTime) {
+  cluster.nodes.put(test::make_node("b", "cpu: 100, memory: 100Gi"));
+  add_pod("web-1", "a", "cpu: 10", {10, 0}, "peak: day");
+  add_pod("night-1", "b", "cpu: 10", {10, 0}, "peak: night");
+  planner.set_profiles({placement::default_profile("")});
+  LoadFeed feed(loop, planner, survey, [](const kube::Pod& pod) {
+    placement::Day day{};
+    day[pod.meta.labels->at("peak") == "day" ? 12 : 0] = 10;
+    return day;
+  });
+  feed.configure({.enabled = true});
+  loop.run_for(1min);
+  for (const auto& [peak, node] : {std::pair("day", "b"), std::pair("night", "a")}) {
+    const kube::Pod pod = test::make_pod("new", "containers: [{name: main}]", std::string("peak: ") + peak);
+    EXPECT_EQ(placement::fit_replacement(planner, pod).node, node);
+  }
+}
+
+}  // namespace
+}  // namespace headroom::colocation

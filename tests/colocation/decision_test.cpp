@@ -1,0 +1,222 @@
+#include <gmock/gmock.h>
+
+#include "colocation/decision/decide.h"
+#include "colocation/decision/pulse.h"
+#include "colocation/history.h"
+#include "tests/support/objects.h"
+#include "tests/support/property.h"
+
+namespace headroom::colocation {
+namespace {
+
+using test::kNow;
+using test::pick;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+
+constexpr double kGi = 1 << 30;
+const Config kOn{.enabled = true};
+
+// 100 cores and 100Gi, so that amounts read as percentages.
+kube::Node node_that_lists(const std::string& lent = "", const std::string& spec = "") {
+  return test::make_node("a", "cpu: 100, memory: 100Gi, " + lent, spec);
+}
+
+std::string listing(int cores) {
+  return fmt::format("headroom.dev/lent-cpu: {}, headroom.dev/lent-memory: 20Gi", cores * 1000);
+}
+
+Guest guest(const std::string& name, double cores, double work = 0, int32_t priority = -5) {
+  return {std::make_shared<kube::Pod>(
+              kube::Pod{.meta = {{"shop", name}}, .shape = kube::PodShape{.priority = priority}}),
+          {cores, 0},
+          work};
+}
+
+Occupancy occupied(double online, const std::vector<Guest>& guests = {}) {
+  Occupancy use{
+      .measured = true, .online = {online, 0}, .soon = {online, 0}, .later = {online, 0}, .guests = guests};
+  for (const Guest& one : guests) use.offline += one.relief;
+  use.borrowed = use.settled = use.offline;
+  return use;
+}
+
+std::vector<std::string> names_of(const std::vector<Guest>& victims) {
+  std::vector<std::string> names;
+  for (const Guest& victim : victims) names.push_back(victim.pod->meta.key.name);
+  return names;
+}
+
+Decision decided(const Occupancy& use, const kube::Node& node = node_that_lists(),
+                 const Caution& caution = {}, Time now = kNow) {
+  return decide(kOn, 5min, node, use, caution, now);
+}
+
+double cores_lent(const Decision& decision) {
+  return decision.view.lent.value_or(Load{-1, 0}).cores;
+}
+
+TEST(Lending, IsWhatOnlineUseAndTheMarginLeaveUpToTheOversoldRatios) {
+  EXPECT_EQ(decided(occupied(10)).view.lent, (Load{50, 20 * kGi}));
+  EXPECT_DOUBLE_EQ(cores_lent(decided(occupied(40))), 35);
+  Occupancy rising = occupied(40);
+  rising.later.cores = 60;
+  EXPECT_DOUBLE_EQ(cores_lent(decided(rising)), 15);
+}
+
+TEST(Lending, IsLessWhereBorrowersUseMoreThanTheyRequest) {
+  Occupancy use = occupied(35);
+  use.appetite.cores = 2;
+  EXPECT_DOUBLE_EQ(cores_lent(decided(use)), 20);
+}
+
+TEST(Lending, StopsWithoutEvictingWhereItCannotBeSure) {
+  Occupancy stale = occupied(99, {guest("a", 10)});
+  stale.measured = false;
+  kube::Node pressed = node_that_lists(listing(20));
+  pressed.traits = kube::NodeTraits{{{"node.kubernetes.io/memory-pressure"}}};
+  for (const auto& [decision, why] :
+       {std::pair(decided(stale, node_that_lists(listing(20))), "it has no fresh metrics"),
+        std::pair(decided(occupied(10), pressed), "it is under memory pressure"),
+        std::pair(decided(occupied(10), node_that_lists("", "unschedulable: true")), "it is cordoned"),
+        std::pair(decide({.enabled = true, .nodes = test::selector("pool=batch")}, 5min, node_that_lists(),
+                         occupied(10), {}, kNow),
+                  "it is not among the selected nodes")}) {
+    EXPECT_EQ(decision.view.why, why);
+    EXPECT_EQ(decision.view.lent, std::nullopt);
+    EXPECT_THAT(decision.victims, IsEmpty());
+  }
+}
+
+TEST(Lending, EndsBeforeAnyoneIsEvictedAndASmallChangeIsNotWritten) {
+  const kube::Node node = node_that_lists(listing(30));
+  EXPECT_DOUBLE_EQ(cores_lent(decided(occupied(48, {guest("a", 20)}), node)), 30);
+  const Decision full = decided(occupied(64, {guest("a", 20)}), node);
+  EXPECT_EQ(full.view.state, State::Full);
+  EXPECT_EQ(full.view.lent, std::nullopt);
+  EXPECT_THAT(full.victims, IsEmpty());
+}
+
+TEST(TakingBack, PastTheThresholdEvictsThenCoolsDownAndThenLendsWithAMarginThatNarrows) {
+  const Decision hot = decided(occupied(60, {guest("old", 14, 900), guest("young", 14, 10)}));
+  EXPECT_EQ(hot.view.why, "88% of its CPU is in use, which is past the threshold of 85%");
+  EXPECT_THAT(names_of(hot.victims), ElementsAre("young"));
+  const auto after = [&](Duration calm) {
+    return decided(occupied(40), node_that_lists(), hot.caution, kNow + calm);
+  };
+  EXPECT_EQ(after(4min).view.state, State::CoolingDown);
+  EXPECT_NEAR(cores_lent(after(5min)), 30.3, 0.1);
+  EXPECT_NEAR(cores_lent(after(1h)), 32.5, 0.1);
+  EXPECT_NEAR(cores_lent(after(12h)), 35, 0.1);
+}
+
+TEST(TakingBack, CountsOnThoseThatAreLeavingAlready) {
+  Occupancy use = occupied(60, {guest("stays", 14)});
+  use.offline.cores += use.leaving.cores = 14;
+  EXPECT_EQ(decided(use).view.state, State::Hot);
+  EXPECT_THAT(decided(use).victims, IsEmpty());
+}
+
+TEST(TakingBack, DrainsAheadOfAForecastPeakWithoutWideningTheMargin) {
+  Occupancy use = occupied(40, {guest("a", 15), guest("b", 15)});
+  use.soon.cores = use.later.cores = 62;
+  const Decision decision = decided(use);
+  EXPECT_EQ(decision.view.state, State::Draining);
+  EXPECT_THAT(decision.view.why, HasSubstr("forecast to rise from 40% to 62%"));
+  EXPECT_THAT(names_of(decision.victims), ElementsAre("a"));
+  EXPECT_EQ(decision.caution.widening, Load());
+}
+
+TEST(Lending, NeverListsLessThanIsBorrowedOrMoreThanTheRatioAllows) {
+  test::expect_property([] {
+    Occupancy use = occupied(pick(0, 100), {guest("a", pick(0, 30)), guest("b", pick(0, 30))});
+    use.later.cores += pick(0, 30);
+    const Decision decision = decided(use, node_that_lists(pick(0, 1) == 0 ? "" : listing(pick(0, 70))));
+    if (!decision.view.lent) return;
+    RC_ASSERT(decision.view.lent->cores >= use.borrowed.cores - 1e-6);
+    RC_ASSERT(decision.view.lent->cores <= 50 + 1e-6);
+    RC_ASSERT(decision.victims.empty());
+  });
+}
+
+TEST(Victims, AreOfTheLowestPriorityThenTheFewestThenThoseThatLoseLeast) {
+  const auto chosen = [](const std::vector<Guest>& guests, double excess) {
+    return names_of(choose_victims(guests, {excess, 0}, {0.1, 0}));
+  };
+  EXPECT_THAT(chosen({guest("big", 8), guest("low1", 2, 0, -9), guest("low2", 2, 0, -9)}, 4),
+              UnorderedElementsAre("low1", "low2"));
+  EXPECT_THAT(chosen({guest("big", 8, 500), guest("small1", 2), guest("small2", 2)}, 4), ElementsAre("big"));
+  EXPECT_THAT(chosen({guest("old", 8, 500), guest("young", 5, 50), guest("idle", 0.05)}, 4),
+              ElementsAre("young"));
+  EXPECT_THAT(chosen({guest("only", 1), guest("idle", 0.05)}, 4), ElementsAre("only"));
+}
+
+TEST(Victims, AreAsFewAsAnySubsetThatFreesEnough) {
+  test::expect_property([] {
+    std::vector<Guest> guests;
+    for (int i = pick(1, 8); i > 0; --i) guests.push_back(guest(std::to_string(i), pick(1, 9), pick(0, 100)));
+    const double excess = pick(1, 30);
+    size_t fewest = guests.size();
+    double most = 0;
+    for (unsigned subset = 0; subset < 1U << guests.size(); ++subset) {
+      most = 0;
+      for (size_t i = 0; i < guests.size(); ++i) most += ((subset >> i) & 1U) * guests[i].relief.cores;
+      if (most >= excess) fewest = std::min<size_t>(fewest, std::popcount(subset));
+    }
+    const std::vector<Guest> victims = choose_victims(guests, {excess, 0}, {});
+    double freed = 0;
+    for (const Guest& victim : victims) freed += victim.relief.cores;
+    RC_ASSERT(victims.size() == fewest);
+    RC_ASSERT(freed >= std::min(excess, most));
+  });
+}
+
+// 2 cores, but 10 from 09:15 to 10:00 on the days that `peaks` picks.
+Week week_until_now(const std::function<bool(int days_ago)>& peaks) {
+  Week week;
+  for (Duration ago = 7 * 24h + 1h; ago >= 0s; ago -= 5min) {
+    const Duration since_nine = (24h - ago % 24h) % 24h;
+    const bool busy = since_nine >= 15min && since_nine < 1h && peaks(static_cast<int>(ago / 24h) + 1);
+    week.observe(kNow - ago, busy ? 10 : 2);
+  }
+  return week;
+}
+
+TEST(Week, ExpectsWhatRecursAndNotWhatHappenedOnce) {
+  const auto rise = [](const Week& week, Duration lead) {
+    return week.rises(kNow, 2)[Week::slots_ahead(kNow, lead)];
+  };
+  const Week daily = week_until_now([](int) { return true; });
+  EXPECT_NEAR(rise(daily, 10min).likely, 0, 0.1);
+  EXPECT_NEAR(rise(daily, 20min).likely, 8, 0.1);
+  const Week twice = week_until_now([](int days_ago) { return days_ago <= 2; });
+  EXPECT_NEAR(rise(twice, 20min).likely, 0, 0.1);
+  EXPECT_NEAR(rise(twice, 20min).possible, 8, 0.1);
+  EXPECT_NEAR(rise(week_until_now([](int days_ago) { return days_ago == 1; }), 20min).possible, 0, 0.1);
+}
+
+TEST(Pulse, TellsAClimbFromAStepAndLetsAPeakFade) {
+  const auto after = [](const std::vector<double>& cores) {
+    Pulse pulse;
+    for (size_t i = 0; i < cores.size(); ++i) pulse.observe(kNow + i * 30s, {cores[i], 0});
+    return pulse;
+  };
+  EXPECT_DOUBLE_EQ(after({1, 2, 3}).climb(1min).cores, 2);
+  EXPECT_DOUBLE_EQ(after({1, 1, 5}).climb(1min).cores, 0);
+  EXPECT_NEAR(after({9, 1, 1, 1, 1, 1, 1}).recent_peak().cores, 5, 1e-9);
+}
+
+TEST(ColocationHistory, ComesBackWholeAndDamageIsNamed) {
+  const Week week = week_until_now([](int) { return true; });
+  const std::string bytes = encode_history({{"shop/Deployment/web", {week, week}}, {"shop/Pod/new", {}}});
+  EXPECT_EQ(encode_history(test::must(decode_history(bytes))), bytes);
+  EXPECT_NEAR(test::must(decode_history(bytes)).at("shop/Deployment/web").cores.rises(kNow, 2)[1].likely, 8,
+              0.1);
+  EXPECT_THAT(test::error_of(decode_history(bytes.substr(0, 900))), HasSubstr("damaged"));
+  EXPECT_FALSE(is_from_newer_version(bytes));
+}
+
+}  // namespace
+}  // namespace headroom::colocation

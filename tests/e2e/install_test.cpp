@@ -1,0 +1,180 @@
+#include "tests/e2e/fixture.h"
+#include "tests/support/cluster/chart.h"
+#include "tests/support/http_call.h"
+#include "tests/support/objects.h"
+#include "tests/support/run_command.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+CommandOutcome shell(const std::string& script, const Environment& environment) {
+  return must(Process::run({{"bash", "-e", "-o", "pipefail", "-c", script}, environment}, 3min));
+}
+
+Environment tools_for(const ControlPlane& cluster) {
+  return {
+      {"PATH", fmt::format("{}:{}:/usr/bin:/bin", project_path("build"), project_path("build/kubernetes"))},
+      {"KUBECONFIG", cluster.admin_kubeconfig()},
+      {"HOME", cluster.files().path()}};
+}
+
+// An empty cluster, which lets only restricted pods into Headroom's namespace.
+class Install : public testing::Test, public ControlPlane {
+ protected:
+  Install() {
+    kubectl({"create", "namespace", "headroom-system"});
+    kubectl({"label", "namespace", "headroom-system", "pod-security.kubernetes.io/enforce=restricted"});
+  }
+
+  CommandOutcome run(const std::string& script) { return shell(script, tools_for(*this)); }
+
+  CommandOutcome helm_upgrade(const std::string& values) {
+    return run(fmt::format("helm upgrade --install --reuse-values headroom '{}' -n headroom-system {}",
+                           project_path("manifests/chart"), values));
+  }
+
+  // With the Deployment's own flags and account, but on loopback.
+  void expect_to_start() {
+    const Json deployment =
+        Json::parse(kubectl({"get", "deployment/headroom", "-n=headroom-system", "-o=json"}));
+    const std::string token(trim(kubectl({"create", "token", "headroom", "-n=headroom-system"})));
+    const int http_port = free_port();
+    std::vector<std::string> arguments = flags_of(deployment);
+    arguments.insert(arguments.begin(), {built_program("headroom"), "run"});
+    arguments.insert(arguments.end(), {"--kubeconfig=" + write_kubeconfig("account", "token: " + token),
+                                       "--leader-elect-lease-duration=2s",
+                                       fmt::format("--http-address=127.0.0.1:{}", http_port),
+                                       fmt::format("--https-address=127.0.0.1:{}", free_port())});
+    files().write("headroom.log", "");
+    Process headroom = start("headroom", arguments);
+    wait_until("Headroom is ready, and leads", [&] {
+      return headroom.wait(0s) || (call_port(http_port, {.target = "/readyz"}).succeeded() &&
+                                   files().read("headroom.log").find("leading") != std::string::npos);
+    });
+    EXPECT_EQ(headroom.wait(0s), std::nullopt);
+    EXPECT_THAT(files().read("headroom.log"), AllOf(HasSubstr("leading"), Not(HasSubstr("forbidden"))));
+    EXPECT_EQ(call_port(http_port, {.target = "/healthz"}).status, 200);
+  }
+
+  bool may(const std::string& what) {
+    return run("kubectl auth can-i -A --as=system:serviceaccount:headroom-system:headroom " + what)
+               .exit_code == 0;
+  }
+
+  std::string what_could_block() {
+    return run("kubectl get apiservices,mutatingwebhookconfigurations -o jsonpath='{..service.name}'").output;
+  }
+
+  Process controllers = start_controllers("deployment,replicaset,serviceaccount,garbagecollector,namespace");
+};
+
+TEST_F(Install, IsHarmlessAtFirstTakesEachStepWithOneValueAndLeavesOnlyTheCrds) {
+  EXPECT_THAT(run("headroom doctor").output,
+              AllOf(HasSubstr("It is not installed"), HasSubstr("You may install it")));
+  apply(R"({apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io},
+    spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 1, versionPriority: 1,
+           service: {namespace: kube-system, name: metrics-server}}})");
+  ASSERT_EQ(helm_upgrade("").exit_code, 0);
+  wait_until("its two pods are admitted", [&] {
+    return kubectl({"get", "pods", "-n=headroom-system", "-o=jsonpath={..schedulerName}"}) ==
+           "default-scheduler default-scheduler";
+  });
+  expect_to_start();
+  for (const char* right :
+       {"patch deployments --subresource=scale", "patch hpa --subresource=status",
+        "create pods --subresource=eviction", "list secrets", "patch apiservice/v1beta1.metrics.k8s.io"})
+    EXPECT_FALSE(may(right)) << right;
+  EXPECT_TRUE(may("list pods"));
+  EXPECT_THAT(run("headroom doctor").output, AllOf(HasSubstr("PROBLEM  Headroom: 0 of 2 replicas are ready"),
+                                                   HasSubstr("kube-system/metrics-server does not answer")));
+  EXPECT_THAT(helm_upgrade("--set hpa.mode=on").errors, HasSubstr("mode"));
+  EXPECT_THAT(helm_upgrade("--set metricsAdapter.serve.resource=true").errors,
+              HasSubstr("v1beta1.metrics.k8s.io"));
+
+  for (const char* step :
+       {"--set hpa.mode=autoscalers", "--set hpa.mode=manage",
+        "--set vpa.mode=recommend,crds.verticalPodAutoscaler=true", "--set vpa.mode=apply",
+        "--set colocation.enabled=true",
+        "--set metricsAdapter.serve.resource=true --take-ownership --force-conflicts",
+        "--set hpa.mode=disabled,vpa.mode=disabled,scheduler.enabled=false,insight.enabled=false"}) {
+    SCOPED_TRACE(step);
+    const CommandOutcome upgraded = helm_upgrade(step);
+    ASSERT_EQ(upgraded.exit_code, 0) << upgraded.errors;
+    expect_to_start();
+  }
+  EXPECT_EQ(what_could_block(), "headroom headroom");
+
+  const CommandOutcome removed = run(
+      R"(headroom doctor --uninstall >"$HOME/steps" || true; sed -n 's/^ *\$ //p' "$HOME/steps" | bash -e)");
+  EXPECT_THAT(removed.output, HasSubstr("uninstalled")) << removed.errors;
+  EXPECT_EQ(what_could_block(), "");
+  EXPECT_THAT(kubectl({"get", "crds"}),
+              AllOf(HasSubstr("autoscalers.headroom.dev"), HasSubstr("verticalpodautoscalers")));
+  kubectl({"delete", "namespace", "headroom-system", "--timeout=90s"});
+}
+
+TEST_F(Install, ThePlainManifestsGoInAndComeOut) {
+  kubectl({"apply", "-k", project_path("manifests/crds")});
+  kubectl({"apply", "-k", project_path("manifests/default")});
+  expect_to_start();
+  EXPECT_EQ(run(fmt::format("kubectl diff -k '{}'", project_path("manifests/default"))).output, "");
+  kubectl({"delete", "-k", project_path("manifests/default"), "--timeout=90s"});
+  EXPECT_EQ(what_could_block(), "");
+  EXPECT_THAT(kubectl({"get", "crds"}), HasSubstr("loadhistories.headroom.dev"));
+}
+
+TEST_F(EndToEnd, TheDoctorListsWhatDependsOnHeadroomAndItsStepsUndoThat) {
+  install_custom_kinds();
+  apply(workload("Deployment", "web", 1) +
+        hpa("web", "metrics: [" + cpu_metric(50) + "]", kube::kAutoscalers) +
+        hpa("ahead", "metrics: [" + external_metric("predicted_load", "Value", "70") + "]"));
+  register_with_api_server("metrics-apis/external.yaml");
+  const Outcome before = run_headroom({"doctor", "--uninstall", "--kubeconfig=" + admin_kubeconfig()});
+  EXPECT_EQ(before.code, 1);
+  EXPECT_THAT(
+      before.out,
+      AllOf(HasSubstr("Nothing else serves the 1 Autoscaler"), HasSubstr("1 HPA could not scale down"),
+            HasSubstr("kubectl edit hpa ahead -n default"), HasSubstr("1 workload would stay Pending"),
+            HasSubstr("Headroom serves v1beta1.external.metrics.k8s.io")));
+
+  kubectl({"delete", "apiservice/v1beta1.external.metrics.k8s.io", "hpa/ahead"});
+  const CommandOutcome undone =
+      shell(fmt::format(R"(sed -n '/kubectl edit/d; s/^ *\$ //p' '{}' | bash -e -o pipefail)",
+                        files().write("steps", before.out)),
+            tools_for(*this));
+  EXPECT_EQ(undone.exit_code, 0) << undone.errors;
+  const Outcome after = run_headroom({"doctor", "--uninstall", "--kubeconfig=" + admin_kubeconfig()});
+  EXPECT_EQ(after.code, 0) << after.out;
+  EXPECT_EQ(object(kube::kHpas, "web")["spec"]["maxReplicas"], 40);
+
+  const std::string nobody = write_kubeconfig("nobody", "token: " + token_for("default", "default"));
+  const Outcome blind = run_headroom({"doctor", "--uninstall", "--kubeconfig=" + nobody});
+  EXPECT_EQ(blind.code, 1);
+  EXPECT_THAT(blind.out, HasSubstr("You may not list autoscalers.headroom.dev"));
+}
+
+TEST(Package, RunsOutsideTheCheckoutWithItsPluginLinkAndCompletions) {
+  const Scratch files;
+  const CommandOutcome outcome = shell(R"(
+    cd "$HOME"
+    cpack --config "$BUILD/CPackConfig.cmake" -B . >&2
+    dpkg-deb --field headroom_*.deb Depends
+    dpkg-deb --extract headroom_*.deb root
+    export PATH=$HOME/root/usr/bin:$PATH
+    printf 'timestamp,value\n2026-01-31T09:00:00Z,1\n2026-01-31T11:00:00Z,4\n' >cpu.csv
+    "$BUILD/kubernetes/kubectl" headroom simulate -f root/usr/share/headroom/examples/web.yaml --load=cpu.csv
+    source root/usr/share/bash-completion/completions/headroom
+    COMP_WORDS=(headroom doctor --unin) COMP_CWORD=2 && _headroom && echo "completed ${COMPREPLY[*]}")",
+                                       {{"HOME", files.path()}, {"BUILD", project_path("build")}});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("libcpprest"), HasSubstr("POD-HOURS"), HasSubstr("completed --uninstall\n")));
+}
+
+}  // namespace
+}  // namespace headroom::test

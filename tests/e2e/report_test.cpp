@@ -1,0 +1,91 @@
+#include "tests/e2e/fixture.h"
+#include "tests/support/must.h"
+#include "tests/support/recorded_past.h"
+#include "tests/support/run_command.h"
+#include "tests/support/waiting.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr double kGi = 1 << 30;
+
+// Nine days of node-a, which is nearly full, and one day of a pod of web.
+RecordedPast nine_days() {
+  constexpr Duration kSpan = 9 * 24h;
+  RecordedPast past;
+  past.scrape_interval = 4min;
+  past.use(R"(id="/",node="node-a")", 10, 8 * kGi, kSpan);
+  past.add("kube_node_status_allocatable", R"(node="node-a",resource="cpu")", past.steady(32, kSpan));
+  past.add("kube_node_labels", R"(node="node-a",label_topology_kubernetes_io_zone="east")",
+           past.steady(1, kSpan));
+  past.add("kube_pod_container_resource_requests",
+           labels("other", "big") + R"(,node="node-a",resource="cpu")", past.steady(31, kSpan));
+  past.scrape_interval = 1min;
+  past.use(labels("default", "web-5b6c7d8f9-bbbbb", "main"), 0.1, 0.8 * kGi, 3 * 24h);
+  return past;
+}
+
+TEST_F(EndToEnd, TheReportGivesChangesThatApplyAndTellsWhereRoomRunsOut) {
+  install_custom_kinds();
+  kubectl({"label", "node", "node-a", "topology.kubernetes.io/zone=east"});
+  const Headroom headroom = start_headroom({fmt::format("--https-address=127.0.0.1:{}", https_port())});
+  register_with_api_server("insight-api.yaml");
+  set_load("web", "cpu", 0.2);
+  set_load("web", "memory", 1.6 * kGi);
+  apply(workload("Deployment", "web", 2));
+  expect_running("web", 2);
+  const RealPrometheus prometheus(nine_days().options());
+  Json report;
+  wait_until("Headroom has a part in the report", [&] {
+    report = Json::parse(
+        run_headroom({"report", "--kubeconfig=" + admin_kubeconfig(), "--prometheus=" + prometheus.url(),
+                      "--cpu-price=0.03", "--memory-price=0.004", "-o=json"})
+            .out);
+    return report["anomalies"].is_array() && report["summary"]["used_cores"] == 0.2;
+  });
+  EXPECT_EQ(report["summary"]["allocatable_cores"], 64);
+  EXPECT_EQ(report["summary"]["requested_cores"], 2);
+
+  std::vector<std::string> short_of_room;
+  for (const Json& prospect : report["outlook"]) {
+    if (!prospect["likely_runs_out"].is_null())
+      short_of_room.push_back(to_text({prospect["name"], prospect["resource"], prospect["figure"]}));
+  }
+  EXPECT_THAT(short_of_room, testing::ElementsAre(R"(["east","cpu","requested"])")) << report["unknown"];
+
+  const Json waste = report["opportunities"].at(0);
+  ASSERT_EQ(waste["proven"], true) << waste;
+  EXPECT_NEAR(waste["cores"], 1.75, 0.1);
+  const CommandOutcome applied =
+      must(Process::run({{"sh", "-c", waste["command"]},
+                         {{"PATH", project_path("build/kubernetes:/bin")}, {"HOME", files().path()}}},
+                        1min));
+  EXPECT_EQ(applied.exit_code, 0) << applied.errors;
+  EXPECT_NE(object(kube::kDeployments,
+                   "web")["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"],
+            "1");
+  EXPECT_EQ(
+      get("/apis/headroom.dev/v1alpha1/namespaces/kube-system/loadhistories/cluster")["data"]["version"], 1);
+}
+
+TEST_F(EndToEnd, TheReportNeedsNothingInstalledAndKeepsToWhatTheUserMayRead) {
+  apply(workload("Deployment", "web", 1));
+  kubectl({"create", "serviceaccount", "reader"});
+  kubectl({"create", "role", "reader", "--verb=list", "--resource=pods"});
+  kubectl({"create", "rolebinding", "reader", "--role=reader", "--serviceaccount=default:reader"});
+  const std::string reader = write_kubeconfig("reader", "token: " + token_for("default", "reader"));
+  Outcome outcome;
+  wait_until("the report has the workload", [&] {
+    outcome = run_headroom({"report", "--kubeconfig=" + reader});
+    return outcome.out.find("web") != std::string::npos;
+  });
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("You may not list deployments"), Not(HasSubstr("node-a"))));
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -1,0 +1,96 @@
+# For `promtool test rules`.
+rule_files: [../../manifests/chart/files/alerts.yaml]
+evaluation_interval: 1m
+tests:
+- name: A node's alerts wait, outlast a change of leader, and end
+  interval: 1m
+  input_series:
+  - {series: headroom_build_info, values: 1x60}
+  - {series: 'headroom_node_cpu_usage_cores{node_name="a",instance="1"}', values: 9.5x5 stale}
+  - {series: 'headroom_node_cpu_usage_cores{node_name="a",instance="2"}', values: _x6 9.5x14 1x30}
+  - {series: 'headroom_node_cpu_allocatable_cores{node_name="a",instance="1"}', values: 10x5 stale}
+  - {series: 'headroom_node_cpu_allocatable_cores{node_name="a",instance="2"}', values: _x6 10x54}
+  - {series: 'headroom_node_cpu_usage_cores{node_name="at-the-threshold"}', values: 9x60}
+  - {series: 'headroom_node_cpu_allocatable_cores{node_name="at-the-threshold"}', values: 10x60}
+  - {series: 'headroom_node_memory_usage_bytes{node_name="a"}', values: 96x20 50x40}
+  - {series: 'headroom_node_memory_allocatable_bytes{node_name="a"}', values: 100x60}
+  promql_expr_test:
+  - eval_time: 1m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples: []
+  - eval_time: 9m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="HeadroomNodeMemoryHigh"}', value: 1}
+  - eval_time: 24m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="HeadroomNodeMemoryHigh"}', value: 1}
+    - {labels: '{alertname="HeadroomNodeCpuHigh"}', value: 1}
+  - eval_time: 27m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples: []
+  alert_rule_test:
+  - eval_time: 10m
+    alertname: HeadroomNodeCpuHigh
+    exp_alerts:
+    - exp_labels: {node_name: a, severity: warning}
+      exp_annotations:
+        summary: A node is nearly out of CPU.
+        description: CPU use on a is at 95% of what is allocatable.
+        advice: Its pods may be slowed. Raise the CPU requests of those that use more than they ask for, or add a node.
+
+- name: Each trouble of a workload has its alert
+  interval: 1m
+  input_series:
+  - {series: headroom_build_info, values: 1x80}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="at_maximum"}', values: 1x35 stale}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="without_metrics"}', values: 1x35 stale}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="no_room"}', values: 1x35 stale}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="poor_forecast"}', values: 1x35 stale}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="growing_memory"}', values: 1x35 stale}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="unlike_siblings"}', values: 1x35 stale}
+  - {series: 'headroom_workload_trouble{workload="web",trouble="outside_band"}', values: 1x35 stale}
+  promql_expr_test:
+  - eval_time: 4m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples: []
+  - eval_time: 9m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="HeadroomAutoscalerWithoutMetrics"}', value: 1}
+    - {labels: '{alertname="HeadroomMemoryOnlyGrows"}', value: 1}
+    - {labels: '{alertname="HeadroomPodUnlikeSiblings"}', value: 1}
+    - {labels: '{alertname="HeadroomUsageOutsideBand"}', value: 1}
+  - eval_time: 30m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="HeadroomAutoscalerAtMaximum"}', value: 1}
+    - {labels: '{alertname="HeadroomAutoscalerWithoutMetrics"}', value: 1}
+    - {labels: '{alertname="HeadroomReplicasDoNotFit"}', value: 1}
+    - {labels: '{alertname="HeadroomForecastPoor"}', value: 1}
+    - {labels: '{alertname="HeadroomMemoryOnlyGrows"}', value: 1}
+    - {labels: '{alertname="HeadroomPodUnlikeSiblings"}', value: 1}
+    - {labels: '{alertname="HeadroomUsageOutsideBand"}', value: 1}
+  - eval_time: 70m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples: []
+
+- name: A Headroom that has no leader, and then is gone
+  interval: 1m
+  input_series:
+  - {series: headroom_build_info, values: 1x10 stale}
+  - {series: 'headroom_leader{instance="1"}', values: 1x5 0x4 stale}
+  - {series: 'headroom_leader{instance="2"}', values: 0x10 stale}
+  promql_expr_test:
+  - eval_time: 5m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples: []
+  - eval_time: 9m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="HeadroomLeaderless"}', value: 1}
+  - eval_time: 17m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="HeadroomDown"}', value: 1}

@@ -1,0 +1,159 @@
+#include "insight/monitoring/monitor.h"
+
+#include <gmock/gmock.h>
+
+#include "base/files.h"
+#include "base/json_writer.h"
+#include "base/process.h"
+#include "base/telemetry.h"
+#include "insight/ledger.h"
+#include "tests/support/cluster/control_plane.h"
+#include "tests/support/usage_rig.h"
+
+namespace headroom::insight {
+namespace {
+
+using test::must;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
+
+constexpr double kGi = 1 << 30;
+
+class Monitoring : public testing::Test, public test::UsageRig {
+ protected:
+  Monitoring() {
+    cluster.nodes.put(test::make_node("a", "cpu: 10, memory: 10Gi"));
+    add_pod("web-1", "a", "cpu: 8, memory: 5Gi", {2, kGi});
+  }
+
+  void start(MonitorOptions options = {}) {
+    const auto leads = [this] { return leading; };
+    monitor.emplace(Monitor::World{loop, cluster, survey, ledger, events, telemetry,
+                                   [this] { return troubles; }, leads, leads},
+                    options);
+    loop.run_for(0s);
+  }
+
+  std::string page() {
+    std::string text = telemetry.scrape();
+    monitor->append_metrics(text);
+    return text;
+  }
+
+  Telemetry telemetry;
+  Ledger ledger{loop, cluster, survey};
+  std::vector<std::pair<WorkloadId, Trouble>> troubles;
+  bool leading = true;
+  std::optional<Monitor> monitor;
+};
+
+TEST_F(Monitoring, ExportsWhatIsUsedAllocatedAndReused) {
+  add_pod("job-1", "a", "cpu: 0, headroom.dev/lent-cpu: 3000", {4, 0}, "headroom.dev/class: offline");
+  start();
+  for (
+      const char* line :
+      {R"(headroom_node_cpu_usage_cores{node_name="a"} 6)",
+       R"(headroom_node_allocation_ratio{node_name="a",resource="cpu"} 0.8)",
+       R"(headroom_node_oversold_ratio{node_name="a",resource="cpu"} 1.1)",
+       R"(headroom_cluster_colocation_efficiency_ratio{resource="cpu"} 0.5)",
+       R"(headroom_pod_memory_usage_bytes{workload_namespace="shop",pod_name="web-1",node_name="a"} 1073741824)"})
+    EXPECT_THAT(page(), HasSubstr(std::string(line) + "\n"));
+}
+
+TEST_F(Monitoring, WhatIsNotKnownHasNoSeriesAndOnlyOneReplicaExports) {
+  start({.pod_metrics = PodMetrics::Off});
+  EXPECT_THAT(page(), Not(HasSubstr("pod_name")));
+  outage = true;
+  loop.run_for(5min);
+  EXPECT_THAT(page(), AllOf(Not(HasSubstr("headroom_node_cpu_usage_cores{")),
+                            HasSubstr("headroom_cluster_unmeasured_nodes 1\n")));
+  leading = false;
+  EXPECT_THAT(page(), Not(HasSubstr("headroom_node")));
+}
+
+TEST_F(Monitoring, TimesATaskOnceByItsTypeAndOutcome) {
+  add_pod("job-1", "a", "cpu: 1", {}, "headroom.dev/class: offline");
+  start();
+  loop.run_for(90s);
+  kube::Pod ended = *cluster.pods.find({"shop", "job-1"});
+  ended.phase = kube::PodPhase::Succeeded;
+  cluster.pods.put(ended);
+  cluster.pods.erase(ended.meta.key);
+  cluster.pods.erase({"shop", "web-1"});
+  EXPECT_THAT(
+      page(),
+      AllOf(HasSubstr("headroom_task_duration_seconds_sum{outcome=\"succeeded\",type=\"offline\"} 90\n"),
+            Not(HasSubstr("online"))));
+}
+
+TEST_F(Monitoring, AnAlertWaitsOutASpikeRidesOutADipAndIsResolved) {
+  start();
+  const auto run_at = [&](double cores, Duration span) {
+    usage["web-1"].cores = cores;
+    loop.run_for(span);
+  };
+  run_at(9.5, 9min);
+  run_at(9, 1min);
+  run_at(9.5, 9min);
+  EXPECT_THAT(monitor->alerts(), IsEmpty());
+  run_at(9.5, 2min);
+  run_at(1, 4min);
+  run_at(9.5, 1min);
+  EXPECT_THAT(events.lines, ElementsAre(StartsWith("a HeadroomNodeCpuHigh: CPU use is at 95%")));
+  EXPECT_THAT(page(),
+              HasSubstr(R"(headroom_alerts_firing{alert="HeadroomNodeCpuHigh",severity="warning"} 1)"));
+  run_at(1, 6min);
+  EXPECT_THAT(monitor->alerts(), IsEmpty());
+  EXPECT_THAT(events.lines.back(), StartsWith("a HeadroomNodeCpuHighResolved"));
+}
+
+TEST_F(Monitoring, AStandbyKnowsTheAlertsAndTellsOfThemOnceItLeads) {
+  leading = false;
+  cluster.hpas.put(test::make_hpa("web", ""));
+  troubles = {{{"shop", "Deployment", "web"},
+               {.kind = Trouble::Kind::AtMaximum, .object = "hpa/web", .message = "it needs 9"}}};
+  usage["web-1"].bytes = 9.6 * kGi;
+  start();
+  loop.run_for(16min);
+  EXPECT_EQ(monitor->alerts().size(), 2);
+  EXPECT_THAT(events.lines, IsEmpty());
+  leading = true;
+  loop.run_for(30s);
+  EXPECT_THAT(events.lines, ElementsAre(StartsWith("a HeadroomNodeMemoryHigh"),
+                                        StartsWith("web HeadroomAutoscalerAtMaximum: hpa/web: it needs 9")));
+}
+
+TEST(AlertRules, AreTheSameInPrometheus) {
+  const Json file =
+      Json::parse(must(read_yaml_file(test::project_path("manifests/chart/files/alerts.yaml"))).at(0));
+  std::map<std::string, Json, std::less<>> rules;
+  for (const Json& rule : file["groups"][0]["rules"]) rules[rule["alert"]] = rule;
+  for (const AlertRule* own : kAlertRules) {
+    const Json rule = rules.extract(std::string(own->name)).mapped();
+    EXPECT_EQ(must(parse_duration(rule["for"].get<std::string>())), own->pending) << own->name;
+    EXPECT_EQ(must(parse_duration(rule["keep_firing_for"].get<std::string>())), own->keeps_firing)
+        << own->name;
+    EXPECT_EQ(rule["labels"]["severity"], kSeverities[own->severity]);
+    EXPECT_EQ(rule["annotations"]["advice"], own->advice);
+    const double threshold = own == &kNodeCpuHigh ? kNodeCpuThreshold : kNodeMemoryThreshold;
+    EXPECT_THAT(rule["expr"].get<std::string>(),
+                HasSubstr(own->trouble.empty() ? fmt::format("> {}", threshold)
+                                               : fmt::format("\"{}\"", own->trouble)));
+  }
+  EXPECT_THAT(rules, ElementsAre(testing::Key("HeadroomDown"), testing::Key("HeadroomLeaderless")));
+}
+
+TEST(AlertRules, PassTheirUnitTestsInPromtool) {
+  const CommandOutcome outcome =
+      must(Process::run({{test::fetched_program("promtool"), "test", "rules",
+                          test::project_path("tests/insight/alert_rules_test.yaml")}},
+                        2min));
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.output << outcome.errors;
+}
+
+}  // namespace
+}  // namespace headroom::insight

@@ -1,0 +1,205 @@
+#include "insight/report/report.h"
+
+#include <cmath>
+
+#include <gmock/gmock.h>
+
+#include "base/json_writer.h"
+#include "insight/capacity/keeper.h"
+#include "insight/capacity/stored_history.h"
+#include "tests/support/run_command.h"
+#include "tests/support/scratch.h"
+#include "tests/support/usage_rig.h"
+
+namespace headroom::insight {
+namespace {
+
+using test::kNow;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+constexpr double kGi = 1 << 30;
+const WorkloadId kWeb{"shop", "Deployment", "web"};
+
+Series past(Duration span, Duration step, const std::function<double(Duration since_start)>& value) {
+  Series series;
+  for (Duration since = 0s; since < span; since += step)
+    series.push_back({kNow - span + since, value(since)});
+  return series;
+}
+
+class Reporting : public testing::Test, public test::UsageRig {
+ protected:
+  Reporting() { cluster.nodes.put(test::make_node("a", "cpu: 100, memory: 100Gi")); }
+
+  Evidence gather() {
+    loop.run_for(survey.period());
+    Evidence evidence{.accounts = draw_accounts(cluster, survey, loop.now())};
+    evidence.subjects = subjects_of(cluster, survey, evidence.accounts, {});
+    return evidence;
+  }
+
+  static std::vector<std::string> advice_in(Evidence evidence, ReportOptions options = {}) {
+    std::vector<std::string> lines;
+    for (const Opportunity& one : make_report(std::move(evidence), std::move(options)).opportunities)
+      lines.push_back(fmt::format("{} {}: {}", name_of(one.kind), one.subject.name, one.change));
+    return lines;
+  }
+
+  // Its one pod is at the target.
+  Evidence autoscaled(const std::string& spec) {
+    add_pod("web-1", "a", "cpu: 1, memory: 1Gi", {0.5, 0.8 * kGi});
+    cluster.hpas.put(test::make_hpa("web", spec + ", metrics: [" + test::cpu_metric(50) + "]"));
+    return gather();
+  }
+};
+
+TEST_F(Reporting, AddsUpByClusterNodeNamespaceAndWorkload) {
+  add_pod("web-1", "a", "cpu: 40, memory: 8Gi", {5, 2 * kGi});
+  add_pod("web-2", "a", "cpu: 40, memory: 8Gi", {15, 2 * kGi});
+  add_pod("web-3", "", "cpu: 40, memory: 8Gi", {});
+  add_pod("job-1", "a", "cpu: 0, headroom.dev/lent-cpu: 45000", {20, kGi}, "headroom.dev/class: offline");
+  const Json report = Json::parse(to_json(make_report(gather(), {})));
+  const Json& node = report["nodes"][0];
+  EXPECT_EQ(node["used_cores"], 40);
+  EXPECT_EQ(node["requested_cores"], 80);
+  EXPECT_EQ(node["cpu_oversold_ratio"], 1.25);
+  EXPECT_EQ(node["cpu_colocation_efficiency"], 0.25);
+  EXPECT_EQ(report["summary"]["burstable_pods"], 2);
+  EXPECT_EQ(report["summary"]["best_effort_pods"], 1);
+  EXPECT_EQ(report["namespaces"][0]["used_bytes"], 5 * kGi);
+  EXPECT_EQ(report["workloads"][1]["used_cores"], 20);
+  EXPECT_EQ(report["workloads"][1]["pending_pods"], 1);
+}
+
+TEST_F(Reporting, WhatIsNotMeasuredIsNeitherZeroNorWaste) {
+  add_pod("web-1", "a", "cpu: 40, memory: 8Gi", {});
+  outage = true;
+  const Json report = Json::parse(to_json(make_report(gather(), {})));
+  EXPECT_EQ(report["workloads"][0]["used_cores"], nullptr);
+  EXPECT_EQ(report["opportunities"], Json::array());
+}
+
+TEST_F(Reporting, RanksByWeightOrByMoneyAndNeverAdvisesACutOnOneSample) {
+  add_pod("cores-1", "a", "cpu: 10, memory: 1Gi", {1, 0.9 * kGi});
+  add_pod("bytes-1", "a", "cpu: 1, memory: 20Gi", {0.9, kGi});
+  add_pod("bare-1", "a", "", {0.2, 0.1 * kGi});
+  const auto hint = [](const std::string& name) {
+    return HasSubstr("oversized_requests " + name + ": Do not cut on one sample");
+  };
+  const auto missing = HasSubstr("missing_requests bare: Set the requests of main to cpu=250m,memory=128Mi");
+  EXPECT_THAT(advice_in(gather()), ElementsAre(hint("cores"), hint("bytes"), missing));
+  EXPECT_THAT(advice_in(gather(), {.prices = Prices{0.01, 0.01}}),
+              ElementsAre(hint("bytes"), hint("cores"), missing));
+}
+
+TEST_F(Reporting, FindsAnAutoscalerThatIsPinnedAtEitherBound) {
+  Evidence evidence = autoscaled("minReplicas: 10");
+  Subject& web = evidence.subjects.at(kWeb);
+  web.demand = {0, past(48h, 5min, [](Duration) { return 2; })};
+  EXPECT_THAT(advice_in(evidence),
+              ElementsAre("pinned_at_minimum web: Set spec.minReplicas of hpa/web to 4."));
+  web.demand = {0, past(48h, 5min, [](Duration since) { return since % 24h < 1h ? 75 : 10; })};
+  EXPECT_THAT(advice_in(evidence),
+              ElementsAre("pinned_at_maximum web: Set spec.maxReplicas of hpa/web to 180."));
+  web.demand = {0, past(48h, 5min, [](Duration) { return 10; })};
+  EXPECT_THAT(advice_in(evidence), IsEmpty());
+}
+
+TEST_F(Reporting, FindsFlappingButNotADailyCycle) {
+  Evidence evidence = autoscaled("minReplicas: 1");
+  const auto with_period = [&](Duration period) {
+    std::vector<Rescale>& rescales = evidence.subjects.at(kWeb).rescales = {};
+    for (int i = 4; i > 0; --i)
+      rescales.insert(rescales.end(), {{kNow - i * period, 6, 3}, {kNow - i * period + period / 2, 3, 6}});
+    return advice_in(evidence);
+  };
+  EXPECT_THAT(with_period(16min),
+              ElementsAre(HasSubstr("scaleDown.stabilizationWindowSeconds of hpa/web to 900")));
+  EXPECT_THAT(with_period(24h), IsEmpty());
+}
+
+TEST_F(Reporting, FindsMemoryThatFullCpuStrands) {
+  add_pod("web-1", "a", "cpu: 100, memory: 10Gi", {90, 9 * kGi});
+  const std::vector<Opportunity> found = make_report(gather(), {}).opportunities;
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].kind, Opportunity::Kind::StrandedCapacity);
+  EXPECT_EQ(found[0].amount, (Load{0, 90 * kGi}));
+}
+
+TEST_F(Reporting, NamesFromTheClusterStayText) {
+  add_pod("web-1", "a", "", {1, kGi});
+  kube::Pod pod = *cluster.pods.find({"shop", "web-1"});
+  pod.meta.controller = kube::Reference{"apps/v1", "Deployment", "=cmd(\"x\");<img src=x>\x1b[2J"};
+  cluster.pods.put(pod);
+  const Report report = make_report(gather(), {});
+  EXPECT_THAT(to_csv(report, Topic::Workloads), HasSubstr(R"(shop,Deployment,"'=cmd(""x"");)"));
+  EXPECT_THAT(to_html(report), AllOf(HasSubstr("&lt;img src=x&gt;"), Not(HasSubstr("<img src=x>"))));
+  EXPECT_THAT(to_table(report), Not(HasSubstr("\x1b")));
+  EXPECT_EQ(report.opportunities.at(0).command, "");
+}
+
+// 40 cores, and 40 more in the four hours from 12:00.
+PlaceHistory afternoon_peaks(Duration span) {
+  return {.cpu = {.requested = past(span, kHistoryStep, [](Duration since) {
+                    return 40 + (since % 24h >= 3h && since % 24h < 7h ? 40 : 0) +
+                           std::sin(to_seconds(since));
+                  })}};
+}
+
+TEST(CapacityOutlook, NeedsAWeekAndThenTellsWhenRoomRunsOut) {
+  const auto requested = [](Duration history, double cores) {
+    return foresee({}, afternoon_peaks(history), {cores, 0}, {kNow}).cpu.requested;
+  };
+  EXPECT_THAT(requested(6 * 24h, 80).bands, IsEmpty());
+  EXPECT_FALSE(requested(8 * 24h, 160).shortage);
+  const Prospect tight = requested(8 * 24h, 80);
+  ASSERT_TRUE(tight.shortage);
+  EXPECT_EQ(tight.shortage->likely, kNow + 3h);
+  EXPECT_NEAR(tight.bands.at(28).median, 80, 3);
+  EXPECT_LT(tight.bands.at(28).lower, tight.bands.at(28).upper);
+}
+
+TEST_F(Reporting, TheClustersHistoryOutlivesTheProcessAndOneFromANewerVersionIsLeftAlone) {
+  struct : Shelf {
+    void read(Callback<kube::LoadHistory> done) override { done(stored); }
+    void write(const kube::LoadHistory& history, Callback<> done) override {
+      stored = history;
+      done({});
+    }
+    kube::LoadHistory stored = store_history({{Place(), afternoon_peaks(8 * 24h)}}, kNow);
+  } shelf;
+  add_pod("web-1", "a", "cpu: 33", {1, kGi});
+  const auto restart = [&] {
+    Keeper keeper({loop, shelf, [] { return true; }});
+    keeper.record(gather().accounts);
+    return keeper.outlook().at(0);
+  };
+  EXPECT_GE(restart().history, 8 * 24h);
+  const Series kept = restore_history(shelf.stored).at({}).cpu.requested;
+  EXPECT_EQ(kept.size(), 8 * 96 + 1);
+  EXPECT_NEAR(kept.back().value, 33, 0.1);
+  shelf.stored = {.version = 2};
+  restart();
+  EXPECT_EQ(shelf.stored.version, 2);
+}
+
+TEST(ReportCommand, OnASimulationFindsWhatPredictionWouldGain) {
+  const test::Scratch files;
+  std::string trace = "timestamp,value\n";
+  for (const Point& point : past(6 * 24h, 5min, [](Duration since) { return since % 24h < 4h ? 4 : 0.5; }))
+    trace += fmt::format("{},{}\n", format_time(point.time), point.value);
+  const test::Outcome outcome =
+      test::run_headroom({"report", "-f", test::project_path("examples/web.yaml"),
+                          "--load=web=" + files.write("cpu.csv", trace), "--pod-startup=5m", "-o=csv"});
+  EXPECT_EQ(outcome.code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("prediction,default,Deployment,web,lacks"),
+                                 HasSubstr("headroom.dev/predictive=enabled")));
+  EXPECT_THAT(outcome.errors, HasSubstr("not known: The memory used by web"));
+}
+
+}  // namespace
+}  // namespace headroom::insight

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/virtual_loop.h"
+#include "metrics-adapter/survey.h"
+#include "tests/support/objects.h"
+
+namespace headroom::test {
+
+// A cluster whose pods use what a test says, and a survey of it. A node uses what its pods do.
+class UsageRig : private metrics::UsageSource {
+ public:
+  // It is in the namespace "shop", ready, and the Deployment's that is named before the dash.
+  void add_pod(const std::string& name, const std::string& node, const std::string& requests, Load use,
+               const std::string& labels = "");
+
+  VirtualLoop loop{kNow};
+  kube::Cluster cluster;
+  std::map<std::string, Load> usage;  // By pod.
+  bool outage = false;
+  metrics::Survey survey{loop, cluster, *this};
+  RecordedEvents events;
+
+ private:
+  void pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) override;
+  void node_usage(Callback<metrics::NodeUsages> done) override;
+};
+
+}  // namespace headroom::test

@@ -48,6 +48,14 @@ Command version_command() {
           }};
 }
 
+// kubectl's users write -o=json, of which CLI11 would take the = for a part of the value.
+void drop_equals_of_short_flags(std::vector<std::string>& arguments) {
+  for (std::string& argument : arguments) {
+    if (argument.size() > 3 && argument[0] == '-' && argument[1] != '-' && argument[2] == '=')
+      argument.erase(2, 1);
+  }
+}
+
 void add_completion_command(CLI::App& program, std::map<const CLI::App*, Action>& actions) {
   CLI::App* parser = program.add_subcommand("completion", "Print a script that completes commands and flags")
                          ->footer("Example:\n  source <(headroom completion bash)");
@@ -89,6 +97,7 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");
   }
+  drop_equals_of_short_flags(arguments);
   try {
     std::ranges::reverse(arguments);  // As CLI11 wants them.
     program.parse(arguments);

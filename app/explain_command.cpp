@@ -27,6 +27,9 @@ Examples:
   headroom explain deploy/web --next-replica       Where it would go
   headroom explain pod/web -f nodes.yaml -f web.yaml)";
 
+constexpr const char* kSubjects =
+    "pod/NAME, hpa/NAME, autoscaler/NAME, vpa/NAME, or a workload such as deploy/NAME";
+
 struct Options : PlacementForm {
   Subject subject;
   ClusterSource source;
@@ -96,10 +99,9 @@ Action declare(Flags& flags) {
   flags.toggle("--next-replica", options->next_replica, "Of a workload, tell where one more pod would go");
   flags.toggle("--all-nodes", options->all_nodes,
                "List every node, and not only the best and the closest 20");
-  add_subject_flags(flags, options->subject, options->source,
-                    "pod/NAME, hpa/NAME, autoscaler/NAME, vpa/NAME, or a workload such as deploy/NAME",
-                    parse_anything);
+  add_subject_flags(flags, options->subject, options->source, kSubjects, parse_anything);
   flags.check([options]() -> Result<> {
+    if (options->subject.kind.empty()) return fail("it needs {}", kSubjects);
     if (!options->asks_for_placement() || can_be_placed(options->subject.kind)) return {};
     return fail(
         "-f, --next-replica, --all-nodes and --scheduler-config are for a pod, deployment, statefulset, "

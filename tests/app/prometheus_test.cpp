@@ -136,7 +136,7 @@ TEST(FromPrometheus, SendsATokenATenantAndTheClustersSelector) {
   EXPECT_EQ(seen.headers["authorization"], "Bearer abc");
   EXPECT_EQ(seen.headers["x-scope-orgid"], "team");
   EXPECT_THAT(http::query_of(seen.target)["query"],
-              HasSubstr(R"({cluster="prod",namespace="shop",pod=~"web-)"));
+              AllOf(HasSubstr(R"({namespace="shop",pod=~"web-)"), HasSubstr(R"(,cluster="prod"})")));
 }
 
 }  // namespace

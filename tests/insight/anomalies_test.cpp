@@ -85,7 +85,8 @@ TEST_F(Anomalies, ADailyCycleIsNeitherOutsideItsBandNorALeak) {
 
 TEST_F(Anomalies, ThePeaksUsageIsAnAnomalyAtNight) {
   run(5 * kDay, daily);
-  EXPECT_THAT(run(1h, all_at({3, kGi})), ElementsAre(HasSubstr("its pods use 9 CPU in all, where 1.9")));
+  EXPECT_THAT(run(1h, all_at({3, kGi})),
+              ElementsAre(HasSubstr("its pods use 9 CPU in all, where 2.1 to 4.35 is expected")));
 }
 
 TEST_F(Anomalies, ANewLevelIsToldOnceAndThenLearned) {

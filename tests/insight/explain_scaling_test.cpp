@@ -172,7 +172,8 @@ TEST_F(ExplainScaling, GivesTheForecastBehindACount) {
   cluster.load_histories.put(
       {.meta = {{"shop", "deployment-web"}}, .saved = kNow, .series = {{"cpu", past.save()}}});
   cores = 2;
-  start(4, "", "headroom.dev/predictive: enabled, headroom.dev/lead-time: 20m");
+  start(4, "behavior: {scaleDown: {stabilizationWindowSeconds: 0}}",
+        "headroom.dev/predictive: enabled, headroom.dev/lead-time: 20m");
   loop.run_for(40s);
   EXPECT_THAT(text(), AllOf(HasSubstr("for the load that is forecast"),
                             HasSubstr("cpu totals 2 cores now. Within 20m it should peak at"),

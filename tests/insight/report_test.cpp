@@ -137,7 +137,7 @@ TEST_F(Reporting, NamesFromTheClusterStayText) {
   cluster.pods.put(pod);
   const Report report = make_report(gather(), {});
   EXPECT_THAT(to_csv(report, Topic::Workloads), HasSubstr(R"(shop,Deployment,"'=cmd(""x"");)"));
-  EXPECT_THAT(to_html(report), AllOf(HasSubstr("&lt;img src=x&gt;"), Not(HasSubstr("<img src=x>"))));
+  EXPECT_THAT(to_html(report), AllOf(HasSubstr("&#60;img src=x&#62;"), Not(HasSubstr("<img src=x>"))));
   EXPECT_THAT(to_table(report), Not(HasSubstr("\x1b")));
   EXPECT_EQ(report.opportunities.at(0).command, "");
 }

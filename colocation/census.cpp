@@ -1,6 +1,7 @@
 #include "colocation/census.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/pacing.h"
 #include "colocation/decision/loads.h"
@@ -33,6 +34,32 @@ Load within_limit(Load rise, Load usage, Load limit) {
   }
   return rise;
 }
+
+// The rises of the pods on one node. Those of one workload come together, but two workloads seldom have their
+// bad day at once, so their surprises add up as independent errors do.
+class Rises {
+ public:
+  void add(const Workload* workload, const Workload::Rise& rise) {
+    likely_ += rise.likely;
+    auto known = std::ranges::find(surprises_, workload, &Surprise::first);
+    if (known == surprises_.end()) known = surprises_.insert(known, {workload, {}});
+    known->second += rise.possible - rise.likely;
+  }
+
+  Load likely() const { return likely_; }
+
+  Load surprise() const {
+    Load squares;
+    for (const auto& [workload, surprise] : surprises_) squares += product_of(surprise, surprise);
+    return {std::sqrt(squares.cores), std::sqrt(squares.bytes)};
+  }
+
+ private:
+  using Surprise = std::pair<const Workload*, Load>;
+
+  Load likely_;
+  std::vector<Surprise> surprises_;
+};
 
 // Lending cannot keep a pod with native requests away, nor one that asks for less than any node can give it.
 bool would_only_move(const Guest& guest, const PodSize& size, Census::Refuge refuge) {
@@ -81,8 +108,10 @@ void Census::measure() {
     if (const metrics::Usage* sample = context_.survey.of(*node)) measure_node(site, *sample, of_pods);
   }
   measure_appetite();
+  // Who asks for a short cool-down wants no peak held against a node for longer.
+  const Duration half_life = std::clamp<Duration>(context_.cool_down, 1s, Pulse::kPeakHalfLife);
   for (auto& [name, site] : sites_) {
-    if (site.sampled) site.pulse.observe(*site.sampled, online_usage(site));
+    if (site.sampled) site.pulse.observe(*site.sampled, online_usage(site), half_life);
   }
 }
 
@@ -223,8 +252,8 @@ void Census::add_forecast(const Site& site, Occupancy& occupancy) const {
   const size_t later = Week::slots_ahead(now, std::max(lead, kLendingHorizon));
 
   Load likely;
-  Load possible;
   Load starting;  // Beyond what they use now.
+  Rises rises;
   for (const Resident& resident : site.residents) {
     if (resident.workload->offline || resident.pod->meta.deleting) continue;
     const Load usage = resident.usage.value_or(Load());
@@ -232,19 +261,23 @@ void Census::add_forecast(const Site& site, Occupancy& occupancy) const {
     starting += to_come;
     // A request is only a guess, which is no reason to evict.
     if (resident.workload->typical()) likely += to_come;
-    likely += within_limit(resident.workload->rise_of_a_pod(soon).likely, usage, resident.size->limit);
-    possible += within_limit(resident.workload->rise_of_a_pod(later).possible, usage, resident.size->limit);
+    const auto capped = [&](Load rise) { return within_limit(rise, usage, resident.size->limit); };
+    likely += capped(resident.workload->rise_of_a_pod(soon).likely);
+    const Workload::Rise rise = resident.workload->rise_of_a_pod(later);
+    rises.add(resident.workload, {capped(rise.likely), capped(rise.possible)});
   }
   for (const auto& [example, workload] : site.arrivals) {
     const Load usage = workload->typical().value_or(workload->size_of(*example)->requested);
     likely += usage + workload->rise_of_a_pod(soon).likely;
-    possible += usage + workload->rise_of_a_pod(later).possible;
+    const Workload::Rise rise = workload->rise_of_a_pod(later);
+    rises.add(workload, {usage + rise.likely, usage + rise.possible});
   }
   occupancy.soon = occupancy.online;
   occupancy.later = larger_of(site.pulse.recent_peak(), occupancy.online) + starting;
   if (!context_.forecasts) return;
   occupancy.soon += larger_of(likely, site.pulse.climb(lead));
-  occupancy.later = larger_of(occupancy.later + possible, occupancy.soon);
+  occupancy.later = larger_of(occupancy.later + rises.likely(), occupancy.soon);
+  occupancy.doubt = rises.surprise();
 }
 
 Occupancy Census::occupancy_of(const kube::Node& node, Refuge refuge) const {

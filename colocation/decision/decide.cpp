@@ -58,6 +58,10 @@ class Judgement {
                       .offline = use_.offline,
                       .expected = use_.later,
                       .margin = config.safety_margin + widening()};
+    // The margin is for what nothing foretold, which seldom comes on the forecast's bad day.
+    const Load margin = of_node(decision_.view.margin);
+    for (const Part part : kLoadParts)
+      decision_.view.expected.*part += std::hypot(margin.*part, use_.doubt.*part) - margin.*part;
   }
 
   Decision decide() && {
@@ -148,7 +152,8 @@ class Judgement {
 
   // What is borrowed, and the requests that would fill the room that is left. It is less where there is none.
   Load affordable() const {
-    const Load room = of_node(config_.eviction_threshold - decision_.view.margin) - use_.later - use_.settled;
+    const Load room =
+        of_node(config_.eviction_threshold - decision_.view.margin) - decision_.view.expected - use_.settled;
     Load amount;
     for (const Part part : kLoadParts) {
       const double exact = std::min(use_.borrowed.*part + (room.*part / use_.appetite.*part), most_.*part);
@@ -192,7 +197,7 @@ class Judgement {
                           resource_name(limiting), config_.oversold_ratio.*limiting)
             : fmt::format(
                   "online use of its {} may reach {}, offline pods take {}, and it lends up to {} in all",
-                  resource_name(limiting), share_text(use_.later, limiting),
+                  resource_name(limiting), share_text(decision_.view.expected, limiting),
                   share_text(use_.settled, limiting),
                   percent((config_.eviction_threshold - decision_.view.margin).*limiting)));
   }

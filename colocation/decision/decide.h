@@ -18,7 +18,8 @@ struct Occupancy {
 
   Load online;  // Used by all but offline pods, the system included.
   Load soon;    // What that will likely reach before pods that are evicted now could be gone.
-  Load later;   // What it may reach while pods that start now would still run.
+  Load later;   // The same, while pods that start now would still run.
+  Load doubt;   // How far it may pass that on a bad day.
 
   Load offline;         // Used by offline pods.
   Load leaving;         // The part of those that are terminating, or whose eviction is on its way.

@@ -6,15 +6,14 @@
 namespace headroom::colocation {
 namespace {
 
-constexpr Duration kPeakHalfLife = 3min;
 constexpr Duration kLeastSpacing = 25s;  // Between closer samples, a slope is mostly noise.
 constexpr Duration kLongestClimb = 2min;
 
 }  // namespace
 
-void Pulse::observe(Time time, Load usage) {
+void Pulse::observe(Time time, Load usage, Duration half_life) {
   if (time <= last_) return;
-  const double kept = std::exp2(-to_seconds(time - std::exchange(last_, time)) / to_seconds(kPeakHalfLife));
+  const double kept = std::exp2(-to_seconds(time - std::exchange(last_, time)) / to_seconds(half_life));
   for (const auto part : kLoadParts)
     peak_.*part = usage.*part + (kept * std::max(peak_.*part - usage.*part, 0.0));
   if (time - spaced_[0].time >= kLeastSpacing) spaced_ = {Sample{time, usage}, spaced_[0], spaced_[1]};

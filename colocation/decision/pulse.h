@@ -10,8 +10,10 @@ namespace headroom::colocation {
 // The last few minutes of a node's online usage.
 class Pulse {
  public:
+  static constexpr Duration kPeakHalfLife = 3min;
+
   // A sample that is no later than the last is ignored.
-  void observe(Time time, Load usage);
+  void observe(Time time, Load usage, Duration half_life = kPeakHalfLife);
 
   // The highest of late, which fades toward the present usage.
   Load recent_peak() const { return peak_; }

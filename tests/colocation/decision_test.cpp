@@ -64,6 +64,9 @@ TEST(Lending, IsWhatOnlineUseAndTheMarginLeaveUpToTheOversoldRatios) {
   Occupancy rising = occupied(40);
   rising.later.cores = 60;
   EXPECT_DOUBLE_EQ(cores_lent(decided(rising)), 15);
+  Occupancy doubtful = occupied(40);
+  doubtful.doubt.cores = 24;
+  EXPECT_DOUBLE_EQ(cores_lent(decided(doubtful)), 85 - 40 - 26);
 }
 
 TEST(Lending, IsLessWhereBorrowersUseMoreThanTheyRequest) {

@@ -18,7 +18,7 @@ RecordedPast nine_days() {
   constexpr Duration kSpan = 9 * 24h;
   RecordedPast past;
   past.scrape_interval = 4min;
-  past.use(R"(id="/",node="node-a")", 10, 8 * kGi, kSpan);
+  past.use(R"(id="/",node="node-a")", 30, 8 * kGi, kSpan);
   past.add("kube_node_status_allocatable", R"(node="node-a",resource="cpu")", past.steady(32, kSpan));
   past.add("kube_node_labels", R"(node="node-a",label_topology_kubernetes_io_zone="east")",
            past.steady(1, kSpan));
@@ -32,10 +32,14 @@ RecordedPast nine_days() {
 TEST_F(EndToEnd, TheReportGivesChangesThatApplyAndTellsWhereRoomRunsOut) {
   install_custom_kinds();
   kubectl({"label", "node", "node-a", "topology.kubernetes.io/zone=east"});
-  const Headroom headroom = start_headroom({fmt::format("--https-address=127.0.0.1:{}", https_port())});
+  const Headroom headroom =
+      start_headroom({fmt::format("--https-address=127.0.0.1:{}", https_port()), "--survey-period=100ms"});
   register_with_api_server("insight-api.yaml");
   set_load("web", "cpu", 0.2);
   set_load("web", "memory", 1.6 * kGi);
+  set_load("big", "cpu", 30);
+  apply(R"({apiVersion: v1, kind: Pod, metadata: {name: big, labels: {app: big}},
+            spec: {nodeName: node-a, containers: [{name: main, image: app, resources: {requests: {cpu: 31}}}]}})");
   apply(workload("Deployment", "web", 2));
   expect_running("web", 2);
   const RealPrometheus prometheus(nine_days().options());
@@ -45,19 +49,22 @@ TEST_F(EndToEnd, TheReportGivesChangesThatApplyAndTellsWhereRoomRunsOut) {
         run_headroom({"report", "--kubeconfig=" + admin_kubeconfig(), "--prometheus=" + prometheus.url(),
                       "--cpu-price=0.03", "--memory-price=0.004", "-o=json"})
             .out);
-    return report["anomalies"].is_array() && report["summary"]["used_cores"] == 0.2;
+    return report["anomalies"].is_array() && report["summary"]["used_cores"] == 30.2;
   });
   EXPECT_EQ(report["summary"]["allocatable_cores"], 64);
-  EXPECT_EQ(report["summary"]["requested_cores"], 2);
+  EXPECT_EQ(report["summary"]["requested_cores"], 33);
 
   std::vector<std::string> short_of_room;
   for (const Json& prospect : report["outlook"]) {
     if (!prospect["likely_runs_out"].is_null())
       short_of_room.push_back(to_text({prospect["name"], prospect["resource"], prospect["figure"]}));
   }
-  EXPECT_THAT(short_of_room, testing::ElementsAre(R"(["east","cpu","requested"])")) << report["unknown"];
+  EXPECT_THAT(short_of_room,
+              testing::ElementsAre(R"(["east","cpu","requested"])", R"(["east","cpu","used"])"))
+      << report["unknown"];
 
-  const Json waste = report["opportunities"].at(0);
+  Json waste;
+  for (const Json& one : report["opportunities"]) waste = one["name"] == "web" ? one : waste;
   ASSERT_EQ(waste["proven"], true) << waste;
   EXPECT_NEAR(waste["cores"], 1.75, 0.1);
   const CommandOutcome applied =

@@ -120,7 +120,7 @@ std::string ControlPlane::kubectl(std::vector<std::string> arguments) const {
 }
 
 void ControlPlane::apply(const std::string& yaml) const {
-  kubectl({"apply", "-f", files_.write("applied.yaml", yaml)});
+  kubectl({"apply", "-f", files_.write("applied.yaml", "---\n" + yaml)});  // Or it takes a { for JSON.
 }
 
 }  // namespace headroom::test

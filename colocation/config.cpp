@@ -49,7 +49,8 @@ double decode_share(JsonView value, double least, double most) {
   double share = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), share);
   if (is_percent) share /= 100;
-  if (error != std::errc() || end != digits.end() || !(share >= least && share <= most)) {
+  const bool in_range = share >= least && share <= most;  // Which NaN is not.
+  if (error != std::errc() || end != digits.end() || !in_range) {
     value.reject(fmt::format("{} is not from {:g} to {:g}, or from {:g}% to {:g}%", quote(written), least,
                              most, least * 100, most * 100));
   }

@@ -19,6 +19,18 @@ colocation::Week week_of(const Load* load, Time until) {
 
 }  // namespace
 
+kube::Node with_loan(kube::Node node, std::optional<headroom::Load> lent) {
+  kube::ResourceList amounts = *node.allocatable;
+  const auto list = [&](std::string_view resource, double amount) {
+    amounts.erase(std::string(resource));
+    if (lent) amounts.emplace(resource, kube::Quantity::from_milli(std::llround(amount) * 1000));
+  };
+  list(kube::kLentCpu, lent.value_or(headroom::Load()).cores * 1000);
+  list(kube::kLentMemory, lent.value_or(headroom::Load()).bytes);
+  node.allocatable = std::move(amounts);
+  return node;
+}
+
 EmbeddedColocation::EmbeddedColocation(const Scenario& scenario, EmbeddedCluster& cluster,
                                        metrics::Survey& survey, const hpa::Controller& autoscalers,
                                        Telemetry& telemetry)
@@ -37,16 +49,7 @@ EmbeddedColocation::EmbeddedColocation(const Scenario& scenario, EmbeddedCluster
 
 void EmbeddedColocation::publish(const kube::Node& node, std::optional<headroom::Load> lent,
                                  Callback<> done) {
-  kube::ResourceList amounts = *node.allocatable;
-  const auto list = [&](std::string_view resource, double amount) {
-    amounts.erase(std::string(resource));
-    if (lent) amounts.emplace(resource, kube::Quantity::from_milli(std::llround(amount) * 1000));
-  };
-  list(kube::kLentCpu, lent.value_or(headroom::Load()).cores * 1000);
-  list(kube::kLentMemory, lent.value_or(headroom::Load()).bytes);
-  kube::Node changed = node;
-  changed.allocatable = std::move(amounts);
-  cluster_.caches.nodes.put(std::move(changed));
+  cluster_.caches.nodes.put(with_loan(node, lent));
   done({});
 }
 

@@ -10,6 +10,9 @@ class Controller;
 
 namespace headroom::simulator {
 
+// The node as it is once that has been published.
+kube::Node with_loan(kube::Node node, std::optional<headroom::Load> lent);
+
 // The real colocation controller, with the API server that it acts through.
 class EmbeddedColocation final : public colocation::Actions {
  public:

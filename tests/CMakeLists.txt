@@ -5,7 +5,10 @@ include(GoogleTest)
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
 
-headroom_library(tests/support PUBLIC headroom_hpa headroom_vpa)
+headroom_library(tests/support PUBLIC headroom_simulator)
+
+file(GLOB soaked_sources support/faults/*.cpp)
+set_source_files_properties(${soaked_sources} PROPERTIES COMPILE_OPTIONS -O2)  # But for these.
 
 add_executable(headroom_sandbox sandbox/main.cpp)
 target_link_libraries(headroom_sandbox PRIVATE headroom_tests_support)

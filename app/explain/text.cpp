@@ -56,8 +56,8 @@ std::string section(const std::string& headline, const std::vector<Passage>& pas
 
 Passage changes_of(const Scaling& scaling, Time now) {
   Passage passage{"Changes"};
-  for (auto change = scaling.changes.rbegin(); change != scaling.changes.rend(); ++change) {
-    if (passage.lines.size() == kMostChanges) break;
+  for (auto change = scaling.changes.rbegin();
+       change != scaling.changes.rend() && passage.lines.size() < kMostChanges; ++change) {
     passage.lines.push_back(
         fmt::format("{} to {}, {}{}: {}.", change->from, change->to, relative_text(change->time, now),
                     change->by == insight::Rescale::By::OtherController ? ", by another controller" : "",

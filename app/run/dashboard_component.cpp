@@ -20,9 +20,10 @@ class DashboardComponent final : public Component {
   Result<> prepare(Services& services) override {
     const bool exposed = !http::is_loopback(run_.http_address);
     services.site->add_for_other_paths(handler_for({"/", exposed}));
-    if (services.https != nullptr)
-      services.https->add({"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})});
     reviews_tokens_ = exposed || services.https != nullptr;
+    if (services.https == nullptr) return {};
+    const kube::HttpsSite::Route route{"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})};
+    services.https->add(route);
     return {};
   }
 

@@ -46,14 +46,15 @@ void Steward::sync() {
 }
 
 // What is there already, or gone already, is as it should be.
-Callback<> Steward::reporting(std::string action, Task on_success) {
-  return lifetime_.guard(
-      [this, action = std::move(action), then = std::move(on_success)](const Result<>& outcome) {
-        const int status = outcome ? 0 : outcome.error().http_status;
-        if (outcome && then) then();
-        if (!outcome && status != http::kNotFound && status != http::kConflict)
-          failures_.report(action, outcome.error());
-      });
+void Steward::note(const std::string& action, const Result<>& outcome) {
+  if (outcome || outcome.error().http_status == http::kNotFound ||
+      outcome.error().http_status == http::kConflict)
+    return;
+  failures_.report(action, outcome.error());
+}
+
+Callback<> Steward::reporting(const char* action) {
+  return lifetime_.guard([this, action](const Result<>& outcome) { note(action, outcome); });
 }
 
 void Steward::keep_config() {
@@ -105,7 +106,7 @@ void Steward::keep_placeholders() {
     client_.send({.path = kube::kPods.path(missing.example->meta.key), .flow = "placeholder"},
                  lifetime_.guard([this, missing](const Result<std::string>& example) {
                    if (example) return create(missing, *example);
-                   reporting("create_placeholder")(fail(example.error()));
+                   note("create_placeholder", fail(example.error()));
                  }));
   }
 }
@@ -124,8 +125,10 @@ void Steward::rescue() {
     const std::string message =
         rescue.node.empty() ? cause + ", so it makes way for a pod with native requests"
                             : fmt::format("{}, so it is bound to {}, which has the room", cause, rescue.node);
-    const Callback<> done = reporting("rescue", [this, pod = rescue.pod, message] {
-      world_.events.record(kube::kPods, pod->meta, {kube::Event::Type::Normal, "NothingToBorrow", message});
+    const auto done = lifetime_.guard([this, pod = rescue.pod, message](const Result<>& outcome) {
+      note("rescue", outcome);
+      if (outcome)
+        world_.events.record(kube::kPods, pod->meta, {kube::Event::Type::Normal, "NothingToBorrow", message});
     });
     if (rescue.node.empty()) {
       kube::evict_pod(client_, *rescue.pod, "rescue", done);

@@ -30,7 +30,8 @@ class Steward {
   void keep_placeholders();
   void create(const Placeholder& placeholder, const std::string& example);
   void rescue();
-  Callback<> reporting(std::string action, Task on_success = nullptr);
+  void note(const std::string& action, const Result<>& outcome);
+  Callback<> reporting(const char* action);
 
   World world_;
   Failures failures_{world_.loop, world_.telemetry};

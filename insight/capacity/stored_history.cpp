@@ -20,11 +20,12 @@ constexpr std::array<std::string_view, 3> kCurveNames{"used", "requested", "allo
 // Calls `act` with each curve and its name, such as pool/general/cpu/used.
 template <class History, class Act>
 void for_each_named_curve(const Place& place, History& history, const Act& act) {
-  for (size_t resource = 0; resource < kResourceNames.size(); ++resource) {
-    for (size_t curve = 0; curve < kCurveNames.size(); ++curve) {
+  for (size_t i = 0; const auto resource : kCurvesOf) {
+    const std::string_view resource_name = kResourceNames.at(i++);
+    for (size_t j = 0; const auto curve : kCurves) {
       act(fmt::format("{}/{}/{}/{}", kKindNames.at(static_cast<size_t>(place.kind)), place.name,
-                      kResourceNames.at(resource), kCurveNames.at(curve)),
-          history.*kCurvesOf[resource].*kCurves[curve]);
+                      resource_name, kCurveNames.at(j++)),
+          history.*resource.*curve);
     }
   }
 }

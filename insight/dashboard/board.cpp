@@ -35,7 +35,9 @@ const std::vector<WorkloadLine>& Board::lines() {
   const auto accounts = ledger.accounts();
   for (const auto& [id, account] : accounts->workloads) {
     const auto [entry, unscaled] = by_id.try_emplace(id, WorkloadLine{id, account});
-    if (unscaled && account.pending > 0) entry->second.trouble = Trouble::Kind::PodsPending;
+    // Offline pods wait for room by design.
+    if (unscaled && account.pending > 0 && account.offline == 0)
+      entry->second.trouble = Trouble::Kind::PodsPending;
   }
   lines_.emplace().reserve(by_id.size());
   for (auto& [id, line] : by_id) lines_->push_back(std::move(line));

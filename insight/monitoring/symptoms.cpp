@@ -47,8 +47,8 @@ std::vector<Symptom> node_symptoms(const Accounts& accounts) {
   for (const auto& [name, node] : accounts.nodes) {
     if (const double share = node.utilisation(&Load::cores).value_or(0); share > kNodeCpuThreshold) {
       symptoms.push_back(on_node(kNodeCpuHigh, name,
-                                 fmt::format("CPU use is at {} of the {} that is allocatable", percent(share),
-                                             cores_text(node.allocatable.cores))));
+                                 fmt::format("CPU use is at {} of the {} cores that are allocatable",
+                                             percent(share), fmt::format("{:g}", node.allocatable.cores))));
     }
     if (const double share = node.utilisation(&Load::bytes).value_or(0); share > kNodeMemoryThreshold) {
       symptoms.push_back(on_node(kNodeMemoryHigh, name,

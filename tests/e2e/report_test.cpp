@@ -75,8 +75,10 @@ TEST_F(EndToEnd, TheReportGivesChangesThatApplyAndTellsWhereRoomRunsOut) {
   EXPECT_NE(object(kube::kDeployments,
                    "web")["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"],
             "1");
-  EXPECT_EQ(
-      get("/apis/headroom.dev/v1alpha1/namespaces/kube-system/loadhistories/cluster")["data"]["version"], 1);
+  wait_until("Headroom has stored the cluster's history", [&] {
+    return get("/apis/headroom.dev/v1alpha1/namespaces/kube-system/loadhistories/cluster")["data"]
+                                                                                          ["version"] == 1;
+  });
 }
 
 TEST_F(EndToEnd, TheReportNeedsNothingInstalledAndKeepsToWhatTheUserMayRead) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/files.h"
 #include "base/log.h"
 #include "tests/support/cluster/scene.h"
 
@@ -13,7 +14,7 @@ class InSandbox : public testing::Test, public Testbed {
   InSandbox() { log::configure(log::Level::Error, log::Format::Text); }
 
   void TearDown() override {
-    if (HasFailure()) std::cerr << files().read("headroom.log");
+    if (HasFailure()) std::cerr << read_file(files().path("headroom-2.log")).value_or("");
   }
 
   Scene scene{*this};

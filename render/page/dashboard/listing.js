@@ -73,7 +73,7 @@ export function listPage({title, namespaced, order, columns, key, empty, filters
         "div.title",
         box("h1", title),
         filters && filters(query),
-        namespaced && field("namespace", "All namespaces", query, remember(listing.namespaces)),
+        namespaced && field("namespace", "Namespace", query, remember(listing.namespaces)),
         field("q", "Search", query)
       ),
       box("section.list", body(listing, query)),

@@ -45,7 +45,7 @@ function tiles({counts, cpu}) {
     tile("Workloads", readingNumber(counts.workloads), counted(counts.pods, "pod"), {href: linkTo("workloads")}),
     tile("Cores borrowed", cores(cpu.borrowed), `by ${counted(counts.offline, "offline pod")}`,
       {href: linkTo("nodes", {sort: "-borrowed"})}),
-    tile("Troubled", readingNumber(counts.troubled), "autoscaled workloads",
+    tile("Troubled", readingNumber(counts.troubled), "workloads",
       {href: linkTo("workloads", {show: "troubled"}), tone: warn(counts.troubled)}),
     tile("Pending", readingNumber(counts.pending), "pods with no node",
       {href: linkTo("pending"), tone: warn(counts.pending)}),

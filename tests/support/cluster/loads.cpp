@@ -17,12 +17,12 @@ std::vector<kube::PodPtr> Loads::running_pods(const std::string& ns, const std::
 std::map<std::string, double> Loads::shares_of(const kube::Pod& pod) const {
   const auto app = pod.meta.labels->find("app");
   if (app == pod.meta.labels->end()) return {};
-  if (each_.contains(app->second)) return each_.at(app->second);
+  std::map<std::string, double> shares;
+  if (each_.contains(app->second)) shares = each_.at(app->second);
   const auto totals = totals_.find(app->second);
-  if (totals == totals_.end()) return {};
+  if (totals == totals_.end()) return shares;
   const auto sharing = static_cast<double>(running_pods(pod.meta.key.ns, "app=" + app->second).size());
-  std::map<std::string, double> shares = totals->second;
-  for (auto& [metric, share] : shares) share /= sharing;
+  for (const auto& [metric, total] : totals->second) shares[metric] = total / sharing;
   return shares;
 }
 

@@ -4,12 +4,15 @@
 #include <numbers>
 
 #include "forecast/predictor.h"
-#include "kube/objects/load_history.h"
+#include "insight/capacity/stored_history.h"
+#include "tests/support/waiting.h"
 
 namespace headroom::test {
 namespace {
 
 constexpr Duration kHistory = std::chrono::days(14);
+constexpr size_t kFirstPods = 21;
+constexpr double kGibibyte = 1 << 30;
 constexpr double kUsualBytes = 128.0 * 1024 * 1024;
 
 Time wall_time() {
@@ -58,6 +61,16 @@ Scene::Scene(Testbed& testbed) : testbed_(testbed), started_(wall_time()) {
   testbed.set_load_of_each("thumbnails", "memory", 6 * kUsualBytes);
   store_history();
   drive();
+  place_first_pods();
+}
+
+// So that Headroom meets a cluster that is running, as its history says.
+void Scene::place_first_pods() {
+  const Headroom scheduler = testbed_.start_headroom({"--components=scheduler", "--leader-elect=false"});
+  wait_until("all but the trainer run", [this] {
+    return testbed_.get(kube::kPods.path() + "?fieldSelector=status.phase%3DRunning")["items"].size() ==
+           kFirstPods;
+  });
 }
 
 void Scene::add_nodes() {
@@ -83,6 +96,24 @@ void Scene::store_history() {
                 kube::encode_load_history({.meta = {{"shop", "deployment-storefront"}},
                                            .saved = started_,
                                            .series = {{"cpu", predictor.save()}}}));
+
+  insight::PlaceHistory whole;
+  for (Time time = std::chrono::floor<std::chrono::hours>(started_ - kHistory); time < started_;
+       time += insight::kHistoryStep) {
+    const double cores = storefront_cores(time - started_);
+    const double replicas = std::ceil(cores / 0.7);
+    const auto add = [time](insight::Curves& curves, double used, double requested, double allocatable) {
+      curves.used.push_back({time, used});
+      curves.requested.push_back({time, requested});
+      curves.allocatable.push_back({time, allocatable});
+    };
+    add(whole.cpu, 11.5 + cores, 16.5 + replicas, 40);
+    add(whole.memory, (29 + (1.1 * replicas)) * kGibibyte, (43 + (2 * replicas)) * kGibibyte,
+        160 * kGibibyte);
+  }
+  kube::LoadHistory stored = insight::store_history({{insight::Place(), whole}}, started_);
+  stored.meta.key = {"kube-system", insight::kClusterHistoryName};
+  testbed_.post(kube::kLoadHistories.path({"kube-system"}), kube::encode_load_history(stored));
 }
 
 Headroom Scene::start_headroom(std::vector<std::string> flags) {
@@ -105,9 +136,8 @@ Scene::Web Scene::drive() {
     for (const Json& workload : workloads["items"]) {
       const std::string app = workload.value("/spec/template/metadata/labels/app"_json_pointer, "");
       const double cores = annotated(workload, kCpuAnnotation).value_or(cores_of(app, elapsed));
-      const int pods = std::max(workload["status"].value("readyReplicas", 0), 1);
       testbed_.set_load(app, "cpu", cores);
-      testbed_.set_load(app, "memory", annotated(workload, kMemoryAnnotation).value_or(kUsualBytes) * pods);
+      testbed_.set_load_of_each(app, "memory", annotated(workload, kMemoryAnnotation).value_or(kUsualBytes));
       if (app == "web") web = {cores, workload["spec"]["replicas"]};
     }
   }

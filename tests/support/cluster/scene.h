@@ -27,6 +27,7 @@ class Scene {
  private:
   void add_nodes();
   void store_history();
+  void place_first_pods();
 
   Testbed& testbed_;
   Time started_;

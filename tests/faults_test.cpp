@@ -1,0 +1,35 @@
+#include <gmock/gmock.h>
+
+#include "base/log.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "tests/support/faults/run.h"
+
+namespace headroom::test::faults {
+namespace {
+
+// SEEDS=FIRST-LAST chooses others, as `./dev soak` does.
+TEST(UnderFaults, NoRuleIsBrokenAndEverythingComesToRest) {
+  log::configure(log::Level::Error, log::Format::Text);
+  const std::string chosen = value_of(startup_environment(), "SEEDS");
+  const std::vector<std::string_view> ends = split(chosen.empty() ? std::string_view("1-40") : chosen, '-');
+  std::map<std::string, int> writes;
+  for (int64_t seed = parse_integer(ends.front()).value(); seed <= parse_integer(ends.back()).value();
+       ++seed) {
+    const Outcome outcome = run(static_cast<uint64_t>(seed));
+    EXPECT_TRUE(outcome.breaches.empty()) << "SEEDS=" << seed << ": " << join(outcome.breaches, "; ");
+    for (const auto& [kind, count] : outcome.writes) writes[kind] += count;
+  }
+  if (ends.size() == 1) return;
+  for (const char* kind : {"scale", "bind", "preempt", "resize", "evict", "publish", "reclaim"})
+    EXPECT_GT(writes[kind], 0) << "no seed has led to a " << kind;
+}
+
+TEST(UnderFaults, ASeedGivesTheSameRunAgain) {
+  log::configure(log::Level::Error, log::Format::Text);
+  EXPECT_TRUE(run(7) == run(7));
+  EXPECT_FALSE(run(7) == run(8));
+}
+
+}  // namespace
+}  // namespace headroom::test::faults

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "kube/store.h"
+#include "tests/support/faults/clock.h"
+
+namespace headroom::test::faults {
+
+// Carries one kind's changes to a process's cache. They keep their order, but while `faulty` holds they may
+// come late or twice, or be lost until the kind is listed again.
+template <class T>
+class Watch {
+ public:
+  Watch(Clock& clock, Dice& dice, const bool& faulty, kube::Store<T>& truth)
+      : clock_(clock), dice_(dice), faulty_(faulty), truth_(truth) {
+    truth.observe([this](const Ptr& before, const Ptr& after) { carry(before, after); });
+  }
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+  void list_into(kube::Store<T>& cache) {
+    cache_ = &cache;
+    broken_ = false;
+    free_at_ = {};
+    ++lists_;
+    for (const auto& [key, object] : std::map(cache.all())) {
+      if (!truth_.find(key)) cache.erase(key);
+    }
+    for (const auto& [key, object] : truth_.all()) cache.put(*object);
+  }
+
+ private:
+  using Ptr = kube::Store<T>::Ptr;
+
+  void carry(const Ptr& before, const Ptr& after) {
+    if (broken_) return;
+    const bool lost = broken_ = faulty_ && dice_.chance(0.005);
+    const int copies = faulty_ && dice_.chance(0.05) ? 2 : 1;
+    const Duration longest_lag = faulty_ && dice_.chance(0.05) ? 10s : 50ms;
+    // A silent watch is replaced after a minute and a half.
+    free_at_ = std::max(free_at_, clock_.uptime() + dice_.within(1ms, lost ? 90s : longest_lag));
+    clock_.later(free_at_ - clock_.uptime(), clock_.of_process([=, this, list = lists_] {
+      if (list != lists_) return;
+      if (lost) return list_into(*cache_);
+      for (int i = 0; i < copies; ++i) after ? cache_->put(*after) : cache_->erase(before->meta.key);
+    }));
+  }
+
+  Clock& clock_;
+  Dice& dice_;
+  const bool& faulty_;
+  kube::Store<T>& truth_;
+  kube::Store<T>* cache_ = nullptr;
+  bool broken_ = true;
+  int lists_ = 0;
+  Duration free_at_{};
+};
+
+}  // namespace headroom::test::faults

@@ -27,9 +27,9 @@ Result<Journal> read_journal(const kube::Autoscaler& autoscaler) {
 
 std::string encode_journal(const std::vector<ScaleChange>& changes) {
   Json json{{"version", kVersion}, {"changes", Json::array()}};
-  for (const auto& [time, from, to] : changes) {
-    json["changes"].push_back({{"time", format_micro_time(time)}, {"from", from}, {"to", to}});
-  }
+  for (const ScaleChange& change : changes)
+    json["changes"].push_back(
+        {{"time", format_micro_time(change.time)}, {"from", change.from}, {"to", change.to}});
   return to_text(json);
 }
 

@@ -4,6 +4,21 @@
 #include "hpa/journal.h"
 
 namespace headroom::hpa {
+namespace {
+
+constexpr Duration kClockSkew = 1s;
+
+}  // namespace
+
+void Memory::follow_clock(Time boot) {
+  const Duration jump = boot - std::exchange(boot_, boot).value_or(boot);
+  if (std::chrono::abs(jump) < kClockSkew) return;
+  for (PastProposal& proposal : history_.proposals) proposal.time += jump;
+  for (ScaleChange& change : history_.changes) change.time += jump;
+  for (std::optional<Time>* time : {&history_.failing_since, &history_.recovered}) {
+    if (*time) **time += jump;
+  }
+}
 
 void Memory::begin_sync(const kube::Autoscaler& autoscaler, int32_t replicas, bool writing, Time now) {
   // With no past, the present count stands in for it, and so holds for a whole window.
@@ -29,7 +44,10 @@ void Memory::load_journal(const kube::Autoscaler& autoscaler, Time now) {
   const Time oldest = now - longest_policy_period(autoscaler.spec);
   if (journal->changes.empty() || journal->changes.back().time <= oldest) return;
   history_.changes = std::move(journal->changes);
-  for (ScaleChange& change : history_.changes) change.time = std::min(change.time, now);
+  for (ScaleChange& change : history_.changes) {
+    change.undated = change.time > now + kClockSkew;
+    change.time = std::min(change.time, now);
+  }
   // It was written ahead of its last change, which may never have been made.
   last_change_in_doubt_ = true;
   moved_from_.reset();

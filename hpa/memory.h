@@ -12,6 +12,10 @@ class Memory {
   History& history() { return history_; }
   const History& history() const { return history_; }
 
+  // Call before each sync, with the wall time less the uptime. A jump of the clock then neither ends a window
+  // or a policy's period early, nor makes it last as long as the jump.
+  void follow_clock(Time boot);
+
   // Call before each decision. `writing` tells whether this process is the one that scales.
   void begin_sync(const kube::Autoscaler& autoscaler, int32_t replicas, bool writing, Time now);
 
@@ -27,10 +31,15 @@ class Memory {
 
   void attempted(const ScaleChange& change, const Result<>& outcome);
 
+  // Whether the last change may or may not have been made. Only the server can tell, since a cache may be
+  // behind.
+  bool in_doubt() const { return last_change_in_doubt_; }
+
  private:
   void load_journal(const kube::Autoscaler& autoscaler, Time now);
 
   History history_;
+  std::optional<Time> boot_;
   std::optional<int32_t> last_replicas_;
   std::optional<int32_t> moved_from_;
   bool was_writing_ = false;

@@ -92,13 +92,14 @@ void Reconciler::visit(Time tick) {
   wanted_ = cache_is_behind();
   if (wanted_) return;
   next_sync_.reset();
+  memory_.follow_clock(context_.loop.now() - context_.loop.uptime());
   stale_version_ = stale_scale_version_ = std::nullopt;
   sync_ = std::make_unique<Sync>(Sync{autoscaler_, tick, context_.loop.uptime()});
   if (!autoscaler_->spec_error.empty()) {
     claim_.release_pods();
     report().invalid_spec(autoscaler_->spec_error);
     end_undecided();
-  } else if (const auto scale = cached_scale()) {
+  } else if (const auto scale = memory_.in_doubt() ? nullptr : cached_scale()) {
     on_scale(*scale);
   } else {  // Also for a cached kind: the target may be newer than the cache.
     context_.actions.get_scale(autoscaler_->meta.key.ns, autoscaler_->spec.target,

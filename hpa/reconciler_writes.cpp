@@ -28,6 +28,11 @@ void Reconciler::on_journal_written(const Result<std::string>& version) {
   }
   if (version) {
     if (*version != sync_->version) stale_version_ = std::exchange(sync_->version, *version);
+  } else if (!version.error().is_refusal() || version.error().http_status == http::kTooManyRequests) {
+    // That will pass, and the scale's own write would most likely meet the same.
+    report().failed_to_rescale(sync_->autoscaler->spec, sync_->decision, version.error());
+    publish();
+    return;
   } else {  // Scaling matters more than its record.
     log::warning("cannot record a change of scale, so a restart would forget its policy budget",
                  {{"object", autoscaler_->meta.key.text()}, {"error", version.error().message}});

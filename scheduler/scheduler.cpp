@@ -128,7 +128,10 @@ void Scheduler::run() {
 
 // A node that keeps room for the pod is tried first.
 void Scheduler::attempt(const kube::PodPtr& pod) {
-  give_back_room(*pod);  // It was kept for a bind that was in doubt.
+  // A bind that is in doubt may have happened, so its node is not given to another. It is sent again.
+  if (const auto doubted = snapshot_.node_of(pod->meta.key); doubted && snapshot_.nodes().exists(*doubted))
+    return place(pod, std::string(snapshot_.nodes().name(*doubted)));
+  give_back_room(*pod);
   const Duration started = world_.loop.uptime();
   const std::string batch = snapshot_.first_reserved_by(pod->meta.uid) ? "" : holds_.owner_for(*pod);
   const std::string& owner = batch.empty() ? pod->meta.uid : batch;
@@ -153,7 +156,7 @@ void Scheduler::place(const kube::PodPtr& pod, const std::string& node) {
   on_change(placement::kPodPlaced, pod.get());
   volumes_.prepare(*pod, node, [this, pod, node, arrived](const Result<>& prepared) {
     if (!prepared) {
-      on_bound(*pod, node, fail(Error{"binding volumes: " + prepared.error().message, http::kConflict}));
+      on_bound(*pod, node, fail(Error{"binding volumes: " + prepared.error().message, http::kBadRequest}));
       return;
     }
     ++binds_in_flight_;
@@ -174,8 +177,10 @@ void Scheduler::on_bound(const kube::Pod& pod, const std::string& node, const Re
     return;
   }
   if (!queue_.back_off(pod)) return;  // The cache already shows it bound or gone.
-  // Without a clear refusal the bind may have happened, so its room stays taken until the next attempt.
-  if (outcome.error().is_refusal()) give_back_room(pod);
+  // Without a clear refusal this bind or an earlier one may have happened, so its room stays taken.
+  const int status = outcome.error().http_status;
+  if (outcome.error().is_refusal() && status != http::kConflict && status != http::kTooManyRequests)
+    give_back_room(pod);
   log::warning("cannot bind a pod",
                {{"pod", pod.meta.key.text()}, {"node", node}, {"error", outcome.error().message}});
   world_.events.record(

@@ -7,20 +7,23 @@ add_compile_options(-O0)
 
 headroom_library(tests/support PUBLIC headroom_simulator)
 
-file(GLOB soaked_sources support/faults/*.cpp)
-set_source_files_properties(${soaked_sources} PROPERTIES COMPILE_OPTIONS -O2)  # But for these.
-
 add_executable(headroom_sandbox sandbox/main.cpp)
 target_link_libraries(headroom_sandbox PRIVATE headroom_tests_support)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
-list(REMOVE_ITEM unit_sources ${e2e_sources})
+file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.cpp)
+list(REMOVE_ITEM unit_sources ${e2e_sources} ${fault_sources})
 
 add_executable(headroom_unit_tests ${unit_sources})
 target_link_libraries(headroom_unit_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main rapidcheck)
 gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST
   PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
+
+add_executable(headroom_fault_tests ${fault_sources})
+target_compile_options(headroom_fault_tests PRIVATE $<$<CONFIG:Release>:-O2>)  # These do spend it running.
+target_link_libraries(headroom_fault_tests PRIVATE headroom_tests_support GTest::gmock_main)
+gtest_discover_tests(headroom_fault_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 400)
 
 add_executable(headroom_e2e_tests ${e2e_sources})
 target_link_libraries(headroom_e2e_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main)

@@ -22,7 +22,7 @@ class Actions {
   virtual void set_rationale(const kube::ObjectKey& vpa, const std::string& version,
                              const kube::Rationale& rationale, Callback<std::string> done) = 0;
 
-  // Neither touches another pod of the same name. A resize that succeeds has only been asked for.
+  // Both fail with a conflict if the pod has changed. A resize that succeeds has only been asked for.
   virtual void resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) = 0;
   virtual void evict(const kube::Pod& pod, Callback<> done) = 0;
 

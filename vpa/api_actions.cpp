@@ -66,8 +66,9 @@ void ApiActions::resize(const kube::Pod& pod, const kube::PodShape& size, Callba
                kube::ignoring_body(std::move(done)));
 }
 
+// The cache may not show yet that a deferred resize has been granted.
 void ApiActions::evict(const kube::Pod& pod, Callback<> done) {
-  kube::evict_pod(client_, pod, "vpa", std::move(done));
+  kube::evict_pod(client_, pod, "vpa", std::move(done), kube::Evict::OnlyIfUnchanged);
 }
 
 void ApiActions::get_history(const kube::ObjectKey& vpa, Callback<std::optional<kube::UsageHistory>> done) {

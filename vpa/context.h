@@ -40,6 +40,11 @@ struct Context : World, Options {
   Context(World world, Options options) : World(std::move(world)), Options(std::move(options)) {}
 
   Time started = loop.now();
+  Time booted = started - loop.uptime();
+
+  // For waits and pauses: the time as it would be, had the clock never jumped.
+  Time steady_now() const { return booted + loop.uptime(); }
+
   Directory directory{cluster, stores};
   Upstream upstream{loop, cluster.pods, actions};
 

@@ -32,7 +32,7 @@ Reconciler::Reconciler(Context& context, VpaPtr vpa)
       vpa_(std::move(vpa)),
       stand_ins_(parse_usage_metrics(vpa_->usage_metrics)),
       updater_(context, *vpa_, [this] { sync_soon(); }),
-      last_step_(context.loop.now()),
+      last_step_(context.steady_now()),
       visit_timer_(context.loop.after(0s, [this] { visit(); })) {}
 
 void Reconciler::update(VpaPtr vpa) {
@@ -198,7 +198,7 @@ Evidence Reconciler::evidence(const Workload& workload) {
   std::vector<const kube::Pod*> pods;
   pods.reserve(workload.pods.size());
   for (const kube::PodPtr& pod : workload.pods) pods.push_back(pod.get());
-  const bool rested = context_.loop.now() - last_step_ >= kPeriodsBetweenSteps * context_.period;
+  const bool rested = context_.steady_now() - last_step_ >= kPeriodsBetweenSteps * context_.period;
   const Pace stepwise = rested ? Pace::Step : Pace::Wait;
   const auto room = [this](kube::PodShape size) {
     // That ties it to one node, and the advice is for all of them.
@@ -239,7 +239,7 @@ std::optional<Proposal> Reconciler::advise(const Workload& workload, Report& rep
   for (const Coupling& coupling : couplings()) {
     if (target_of(coupling, proposal.recommendation) != target_of(coupling, vpa_->status.recommendation) &&
         coupling.is_shared_out())
-      last_step_ = context_.loop.now();
+      last_step_ = context_.steady_now();
   }
   if (limit_is_new && proposal.limit) context_.warn(*vpa_, *proposal.limit);
   report.recommend(proposal.recommendation, proposal.rationale);

@@ -2,6 +2,7 @@
 
 #include "base/http/message.h"
 #include "base/log.h"
+#include "scheduler/placement/snapshot.h"
 #include "vpa/decision/need.h"
 #include "vpa/report.h"
 
@@ -28,6 +29,14 @@ bool rules_out_resizing(const Error& error) {
   return std::ranges::count(kStatuses, error.http_status) > 0;
 }
 
+// So that a scheduler in this process gives nobody the room before the cache shows the resize.
+void charge_node(placement::Planner& planner, kube::Pod pod, const kube::PodShape& size) {
+  placement::Snapshot& snapshot = planner.snapshot();
+  if (pod.allocation->by_container.empty() || !snapshot.node_of(pod.meta.key)) return;
+  pod.shape = size;
+  snapshot.put_pod(std::make_shared<kube::Pod>(pod), pod.node_name);
+}
+
 }  // namespace
 
 // The pause after a futile eviction is in the status, so that it outlasts a restart.
@@ -39,7 +48,7 @@ Updater::Updater(Context& context, const kube::VerticalAutoscaler& vpa, Task wak
 
 std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload,
                                      std::vector<Coupling> couplings) {
-  const Time now = context_.loop.now();
+  const Time now = context_.steady_now();
   if (const auto reason = context_.only_recommends()) {
     announce(*vpa, reason);
     return Progress{false, *reason};
@@ -98,7 +107,7 @@ Situation Updater::survey(const VpaPtr& vpa, const Workload& workload) {
 }
 
 std::optional<Finding> Updater::bar_to_evictions() {
-  const Time now = context_.loop.now();
+  const Time now = context_.steady_now();
   if (eviction_ && now - eviction_->time > kLongestWaitForReplacement) eviction_.reset();
   if (futile_since_ && now - *futile_since_ > kPauseAfterFutility) futile_since_.reset();
   if (!context_.has_webhook()) return no_webhook();
@@ -121,7 +130,7 @@ std::optional<Finding> Updater::bar_to_evictions() {
 // A restart does not go through the Eviction API, so a budget that several workloads share shows it only
 // later.
 std::optional<Finding> Updater::claim_budgets(const Update& update) {
-  const Time now = context_.loop.now();
+  const Time now = context_.steady_now();
   std::erase_if(context_.last_restart_under,
                 [&](const auto& entry) { return now - entry.second > kLongestCacheLag; });
   auto budgets = context_.directory.budgets_in(update.pod->meta.key.ns);
@@ -138,7 +147,7 @@ std::optional<Finding> Updater::claim_budgets(const Update& update) {
 }
 
 std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& update) {
-  const Time now = context_.loop.now();
+  const Time now = context_.steady_now();
   if (now < retry_at_) return refusal_;
   const bool disrupts = update.kind != Update::Kind::Resize;
   if (auto obstacle = disrupts ? claim_budgets(update) : std::nullopt) return obstacle;
@@ -154,6 +163,7 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
         pod, lifetime_.guard([=, this](const Result<>& done) { on_evicted(vpa, update, done); }));
   } else {
     resizing_[pod.meta.uid] = update.why;
+    charge_node(context_.planner, pod, update.size);
     context_.actions.resize(pod, update.size, lifetime_.guard([=, this](const Result<>& done) {
       on_resized(vpa, update, done);
     }));
@@ -163,11 +173,14 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
 
 void Updater::on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome) {
   if (outcome) {
-    last_resize_ = context_.loop.now();
+    last_resize_ = context_.steady_now();
     return;
   }
   const kube::ObjectMeta& pod = update.pod->meta;
   resizing_.erase(pod.uid);
+  if (const kube::PodPtr present = context_.cluster.pods.find(pod.key);
+      present && outcome.error().is_refusal())
+    charge_node(context_.planner, *present, *present->shape);
   if (outcome.error().http_status == http::kConflict)
     return;  // The pod has changed, which the cache will show.
   written_.erase(pod.uid);
@@ -179,7 +192,7 @@ void Updater::on_resized(const VpaPtr& vpa, const Update& update, const Result<>
     context_.warn(*vpa, refusal);
   } else {
     refusal_ = refusal;
-    retry_at_ = context_.loop.now() + context_.period;
+    retry_at_ = context_.steady_now() + context_.period;
   }
   wake_();
 }
@@ -200,7 +213,7 @@ void Updater::on_evicted(const VpaPtr& vpa, const Update& update, const Result<>
   refusal_ = {outcome.error().http_status == http::kTooManyRequests ? "DisruptionBudget" : "EvictionRefused",
               fmt::format("cannot evict {}: {}", pod.key.name, outcome.error().message)};
   // For a pod that is not ready the cached budget does not foretell the refusal, and each try costs a turn.
-  retry_at_ = context_.loop.now() + (update.pod->serving() ? 1 : 10) * context_.period;
+  retry_at_ = context_.steady_now() + (update.pod->serving() ? 1 : 10) * context_.period;
   wake_();
 }
 
@@ -239,7 +252,7 @@ void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
     futile_since_.reset();
     context_.futile_in_a_row = 0;
   } else if (eviction_) {
-    futile_since_ = context_.last_futile = context_.loop.now();
+    futile_since_ = context_.last_futile = context_.steady_now();
     ++context_.futile_in_a_row;
   }
   eviction_.reset();

@@ -52,7 +52,9 @@ class Judgement {
   Judgement(const Config& config, Duration cool_down, const kube::Node& node, const Occupancy& occupancy,
             const Caution& caution, Time now)
       : config_(config), cool_down_(cool_down), node_(node), use_(occupancy), now_(now) {
-    decision_.caution = caution;
+    // The clock may have been set back.
+    decision_.caution = {caution.widening, std::min(caution.last_hot, now),
+                         std::min(caution.last_eviction, now)};
     decision_.view = {.borrowed = use_.borrowed,
                       .online = use_.online,
                       .offline = use_.offline,

@@ -8,9 +8,11 @@ namespace {
 using kube::ScalingPolicy;
 using kube::ScalingRules;
 
-int32_t replicas_at_start_of(Duration period, int32_t current, const History& history, Time now) {
+int32_t replicas_at_start_of(Duration period, int direction, int32_t current, const History& history,
+                             Time now) {
   Sum replicas = current;
   for (const ScaleChange& change : history.changes) {
+    if (change.undated && (change.to > change.from) != (direction > 0)) continue;
     if (change.time > now - period) replicas -= Sum{change.to} - change.from;
   }
   return saturate<int32_t>(replicas);
@@ -21,7 +23,7 @@ int32_t reach(const ScalingRules& rules, int direction, int32_t current, const H
   if (rules.select == ScalingRules::Select::Disabled) return current;
   std::vector<Sum> steps;
   for (const ScalingPolicy& policy : rules.policies) {
-    const int32_t start = replicas_at_start_of(policy.period, current, history, now);
+    const int32_t start = replicas_at_start_of(policy.period, direction, current, history, now);
     Sum bound = Sum{start} + (Sum{direction} * policy.value);
     if (policy.unit == ScalingPolicy::Unit::Percent) {
       const double scaled = start * (1 + (direction * (policy.value / 100.0)));

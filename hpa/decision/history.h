@@ -17,6 +17,7 @@ struct ScaleChange {
   Time time;
   int32_t from = 0;
   int32_t to = 0;
+  bool undated = false;  // Its time is a guess, so it uses up a budget and never adds to the opposite one.
 
   bool operator==(const ScaleChange&) const = default;
 };

@@ -24,11 +24,13 @@ Callback<std::string> ignoring_body(Callback<> done) {
   };
 }
 
-void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done) {
+void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done, Evict when) {
+  Json preconditions{{"uid", pod.meta.uid}};
+  if (when == Evict::OnlyIfUnchanged) preconditions["resourceVersion"] = pod.meta.resource_version;
   const Json eviction{{"apiVersion", "policy/v1"},
                       {"kind", "Eviction"},
                       {"metadata", {{"name", pod.meta.key.name}, {"namespace", pod.meta.key.ns}}},
-                      {"deleteOptions", {{"preconditions", {{"uid", pod.meta.uid}}}}}};
+                      {"deleteOptions", {{"preconditions", preconditions}}}};
   act(client, "POST", kPods.path(pod.meta.key, "eviction"), eviction, flow, std::move(done));
 }
 

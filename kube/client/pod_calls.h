@@ -12,7 +12,9 @@ Callback<std::string> ignoring_body(Callback<> done);
 
 // With the pod's own grace period, if its disruption budgets allow. The API server gives the pod the
 // condition DisruptionTarget.
-void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done);
+enum class Evict : uint8_t { AsItIs, OnlyIfUnchanged };
+void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done,
+               Evict when = Evict::AsItIs);
 
 void delete_pod(Client& client, const ObjectMeta& pod, const std::string& flow, Callback<> done);
 void bind_pod(Client& client, const Pod& pod, const std::string& node, Callback<> done);

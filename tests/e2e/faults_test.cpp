@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "tests/e2e/fixture.h"
+#include "tests/support/http_call.h"
 #include "tests/support/objects.h"
 #include "tests/support/waiting.h"
 
@@ -12,17 +13,26 @@ using testing::Not;
 
 class Faults : public EndToEnd {
  protected:
+  // At 4 replicas.
+  Headroom start_scaling_web(std::vector<std::string> flags = {}) {
+    apply(workload("Deployment", "web", 2) + hpa("web", "metrics: [" + cpu_metric(50) + "]"));
+    Headroom headroom = start_quick_headroom(std::move(flags));
+    expect_to_follow(2);
+    return headroom;
+  }
+
+  void expect_to_follow(int cores) {
+    set_load("web", "cpu", cores);
+    expect_running("web", 2 * cores);
+  }
+
   std::string lease_holder() {
     return get(kube::kLeases.path({"kube-system", "headroom"}))["spec"]["holderIdentity"];
   }
 };
 
 TEST_F(Faults, AnApiServerRestart) {
-  set_load("web", "cpu", 2);
-  apply(workload("Deployment", "web", 2) + hpa("web", "metrics: [" + cpu_metric(50) + "]"));
-  const Headroom headroom = start_quick_headroom();
-  expect_running("web", 4);
-
+  const Headroom headroom = start_scaling_web();
   kill_api_server();
   expect_log(headroom, "lost the Lease");
   EXPECT_EQ(ask(headroom, "/healthz").status, 200);
@@ -32,6 +42,82 @@ TEST_F(Faults, AnApiServerRestart) {
 
   apply(hpa("web", "maxReplicas: 5, metrics: [" + cpu_metric(50) + "]"));
   expect_running("web", 5);
+}
+
+TEST_F(Faults, AnEtcdRestartAndACompactionPastItsWatches) {
+  const Headroom headroom = start_scaling_web();
+  restart_etcd();
+  expect_to_follow(4);
+
+  // It sleeps through a change, whose revision is gone from etcd and the API server when it wakes.
+  headroom.process.signal(SIGSTOP);
+  kill_api_server();
+  start_api_server();
+  apply(hpa("web", "maxReplicas: 5, metrics: [" + cpu_metric(50) + "]"));
+  const Json revision = object(kube::kHpas, "web")["metadata"]["resourceVersion"];
+  kill_api_server();
+  ASSERT_EQ(
+      call_port(etcd_port(), {"POST", "/v3/kv/compaction", {}, to_text({{"revision", revision}})}).status,
+      200);
+  start_api_server();
+  headroom.process.signal(SIGCONT);
+  expect_running("web", 5);
+  expect_log(headroom, "too old resource version");
+}
+
+TEST_F(Faults, EveryRequestRefusedWith429) {
+  const Headroom headroom = start_scaling_web();
+  apply(R"(
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata: {name: jail}
+spec: {type: Limited, limited: {nominalConcurrencyShares: 0, borrowingLimitPercent: 0, limitResponse: {type: Reject}}}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata: {name: jail}
+spec:
+  matchingPrecedence: 2
+  priorityLevelConfiguration: {name: jail}
+  rules:
+  - subjects: [{kind: ServiceAccount, serviceAccount: {namespace: kube-system, name: headroom}}]
+    resourceRules: [{verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}]
+)");
+  expect_log(headroom, "lost the Lease");
+  EXPECT_THAT(ask(headroom, "/metrics").body, HasSubstr("code=\"429\""));
+  EXPECT_EQ(replicas("web"), 4);
+  kubectl({"delete", "flowschema", "jail"});
+  expect_to_follow(4);
+}
+
+TEST_F(Faults, ATokenThatIsRevokedAndReplaced) {
+  const auto issue = [&](const std::string& secret) {
+    kubectl({"create", "secret", "generic", secret, "-n=kube-system"});
+    files().write("token", kubectl({"create", "token", "headroom", "-n=kube-system",
+                                    "--bound-object-kind=Secret", "--bound-object-name=" + secret}));
+  };
+  issue("first");
+  const Headroom headroom =
+      start_scaling_web({"--kubeconfig=" + write_kubeconfig("rotating", "tokenFile: token")});
+  kubectl({"delete", "secret", "first", "-n=kube-system"});
+  wait_until("the token is refused",
+             [&] { return ask(headroom, "/metrics").body.find("code=\"401\"") != std::string::npos; });
+  issue("second");
+  expect_to_follow(4);
+}
+
+TEST_F(Faults, AClientCertificateThatIsReplaced) {
+  const auto issue = [&](const std::string& user) {
+    kubectl({"create", "clusterrolebinding", user, "--clusterrole=cluster-admin", "--user=" + user});
+    files().make_certificate("client", "ca", "/CN=" + user, "extendedKeyUsage=clientAuth");
+  };
+  issue("first");
+  const Headroom headroom = start_scaling_web(
+      {"--kubeconfig=" +
+       write_kubeconfig("rotating", "client-certificate: client.crt, client-key: client.key")});
+  issue("second");
+  kubectl({"delete", "clusterrolebinding", "first"});
+  expect_to_follow(4);
 }
 
 TEST_F(Faults, ALeaderKilledInMidScale) {

@@ -17,10 +17,9 @@ CommandOutcome shell(const std::string& script, const Environment& environment) 
 }
 
 Environment tools_for(const ControlPlane& cluster) {
-  return {
-      {"PATH", fmt::format("{}:{}:/usr/bin:/bin", project_path("build"), project_path("build/kubernetes"))},
-      {"KUBECONFIG", cluster.admin_kubeconfig()},
-      {"HOME", cluster.files().path()}};
+  return {{"PATH", fmt::format("{}:{}:/usr/bin:/bin", built_program(""), built_program("kubernetes"))},
+          {"KUBECONFIG", cluster.admin_kubeconfig()},
+          {"HOME", cluster.files().path()}};
 }
 
 // An empty cluster, which lets only restricted pods into Headroom's namespace.
@@ -170,7 +169,7 @@ TEST(Package, RunsOutsideTheCheckoutWithItsPluginLinkAndCompletions) {
     "$BUILD/kubernetes/kubectl" headroom simulate -f root/usr/share/headroom/examples/web.yaml --load=cpu.csv
     source root/usr/share/bash-completion/completions/headroom
     COMP_WORDS=(headroom doctor --unin) COMP_CWORD=2 && _headroom && echo "completed ${COMPREPLY[*]}")",
-                                       {{"HOME", files.path()}, {"BUILD", project_path("build")}});
+                                       {{"HOME", files.path()}, {"BUILD", built_program("")}});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
   EXPECT_THAT(outcome.output,
               AllOf(HasSubstr("libcpprest"), HasSubstr("POD-HOURS"), HasSubstr("completed --uninstall\n")));

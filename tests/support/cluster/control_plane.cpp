@@ -1,5 +1,6 @@
 #include "tests/support/cluster/control_plane.h"
 
+#include <csignal>
 #include <random>
 
 #include "base/files.h"
@@ -43,12 +44,25 @@ ControlPlane::ControlPlane() : port_(free_port()), etcd_url_(loopback_url()) {
   files_.make_certificate("front-proxy", "front-proxy-ca", "/CN=front-proxy", "extendedKeyUsage=clientAuth");
   write_kubeconfig("kubeconfig", "client-certificate: admin.crt, client-key: admin.key");
 
-  const std::string peer_url = loopback_url();
+  peer_url_ = loopback_url();
+  restart_etcd();
+  start_api_server();
+}
+
+int ControlPlane::etcd_port() const {
+  return std::stoi(etcd_url_.substr(etcd_url_.rfind(':') + 1));
+}
+
+// Without fsync, it keeps its data only if it is asked to end.
+void ControlPlane::restart_etcd() {
+  if (etcd_) {
+    etcd_->signal(SIGTERM);
+    etcd_->wait(1min);
+  }
   etcd_ = start("etcd", {fetched_program("etcd"), "--data-dir=" + files_.path("etcd"), "--unsafe-no-fsync",
                          "--listen-client-urls=" + etcd_url_, "--advertise-client-urls=" + etcd_url_,
-                         "--listen-peer-urls=" + peer_url, "--initial-advertise-peer-urls=" + peer_url,
-                         "--initial-cluster=default=" + peer_url});
-  start_api_server();
+                         "--listen-peer-urls=" + peer_url_, "--initial-advertise-peer-urls=" + peer_url_,
+                         "--initial-cluster=default=" + peer_url_});
 }
 
 void ControlPlane::start_api_server(const Environment& environment) {

@@ -33,6 +33,8 @@ class ControlPlane {
   std::string kubectl(std::vector<std::string> arguments) const;
   void apply(const std::string& yaml) const;
 
+  void restart_etcd();
+  int etcd_port() const;
   void kill_api_server() { api_server_.reset(); }
   void start_api_server(const Environment& environment = {});
 
@@ -40,6 +42,7 @@ class ControlPlane {
   Scratch files_;
   int port_;
   std::string etcd_url_;
+  std::string peer_url_;
   std::optional<Process> etcd_;
   std::optional<Process> api_server_;
 };

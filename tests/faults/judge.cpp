@@ -1,4 +1,4 @@
-#include "tests/support/faults/judge.h"
+#include "tests/faults/judge.h"
 
 #include "kube/objects/lending.h"
 #include "kube/objects/load.h"
@@ -11,6 +11,7 @@ namespace {
 constexpr Duration kOldestView = 4min;
 
 constexpr double kThreshold = 0.85;
+constexpr double kRoundedAway = 0.01;  // Cores, in the samples of a node's pods.
 constexpr double kMostLent = 0.5;
 
 double cores_of(const kube::Node& node) {
@@ -54,7 +55,8 @@ void Judge::binding(const kube::Pod& pod, const std::string& node) {
   require(objection.empty(), fmt::format("{} is bound to {}, but {}", pod.meta.key.name, node, objection));
 }
 
-// Each direction has one policy, of pods. A jump of the clock may end its period early.
+// Each direction has one policy, of pods. Where a jump of the clock leaves a doubt, the controller has the
+// benefit.
 void Judge::scaling(const std::string& app, int32_t from, int32_t to) {
   const kube::AutoscalerSpec& spec = truth_.cluster.hpas.find({"shop", app})->spec;
   const std::string what = fmt::format("{} is scaled from {} to {}", app, from, to);
@@ -63,8 +65,11 @@ void Judge::scaling(const std::string& app, int32_t from, int32_t to) {
   constexpr Duration kOnTheWay = 5s;  // From a decision until its write lands.
   int32_t net = to - from;
   for (const Change& change : changes_[app]) {
-    const Duration ago = std::max(clock_.true_time() - change.true_time, clock_.now() - change.process_time);
-    if (ago < policy.period - kOnTheWay) net += change.pods;
+    const auto [shortest, longest] =
+        std::minmax({clock_.true_time() - change.true_time, clock_.now() - change.process_time});
+    const bool spends = (change.pods > 0) == (to > from);
+    if (spends ? longest < policy.period - kOnTheWay : shortest < policy.period + kOnTheWay)
+      net += change.pods;
   }
   require((to > from ? net : -net) <= policy.value, what + ", past its policy");
   changes_[app].push_back({clock_.true_time(), clock_.now(), to - from});
@@ -97,7 +102,7 @@ void Judge::reclaiming(const kube::Pod& pod) {
 
 void Judge::look_at_nodes() {
   for (const auto& [key, node] : truth_.cluster.nodes.all()) {
-    if (truth_.cores_used_on(key.name) > kThreshold * cores_of(*node))
+    if (truth_.cores_used_on(key.name) + kRoundedAway > kThreshold * cores_of(*node))
       last_hot_[key.name] = clock_.true_time();
   }
 }
@@ -112,9 +117,9 @@ void Judge::expect_target_met(const kube::Autoscaler& hpa) {
     return std::clamp(static_cast<int32_t>(std::ceil(load.cores / each * factor)), hpa.spec.min_replicas,
                       hpa.spec.max_replicas);
   };
-  // Replicas that have no node keep an HPA from asking for more. Utilization is in whole percent.
-  const bool enough = replicas >= needed(0.88) || truth_.ready(app) < replicas;
-  require(enough && replicas <= needed(1.15),
+  // As with the stock controller, replicas that have no node may keep it where it is. Utilization is in whole
+  // percent.
+  require(truth_.ready(app) < replicas || (replicas >= needed(0.88) && replicas <= needed(1.15)),
           fmt::format("{} rests at {} replicas for {:.2f} cores", app, replicas, load.cores));
 }
 

@@ -1,4 +1,4 @@
-#include "tests/support/faults/truth.h"
+#include "tests/faults/truth.h"
 
 #include "kube/objects/requirements.h"
 

@@ -4,7 +4,7 @@
 #include "hpa/actions.h"
 #include "metrics-adapter/source.h"
 #include "scheduler/actions.h"
-#include "tests/support/faults/judge.h"
+#include "tests/faults/judge.h"
 #include "vpa/actions.h"
 
 namespace headroom::test::faults {

@@ -1,13 +1,14 @@
-#include "tests/support/faults/run.h"
+#include "tests/faults/run.h"
 
+#include "base/log.h"
 #include "colocation/admission.h"
 #include "colocation/coming_replicas.h"
 #include "colocation/controller.h"
 #include "colocation/load_feed.h"
 #include "hpa/controller.h"
 #include "scheduler/scheduler.h"
-#include "tests/support/faults/link.h"
-#include "tests/support/faults/watch.h"
+#include "tests/faults/link.h"
+#include "tests/faults/watch.h"
 #include "tests/support/vpa_rig.h"
 
 namespace headroom::test::faults {
@@ -59,6 +60,24 @@ void set_scene(Truth& truth) {
   truth.store(truth.cluster.disruption_budgets, {{{"shop", "cache"}, "cache"}, selector("app=cache")});
 }
 
+// In its first day a VPA rightly has news all the time.
+vpa::PastUsage two_steady_days() {
+  vpa::PastUsage past;
+  vpa::Replica replica;
+  for (Time time = kNow - 48h; time < kNow; time += 5min)
+    past["main"].usage.add({time, 0.8, 400 << 20}, replica);
+  return past;
+}
+
+struct Teller final : kube::EventRecorder {
+  void record(const kube::ApiResource& /*kind*/, const kube::ObjectMeta& subject,
+              kube::Event event) override {
+    log::debug(fmt::format("at {}: {} {}: {}", format_duration(clock->uptime()), subject.key.name,
+                           event.reason, event.message));
+  }
+  const Clock* clock = nullptr;
+};
+
 // What `headroom run` wires together.
 struct Process {
   kube::Cluster cluster;
@@ -66,7 +85,7 @@ struct Process {
   colocation::AdmissionRules rules;
   placement::Planner planner{cluster};
   Telemetry telemetry;
-  RecordedEvents events;
+  Teller events;
   std::optional<scheduler::Scheduler> scheduler;
   std::optional<hpa::Controller> hpa;
   std::optional<vpa::Controller> vpa;
@@ -76,14 +95,19 @@ struct Process {
 
   void start(Clock& clock, Link& link, bool forecasts) {
     const auto always = [] { return true; };
+    events.clock = &clock;
     scheduler.emplace(scheduler::World{clock, cluster, planner, link, events, telemetry, always},
                       scheduler::default_config("headroom"));
     hpa.emplace(
         hpa::World{clock, cluster, link, link, events, telemetry, always, nullptr, nullptr, nullptr, &planner,
                    [this](const placement::Replicas& replicas) { scheduler->expect(replicas); }},
         hpa::Options());
-    vpa.emplace(vpa::World{clock, cluster, stores, planner, link, link, events, telemetry, always, always},
-                vpa::Options());
+    const auto load_past = [](const std::string&, const kube::Reference&, const auto& done) {
+      done(two_steady_days());
+    };
+    vpa.emplace(
+        vpa::World{clock, cluster, stores, planner, link, link, events, telemetry, always, always, load_past},
+        vpa::Options());
     survey.emplace(clock, cluster, link);
     lender.emplace(
         colocation::World{clock, cluster, planner, *survey, link.for_colocation(), events, telemetry, always,
@@ -144,6 +168,11 @@ class Run {
     if (dice_.chance(link_.metrics_are_down ? 0.3 : 0.05)) link_.metrics_are_down = !link_.metrics_are_down;
     if (dice_.chance(clock_.error == 0s ? 0.03 : 0.3))
       clock_.error = clock_.error == 0s ? dice_.within(-1h, 1h) : 0s;
+    if (dice_.chance(0.05)) {
+      kube::VerticalAutoscaler vpa = *truth_.vpas.find({"shop", dice_.chance(0.5) ? "cache" : "queue"});
+      vpa.spec.policies["*"].min["cpu"] = quantity(dice_.chance(0.5) ? "2" : "100m");
+      truth_.store(truth_.vpas, vpa);
+    }
     if (dice_.chance(0.1)) {
       const std::vector<kube::PodPtr> pods = truth_.pods_of(dice_.chance(0.5) ? "web" : "filler");
       if (!pods.empty()) truth_.remove(*pods.front());
@@ -156,6 +185,7 @@ class Run {
   }
 
   void start_process() {
+    log::debug("at " + format_duration(clock_.uptime()) + ": the process starts");
     clock_.start_process();
     auto process = std::make_unique<Process>();
     kube::Cluster& cache = process->cluster;

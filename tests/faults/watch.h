@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/store.h"
-#include "tests/support/faults/clock.h"
+#include "tests/faults/clock.h"
 
 namespace headroom::test::faults {
 

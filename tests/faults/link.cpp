@@ -1,4 +1,4 @@
-#include "tests/support/faults/link.h"
+#include "tests/faults/link.h"
 
 #include "base/http/message.h"
 #include "hpa/decision/settings.h"
@@ -113,8 +113,8 @@ void Link::resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> d
 }
 
 void Link::evict(const kube::Pod& pod, Callback<> done) {
-  on_pod("evict", pod, done, [this](const kube::Pod& present) -> Result<> {
-    if (present.meta.deleting) return {};
+  on_pod("evict", pod, done, [=, this](const kube::Pod& present) -> Result<> {
+    if (present.meta.resource_version != pod.meta.resource_version) return refusal(http::kConflict);
     const auto budget = truth_.cluster.disruption_budgets.find({"shop", present.meta.labels->at("app")});
     if (budget && budget->disruptions_allowed == 0 && present.serving())
       return refusal(http::kTooManyRequests);
@@ -185,6 +185,7 @@ void Link::provision(const kube::VolumeClaim& /*claim*/, const std::string& /*no
 void Link::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) {
   call("", done, [=, this]() -> Result<metrics::ByPod<metrics::PodUsage>> {
     if (metrics_are_down) return refusal(http::kUnavailable);
+    judge_.look_at_nodes();
     const auto samples = std::make_shared<std::unordered_map<std::string, metrics::PodUsage>>();
     for (const auto& [name, app] : truth_.apps) {
       if (!pods.selector.matches(*app.pod.meta.labels)) continue;

@@ -3,7 +3,7 @@
 #include "base/load.h"
 #include "kube/cluster.h"
 #include "kube/objects/vertical_autoscaler.h"
-#include "tests/support/faults/clock.h"
+#include "tests/faults/clock.h"
 
 namespace headroom::test::faults {
 

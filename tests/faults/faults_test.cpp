@@ -3,16 +3,16 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "tests/support/faults/run.h"
+#include "tests/faults/run.h"
 
 namespace headroom::test::faults {
 namespace {
 
-// SEEDS=FIRST-LAST chooses others, as `./dev soak` does.
+// SEEDS=FIRST-LAST chooses others, as `./dev soak` does. With one seed, it logs the events.
 TEST(UnderFaults, NoRuleIsBrokenAndEverythingComesToRest) {
-  log::configure(log::Level::Error, log::Format::Text);
   const std::string chosen = value_of(startup_environment(), "SEEDS");
   const std::vector<std::string_view> ends = split(chosen.empty() ? std::string_view("1-40") : chosen, '-');
+  log::configure(ends.size() == 1 ? log::Level::Debug : log::Level::Error, log::Format::Text);
   std::map<std::string, int> writes;
   for (int64_t seed = parse_integer(ends.front()).value(); seed <= parse_integer(ends.back()).value();
        ++seed) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/support/faults/truth.h"
+#include "tests/faults/truth.h"
 
 namespace headroom::test::faults {
 

@@ -11,7 +11,7 @@ namespace {
 // SEEDS=FIRST-LAST chooses others, as `./dev soak` does. With one seed, it logs the events.
 TEST(UnderFaults, NoRuleIsBrokenAndEverythingComesToRest) {
   const std::string chosen = value_of(startup_environment(), "SEEDS");
-  const std::vector<std::string_view> ends = split(chosen.empty() ? std::string_view("1-40") : chosen, '-');
+  const std::vector<std::string_view> ends = split(chosen.empty() ? std::string_view("1-200") : chosen, '-');
   log::configure(ends.size() == 1 ? log::Level::Debug : log::Level::Error, log::Format::Text);
   std::map<std::string, int> writes;
   for (int64_t seed = parse_integer(ends.front()).value(); seed <= parse_integer(ends.back()).value();

@@ -174,7 +174,7 @@ TEST_F(ExplainScaling, GivesTheForecastBehindACount) {
   cores = 2;
   start(4, "behavior: {scaleDown: {stabilizationWindowSeconds: 0}}",
         "headroom.dev/predictive: enabled, headroom.dev/lead-time: 20m");
-  loop.run_for(40s);
+  loop.run_for(50s);
   EXPECT_THAT(text(), AllOf(HasSubstr("for the load that is forecast"),
                             HasSubstr("cpu totals 2 cores now. Within 20m it should peak at"),
                             HasSubstr("The forecast raises the need to")));

@@ -183,6 +183,19 @@ TEST_F(Scheduler, ARefusedBindGivesItsRoomBackAndBacksOff) {
   EXPECT_THAT(run(1ms), ElementsAre("first"));
 }
 
+TEST_F(Scheduler, ABindInDoubtIsSentAgainAndKeepsItsRoomThroughAConflict) {
+  add_pod("first", 2);
+  run(1s);
+  end_bind(fail("timed out"), false);
+  add_node("larger", 3);
+  run(5s);
+  EXPECT_EQ(open_binds.at(0).node, "node");
+  end_bind(fail(Error{"already assigned", 409}), false);
+  cluster.nodes.erase({"", "larger"});
+  add_pod("second", 2);
+  EXPECT_THAT(run(500ms), IsEmpty());
+}
+
 TEST_F(Scheduler, ABindInDoubtKeepsItsRoom) {
   add_pod("first", 2);
   add_pod("second", 2);

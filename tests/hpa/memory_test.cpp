@@ -1,0 +1,44 @@
+#include "hpa/memory.h"
+
+#include <gmock/gmock.h>
+
+#include "hpa/decision/damping.h"
+#include "hpa/journal.h"
+#include "tests/support/objects.h"
+
+namespace headroom::hpa {
+namespace {
+
+using test::kNow;
+
+class HpaMemory : public testing::Test {
+ protected:
+  int32_t allowed(int32_t wanted, Time now) {
+    memory.begin_sync(hpa, 6, /*writing=*/true, now);
+    return limit(wanted, 6, hpa.spec, memory.history(), now).replicas;
+  }
+
+  kube::Autoscaler hpa = test::make_hpa("web", R"(behavior: {
+      scaleUp: {policies: [{type: Pods, value: 2, periodSeconds: 120}]},
+      scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 120}]}})");
+  Memory memory;
+};
+
+TEST_F(HpaMemory, APolicysPeriodLastsAsLongThroughAJumpOfTheClock) {
+  memory.follow_clock(kNow);
+  memory.attempted({kNow, 4, 6}, {});
+  for (const Duration jump : {1h, -1h}) {
+    memory.follow_clock(kNow + jump);
+    EXPECT_EQ(allowed(20, kNow + jump + 119s), 6);
+    EXPECT_EQ(allowed(20, kNow + jump + 120s), 8);
+  }
+}
+
+TEST_F(HpaMemory, AChangeThatIsDatedInTheFutureUsesItsBudgetAndAddsToNone) {
+  hpa.annotations[std::string(kJournalAnnotation)] = encode_journal({{kNow + 1h, 4, 6}});
+  EXPECT_EQ(allowed(20, kNow), 6);
+  EXPECT_EQ(allowed(1, kNow), 5);
+}
+
+}  // namespace
+}  // namespace headroom::hpa

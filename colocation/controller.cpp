@@ -90,11 +90,12 @@ class Controller::Lender {
     // A process that has just started may only lack metrics of its own yet.
     const bool warming_up = record.view.state == State::Unmeasured && context_.loop.uptime() < warm_at_;
     if (warming_up) return;
-    const bool took_part = std::exchange(record.took_part, takes_part(record.view.state));
     if (!context_.leading()) {
+      record.took_part = lent_by(*node).has_value();
       publisher_.forget(name);
       return;
     }
+    const bool took_part = std::exchange(record.took_part, takes_part(record.view.state));
     if (took_part != record.took_part && (record.view.state != State::Hot || took_part))
       tell(*node, record.took_part ? "LendingStarted" : "LendingStopped", record.view.why);
     publisher_.want(node, record.view.lent);

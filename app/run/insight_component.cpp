@@ -38,7 +38,7 @@ class InsightComponent final : public Component {
         services.loop, services.caches.cluster(), *services.vpas, services.hpa, &services.caches.planner()});
     offer(*workloads_, api_);
     if (services.apis == nullptr)
-      log::info("`headroom explain` cannot ask this process; give --https-address to let it");
+      log::info("`headroom explain` asks this process only if it is given --https-address");
   }
 
  private:

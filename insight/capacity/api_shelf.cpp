@@ -8,15 +8,17 @@ namespace headroom::insight {
 // A list tells an object that is missing from a kind that is.
 void ApiShelf::read(Callback<kube::LoadHistory> done) {
   const std::string only = fmt::format("metadata.name={}", kClusterHistoryName);
-  client_.send({.path = http::with_query(kube::kLoadHistories.path({ns_, ""}), {{"fieldSelector", only}})},
-               [done](const Result<std::string>& body) {
-                 if (!body && body.error().http_status == http::kNotFound)
-                   return done(fail("there is no kind LoadHistory; run `kubectl apply -k manifests/crds`"));
-                 done(decode_reply(body, [](JsonView list) {
-                   const std::vector<JsonView> items = list["items"].items();
-                   return items.empty() ? kube::LoadHistory() : kube::decode_load_history(items.front());
-                 }));
-               });
+  client_.send(
+      {.path = http::with_query(kube::kLoadHistories.path({ns_, ""}), {{"fieldSelector", only}})},
+      [done](const Result<std::string>& body) {
+        if (!body && body.error().http_status == http::kNotFound)
+          return done(fail(
+              Error{"there is no kind LoadHistory; run `kubectl apply -k manifests/crds`", http::kNotFound}));
+        done(decode_reply(body, [](JsonView list) {
+          const std::vector<JsonView> items = list["items"].items();
+          return items.empty() ? kube::LoadHistory() : kube::decode_load_history(items.front());
+        }));
+      });
 }
 
 void ApiShelf::write(const kube::LoadHistory& history, Callback<> done) {

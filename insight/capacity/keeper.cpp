@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/http/message.h"
 #include "base/log.h"
 #include "hpa/prediction/archive.h"
 #include "insight/accounts.h"
@@ -29,7 +30,7 @@ void Keeper::record(const Accounts& accounts) {
   if (world_.load_past && std::exchange(wants_past_, false)) load_past();
   world_.shelf.read(lifetime_.guard([this](const Result<kube::LoadHistory>& stored) {
     if (stored) merge_and_save(*stored);
-    if (!stored) complain("cannot read the cluster's history, so it is kept in memory only", stored.error());
+    if (!stored) do_without_shelf(stored.error());
     refresh_outlook();
   }));
 }
@@ -103,6 +104,14 @@ void Keeper::refresh_outlook(std::vector<PlaceOutlook> fresh) {
     next_place_ =
         world_.loop.after(kPauseBetweenPlaces, [this, done = std::move(fresh)] { refresh_outlook(done); });
   }
+}
+
+// To run without Headroom's kinds is a choice, and no fault.
+void Keeper::do_without_shelf(const Error& error) {
+  if (error.http_status != http::kNotFound)
+    return complain("cannot read the cluster's history, so it is kept in memory only", error);
+  if (rounds_ <= kRoundsBetweenSaves)
+    log::info("the cluster's history is kept in memory only: " + error.message);
 }
 
 void Keeper::complain(const std::string& what, const Error& error) {

@@ -44,6 +44,7 @@ class Keeper final : public Chronicle {
   void load_past();
   void merge_and_save(const kube::LoadHistory& stored);
   void refresh_outlook(std::vector<PlaceOutlook> fresh = {});
+  void do_without_shelf(const Error& error);
   void complain(const std::string& what, const Error& error);
 
   World world_;

@@ -45,7 +45,7 @@ TEST_F(Faults, AnApiServerRestart) {
 }
 
 TEST_F(Faults, AnEtcdRestartAndACompactionPastItsWatches) {
-  const Headroom headroom = start_scaling_web();
+  const Headroom headroom = start_scaling_web({"--log-level=debug"});
   restart_etcd();
   expect_to_follow(4);
 
@@ -65,8 +65,8 @@ TEST_F(Faults, AnEtcdRestartAndACompactionPastItsWatches) {
   expect_log(headroom, "too old resource version");
 }
 
-TEST_F(Faults, EveryRequestRefusedWith429) {
-  const Headroom headroom = start_scaling_web();
+// A priority level with no share serves one request at a time, and refuses the rest.
+TEST_F(Faults, RequestsThatAreRefusedWith429) {
   apply(R"(
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
@@ -83,10 +83,9 @@ spec:
   - subjects: [{kind: ServiceAccount, serviceAccount: {namespace: kube-system, name: headroom}}]
     resourceRules: [{verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}]
 )");
-  expect_log(headroom, "lost the Lease");
+  kubectl({"wait", "flowschema/jail", "--for=condition=Dangling=False"});
+  const Headroom headroom = start_scaling_web();
   EXPECT_THAT(ask(headroom, "/metrics").body, HasSubstr("code=\"429\""));
-  EXPECT_EQ(replicas("web"), 4);
-  kubectl({"delete", "flowschema", "jail"});
   expect_to_follow(4);
 }
 

@@ -70,7 +70,8 @@ TEST_F(Scheduling, AnHpasNewPodsPreemptJustEnoughOnAFullCluster) {
   apply(hpa("web", "minReplicas: 2, metrics: [" + cpu_metric(50) + "]"));
   EXPECT_THAT(ask_headroom({"fit", "deployment/web"}),
               HasSubstr("0 more replicas of default/web fit, at 4 cpu each."));
-  EXPECT_THAT(ask_headroom({"explain", "deployment/web"}), HasSubstr("It can preempt default/low-"));
+  EXPECT_THAT(ask_headroom({"explain", "deployment/web", "--next-replica"}),
+              HasSubstr("It can preempt default/low-"));
 
   set_load("web", "cpu", 10);
   expect_running("web", 5);

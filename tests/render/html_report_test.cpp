@@ -46,6 +46,14 @@ std::string page_of(const std::vector<Chart>& charts) {
   return to_html({.sections = {{.charts = charts}}});
 }
 
+TEST(HtmlReport, CarriesTheStyleOfEachKindOfPart) {
+  const std::string page = to_html({.sections = {{.tiles = {{}}, .bars = {{}}, .cards = {{}}}}});
+  for (const std::string part : {"tiles", "bars", "cards"}) {
+    EXPECT_THAT(page, HasSubstr("class=\"" + part + "\""));
+    EXPECT_THAT(page, HasSubstr("\n." + part + " "));
+  }
+}
+
 TEST(Thinning, DropsOnlyWhatChangesNothingWhileThereIsRoom) {
   const Series points = every_sync({1, 1, 1, 2, 3, 3, 3});
   EXPECT_THAT(thin(points, Joining::Straight, 100), ElementsAre(points[0], points[2], points[4], points[6]));

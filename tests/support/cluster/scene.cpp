@@ -11,7 +11,6 @@ namespace headroom::test {
 namespace {
 
 constexpr Duration kHistory = std::chrono::days(14);
-constexpr size_t kFirstPods = 21;
 constexpr double kGibibyte = 1 << 30;
 constexpr double kUsualBytes = 128.0 * 1024 * 1024;
 
@@ -68,9 +67,18 @@ Scene::Scene(Testbed& testbed) : testbed_(testbed), started_(wall_time()) {
 void Scene::place_first_pods() {
   const Headroom scheduler = testbed_.start_headroom({"--components=scheduler", "--leader-elect=false"});
   wait_until("all but the trainer run", [this] {
-    return testbed_.get(kube::kPods.path() + "?fieldSelector=status.phase%3DRunning")["items"].size() ==
-           kFirstPods;
+    int missing = 0;
+    for (const Json& workload : workloads())
+      missing += workload["spec"].value("replicas", 1) - workload["status"].value("readyReplicas", 0);
+    return missing == 1;
   });
+}
+
+Json Scene::workloads() {
+  Json all = testbed_.get(kube::kDeployments.path())["items"];
+  const Json sets = testbed_.get(kube::kStatefulSets.path())["items"];
+  all.insert(all.end(), sets.begin(), sets.end());
+  return all;
 }
 
 void Scene::add_nodes() {
@@ -131,15 +139,12 @@ Headroom Scene::start_headroom(std::vector<std::string> flags) {
 Scene::Web Scene::drive() {
   const Duration elapsed = wall_time() - started_;
   Web web;
-  for (const kube::ApiResource* kind : {&kube::kDeployments, &kube::kStatefulSets}) {
-    const Json workloads = testbed_.get(kind->path());
-    for (const Json& workload : workloads["items"]) {
-      const std::string app = workload.value("/spec/template/metadata/labels/app"_json_pointer, "");
-      const double cores = annotated(workload, kCpuAnnotation).value_or(cores_of(app, elapsed));
-      testbed_.set_load(app, "cpu", cores);
-      testbed_.set_load_of_each(app, "memory", annotated(workload, kMemoryAnnotation).value_or(kUsualBytes));
-      if (app == "web") web = {cores, workload["spec"]["replicas"]};
-    }
+  for (const Json& workload : workloads()) {
+    const std::string app = workload.value("/spec/template/metadata/labels/app"_json_pointer, "");
+    const double cores = annotated(workload, kCpuAnnotation).value_or(cores_of(app, elapsed));
+    testbed_.set_load(app, "cpu", cores);
+    testbed_.set_load_of_each(app, "memory", annotated(workload, kMemoryAnnotation).value_or(kUsualBytes));
+    if (app == "web") web = {cores, workload["spec"]["replicas"]};
   }
   return web;
 }

@@ -28,6 +28,7 @@ class Scene {
   void add_nodes();
   void store_history();
   void place_first_pods();
+  Json workloads();
 
   Testbed& testbed_;
   Time started_;

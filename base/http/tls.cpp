@@ -10,6 +10,33 @@
 #include "base/process.h"
 
 namespace headroom::http {
+namespace {
+
+std::shared_ptr<X509_STORE> system_authorities() {
+  const auto setting = [](const char* variable, const char* otherwise) {
+    const std::string value = value_of(startup_environment(), variable);
+    return value.empty() ? otherwise : value;
+  };
+  std::shared_ptr<X509_STORE> store(X509_STORE_new(), X509_STORE_free);
+  X509_STORE_load_file(store.get(),
+                       setting(X509_get_default_cert_file_env(), X509_get_default_cert_file()).c_str());
+  X509_STORE_load_path(store.get(),
+                       setting(X509_get_default_cert_dir_env(), X509_get_default_cert_dir()).c_str());
+  return store;
+}
+
+// Null if it holds none. Thousands of kubelets have one authority, and to parse it costs as much as a
+// handshake.
+std::shared_ptr<X509_STORE> authorities_in(const std::string& pem) {
+  thread_local std::pair<std::string, std::shared_ptr<X509_STORE>> last;
+  if (last.second && last.first == pem) return last.second;
+  const auto certificates = read_certificates(pem);
+  if (certificates.empty() && !pem.empty()) return nullptr;
+  last = {pem, store_of(certificates)};
+  return last.second;
+}
+
+}  // namespace
 
 Result<std::shared_ptr<ClientTls>> ClientTls::load(const TlsSettings& settings,
                                                    const std::string& server_name) {
@@ -24,16 +51,8 @@ Result<std::shared_ptr<ClientTls>> ClientTls::load(const TlsSettings& settings,
 }
 
 Result<> ClientTls::load_authorities(const std::string& pem) {
-  if (pem.empty() && verifies_) {
-    authorities_.reset(X509_STORE_new(), X509_STORE_free);
-    const std::string bundle = value_of(startup_environment(), X509_get_default_cert_file_env());
-    X509_STORE_load_file(authorities_.get(), bundle.empty() ? X509_get_default_cert_file() : bundle.c_str());
-    X509_STORE_set_default_paths(authorities_.get());
-    return {};
-  }
-  const auto certificates = read_certificates(pem);
-  if (certificates.empty() && !pem.empty()) return fail("the certificate authority holds no PEM certificate");
-  authorities_ = store_of(certificates);
+  authorities_ = pem.empty() && verifies_ ? system_authorities() : authorities_in(pem);
+  if (!authorities_) return fail("the certificate authority holds no PEM certificate");
   return {};
 }
 
@@ -83,8 +102,9 @@ std::string ClientTls::last_refusal() const {
 }
 
 void skip_default_ca_bundle() {
-  startup_environment();  // Child processes, and load_authorities, still get the user's setting.
-  setenv(X509_get_default_cert_file_env(), "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe)
+  startup_environment();  // Child processes, and system_authorities, still get the user's setting.
+  for (const char* variable : {X509_get_default_cert_file_env(), X509_get_default_cert_dir_env()})
+    setenv(variable, "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe)
 }
 
 }  // namespace headroom::http

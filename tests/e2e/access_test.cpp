@@ -108,6 +108,10 @@ TEST_F(Access, EachWayToConnectWorksAndEachWrongOneGetsOneLine) {
                       {{"SSL_CERT_FILE", files().path("ca.crt")}}),
               HasSubstr("certificate is not trusted"));
   EXPECT_EQ(read_as(admin, "certificate-authority: ''", {{"SSL_CERT_FILE", files().path("ca.crt")}}), "ok");
+  files().write("trusted/ca.crt", files().read("ca.crt"));
+  must(Process::run({{"openssl", "rehash", files().path("trusted")}}, 1min));
+  EXPECT_EQ(read_as(admin, "certificate-authority: ''", {{"SSL_CERT_DIR", files().path("trusted")}}), "ok");
+  EXPECT_THAT(read_as(admin, "certificate-authority: ''"), HasSubstr("certificate is not trusted"));
 
   EXPECT_THAT(run_as("token: wrong"), HasSubstr("does not accept the credentials"));
   EXPECT_THAT(

@@ -27,7 +27,7 @@ Result<std::string> save(Truth& truth, kube::Store<History>& store, const Histor
 
 // A call that is on its way lands even if its process has ended.
 template <class T, class Serve>
-void Link::call(const std::string& write, const Callback<T>& done, Serve serve) {
+void Link::call(const std::string& write, const Callback<T>& done, const Serve& serve) {
   if (!write.empty()) ++writes[write];
   const auto latency = [this] { return dice_.within(1ms, faulty && dice_.chance(0.1) ? 2s : 20ms); };
   const double fate = faulty ? dice_.between(0, 1) : 1;
@@ -41,7 +41,7 @@ void Link::call(const std::string& write, const Callback<T>& done, Serve serve) 
 
 template <class T, class Edit>
 void Link::edit(const std::string& write, kube::Store<T>& store, const kube::ObjectKey& key,
-                const std::string& version, const Callback<std::string>& done, Edit change) {
+                const std::string& version, const Callback<std::string>& done, const Edit& change) {
   call(write, done, [=, this, &store]() -> Result<std::string> {
     T object = *store.find(key);
     if (faulty && dice_.chance(0.05)) truth_.store(store, object);  // Someone else's write comes first.
@@ -52,7 +52,7 @@ void Link::edit(const std::string& write, kube::Store<T>& store, const kube::Obj
 }
 
 template <class Act>
-void Link::on_pod(const std::string& write, const kube::Pod& seen, const Callback<>& done, Act act) {
+void Link::on_pod(const std::string& write, const kube::Pod& seen, const Callback<>& done, const Act& act) {
   call(write, done, [=, this, key = seen.meta.key]() -> Result<> {
     const kube::PodPtr pod = truth_.cluster.pods.find(key);
     if (!pod) return refusal(http::kNotFound);
@@ -186,7 +186,7 @@ void Link::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metr
   call("", done, [=, this]() -> Result<metrics::ByPod<metrics::PodUsage>> {
     if (metrics_are_down) return refusal(http::kUnavailable);
     judge_.look_at_nodes();
-    const auto samples = std::make_shared<std::unordered_map<std::string, metrics::PodUsage>>();
+    auto samples = std::make_shared<std::unordered_map<std::string, metrics::PodUsage>>();
     for (const auto& [name, app] : truth_.apps) {
       if (!pods.selector.matches(*app.pod.meta.labels)) continue;
       std::optional<Load> use;

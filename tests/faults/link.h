@@ -79,12 +79,12 @@ class Link final : public hpa::Actions,
 
   // `write` is empty for a call that does not count as one.
   template <class T, class Serve>
-  void call(const std::string& write, const Callback<T>& done, Serve serve);
+  void call(const std::string& write, const Callback<T>& done, const Serve& serve);
   template <class T, class Edit>
   void edit(const std::string& write, kube::Store<T>& store, const kube::ObjectKey& key,
-            const std::string& version, const Callback<std::string>& done, Edit change);
+            const std::string& version, const Callback<std::string>& done, const Edit& change);
   template <class Act>
-  void on_pod(const std::string& write, const kube::Pod& seen, const Callback<>& done, Act act);
+  void on_pod(const std::string& write, const kube::Pod& seen, const Callback<>& done, const Act& act);
 
   Clock& clock_;
   Dice& dice_;

@@ -48,7 +48,9 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
     guarded([&] {
       rest::http_request outgoing(request.method);
       outgoing.set_request_uri(request.target);
-      if (!request.body.empty()) outgoing.set_body(request.body);
+      // The overload for a string casts its buffer to another type, which is undefined.
+      if (!request.body.empty())
+        outgoing.set_body(std::vector<uint8_t>(request.body.begin(), request.body.end()));
       for (const auto& [name, value] : request.headers) {
         if (value.find_first_of("\r\n") != std::string::npos) {
           throw std::invalid_argument(fmt::format("the {} header holds a line break", name));

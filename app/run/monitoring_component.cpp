@@ -1,4 +1,5 @@
 #include "app/run/component.h"
+#include "base/http/lean_client.h"
 #include "insight/monitoring/monitor.h"
 #include "insight/report/anomaly_documents.h"
 #include "insight/workloads/workloads.h"
@@ -51,7 +52,6 @@ class MonitoringComponent final : public Component {
                                 .summaries = summaries_ ? &*summaries_ : nullptr},
         options_);
     services.alerts = [this] { return monitor_.value().alerts(); };
-    services.anomalies = &monitor_->anomalies();
     services.insight_api->add(insight::anomalies_resource(monitor_->anomalies()));
   }
 
@@ -72,7 +72,7 @@ class MonitoringComponent final : public Component {
     summaries_.emplace(
         services.loop, services.telemetry, services.caches.cluster().nodes,
         [this] { return identity_.value().credentials(); }, services.leading,
-        metrics::SummaryOptions{*services.kubelets, run_.survey_period});
+        metrics::SummaryOptions{*services.kubelets, http::lean_connector(services.loop), run_.survey_period});
   }
 
   const RunOptions& run_;

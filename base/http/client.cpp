@@ -2,9 +2,11 @@
 #include "base/http/client.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include <cpprest/http_client.h>
+#include <openssl/ssl.h>
 #include <pplx/threadpool.h>
 
 #include "base/mailbox.h"
@@ -14,6 +16,32 @@ namespace headroom::http {
 namespace {
 
 namespace rest = web::http;
+
+// OpenSSL's verdict on a server, in place of cpprestsdk's looser check of the name.
+class Verifier {
+ public:
+  explicit Verifier(std::string server_name) : server_name_(std::move(server_name)) {}
+
+  void apply_to(SSL_CTX* context) { SSL_CTX_set_cert_verify_callback(context, &Verifier::verify, this); }
+
+  std::string why_handshake_failed() const {
+    const int verdict = last_verdict_;
+    return verdict == X509_V_OK ? "the TLS handshake failed" : describe_distrust(server_name_, verdict);
+  }
+
+ private:
+  static int verify(X509_STORE_CTX* chain, void* self) {
+    auto& verifier = *static_cast<Verifier*>(self);
+    expect_server(X509_STORE_CTX_get0_param(chain), verifier.server_name_);
+    X509_STORE_CTX_set_verify_cb(chain, [](int verdict, X509_STORE_CTX*) { return verdict; });
+    const bool accepted = X509_verify_cert(chain) == 1;
+    verifier.last_verdict_ = X509_STORE_CTX_get_error(chain);
+    return accepted ? 1 : 0;
+  }
+
+  std::string server_name_;
+  std::atomic<int> last_verdict_ = X509_V_OK;
+};
 
 // The loop's side of a request, kept alive by the caller's handle.
 struct Call {
@@ -36,12 +64,12 @@ struct Call {
 class Transfer : public std::enable_shared_from_this<Transfer> {
  public:
   Transfer(const std::shared_ptr<Call>& call, std::shared_ptr<Mailbox> mailbox,
-           std::shared_ptr<ClientTls> tls)
+           std::shared_ptr<Verifier> verifier)
       : call_(call),
         cancellation_(call->cancellation),
         streaming_(call->on_block != nullptr),
         mailbox_(std::move(mailbox)),
-        tls_(std::move(tls)) {}
+        verifier_(std::move(verifier)) {}
 
   void start(rest::client::http_client& client, const Request& request, const std::string& host) {
     largest_reply_ = request.largest_reply;
@@ -133,10 +161,7 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
 
   std::string describe(const rest::http_exception& error) const {
     std::string what = error.what();
-    if (what == "Error in SSL handshake") {
-      const std::string refusal = tls_->last_refusal();
-      return refusal.empty() ? "the TLS handshake failed" : refusal;
-    }
+    if (what == "Error in SSL handshake") return verifier_->why_handshake_failed();
     if (what == "Failed to connect to any resolved endpoint") return "nothing accepts connections there";
     if (what == "Error resolving address") return "its name cannot be resolved";
     return what;
@@ -147,18 +172,21 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
   bool streaming_;
   size_t largest_reply_ = 0;
   std::shared_ptr<Mailbox> mailbox_;
-  std::shared_ptr<ClientTls> tls_;
+  std::shared_ptr<Verifier> verifier_;
   rest::http_response incoming_;
   Response response_;
 };
 
-rest::client::http_client_config configuration(const Endpoint& endpoint,
-                                               const std::shared_ptr<ClientTls>& tls) {
+rest::client::http_client_config configuration(const Endpoint& endpoint, const ClientTls& tls,
+                                               const std::shared_ptr<Verifier>& verifier) {
   rest::client::http_client_config config;
   config.set_timeout(std::chrono::minutes(15));  // Only reaps what a cancellation could not reach.
   config.set_max_redirects(0);                   // A redirect must not carry credentials elsewhere.
   config.set_validate_certificates(!endpoint.tls.skip_verification);
-  config.set_ssl_context_callback([tls](auto& context) { tls->apply_to(context.native_handle()); });
+  config.set_ssl_context_callback([tls, verifier, verifies = !endpoint.tls.skip_verification](auto& context) {
+    tls.apply_to(context.native_handle());
+    if (verifies) verifier->apply_to(context.native_handle());
+  });
   if (endpoint.proxy) {
     web::web_proxy proxy(web::uri(endpoint.proxy->text()));
     if (!endpoint.proxy->user.empty())
@@ -187,24 +215,24 @@ std::string host_header(const Endpoint& endpoint) {
 
 class RestClient final : public Client {
  public:
-  RestClient(Loop& loop, const Endpoint& endpoint, std::shared_ptr<ClientTls> tls)
+  RestClient(Loop& loop, const Endpoint& endpoint, const ClientTls& tls)
       : mailbox_(std::make_shared<Mailbox>(loop)),
-        tls_(std::move(tls)),
+        verifier_(std::make_shared<Verifier>(endpoint.server_name())),
         host_header_(host_header(endpoint)),
-        client_(base_uri(endpoint), configuration(endpoint, tls_)) {}
+        client_(base_uri(endpoint), configuration(endpoint, tls, verifier_)) {}
   RestClient(const RestClient&) = delete;
   RestClient& operator=(const RestClient&) = delete;
   ~RestClient() override { mailbox_->close(); }
 
   Handle send(Request request, BlockHandler on_block, Callback<Response> done) override {
     auto call = std::make_shared<Call>(std::move(on_block), std::move(done));
-    std::make_shared<Transfer>(call, mailbox_, tls_)->start(client_, request, host_header_);
+    std::make_shared<Transfer>(call, mailbox_, verifier_)->start(client_, request, host_header_);
     return call;
   }
 
  private:
   std::shared_ptr<Mailbox> mailbox_;
-  std::shared_ptr<ClientTls> tls_;
+  std::shared_ptr<Verifier> verifier_;
   std::string host_header_;
   rest::client::http_client client_;
 };
@@ -215,8 +243,7 @@ Result<std::unique_ptr<Client>> connect(Loop& loop, const Endpoint& endpoint) {
   static std::once_flag pool_sized;
   std::call_once(pool_sized, [] { crossplat::threadpool::initialize_with_threads(2); });
 
-  const std::string& name = endpoint.tls.server_name.empty() ? endpoint.url.host : endpoint.tls.server_name;
-  const auto tls = ClientTls::load(endpoint.tls, name);
+  const Result<ClientTls> tls = ClientTls::load(endpoint.tls);
   if (!tls) return fail(tls.error());
   try {
     return std::make_unique<RestClient>(loop, endpoint, *tls);

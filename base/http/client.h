@@ -17,6 +17,7 @@ struct Endpoint {
   std::optional<Url> proxy;
   TlsSettings tls;
 
+  const std::string& server_name() const { return tls.server_name.empty() ? url.host : tls.server_name; }
   bool operator==(const Endpoint&) const = default;
 };
 
@@ -34,7 +35,7 @@ class Client {
 
 using Connector = std::function<Result<std::unique_ptr<Client>>(Loop&, const Endpoint&)>;
 
-// The Connector for real servers.
+// The Connector for real servers, but for those that are scraped: see lean_client.h.
 Result<std::unique_ptr<Client>> connect(Loop& loop, const Endpoint& endpoint);
 
 }  // namespace headroom::http

@@ -25,35 +25,18 @@ std::shared_ptr<X509_STORE> system_authorities() {
   return store;
 }
 
-// Null if it holds none. Thousands of kubelets have one authority, and to parse it costs as much as a
-// handshake.
-std::shared_ptr<X509_STORE> authorities_in(const std::string& pem) {
-  thread_local std::pair<std::string, std::shared_ptr<X509_STORE>> last;
-  if (last.second && last.first == pem) return last.second;
-  const auto certificates = read_certificates(pem);
-  if (certificates.empty() && !pem.empty()) return nullptr;
-  last = {pem, store_of(certificates)};
-  return last.second;
-}
-
 }  // namespace
 
-Result<std::shared_ptr<ClientTls>> ClientTls::load(const TlsSettings& settings,
-                                                   const std::string& server_name) {
-  auto tls = std::make_shared<ClientTls>();
-  tls->server_name_ = server_name;
-  tls->verifies_ = !settings.skip_verification;
-  Result<> loaded = tls->load_authorities(settings.authorities);
-  if (loaded) loaded = tls->load_identity(settings.certificate, settings.key);
+Result<ClientTls> ClientTls::load(const TlsSettings& settings) {
+  const Certificates authorities = read_certificates(settings.authorities);
+  if (authorities.empty() && !settings.authorities.empty())
+    return fail("the certificate authority holds no PEM certificate");
+  ClientTls tls;
+  tls.authorities_ =
+      authorities.empty() && !settings.skip_verification ? system_authorities() : store_of(authorities);
+  const Result<> loaded = tls.load_identity(settings.certificate, settings.key);
   ERR_clear_error();
-  if (!loaded) return fail(loaded.error());
-  return tls;
-}
-
-Result<> ClientTls::load_authorities(const std::string& pem) {
-  authorities_ = pem.empty() && verifies_ ? system_authorities() : authorities_in(pem);
-  if (!authorities_) return fail("the certificate authority holds no PEM certificate");
-  return {};
+  return loaded.map([&] { return tls; });
 }
 
 Result<> ClientTls::load_identity(const std::string& certificate, const std::string& key) {
@@ -68,37 +51,25 @@ Result<> ClientTls::load_identity(const std::string& certificate, const std::str
   return {};
 }
 
-void ClientTls::apply_to(SSL_CTX* context) {
+void ClientTls::apply_to(SSL_CTX* context) const {
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set1_cert_store(context, authorities_.get());
-  if (verifies_) SSL_CTX_set_cert_verify_callback(context, &ClientTls::verify, this);
   if (chain_.empty()) return;
   SSL_CTX_use_certificate(context, chain_.front().get());
   for (size_t i = 1; i < chain_.size(); ++i) SSL_CTX_add1_chain_cert(context, chain_[i].get());
   SSL_CTX_use_PrivateKey(context, key_.get());
 }
 
-int ClientTls::verify(X509_STORE_CTX* chain, void* self) {
-  auto& tls = *static_cast<ClientTls*>(self);
-  X509_VERIFY_PARAM* expected = X509_STORE_CTX_get0_param(chain);
-  X509_VERIFY_PARAM_set_hostflags(expected, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
-  if (X509_VERIFY_PARAM_set1_ip_asc(expected, tls.server_name_.c_str()) != 1) {
-    X509_VERIFY_PARAM_set1_host(expected, tls.server_name_.c_str(), 0);
-  }
-  // OpenSSL's verdict stands, in place of the HTTP library's looser check of the name.
-  X509_STORE_CTX_set_verify_cb(chain, [](int verdict, X509_STORE_CTX*) { return verdict; });
-  const bool accepted = X509_verify_cert(chain) == 1;
-  const std::scoped_lock lock(tls.mutex_);
-  tls.last_refusal_ = accepted ? ""
-                               : fmt::format("its certificate is not trusted for {}: {}", tls.server_name_,
-                                             X509_verify_cert_error_string(X509_STORE_CTX_get_error(chain)));
-  return accepted ? 1 : 0;
+void expect_server(X509_VERIFY_PARAM* checks, const std::string& name) {
+  X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
+  if (X509_VERIFY_PARAM_set1_ip_asc(checks, name.c_str()) != 1)
+    X509_VERIFY_PARAM_set1_host(checks, name.c_str(), 0);
 }
 
-std::string ClientTls::last_refusal() const {
-  const std::scoped_lock lock(mutex_);
-  return last_refusal_;
+std::string describe_distrust(const std::string& server_name, int64_t verdict) {
+  return fmt::format("its certificate is not trusted for {}: {}", server_name,
+                     X509_verify_cert_error_string(verdict));
 }
 
 void skip_default_ca_bundle() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -22,30 +21,26 @@ struct TlsSettings {
   bool operator==(const TlsSettings&) const = default;
 };
 
-// A client's TLS settings, parsed once and applied to each new connection from any thread.
+// A client's authorities and identity, parsed once and applied to new contexts from any thread.
 class ClientTls {
  public:
-  static Result<std::shared_ptr<ClientTls>> load(const TlsSettings& settings, const std::string& server_name);
+  static Result<ClientTls> load(const TlsSettings& settings);
 
-  void apply_to(SSL_CTX* context);
-
-  // Why a server's certificate was last refused; empty if the last was accepted.
-  std::string last_refusal() const;
+  void apply_to(SSL_CTX* context) const;
 
  private:
-  Result<> load_authorities(const std::string& pem);
   Result<> load_identity(const std::string& certificate, const std::string& key);
-  static int verify(X509_STORE_CTX* chain, void* self);
 
-  std::string server_name_;
-  bool verifies_ = true;
   std::shared_ptr<X509_STORE> authorities_;
   std::vector<std::shared_ptr<X509>> chain_;
   std::shared_ptr<EVP_PKEY> key_;
-
-  mutable std::mutex mutex_;
-  std::string last_refusal_;
 };
+
+// `name` is a host name or an IP address. As in Go, a certificate's common name does not count.
+void expect_server(X509_VERIFY_PARAM* checks, const std::string& name);
+
+// For one of OpenSSL's X509_V_ERR codes.
+std::string describe_distrust(const std::string& server_name, int64_t verdict);
 
 // Stops OpenSSL from parsing the system's CA bundle for each new context, which costs more than the
 // handshake itself. It changes the environment, so call it before other threads start.

@@ -25,6 +25,7 @@ Result<Scraper::Place> locate_kubelet(const kube::Node& node, const kube::Creden
   const std::optional<std::string> address = address_of(node, options.address_types);
   if (!address) return fail("it has no address of type {}", join(options.address_types, ", "));
   const http::TlsSettings& own = credentials.endpoint.tls;
+  // Read each time, so that a replaced file is followed.
   const Result<std::string> authorities =
       options.authority_file.empty() ? own.authorities : read_file(options.authority_file);
   if (!authorities) return fail(authorities.error());

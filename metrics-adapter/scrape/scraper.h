@@ -12,18 +12,17 @@ namespace headroom::metrics {
 
 struct ScrapeOptions {
   Duration interval = 15s;
-  http::Connector connect = http::connect;
+  http::Connector connect;
 
-  // An open TLS connection holds about 100 KiB. Further targets get a new one for each scrape.
-  int most_kept_connections = 500;
+  // One for each node of the largest cluster. Further targets get a new one for each scrape.
+  int most_kept_connections = 5000;
 
   Duration timeout() const { return std::clamp<Duration>(interval * 2 / 3, 2s, 10s); }
 
   // A rate over a moment would be noise.
   Duration shortest_window() const { return interval / 4; }
 
-  // A sample that has not been renewed for this long is missing. A kubelet renews its own only every 10 to 20
-  // s.
+  // A sample that has not been renewed for this long is missing. A kubelet may take 20 s to renew its own.
   Duration stale_after() const { return 2 * interval + 30s; }
 };
 

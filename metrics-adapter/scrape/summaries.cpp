@@ -8,6 +8,7 @@
 namespace headroom::metrics {
 namespace {
 
+constexpr double kReadsPerSecond = 20;  // A cluster that would need more is read once in several periods.
 constexpr size_t kMostFailuresInARow = 20;
 constexpr int kPeriodsOfRest = 20;
 constexpr int kKeptConnections = 100;
@@ -75,7 +76,7 @@ void Summaries::adjust() {
     return;
   }
   const double periods =
-      static_cast<double>(nodes_.all().size()) / (options_.reads_per_second * to_seconds(options_.period));
+      static_cast<double>(nodes_.all().size()) / (kReadsPerSecond * to_seconds(options_.period));
   const Duration interval = options_.period * std::max<int64_t>(std::llround(std::ceil(periods)), 1);
   if (scraper_ && interval == interval_) return;
   interval_ = interval;

@@ -23,9 +23,8 @@ struct Traffic {
 
 struct SummaryOptions {
   KubeletOptions kubelets;
+  http::Connector connect;
   Duration period = 30s;
-  double reads_per_second = 20;  // A cluster that would need more is read once in several periods.
-  http::Connector connect = http::connect;
 };
 
 // Node disk and pod network figures, from every kubelet's /stats/summary. When reads keep failing it says so

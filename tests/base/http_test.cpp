@@ -1,8 +1,6 @@
-#include <csignal>
-
 #include <gmock/gmock.h>
 
-#include "base/http/client.h"
+#include "base/http/lean_client.h"
 #include "base/http/server.h"
 #include "base/process.h"
 #include "tests/support/must.h"
@@ -31,7 +29,7 @@ class Https : public testing::Test {
   }
 
   Result<http::Response> send(const http::Request& request = {.target = "/"}) {
-    const auto client = http::connect(loop, endpoint);
+    const auto client = connect(loop, endpoint);
     if (!client) return fail(client.error());
     Handle call;
     return wait_for<http::Response>(
@@ -42,7 +40,18 @@ class Https : public testing::Test {
   RealLoop loop;
   std::unique_ptr<http::Server> server;
   http::Endpoint endpoint;
+  http::Connector connect = http::connect;
 };
+
+class EachClient : public Https, public testing::WithParamInterface<std::string> {
+ protected:
+  EachClient() {
+    if (GetParam() == "lean") connect = http::lean_connector(loop);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Https, EachClient, testing::Values("cpprestsdk", "lean"),
+                         [](const auto& client) { return client.param; });
 
 TEST_F(Https, CarriesALargeBodyBothWaysUnderAPathPrefix) {
   endpoint.url.path = "/prefix";
@@ -51,34 +60,42 @@ TEST_F(Https, CarriesALargeBodyBothWaysUnderAPathPrefix) {
 }
 
 // This form of address reaches the IPv4 server, so the machine needs no IPv6 of its own.
-TEST_F(Https, ReachesAnIpv6Address) {
+TEST_P(EachClient, ReachesAnIpv6Address) {
   endpoint.url.host = "::ffff:127.0.0.1";
   EXPECT_THAT(error_of(send()), HasSubstr("IP address mismatch"));
   endpoint.tls.server_name = "api.example.test";
   EXPECT_TRUE(send());
 }
 
-TEST_F(Https, RefusesAServerOfAnotherAuthority) {
+TEST_P(EachClient, ResolvesANameAndSaysWhenNothingListens) {
+  endpoint.url.host = "localhost";
+  endpoint.tls.server_name = "api.example.test";
+  EXPECT_EQ(must(send({.target = "/page"})).body, "/page");
+  server.reset();
+  EXPECT_THAT(error_of(send()), HasSubstr("nothing accepts connections there"));
+}
+
+TEST_P(EachClient, RefusesAServerOfAnotherAuthority) {
   files.make_authority("other");
   endpoint.tls.authorities = files.read("other.crt");
   EXPECT_THAT(error_of(send()), HasSubstr("certificate is not trusted"));
 }
 
-TEST_F(Https, VerifiesTheServerNameThatIsGiven) {
+TEST_P(EachClient, VerifiesTheServerNameThatIsGiven) {
   endpoint.tls.server_name = "api.example.test";
   EXPECT_TRUE(send());
   endpoint.tls.server_name = "common.test";
   EXPECT_THAT(error_of(send()), HasSubstr("hostname mismatch"));
 }
 
-TEST_F(Https, SkipsVerificationOnlyWhenTold) {
+TEST_P(EachClient, SkipsVerificationOnlyWhenTold) {
   endpoint.tls = {};
   EXPECT_FALSE(send());
   endpoint.tls.skip_verification = true;
   EXPECT_TRUE(send());
 }
 
-TEST_F(Https, NamesWhatIsWrongWithItsOwnCertificates) {
+TEST_P(EachClient, NamesWhatIsWrongWithItsOwnCertificates) {
   endpoint.tls.certificate = files.read("server.crt");
   endpoint.tls.key = files.read("ca.key");
   EXPECT_THAT(error_of(send()), HasSubstr("key does not belong"));
@@ -86,7 +103,7 @@ TEST_F(Https, NamesWhatIsWrongWithItsOwnCertificates) {
   EXPECT_THAT(error_of(send()), HasSubstr("no PEM certificate"));
 }
 
-TEST_F(Https, FollowsNoRedirectAndSendsNoBrokenHeader) {
+TEST_P(EachClient, FollowsNoRedirectAndSendsNoBrokenHeader) {
   EXPECT_EQ(must(send({.target = "/moved"})).status, 302);
   EXPECT_THAT(error_of(send({.target = "/", .headers = {{"authorization", "a\r\nx: y"}}})),
               HasSubstr("line break"));

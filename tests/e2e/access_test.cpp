@@ -5,6 +5,7 @@
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/write.hpp>
 
+#include "base/http/lean_client.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"
 #include "tests/support/objects.h"
@@ -117,6 +118,25 @@ TEST_F(Access, EachWayToConnectWorksAndEachWrongOneGetsOneLine) {
   EXPECT_THAT(
       run_as("token: " + token_for("default", "default")),
       AllOf(HasSubstr("may not list pods"), HasSubstr("create pods/binding"), HasSubstr("manifests/chart")));
+}
+
+// A kubelet's server is made of the same parts of Go.
+TEST_F(Access, TheLeanClientReadsALargeChunkedPageOfTheApiServerThroughItsRestart) {
+  RealLoop loop;
+  const auto client = must(http::lean_connector(loop)(
+      loop, {.url = {.scheme = "https", .host = "localhost", .port = port()},
+             .tls = {files().read("ca.crt"), files().read("admin.crt"), files().read("admin.key")}}));
+  for (const bool restarts : {false, false, true}) {
+    if (restarts) {
+      kill_api_server();
+      start_api_server();
+    }
+    Handle call;
+    const http::Response page = must(wait_for<http::Response>(
+        loop, [&](const auto& done) { call = client->send({.target = "/metrics"}, nullptr, done); }));
+    EXPECT_EQ(page.headers.at("transfer-encoding"), "chunked");
+    EXPECT_THAT(page.body, HasSubstr("\nworkqueue_work_duration_seconds_count"));
+  }
 }
 
 }  // namespace

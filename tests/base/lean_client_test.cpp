@@ -1,0 +1,125 @@
+#include "base/http/lean_client.h"
+
+#include <list>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/read_until.hpp>
+#include <boost/asio/write.hpp>
+#include <gmock/gmock.h>
+
+#include "tests/support/must.h"
+
+namespace headroom::test {
+namespace {
+
+namespace asio = boost::asio;
+using testing::HasSubstr;
+using Tcp = asio::ip::tcp;
+
+constexpr const char* kOk = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+
+// Against a server that answers with given bytes.
+class LeanClient : public testing::Test {
+ protected:
+  struct Answer {
+    std::string bytes;
+    bool hangs_up = false;
+  };
+
+  LeanClient() { accept(); }
+
+  Result<http::Response> fetch(Answer next, const http::Request& request = {"GET", "/", {}, "", 1 << 20}) {
+    answer = std::move(next);
+    return wait_for<http::Response>(loop,
+                                    [&](const auto& done) { call = client->send(request, nullptr, done); });
+  }
+
+  void accept() {
+    acceptor.async_accept([this](auto error, Tcp::socket socket) {
+      if (error) return;
+      serve(connections.emplace_back(std::move(socket)));
+      accept();
+    });
+  }
+
+  void serve(Tcp::socket& socket) {
+    const auto request = std::make_shared<std::string>();
+    asio::async_read_until(
+        socket, asio::dynamic_buffer(*request), "\r\n\r\n", [=, this, &socket](auto error, size_t) {
+          if (error) return;
+          const auto sent = std::make_shared<Answer>(answer);
+          asio::async_write(socket, asio::buffer(sent->bytes), [this, &socket, sent](auto, size_t) {
+            sent->hangs_up ? socket.close() : serve(socket);
+          });
+          on_request(*request);
+        });
+  }
+
+  RealLoop loop;
+  Tcp::acceptor acceptor{loop.context(), {asio::ip::address_v4::loopback(), 0}};
+  std::list<Tcp::socket> connections;
+  Answer answer;
+  std::function<void(const std::string&)> on_request = [](const std::string&) {};
+  std::unique_ptr<http::Client> client = must(http::lean_connector(loop)(
+      loop, {.url = {.scheme = "http", .host = "127.0.0.1", .port = acceptor.local_endpoint().port()}}));
+  Handle call;
+};
+
+TEST_F(LeanClient, ReadsEachKindOfBodyOnOneConnection) {
+  EXPECT_EQ(must(fetch({kOk})).body, "ok");
+  EXPECT_EQ(
+      must(fetch({"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n2\r\nbc\r\n0\r\n\r\n"}))
+          .body,
+      "abc");
+  EXPECT_EQ(must(fetch({"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n"})).status, 403);
+  const std::string large(900'000, 'x');
+  EXPECT_TRUE(must(fetch({"HTTP/1.0 200 OK\r\n\r\n" + large, true})).body == large);
+  EXPECT_EQ(connections.size(), 1);
+}
+
+TEST_F(LeanClient, ConnectsAgainOnceWhenTheServerHasGivenUpAnIdleConnection) {
+  EXPECT_TRUE(fetch({kOk, true}));
+  EXPECT_TRUE(fetch({kOk, true}));
+  EXPECT_THAT(error_of(fetch({"", true})), HasSubstr("without an answer"));
+  EXPECT_EQ(connections.size(), 3);
+}
+
+TEST_F(LeanClient, NeverTakesWhatIsLeftOfOneAnswerForTheNext) {
+  EXPECT_TRUE(fetch({std::string(kOk) + "HTTP/1.1 500 Stale\r\nContent-Length: 0\r\n\r\n"}));
+  EXPECT_EQ(must(fetch({kOk})).status, 200);
+
+  on_request = [this](const std::string& request) {
+    if (!request.starts_with("GET /dropped ")) return;
+    call.reset();
+    loop.stop();
+  };
+  EXPECT_EQ(error_of(fetch({"HTTP/1.1 500 Late\r\nContent-Length: 0\r\n\r\n"}, {.target = "/dropped"})),
+            "interrupted");
+  EXPECT_EQ(must(fetch({kOk})).status, 200);
+  EXPECT_EQ(connections.size(), 3);
+}
+
+TEST_F(LeanClient, NamesWhatIsWrongWithAnAnswer) {
+  const std::string chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
+  const std::string endless(3 << 20, 'x');
+  const std::vector<std::pair<std::string, std::string>> causes{
+      {"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf", "in the middle"},
+      {"HTTP/1.1 200 OK\r\nContent-", "in the middle"},
+      {chunked + "1\r\na\r\n", "in the middle"},
+      {"SSH-2.0-OpenSSH\r\n\r\n", "is not HTTP"},
+      {"HTTP/1.1 200 OK\r\nContent-Length: 900000000000000\r\n\r\nx", "limit of 1 MiB"},
+      {"HTTP/1.0 200 OK\r\n\r\n" + endless, "limit of 1 MiB"},
+      {chunked + "fffffff\r\nx", "limit of 1 MiB"},
+      {chunked + "1;" + endless, "limit of 1 MiB"}};
+  for (const auto& [bytes, cause] : causes)
+    EXPECT_THAT(error_of(fetch({bytes, true})), HasSubstr(cause)) << bytes.substr(0, 80);
+}
+
+TEST_F(LeanClient, SendsNothingThatItCouldNotRepeatOrThatWouldBreakTheRequest) {
+  EXPECT_THAT(error_of(fetch({kOk}, {"POST", "/"})), HasSubstr("no POST"));
+  EXPECT_THAT(error_of(fetch({kOk}, {"GET", "/a\r\nx: y"})), HasSubstr("not escaped"));
+  EXPECT_TRUE(connections.empty());
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -25,6 +25,6 @@ target_link_libraries(headroom_anomaly_bench PRIVATE headroom_insight)
 add_executable(headroom_colocation_bench colocation_bench.cpp)
 target_link_libraries(headroom_colocation_bench PRIVATE headroom_simulator headroom_tests_support)
 
-add_executable(headroom_scale_bench scale_bench.cpp scale/fleet.cpp scale/generated_api.cpp)
+add_executable(headroom_scale_bench scale_bench.cpp scale/fleet.cpp scale/generated_api.cpp scale/past.cpp)
 target_link_libraries(headroom_scale_bench PRIVATE headroom_tests_support)
 add_dependencies(headroom_scale_bench headroom)

@@ -105,6 +105,8 @@ class Bench {
                              (cpu_seconds(pid) - cpu_before) / to_seconds(kRest), mebibytes(pid, "VmRSS"),
                              mebibytes(pid, "VmHWM"), writes() - writes_before, format_duration(kRest))
               << std::flush;
+    std::cout << fmt::format("since the start, {} scrapes succeeded and {} failed\n", scrapes("success"),
+                             scrapes("failure"));
     time_pages();
     if (churn_minutes > 0)
       background_.run([this] { churn_.emplace(background_.loop(), 1s, [this] { replace_some_pods(); }); });
@@ -181,14 +183,23 @@ class Bench {
     return plane_->admin_kubeconfig();
   }
 
-  int64_t writes() const {
-    int64_t count = 0;
+  // The sum of a counter's series that have one of these label values.
+  int64_t count(std::string_view counter, std::initializer_list<std::string_view> values) const {
+    int64_t sum = 0;
     const std::string page = test::call_port(port_, {.target = "/metrics"}).body;
     for (const std::string_view line : split(page, '\n')) {
-      if (line.starts_with("headroom_api_requests_total") && line.find("GET") == std::string_view::npos)
-        count += std::llround(std::stod(std::string(line.substr(line.rfind(' ')))));
+      const auto is_in_line = [&](std::string_view value) {
+        return line.find(value) != std::string_view::npos;
+      };
+      if (line.starts_with(counter) && std::ranges::any_of(values, is_in_line))
+        sum += std::llround(parse_double(line.substr(line.rfind(' ') + 1)).value());
     }
-    return count;
+    return sum;
+  }
+
+  int64_t writes() const { return count("headroom_api_requests_total", {"POST", "PUT", "PATCH", "DELETE"}); }
+  int64_t scrapes(std::string_view outcome) const {
+    return count("headroom_adapter_scrapes_total", {outcome});
   }
 
   // The first of each may have to work out what the rest share.
@@ -205,8 +216,8 @@ class Bench {
   }
 
   void replace_some_pods() {
-    constexpr int64_t kStride =
-        7919;  // A prime, so that each pod has its turn, and seldom two of a workload.
+    // A prime, so that each pod has its turn, and seldom two of a workload.
+    constexpr int64_t kStride = 7919;
     for (int i = 0; i < kPodsReplacedEachSecond; ++i)
       api_.replace_pod(static_cast<int>(++replaced_ * kStride % fleet_.pods()));
   }

@@ -1,6 +1,7 @@
 #include "bench/scale/fleet.h"
 
 #include "base/text.h"
+#include "bench/scale/past.h"
 #include "kube/objects/vertical_autoscaler.h"
 #include "tests/support/kubelet_page.h"
 #include "tests/support/kubelet_summary.h"
@@ -120,6 +121,7 @@ std::vector<Fleet::Object> Fleet::objects(const std::vector<int>& kubelet_ports)
             R"("addresses":[{{"type":"InternalIP","address":"127.0.0.1"}}],"daemonEndpoints":{{"kubeletEndpoint":{{"Port":{2}}}}}}})",
             R"({"cpu":"48","memory":"192Gi","pods":"110"})", images, kubelet_ports.at(node))));
   }
+  const Past past({kContainers.begin(), kContainers.end()}, kReplicas, kCores, kBytes, began_ + 24h);
   for (int workload = 0; workload < workloads(); ++workload) {
     const kube::ObjectKey key{namespace_of(workload), app_of(workload)};
     if (workload % kWorkloadsInANamespace == 0)
@@ -140,6 +142,9 @@ std::vector<Fleet::Object> Fleet::objects(const std::vector<int>& kubelet_ports)
             R"(,"metrics":[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":50}}}]})"));
     all.push_back(object(kube::kVerticalAutoscalers, key, identity(),
                          R"("spec":{"updatePolicy":{"updateMode":"Off"},"targetRef":)" + target + "}"));
+    all.push_back({&kube::kUsageHistories, key, past.usage_of(key, workload % 15 * 1min)});
+    if (workload % 10 == 0)
+      all.push_back({&kube::kLoadHistories, {key.ns, "deployment-" + key.name}, past.load_of(key)});
   }
   return all;
 }

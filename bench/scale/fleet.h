@@ -9,7 +9,8 @@
 namespace headroom::bench {
 
 // A cluster at rest, as JSON text: 30 pods and two workloads for each node, and 20 workloads in a namespace.
-// Each workload has an HPA at its target, every tenth a predictive one, and a VPA that only advises.
+// Each workload has an HPA at its target, every tenth a predictive one, and a VPA that only advises, and
+// their histories are full.
 class Fleet {
  public:
   static constexpr int kReplicas = 15;

@@ -8,6 +8,9 @@ namespace {
 
 constexpr Duration kWatchLife = 10100ms;
 constexpr std::string_view kMetadata = R"("metadata":{)";
+constexpr const char* kKinds =
+    R"({"versions":["v1"],"items":[{"versions":[{"version":"v1","resources":[)"
+    R"({"resource":"pods","scope":"Namespaced","responseKind":{"kind":"Pod"}}]}]}]})";
 
 bool is_chosen(http::Query& query, const std::string& json) {
   const std::string& selector = query["fieldSelector"];
@@ -68,6 +71,7 @@ void GeneratedApi::serve(const http::Request& request, const http::Server::Respo
 
 std::optional<std::string> GeneratedApi::answer(const http::Request& request, const Address& address,
                                                 http::Query& query) {
+  if (request.target == "/api" || request.target == "/apis") return kKinds;
   if (address.plural.empty())
     return R"({"versions":["v1"],"resources":[{"name":"deployments","kind":"Deployment"},{"name":"deployments/scale","kind":"Scale"}]})";
   if (request.target.starts_with("/apis/metrics.k8s.io")) {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "kube/objects/load_history.h"
+#include "kube/objects/usage_history.h"
+
+namespace headroom::bench {
+
+// The histories, as JSON text, that months of a daily cycle leave of one workload: the largest there are.
+class Past {
+ public:
+  // Each of its containers now uses these amounts, at the top of the cycle.
+  Past(const std::vector<std::string>& containers, int replicas, double cores, double bytes, Time now);
+
+  std::string usage_of(const kube::ObjectKey& deployment, Duration saved_ago) const;
+  std::string load_of(const kube::ObjectKey& deployment) const;
+
+ private:
+  kube::UsageHistory usage_;
+  kube::LoadHistory load_;
+};
+
+}  // namespace headroom::bench

@@ -10,6 +10,7 @@ BUILD_PACKAGES=(
 )
 BROWSER_PACKAGES=(chromium chromium-driver fonts-dejavu-core)
 PACKAGING_PACKAGES=(dpkg-dev file)
+SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck git eslint node-typescript node-chart.js)
 
 say() {

@@ -1,7 +1,6 @@
 #include "app/cluster_flags.h"
 #include "app/command.h"
-#include "app/run/preflight.h"
-#include "base/real_loop.h"
+#include "app/remote.h"
 #include "base/yaml.h"
 #include "hpa/conversion.h"
 
@@ -43,17 +42,14 @@ Result<std::pair<AutoscalerKind, std::string>> parse_name(const std::string& tex
 Result<Documents> fetch(const AdoptOptions& options) {
   const Result<kube::ClientConfig> config = kube::find_config(options.cluster);
   if (!config) return fail(config.error());
-  RealLoop loop;
-  Telemetry telemetry;
-  kube::Client client(loop, telemetry, *config);
+  Remote remote(*config);
   const std::string& ns = options.ns.empty() ? config->ns : options.ns;
   Documents documents;
   for (const std::string& text : options.names) {
     const auto named = parse_name(text);
     if (!named) return fail(named.error());
     const std::string path = kube::resource_of(named->first).path({ns, named->second});
-    const auto body =
-        wait_for<std::string>(loop, [&](const auto& done) { client.send({.path = path}, done); });
+    const Result<std::string> body = remote.get(path);
     if (!body && body.error().http_status == http::kNotFound) {
       return fail("there is no {} {} in namespace {}; choose another with -n",
                   kube::resource_of(named->first).kind, quote(named->second), quote(ns));

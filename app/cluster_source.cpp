@@ -4,7 +4,6 @@
 #include <set>
 
 #include "app/remote.h"
-#include "app/run/preflight.h"
 #include "app/workload_name.h"
 #include "scheduler/config.h"
 #include "simulator/cluster_copy.h"
@@ -34,8 +33,7 @@ Result<> read_cluster(ClusterCopy& copy, const kube::ConfigSearch& search, Subje
     if (listed) continue;
     const bool is_needed = kind.kind == kube::kPods.kind || kind.kind == kube::kNodes.kind;
     if (is_needed || listed.error().http_status != http::kForbidden)
-      return fail(
-          Error{with_remedy(listed.error(), remote.config().origin).message, listed.error().http_status});
+      return fail(with_remedy(listed.error(), remote.config().origin));
     unseen.push_back(kind.plural);
   }
   if (!unseen.empty())

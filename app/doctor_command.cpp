@@ -4,7 +4,6 @@
 #include "app/command.h"
 #include "app/doctor/examination.h"
 #include "app/prometheus_flags.h"
-#include "app/run/preflight.h"
 #include "base/wording.h"
 
 namespace headroom::app {

@@ -1,11 +1,10 @@
 #include "app/flags.h"
 
-#include <charconv>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/text.h"
 #include "kube/objects/meta.h"
 
 namespace headroom::app {
@@ -67,9 +66,8 @@ void Flags::number(const std::string& names, double& into, double least, double 
                    const std::string& help) {
   parsed({names, "NUMBER", help, fmt::format("{}", into)}, into,
          [least, most](std::string_view given) -> Result<double> {
-           double value = 0;
-           const auto [end, error] = std::from_chars(given.begin(), given.end(), value);
-           if (error == std::errc() && end == given.end() && value >= least && value <= most) return value;
+           const std::optional<double> value = parse_double(given);
+           if (value >= least && value <= most) return *value;
            return fail("{} is not a number from {} to {}", quote(given), least, most);
          });
 }

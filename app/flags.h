@@ -82,7 +82,7 @@ class Flags {
 
   void cluster(kube::ConfigSearch& search);
 
-  // Runs once all flags are read. A failure is a wrong call.
+  // Runs once all flags are read. A failure is a wrong call. A second check replaces the first.
   void check(std::function<Result<>()> check);
 
  private:

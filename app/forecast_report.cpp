@@ -27,7 +27,8 @@ Json json_of(std::optional<double> value) {
   return value ? Json(std::strtod(precise(*value).c_str(), nullptr)) : Json();
 }
 
-std::string percent(double share) {
+// With its decimals, so that 99.9% is not 100%.
+std::string fine_percent(double share) {
   return human(share * 100) + "%";
 }
 
@@ -57,7 +58,7 @@ std::string plot_of(const ForecastReport& report) {
   plot.last_label = local_time(report.bands.back().time, report);
   return render::draw(plot) + fmt::format("{:10}{} history   {} forecast   {} {} interval\n", "",
                                           render::kLineMark, render::kMiddleMark, render::kBandMark,
-                                          percent(report.interval));
+                                          fine_percent(report.interval));
 }
 
 std::string some_rows_of(const ForecastReport& report) {
@@ -88,7 +89,7 @@ std::string summary_of(const ForecastReport& report) {
     rows.push_back({"Caution", caution_for(standing)});
   } else if (standing.error) {
     rows.push_back({"Error", fmt::format("lately {} on short forecasts; --backtest tries the whole horizon",
-                                         percent(*standing.error))});
+                                         fine_percent(*standing.error))});
   }
   return render::to_table(rows);
 }
@@ -144,7 +145,7 @@ std::string table_of(const Backtest& backtest, double interval) {
   return fmt::format(
       "Mean absolute error by lead time, over {} forecasts that saw only their past:\n\n{}\n"
       "Below 1, the predictor beats every simple rule.\nIts {} interval held {} of the values.\n",
-      backtest.origins, render::to_table(rows), percent(interval), percent(backtest.coverage));
+      backtest.origins, render::to_table(rows), fine_percent(interval), fine_percent(backtest.coverage));
 }
 
 std::string csv_of(const Backtest& backtest) {

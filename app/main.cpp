@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   tune_allocator();
   allow_all_descriptors();
   headroom::http::skip_default_ca_bundle();
-  static_cast<void>(
-      std::signal(SIGPIPE, SIG_IGN));  // A log reader that goes away must not stop the controllers.
+  // A log reader that goes away must not stop the controllers.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   return headroom::app::run_command_line({argv + 1, argv + argc}, std::cout, std::cerr);
 }

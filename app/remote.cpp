@@ -1,6 +1,5 @@
 #include "app/remote.h"
 
-#include "app/run/preflight.h"
 #include "insight/api.h"
 
 namespace headroom::app {
@@ -70,6 +69,16 @@ Result<std::string> Remote::ask_headroom(const std::string& plural, const kube::
                         key.name.empty() ? "list" : "get", resource.qualified_name(),
                         key.ns.empty() ? "across the cluster" : "in namespace " + key.ns),
             http::kForbidden});
+}
+
+Error with_remedy(const Error& error, const std::string& origin) {
+  if (error.message.starts_with(origin)) return error;
+  return {
+      error.http_status == http::kUnauthorized
+          ? fmt::format("the API server does not accept the credentials of {}; log in again or renew them",
+                        origin)
+          : fmt::format("{}; check {}", error.message, origin),
+      error.http_status};
 }
 
 bool is_out_of_reach(const Error& error) {

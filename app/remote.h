@@ -39,6 +39,9 @@ class Remote {
   kube::Client client_{loop_, telemetry_, config_};
 };
 
+// A failed request, with what to do about it.
+Error with_remedy(const Error& error, const std::string& origin);
+
 // Whether ask_headroom() failed because no Headroom answers, or the user may not ask it. A command may then
 // still work something out by itself.
 bool is_out_of_reach(const Error& error);

@@ -9,7 +9,7 @@
 
 namespace headroom::app {
 
-// The inputs that `simulate` and `tune` share.
+// The inputs that `simulate`, `tune` and `report` share.
 struct ScenarioFlags {
   struct LoadFlag {
     std::string workload;  // NAME or NAMESPACE/NAME. Empty for the only one that is autoscaled.

@@ -1,8 +1,8 @@
-#include <charconv>
 
 #include "app/command.h"
 #include "app/scenario_flags.h"
 #include "base/json_writer.h"
+#include "base/text.h"
 #include "base/yaml.h"
 #include "kube/objects/autoscaler_metrics.h"
 #include "render/progress.h"
@@ -26,13 +26,8 @@ struct Options {
   double most_unserved = 0.001;
 };
 
-Result<double> parse_share(std::string_view text) {
-  const bool percent = text.ends_with('%');
-  const std::string_view number = text.substr(0, text.size() - (percent ? 1 : 0));
-  double share = 0;
-  const auto [end, error] = std::from_chars(number.begin(), number.end(), share);
-  if (percent) share /= 100;
-  if (error == std::errc() && end == number.end() && share >= 0 && share < 1) return share;
+Result<double> parse_share_below_one(std::string_view text) {
+  if (const std::optional<double> share = parse_share(text); share >= 0 && share < 1) return *share;
   return fail("{} is not a share like 0.1% or 0.001", quote(text));
 }
 
@@ -114,7 +109,7 @@ Result<> tune(const Options& options, std::ostream& out, std::ostream& errors) {
 Action declare(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.parsed({"--max-unserved", "SHARE", "The most demand that may find no pod", "0.1%"},
-               options->most_unserved, parse_share);
+               options->most_unserved, parse_share_below_one);
   add_scenario_flags(flags, options->inputs);
   return [options](std::ostream& out, std::ostream& errors) { return tune(*options, out, errors); };
 }

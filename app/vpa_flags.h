@@ -5,7 +5,7 @@
 
 namespace headroom::app {
 
-// Those that `run` and `simulate` share.
+// Those that `run`, `simulate` and `report` share.
 void add_vpa_flags(Flags& flags, vpa::Options& options);
 
 }  // namespace headroom::app

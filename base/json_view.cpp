@@ -1,5 +1,6 @@
 #include "base/json_view.h"
 
+#include <algorithm>
 #include <bit>
 
 #include <simdjson.h>
@@ -150,6 +151,15 @@ JsonView JsonParser::parse(std::string_view text) {
     throw DecodeError(fmt::format("not valid JSON: {}", simdjson::error_message(error)));
   }
   return {node_of(root), node_of(root)};
+}
+
+void allow_only(JsonView object, std::string_view names) {
+  const std::vector<std::string_view> known = split(names, ' ');
+  for (const auto& [field, value] : object.fields()) {
+    if (std::ranges::count(known, field) == 0)
+      object.reject(fmt::format("unknown field {}; the fields here are {}", quote(field),
+                                join({known.begin(), known.end()}, ", ")));
+  }
 }
 
 }  // namespace headroom

@@ -113,6 +113,9 @@ auto decode_json(std::string_view text, Decode decode) {
   return try_decode([&] { return decode(parser.parse(text)); });
 }
 
+// Rejects any field but these, which stand between spaces. A misspelt one must not pass in silence.
+void allow_only(JsonView object, std::string_view names);
+
 // Decodes the body of a reply, or passes its failure on.
 template <class Decode>
 auto decode_reply(const Result<std::string>& reply, Decode decode) -> decltype(decode_json("", decode)) {

@@ -1,5 +1,7 @@
 #include "base/pacing.h"
 
+#include <cmath>
+#include <numbers>
 #include <random>
 
 namespace headroom {
@@ -16,8 +18,14 @@ Duration with_jitter(Duration duration, double spread) {
   return from_seconds(to_seconds(duration) * std::uniform_real_distribution(1.0, 1.0 + spread)(generator()));
 }
 
+Duration spread_delay(int turn, Duration period) {
+  return period - from_seconds(to_seconds(period) * std::fmod(turn * std::numbers::phi, 1.0));
+}
+
 std::string random_hex(int digits) {
-  return fmt::format("{:016x}", generator()()).substr(0, digits);
+  std::string hex;
+  while (std::ssize(hex) < digits) hex += fmt::format("{:016x}", generator()());
+  return hex.substr(0, digits);
 }
 
 Duration doubling_delay(int failures, Duration first, Duration longest) {

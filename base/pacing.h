@@ -10,6 +10,9 @@ namespace headroom {
 // Uniform in [duration, duration * (1 + spread)), so that many clients do not act in step.
 Duration with_jitter(Duration duration, double spread);
 
+// Up to one period. Successive turns spread evenly over it, however many there come to be.
+Duration spread_delay(int turn, Duration period);
+
 std::string random_hex(int digits);
 
 // `first`, doubled for each failure after the first, up to `longest`.
@@ -22,7 +25,6 @@ class Backoff {
 
   Duration next() { return with_jitter(doubling_delay(++failures_, first_, longest_), 0.5); }
   void reset() { failures_ = 0; }
-  bool failing() const { return failures_ > 0; }
 
  private:
   Duration first_;

@@ -42,7 +42,7 @@ class Process {
   // Blocks until the command ends, and kills it at the timeout.
   static Result<CommandOutcome> run(const Command& command, Duration timeout);
 
-  Process(Process&& other) noexcept : pid_(std::exchange(other.pid_, 0)) {}
+  Process(Process&& other) noexcept : pid_(std::exchange(other.pid_, 0)), exit_code_(other.exit_code_) {}
   Process& operator=(Process&& other) noexcept;
   ~Process();
 

@@ -13,11 +13,22 @@ constexpr std::string_view kSpace = " \t\r\n";
 
 }  // namespace
 
-std::optional<int64_t> parse_integer(std::string_view text) {
+std::optional<int64_t> parse_integer(std::string_view text, int base) {
   int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> parse_double(std::string_view text) {
+  double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return value;
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> parse_share(std::string_view text) {
+  if (!text.ends_with('%')) return parse_double(trim(text));
+  const std::optional<double> percent = parse_double(trim(text.substr(0, text.size() - 1)));
+  return percent ? std::optional(*percent / 100) : std::nullopt;
 }
 
 std::string_view trim(std::string_view text) {

@@ -14,7 +14,11 @@ inline bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-std::optional<int64_t> parse_integer(std::string_view text);
+std::optional<int64_t> parse_integer(std::string_view text, int base = 10);
+std::optional<double> parse_double(std::string_view text);  // Also NaN and infinity.
+
+// From `12.5%` or `0.125`.
+std::optional<double> parse_share(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);

@@ -19,7 +19,7 @@ Result<Time> parse_time(std::string_view text);
 std::string format_time(Time time);        // 2026-01-31T09:00:00Z
 std::string format_micro_time(Time time);  // 2026-01-31T09:00:00.000000Z
 
-// Go's notation: 15s, 1m30s, 250ms, 1.5h.
+// Go's notation with no sign, and with d and w: 15s, 1m30s, 250ms, 1.5h.
 Result<Duration> parse_duration(std::string_view text);
 std::string format_duration(Duration duration);
 

@@ -1,7 +1,6 @@
 #include "base/yaml.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
 
@@ -19,17 +18,29 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
   return std::ranges::find(words, text) != words.end();
 }
 
+// A leading zero makes it octal, as in `defaultMode: 0644`.
+std::optional<int64_t> whole_number(const std::string& text) {
+  const std::string sign = text.starts_with('-') ? "-" : "";
+  const std::string digits = text.substr(sign.size());
+  for (const auto& [prefix, base] :
+       {std::pair<std::string_view, int>{"0x", 16}, {"0o", 8}, {"0b", 2}, {"0", 8}}) {
+    if (digits.size() > prefix.size() && digits.starts_with(prefix) && digits[prefix.size()] != '-')
+      return parse_integer(sign + digits.substr(prefix.size()), base);
+  }
+  return parse_integer(text);
+}
+
 // What an unquoted scalar means.
 Json plain_scalar(const std::string& text) {
   if (is_one_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on", "On", "ON"})) return true;
   if (is_one_of(text, {"false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF"})) {
     return false;
   }
-  const std::string_view digits = std::string_view(text).substr(text.starts_with('+') ? 1 : 0);
-  if (const auto whole = parse_integer(digits)) return *whole;
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end() || !std::isfinite(number)) return text;
+  std::string digits = text.substr(text.starts_with('+') ? 1 : 0);
+  if (!digits.starts_with('_')) std::erase(digits, '_');
+  if (const auto whole = whole_number(digits)) return *whole;
+  const double number = parse_double(digits).value_or(NAN);
+  if (!std::isfinite(number)) return text;
   // kubectl sends 3.0 as 3, so it serves where a whole number is needed.
   constexpr double kExactLimit = 9e15;
   if (number == std::trunc(number) && std::abs(number) < kExactLimit) return static_cast<int64_t>(number);

@@ -1,7 +1,7 @@
 #include "colocation/config.h"
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 
 #include "base/text.h"
 #include "base/yaml.h"
@@ -13,13 +13,6 @@ using kube::Quantity;
 
 constexpr int32_t kMediumPriority = 100;
 constexpr int32_t kHighestPriority = 1'000'000'000;  // Kubernetes keeps what is above for itself.
-
-void allow_only(JsonView map, const std::vector<std::string>& keys) {
-  for (const auto& [key, value] : map.fields()) {
-    if (std::ranges::count(keys, key) == 0)
-      map.reject(fmt::format("the key {} is not one of {}", quote(key), join(keys, ", ")));
-  }
-}
 
 // People quote numbers and truths as often as not.
 std::string text_of(JsonView value) {
@@ -43,14 +36,8 @@ int32_t decode_count(JsonView value, int32_t absent, int32_t least, int32_t most
 // 0.85, or 85%.
 double decode_share(JsonView value, double least, double most) {
   const std::string written = text_of(value);
-  const bool is_percent = written.ends_with('%');
-  const std::string_view digits =
-      trim(std::string_view(written).substr(0, written.size() - (is_percent ? 1 : 0)));
-  double share = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), share);
-  if (is_percent) share /= 100;
-  const bool in_range = share >= least && share <= most;  // Which NaN is not.
-  if (error != std::errc() || end != digits.end() || !in_range) {
+  const double share = parse_share(written).value_or(NAN);
+  if (const bool in_range = share >= least && share <= most; !in_range) {
     value.reject(fmt::format("{} is not from {:g} to {:g}, or from {:g}% to {:g}%", quote(written), least,
                              most, least * 100, most * 100));
   }
@@ -58,7 +45,7 @@ double decode_share(JsonView value, double least, double most) {
 }
 
 void decode_shares(JsonView map, double least, double most, Load& shares) {
-  allow_only(map, {"cpu", "memory"});
+  allow_only(map, "cpu memory");
   if (map["cpu"]) shares.cores = decode_share(map["cpu"], least, most);
   if (map["memory"]) shares.bytes = decode_share(map["memory"], least, most);
 }
@@ -84,8 +71,7 @@ int32_t decode_priority(JsonView value, int32_t absent) {
 }
 
 void decode_class(JsonView map, PodClass& of_class) {
-  allow_only(map,
-             {"cpu-request", "cpu-limit", "memory-request", "memory-limit", "priority", "preemption-policy"});
+  allow_only(map, "cpu-request cpu-limit memory-request memory-limit priority preemption-policy");
   auto& [requests, limits] = of_class.defaults;
   for (const std::string resource : {"cpu", "memory"}) {
     decode_amount(map[resource + "-request"], resource, requests);
@@ -117,13 +103,14 @@ void decode_offline(JsonView map, Config& config) {
 kube::Selector decode_nodes(JsonView value) {
   if (value.is_string()) return value.value_or_reject(kube::Selector::parse(value.view()));
   if (!value["matchLabels"] && !value["matchExpressions"]) return kube::decode_label_map(value);
-  allow_only(value, {"matchLabels", "matchExpressions"});
+  allow_only(value, "matchLabels matchExpressions");
   return kube::decode_label_selector(value);
 }
 
 void decode_strategy(JsonView map, Config& config) {
-  allow_only(map, {"enable", "node-selector", "oversold-ratio", "eviction-threshold", "safety-margin",
-                   "fallback", "load-aware", "starts-per-node", "placeholders"});
+  allow_only(map,
+             "enable node-selector oversold-ratio eviction-threshold safety-margin fallback load-aware "
+             "starts-per-node placeholders");
   config.enabled = decode_switch(map["enable"], config.enabled);
   config.nodes = decode_nodes(map["node-selector"]);
   decode_shares(map["oversold-ratio"], 1, 10, config.oversold_ratio);
@@ -137,12 +124,11 @@ void decode_strategy(JsonView map, Config& config) {
   config.starts_per_node = decode_count(map["starts-per-node"], config.starts_per_node, 1, 1000);
 
   const JsonView placeholders = map["placeholders"];
-  allow_only(placeholders, {"max", "ahead", "image"});
+  allow_only(placeholders, "max ahead image");
   config.most_placeholders = decode_count(placeholders["max"], config.most_placeholders, 0, 1000);
   if (const JsonView ahead = placeholders["ahead"]) {
     config.placeholders_ahead = ahead.value_or_reject(parse_duration(text_of(ahead)));
-    if (config.placeholders_ahead < 0s || config.placeholders_ahead > 6h)
-      ahead.reject("it must be from 0s to 6h");
+    if (config.placeholders_ahead > 6h) ahead.reject("it must be from 0s to 6h");
   }
   if (const JsonView image = placeholders["image"]) {
     if (image.view().empty() || image.view().find_first_of(" \t\r\n") != std::string_view::npos)
@@ -163,7 +149,7 @@ Result<> decode_entry(JsonView entry, const std::function<void(JsonView)>& decod
 
 Config decode_config(JsonView config_map) {
   const JsonView data = config_map["data"];
-  allow_only(data, {"online-service", "offline-task", "colocation-strategy"});
+  allow_only(data, "online-service offline-task colocation-strategy");
   Config config;
   for (const auto& part :
        {std::pair("online-service", &decode_online), std::pair("offline-task", &decode_offline),

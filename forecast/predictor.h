@@ -62,7 +62,7 @@ class Predictor {
   // From the last point on. Nothing if there is no point.
   std::optional<Peak> peak(Duration lead, double quantile);
 
-  // Its history as bytes, with a version, in at most kLargestSave.
+  // Its history as bytes, with a version, in at most `most_bytes`.
   static constexpr size_t kLargestSave = size_t{20} * 1024;
   std::string save(size_t most_bytes = kLargestSave) const;
   static Result<Predictor> restore(std::string_view saved, TimeZone zone = {});

@@ -61,10 +61,7 @@ void ApiActions::patch_scale(const std::string& path, const kube::Scale& seen, i
 
 void ApiActions::patch_autoscaler(kube::ApiRequest request, Callback<std::string> done) {
   request.method = "PATCH";
-  client_.send(std::move(request), [answer = std::move(done)](const Result<std::string>& body) {
-    answer(
-        decode_reply(body, [](JsonView object) { return object["metadata"]["resourceVersion"].string(); }));
-  });
+  client_.send(std::move(request), kube::taking_version(std::move(done)));
 }
 
 // Both kinds of patch merge conditions by type. A custom resource takes no strategic one.
@@ -118,7 +115,7 @@ void ApiActions::save_history(const kube::LoadHistory& history, const kube::Refe
              .body = to_text(object),
              .lane = kube::Lane::Status,
              .flow = "history"},
-            [done](const Result<std::string>& written) { done(written.map([](const std::string&) {})); });
+            kube::ignoring_body(done));
       });
 }
 

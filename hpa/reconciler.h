@@ -106,8 +106,8 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
 
   std::unique_ptr<Sync> sync_;
   bool wanted_ = false;
-  std::optional<std::string>
-      stale_version_;  // Versions that are known to be outdated, though a cache may still show them.
+  // Versions that are known to be outdated, though a cache may still show them.
+  std::optional<std::string> stale_version_;
   std::optional<std::string> stale_scale_version_;
   Duration last_sync_ended_{};
   Handle next_sync_;

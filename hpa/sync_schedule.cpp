@@ -1,8 +1,8 @@
 #include "hpa/sync_schedule.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
+
+#include "base/pacing.h"
 
 namespace headroom::hpa {
 
@@ -14,10 +14,7 @@ void SyncSchedule::add(const Key& key) {
       std::ranges::find_if(cohorts, [](const Cohort& c) { return c.members.size() < kLargestCohort; });
   if (cohort == cohorts.end()) {
     cohort = cohorts.emplace(cohorts.end());
-    // Steps of the golden ratio spread any number of points evenly.
-    const int turn = cohorts_made_++ / kCohortsInATurn;
-    const double phase = std::fmod(turn * std::numbers::phi, 1.0);
-    arm(*cohort, period_ - from_seconds(to_seconds(period_) * phase));
+    arm(*cohort, spread_delay(cohorts_made_++ / kCohortsInATurn, period_));
   }
   cohort->members.insert(key);
 }

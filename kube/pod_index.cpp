@@ -1,6 +1,7 @@
 #include "kube/pod_index.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace headroom::kube {
 namespace {
@@ -36,7 +37,7 @@ std::vector<PodPtr> PodIndex::select(const std::string& ns, const Selector& sele
     for (const Bucket* bucket : buckets) count += bucket->size();
     if (count < fewest) std::tie(fewest, narrowest) = std::pair(count, std::move(buckets));
   }
-  std::vector<PodPtr> pods = fewest == SIZE_MAX ? all_in(ns) : std::vector<PodPtr>();
+  std::vector<PodPtr> pods = fewest == SIZE_MAX ? pods_.all_in(ns) : std::vector<PodPtr>();
   for (const Bucket* bucket : narrowest) {
     for (const auto& [name, pod] : *bucket) pods.push_back(pod);
   }
@@ -59,17 +60,14 @@ std::vector<const PodIndex::Bucket*> PodIndex::buckets_for(const std::string& ns
 const PodIndex::ValueIndex& PodIndex::index_for(const std::string& ns, const std::string& key) {
   const auto [entry, is_new] = by_namespace_[ns].try_emplace(key);
   if (is_new) {
-    for (const PodPtr& pod : all_in(ns)) add(entry->second, key, pod);
+    for (const PodPtr& pod : pods_.all_in(ns)) add(entry->second, key, pod);
   }
-  return entry->second;
-}
-
-std::vector<PodPtr> PodIndex::all_in(const std::string& ns) const {
-  std::vector<PodPtr> pods;
-  for (auto it = pods_.all().lower_bound({ns, ""}); it != pods_.all().end() && it->first.ns == ns; ++it) {
-    pods.push_back(it->second);
-  }
-  return pods;
+  if (!entry->second.empty()) return entry->second;
+  // Callers choose the keys, so one that no pod has is not kept.
+  by_namespace_[ns].erase(entry);
+  if (by_namespace_[ns].empty()) by_namespace_.erase(ns);
+  static const ValueIndex none;
+  return none;
 }
 
 void PodIndex::update(const PodPtr& before, const PodPtr& after) {

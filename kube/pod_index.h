@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "kube/objects/pod.h"
@@ -27,7 +26,6 @@ class PodIndex {
 
   const ValueIndex& index_for(const std::string& ns, const std::string& key);
   std::vector<const Bucket*> buckets_for(const std::string& ns, const Requirement& requirement);
-  std::vector<PodPtr> all_in(const std::string& ns) const;
   void update(const PodPtr& before, const PodPtr& after);
 
   const Store<Pod>& pods_;

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "kube/objects/load.h"
+#include "metrics-adapter/apis.h"
 
 namespace headroom::metrics {
 namespace {
@@ -14,7 +15,6 @@ using kube::Lane;
 using kube::Quantity;
 
 constexpr Duration kTimeout = 10s;
-constexpr const char* kCustomGroup = "custom.metrics.k8s.io";
 
 Error fetch_error(Lane lane, const Error& cause) {
   const bool resource = lane == Lane::ResourceMetrics;
@@ -93,23 +93,24 @@ void ApiSource::get(Lane lane, const std::string& flow, const std::string& path,
 template <class Answer>
 void ApiSource::get_custom(const std::string& subject, const kube::Selector& objects, const Metric& metric,
                            Answer (*decode)(JsonView), const Callback<Answer>& done) {
-  discovery_.versions(kCustomGroup, [=, this](const Result<std::vector<std::string>>& versions) {
-    if (!versions) {
-      done(fail(fetch_error(Lane::CustomMetrics, versions.error())));
-      return;
-    }
-    // The fields that are read here are the same in both versions.
-    const char* version = std::ranges::count(*versions, "v1beta2") > 0 ? "v1beta2" : "v1beta1";
-    const std::string path = http::with_query(
-        fmt::format("/apis/{}/{}/{}/{}", kCustomGroup, version, subject, escape(metric.name)),
-        {{"labelSelector", objects.text()}, {"metricLabelSelector", metric.selector.text()}});
-    get(Lane::CustomMetrics, metric.name, path, decode, done);
-  });
+  discovery_.versions(
+      std::string(kCustomApi.group), [=, this](const Result<std::vector<std::string>>& versions) {
+        if (!versions) {
+          done(fail(fetch_error(Lane::CustomMetrics, versions.error())));
+          return;
+        }
+        // The fields that are read here are the same in both versions.
+        const char* version = std::ranges::count(*versions, "v1beta2") > 0 ? "v1beta2" : "v1beta1";
+        const std::string path = http::with_query(
+            fmt::format("/apis/{}/{}/{}/{}", kCustomApi.group, version, subject, escape(metric.name)),
+            {{"labelSelector", objects.text()}, {"metricLabelSelector", metric.selector.text()}});
+        get(Lane::CustomMetrics, metric.name, path, decode, done);
+      });
 }
 
 void ApiSource::pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) {
   const auto fetch = [this, ns = pods.ns](const kube::Selector& selector, Callback<ByPod<PodUsage>> answer) {
-    const std::string path = fmt::format("/apis/metrics.k8s.io/v1beta1/namespaces/{}/pods", escape(ns));
+    const std::string path = fmt::format("/apis/{}/namespaces/{}/pods", kResourceApi.text(), escape(ns));
     get(Lane::ResourceMetrics, ns, http::with_query(path, {{"labelSelector", selector.text()}}),
         decode_pod_usage, std::move(answer));
   };
@@ -117,7 +118,7 @@ void ApiSource::pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) 
 }
 
 void ApiSource::node_usage(Callback<NodeUsages> done) {
-  get(Lane::ResourceMetrics, "nodes", "/apis/metrics.k8s.io/v1beta1/nodes", decode_node_usage,
+  get(Lane::ResourceMetrics, "nodes", fmt::format("/apis/{}/nodes", kResourceApi.text()), decode_node_usage,
       std::move(done));
 }
 
@@ -151,7 +152,7 @@ void ApiSource::object_value(const std::string& ns, const kube::Reference& objec
 void ApiSource::external_values(const std::string& ns, const Metric& metric,
                                 Callback<std::vector<Quantity>> done) {
   // Kubernetes's client sends the name in lower case, and adapters rely on that.
-  const std::string path = fmt::format("/apis/external.metrics.k8s.io/v1beta1/namespaces/{}/{}", escape(ns),
+  const std::string path = fmt::format("/apis/{}/namespaces/{}/{}", kExternalApi.text(), escape(ns),
                                        escape(lowercase(metric.name)));
   get(Lane::ExternalMetrics, metric.name, http::with_query(path, {{"labelSelector", metric.selector.text()}}),
       decode_values, std::move(done));

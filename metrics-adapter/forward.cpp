@@ -70,7 +70,7 @@ Result<ForwardTarget> ForwardTarget::parse(std::string_view text) {
     text = text.substr(0, at);
   }
   const std::vector<std::string_view> parts = split(text, ',');
-  const Result<http::Url> url = http::parse_url(parts.empty() ? "" : parts.front(), "https");
+  const Result<http::Url> url = http::parse_url(parts.front(), "https");
   if (!url) return fail(url.error());
   target.url = *url;
   for (size_t i = 1; i < parts.size(); ++i) {

@@ -1,7 +1,6 @@
 #include "render/table.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/text.h"
@@ -16,9 +15,7 @@ bool reads_as_number(std::string_view cell) {
 }
 
 bool is_plain_number(std::string_view cell) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
-  return error == std::errc() && end == cell.end() && std::isfinite(value);
+  return std::isfinite(parse_double(cell).value_or(NAN));
 }
 
 std::string csv_cell(const std::string& cell) {

@@ -55,12 +55,6 @@ bool is_one_of(std::string_view name, std::string_view names) {
   return std::ranges::count(split(names, ' '), name) > 0;
 }
 
-void allow_only(JsonView object, std::string_view names) {
-  for (const auto& [field, value] : object.fields()) {
-    if (!is_one_of(field, names)) object.reject(fmt::format("the field {} is not supported", quote(field)));
-  }
-}
-
 int32_t decode_in_range(JsonView json, int32_t absent, int32_t least, int32_t most) {
   const int32_t value = json.int32(absent);
   if (value < least || value > most) json.reject(fmt::format("must be from {} to {}", least, most));

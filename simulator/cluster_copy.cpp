@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "kube/objects/limit_range.h"
+#include "kube/objects/priority_class.h"
 #include "kube/placement_kinds.h"
 #include "scheduler/placement/evaluation.h"
 #include "simulator/manifests/validation.h"
@@ -12,9 +13,6 @@
 
 namespace headroom::simulator {
 namespace {
-
-const kube::ApiResource kPriorityClasses{"scheduling.k8s.io", "v1", "priorityclasses", "PriorityClass"};
-const kube::ApiResource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet"};
 
 constexpr int32_t kMostReplicasMade = 150'000;
 
@@ -36,6 +34,7 @@ T completed(T object, const Document& document, bool namespaced) {
 
 // A number or a percentage, which rounds up.
 std::function<int32_t(int32_t)> decode_share(JsonView json) {
+  if (!json.is_string() && json.int32() < 0) json.reject("must not be negative");
   if (!json.is_string()) return [count = json.int32()](int32_t /*whole*/) { return count; };
   const std::string_view text = json.view();
   const std::optional<int64_t> percent =
@@ -50,7 +49,7 @@ std::function<int32_t(int32_t)> decode_share(JsonView json) {
 ClusterCopy::ClusterCopy() {
   readers_ = {
       {kube::kLimitRanges, [this](const Document& one) { admission_.add_limit_range(one.ns, one.json); }},
-      {kPriorityClasses, [this](const Document& one) { admission_.add_priority_class(one.json); }},
+      {kube::kPriorityClasses, [this](const Document& one) { admission_.add_priority_class(one.json); }},
       {kube::kNodes, [this](const Document& one) { add_node(one); }},
       {kube::kPods, [this](const Document& one) { add_pod(one); }},
       {kube::kDisruptionBudgets, [this](const Document& one) { add_budget(one); }},
@@ -66,7 +65,7 @@ ClusterCopy::ClusterCopy() {
   };
   read_plainly(kube::kServices, cluster.services, kube::decode_service);
   kube::for_each_storage_kind(cluster.storage, read_plainly);
-  for (const kube::ApiResource& kind : {kDaemonSets, kube::kDeployments, kube::kStatefulSets,
+  for (const kube::ApiResource& kind : {kube::kDaemonSets, kube::kDeployments, kube::kStatefulSets,
                                         kube::kReplicaSets, kube::kReplicationControllers})
     readers_.push_back({kind, [this, kind](const Document& one) { add_workload(kind, one); }});
 }
@@ -216,7 +215,7 @@ void ClusterCopy::make_pods(const Workload& workload) {
     pod.meta.uid = "Pod/" + pod.meta.key.text();
     return pod;
   };
-  if (workload.resource.kind != kDaemonSets.kind) {
+  if (workload.resource.kind != kube::kDaemonSets.kind) {
     for (int32_t i = 0; i < workload.scale.replicas; ++i) {
       const kube::Pod pod = replica(std::to_string(i));
       cluster.pods.put(pod);

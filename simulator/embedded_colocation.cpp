@@ -5,6 +5,7 @@
 #include "colocation/coming_replicas.h"
 #include "colocation/history.h"
 #include "kube/objects/lending.h"
+#include "simulator/load_source.h"
 
 namespace headroom::simulator {
 namespace {
@@ -23,7 +24,7 @@ kube::Node with_loan(kube::Node node, std::optional<headroom::Load> lent) {
   kube::ResourceList amounts = *node.allocatable;
   const auto list = [&](std::string_view resource, double amount) {
     amounts.erase(std::string(resource));
-    if (lent) amounts.emplace(resource, kube::Quantity::from_milli(std::llround(amount) * 1000));
+    if (lent) amounts.emplace(resource, to_quantity(std::round(amount)));
   };
   list(kube::kLentCpu, lent.value_or(headroom::Load()).cores * 1000);
   list(kube::kLentMemory, lent.value_or(headroom::Load()).bytes);

@@ -27,8 +27,8 @@ class LoadSource final : public metrics::Source {
 
   struct Measured {
     const ReplicaSet* set = nullptr;
-    std::shared_ptr<Usage>
-        usage;  // Kept between readings, since making it anew would be most of a run's time.
+    // Kept between readings, since making it anew would be most of a run's time.
+    std::shared_ptr<Usage> usage;
   };
 
   Measured* measured(const metrics::PodScope& pods);

@@ -204,11 +204,11 @@ class Reader {
 
   void add_vpa(const Document& document) {
     const JsonView spec = document.json["spec"];
-    check_fields(spec, "targetRef updatePolicy resourcePolicy recommenders");
-    check_fields(spec["updatePolicy"], "updateMode minReplicas evictionRequirements");
-    check_fields(spec["resourcePolicy"], "containerPolicies");
+    allow_only(spec, "targetRef updatePolicy resourcePolicy recommenders");
+    allow_only(spec["updatePolicy"], "updateMode minReplicas evictionRequirements");
+    allow_only(spec["resourcePolicy"], "containerPolicies");
     for (const JsonView policy : spec["resourcePolicy"]["containerPolicies"].items())
-      check_fields(policy, "containerName mode minAllowed maxAllowed controlledResources controlledValues");
+      allow_only(policy, "containerName mode minAllowed maxAllowed controlledResources controlledValues");
     kube::VerticalAutoscaler vpa = kube::decode_vertical_autoscaler(document.json);
     if (!vpa.spec_error.empty()) throw DecodeError(vpa.spec_error);
     complete(vpa.meta, document);

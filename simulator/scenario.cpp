@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "simulator/manifests/workloads.h"
+
 namespace headroom::simulator {
 
 double value_at(const Series& trace, Time time) {
@@ -41,11 +43,7 @@ colocation::Config colocation_of(const Scenario& scenario) {
 
 const kube::Autoscaler* autoscaler_of(const Manifests& manifests, const Workload& workload) {
   for (const kube::Autoscaler& autoscaler : manifests.autoscalers) {
-    const kube::Reference& target = autoscaler.spec.target;
-    if (target.kind == workload.resource.kind && target.group() == workload.resource.group &&
-        kube::ObjectKey{autoscaler.meta.key.ns, target.name} == workload.scale.meta.key) {
-      return &autoscaler;
-    }
+    if (is_target(workload, autoscaler.meta.key.ns, autoscaler.spec.target)) return &autoscaler;
   }
   return nullptr;
 }

@@ -245,8 +245,8 @@ Summary summarize(const WorkloadRun& run, Duration period, Time from, Time to) {
   double demand = 0;
   double unserved = 0;
   for (const Row& row : run.rows) {
-    if (row.time < from || row.time >= to || &row == &run.rows.back())
-      continue;  // A row stands for the period after it.
+    // A row stands for the period after it.
+    if (row.time < from || row.time >= to || &row == &run.rows.back()) continue;
     demand += row.demand;
     unserved += run.unserved(row);
     summary.pod_hours += row.replicas * to_seconds(period) / 3600;

@@ -20,7 +20,7 @@ struct Row {
   int32_t pending = 0;                     // With no node.
   std::optional<forecast::Peak> forecast;  // Of the demand, within the lead time.
   double request = 0;  // Under a VPA, the mean of its pods', of the resource that the demand is in.
-  double growth = 1;   // How many times the template's size that is.
+  double growth = 1;   // A ready pod's limit, or else its request, over the template's.
 };
 
 struct Rescale {

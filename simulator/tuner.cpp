@@ -82,7 +82,7 @@ class Search {
     const kube::MetricSpec& metric = spec().metrics.at(tuned_.metric);
     if (metric.target.average_value) {
       const double amount = two_digits_down(capacity_ * percent / 100);
-      return {.average_value = kube::Quantity::from_milli(std::max<int64_t>(std::llround(amount * 1000), 1))};
+      return {.average_value = to_quantity(std::max(amount, 0.001))};
     }
     const auto of_request =
         std::max(hpa::truncated_count(percent * capacity_ / request_.value_or(capacity_)), 1);

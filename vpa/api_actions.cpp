@@ -29,10 +29,7 @@ void get_if_there(kube::Client& client, const std::string& path, const Decode& d
 void ApiActions::write(kube::ApiRequest request, Callback<std::string> done) {
   request.lane = kube::Lane::Status;
   request.flow = "vpa";
-  client_.send(std::move(request), [answer = std::move(done)](const Result<std::string>& body) {
-    answer(
-        decode_reply(body, [](JsonView object) { return object["metadata"]["resourceVersion"].string(); }));
-  });
+  client_.send(std::move(request), kube::taking_version(std::move(done)));
 }
 
 void ApiActions::set_status(const kube::ObjectKey& vpa, const std::string& version,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/http/message.h"
+#include "base/join.h"
 #include "base/log.h"
 
 namespace headroom::vpa {
@@ -15,7 +16,7 @@ std::string workload_name(const kube::VerticalAutoscaler& vpa) {
   return vpa.spec.target.kind + "/" + vpa.spec.target.name;
 }
 
-bool is_from_newer_release(const kube::UsageHistory& history) {
+bool is_from_newer_version(const kube::UsageHistory& history) {
   const auto is_newer = [](const auto& container) { return Usage::has_newer_version(container.second); };
   return history.version > kube::UsageHistory::kVersion || std::ranges::any_of(history.containers, is_newer);
 }
@@ -52,8 +53,8 @@ void Archive::fail_to_load(const Error& error) {
 
 void Archive::take(const kube::UsageHistory& stored, const kube::VerticalAutoscaler& vpa) {
   version_ = stored.meta.resource_version;
-  is_from_newer_release_ = is_from_newer_release(stored);
-  if (is_from_newer_release_) {
+  is_from_newer_version_ = is_from_newer_version(stored);
+  if (is_from_newer_version_) {
     log::warning(
         "a UsageHistory is from a newer Headroom, so it is left alone and usage is learned in memory only",
         {{"object", stored.meta.key.text()}});
@@ -74,26 +75,24 @@ void Archive::import_checkpoints(const VpaPtr& vpa, const std::vector<std::strin
                                  const Task& done) {
   // They are taken all together or not at all, so that a failure leaves the rest to be tried again.
   const auto found = std::make_shared<std::map<std::string, Usage>>();
-  const auto awaited = std::make_shared<size_t>(containers.size());
-  if (containers.empty()) done();
+  const Join reads(lifetime_.guard([this, vpa, found, done](const Result<>& outcome) {
+    if (!outcome) {
+      fail_to_load(outcome.error());
+      return;
+    }
+    for (const auto& [container, past] : *found) {
+      learner_.add_past(container, past);
+      log::info("imported a checkpoint", {{"vpa", vpa->meta.key.text()}, {"container", container}});
+    }
+    done();
+  }));
   for (const std::string& name : containers) {
-    const auto on_read = [this, vpa, name, found, awaited, done](const Result<std::optional<Usage>>& usage) {
-      if (*awaited == 0) return;
-      if (!usage) {
-        *awaited = 0;
-        fail_to_load(usage.error());
-        return;
-      }
-      if (*usage) found->emplace(name, **usage);
-      if (--*awaited > 0) return;
-      for (const auto& [container, past] : *found) {
-        learner_.add_past(container, past);
-        log::info("imported a checkpoint", {{"vpa", vpa->meta.key.text()}, {"container", container}});
-      }
-      done();
+    const auto keep = [found, name](std::optional<Usage> usage) {
+      if (usage) found->emplace(name, std::move(*usage));
     };
-    context_.actions.get_checkpoint(vpa->meta.key, name, lifetime_.guard(on_read));
+    context_.actions.get_checkpoint(vpa->meta.key, name, reads.branch<std::optional<Usage>>(keep));
   }
+  reads.seal();
 }
 
 void Archive::load_past(const VpaPtr& vpa, const Task& done) {
@@ -135,7 +134,7 @@ void Archive::save(const kube::VerticalAutoscaler& vpa, const std::optional<Acti
                    Task done) {
   const Time now = context_.loop.now();
   saved_ = now;
-  if (is_from_newer_release_ || now < next_save_ || learner_.usage().empty()) {
+  if (is_from_newer_version_ || now < next_save_ || learner_.usage().empty()) {
     done();
     return;
   }
@@ -156,8 +155,8 @@ void Archive::write(kube::UsageHistory history, const std::vector<Actions::Owner
   // Another replica has written or deleted it since this one read it.
   const auto on_read_again = [=, this](const Result<std::optional<kube::UsageHistory>>& stored) {
     if (stored) version_ = *stored ? (*stored)->meta.resource_version : "";
-    is_from_newer_release_ = stored && *stored && is_from_newer_release(**stored);
-    if (stored && !is_from_newer_release_) {
+    is_from_newer_version_ = stored && *stored && is_from_newer_version(**stored);
+    if (stored && !is_from_newer_version_) {
       write(history, owners, attempts - 1, done);
     } else {
       done();

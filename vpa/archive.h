@@ -44,7 +44,7 @@ class Archive {
   Stage stage_ = Stage::Empty;
   std::string load_error_;
   std::string version_;  // Of the stored object, if there is one.
-  bool is_from_newer_release_ = false;
+  bool is_from_newer_version_ = false;
   bool has_other_workload_ = false;
   Time saved_;
   Time floor_until_;

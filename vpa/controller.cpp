@@ -1,9 +1,7 @@
 #include "vpa/controller.h"
 
-#include <cmath>
-#include <numbers>
-
 #include "base/log.h"
+#include "base/pacing.h"
 #include "vpa/reconciler.h"
 
 namespace headroom::vpa {
@@ -43,11 +41,7 @@ void Controller::on_vpa(const VpaPtr& before, const VpaPtr& after) {
   } else {
     ns.reconcilers[key.name] = std::make_unique<Reconciler>(context_, after);
   }
-  // Steps of the golden ratio spread any number of points evenly.
-  if (!ns.timer) {
-    const double phase = std::fmod(namespaces_seen_++ * std::numbers::phi, 1.0);
-    visit_after(context_.period - from_seconds(to_seconds(context_.period) * phase), ns);
-  }
+  if (!ns.timer) visit_after(spread_delay(namespaces_seen_++, context_.period), ns);
   if (!upstream_timer_) look_for_upstream();
 }
 

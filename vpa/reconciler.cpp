@@ -213,7 +213,8 @@ Evidence Reconciler::evidence(const Workload& workload) {
           .couplings = couplings(),
           .pace = vpa_->spec.mode == kube::UpdateMode::Off ? Pace::AllAtOnce : stepwise,
           // One share more, for the pod that a rollout or an eviction adds.
-          .rules = context_.directory.rules_for(*newest_, pods, workload.replicas + 1),
+          .rules = context_.directory.rules_for(*newest_, pods,
+                                                std::clamp(workload.replicas, 0, INT32_MAX - 1) + 1),
           .outgrown_room = room,
           .larger_nodes_come = context_.larger_nodes_come,
           .history_was_lost = archive_.history_was_lost()};

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "hpa/prediction/forecast_metrics.h"
+#include "insight/api.h"
 #include "kube/objects/service.h"
 #include "kube/objects/vertical_autoscaler.h"
 #include "metrics-adapter/prometheus/client.h"
@@ -246,7 +247,7 @@ void check_health(Examination& examination, JsonView version, metrics::Prometheu
         {"External metrics", "external.metrics.k8s.io", "external", {Type::External, Type::External}}})
     check_metrics_api(examination, api);
   for (const ApiService& api : examination.api_services) {
-    if (api.group != "insight.headroom.dev" || api.trouble.empty()) continue;
+    if (api.group != insight::kApiGroup || api.trouble.empty()) continue;
     examination.problem("Insight API", fmt::format("The API server cannot reach Headroom: {}.", api.trouble),
                         "If its pods are ready, set hostNetwork=true or open the port. Until then no "
                         "namespace finishes deleting.");

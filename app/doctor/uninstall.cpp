@@ -58,11 +58,10 @@ bool names_headroom(const Examination& exam, std::string_view scheduler) {
 }
 
 void check_scheduler(Examination& exam) {
-  const kube::ApiResource cron_jobs{"batch", "v1", "cronjobs", "CronJob"};
   Steps steps;
   for (const kube::ApiResource& kind :
-       {kube::kDeployments, kube::kStatefulSets, {"apps", "v1", "daemonsets", "DaemonSet"}, cron_jobs}) {
-    const bool nested = kind.kind == cron_jobs.kind;
+       {kube::kDeployments, kube::kStatefulSets, kube::kDaemonSets, kube::kCronJobs}) {
+    const bool nested = kind.kind == kube::kCronJobs.kind;
     const std::string patch =
         fmt::format(R"([{{"op":"remove","path":"{}/spec/template/spec/schedulerName"}}])",
                     nested ? "/spec/jobTemplate" : "");

@@ -1,6 +1,5 @@
 #include "app/explain/own_view.h"
 
-#include "app/run/preflight.h"
 #include "base/ticker.h"
 #include "hpa/api_actions.h"
 #include "hpa/controller.h"

@@ -1,14 +1,9 @@
 #include "app/recommend/cluster_reader.h"
 
-#include "app/run/preflight.h"
 #include "kube/objects/requirements.h"
 
 namespace headroom::app::recommend {
 namespace {
-
-const kube::ApiResource kJobs{"batch", "v1", "jobs", "Job"};
-const kube::ApiResource kCronJobs{"batch", "v1", "cronjobs", "CronJob"};
-const kube::ApiResource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet"};
 
 void add_pod(Inventory& inventory, JsonView json) {
   const kube::Pod pod = kube::decode_pod(json);
@@ -28,7 +23,7 @@ void add_owner(Inventory& inventory, const std::string& kind, JsonView json) {
 void add_template(Inventory& inventory, const std::string& kind, JsonView json) {
   const kube::ObjectKey key = kube::decode_key(json);
   const JsonView spec =
-      (kind == kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"]["spec"];
+      (kind == kube::kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"]["spec"];
   for (const JsonView containers : {spec["containers"], spec["initContainers"]}) {
     for (const JsonView container : containers.items())
       inventory.templates[{key.ns, kind, key.name}].insert(container["name"].string());
@@ -37,12 +32,15 @@ void add_template(Inventory& inventory, const std::string& kind, JsonView json) 
 
 void add_targets(Inventory& inventory, JsonView hpa) {
   const kube::Reference target = kube::decode_reference(hpa["spec"]["scaleTargetRef"]);
+  const WorkloadKey key{kube::decode_key(hpa).ns, target.kind, target.name};
   for (const JsonView metric : hpa["spec"]["metrics"].items()) {
     const JsonView source = metric["resource"] ? metric["resource"] : metric["containerResource"];
+    const std::string container = source["container"].string();
+    PerResource<double>& targets = container.empty() ? inventory.utilization_targets[key]
+                                                     : inventory.container_targets[{key, container}];
     for (const Resource resource : kResources) {
-      if (source["name"].view() != vpa::name_of(resource)) continue;
-      inventory.utilization_targets[{kube::decode_key(hpa).ns, target.kind, target.name}][resource] =
-          source["target"]["averageUtilization"].int32() / 100.0;
+      if (source["name"].view() == vpa::name_of(resource))
+        targets[resource] = source["target"]["averageUtilization"].int32() / 100.0;
     }
   }
 }
@@ -58,23 +56,13 @@ PerResource<double> amounts_of(const kube::ResourceList& list) {
 
 Result<> ClusterReader::list(const kube::ApiResource& kind, const std::string& ns,
                              const std::function<void(JsonView)>& each) {
-  std::string continuation;
-  do {
-    const std::string path =
-        http::with_query(kind.path({ns, ""}), {{"limit", "500"}, {"continue", continuation}});
-    const auto body =
-        wait_for<std::string>(loop_, [&](const auto& done) { client_.send({.path = path}, done); });
-    const Result<> read = decode_reply(body, [&](JsonView page) {
-      continuation = page["metadata"]["continue"].string();
-      for (const JsonView item : page["items"].items()) {
-        if (const Result<> taken = try_decode([&] { each(item.as_root()); }); !taken)
-          notes_.push_back(fmt::format("{} {} is left out: {}", kind.kind, kube::decode_key(item).text(),
-                                       taken.error().message));
-      }
-    });
-    if (!read) return fail(Error{with_remedy(read.error(), origin_).message, read.error().http_status});
-  } while (!continuation.empty());
-  return {};
+  const auto take_or_note = [&](JsonView item) {
+    if (const Result<> taken = try_decode([&] { each(item); }); !taken)
+      notes_.push_back(fmt::format("{} {} is left out: {}", kind.kind, kube::decode_key(item).text(),
+                                   taken.error().message));
+  };
+  const Result<> read = remote_.list(kind, ns, take_or_note);
+  return read ? read : fail(with_remedy(read.error(), remote_.config().origin));
 }
 
 Result<Workloads> ClusterReader::workloads(const std::string& ns) {
@@ -94,8 +82,8 @@ Result<Workloads> ClusterReader::workloads(const std::string& ns) {
     return list(kind, ns, [&](JsonView json) { add_template(inventory, kind.kind, json); });
   };
   for (const Result<>& extra :
-       {owners(kJobs), targets(kube::kHpas), targets(kube::kAutoscalers), templates(kube::kDeployments),
-        templates(kube::kStatefulSets), templates(kDaemonSets), templates(kCronJobs)}) {
+       {owners(kube::kJobs), targets(kube::kHpas), targets(kube::kAutoscalers), templates(kube::kDeployments),
+        templates(kube::kStatefulSets), templates(kube::kDaemonSets), templates(kube::kCronJobs)}) {
     if (!extra && extra.error().http_status != http::kNotFound) notes_.push_back(extra.error().message);
   }
   return inventory.workloads();

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "app/recommend/inventory.h"
-#include "base/real_loop.h"
-#include "kube/client/client.h"
-#include "kube/objects/api_resource.h"
+#include "app/remote.h"
 #include "kube/objects/quantity.h"
 
 namespace headroom::app::recommend {
@@ -11,8 +9,7 @@ namespace headroom::app::recommend {
 // Reads a cluster, and waits for the answers. An empty namespace stands for all.
 class ClusterReader {
  public:
-  ClusterReader(RealLoop& loop, const kube::ClientConfig& config)
-      : loop_(loop), origin_(config.origin), client_(loop, telemetry_, config) {}
+  explicit ClusterReader(const kube::ClientConfig& config) : remote_(config) {}
 
   // An object that `each` cannot decode becomes a note.
   Result<> list(const kube::ApiResource& kind, const std::string& ns,
@@ -23,10 +20,7 @@ class ClusterReader {
   const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  RealLoop& loop_;
-  std::string origin_;
-  Telemetry telemetry_;
-  kube::Client client_;
+  Remote remote_;
   std::vector<std::string> notes_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 constexpr std::array<std::string_view, 5> kCauses{"usage", "oom-kill", "throttling", "floor", "cap"};
 
 Json amount(Resource resource, double value) {
-  return resource == Resource::Cpu ? Json(value) : Json(std::llround(value));
+  return resource == Resource::Cpu || std::abs(value) >= 9e18 ? Json(value) : Json(std::llround(value));
 }
 
 Json amount_if_set(Resource resource, double value) {

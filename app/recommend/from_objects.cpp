@@ -88,8 +88,7 @@ Result<Report> report_from_objects(const Scope& scope, bool with_usage) {
   const Result<kube::ClientConfig> config = kube::find_config(scope.cluster);
   if (!config) return fail("{}; with no cluster, {}", config.error().message, kOtherSources);
   const std::string ns = scope.namespace_or(config->ns);
-  RealLoop loop;
-  ClusterReader reader(loop, *config);
+  ClusterReader reader(*config);
 
   std::vector<kube::VerticalAutoscaler> autoscalers;
   const Result<> listed = reader.list(kube::kVerticalAutoscalers, ns, [&](JsonView json) {

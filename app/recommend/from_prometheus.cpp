@@ -54,7 +54,7 @@ class Survey {
  private:
   Result<Workloads> from_cluster() {
     if (!cluster_) return fail(cluster_.error());
-    ClusterReader reader(loop_, *cluster_);
+    ClusterReader reader(*cluster_);
     Result<Workloads> workloads = reader.workloads(ns_);
     std::ranges::copy(reader.notes(), std::back_inserter(report_.notes));
     sizes_from_ = "the cluster";
@@ -85,13 +85,11 @@ class Survey {
     if (scope_.workloads.empty()) return all;
     Workloads chosen;
     for (const kube::Reference& named : scope_.workloads) {
-      for (const auto& [key, workload] : all) {
-        if (key.name == named.name && lowercase(key.kind) == lowercase(named.kind))
-          chosen.emplace(key, workload);
-      }
-      const bool found =
-          std::ranges::any_of(chosen, [&](const auto& each) { return each.first.name == named.name; });
-      if (!found && !ns_.empty()) chosen[{ns_, named.kind, named.name}];
+      const auto is_named = [&](const Workloads::value_type& each) {
+        return each.first.name == named.name && lowercase(each.first.kind) == lowercase(named.kind);
+      };
+      std::ranges::copy_if(all, std::inserter(chosen, chosen.end()), is_named);
+      if (!ns_.empty() && std::ranges::none_of(chosen, is_named)) chosen[{ns_, named.kind, named.name}];
     }
     return chosen;
   }
@@ -105,9 +103,9 @@ class Survey {
     }
     vpa::Policy policy{.settings = settings,
                        .containers_in_pod = static_cast<int>(workload.containers.size())};
-    for (const Resource resource : kResources)
-      policy.resources[resource].utilization = workload.utilization[resource];
     for (Finding& finding : findings_of(key, workload)) {
+      for (const Resource resource : kResources)
+        policy.resources[resource].utilization = workload.target_for(finding.container, resource);
       finding.usage = std::move(past[finding.container].usage);
       finding.advice = vpa::advise(finding.usage, policy);
       report_.findings.push_back(std::move(finding));

@@ -29,6 +29,11 @@ bool is_generated(std::string_view part, size_t shortest, size_t longest) {
 
 }  // namespace
 
+double Workload::target_for(const std::string& container, Resource resource) const {
+  const double own = containers.at(container).utilization[resource];
+  return own > 0 ? own : utilization[resource];
+}
+
 Workloads Inventory::workloads() const {
   Workloads all;
   std::map<WorkloadKey, std::pair<bool, Time>> best;
@@ -53,6 +58,11 @@ Workloads Inventory::workloads() const {
       if (workload != all.end() && targets[resource] > 0)
         workload->second.utilization[resource] = targets[resource];
     }
+  }
+  for (const auto& [of, targets] : container_targets) {
+    const auto& [key, container] = of;
+    if (all.contains(key) && all[key].containers.contains(container))
+      all[key].containers[container].utilization = targets;
   }
   return all;
 }

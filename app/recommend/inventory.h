@@ -21,6 +21,7 @@ struct ContainerFacts {
   bool sidecar = false;
   std::optional<Size> size;
   bool injected = false;
+  PerResource<double> utilization;  // An HPA's target for it alone. 0 is none.
 };
 
 using Containers = std::map<std::string, ContainerFacts>;
@@ -29,7 +30,9 @@ struct Workload {
   std::string api_version;                // If it is known.
   int pods = 0;                           // That have not ended.
   Containers containers;                  // Of its newest pod.
-  PerResource<double> utilization{1, 1};  // An HPA's target.
+  PerResource<double> utilization{1, 1};  // An HPA's target for whole pods.
+
+  double target_for(const std::string& container, Resource resource) const;
 };
 
 using Workloads = std::map<WorkloadKey, Workload>;
@@ -47,7 +50,8 @@ struct Inventory {
   std::map<kube::ObjectKey, Pod> pods;
   std::map<WorkloadKey, kube::Reference> owners;                   // Of ReplicaSets and Jobs.
   std::map<WorkloadKey, PerResource<double>> utilization_targets;  // 0 is none.
-  std::map<WorkloadKey, std::set<std::string>> templates;          // The names of their containers.
+  std::map<std::pair<WorkloadKey, std::string>, PerResource<double>> container_targets;
+  std::map<WorkloadKey, std::set<std::string>> templates;  // The names of their containers.
 
   Workloads workloads() const;
 };

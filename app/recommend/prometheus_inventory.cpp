@@ -127,8 +127,9 @@ Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Promethe
   if (inventory.pods.empty()) return reader.workloads_of(inventory);
   read_owners(reader, inventory);
   read_targets(reader, inventory);
-  reader.each("kube_pod_created",
-              [&](const Fact& fact) { inventory.pods[fact.pod()].created = Time(from_seconds(fact.value)); });
+  reader.each("kube_pod_created", [&](const Fact& fact) {
+    inventory.pods[fact.pod()].created = Time(from_seconds(std::clamp(fact.value, 0.0, 1e12)));
+  });
   reader.each(R"(kube_pod_status_phase{phase=~"Succeeded|Failed"})",
               [&](const Fact& fact) { inventory.pods[fact.pod()].ended |= fact.value > 0; });
   return reader.workloads_of(inventory);

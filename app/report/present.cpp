@@ -24,8 +24,7 @@ class Reader {
         note_template(store.resource, json);
       });
     }
-    const kube::ApiResource daemon_sets{"apps", "v1", "daemonsets", "DaemonSet"};
-    read_if_allowed(daemon_sets, [&](JsonView json) { note_template(daemon_sets, json); });
+    read_if_allowed(kube::kDaemonSets, [&](JsonView json) { note_template(kube::kDaemonSets, json); });
     for (const auto kind : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
       read_if_allowed(kube::resource_of(kind), [&](JsonView json) {
         cluster_.store_of(kind).put(kube::decode_autoscaler(json, kind));
@@ -65,7 +64,7 @@ class Reader {
   // One object that cannot be read does not stop the rest.
   Result<> list(const kube::ApiResource& kind, const std::function<void(JsonView)>& take) {
     return remote_.list(kind, evidence_.ns, [&](JsonView json) {
-      if (const Result<> taken = try_decode([&] { take(json.as_root()); }); !taken) {
+      if (const Result<> taken = try_decode([&] { take(json); }); !taken) {
         evidence_.unknowns.push_back({fmt::format("{} {} is left out: {}.", kind.kind,
                                                   kube::decode_key(json).text(), taken.error().message)});
       }

@@ -28,7 +28,6 @@ class Site;
 
 namespace headroom::insight {
 struct Alert;
-class AnomalyWatch;
 class Api;
 class Chronicle;
 class Ledger;
@@ -49,10 +48,6 @@ class Prometheus;
 class PrometheusProvider;
 class Survey;
 }  // namespace headroom::metrics
-
-namespace headroom::vpa {
-class Controller;
-}
 
 namespace headroom::app {
 
@@ -92,11 +87,9 @@ struct Services {
   const kube::Store<kube::VerticalAutoscaler>* vpas = nullptr;
   insight::Api* insight_api = nullptr;
   hpa::Controller* hpa = nullptr;
-  vpa::Controller* vpa = nullptr;
   const colocation::Controller* colocation = nullptr;
   const insight::Workloads* workloads = nullptr;
   const insight::Chronicle* chronicle = nullptr;
-  const insight::AnomalyWatch* anomalies = nullptr;
   std::function<insight::Ledger&()> ledger;
   std::function<std::vector<insight::Alert>()> alerts;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/remote.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 
@@ -65,15 +66,6 @@ Json Permission::attributes() const {
           {"subresource", subresource},
           {"namespace", scope.ns},
           {"name", scope.name}};
-}
-
-Error with_remedy(const Error& error, const std::string& origin) {
-  if (error.http_status == http::kUnauthorized) {
-    return {fmt::format("the API server does not accept the credentials of {}; log in again or renew them",
-                        origin)};
-  }
-  if (error.message.starts_with(origin)) return error;
-  return {fmt::format("{}; check {}", error.message, origin)};
 }
 
 void check_access(kube::Client& client, const std::string& origin, const std::vector<Permission>& needed,

@@ -22,7 +22,4 @@ struct Permission {
 void check_access(kube::Client& client, const std::string& origin, const std::vector<Permission>& needed,
                   Callback<> done);
 
-// A failed request, with what to do about it.
-Error with_remedy(const Error& error, const std::string& origin);
-
 }  // namespace headroom::app

@@ -70,7 +70,7 @@ class VpaComponent final : public Component {
                              std::move(done));
       };
     }
-    services.vpa = &controller_.emplace(std::move(world), options_);
+    controller_.emplace(std::move(world), options_);
     if (services.https == nullptr) return;
     services.https->add_mutator([this](kube::NewPod& admitted) {
       // Under upstream's name, which tools look for.

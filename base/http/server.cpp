@@ -200,8 +200,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   std::shared_ptr<Service> service_;
-  std::shared_ptr<size_t>
-      all_unfinished_;  // Bytes of requests that have begun, on all connections and on this one.
+  // Bytes of requests that have begun, on all connections and on this one.
+  std::shared_ptr<size_t> all_unfinished_;
   size_t unfinished_ = 0;
   Stream stream_;
   asio::steady_timer deadline_;

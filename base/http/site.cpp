@@ -23,6 +23,10 @@ Response text_response(int status, std::string body) {
   return {status, {{"content-type", "text/plain; charset=utf-8"}}, std::move(body)};
 }
 
+Response json_response(std::string body) {
+  return {200, {{"content-type", "application/json"}}, std::move(body)};
+}
+
 bool is_loopback(std::string_view authority) {
   const Result<Url> url = parse_url(authority, "http");
   if (!url || authority.find_first_of("/@") != std::string_view::npos) return false;

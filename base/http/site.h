@@ -21,6 +21,7 @@ class Site {
 };
 
 Response text_response(int status, std::string body);
+Response json_response(std::string body);
 
 // Whether `host` or `host:port` can only mean this machine. No name is looked up.
 bool is_loopback(std::string_view authority);

@@ -1,11 +1,10 @@
 #include "base/series/numbers.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
+#include "base/scanning.h"
 #include "base/series/conventions.h"
-#include "base/series/scanning.h"
 #include "base/series/units.h"
 #include "base/text.h"
 
@@ -36,7 +35,7 @@ std::string_view take_group(std::string_view& text, Mark mark) {
   return digits;
 }
 
-// The start of `text`, rewritten as from_chars takes it.
+// The start of `text`, rewritten as parse_double takes it.
 std::string take_numeral(std::string_view& text, Mark mark) {
   std::string numeral;
   if (!take(text, "+") && (take(text, "-") || take(text, "−"))) numeral = "-";
@@ -56,10 +55,9 @@ std::string take_numeral(std::string_view& text, Mark mark) {
 
 std::optional<Number> parse_number(std::string_view text, Mark mark) {
   const std::string numeral = take_numeral(text, mark);
-  Number number;
-  const char* const end = numeral.data() + numeral.size();
-  const auto [stop, error] = std::from_chars(numeral.data(), end, number.value);
-  if (error != std::errc() || stop != end || std::abs(number.value) > kLargest) return std::nullopt;
+  const std::optional<double> written = parse_double(numeral);
+  if (!written || std::abs(*written) > kLargest) return std::nullopt;
+  Number number{*written};
   if (text.empty()) return number;
 
   take_space(text);

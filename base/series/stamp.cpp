@@ -1,9 +1,9 @@
 #include "base/series/stamp.h"
 
-#include <charconv>
 #include <cmath>
 
-#include "base/series/scanning.h"
+#include "base/scanning.h"
+#include "base/text.h"
 
 namespace headroom::series {
 namespace {
@@ -167,13 +167,12 @@ std::optional<Stamp> parse_stamp(std::string_view text) {
 std::optional<Time> parse_epoch(std::string_view text) {
   constexpr double kEarliest = 631152000;
   constexpr double kLatest = 4102444800;
-  double count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
+  const std::optional<double> count = parse_double(text);
+  if (!count) return std::nullopt;
   for (const double per_second : {1.0, 1e3, 1e6, 1e9}) {
-    const double seconds = count / per_second;
+    const double seconds = *count / per_second;
     if (seconds >= kEarliest && seconds < kLatest)
-      return Time(Duration(std::llround(count * (1e6 / per_second))));
+      return Time(Duration(std::llround(*count * (1e6 / per_second))));
   }
   return std::nullopt;
 }

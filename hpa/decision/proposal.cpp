@@ -7,7 +7,8 @@ namespace {
 
 using kube::Quantity;
 
-bool is_serving(const MeasuredPod& measured) {
+// Unlike Pod::serving, it counts a pod that is being deleted.
+bool is_ready(const MeasuredPod& measured) {
   return measured.pod->phase == kube::PodPhase::Running && measured.pod->ready == kube::Readiness::True;
 }
 
@@ -18,7 +19,7 @@ Result<Proposal> against_value(int64_t total, Quantity target, const Reading& re
   if (context.replicas.spec == 0) return Proposal{ceiling_count(ratio), ratio, current};
   if (context.tolerance.holds(ratio)) return Proposal{context.replicas.spec, ratio, current};
   if (reading.pods.empty()) return fail("no pods returned by selector while calculating replica count");
-  const auto serving = static_cast<double>(std::ranges::count_if(reading.pods, is_serving));
+  const auto serving = static_cast<double>(std::ranges::count_if(reading.pods, is_ready));
   return Proposal{ceiling_count(ratio * serving), ratio, current};
 }
 

@@ -13,12 +13,7 @@ constexpr size_t kMostWindows = 50;
 constexpr Duration kLongestWindow = std::chrono::days(366);
 
 ScheduledWindow decode_window(JsonView json) {
-  for (const auto& [key, value] : json.fields()) {
-    constexpr std::array<std::string_view, 6> kFields{"name",     "start",    "end",
-                                                      "duration", "timeZone", "minReplicas"};
-    if (std::ranges::count(kFields, key) == 0)
-      value.reject("not one of " + join({kFields.begin(), kFields.end()}, ", "));
-  }
+  allow_only(json, "name start end duration timeZone minReplicas");
   if (!json["start"] || json["minReplicas"].int32() < 1)
     json.reject("a window needs start, and minReplicas of 1 or more");
   if (!json["end"] == !json["duration"]) json.reject("a window needs either end or duration");

@@ -1,7 +1,5 @@
 #include "hpa/decision/settings.h"
 
-#include <charconv>
-
 #include "base/text.h"
 
 namespace headroom::hpa {
@@ -35,10 +33,8 @@ Result<Duration> parse_lead_time(const std::string& text) {
 }
 
 Result<double> parse_quantile(const std::string& text) {
-  double quantile = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), quantile);
-  if (error == std::errc() && end == text.data() + text.size() && quantile >= 0.5 && quantile <= 0.999)
-    return quantile;
+  if (const std::optional<double> quantile = parse_double(text); quantile >= 0.5 && quantile <= 0.999)
+    return *quantile;
   return fail("{} is not a number from 0.5 to 0.999", quote(text));
 }
 

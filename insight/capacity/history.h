@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ constexpr Duration kHistoryKept = std::chrono::days(28);
 // The whole cluster, or some of its nodes.
 struct Place {
   enum class Kind : uint8_t { Cluster, Pool, Zone };
+  static constexpr std::array<std::string_view, 3> kKindNames{"cluster", "pool", "zone"};
 
   Kind kind = Kind::Cluster;
   std::string name;

@@ -13,7 +13,6 @@ namespace {
 constexpr size_t kLargestCurve = 8192;
 
 // In the order of Place::Kind, kCurvesOf and kCurves.
-constexpr std::array<std::string_view, 3> kKindNames{"cluster", "pool", "zone"};
 constexpr std::array<std::string_view, 2> kResourceNames{"cpu", "memory"};
 constexpr std::array<std::string_view, 3> kCurveNames{"used", "requested", "allocatable"};
 
@@ -23,7 +22,7 @@ void for_each_named_curve(const Place& place, History& history, const Act& act) 
   for (size_t i = 0; const auto resource : kCurvesOf) {
     const std::string_view resource_name = kResourceNames.at(i++);
     for (size_t j = 0; const auto curve : kCurves) {
-      act(fmt::format("{}/{}/{}/{}", kKindNames.at(static_cast<size_t>(place.kind)), place.name,
+      act(fmt::format("{}/{}/{}/{}", Place::kKindNames.at(static_cast<size_t>(place.kind)), place.name,
                       resource_name, kCurveNames.at(j++)),
           history.*resource.*curve);
     }
@@ -46,9 +45,9 @@ ClusterHistory restore_history(const kube::LoadHistory& stored) {
   ClusterHistory history;
   for (const auto& entry : stored.series) {
     const std::vector<std::string_view> parts = split(entry.first, '/');
-    const auto* kind = std::ranges::find(kKindNames, parts.front());
-    if (parts.size() != 4 || kind == kKindNames.end()) continue;
-    const Place place{static_cast<Place::Kind>(kind - kKindNames.begin()), std::string(parts[1])};
+    const auto* kind = std::ranges::find(Place::kKindNames, parts.front());
+    if (parts.size() != 4 || kind == Place::kKindNames.end()) continue;
+    const Place place{static_cast<Place::Kind>(kind - Place::kKindNames.begin()), std::string(parts[1])};
     for_each_named_curve(place, history[place], [&](const std::string& name, Series& curve) {
       if (name == entry.first) curve = forecast::decode(entry.second).value_or(Series());
     });

@@ -35,8 +35,8 @@ struct WorkloadLine {
 };
 
 // All that the pages are made from. What takes a walk through the cluster is worked out when a page first
-// asks for it, and kept until the next survey round. So many readers cost what one does, and none cost
-// nothing.
+// asks for it, and kept until the next survey round. So many readers cost what one does, and with no
+// reader it costs nothing.
 class Board : public Sources {
  public:
   explicit Board(Sources sources);

@@ -6,6 +6,7 @@
 #include "insight/dashboard/encoding.h"
 #include "insight/dashboard/listing.h"
 #include "insight/dashboard/pages.h"
+#include "insight/workloads/documents.h"
 #include "kube/serving/gatekeeper.h"
 #include "metrics-adapter/survey.h"
 #include "render/dashboard_files.h"
@@ -45,7 +46,7 @@ std::vector<kube::Access> rights_for(Page::Shows shows, const std::string& ns) {
                                     .group = kApiGroup,
                                     .version = kApiVersion,
                                     .ns = ns,
-                                    .resource = explains ? "explanations" : "autoscaledworkloads"}};
+                                    .resource = explains ? kExplanationResource : kStatusResource}};
   if (shows == Page::Shows::Cluster || (shows == Page::Shows::Alerts && ns.empty()))
     rights.push_back({.verb = "list", .version = "v1", .resource = "nodes"});
   return rights;
@@ -83,7 +84,7 @@ http::Response answer(Board& board, const Page& page, const http::Query& query) 
   (*data)["now"] = seconds(board.loop.now());
   (*data)["refresh"] = to_seconds(std::clamp<Duration>(board.survey.period(), 1s, 10s));
   (*data)["warning"] = warning_of(board.survey, parameter(query, "namespace"));
-  return {200, {{"content-type", "application/json"}}, to_text(*data)};
+  return http::json_response(to_text(*data));
 }
 
 // A page from elsewhere can have its own name lead here, but it cannot choose the Host that the browser

@@ -52,7 +52,6 @@ Series total_of(const vpa::PastUsage& past, const kube::MetricId& metric) {
 void add_use(Subject& subject, const metrics::Usage& usage) {
   for (const metrics::Consumer& consumer : usage.consumers) {
     Subject::Use& use = subject.use[consumer.name];
-    use.total += {consumer.cores, consumer.bytes};
     use.highest = {std::max(use.highest.cores, consumer.cores), std::max(use.highest.bytes, consumer.bytes)};
   }
 }

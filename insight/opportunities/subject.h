@@ -31,7 +31,6 @@ struct PredictionTrial {
 struct Subject {
   // Of one container, in the last sample.
   struct Use {
-    Load total;
     Load highest;
   };
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/text.h"
 #include "base/wording.h"
 #include "insight/opportunities/wording.h"
 #include "insight/report/sections.h"
@@ -61,7 +60,9 @@ Row lending_cells(const Capacity& nodes, Part part) {
 
 std::vector<Row> summary_table(const Report& report) {
   const Capacity& cluster = report.accounts.cluster;
-  std::vector<Row> rows{{"Resource", "Used by pods", "Requested", "Used of requested"}};
+  std::vector<Row> rows{
+      {"Resource", "Used by pods", "Requested",
+       cluster.pods.borrowed == Load() ? "Used of requested" : "Used of requested and borrowed"}};
   if (report.has_nodes()) append(rows.front(), {"Used on nodes", "Allocatable", "Allocation rate"});
   const bool with_lending = report.has_nodes() && lends(cluster);
   if (with_lending) append(rows.front(), {"Lent", "Borrowed", "Oversold", "Colocation"});

@@ -109,14 +109,13 @@ Record anomaly_record(const Anomaly& anomaly) {
 }
 
 Record prospect_record(const PlaceOutlook& outlook, const NamedProspect& named) {
-  constexpr std::array<std::string_view, 3> kKinds{"cluster", "pool", "zone"};
   const auto& [bands, shortage] = named.prospect;
   const auto peak = [&](double forecast::Band::* edge) {
     return named.prospect.bands.empty()
                ? Record()
                : amount(named.part, std::ranges::max(named.prospect.bands, {}, edge).*edge);
   };
-  Record record{{"place", kKinds.at(static_cast<size_t>(outlook.place.kind))},
+  Record record{{"place", Place::kKindNames.at(static_cast<size_t>(outlook.place.kind))},
                 {"name", outlook.place.name},
                 {"resource", named.resource},
                 {"figure", named.figure},

@@ -6,7 +6,6 @@
 
 #include <fmt/chrono.h>
 
-#include "base/wording.h"
 #include "insight/opportunities/wording.h"
 #include "render/table.h"
 #include "render/text_report.h"

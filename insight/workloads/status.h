@@ -37,7 +37,7 @@ constexpr kube::EnumNames<Trouble::Kind, 8> kTroubles{{"Misconfigured", "CannotS
 // One metric against its target.
 struct MetricReading {
   std::string metric;               // "cpu", "queue_depth (external)". The name of its forecast's series too.
-  std::string value;                // "84%", "33.3", "1.5 GiB". Empty if there is no reading.
+  std::string value;                // "84%", "33.3", "1.5Gi". Empty if there is no reading.
   std::string target;               // Likewise.
   std::optional<double> ratio;      // The one over the other.
   std::optional<double> demand;     // In all: cores, bytes, or the metric's own unit.
@@ -98,7 +98,7 @@ struct Sizing {
   std::string object;  // vpa/web.
   std::string mode;
   std::vector<ContainerAdvice> advice;
-  std::string summary;  // A clause: "its pods run at the recommended size".
+  std::string summary;  // A clause: "resizing its pods".
 };
 
 struct WorkloadStatus {

@@ -166,10 +166,10 @@ Explanation Workloads::explain(const WorkloadId& id, Parts parts) const {
   return explanation;
 }
 
-std::vector<PendingPods> Workloads::pending(const std::string& ns) const {
+std::vector<PendingPods> Workloads::pending() const {
   std::map<WorkloadId, Pods> by_workload;
   for (const auto& [key, pod] : sources_.cluster.pods.all()) {
-    if (!is_pending(*pod) || (!ns.empty() && key.ns != ns)) continue;
+    if (!is_pending(*pod)) continue;
     const kube::Reference owner = kube::workload_of(sources_.cluster, *pod);
     by_workload[{key.ns, owner.kind, owner.name}].push_back(pod);
   }

@@ -60,7 +60,7 @@ class Workloads {
   Result<Explanation> explain(const WorkloadId& id) const;
 
   // Those of every workload, the oldest first.
-  std::vector<PendingPods> pending(const std::string& ns = "") const;
+  std::vector<PendingPods> pending() const;
 
   // The latest of the workload's first autoscaler, with its forecasts in `outlook`. It is null if the last
   // sync reached none, and valid until control returns to the loop, as is the predictor.
@@ -68,8 +68,6 @@ class Workloads {
 
   // Null unless that series of the workload is being learned.
   const forecast::Predictor* predictor(const WorkloadId& id, const std::string& series) const;
-
-  const kube::Store<kube::VerticalAutoscaler>& vpas() const { return sources_.vpas; }
 
  private:
   struct Parts;

@@ -18,7 +18,7 @@ class BorrowedIdentity {
   // The client must not wait for a Lease.
   BorrowedIdentity(Loop& loop, Client& client, ObjectKey account, Otherwise otherwise = Otherwise::OurOwn);
 
-  // Null until the API server has answered.
+  // Null until there is a token, or until our own stand in for it.
   const Credentials* credentials() const;
 
  private:

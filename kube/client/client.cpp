@@ -184,4 +184,17 @@ Handle Client::stream(const std::string& path, Duration idle_timeout,
   return stream;
 }
 
+Callback<std::string> ignoring_body(Callback<> done) {
+  return [answer = std::move(done)](const Result<std::string>& body) {
+    answer(body.map([](const std::string&) {}));
+  };
+}
+
+Callback<std::string> taking_version(Callback<std::string> done) {
+  return [answer = std::move(done)](const Result<std::string>& body) {
+    answer(
+        decode_reply(body, [](JsonView object) { return object["metadata"]["resourceVersion"].string(); }));
+  };
+}
+
 }  // namespace headroom::kube

@@ -77,4 +77,8 @@ class Client {
   std::list<Call> calls_;
 };
 
+// For the reply to a write: to learn only whether it took effect, or the object's new resourceVersion.
+Callback<std::string> ignoring_body(Callback<> done);
+Callback<std::string> taking_version(Callback<std::string> done);
+
 }  // namespace headroom::kube

@@ -69,12 +69,13 @@ void LeaderElection::claim(const std::optional<Record>& current) {
   if (current) lease["metadata"]["resourceVersion"] = current->version;
   if (!current || current->holder != options_.identity) {
     lease["spec"]["acquireTime"] = now;
-    lease["spec"]["leaseTransitions"] = current ? current->transitions + 1 : 0;
+    lease["spec"]["leaseTransitions"] = current ? std::min(current->transitions, INT32_MAX - 1) + 1 : 0;
   }
   client_.send(request(current ? "PATCH" : "POST", to_text(lease)),
                [this, creates = !current, sent = loop_.uptime()](const auto& body) {
                  const Result<Record> written = decode_reply(body, decode_record);
                  if (creates && !written && written.error().http_status == http::kNotFound) {
+                   attempting_ = false;
                    options_.on_missing_namespace();
                    return;
                  }

@@ -18,12 +18,6 @@ void act(Client& client, const char* method, std::string path, const Json& body,
 
 }  // namespace
 
-Callback<std::string> ignoring_body(Callback<> done) {
-  return [answer = std::move(done)](const Result<std::string>& body) {
-    answer(body.map([](const std::string&) {}));
-  };
-}
-
 void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done, Evict when) {
   Json preconditions{{"uid", pod.meta.uid}};
   if (when == Evict::OnlyIfUnchanged) preconditions["resourceVersion"] = pod.meta.resource_version;

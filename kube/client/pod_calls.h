@@ -8,8 +8,6 @@
 // What several components do to pods. Each names the UID, and so cannot hit a new pod of the same name.
 namespace headroom::kube {
 
-Callback<std::string> ignoring_body(Callback<> done);
-
 // With the pod's own grace period, if its disruption budgets allow. The API server gives the pod the
 // condition DisruptionTarget.
 enum class Evict : uint8_t { AsItIs, OnlyIfUnchanged };

@@ -74,8 +74,9 @@ void Session::transmit(const std::shared_ptr<Call>& call) {
 
 void Session::refresh() {
   if (std::exchange(refreshing_, true)) return;
-  const auto load = [this, mailbox = mailbox_, config = config_, now = loop_.now()] {
-    mailbox->post([this, loaded = load_credentials(config, now)] { on_loaded(loaded); });
+  const auto deliver = lifetime_.guard([this](const Result<Credentials>& loaded) { on_loaded(loaded); });
+  const auto load = [deliver, mailbox = mailbox_, config = config_, now = loop_.now()] {
+    mailbox->post([deliver, loaded = load_credentials(config, now)] { deliver(loaded); });
   };
   if (config_.exec) {
     std::thread(load).detach();  // A plugin may take long, and must hold up neither the loop nor a stop.

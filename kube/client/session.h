@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/http/client.h"
+#include "base/lifetime.h"
 #include "base/mailbox.h"
 #include "kube/client/credentials.h"
 
@@ -44,6 +44,7 @@ class Session {
   std::shared_ptr<http::Client> transport_;
   bool refreshing_ = false;
   std::vector<std::weak_ptr<Call>> waiting_;
+  Lifetime lifetime_;
 };
 
 }  // namespace headroom::kube

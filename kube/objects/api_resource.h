@@ -29,6 +29,9 @@ inline const ApiResource kReplicationControllers{"", "v1", "replicationcontrolle
 inline const ApiResource kDeployments{"apps", "v1", "deployments", "Deployment"};
 inline const ApiResource kReplicaSets{"apps", "v1", "replicasets", "ReplicaSet"};
 inline const ApiResource kStatefulSets{"apps", "v1", "statefulsets", "StatefulSet"};
+inline const ApiResource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet"};
+inline const ApiResource kJobs{"batch", "v1", "jobs", "Job"};
+inline const ApiResource kCronJobs{"batch", "v1", "cronjobs", "CronJob"};
 inline const ApiResource kLeases{"coordination.k8s.io", "v1", "leases", "Lease"};
 inline const ApiResource kHpas{"autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler"};
 inline const ApiResource kAutoscalers{"headroom.dev", "v1alpha1", "autoscalers", "Autoscaler"};

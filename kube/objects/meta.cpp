@@ -34,6 +34,13 @@ ObjectMeta decode_meta(JsonView object) {
   return meta;
 }
 
+std::string decode_controller_uid(JsonView object) {
+  for (const JsonView owner : object["metadata"]["ownerReferences"].items()) {
+    if (owner["controller"].boolean()) return owner["uid"].string();
+  }
+  return "";
+}
+
 Reference decode_reference(JsonView json) {
   return {json["apiVersion"].string(), json["kind"].string(), json["name"].string()};
 }

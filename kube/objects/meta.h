@@ -56,6 +56,7 @@ bool is_valid_name(std::string_view name);
 
 ObjectKey decode_key(JsonView object);
 ObjectMeta decode_meta(JsonView object);
+std::string decode_controller_uid(JsonView object);  // Empty if it has no controller.
 Reference decode_reference(JsonView json);
 Condition decode_condition(JsonView json);
 nlohmann::json encode_condition(const Condition& condition);

@@ -45,7 +45,8 @@ std::vector<NodeImage> decode_images(JsonView json) {
   std::vector<NodeImage> images;
   for (const JsonView image : json.items()) {
     for (const JsonView name : image["names"].items())
-      images.push_back({std::hash<std::string_view>()(name.view()), image["sizeBytes"].int64()});
+      images.push_back({std::hash<std::string_view>()(name.view()),
+                        std::clamp<int64_t>(image["sizeBytes"].int64(), 0, int64_t{1} << 50U)});
   }
   std::ranges::sort(images);
   images.shrink_to_fit();

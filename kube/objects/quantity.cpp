@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "base/text.h"
+#include "base/scanning.h"
 
 namespace headroom::kube {
 namespace {
@@ -68,18 +68,6 @@ Nanos scaled(std::string_view digits, int64_t exponent) {
   return has_remainder ? value + 1 : value;
 }
 
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-bool take(std::string_view& text, char wanted) {
-  const bool found = text.starts_with(wanted);
-  if (found) text.remove_prefix(1);
-  return found;
-}
-
 int64_t in_units_of(Nanos nanos, Nanos unit) {
   const Nanos rounded = (nanos + (nanos < 0 ? 1 - unit : unit - 1)) / unit;
   return static_cast<int64_t>(std::clamp<Nanos>(rounded, INT64_MIN, INT64_MAX));
@@ -96,10 +84,10 @@ std::pair<Nanos, size_t> canonical(Nanos nanos) {
 
 Result<Quantity> Quantity::parse(std::string_view text) {
   std::string_view rest = trim(text);
-  const bool negative = take(rest, '-');
-  if (!negative) take(rest, '+');
+  const bool negative = take(rest, "-");
+  if (!negative) take(rest, "+");
   std::string digits(take_digits(rest));
-  const std::string_view fraction = take(rest, '.') ? take_digits(rest) : "";
+  const std::string_view fraction = take(rest, ".") ? take_digits(rest) : "";
   digits += fraction;
   const std::optional<Multiplier> multiplier = parse_suffix(rest);
   if (digits.empty() || !multiplier || text.size() > kLongestText) {

@@ -52,9 +52,7 @@ VolumeClaim decode_volume_claim(JsonView object) {
                     .selected_node = annotations[kSelectedNodeAnnotation].string(),
                     .bind_completed = static_cast<bool>(annotations["pv.kubernetes.io/bind-completed"]),
                     .lost = object["status"]["phase"].view() == "Lost"};
-  for (const JsonView owner : object["metadata"]["ownerReferences"].items()) {
-    if (owner["controller"].boolean()) claim.owner_uid = owner["uid"].string();
-  }
+  claim.owner_uid = decode_controller_uid(object);
   return claim;
 }
 

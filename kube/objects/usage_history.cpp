@@ -15,8 +15,8 @@ DemandHour decode_hour(JsonView json) {
   const auto amount = [&](size_t i) {
     return static_cast<double>(std::max<int64_t>(fields[i].int64(), 0)) / 1000;
   };
-  return {Time(std::chrono::hours(fields[0].int32())), std::max(fields[1].int32(), 1), amount(2), amount(3),
-          amount(4)};
+  return {Time(std::chrono::hours(fields[0].int32())), std::clamp(fields[1].int32(), 1, 1'000'000), amount(2),
+          amount(3), amount(4)};
 }
 
 Json encode_hour(const DemandHour& hour) {

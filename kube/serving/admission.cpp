@@ -1,5 +1,6 @@
 #include "kube/serving/admission.h"
 
+#include "base/http/site.h"
 #include "base/json_writer.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -51,9 +52,7 @@ void patch_spec(Json& patch, JsonView spec, const PodShape& before, const PodSha
 NewPod decode_new_pod(JsonView request) {
   NewPod admitted{.pod = decode_pod(request["object"]), .dry_run = request["dryRun"].boolean()};
   admitted.pod.meta.key.ns = request["namespace"].string();
-  for (const JsonView owner : request["object"]["metadata"]["ownerReferences"].items()) {
-    if (owner["controller"].boolean()) admitted.controller_uid = owner["uid"].string();
-  }
+  admitted.controller_uid = decode_controller_uid(request["object"]);
   return admitted;
 }
 
@@ -95,14 +94,10 @@ Json answer(JsonView review, const std::vector<PodMutator>& mutators) {
 }  // namespace
 
 http::Response review_pod(const http::Request& request, const std::vector<PodMutator>& mutators) {
-  constexpr int kBadRequest = 400;
   const Result<Json> review =
       decode_json(request.body, [&](JsonView json) { return answer(json, mutators); });
-  if (!review)
-    return {kBadRequest,
-            {{"content-type", "text/plain"}},
-            "not an AdmissionReview: " + review.error().message + "\n"};
-  return {200, {{"content-type", "application/json"}}, to_text(*review)};
+  if (review) return http::json_response(to_text(*review));
+  return http::text_response(http::kBadRequest, "not an AdmissionReview: " + review.error().message + "\n");
 }
 
 }  // namespace headroom::kube

@@ -10,7 +10,8 @@ namespace headroom::kube {
 
 // A pod that is being created. It may have no name yet, and has no UID.
 struct NewPod {
-  Pod pod;                            // Changes to its requests, limits and priority class take effect.
+  // Changes to its requests, limits and priority class take effect, but removing an amount does not.
+  Pod pod;
   Labels annotations;                 // To be added.
   std::vector<std::string> warnings;  // For whoever creates it.
   std::string controller_uid;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/http/site.h"
 #include "base/json_writer.h"
 
 namespace headroom::kube {
@@ -41,7 +42,7 @@ void AggregatedApis::serve(const http::Request& request, const http::Server::Res
   });
   const Version* api = found == versions_.end() ? nullptr : &*found;
   const Callback<std::string> done = [api, respond](Result<std::string> body) {
-    http::Response response = body ? json_response(std::move(*body)) : status_response(body.error());
+    http::Response response = body ? http::json_response(std::move(*body)) : status_response(body.error());
     if (api != nullptr && api->on_answer) api->on_answer(response.status);
     respond(std::move(response));
   };

@@ -15,11 +15,6 @@ struct ApiCall {
   Result<Selector> selector(const std::string& parameter) const;
 };
 
-inline tl::unexpected<Error> not_found(
-    std::string message = "the server could not find the requested resource") {
-  return fail(Error{std::move(message), http::kNotFound});
-}
-
 // The APIs that the API server hands on to this process, under /apis.
 class AggregatedApis {
  public:

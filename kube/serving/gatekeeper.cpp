@@ -67,7 +67,7 @@ Result<Access> access_of(const http::Request& request) {
   const bool namespaced = parts.size() > 6 && parts[4] == "namespaces";
   if (parts.size() < 2 || parts[1] != "apis" || std::ranges::count(parts, "") > 1 ||
       parts.size() > (namespaced ? 9U : 7U)) {
-    return fail(Error{"the server could not find the requested resource", http::kNotFound});
+    return not_found();
   }
   auto next = [&, index = size_t{2}]() mutable { return index < parts.size() ? parts[index++] : ""; };
   Access access{.path = std::string(path), .group = next(), .version = next()};
@@ -119,7 +119,7 @@ void Gatekeeper::review_token(const std::string& token, const Callback<std::opti
     return;
   }
   ++token_reviews_;
-  // The lowest lane, so that strangers cannot hold up the reviews of known users.
+  // A low lane, so that strangers cannot hold up the reviews of known users.
   client_.send({.method = "POST",
                 .path = "/apis/authentication.k8s.io/v1/tokenreviews",
                 .body = to_text({{"spec", {{"token", token}}}}),

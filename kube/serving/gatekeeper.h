@@ -7,6 +7,11 @@
 
 namespace headroom::kube {
 
+inline tl::unexpected<Error> not_found(
+    std::string message = "the server could not find the requested resource") {
+  return fail(Error{std::move(message), http::kNotFound});
+}
+
 // What a request asks to do, in RBAC's terms.
 struct Access {
   std::string verb = "get";

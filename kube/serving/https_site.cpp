@@ -1,6 +1,8 @@
 #include "kube/serving/https_site.h"
 
+#include "base/http/site.h"
 #include "base/json_writer.h"
+#include "kube/serving/gatekeeper.h"
 
 namespace headroom::kube {
 
@@ -17,14 +19,10 @@ void HttpsSite::serve(const http::Request& request, const http::Server::Respond&
   const auto route =
       std::ranges::find_if(routes_, [&](const Route& r) { return request.target.starts_with(r.prefix); });
   if (route == routes_.end()) {
-    respond(status_response({"the server could not find the requested resource", http::kNotFound}));
+    respond(status_response(not_found().value()));
   } else {
     route->handler(request, respond);
   }
-}
-
-http::Response json_response(std::string body) {
-  return {200, {{"content-type", "application/json"}}, std::move(body)};
 }
 
 http::Response status_response(const Error& error) {
@@ -35,13 +33,13 @@ http::Response status_response(const Error& error) {
                                                        {http::kMethodNotAllowed, "MethodNotAllowed"},
                                                        {http::kUnavailable, "ServiceUnavailable"}};
   const int status = reasons.contains(error.http_status) ? error.http_status : http::kUnavailable;
-  http::Response response = json_response(to_text({{"kind", "Status"},
-                                                   {"apiVersion", "v1"},
-                                                   {"metadata", Json::object()},
-                                                   {"status", "Failure"},
-                                                   {"message", error.message},
-                                                   {"reason", reasons.at(status)},
-                                                   {"code", status}}));
+  http::Response response = http::json_response(to_text({{"kind", "Status"},
+                                                         {"apiVersion", "v1"},
+                                                         {"metadata", Json::object()},
+                                                         {"status", "Failure"},
+                                                         {"message", error.message},
+                                                         {"reason", reasons.at(status)},
+                                                         {"code", status}}));
   response.status = status;
   return response;
 }

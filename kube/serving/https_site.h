@@ -35,8 +35,6 @@ class HttpsSite {
   std::vector<PodMutator> mutators_;
 };
 
-http::Response json_response(std::string body);
-
 // As a Status, which kubectl and the controllers print. An error that has no HTTP status is a 503.
 http::Response status_response(const Error& error);
 

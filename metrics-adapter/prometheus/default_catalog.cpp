@@ -97,8 +97,8 @@ class DefaultCatalog final : public Catalog, public std::enable_shared_from_this
   const kube::Kinds& kinds_;
   std::set<std::string> of_namespaces_;
   std::set<std::string> of_pods_;
-  std::set<std::string>
-      declared_counters_;  // It only grows: Prometheus forgets a type while the target is down.
+  // It only grows: Prometheus forgets a type while the target is down.
+  std::set<std::string> declared_counters_;
 };
 
 }  // namespace

@@ -16,14 +16,6 @@ Template::Fields fields_of(const kube::Kind& kind) {
   return {{"Group", group}, {"Resource", kind.singular}};
 }
 
-// A misspelt key would otherwise turn a setting off in silence.
-void allow_only(JsonView object, const std::vector<std::string>& keys) {
-  for (const auto& [key, value] : object.fields()) {
-    if (std::ranges::count(keys, key) == 0)
-      object.reject(fmt::format("{} is not one of {}", quote(key), join(keys, ", ")));
-  }
-}
-
 std::string required(JsonView object, std::string_view key) {
   if (trim(object[key].view()).empty()) object.reject(fmt::format("it lacks {}", key));
   return object[key].string();
@@ -38,12 +30,12 @@ Pattern decode_pattern(JsonView json) {
 }
 
 ResourceLabels decode_resource_labels(JsonView json) {
-  allow_only(json, {"template", "overrides", "namespaced"});
+  allow_only(json, "template overrides namespaced");
   ResourceLabels labels{.otherwise = json["template"].value_or_reject(
                             Template::parse(json["template"].view(), fields_of(kube::kPodKind))),
                         .namespaced = !json["namespaced"] || json["namespaced"].boolean()};
   for (const auto& [label, resource] : json["overrides"].fields()) {
-    allow_only(resource, {"group", "resource"});
+    allow_only(resource, "group resource");
     if (!promql::is_label_name(label)) resource.reject("this cannot be the name of a Prometheus label");
     const std::string group = resource["group"].string();
     labels.overrides.emplace_back(label, required(resource, "resource") + (group.empty() ? "" : "." + group));
@@ -52,16 +44,16 @@ ResourceLabels decode_resource_labels(JsonView json) {
 }
 
 Rule::Filter decode_filter(JsonView json) {
-  allow_only(json, {"is", "isNot"});
+  allow_only(json, "is isNot");
   const bool must_match = !json["is"].view().empty();
   if (must_match != json["isNot"].view().empty()) json.reject("it needs either is or isNot");
   return {decode_pattern(json[must_match ? "is" : "isNot"]), must_match};
 }
 
 Rule decode_rule(JsonView json) {
-  allow_only(json, {"seriesQuery", "seriesFilters", "resources", "name", "metricsQuery"});
+  allow_only(json, "seriesQuery seriesFilters resources name metricsQuery");
   const JsonView name = json["name"];
-  allow_only(name, {"matches", "as"});
+  allow_only(name, "matches as");
   Rule rule{.series_query = std::string(trim(required(json, "seriesQuery"))),
             .filters = json["seriesFilters"].each(decode_filter),
             .resources = decode_resource_labels(json["resources"]),
@@ -77,7 +69,7 @@ Rule decode_rule(JsonView json) {
 ResourceRule decode_resource_rule(JsonView parent, std::string_view key) {
   const JsonView json = parent[key];
   if (!json) parent.reject(fmt::format("it lacks {}", key));
-  allow_only(json, {"containerQuery", "nodeQuery", "resources", "containerLabel"});
+  allow_only(json, "containerQuery nodeQuery resources containerLabel");
   return {decode_query(json, "containerQuery"), decode_query(json, "nodeQuery"),
           decode_resource_labels(json["resources"]), required(json, "containerLabel")};
 }
@@ -88,7 +80,7 @@ Rules decode_rules(JsonView file) {
     if (data.size() != 1) file.reject("the ConfigMap must hold exactly one file");
     return data.front().second.value_or_reject(parse_rules(data.front().second.string()));
   }
-  allow_only(file, {"rules", "externalRules", "resourceRules"});
+  allow_only(file, "rules externalRules resourceRules");
   if (file["rules"].is_object())
     file["rules"].reject("this looks like the Helm chart's values; give the file that the chart renders");
   Rules all;
@@ -99,7 +91,7 @@ Rules decode_rules(JsonView file) {
     }
   }
   if (const JsonView json = file["resourceRules"]; !json.fields().empty()) {
-    allow_only(json, {"cpu", "memory", "window"});
+    allow_only(json, "cpu memory window");
     all.resources = {
         decode_resource_rule(json, "cpu"), decode_resource_rule(json, "memory"),
         json["window"] ? json["window"].value_or_reject(parse_duration(json["window"].view())) : 0s};

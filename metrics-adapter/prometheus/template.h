@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,7 +39,6 @@ class Template {
   // Any other construct, and any field that is not among `known`, is refused by name.
   static Result<Template> parse(std::string_view text, const Fields& known);
 
-  bool empty() const { return nodes_.empty(); }
   std::string render(const Fields& fields) const;
 
  private:

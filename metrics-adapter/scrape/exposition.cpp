@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/text.h"
@@ -120,9 +119,7 @@ std::string unescape_label(std::string_view value) {
 
 std::optional<double> parse_sample_value(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+  return parse_double(text);
 }
 
 Result<> parse_exposition(std::string_view text, const std::function<bool(std::string_view)>& wanted,

@@ -14,7 +14,7 @@ constexpr kube::EnumNames<Strategy, 3> kStrategies{
     {"LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"}};
 
 void allow_arguments(JsonView args, std::string_view names) {
-  allow_only(args, fmt::format("apiVersion kind {}", names));
+  allow_only(args, trim(fmt::format("apiVersion kind {}", names)));
 }
 
 std::pair<std::string, int64_t> decode_resource(JsonView json) {

@@ -5,9 +5,8 @@
 // The parts of one profile of a KubeSchedulerConfiguration. All of these throw DecodeError.
 namespace headroom::scheduler {
 
-// `names` is separated by spaces, in both.
+// `names` is separated by spaces.
 bool is_one_of(std::string_view name, std::string_view names);
-void allow_only(JsonView object, std::string_view names);
 
 int32_t decode_in_range(JsonView json, int32_t absent, int32_t least, int32_t most);
 

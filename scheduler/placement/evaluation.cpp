@@ -145,7 +145,7 @@ void Evaluation::rank(std::vector<NodeId>& nodes) {
   }
   const std::vector<int64_t>& pods = snapshot_.nodes().pod_slots().requested;
   std::vector<Rank> ranks(nodes.size());
-  for (size_t i = 0; i < nodes.size(); ++i) ranks[i] = rank_of(0, pods[nodes[i]], nodes[i]);
+  for (size_t i = 0; i < nodes.size(); ++i) ranks[i] = rank_of(pods[nodes[i]], nodes[i]);
   add_scores(nodes, {}, ranks);
   std::vector<uint64_t> prints(nodes.size(), 1);
   for (const NamedFilter& filter : filters_) filter.rule->fingerprint(nodes, prints);

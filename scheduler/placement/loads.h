@@ -14,7 +14,7 @@ namespace headroom::placement {
 
 class Snapshot;
 
-// Cores, for each of the next 24 hours.
+// Cores, for each hour of the day, in UTC.
 using Day = std::array<float, 24>;
 
 // What is really used at one moment, and how much of it is too much.

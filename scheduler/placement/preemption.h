@@ -22,8 +22,8 @@ struct PendingVictims {
 
 struct Preemption {
   std::optional<NodeId> node;
-  std::vector<kube::PodPtr>
-      victims;  // The most important first. None if pods that are leaving make the room.
+  // The most important first. None if pods that are leaving make the room.
+  std::vector<kube::PodPtr> victims;
   int budget_violations = 0;
 
   std::string why_not;        // In stock's words, if there is no node.

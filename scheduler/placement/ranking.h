@@ -13,8 +13,9 @@ using Rank = int64_t;
 
 constexpr Rank kRankPerPoint = Rank{1} << 35U;
 
-inline Rank rank_of(int64_t score, int64_t pods, NodeId node) {
-  return (score * kRankPerPoint) + ((0xFFF - std::min<int64_t>(pods, 0xFFF)) << 23U) + (0x7FFFFF - node);
+// Before any points are added.
+inline Rank rank_of(int64_t pods, NodeId node) {
+  return ((0xFFF - std::min<int64_t>(pods, 0xFFF)) << 23U) + (0x7FFFFF - node);
 }
 
 inline NodeId node_of(Rank rank) {

@@ -17,7 +17,7 @@ using Ranges = std::span<const LimitRange>;
 constexpr int32_t kHighestUserPriority = 1'000'000'000;
 
 Requirements decode_requirements(JsonView resources) {
-  check_fields(resources, "requests limits claims");
+  allow_only(resources, "requests limits claims");
   return {decode_container_amounts(resources["requests"]), decode_container_amounts(resources["limits"])};
 }
 

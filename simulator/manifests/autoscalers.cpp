@@ -35,7 +35,7 @@ void check_spelling(std::string_view name, JsonView json) {
     if (holder != name) continue;
     const bool is_list = name == "metrics" || name == "policies" || name == "matchExpressions";
     for (const JsonView map : is_list ? json.items() : std::vector{json}) {
-      check_fields(map, known);
+      allow_only(map, known);
       for (const auto& [field, value] : map.fields()) check_spelling(field, value);
     }
   }

@@ -62,7 +62,7 @@ Json from_annotation(JsonView object, std::string_view name, Convert convert) {
 
 std::string convert_hpa_v1(JsonView object) {
   const JsonView spec = object["spec"];
-  check_fields(spec, "scaleTargetRef minReplicas maxReplicas targetCPUUtilizationPercentage");
+  allow_only(spec, "scaleTargetRef minReplicas maxReplicas targetCPUUtilizationPercentage");
   Json metrics =
       from_annotation(object, "metrics", [](JsonView list) { return Json(list.each(convert_metric)); });
   if (const JsonView cpu = spec[kCpuTarget]) {

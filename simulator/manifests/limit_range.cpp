@@ -33,7 +33,7 @@ void check_order(JsonView json, const LimitRange::Rule& rule) {
 }
 
 void check_rule(JsonView json) {
-  check_fields(json, "type min max default defaultRequest maxLimitRequestRatio");
+  allow_only(json, "type min max default defaultRequest maxLimitRequestRatio");
   for (const auto& [field, amounts] : json.fields()) {
     if (field != "type") decode_container_amounts(amounts);
   }
@@ -52,7 +52,7 @@ LimitRange admit_limit_range(JsonView object) {
   for (const JsonView json : object["spec"]["limits"].items()) {
     const std::string_view type = json["type"].view();
     if (!types.insert(type).second) json["type"].reject(quote(type) + " is there twice");
-    if (type == "Pod") check_fields(json, "type min max maxLimitRequestRatio");
+    if (type == "Pod") allow_only(json, "type min max maxLimitRequestRatio");
     if (type == "Container" || type == "Pod") {
       check_rule(json);
     } else if (type != "PersistentVolumeClaim" && type.find('/') == std::string_view::npos) {

@@ -56,15 +56,6 @@ void check_labels(JsonView labels) {
   }
 }
 
-void check_fields(JsonView object, std::string_view known) {
-  const std::vector<std::string_view> names = split(known, ' ');
-  for (const auto& [field, value] : object.fields()) {
-    if (std::ranges::find(names, field) != names.end()) continue;
-    object.reject(fmt::format("unknown field {}; the fields here are {}", quote(field),
-                              join({names.begin(), names.end()}, ", ")));
-  }
-}
-
 kube::ResourceList decode_amounts(JsonView json) {
   kube::ResourceList amounts = kube::decode_resources(json);
   for (auto& [resource, amount] : amounts) {

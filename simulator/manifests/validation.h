@@ -13,9 +13,6 @@ enum class NameRule : uint8_t { Label, Subdomain };
 void check_name(JsonView parent, std::string_view field, NameRule rule);
 void check_labels(JsonView labels);
 
-// `known` has the fields' names, with spaces between them.
-void check_fields(JsonView object, std::string_view known);
-
 // Refuses negative amounts, and rounds up to thousandths.
 kube::ResourceList decode_amounts(JsonView json);
 

@@ -20,7 +20,7 @@ kube::Scale decode_scale(const Document& document) {
   const JsonView selector = spec["selector"];
   const std::string group = document.id.group();
   if (group == kube::kDeployments.group || selector["matchLabels"] || selector["matchExpressions"]) {
-    check_fields(selector, "matchLabels matchExpressions");
+    allow_only(selector, "matchLabels matchExpressions");
     return kube::decode_workload(document.json);
   }
   kube::Scale scale = kube::decode_replication_controller(document.json);

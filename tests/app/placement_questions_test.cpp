@@ -115,6 +115,12 @@ TEST(Drain, ABudgetThatIsMetLetsAnUnreadyPodGo) {
   EXPECT_THAT(outcome_with(1), HasSubstr("are blocked: 1"));
 }
 
+TEST(Drain, RefusesANegativeBudget) {
+  const Outcome outcome =
+      ask({"simulate", "--drain=a"}, node("a", 4) + budget("web", "minAvailable: -2147483648"));
+  EXPECT_THAT(outcome.errors, HasSubstr("minAvailable: must not be negative"));
+}
+
 TEST(Drain, APendingReplacementUsesUpTheBudgetForTheRest) {
   const Outcome outcome = ask({"simulate", "--drain=a"}, node("a", 4) + workload("Deployment", "web", 3, 1) +
                                                              budget("web", "minAvailable: 2"));

@@ -70,6 +70,11 @@ TEST(Yaml, TypesScalarsAsKubectlDoes) {
               ElementsAre(R"({"a":[true,"yes",3,"3",3,0.5,"100m",null,"inf"]})", R"({"b":false})"));
 }
 
+TEST(Yaml, ReadsNumbersOfOtherBasesAsKubectlDoes) {
+  EXPECT_THAT(must(yaml_to_json("[010, 08, -0x1F, 0o17, 0b11, 1_000, _1, 0-1, 0x, 0]")),
+              ElementsAre(R"([8,8,-31,15,3,1000,"_1","0-1","0x",0])"));
+}
+
 TEST(Yaml, TakesMergeKeysAByteOrderMarkAndWindowsLineEnds) {
   EXPECT_THAT(must(yaml_to_json("\xEF\xBB\xBFx: &x {a: 1, b: 2}\r\nz: {b: 3, <<: *x}\r\n")),
               ElementsAre(R"({"x":{"a":1,"b":2},"z":{"a":1,"b":3}})"));

@@ -35,7 +35,7 @@ TEST(ColocationConfig, MeansTheSameAsTextAndAsMaps) {
 TEST(ColocationConfig, NamesThePlaceAndTheCauseOfAMistake) {
   for (const auto& [data, error] : std::vector<std::pair<std::string, std::string>>{
            {"colocation-strategy: {enabled: true}",
-            R"(data.colocation-strategy: the key "enabled" is not one of enable,)"},
+            R"(data.colocation-strategy: unknown field "enabled"; the fields here are enable,)"},
            {"colocation-strategy: {eviction-threshold: {cpu: 85}}",
             R"(eviction-threshold.cpu: "85" is not from 0.2 to 1, or from 20% to 100%)"},
            {"colocation-strategy: {safety-margin: {cpu: 90%}}", "must be below the eviction-threshold"},

@@ -176,6 +176,22 @@ spec:
   }
   EXPECT_THAT(recommend({cluster}).errors,
               HasSubstr("there is no VerticalPodAutoscaler in namespace default"));
+  EXPECT_THAT(recommend({cluster, "--prometheus=" + prometheus.url(), "deploy/web", "sts/web"}).errors,
+              HasSubstr("StatefulSet default/web has no pods"));
+
+  apply(R"(
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 2
+  metrics:
+  - type: ContainerResource
+    containerResource: {name: cpu, container: proxy, target: {type: Utilization, averageUtilization: 5}}
+)");
+  EXPECT_THAT(advise("table"),
+              AllOf(ContainsRegex("app +2 +2 → 20[23]m"), ContainsRegex("proxy .*→ 2[01]m")));
 }
 
 TEST_F(RecommendInCluster, ItShowsWhatARunningHeadroomAdvises) {

@@ -321,8 +321,8 @@ TEST(Tuning, RefusesAnUnknownZoneAndAMisspeltWindow) {
   const hpa::Tuning tuning =
       hpa::read_tuning({{"headroom.dev/time-zone", "Europe/Berlim"},
                         {"headroom.dev/schedule", "- {start: 0 8 * * *, duration: 1h, replicas: 3}"}});
-  EXPECT_THAT(tuning.problems,
-              testing::ElementsAre(HasSubstr("[0].replicas: not one of"), HasSubstr("Europe/Berlim")));
+  EXPECT_THAT(tuning.problems, testing::ElementsAre(HasSubstr(R"([0]: unknown field "replicas";)"),
+                                                    HasSubstr("Europe/Berlim")));
 }
 
 hpa::Reading reading_of(int pods, int64_t milli, Time sampled, bool throttled = false) {

@@ -71,7 +71,6 @@ TEST_F(ExplainSizing, GathersAWorkloadsPendingPodsAndNamesNoPodOfAnotherNamespac
             HasSubstr("web-a, web-b, web-c and 1 more"), HasSubstr("0/1 nodes are available."),
             HasSubstr("For a, remove a pod of another namespace, which uses"), Not(HasSubstr("secret"))));
   EXPECT_EQ(workloads().pending().at(0).workload.name, "web");
-  EXPECT_TRUE(workloads().pending("bank").empty());
 }
 
 TEST_F(ExplainSizing, TheApiAnswersWithinThePathsNamespaceOnly) {

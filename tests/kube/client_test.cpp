@@ -37,6 +37,17 @@ TEST(Client, WaitsAsLongAsRetryAfterSays) {
   EXPECT_EQ(*outcome, "done");
 }
 
+TEST(Session, MayEndBeforeItsCredentialsArrive) {
+  VirtualLoop loop{Time()};
+  int connections = 0;
+  const auto count = [&](Loop&, const http::Endpoint&) { return fail("connection {}", ++connections); };
+  auto session = std::make_unique<kube::Session>(loop, kube::ClientConfig(), count);
+  static_cast<void>(session->send({}, nullptr, [](const auto&) {}));
+  session.reset();
+  loop.run_for(1s);
+  EXPECT_EQ(connections, 0);
+}
+
 TEST(Client, AbandonsARequestThatGetsNoAnswer) {
   FakeApi api;
   const auto outcome = send(api, {.path = "/", .timeout = 5s});
@@ -172,6 +183,20 @@ TEST_F(Election, NeverChallengesAHolderThatRenews) {
     ASSERT_EQ(exchange.request.method, "GET");
     api.answer(exchange, http::Response{.body = lease("other", version)});
   }
+}
+
+TEST_F(Election, TakesOverALeaseWhoseCountOfTransitionsIsFull) {
+  api.answer(200, R"({"metadata": {"resourceVersion": "1"}, "spec": {"leaseTransitions": 2147483647}})");
+  EXPECT_THAT(next().request.body, HasSubstr(R"("leaseTransitions":2147483647)"));
+}
+
+TEST_F(Election, CanResignAfterFindingItsNamespaceMissing) {
+  api.answer(404, "");
+  api.answer(404, "");
+  bool resigned = false;
+  election.resign([&] { resigned = true; });
+  api.loop.run_for(1s);
+  EXPECT_TRUE(resigned);
 }
 
 TEST_F(Election, StopsLeadingWellBeforeAnotherMayStart) {

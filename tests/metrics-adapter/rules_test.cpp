@@ -69,7 +69,7 @@ TEST(Rules, NameSeriesAsPrometheusAdapterDoes) {
 
 TEST(Rules, AnErrorNamesThePlaceAndTheCause) {
   for (const auto& [yaml, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"rule: []", R"("rule" is not one of)"},
+           {"rule: []", R"(unknown field "rule";)"},
            {"rules: [{seriesQuery: up}]", "rules[0]: it lacks metricsQuery"},
            {"externalRules: [{seriesQuery: up, metricsQuery: up, name: {matches: '(a)(b)'}}]",
             "externalRules[0].name: `matches` has several groups"},

@@ -71,7 +71,7 @@ TEST(SchedulerConfig, RefusesByNameWhatItDoesNotSupport) {
   };
   const std::vector<std::pair<std::string, std::string>> cases{
       {"extenders: [{urlPrefix: x}]", "extenders are not supported"},
-      {"profile: []", R"(the field "profile" is not supported)"},
+      {"profile: []", R"(unknown field "profile";)"},
       {"profiles: [{plugins: {filter: {enabled: [{name: Coscheduling}]}}}]",
        R"(the plugin "Coscheduling" is not supported)"},
       {"profiles: [{plugins: {score: {enabled: [{name: NodePorts}]}}}]",
@@ -82,7 +82,7 @@ TEST(SchedulerConfig, RefusesByNameWhatItDoesNotSupport) {
       {"profiles: [{schedulerName: a}, {schedulerName: a}]", R"(two have the schedulerName "a")"},
       {fit("scoringStrategy: {type: Densest}"), R"(scoringStrategy.type: "Densest" is not one of)"},
       {fit("scoringStrategy: {type: RequestedToCapacityRatio}"), "shape needs at least one point"},
-      {fit("scoringstrategy: {}"), R"(args: the field "scoringstrategy" is not supported)"},
+      {fit("scoringstrategy: {}"), R"(args: unknown field "scoringstrategy";)"},
       {"profiles: [{pluginConfig: [{name: PodTopologySpread, args: {defaultConstraints: [{maxSkew: 1}]}}]}]",
        "needs defaultingType: List"},
       {"---\nkind: Other", "holds 2 documents"}};

@@ -1,11 +1,4 @@
-#include "scheduler/scheduler.h"
-
-#include <gmock/gmock.h>
-
-#include "base/log.h"
-#include "base/virtual_loop.h"
-#include "kube/objects/storage.h"
-#include "tests/support/objects.h"
+#include "tests/scheduler/rig.h"
 #include "tests/support/placement/load_object.h"
 #include "tests/support/property.h"
 
@@ -15,118 +8,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-// The real scheduler, with binds that stay open until the test ends them.
-struct Rig : scheduler::Actions {
-  struct Bind {
-    kube::ObjectKey pod;
-    std::string node;
-    Callback<> done;
-  };
-
-  void bind(const kube::Pod& pod, const std::string& node, Callback<> done) override {
-    attempts.push_back(pod.meta.key.name);
-    open_binds.push_back({pod.meta.key, node, std::move(done)});
-  }
-
-  void set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
-                         const std::string& nominated_node, Callback<> done) override {
-    loop.post([=, this] {
-      edit(pod.meta.key.name, [&](kube::Pod& marked) {
-        marked.unscheduled = std::make_shared<kube::Condition>(condition);
-        marked.trouble_if_any =
-            std::make_shared<kube::PodTrouble>(kube::PodTrouble{.nominated_node = nominated_node});
-      });
-      done({});
-    });
-  }
-
-  // The victim stays in the cache, unchanged, until the test takes it away.
-  void preempt(const kube::Pod& victim, const kube::Condition& /*condition*/, Callback<> done) override {
-    victims.push_back(victim.meta.key.name);
-    loop.post([this, done] { done(preemption_reply); });
-  }
-
-  void earmark(const kube::Volume& volume, const kube::VolumeClaim& claim, Callback<> done) override {
-    volume_requests.push_back(claim.meta.key.name + " gets " + volume.meta.key.name);
-    done({});
-  }
-
-  void provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) override {
-    volume_requests.push_back(claim.meta.key.name + " on " + node);
-    done({});
-  }
-
-  double tries() const {
-    const std::string series = "headroom_scheduler_attempt_duration_seconds_count ";
-    const std::string text = telemetry.scrape();
-    return std::stod(text.substr(text.find(series) + series.size()));
-  }
-
-  const kube::Pod& pod(const std::string& name) const { return *cluster.pods.find({"shop", name}); }
-
-  void add_node(const std::string& name, int cores) {
-    cluster.nodes.put(make_node(name, fmt::format("cpu: {}", cores)));
-  }
-
-  void add_pod(const std::string& name, int cores, const std::string& spec = "",
-               const std::string& labels = "app: web") {
-    cluster.pods.put(make_pod(
-        name,
-        fmt::format("schedulerName: headroom, containers: [{{resources: {{requests: {{cpu: {}}}}}}}], {}",
-                    cores, spec),
-        labels));
-  }
-
-  void edit(const std::string& name, const std::function<void(kube::Pod&)>& change) {
-    const kube::PodPtr found = cluster.pods.find({"shop", name});
-    if (!found) return;
-    kube::Pod pod = *found;
-    change(pod);
-    cluster.pods.put(pod);
-  }
-
-  void end_bind(const Result<>& answer, bool takes_effect) {
-    const Bind oldest = open_binds.at(0);
-    open_binds.erase(open_binds.begin());
-    if (takes_effect) edit(oldest.pod.name, [&](kube::Pod& pod) { pod.node_name = oldest.node; });
-    oldest.done(answer);
-  }
-
-  bool let_victims_go() {
-    for (const std::string& victim : victims) cluster.pods.erase({"shop", victim});
-    return !std::exchange(victims, {}).empty();
-  }
-
-  // The pods for which a bind was started in this span.
-  std::vector<std::string> run(Duration span) {
-    loop.run_for(span);
-    return std::exchange(attempts, {});
-  }
-
-  VirtualLoop loop{kNow};
-  kube::Cluster cluster;
-  RecordedEvents events;
-  Telemetry telemetry;
-  bool leading = true;
-  std::vector<std::string> attempts;
-  std::vector<Bind> open_binds;
-  std::vector<std::string> victims;
-  Result<> preemption_reply;
-  std::vector<std::string> volume_requests;
-  placement::Planner planner{cluster};
-  scheduler::Scheduler scheduler{
-      {loop, cluster, planner, *this, events, telemetry, [this] { return leading; }},
-      headroom::scheduler::default_config("headroom")};
-};
-
-class Scheduler : public testing::Test, public Rig {
- protected:
-  Scheduler() {
-    log::configure(log::Level::Error, log::Format::Text);
-    add_node("node", 2);
-  }
-};
 
 TEST_F(Scheduler, GoesByPriorityAndCountsAPodBeforeItsBindEnds) {
   add_pod("low", 1, "priority: -5");
@@ -272,107 +153,6 @@ TEST_F(Scheduler, ANodeWhoseKubeletTurnedAPodAwayRestsForAWhile) {
   EXPECT_THAT(run(1s), ElementsAre("replacement"));
 }
 
-TEST_F(Scheduler, APreemptorWaitsOutTheGracePeriodAndKeepsItsRoom) {
-  add_pod("low", 1, "nodeName: node, priority: 100");
-  add_pod("lower", 1, "nodeName: node, priority: 50");
-  add_pod("polite", 2, "priority: 2000, preemptionPolicy: Never, nodeSelector: {a: b}");
-  add_pod("high", 2, "priority: 1000");
-  run(1s);
-  EXPECT_THAT(victims, ElementsAre("low", "lower"));
-  EXPECT_EQ(pod("high").trouble().nominated_node, "node");
-  EXPECT_THAT(pod("polite").unscheduled->message,
-              HasSubstr("preemption: not eligible due to preemptionPolicy=Never."));
-  EXPECT_THAT(events.lines, testing::Contains("low Preempted: Preempted by pod high on node node"));
-
-  cluster.pods.erase({"shop", "lower"});
-  add_pod("peer", 1, "priority: 1000");
-  EXPECT_THAT(run(1min), IsEmpty());
-  EXPECT_THAT(pod("high").unscheduled->message, HasSubstr("a terminating pod on the nominated node"));
-  cluster.pods.erase({"shop", "low"});
-  EXPECT_THAT(run(1min), ElementsAre("high"));
-  EXPECT_EQ(victims.size(), 2);
-}
-
-TEST_F(Scheduler, OneVictimServesTwoPreemptorsIfItIsLargeEnough) {
-  add_node("other", 2);
-  add_pod("a", 2, "nodeName: node");
-  add_pod("b", 2, "nodeName: other");
-  add_pod("first", 1, "priority: 10");
-  add_pod("second", 1, "priority: 10");
-  run(1s);
-  EXPECT_THAT(victims, ElementsAre("a"));
-  cluster.pods.erase({"shop", "a"});
-  EXPECT_THAT(run(1s), ElementsAre("first", "second"));
-}
-
-TEST_F(Scheduler, CountsItsOwnVictimsAgainstABudgetThatDoesNotShowThemYet) {
-  const auto allow = [&](int disruptions) {
-    load_objects(
-        cluster,
-        fmt::format(
-            "{{kind: PodDisruptionBudget, metadata: {{name: web, namespace: shop}}, spec: {{selector: "
-            "{{matchLabels: {{app: web}}}}}}, status: {{disruptionsAllowed: {}}}}}",
-            disruptions));
-  };
-  allow(1);
-  for (const char* node : {"second", "third", "fourth"}) add_node(node, 2);
-  add_pod("guarded1", 2, "nodeName: node");
-  add_pod("guarded2", 2, "nodeName: second");
-  add_pod("free1", 2, "nodeName: third, priority: 5", "app: batch");
-  add_pod("free2", 2, "nodeName: fourth, priority: 6", "app: batch");
-  add_pod("one", 2, "priority: 10");
-  add_pod("two", 2, "priority: 10");
-  run(1s);
-  EXPECT_THAT(victims, ElementsAre("guarded1", "free1"));
-  allow(0);
-  allow(1);
-  add_pod("three", 2, "priority: 10");
-  run(1s);
-  EXPECT_EQ(victims.back(), "guarded2");
-}
-
-TEST_F(Scheduler, DeletesNothingWhereAnotherFilterWouldStillRefuse) {
-  add_pod("low", 2, "nodeName: node");
-  add_pod("high", 1, "priority: 10, topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1}]");
-  run(1min);
-  EXPECT_THAT(victims, IsEmpty());
-  EXPECT_THAT(pod("high").unscheduled->message,
-              HasSubstr("preemption: 0/1 nodes are available: 1 node(s) didn't match pod topology"));
-}
-
-TEST_F(Scheduler, APreemptionThatFailsIsTriedAgain) {
-  preemption_reply = fail(Error{"denied", 403});
-  add_pod("low", 2, "nodeName: node");
-  add_pod("high", 1, "priority: 10");
-  run(100ms);
-  preemption_reply = {};
-  run(1min);
-  EXPECT_THAT(victims, ElementsAre("low", "low"));
-}
-
-TEST_F(Scheduler, HoldsRoomForReplicasAgainstEqualsButNotAgainstHigherPrioritiesNorForLong) {
-  add_node("node", 4);
-  add_pod("web1", 1, "nodeName: node");
-  scheduler.expect({cluster.pods.find({"shop", "web1"}), 5, selector("app=web")});
-  add_pod("rival", 1, "", "app: batch");
-  EXPECT_THAT(run(1s), IsEmpty());
-  add_pod("web2", 1);
-  add_pod("urgent", 1, "priority: 10", "app: batch");
-  EXPECT_THAT(run(0s), ElementsAre("urgent", "web2"));
-  EXPECT_THAT(run(8s), IsEmpty());
-  EXPECT_THAT(run(1s), ElementsAre("rival"));
-}
-
-TEST_F(Scheduler, PreemptsNobodyForRoomThatIsOnlyHeld) {
-  add_node("node", 3);
-  add_pod("web1", 1, "nodeName: node");
-  add_pod("low", 1, "nodeName: node, priority: -1", "app: batch");
-  scheduler.expect({cluster.pods.find({"shop", "web1"}), 1, selector("app=web")});
-  add_pod("rival", 1, "", "app: batch");
-  EXPECT_THAT(run(11s), ElementsAre("rival"));
-  EXPECT_THAT(victims, IsEmpty());
-}
-
 TEST_F(Scheduler, APodThatKeepsFailingIsTriedLessOftenHoweverMuchChanges) {
   add_pod("big", 8);
   for (int i = 0; i < 600; ++i) {
@@ -385,69 +165,6 @@ TEST_F(Scheduler, APodThatKeepsFailingIsTriedLessOftenHoweverMuchChanges) {
   EXPECT_THAT(run(10s), ElementsAre("big"));
 }
 
-class SchedulerWithVolumes : public Scheduler {
- protected:
-  SchedulerWithVolumes() {
-    load_objects(cluster,
-                 "{kind: StorageClass, metadata: {name: disk}, provisioner: csi, volumeBindingMode: "
-                 "WaitForFirstConsumer}");
-  }
-
-  void put_claim(const std::string& name, const std::string& annotations = "",
-                 const std::string& volume = "") {
-    load_objects(
-        cluster,
-        fmt::format(
-            "{{kind: PersistentVolumeClaim, metadata: {{name: {}, namespace: shop, annotations: {{{}}}}}, "
-            "spec: "
-            "{{storageClassName: disk, volumeName: '{}', resources: {{requests: {{storage: 2Gi}}}}}}}}",
-            name, annotations, volume));
-  }
-
-  void put_volume(const std::string& name, const std::string& size) {
-    load_objects(
-        cluster,
-        fmt::format("{{kind: PersistentVolume, metadata: {{name: {}}}, spec: {{storageClassName: disk, "
-                    "capacity: {{storage: {}}}}}, status: {{phase: Available}}}}",
-                    name, size));
-  }
-
-  void add_user(const std::string& name) {
-    put_claim(name);
-    add_pod(name, 0, "volumes: [{persistentVolumeClaim: {claimName: " + name + "}}]");
-  }
-};
-
-TEST_F(SchedulerWithVolumes, GivesEachClaimTheSmallestFreeVolumeAndBindsThePodOnlyThen) {
-  put_volume("huge", "9Gi");
-  put_volume("snug", "2Gi");
-  put_volume("tiny", "1Gi");
-  for (const char* name : {"a", "b", "c"}) add_user(name);
-  EXPECT_THAT(run(1min), IsEmpty());
-  EXPECT_THAT(volume_requests, ElementsAre("a gets snug", "b gets huge", "c on node"));
-  put_claim("a", "pv.kubernetes.io/bind-completed: 'yes'", "snug");
-  EXPECT_THAT(run(0s), ElementsAre("a"));
-}
-
-TEST_F(SchedulerWithVolumes, APodThatSharesAClaimDoesNotRelyOnTheOthersRequest) {
-  add_user("a");
-  add_pod("twin", 0, "volumes: [{persistentVolumeClaim: {claimName: a}}]");
-  run(1s);
-  EXPECT_THAT(volume_requests, ElementsAre("a on node", "a on node"));
-}
-
-TEST_F(SchedulerWithVolumes, StartsAgainWhenTheProvisionerGivesUpOrNeverAnswers) {
-  add_user("a");
-  run(1s);
-  put_claim("a", "volume.kubernetes.io/selected-node: node");
-  put_claim("a");
-  run(2s);
-  EXPECT_THAT(volume_requests, ElementsAre("a on node", "a on node"));
-  EXPECT_THAT(run(11min), IsEmpty());
-  EXPECT_THAT(events.lines,
-              ElementsAre(HasSubstr("could not be given a volume"), HasSubstr("not bound within 10m")));
-}
-
 int64_t free_cores(const kube::Cluster& cluster, const kube::Node& node) {
   int64_t cores = node.allocatable->at("cpu").whole();
   for (const auto& [key, pod] : cluster.pods.all()) {
@@ -457,7 +174,7 @@ int64_t free_cores(const kube::Cluster& cluster, const kube::Node& node) {
   return cores;
 }
 
-void take_a_random_step(Rig& rig, int step) {
+void take_a_random_step(SchedulerRig& rig, int step) {
   const int action = pick(0, 9);
   if (action == 0) rig.add_node(fmt::format("node{}", step), pick(1, 6));
   if (action == 1) rig.cluster.pods.erase({"shop", fmt::format("pod{}", pick(0, step))});
@@ -473,7 +190,7 @@ void take_a_random_step(Rig& rig, int step) {
 TEST(AnySchedule, OverfillsNoNodeAndLeavesNoPodWaitingThatFits) {
   log::configure(log::Level::Error, log::Format::Text);
   expect_property([] {
-    Rig rig;
+    SchedulerRig rig;
     for (int step = 0; step < 60; ++step) take_a_random_step(rig, step);
     while (!rig.run(1min).empty() || !rig.open_binds.empty() || !rig.victims.empty()) {
       if (!rig.let_victims_go()) rig.end_bind({}, true);

@@ -20,8 +20,8 @@ class RealPrometheus {
 
   struct Options {
     std::vector<Past> past;
-    std::vector<std::string>
-        targets;  // HOST:PORT of /metrics, scraped twice a second with their own labels kept.
+    // HOST:PORT of /metrics, scraped twice a second with their own labels kept.
+    std::vector<std::string> targets;
     std::vector<std::string> flags;
     std::string path_prefix;
     std::vector<std::string> rule_files;

@@ -7,15 +7,6 @@ namespace headroom::vpa {
 namespace {
 
 constexpr double kLargestAmount = 1e15;
-constexpr double kRoundingSlack = 1e-6;  // 0.3 cores are 300 millicores, whatever a double makes of them.
-
-double grains_in(Resource resource, double amount) {
-  return resource == Resource::Cpu ? amount * 1000 : amount / kMebibyte;
-}
-
-double from_grains(Resource resource, double grains) {
-  return resource == Resource::Cpu ? grains / 1000 : grains * kMebibyte;
-}
 
 }  // namespace
 
@@ -33,14 +24,6 @@ kube::Quantity to_quantity(Resource resource, double amount) {
 
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount) {
   amounts[std::string(name_of(resource))] = to_quantity(resource, amount);
-}
-
-double round_down(Resource resource, double amount) {
-  return from_grains(resource, std::floor(grains_in(resource, amount) + kRoundingSlack));
-}
-
-double round_up(Resource resource, double amount) {
-  return from_grains(resource, std::ceil(grains_in(resource, amount) - kRoundingSlack));
 }
 
 }  // namespace headroom::vpa

@@ -15,10 +15,6 @@ double amount_in(const kube::ResourceList& amounts, Resource resource);
 kube::Quantity to_quantity(Resource resource, double amount);
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount);
 
-// Down to whole millicores or mebibytes.
-double round_down(Resource resource, double amount);
-double round_up(Resource resource, double amount);
-
 // Why something is so, as a condition or an event gives it.
 struct Finding {
   std::string reason;

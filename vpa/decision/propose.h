@@ -24,8 +24,8 @@ struct Evidence {
   // The room of the largest node, for a pod that no node could hold.
   std::function<std::optional<kube::ResourceList>(const kube::PodShape&)> outgrown_room;
   bool larger_nodes_come = false;
-  bool history_was_lost =
-      false;  // Then what is published rests on more than `usage` does, and is not lowered.
+  // Then what is published rests on more than `usage` does, and is not lowered.
+  bool history_was_lost = false;
 };
 
 struct Proposal {

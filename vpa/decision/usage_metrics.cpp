@@ -10,12 +10,7 @@ namespace {
 constexpr kube::EnumNames<Resource, 2> kResourceNames{{"cpu", "memory"}};
 
 UsageMetric decode_metric(JsonView json) {
-  const std::vector<std::string> known{"container", "resource", "type",   "pods",
-                                       "object",    "external", "factor", "total"};
-  for (const auto& [field, value] : json.fields()) {
-    if (std::ranges::find(known, field) == known.end())
-      json.reject(fmt::format("unknown field {}; the fields here are {}", quote(field), join(known, ", ")));
-  }
+  allow_only(json, "container resource type pods object external factor total");
   if (json["container"].view().empty() || !json["resource"])
     json.reject("container and resource are required");
   if (json["type"].view().ends_with("Resource")) json["type"].reject("must be Pods, Object or External");

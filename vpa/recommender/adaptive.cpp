@@ -25,7 +25,7 @@ constexpr double kRiseMargin = 1.16;
 
 constexpr double kFirstDayMargin = 0.25;
 
-std::string cores_text(double cores) {
+std::string cores_with_unit(double cores) {
   std::string text = amount_text(Resource::Cpu, cores);
   if (text.ends_with('m')) return text;
   return text + (text == "1" ? " core" : " cores");
@@ -41,7 +41,7 @@ double cpu_level(std::span<const Hour> hours) {
 
 // Each past day is one way that tomorrow could go, once it is moved towards today's level. Weights fall as
 // a power of age: the last hours count most, yet last week is not forgotten as it would be by a half-life.
-CpuMixture likely_demand(const Evidence& evidence) {
+CpuMixture likely_demand(const ResourcePast& evidence) {
   const Time last = evidence.usage.span(Resource::Cpu).last;
   const double into_hour =
       to_seconds(last - std::chrono::floor<std::chrono::hours>(last) + 1min) / to_seconds(61min);
@@ -61,7 +61,7 @@ CpuMixture likely_demand(const Evidence& evidence) {
   return demand;
 }
 
-Estimate cpu_estimate(const Evidence& evidence, double percentile) {
+Estimate cpu_estimate(const ResourcePast& evidence, double percentile) {
   const CpuMixture demand = likely_demand(evidence);
   const double short_share = 1 - (percentile / 100);
   const double request = kCpuMargin * demand.quantile(1 - short_share);
@@ -69,8 +69,8 @@ Estimate cpu_estimate(const Evidence& evidence, double percentile) {
       .request = request,
       .lower = std::min(kToleratedShortfall * request, demand.quantile(std::max(0.5, 1 - (3 * short_share)))),
       .reason = fmt::format("use is usually {}, and should stay below {} for {}% of the time",
-                            cores_text(demand.quantile(0.5)),
-                            cores_text(round_to_request(Resource::Cpu, request)), percentile)};
+                            cores_with_unit(demand.quantile(0.5)),
+                            cores_with_unit(round_up(Resource::Cpu, request)), percentile)};
 }
 
 // The mean of the highest `share` of `rises`. It is geometric, so one freak does not set it.
@@ -103,7 +103,7 @@ double usual_daily_peak(std::span<const Hour> hours) {
 
 // Tomorrow's peak is a level plus a rare rise above it. Both are taken in two ways, as if memory always
 // came back to one level, and as if it stayed wherever it had moved.
-Estimate memory_estimate(const Evidence& evidence, double percentile) {
+Estimate memory_estimate(const ResourcePast& evidence, double percentile) {
   const std::span<const Hour> hours = slice(evidence.hours, 0, kMemoryHours);
   const std::vector<double> all = peaks(hours, Resource::Memory);
   std::vector<double> above_usual;
@@ -127,12 +127,12 @@ Estimate memory_estimate(const Evidence& evidence, double percentile) {
           .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),
           .reason = fmt::format("use is usually {}, and should peak below {} on most days",
                                 amount_text(Resource::Memory, usual),
-                                amount_text(Resource::Memory, round_to_request(Resource::Memory, request)))};
+                                amount_text(Resource::Memory, round_up(Resource::Memory, request)))};
 }
 
 }  // namespace
 
-Estimate adaptive_estimate(const Evidence& evidence, const Settings& settings) {
+Estimate adaptive_estimate(const ResourcePast& evidence, const Settings& settings) {
   Estimate estimate = evidence.resource == Resource::Cpu ? cpu_estimate(evidence, settings.percentile)
                                                          : memory_estimate(evidence, settings.percentile);
   if (const double margin = kFirstDayMargin * (1 - evidence.days); margin >= 0.01) {

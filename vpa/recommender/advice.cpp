@@ -33,7 +33,7 @@ double day_to_day_variation(std::span<const Hour> hours, Resource resource) {
   return sum / static_cast<double>(needs.size());
 }
 
-ResourceAdvice from_usage(const Evidence& evidence, const Policy& policy) {
+ResourceAdvice from_usage(const ResourcePast& evidence, const Policy& policy) {
   const Strategy strategy = policy.settings.strategy;
   Estimate estimate;
   switch (strategy) {
@@ -52,7 +52,7 @@ ResourceAdvice from_usage(const Evidence& evidence, const Policy& policy) {
     estimate.reason += fmt::format("; sized for a utilisation of {:.0f}%", 100 * utilization);
   const auto sized = [&](double amount) {
     return strategy == Strategy::Upstream ? whole(evidence.resource, amount / utilization, std::ceil)
-                                          : round_to_request(evidence.resource, amount / utilization);
+                                          : round_up(evidence.resource, amount / utilization);
   };
   return {.request = sized(estimate.request),
           .lower = sized(estimate.lower),
@@ -75,7 +75,7 @@ void raise(ResourceAdvice& advice, double least, Cause cause, const std::string&
 }
 
 // A container with no limit, or on a node that ran out, died at whatever it had come to.
-double size_at(const Kill& kill, const Evidence& evidence) {
+double size_at(const Kill& kill, const ResourcePast& evidence) {
   const int64_t age = (std::chrono::floor<std::chrono::hours>(evidence.usage.span(Resource::Memory).last) -
                        std::chrono::floor<std::chrono::hours>(kill.time)) /
                       1h;
@@ -85,25 +85,24 @@ double size_at(const Kill& kill, const Evidence& evidence) {
   return seen > 1.001 * kill.bytes ? seen : kill.bytes;
 }
 
-void allow_for_kills(ResourceAdvice& advice, const Evidence& evidence) {
+void allow_for_kills(ResourceAdvice& advice, const ResourcePast& evidence) {
   for (const Kill& kill : evidence.usage.oom_kills()) {
     const Duration age = evidence.usage.newest() - kill.time;
     if (age > kLongestHistory) continue;
     const double size = size_at(kill, evidence);
-    const double needed = round_to_request(Resource::Memory, std::max(1.2 * size, size + (100 * kMebibyte)));
+    const double needed = round_up(Resource::Memory, std::max(1.2 * size, size + (100 * kMebibyte)));
     advice.least_limit = std::max(advice.least_limit, needed);
     if (age > kKillHoldsRequest) continue;
     raise(advice, needed, Cause::OomKill,
           fmt::format("raised to {} after an OOM kill{} on {}", amount_text(Resource::Memory, needed),
                       size > 0 ? " at " + amount_text(Resource::Memory, size) : "",
                       format_time(kill.time).substr(0, 10)));
-    advice.upper =
-        std::max(advice.upper, round_to_request(Resource::Memory, needed * tolerated_excess(evidence)));
+    advice.upper = std::max(advice.upper, round_up(Resource::Memory, needed * tolerated_excess(evidence)));
   }
 }
 
 // The samples have been raised already. What is left is to say so, and to lift the limit.
-void allow_for_throttling(ResourceAdvice& advice, const Evidence& evidence, Strategy strategy) {
+void allow_for_throttling(ResourceAdvice& advice, const ResourcePast& evidence, Strategy strategy) {
   double share = 0;
   const std::span<const Hour> day = slice(evidence.hours, 0, 24);
   for (const Hour& hour : day) share += hour.throttled();
@@ -151,12 +150,12 @@ double limit_for(const ResourceAdvice& advice, Resource resource, double peak) {
   constexpr double kAbovePeak = 1.3;
   constexpr PerResource<double> kLeastRoom{0, 32 * kMebibyte};  // A shell for debugging must fit.
   const double above_request = resource == Resource::Cpu ? 2 : kAbovePeak;
-  return round_to_request(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
-                                              peak + kLeastRoom[resource], above_request * advice.request}));
+  return round_up(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
+                                      peak + kLeastRoom[resource], above_request * advice.request}));
 }
 
 std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, const Policy& policy) {
-  Evidence evidence{usage, resource, usage.hours(resource)};
+  ResourcePast evidence{usage, resource, usage.hours(resource)};
   ResourceAdvice advice;
   if (!evidence.hours.empty() && !evidence.hours.front().has(resource)) evidence.hours.clear();
   if (!evidence.hours.empty()) {
@@ -166,7 +165,7 @@ std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, c
     if (resource == Resource::Cpu) allow_for_throttling(advice, evidence, policy.settings.strategy);
   }
   if (resource == Resource::Memory) {
-    advice.least_limit = round_to_request(resource, usage.peak(resource));
+    advice.least_limit = round_up(resource, usage.peak(resource));
     allow_for_kills(advice, evidence);
   }
   if (advice.reason.empty()) return std::nullopt;
@@ -189,12 +188,7 @@ std::string caution_for(const Usage& usage, const Advice& advice) {
 
 }  // namespace
 
-double round_to_request(Resource resource, double amount) {
-  return resource == Resource::Cpu ? whole(resource, amount, std::ceil)
-                                   : std::ceil(amount / kMebibyte) * kMebibyte;
-}
-
-double tolerated_excess(const Evidence& evidence) {
+double tolerated_excess(const ResourcePast& evidence) {
   constexpr double kShortestDays = 0.01;
   return (1.25 + (2 * evidence.variation)) * (1 + (0.5 / std::max(evidence.days, kShortestDays)));
 }

@@ -7,7 +7,7 @@
 namespace headroom::vpa {
 namespace {
 
-double plain_quantile(const Evidence& evidence, double share) {
+double plain_quantile(const ResourcePast& evidence, double share) {
   if (evidence.resource == Resource::Memory) return quantile(peaks(evidence.hours, Resource::Memory), share);
   CpuMixture demand;
   for (const Hour& hour : evidence.hours) demand.add(hour);
@@ -16,7 +16,7 @@ double plain_quantile(const Evidence& evidence, double share) {
 
 }  // namespace
 
-Estimate percentile_estimate(const Evidence& evidence, const Settings& settings) {
+Estimate percentile_estimate(const ResourcePast& evidence, const Settings& settings) {
   const double used = plain_quantile(evidence, settings.percentile / 100);
   const double request = used * settings.peak_factor * (1 + settings.margin);
   return {
@@ -31,7 +31,7 @@ Estimate percentile_estimate(const Evidence& evidence, const Settings& settings)
 }
 
 // The stock VPA works in whole millicores and bytes, and cuts off after each step.
-Estimate upstream_estimate(const Evidence& evidence) {
+Estimate upstream_estimate(const ResourcePast& evidence) {
   constexpr double kMargin = 0.15;
   constexpr double kMostUnits = 1e14;
   constexpr double kSamplesInDay = 1440;

@@ -27,6 +27,10 @@ struct PerResource {
 // As Kubernetes spells it: cpu, memory.
 std::string_view name_of(Resource resource);
 
+// To whole millicores or mebibytes, as people write requests.
+double round_down(Resource resource, double amount);
+double round_up(Resource resource, double amount);
+
 // For people: 250m, 1.5, 300Mi, 1.25Gi.
 std::string amount_text(Resource resource, double amount);
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -14,9 +13,7 @@ constexpr Duration kLongestImport = 8 * 24h;
 
 double decode_weight(JsonView json) {
   if (!json) return 0;
-  const std::string text = json.dump();
-  double weight = -1;
-  std::from_chars(text.data(), text.data() + text.size(), weight);
+  const double weight = parse_double(json.dump()).value_or(-1);
   if (!std::isfinite(weight) || weight < 0) json.reject("it is not a weight");
   return weight;
 }

@@ -16,7 +16,7 @@ struct Estimate {
 };
 
 // One resource's past, as every strategy gets it.
-struct Evidence {
+struct ResourcePast {
   const Usage& usage;
   Resource resource;
   std::vector<Hour> hours;  // Newest first, and the newest has a sample.
@@ -24,16 +24,13 @@ struct Evidence {
   double variation = 0;     // How far a day's need typically is from the usual day's, as a share of that.
 };
 
-Estimate adaptive_estimate(const Evidence& evidence, const Settings& settings);
-Estimate percentile_estimate(const Evidence& evidence, const Settings& settings);
-Estimate upstream_estimate(const Evidence& evidence);
-
-// Up to a whole millicore or mebibyte, as people write requests.
-double round_to_request(Resource resource, double amount);
+Estimate adaptive_estimate(const ResourcePast& evidence, const Settings& settings);
+Estimate percentile_estimate(const ResourcePast& evidence, const Settings& settings);
+Estimate upstream_estimate(const ResourcePast& evidence);
 
 // How far above its estimate a request may be before a resize is worth it. It is wider while history is
 // short or uneven, so that a pod is not shrunk only to be grown again.
-double tolerated_excess(const Evidence& evidence);
+double tolerated_excess(const ResourcePast& evidence);
 
 // And how far below.
 constexpr double kToleratedShortfall = 0.9;

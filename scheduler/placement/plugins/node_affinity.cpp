@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/text.h"
 #include "scheduler/placement/plugins/common.h"
 
 namespace headroom::placement {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 // Each of these moves `text` on past what it takes.
-namespace headroom::series {
+namespace headroom {
 
 inline bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -30,4 +30,4 @@ inline bool take_space(std::string_view& text) {
   return take(text, " ") || take(text, "\u00A0") || take(text, "\u202F") || take(text, "\xA0");
 }
 
-}  // namespace headroom::series
+}  // namespace headroom

@@ -23,11 +23,12 @@ std::string describe(const Question& question) {
 }
 
 ByPod<PodUsage> by_name(const std::vector<kube::PodPtr>& pods, const Usages& usages) {
-  auto samples = std::make_shared<std::unordered_map<std::string, PodUsage>>();
+  auto samples = std::make_shared<std::unordered_map<std::string, PodUsage>>(pods.size());
   for (size_t i = 0; i < pods.size(); ++i) {
     const std::optional<Usage>& usage = usages[i];
     if (!usage) continue;
     PodUsage& sample = (*samples)[pods[i]->meta.key.name] = {usage->time, usage->window};
+    sample.containers.reserve(usage->consumers.size());
     for (const Consumer& container : usage->consumers)
       sample.containers.push_back({container.name, resources_of(container)});
   }

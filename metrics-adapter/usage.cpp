@@ -1,13 +1,24 @@
 #include "metrics-adapter/usage.h"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+
 namespace headroom::metrics {
+namespace {
+
+// A large cluster needs tens of thousands a second, for which fmt is too slow.
+kube::Quantity rounded(double amount, std::string_view suffix) {
+  std::array<char, 320> digits;  // Enough for any double.
+  char* end = std::to_chars(digits.begin(), digits.end(), amount, std::chars_format::fixed, 0).ptr;
+  return kube::Quantity::parse({digits.begin(), std::ranges::copy(suffix, end).out})
+      .value_or(kube::Quantity());
+}
+
+}  // namespace
 
 kube::ResourceList resources_of(const Consumer& consumer) {
-  const auto amount = [](const std::string& text) {
-    return kube::Quantity::parse(text).value_or(kube::Quantity());
-  };
-  return {{"cpu", amount(fmt::format("{:.0f}n", consumer.cores * 1e9))},
-          {"memory", amount(fmt::format("{:.0f}", consumer.bytes))}};
+  return {{"cpu", rounded(consumer.cores * 1e9, "n")}, {"memory", rounded(consumer.bytes, "")}};
 }
 
 }  // namespace headroom::metrics

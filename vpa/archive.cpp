@@ -43,7 +43,10 @@ void Archive::load(const VpaPtr& vpa, std::vector<std::string> containers, Task 
                        learner_.usage().empty() && !has_other_workload_ ? names : std::vector<std::string>(),
                        [this, vpa, finish] { load_past(vpa, finish); });
   };
-  context_.actions.get_history(vpa->meta.key, lifetime_.guard(on_read));
+  context_.history_calls.take(lifetime_.guard([this, vpa, on_read](const Handle& turn) {
+    context_.actions.get_history(vpa->meta.key,
+                                 lifetime_.guard([turn, on_read](const auto& stored) { on_read(stored); }));
+  }));
 }
 
 void Archive::fail_to_load(const Error& error) {
@@ -130,23 +133,27 @@ bool Archive::save_is_due() const {
   return loaded() && std::chrono::abs(context_.loop.now() - saved_) >= kSaveEvery;
 }
 
-void Archive::save(const kube::VerticalAutoscaler& vpa, const std::optional<Actions::Owner>& workload,
-                   Task done) {
-  const Time now = context_.loop.now();
-  saved_ = now;
-  if (is_from_newer_version_ || now < next_save_ || learner_.usage().empty()) {
+void Archive::save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload, Task done) {
+  saved_ = context_.loop.now();
+  if (is_from_newer_version_ || saved_ < next_save_ || learner_.usage().empty()) {
     done();
     return;
   }
-  kube::UsageHistory history{
-      .meta = {vpa.meta.key}, .saved = now, .floor_until = floor_until_, .workload = workload_name(vpa)};
-  learner_.save_into(history);
   // With both as owners, it outlives either being deleted and applied again.
   std::vector<Actions::Owner> owners{
-      {{kube::kVerticalAutoscalers.api_version(), kube::kVerticalAutoscalers.kind, vpa.meta.key.name},
-       vpa.meta.uid}};
+      {{kube::kVerticalAutoscalers.api_version(), kube::kVerticalAutoscalers.kind, vpa->meta.key.name},
+       vpa->meta.uid}};
   if (workload) owners.push_back(*workload);
-  write(std::move(history), owners, 2, std::move(done));
+  context_.history_calls.take(
+      lifetime_.guard([this, vpa, owners, then = std::move(done)](const Handle& turn) {
+        saved_ = context_.loop.now();
+        kube::UsageHistory history{.meta = {vpa->meta.key},
+                                   .saved = saved_,
+                                   .floor_until = floor_until_,
+                                   .workload = workload_name(*vpa)};
+        learner_.save_into(history);
+        write(std::move(history), owners, 2, [turn, then] { then(); });
+      }));
 }
 
 void Archive::write(kube::UsageHistory history, const std::vector<Actions::Owner>& owners, int attempts,

@@ -23,7 +23,7 @@ class Archive {
   bool save_is_due() const;
 
   // `done` runs even if it fails, since advice is better published than not.
-  void save(const kube::VerticalAutoscaler& vpa, const std::optional<Actions::Owner>& workload, Task done);
+  void save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload, Task done);
 
   // Tries again for the past that Prometheus could not give at first.
   void catch_up(const VpaPtr& vpa);

@@ -3,6 +3,7 @@
 #include "base/loop.h"
 #include "base/pacing.h"
 #include "base/telemetry.h"
+#include "base/turns.h"
 #include "kube/events.h"
 #include "metrics-adapter/source.h"
 #include "vpa/directory.h"
@@ -47,6 +48,11 @@ struct Context : World, Options {
 
   Directory directory{cluster, stores};
   Upstream upstream{loop, cluster.pods, actions};
+
+  // All load at a start, and save with each day's first peak. At once, they would time out in the client's
+  // queue, each with tens of KiB.
+  static constexpr int kHistoriesAtOnce = 32;
+  Turns history_calls{loop, kHistoriesAtOnce};
 
   TokenBucket disruptions = per_minute(disruptions_per_minute);
   TokenBucket resizes = per_minute(resizes_per_minute);

@@ -178,7 +178,7 @@ void Reconciler::sync() {
   }
   // The history goes first, so that a successor knows all that the advice rests on.
   saving_ = true;
-  archive_.save(*vpa_, workload->identity, [this, seen = vpa_, status = report.status(), proposal] {
+  archive_.save(vpa_, workload->identity, [this, seen = vpa_, status = report.status(), proposal] {
     saving_ = false;
     seen == vpa_ ? publish(status, proposal) : sync_soon();
   });

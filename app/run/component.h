@@ -8,6 +8,7 @@
 #include "app/run/caches.h"
 #include "app/run/options.h"
 #include "app/run/preflight.h"
+#include "base/http/lean_client.h"
 #include "base/real_loop.h"
 #include "kube/client/directory.h"
 #include "kube/client/discovery.h"
@@ -78,6 +79,7 @@ struct Services {
 
   http::Site* site = nullptr;                         // What --http-address serves.
   const metrics::KubeletOptions* kubelets = nullptr;  // How to reach them.
+  http::Connector scraping = http::lean_connector(loop);
 
   // For start(). Without --https-address it knows tokens only.
   std::function<kube::Gatekeeper&()> gatekeeper;

@@ -2,7 +2,6 @@
 
 #include "app/run/component.h"
 #include "base/files.h"
-#include "base/http/lean_client.h"
 #include "base/log.h"
 #include "kube/client/borrowed_identity.h"
 #include "metrics-adapter/forward.h"
@@ -68,7 +67,7 @@ class MetricsAdapterComponent final : public Component {
     // Tokens wait neither for the Lease nor behind the controllers.
     own_client_.emplace(services.loop, services.telemetry, services.config,
                         kube::ClientOptions{.requests_per_second = 1000});
-    scraping_.connect = http::lean_connector(services.loop);
+    scraping_.connect = services.scraping;
     start_usage(services);
     start_providers(services);
     if (!server_)

@@ -1,5 +1,4 @@
 #include "app/run/component.h"
-#include "base/http/lean_client.h"
 #include "insight/monitoring/monitor.h"
 #include "insight/report/anomaly_documents.h"
 #include "insight/workloads/workloads.h"
@@ -72,7 +71,7 @@ class MonitoringComponent final : public Component {
     summaries_.emplace(
         services.loop, services.telemetry, services.caches.cluster().nodes,
         [this] { return identity_.value().credentials(); }, services.leading,
-        metrics::SummaryOptions{*services.kubelets, http::lean_connector(services.loop), run_.survey_period});
+        metrics::SummaryOptions{*services.kubelets, services.scraping, run_.survey_period});
   }
 
   const RunOptions& run_;

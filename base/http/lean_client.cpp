@@ -18,29 +18,16 @@ namespace wire = boost::beast::http;
 
 constexpr uint32_t kLargestHeader = 64 * 1024;
 
-// Servers with the same settings share one, as making it costs more than a handshake.
-class TlsContexts {
- public:
-  Result<std::shared_ptr<SSL_CTX>> find_or_make(const TlsSettings& settings) {
-    in_use_.remove_if([](const auto& entry) { return entry.second.expired(); });
-    for (const auto& [known, context] : in_use_) {
-      if (known == settings) return context.lock();
-    }
-    const Result<ClientTls> tls = ClientTls::load(settings);
-    if (!tls) return fail(tls.error());
-    const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
-    tls->apply_to(context.get());
-    SSL_CTX_set_verify(context.get(), settings.skip_verification ? SSL_VERIFY_NONE : SSL_VERIFY_PEER,
-                       nullptr);
-    SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);  // HTTP tells whether all has come.
-    SSL_CTX_clear_mode(context.get(), SSL_MODE_AUTO_RETRY);  // Endless tickets must not hold the loop.
-    in_use_.emplace_back(settings, context);
-    return context;
-  }
-
- private:
-  std::list<std::pair<TlsSettings, std::weak_ptr<SSL_CTX>>> in_use_;
-};
+Result<std::shared_ptr<SSL_CTX>> make_context(const TlsSettings& settings) {
+  const Result<ClientTls> tls = ClientTls::load(settings);
+  if (!tls) return fail(tls.error());
+  std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  tls->apply_to(context.get());
+  SSL_CTX_set_verify(context.get(), settings.skip_verification ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);  // HTTP tells whether all has come.
+  SSL_CTX_clear_mode(context.get(), SSL_MODE_AUTO_RETRY);  // Endless tickets must not hold the loop.
+  return context;
+}
 
 // A response, from its bytes as they arrive.
 class Reply {
@@ -98,7 +85,7 @@ class Reply {
   wire::response_parser<wire::string_body> parser_;
 };
 
-// What a client and its calls share.
+// What the clients of one server and their calls share.
 struct Route {
   boost::asio::io_context& context;
   Endpoint endpoint;
@@ -170,7 +157,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
 class LeanClient final : public Client {
  public:
-  LeanClient(Loop& loop, Route route) : loop_(loop), route_(std::make_shared<Route>(std::move(route))) {}
+  LeanClient(Loop& loop, std::shared_ptr<Route> route) : loop_(loop), route_(std::move(route)) {}
 
   Handle send(Request request, BlockHandler on_block, Callback<Response> done) override {
     Result<std::string> text =
@@ -186,18 +173,53 @@ class LeanClient final : public Client {
   std::shared_ptr<Route> route_;
 };
 
+// Those that are in use.
+class Routes : public std::enable_shared_from_this<Routes> {
+ public:
+  Result<std::shared_ptr<Route>> to(const Endpoint& endpoint, boost::asio::io_context& context) {
+    if (endpoint.proxy) return fail("this client knows no proxy");
+    const Result<std::shared_ptr<SSL_CTX>> tls =
+        endpoint.url.scheme == "https" ? context_for(endpoint.tls) : nullptr;
+    if (!tls) return fail(tls.error());
+    const Key key{endpoint.url.text(), tls->get()};
+    if (routes_.contains(key)) return routes_[key].lock();
+    const Endpoint without_pem{.url = endpoint.url, .tls = {.server_name = endpoint.tls.server_name}};
+    std::shared_ptr<Route> route(new Route{context, without_pem, *tls},
+                                 [self = shared_from_this(), key](Route* unused) {
+                                   self->routes_.erase(key);
+                                   delete unused;
+                                 });
+    routes_[key] = route;
+    return route;
+  }
+
+ private:
+  using Key = std::pair<std::string, SSL_CTX*>;
+
+  // Servers with the same settings share one, as making it costs more than a handshake.
+  Result<std::shared_ptr<SSL_CTX>> context_for(const TlsSettings& settings) {
+    contexts_.remove_if([](const auto& entry) { return entry.second.expired(); });
+    for (const auto& [known, context] : contexts_) {
+      if (known == settings) return context.lock();
+    }
+    Result<std::shared_ptr<SSL_CTX>> made = make_context(settings);
+    if (made) contexts_.emplace_back(settings, *made);
+    return made;
+  }
+
+  std::list<std::pair<TlsSettings, std::weak_ptr<SSL_CTX>>> contexts_;
+  std::map<Key, std::weak_ptr<Route>> routes_;
+};
+
 }  // namespace
 
 Connector lean_connector(RealLoop& loop) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  return [&loop, contexts = std::make_shared<TlsContexts>()](
-             Loop& /*the same*/, const Endpoint& endpoint) -> Result<std::unique_ptr<Client>> {
-    if (endpoint.proxy) return fail("this client knows no proxy");
-    const Result<std::shared_ptr<SSL_CTX>> tls =
-        endpoint.url.scheme == "https" ? contexts->find_or_make(endpoint.tls) : nullptr;
-    if (!tls) return fail(tls.error());
-    const Endpoint without_pem{.url = endpoint.url, .tls = {.server_name = endpoint.tls.server_name}};
-    return std::make_unique<LeanClient>(loop, Route{loop.context(), without_pem, *tls});
+  return [&loop, routes = std::make_shared<Routes>()](Loop& /*the same*/, const Endpoint& endpoint) {
+    return routes->to(endpoint, loop.context())
+        .map([&](const std::shared_ptr<Route>& route) -> std::unique_ptr<Client> {
+          return std::make_unique<LeanClient>(loop, route);
+        });
   };
 }
 

@@ -13,7 +13,7 @@ DemandHour decode_hour(JsonView json) {
   const std::vector<JsonView> fields = json.items();
   if (fields.size() != kFields) json.reject("an hour has five numbers");
   const auto amount = [&](size_t i) {
-    return static_cast<double>(std::max<int64_t>(fields[i].int64(), 0)) / 1000;
+    return static_cast<float>(static_cast<double>(std::max<int64_t>(fields[i].int64(), 0)) / 1000);
   };
   return {Time(std::chrono::hours(fields[0].int32())), std::clamp(fields[1].int32(), 1, 1'000'000), amount(2),
           amount(3), amount(4)};

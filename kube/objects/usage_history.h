@@ -10,13 +10,14 @@ namespace headroom::kube {
 
 inline const ApiResource kUsageHistories{"headroom.dev", "v1alpha1", "usagehistories", "UsageHistory"};
 
-// What a workload's pods used of one resource in one hour, in cores or bytes.
+// What a workload's pods used of one resource in one hour, in cores or bytes. Floats, as a large cluster has
+// millions.
 struct DemandHour {
   Time start;
   int32_t samples = 0;
-  double peak = 0;  // These two are of all pods together.
-  double mean = 0;
-  double mean_per_pod = 0;
+  float peak = 0;  // These two are of all pods together.
+  float mean = 0;
+  float mean_per_pod = 0;
 
   bool operator==(const DemandHour&) const = default;
 };

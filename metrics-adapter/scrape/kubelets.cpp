@@ -51,7 +51,8 @@ Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& no
       nodes_(nodes),
       credentials_(std::move(credentials)),
       options_(std::move(options)),
-      warm_at_(loop.uptime() + Scraper::kFirstDelay + 2 * scraping.interval),
+      interval_(scraping.interval),
+      started_(loop.uptime()),
       store_(loop, scraping.stale_after()),
       scraper_(loop, telemetry, scraping,
                {"kubelet", [this](const kube::ObjectKey& key) { return locate(key); },
@@ -66,6 +67,11 @@ Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& no
       store_.forget(before->meta.key.name);
     }
   });
+}
+
+bool Kubelets::warm() const {
+  const Duration first_round = std::max(interval_, std::ssize(nodes_.all()) * Scraper::kBetweenHandshakes);
+  return loop_.uptime() >= started_ + Scraper::kFirstDelay + first_round + interval_;
 }
 
 Result<Scraper::Place> Kubelets::locate(const kube::ObjectKey& key) const {

@@ -32,7 +32,7 @@ class Kubelets final : public UsageProvider {
 
   void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) override;
   void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) override;
-  bool warm() const override { return loop_.uptime() >= warm_at_; }
+  bool warm() const override;
 
  private:
   Result<Scraper::Place> locate(const kube::ObjectKey& key) const;
@@ -44,7 +44,8 @@ class Kubelets final : public UsageProvider {
   const kube::Store<kube::Node>& nodes_;
   CurrentCredentials credentials_;
   KubeletOptions options_;
-  Duration warm_at_;
+  Duration interval_;
+  Duration started_;
   UsageStore store_;
   Scraper scraper_;
 };

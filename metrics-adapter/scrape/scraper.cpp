@@ -6,6 +6,7 @@ namespace headroom::metrics {
 namespace {
 
 constexpr Duration kBetweenEarlyStarts = 1ms;
+constexpr int kHandshakesInABurst = 100;
 
 }  // namespace
 
@@ -34,9 +35,22 @@ std::string Scraper::failure_of(const kube::ObjectKey& key) const {
 
 void Scraper::schedule(const kube::ObjectKey& key, Duration no_sooner) {
   const Duration interval = options_.interval;
-  const Duration phase(std::hash<std::string>()(key.text()) % static_cast<size_t>(interval.count()));
+  // With the kind, or a kubelet's two pages would be due together, and need two connections.
+  const Duration phase(std::hash<std::string>()(client_.kind + key.text()) %
+                       static_cast<size_t>(interval.count()));
   const Duration wait = no_sooner + (phase + interval - (loop_.uptime() + no_sooner) % interval) % interval;
   targets_.at(key).timer = loop_.after(wait, [this, key] { scrape(key); });
+}
+
+Duration Scraper::wait_for_handshake(Target& target, const http::Endpoint& endpoint) {
+  const bool is_open = target.connection && target.connection->endpoint == endpoint && target.failure.empty();
+  if (std::exchange(target.has_waited_its_turn, false) || is_open || endpoint.url.scheme != "https")
+    return 0s;
+  const Duration now = loop_.uptime();
+  last_handshake_ =
+      std::max(last_handshake_, now - (kHandshakesInABurst * kBetweenHandshakes)) + kBetweenHandshakes;
+  target.has_waited_its_turn = last_handshake_ > now;
+  return last_handshake_ - now;
 }
 
 Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {
@@ -51,6 +65,10 @@ Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {
 void Scraper::scrape(const kube::ObjectKey& key) {
   Target& target = targets_.at(key);
   Result<Place> place = client_.locate(key);
+  if (const Duration wait = place ? wait_for_handshake(target, place->endpoint) : 0s; wait > 0s) {
+    target.timer = loop_.after(wait, [this, key] { scrape(key); });
+    return;
+  }
   if (const Result<> connected = place ? connect(target, place->endpoint) : fail(place.error()); !connected) {
     finish(key, connected);
     return;

@@ -33,6 +33,9 @@ class Scraper {
 
   static constexpr Duration kFirstDelay = 1s;  // Time for credentials to arrive.
 
+  // A handshake can take milliseconds. Thousands at once would hold up the loop until all of them timed out.
+  static constexpr Duration kBetweenHandshakes = 10ms;
+
   struct Place {
     http::Endpoint endpoint;
     std::string path;
@@ -70,10 +73,12 @@ class Scraper {
     Handle request;
     Handle timer;
     std::string failure;
+    bool has_waited_its_turn = false;
   };
 
   void schedule(const kube::ObjectKey& key, Duration no_sooner);
   void scrape(const kube::ObjectKey& key);
+  Duration wait_for_handshake(Target& target, const http::Endpoint& endpoint);
   Result<> connect(Target& target, const http::Endpoint& endpoint);
   void finish(const kube::ObjectKey& key, const Result<>& outcome);
 
@@ -84,6 +89,7 @@ class Scraper {
   std::map<kube::ObjectKey, Target> targets_;
   Handle kept_connections_ = std::make_shared<char>();  // Each target that keeps one holds a copy.
   Duration next_early_start_{};
+  Duration last_handshake_ = Duration::min();
 };
 
 }  // namespace headroom::metrics

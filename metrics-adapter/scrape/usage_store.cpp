@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/pacing.h"
 #include "kube/objects/requirements.h"
 #include "metrics-adapter/scrape/exposition.h"
 
@@ -19,16 +20,24 @@ bool is_wanted(std::string_view name) {
          name == "node_memory_working_set_bytes";
 }
 
+// Salted, so that nobody can choose a name that passes for another's.
+size_t hash_of_pod(std::string_view ns, std::string_view name) {
+  constexpr int kSaltDigits = 16;
+  static const std::string salt = random_hex(kSaltDigits);
+  thread_local std::string text;
+  return std::hash<std::string>()(text.assign(salt).append(ns).append("/").append(name));
+}
+
 }  // namespace
 
 Result<UsageStore::Samples> UsageStore::parse(std::string_view page) const {
-  std::map<std::string, Sample> by_key;
+  std::map<std::pair<size_t, std::string_view>, Sample> by_key;
   const Time now = loop_.now();
   const Result<> parsed = parse_exposition(page, is_wanted, [&](const ExposedSample& line) {
     Sample& sample =
-        by_key[line.name.starts_with("node_") ? ""
-                                              : fmt::format("{}/{}/{}", line.label("namespace"),
-                                                            line.label("pod"), line.label("container"))];
+        line.name.starts_with("node_")
+            ? by_key[{}]
+            : by_key[{hash_of_pod(line.label("namespace"), line.label("pod")), line.label("container")}];
     // Zero is what a kubelet shows for a container that has ended, or whose figures it lacks.
     const double value = line.value > 0 && line.value < kLargestValue ? line.value : kUnknown;
     if (line.name.ends_with("_bytes")) {
@@ -44,7 +53,10 @@ Result<UsageStore::Samples> UsageStore::parse(std::string_view page) const {
   if (by_key.empty()) return fail("the page has no resource metrics");
   Samples samples;
   samples.reserve(by_key.size());
-  for (auto& [key, sample] : by_key) samples.emplace_back(std::move(sample)).key = std::string(key);
+  for (auto& [key, sample] : by_key) {
+    std::tie(sample.pod, sample.container) = key;
+    samples.push_back(std::move(sample));
+  }
   return samples;
 }
 
@@ -71,8 +83,8 @@ Result<> UsageStore::read(const std::string& node, std::string_view page) {
   if (!samples) return fail(samples.error());
   Samples& known = nodes_[node];
   for (Sample& sample : *samples) {
-    const auto before = std::ranges::lower_bound(known, sample.key, {}, &Sample::key);
-    work_out_rate(sample, before != known.end() && before->key == sample.key ? &*before : nullptr);
+    const auto before = std::ranges::lower_bound(known, sample.key(), {}, &Sample::key);
+    work_out_rate(sample, before != known.end() && before->key() == sample.key() ? &*before : nullptr);
   }
   known = std::move(*samples);
   return {};
@@ -87,27 +99,27 @@ std::optional<Usage> UsageStore::usage_of(const kube::Node& node) const {
   const auto samples = nodes_.find(node.meta.key.name);
   if (samples == nodes_.end()) return std::nullopt;
   const Sample& sample = samples->second.front();
-  if (!sample.key.empty() || !usable(sample)) return std::nullopt;
+  if (sample.pod != 0 || !usable(sample)) return std::nullopt;
   return Usage{sample.time, sample.window, {{node.meta.key.name, sample.cores, sample.bytes}}};
 }
 
 std::optional<Usage> UsageStore::usage_of(const kube::Pod& pod) const {
   const auto samples = nodes_.find(pod.node_name);
   if (samples == nodes_.end()) return std::nullopt;
-  const std::string prefix = pod.meta.key.text() + "/";
+  const size_t hash = hash_of_pod(pod.meta.key.ns, pod.meta.key.name);
+  const auto own = std::ranges::equal_range(samples->second, hash, {}, &Sample::pod);
   Usage usage{Time::max()};
-  for (auto sample = std::ranges::lower_bound(samples->second, prefix, {}, &Sample::key);
-       sample != samples->second.end() && sample->key.starts_with(prefix); ++sample) {
-    std::string name = sample->key.substr(prefix.size());
+  usage.consumers.reserve(own.size());
+  for (const Sample& sample : own) {
     // An older sample is of another pod that had this name.
-    if (!usable(*sample) || sample->time < pod.meta.created) {
-      if (std::ranges::count(kube::lasting_containers(*pod.shape), name, &kube::Container::name) > 0)
+    if (!usable(sample) || sample.time < pod.meta.created) {
+      if (std::ranges::count(kube::lasting_containers(*pod.shape), sample.container, &kube::Container::name) >
+          0)
         return std::nullopt;
       continue;
     }
-    if (sample->time < usage.time)
-      std::tie(usage.time, usage.window) = std::pair(sample->time, sample->window);
-    usage.consumers.push_back({std::move(name), sample->cores, sample->bytes});
+    if (sample.time < usage.time) std::tie(usage.time, usage.window) = std::pair(sample.time, sample.window);
+    usage.consumers.push_back({sample.container, sample.cores, sample.bytes});
   }
   return usage.consumers.empty() ? std::nullopt : std::optional(std::move(usage));
 }

@@ -28,7 +28,8 @@ class UsageStore {
   static constexpr double kUnknown = -1;
 
   struct Sample {
-    std::string key;  // NAMESPACE/POD/CONTAINER, or empty for the node.
+    size_t pod = 0;  // A hash, since names would take most of the memory and the time. 0 is the node.
+    std::string container;
     double cpu_seconds = kUnknown;
     double cores = kUnknown;
     double bytes = kUnknown;
@@ -36,6 +37,8 @@ class UsageStore {
     Time time;
     Duration window{};
     Duration renewed{};  // By our own clock, since the node's may be wrong.
+
+    std::pair<size_t, std::string_view> key() const { return {pod, container}; }
   };
   using Samples = std::vector<Sample>;  // By key.
 

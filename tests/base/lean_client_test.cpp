@@ -60,8 +60,10 @@ class LeanClient : public testing::Test {
   std::list<Tcp::socket> connections;
   Answer answer;
   std::function<void(const std::string&)> on_request = [](const std::string&) {};
-  std::unique_ptr<http::Client> client = must(http::lean_connector(loop)(
-      loop, {.url = {.scheme = "http", .host = "127.0.0.1", .port = acceptor.local_endpoint().port()}}));
+  http::Connector connect = http::lean_connector(loop);
+  http::Endpoint endpoint{
+      .url = {.scheme = "http", .host = "127.0.0.1", .port = acceptor.local_endpoint().port()}};
+  std::unique_ptr<http::Client> client = must(connect(loop, endpoint));
   Handle call;
 };
 
@@ -75,6 +77,18 @@ TEST_F(LeanClient, ReadsEachKindOfBodyOnOneConnection) {
   const std::string large(900'000, 'x');
   EXPECT_TRUE(must(fetch({"HTTP/1.0 200 OK\r\n\r\n" + large, true})).body == large);
   EXPECT_EQ(connections.size(), 1);
+}
+
+TEST_F(LeanClient, SharesItsConnectionForAsLongAsTheServerHasAClient) {
+  EXPECT_TRUE(fetch({kOk}));
+  client = must(connect(loop, endpoint));
+  EXPECT_TRUE(fetch({kOk}));
+  EXPECT_EQ(connections.size(), 1);
+  call.reset();
+  client.reset();
+  client = must(connect(loop, endpoint));
+  EXPECT_TRUE(fetch({kOk}));
+  EXPECT_EQ(connections.size(), 2);
 }
 
 TEST_F(LeanClient, ConnectsAgainOnceWhenTheServerHasGivenUpAnIdleConnection) {

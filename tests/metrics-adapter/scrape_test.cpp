@@ -178,6 +178,33 @@ TEST_F(Scraping, KubeletsAreSpreadOverTheIntervalAndOneThatHangsFailsAlone) {
               HasSubstr("kubelet of n7: https://host-7:10250/metrics/resource: no answer within 10s"));
 }
 
+TEST_F(Scraping, ThousandsOfKubeletsAreConnectedToInTurnAndThenScrapedAtFullPace) {
+  kube::Store<kube::Node> nodes;
+  kube::Node node = make_node("", "cpu: 1");
+  for (int i = 0; i < 3000; ++i) {
+    node.meta.key.name = fmt::format("n{}", i);
+    node.addresses = {{"InternalIP", node.meta.key.name}};
+    nodes.put(node);
+  }
+  const std::string page = kubelet_page({}, 1, loop.now());
+  web.serve = [&](const FakeWeb::Visit&) { return http::Response{.body = page}; };
+  const kube::Credentials credentials;
+  const metrics::Kubelets kubelets(loop, telemetry, nodes, [&] { return &credentials; }, options, {});
+  while (!kubelets.warm()) loop.run_for(1s);
+  std::map<std::string, int> by_host;
+  std::map<int64_t, int> first_visits_by_second;
+  for (const FakeWeb::Visit& visit : std::exchange(web.visits, {})) {
+    if (++by_host[visit.endpoint.url.host] == 1) ++first_visits_by_second[visit.time / 1s];
+  }
+  EXPECT_EQ(by_host.size(), 3000);
+  for (const auto& [second, count] : first_visits_by_second)
+    EXPECT_LE(count, second <= 2 ? 200 : 100) << second;
+  loop.run_for(15s);
+  web.visits.clear();
+  loop.run_for(15s);
+  EXPECT_EQ(web.visits.size(), 3000);
+}
+
 class PodScraping : public Scraping {
  protected:
   PodScraping() {

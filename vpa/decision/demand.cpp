@@ -13,14 +13,15 @@ void Demand::add(Time time, double per_pod, int32_t pods) {
     // Those from the future are of a clock that has since been set right.
     std::erase_if(hours_,
                   [&](const auto& hour) { return hour.start <= start - kKeptFor || hour.start > start; });
+    hours_.reserve(hours_.size() + 1);  // And no more.
     if (hours_.empty() || hours_.back().start != start) hours_.push_back({start});
   }
   kube::DemandHour& hour = hours_.back();
-  const double total = per_pod * pods;
-  ++hour.samples;
+  const auto total = static_cast<float>(per_pod * pods);
+  const auto samples = static_cast<float>(++hour.samples);
   hour.peak = std::max(hour.peak, total);
-  hour.mean += (total - hour.mean) / hour.samples;
-  hour.mean_per_pod += (per_pod - hour.mean_per_pod) / hour.samples;
+  hour.mean += (total - hour.mean) / samples;
+  hour.mean_per_pod += (static_cast<float>(per_pod) - hour.mean_per_pod) / samples;
 }
 
 void Demand::fill_from(const Demand& other) {
@@ -34,7 +35,7 @@ double Demand::sustained() const {
   return hours_.size() < 2 ? 0 : std::min(hours_.back().mean, hours_[hours_.size() - 2].mean);
 }
 
-double Demand::quantile(double kube::DemandHour::* figure, double share) const {
+double Demand::quantile(float kube::DemandHour::* figure, double share) const {
   if (hours_.empty()) return 0;
   std::vector<double> figures;
   figures.reserve(hours_.size());

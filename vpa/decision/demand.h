@@ -29,7 +29,7 @@ class Demand {
   double sustained() const;
 
   // Over the hours, with `share` from 0 to 1. It is 0 if there are none.
-  double quantile(double kube::DemandHour::* figure, double share) const;
+  double quantile(float kube::DemandHour::* figure, double share) const;
 
  private:
   std::vector<kube::DemandHour> hours_;  // Oldest first.

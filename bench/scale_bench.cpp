@@ -23,7 +23,7 @@ namespace {
 
 using test::must;
 
-constexpr Duration kRest = 2min;
+constexpr Duration kRest = 5min;  // One round of advice.
 constexpr int kPodsReplacedEachSecond = 10;
 constexpr const char* kConfig =
     R"({"metadata":{"name":"resource-colocation-config","namespace":"kube-system","uid":"1"},)"

@@ -6,19 +6,35 @@
 namespace headroom::kube {
 namespace {
 
-template <class ValueIndex>
-void add(ValueIndex& index, const std::string& key, const PodPtr& pod) {
-  const auto label = pod->meta.labels->find(key);
-  if (label != pod->meta.labels->end()) index[label->second].emplace(pod->meta.key.name, pod);
+auto place_in(std::vector<PodPtr>& bucket, const Pod& pod) {
+  return std::ranges::lower_bound(
+      bucket, pod.meta.key.name, {},
+      [](const PodPtr& each) -> const std::string& { return each->meta.key.name; });
 }
 
+const std::string* value_of(const PodPtr& pod, const std::string& key) {
+  if (!pod) return nullptr;
+  const auto label = pod->meta.labels->find(key);
+  return label == pod->meta.labels->end() ? nullptr : &label->second;
+}
+
+// Either pod may be null.
 template <class ValueIndex>
-void remove(ValueIndex& index, const std::string& key, const Pod& pod) {
-  const auto label = pod.meta.labels->find(key);
-  if (label == pod.meta.labels->end()) return;
-  auto& bucket = index[label->second];
-  bucket.erase(pod.meta.key.name);
-  if (bucket.empty()) index.erase(label->second);
+void replace(ValueIndex& index, const std::string& key, const PodPtr& before, const PodPtr& after) {
+  const std::string* from = value_of(before, key);
+  const std::string* to = value_of(after, key);
+  if (from != nullptr) {
+    auto& bucket = index[*from];
+    const auto place = place_in(bucket, *before);
+    const bool is_there = place != bucket.end() && (*place)->meta.key == before->meta.key;
+    if (is_there) bucket.erase(place);
+    if (bucket.empty()) index.erase(*from);
+  }
+  if (to == nullptr) return;
+  auto& bucket = index[*to];
+  const auto place = place_in(bucket, *after);
+  // An earlier observer of the store may have had the index made, with this pod already in it.
+  if (place == bucket.end() || *place != after) bucket.insert(place, after);
 }
 
 }  // namespace
@@ -38,9 +54,7 @@ std::vector<PodPtr> PodIndex::select(const std::string& ns, const Selector& sele
     if (count < fewest) std::tie(fewest, narrowest) = std::pair(count, std::move(buckets));
   }
   std::vector<PodPtr> pods = fewest == SIZE_MAX ? pods_.all_in(ns) : std::vector<PodPtr>();
-  for (const Bucket* bucket : narrowest) {
-    for (const auto& [name, pod] : *bucket) pods.push_back(pod);
-  }
+  for (const Bucket* bucket : narrowest) pods.insert(pods.end(), bucket->begin(), bucket->end());
   std::erase_if(pods, [&](const PodPtr& pod) { return !selector.matches(*pod->meta.labels); });
   return pods;
 }
@@ -60,7 +74,7 @@ std::vector<const PodIndex::Bucket*> PodIndex::buckets_for(const std::string& ns
 const PodIndex::ValueIndex& PodIndex::index_for(const std::string& ns, const std::string& key) {
   const auto [entry, is_new] = by_namespace_[ns].try_emplace(key);
   if (is_new) {
-    for (const PodPtr& pod : pods_.all_in(ns)) add(entry->second, key, pod);
+    for (const PodPtr& pod : pods_.all_in(ns)) replace(entry->second, key, nullptr, pod);
   }
   if (!entry->second.empty()) return entry->second;
   // Callers choose the keys, so one that no pod has is not kept.
@@ -73,10 +87,7 @@ const PodIndex::ValueIndex& PodIndex::index_for(const std::string& ns, const std
 void PodIndex::update(const PodPtr& before, const PodPtr& after) {
   const auto indexed = by_namespace_.find((after ? after : before)->meta.key.ns);
   if (indexed == by_namespace_.end()) return;
-  for (auto& [key, index] : indexed->second) {
-    if (before) remove(index, key, *before);
-    if (after) add(index, key, after);
-  }
+  for (auto& [key, index] : indexed->second) replace(index, key, before, after);
   // Namespaces come and go, and their entries must not pile up.
   const auto unused = [](const auto& entry) { return entry.second.empty(); };
   if (!after && std::ranges::all_of(indexed->second, unused)) by_namespace_.erase(indexed);

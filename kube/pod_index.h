@@ -20,7 +20,7 @@ class PodIndex {
   std::vector<PodPtr> select(const std::string& ns, const Selector& selector);
 
  private:
-  using Bucket = std::map<std::string_view, PodPtr>;  // By name, which points into the pod.
+  using Bucket = std::vector<PodPtr>;  // By name. A map would take five times the memory.
   using ValueIndex = std::map<std::string, Bucket>;
   using KeyIndex = std::map<std::string, ValueIndex>;
 

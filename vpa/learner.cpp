@@ -44,7 +44,7 @@ void Learner::observe(Time now, const std::vector<kube::PodPtr>& pods, const Rea
 
 void Learner::observe_pod(Time now, const kube::Pod& pod, const Readings& readings) {
   const std::vector<const kube::Container*> containers = kube::lasting_containers(*pod.shape);
-  Followed& followed = pods_[pod.meta.uid];
+  Followed& followed = pods_[std::hash<std::string>()(pod.meta.uid)];
   followed.seen = now;
   followed.containers.resize(containers.size());
   if (pod.phase != kube::PodPhase::Running) return;

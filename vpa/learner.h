@@ -53,8 +53,8 @@ class Learner {
 
   std::map<std::string, Usage> usage_;  // These two are by container.
   std::map<std::string, DailyPeak> peaks_;
-  std::unordered_map<std::string, Followed> pods_;  // By uid.
-  std::map<std::string, Demand> demand_;            // By series.
+  std::unordered_map<size_t, Followed> pods_;  // By the hash of the UID.
+  std::map<std::string, Demand> demand_;       // By series.
   bool news_ = false;
 };
 

@@ -3,7 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace headroom::vpa {
+namespace {
+
+// A plain cast would make 0.4 cores a little more, and so a request of 401m.
+double widened(float amount) {
+  return parse_double(fmt::format("{}", amount)).value_or(0);
+}
+
+}  // namespace
 
 void Demand::add(Time time, double per_pod, int32_t pods) {
   constexpr Duration kKeptFor = 8 * 24h;
@@ -32,17 +42,17 @@ void Demand::fill_from(const Demand& other) {
 }
 
 double Demand::sustained() const {
-  return hours_.size() < 2 ? 0 : std::min(hours_.back().mean, hours_[hours_.size() - 2].mean);
+  return hours_.size() < 2 ? 0 : widened(std::min(hours_.back().mean, hours_[hours_.size() - 2].mean));
 }
 
 double Demand::quantile(float kube::DemandHour::* figure, double share) const {
   if (hours_.empty()) return 0;
-  std::vector<double> figures;
+  std::vector<float> figures;
   figures.reserve(hours_.size());
   for (const kube::DemandHour& hour : hours_) figures.push_back(hour.*figure);
   const auto nth = figures.begin() + std::lround(share * static_cast<double>(figures.size() - 1));
   std::ranges::nth_element(figures, nth);
-  return *nth;
+  return widened(*nth);
 }
 
 }  // namespace headroom::vpa

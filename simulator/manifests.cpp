@@ -191,6 +191,7 @@ class Reader {
     node.allocatable = decode_amounts(status["allocatable"] ? status["allocatable"] : status["capacity"]);
     if (node.allocatable->empty()) note(document.title() + " has no status.capacity, so no pod fits on it");
     complete(node.meta, document);
+    node.meta.created = {};  // It is there throughout, even if the replayed time is before it was made.
     label_with_name(node.meta, "kubernetes.io/hostname");
     manifests_.nodes.push_back(std::move(node));
   }

@@ -10,8 +10,10 @@ namespace {
 
 using testing::HasSubstr;
 
+// As if from a cluster that is younger than the trace.
 constexpr const char* kNode = R"(
-{apiVersion: v1, kind: Node, metadata: {name: a}, status: {capacity: {cpu: 20, memory: 64Gi, pods: 110}}})";
+{apiVersion: v1, kind: Node, metadata: {name: a, creationTimestamp: "2026-12-01T00:00:00Z"},
+ status: {capacity: {cpu: 20, memory: 64Gi, pods: 110}}})";
 
 constexpr const char* kWork = R"(
 apiVersion: apps/v1

@@ -241,7 +241,11 @@ class RestClient final : public Client {
 
 Result<std::unique_ptr<Client>> connect(Loop& loop, const Endpoint& endpoint) {
   static std::once_flag pool_sized;
-  std::call_once(pool_sized, [] { crossplat::threadpool::initialize_with_threads(2); });
+  std::call_once(pool_sized, [] {
+    OPENSSL_init_ssl(0,
+                     nullptr);  // First, so that at exit it is cleaned up only after the threads have ended.
+    crossplat::threadpool::initialize_with_threads(2);
+  });
 
   const Result<ClientTls> tls = ClientTls::load(endpoint.tls);
   if (!tls) return fail(tls.error());

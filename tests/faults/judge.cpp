@@ -68,11 +68,19 @@ void Judge::scaling(const std::string& app, int32_t from, int32_t to) {
     const auto [shortest, longest] =
         std::minmax({clock_.true_time() - change.true_time, clock_.now() - change.process_time});
     const bool spends = (change.pods > 0) == (to > from);
-    if (spends ? longest < policy.period - kOnTheWay : shortest < policy.period + kOnTheWay)
+    if (spends ? std::max(longest, change.age_at_a_start) < policy.period - kOnTheWay
+               : shortest < policy.period + kOnTheWay)
       net += change.pods;
   }
   require((to > from ? net : -net) <= policy.value, what + ", past its policy");
   changes_[app].push_back({clock_.true_time(), clock_.now(), to - from});
+}
+
+void Judge::process_starts() {
+  for (auto& [app, changes] : changes_) {
+    for (Change& change : changes)
+      change.age_at_a_start = std::max(change.age_at_a_start, clock_.now() - change.process_time);
+  }
 }
 
 void Judge::preempting(const kube::Pod& victim) {

@@ -16,6 +16,7 @@ class Judge {
   void evicting_to_resize(const kube::Pod& pod);
   void reclaiming(const kube::Pod& pod);
 
+  void process_starts();
   void look_at_nodes();
   void expect_convergence();
 
@@ -27,6 +28,7 @@ class Judge {
     Time true_time;
     Time process_time;
     int32_t pods = 0;
+    Duration age_at_a_start{};  // The greatest, by the clock of a process that had only the journal to go by.
   };
 
   void require(bool holds, const std::string& what);

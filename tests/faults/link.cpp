@@ -31,7 +31,8 @@ void Link::call(const std::string& write, const Callback<T>& done, const Serve& 
   if (!write.empty()) ++writes[write];
   const auto latency = [this] { return dice_.within(1ms, faulty && dice_.chance(0.1) ? 2s : 20ms); };
   const double fate = faulty ? dice_.between(0, 1) : 1;
-  clock_.later(latency(), [=, this, back = latency(), answer = clock_.of_process(done)] {
+  const Duration there = latency();  // Compilers differ in the order in which they evaluate arguments.
+  clock_.later(there, [=, this, back = latency(), answer = clock_.of_process(done)] {
     Result<T> result = fate < 0.03 ? refusal(http::kTooManyRequests) : refusal(http::kUnavailable);
     if (fate >= 0.06) result = serve();
     if (fate >= 0.06 && fate < 0.1) result = fail("the connection was lost");

@@ -185,7 +185,9 @@ class Run {
   }
 
   void start_process() {
-    log::debug("at " + format_duration(clock_.uptime()) + ": the process starts");
+    log::debug(fmt::format("at {}: the process starts, with its clock off by {:.0f} s",
+                           format_duration(clock_.uptime()), to_seconds(clock_.error)));
+    judge_.process_starts();
     clock_.start_process();
     auto process = std::make_unique<Process>();
     kube::Cluster& cache = process->cluster;

@@ -124,7 +124,7 @@ class Call : public std::enable_shared_from_this<Call> {
   void start() {
     link_ = std::exchange(route_->idle_link, nullptr);
     link_was_idle_ = link_ != nullptr;
-    if (!link_) link_ = std::make_shared<Link>(route_->context, route_->endpoint, route_->tls.get());
+    if (!link_) link_ = Link::to(route_->endpoint, route_->tls.get(), route_->context);
     link_->send(request_, [weak = weak_from_this()](const Result<std::string_view>& block) {
       const std::shared_ptr<Call> self = weak.lock();
       return self && self->take(block);

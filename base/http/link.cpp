@@ -1,6 +1,9 @@
 #include "base/http/link.h"
 
+#include <utility>
+
 #include <boost/asio/connect.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -10,6 +13,7 @@ namespace {
 
 namespace asio = boost::asio;
 using boost::system::error_code;
+using Tcp = asio::ip::tcp;
 
 std::optional<asio::ip::address> parse_address(const std::string& host) {
   error_code error;
@@ -17,9 +21,33 @@ std::optional<asio::ip::address> parse_address(const std::string& host) {
   return error ? std::nullopt : std::optional(address);
 }
 
-}  // namespace
+class SocketLink final : public Link, public std::enable_shared_from_this<SocketLink> {
+ public:
+  SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls);
 
-Link::Link(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls)
+  void send(std::string bytes, Reader reader) override;
+  void close() override;
+
+ private:
+  void open();
+  void connect(const std::vector<Tcp::endpoint>& addresses);
+  void write();
+  void read();
+  void wait_or_fail(void (SocketLink::*step)());
+  std::string describe_failure() const;
+  bool deliver(Result<std::string_view> block);
+
+  std::string host_;
+  uint16_t port_;
+  std::string server_name_;
+  Tcp::socket socket_;
+  std::shared_ptr<BIO> stream_;
+  SSL* session_ = nullptr;  // The stream's.
+  std::string unsent_;
+  Reader reader_;
+};
+
+SocketLink::SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls)
     : host_(endpoint.url.host),
       port_(static_cast<uint16_t>(endpoint.url.port)),
       server_name_(endpoint.server_name()),
@@ -35,7 +63,7 @@ Link::Link(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls)
   stream_.reset(stream, BIO_free_all);
 }
 
-void Link::send(std::string bytes, Reader reader) {
+void SocketLink::send(std::string bytes, Reader reader) {
   unsent_ = std::move(bytes);
   reader_ = std::move(reader);
   asio::post(socket_.get_executor(), [self = shared_from_this()] {
@@ -43,13 +71,13 @@ void Link::send(std::string bytes, Reader reader) {
   });
 }
 
-void Link::close() {
+void SocketLink::close() {
   reader_ = nullptr;
   error_code ignored;
   ignored = socket_.close(ignored);
 }
 
-void Link::open() {
+void SocketLink::open() {
   if (const std::optional<asio::ip::address> address = parse_address(host_)) {
     connect({{*address, port_}});
     return;
@@ -63,7 +91,7 @@ void Link::open() {
       });
 }
 
-void Link::connect(const std::vector<Tcp::endpoint>& addresses) {
+void SocketLink::connect(const std::vector<Tcp::endpoint>& addresses) {
   asio::async_connect(socket_, addresses,
                       [self = shared_from_this()](error_code error, const Tcp::endpoint&) {
                         if (!error) error = self->socket_.native_non_blocking(true, error);
@@ -77,12 +105,12 @@ void Link::connect(const std::vector<Tcp::endpoint>& addresses) {
 }
 
 // The first write also makes the handshake.
-void Link::write() {
+void SocketLink::write() {
   while (!unsent_.empty()) {
     ERR_clear_error();
     const int count = BIO_write(stream_.get(), unsent_.data(), static_cast<int>(unsent_.size()));
     if (count <= 0) {
-      wait_or_fail(&Link::write);
+      wait_or_fail(&SocketLink::write);
       return;
     }
     unsent_ = unsent_.substr(count);
@@ -90,20 +118,20 @@ void Link::write() {
   read();
 }
 
-void Link::read() {
+void SocketLink::read() {
   std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> block;
   for (bool wanted = true; wanted;) {
     ERR_clear_error();
     const int count = BIO_read(stream_.get(), block.data(), block.size());
     if (count < 0) {
-      wait_or_fail(&Link::read);
+      wait_or_fail(&SocketLink::read);
       return;
     }
     wanted = deliver(std::string_view(block.data(), count));
   }
 }
 
-void Link::wait_or_fail(void (Link::*step)()) {
+void SocketLink::wait_or_fail(void (SocketLink::*step)()) {
   if (!BIO_should_retry(stream_.get())) {
     deliver(fail(Error{describe_failure()}));
     return;
@@ -114,7 +142,7 @@ void Link::wait_or_fail(void (Link::*step)()) {
                      });
 }
 
-std::string Link::describe_failure() const {
+std::string SocketLink::describe_failure() const {
   const char* reason = ERR_reason_error_string(ERR_get_error());
   ERR_clear_error();
   const std::string cause = reason == nullptr ? "" : fmt::format(": {}", reason);
@@ -126,12 +154,18 @@ std::string Link::describe_failure() const {
 }
 
 // The reader is taken out meanwhile, as it may close this link or send on it again.
-bool Link::deliver(Result<std::string_view> block) {
+bool SocketLink::deliver(Result<std::string_view> block) {
   Reader reader = std::exchange(reader_, nullptr);
   const bool more_can_come = block && !block->empty();
   const bool goes_on = reader && reader(std::move(block)) && more_can_come;
   if (goes_on) reader_ = std::move(reader);
   return goes_on;
+}
+
+}  // namespace
+
+std::shared_ptr<Link> Link::to(const Endpoint& endpoint, SSL_CTX* tls, asio::io_context& context) {
+  return std::make_shared<SocketLink>(context, endpoint, tls);
 }
 
 }  // namespace headroom::http

@@ -42,8 +42,15 @@ class TokenBucket {
 
   bool take(Duration uptime) {
     if (wait(uptime) > Duration::zero()) return false;
-    full_at_ = std::max(full_at_, uptime) + interval_;
+    reserve(uptime);
     return true;
+  }
+
+  // Takes the next token even if it is yet to come, and tells how long that is.
+  Duration reserve(Duration uptime) {
+    const Duration until_due = wait(uptime);
+    full_at_ = std::max(full_at_, uptime) + interval_;
+    return until_due;
   }
 
  private:

@@ -27,6 +27,10 @@ void replace(ValueIndex& index, const std::string& key, const PodPtr& before, co
     auto& bucket = index[*from];
     const auto place = place_in(bucket, *before);
     const bool is_there = place != bucket.end() && (*place)->meta.key == before->meta.key;
+    if (is_there && to != nullptr && *to == *from) {
+      *place = after;
+      return;
+    }
     if (is_there) bucket.erase(place);
     if (bucket.empty()) index.erase(*from);
   }

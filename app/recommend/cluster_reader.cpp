@@ -35,9 +35,7 @@ void add_targets(Inventory& inventory, JsonView hpa) {
   const WorkloadKey key{kube::decode_key(hpa).ns, target.kind, target.name};
   for (const JsonView metric : hpa["spec"]["metrics"].items()) {
     const JsonView source = metric["resource"] ? metric["resource"] : metric["containerResource"];
-    const std::string container = source["container"].string();
-    PerResource<double>& targets = container.empty() ? inventory.utilization_targets[key]
-                                                     : inventory.container_targets[{key, container}];
+    PerResource<double>& targets = inventory.utilization_targets[{key, source["container"].string()}];
     for (const Resource resource : kResources) {
       if (source["name"].view() == vpa::name_of(resource))
         targets[resource] = source["target"]["averageUtilization"].int32() / 100.0;

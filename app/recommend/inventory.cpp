@@ -52,17 +52,14 @@ Workloads Inventory::workloads() const {
         facts.injected = is_injected(*this, key, container);
     }
   }
-  for (const auto& [key, targets] : utilization_targets) {
-    const auto workload = all.find(key);
-    for (const Resource resource : kResources) {
-      if (workload != all.end() && targets[resource] > 0)
-        workload->second.utilization[resource] = targets[resource];
-    }
-  }
-  for (const auto& [of, targets] : container_targets) {
+  for (const auto& [of, targets] : utilization_targets) {
     const auto& [key, container] = of;
-    if (all.contains(key) && all[key].containers.contains(container))
-      all[key].containers[container].utilization = targets;
+    if (!all.contains(key)) continue;
+    Workload& workload = all[key];
+    if (workload.containers.contains(container)) workload.containers[container].utilization = targets;
+    for (const Resource resource : kResources) {
+      if (container.empty() && targets[resource] > 0) workload.utilization[resource] = targets[resource];
+    }
   }
   return all;
 }

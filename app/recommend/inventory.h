@@ -48,10 +48,11 @@ struct Inventory {
   };
 
   std::map<kube::ObjectKey, Pod> pods;
-  std::map<WorkloadKey, kube::Reference> owners;                   // Of ReplicaSets and Jobs.
-  std::map<WorkloadKey, PerResource<double>> utilization_targets;  // 0 is none.
-  std::map<std::pair<WorkloadKey, std::string>, PerResource<double>> container_targets;
+  std::map<WorkloadKey, kube::Reference> owners;           // Of ReplicaSets and Jobs.
   std::map<WorkloadKey, std::set<std::string>> templates;  // The names of their containers.
+
+  // By container, and with no name for the whole pod. 0 is none.
+  std::map<std::pair<WorkloadKey, std::string>, PerResource<double>> utilization_targets;
 
   Workloads workloads() const;
 };

@@ -113,7 +113,7 @@ void read_targets(Reader& reader, Inventory& inventory) {
   reader.each(R"(kube_horizontalpodautoscaler_spec_target_metric{metric_target_type="utilization"})",
               [&](const Fact& fact) {
                 if (const std::optional<Resource> resource = fact.resource("metric_name"))
-                  inventory.utilization_targets[targets[hpa(fact)]][*resource] = fact.value / 100;
+                  inventory.utilization_targets[{targets[hpa(fact)], ""}][*resource] = fact.value / 100;
               });
 }
 

@@ -9,6 +9,7 @@
 #include <openssl/ssl.h>
 #include <pplx/threadpool.h>
 
+#include "base/http/limits.h"
 #include "base/mailbox.h"
 #include "base/text.h"
 
@@ -79,12 +80,9 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
       // The overload for a string casts its buffer to another type, which is undefined.
       if (!request.body.empty())
         outgoing.set_body(std::vector<uint8_t>(request.body.begin(), request.body.end()));
-      for (const auto& [name, value] : request.headers) {
-        if (value.find_first_of("\r\n") != std::string::npos) {
-          throw std::invalid_argument(fmt::format("the {} header holds a line break", name));
-        }
-        outgoing.headers()[name] = value;
-      }
+      if (const Result<> sendable = check_sendable(request.headers); !sendable)
+        throw std::invalid_argument(sendable.error().message);
+      for (const auto& [name, value] : request.headers) outgoing.headers()[name] = value;
       if (!host.empty()) outgoing.headers()["Host"] = host;
       then(client.request(outgoing, cancellation_.get_token()), &Transfer::on_headers);
     });
@@ -135,9 +133,8 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
       deliver({bytes.begin(), bytes.end()});
     } else {
       response_.body.append(bytes.begin(), bytes.end());
-      if (response_.body.size() > largest_reply_) {
-        throw std::length_error(fmt::format("the reply passes the limit of {} MiB", largest_reply_ >> 20U));
-      }
+      if (response_.body.size() > largest_reply_)
+        throw std::length_error(reply_too_large(largest_reply_).message);
     }
     await_bytes();
   }

@@ -8,6 +8,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <openssl/ssl.h>
 
+#include "base/http/limits.h"
 #include "base/http/link.h"
 #include "base/text.h"
 
@@ -15,8 +16,6 @@ namespace headroom::http {
 namespace {
 
 namespace wire = boost::beast::http;
-
-constexpr uint32_t kLargestHeader = 64 * 1024;
 
 Result<std::shared_ptr<SSL_CTX>> make_context(const TlsSettings& settings) {
   const Result<ClientTls> tls = ClientTls::load(settings);
@@ -44,7 +43,7 @@ class Reply {
     unparsed_ += block;
     const boost::system::error_code error = block.empty() ? end() : parse();
     if (error == wire::error::body_limit || received_ > 2 * largest_ + kLargestHeader)
-      return fail("the reply passes the limit of {} MiB", largest_ >> 20U);
+      return fail(reply_too_large(largest_));
     if (error == wire::error::partial_message) return fail("it hung up in the middle of its answer");
     if (error && error != wire::error::need_more) return fail("the answer is not HTTP: {}", error.message());
     return {};
@@ -96,13 +95,10 @@ struct Route {
 Result<std::string> serialize(const Request& request, const Url& url) {
   if (request.method != "GET") return fail("this client sends no {}", request.method);
   if (request.target.find_first_of(" \r\n") != std::string::npos) return fail("the path is not escaped");
+  if (const Result<> sendable = check_sendable(request.headers); !sendable) return fail(sendable.error());
   std::string text = fmt::format("GET {}{} HTTP/1.1\r\nhost: {}\r\n", url.path, request.target,
                                  host_and_port(url.host, url.port));
-  for (const auto& [name, value] : request.headers) {
-    if (value.find_first_of("\r\n") != std::string::npos)
-      return fail("the {} header holds a line break", name);
-    text += fmt::format("{}: {}\r\n", name, value);
-  }
+  for (const auto& [name, value] : request.headers) text += fmt::format("{}: {}\r\n", name, value);
   return text + "\r\n";
 }
 

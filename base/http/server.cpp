@@ -7,6 +7,7 @@
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 
+#include "base/http/limits.h"
 #include "base/http/pem.h"
 #include "base/http/url.h"
 #include "base/text.h"
@@ -20,7 +21,6 @@ using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
 constexpr auto kTimeout = 90s;  // To send a request, with the idle time before it; and again to be answered.
-constexpr uint32_t kLargestHeader = 64 * 1024;
 constexpr uint64_t kLargestBody = uint64_t{4} << 20U;
 
 // Anyone who reaches the port can hold these, before anything is known of them.

@@ -3,12 +3,6 @@
 #include "base/log.h"
 
 namespace headroom::metrics {
-namespace {
-
-constexpr Duration kBetweenEarlyStarts = 1ms;
-constexpr int kHandshakesInABurst = 100;
-
-}  // namespace
 
 Scraper::Scraper(Loop& loop, Telemetry& telemetry, ScrapeOptions options, Client client)
     : loop_(loop),
@@ -24,8 +18,7 @@ void Scraper::add(const kube::ObjectKey& key) {
 void Scraper::add_and_scrape_soon(const kube::ObjectKey& key) {
   Target& target = targets_[key];
   if (target.request) return;
-  next_early_start_ = std::max(next_early_start_ + kBetweenEarlyStarts, loop_.uptime());
-  target.timer = loop_.after(next_early_start_ - loop_.uptime(), [this, key] { scrape(key); });
+  target.timer = loop_.after(early_starts_.reserve(loop_.uptime()), [this, key] { scrape(key); });
 }
 
 std::string Scraper::failure_of(const kube::ObjectKey& key) const {
@@ -46,11 +39,9 @@ Duration Scraper::wait_for_handshake(Target& target, const http::Endpoint& endpo
   const bool is_open = target.connection && target.connection->endpoint == endpoint && target.failure.empty();
   if (std::exchange(target.has_waited_its_turn, false) || is_open || endpoint.url.scheme != "https")
     return 0s;
-  const Duration now = loop_.uptime();
-  last_handshake_ =
-      std::max(last_handshake_, now - (kHandshakesInABurst * kBetweenHandshakes)) + kBetweenHandshakes;
-  target.has_waited_its_turn = last_handshake_ > now;
-  return last_handshake_ - now;
+  const Duration wait = handshakes_.reserve(loop_.uptime());
+  target.has_waited_its_turn = wait > 0s;
+  return wait;
 }
 
 Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {

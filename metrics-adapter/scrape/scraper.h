@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/http/client.h"
+#include "base/pacing.h"
 #include "base/telemetry.h"
 #include "kube/objects/meta.h"
 
@@ -88,8 +89,8 @@ class Scraper {
   Telemetry::Counter scrapes_;
   std::map<kube::ObjectKey, Target> targets_;
   Handle kept_connections_ = std::make_shared<char>();  // Each target that keeps one holds a copy.
-  Duration next_early_start_{};
-  Duration last_handshake_ = Duration::min();
+  TokenBucket early_starts_{1ms, 1};
+  TokenBucket handshakes_{kBetweenHandshakes, 100};
 };
 
 }  // namespace headroom::metrics

@@ -93,6 +93,15 @@ TEST(PodIndex, AgreesWithAPlainScanThroughAnyChanges) {
   });
 }
 
+TEST(Node, ImageSizesThatWouldOverflowWhenAddedAreCapped) {
+  for (const auto& [size, bytes] :
+       {std::pair("9223372036854775807", int64_t{1} << 50U), std::pair("-1", int64_t{0})}) {
+    const kube::Node node = from_yaml(
+        fmt::format("status: {{images: [{{names: [app], sizeBytes: {}}}]}}", size), kube::decode_node);
+    EXPECT_EQ(node.traits->images.at(0).bytes, bytes);
+  }
+}
+
 std::string effective_cpu(const std::string& spec, const std::string& status = "") {
   const kube::Pod pod = from_yaml("{spec: {" + spec + "}, status: {" + status + "}}", kube::decode_pod);
   return kube::effective_requests(*pod.shape, *pod.allocation).at("cpu").text();

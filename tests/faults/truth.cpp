@@ -84,6 +84,7 @@ void Truth::bind(kube::Pod pod, const std::string& node) {
 void Truth::resize(kube::Pod pod, const kube::PodShape& size) {
   pod.shape = size;
   store(cluster.pods, pod);
+  if (pod.node_name.empty()) return;  // It has no kubelet yet.
   edit_later(kKubeletLag, pod, [this](kube::Pod& asked) {
     if (has_room(asked.node_name, asked, asked.shape->containers[0].requests)) return grant(asked);
     asked.allocation = kube::Allocation{asked.allocation->by_container, kube::Resize::Deferred};

@@ -120,19 +120,30 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
   // Reading a block would wait until it is full, so peek at one byte and then take what is there.
   void await_bytes() { then(incoming_.body().streambuf().getc(), &Transfer::on_bytes); }
 
+  // Block by block, since in_avail() reads its count without the buffer's lock.
+  std::string take_bytes() {
+    constexpr size_t kEnough = size_t{1} << 20U;
+    auto buffer = incoming_.body().streambuf();
+    std::string bytes;
+    uint8_t* block = nullptr;
+    size_t size = 0;
+    while (bytes.size() < kEnough && buffer.acquire(block, size) && size > 0) {
+      bytes.append(block, block + size);
+      buffer.release(block, size);
+    }
+    return bytes;
+  }
+
   void on_bytes(int first) {
     if (first == Concurrency::streams::char_traits<uint8_t>::eof()) {
       // Only this task tells a whole body from a broken connection.
       then(incoming_.content_ready(), &Transfer::on_end);
       return;
     }
-    auto buffer = incoming_.body().streambuf();
-    std::vector<uint8_t> bytes(buffer.in_avail());
-    bytes.resize(buffer.getn(bytes.data(), bytes.size()).get());
     if (streaming_) {
-      deliver({bytes.begin(), bytes.end()});
+      deliver(take_bytes());
     } else {
-      response_.body.append(bytes.begin(), bytes.end());
+      response_.body += take_bytes();
       if (response_.body.size() > largest_reply_)
         throw std::length_error(reply_too_large(largest_reply_).message);
     }

@@ -53,7 +53,7 @@ void fill(kube::Cluster& cluster) {
 class Pages {
  public:
   std::string of(const std::string& node, const Loop& loop) {
-    if (std::exchange(second_, loop.uptime() / 1s) != second_) renew(loop);
+    if (const int64_t now = loop.uptime() / 1s; std::exchange(second_, now) != now) renew(loop);
     std::string page = model_;
     for (size_t at = 0; (at = page.find(kBlank, at)) != std::string::npos;)
       page.replace(at, kBlank.size(), node);

@@ -6,7 +6,7 @@
 
 #include "base/rough_duration.h"
 #include "base/wording.h"
-#include "bench/usage_traces.h"
+#include "bench/traces.h"
 #include "insight/anomalies/workload_watch.h"
 #include "render/table.h"
 #include "vpa/recommender/statistics.h"
@@ -161,7 +161,9 @@ void print_scores(const std::vector<UsageTrace>& traces, size_t half) {
     Score score;
     for (size_t i = half; i < traces.size(); i += 2) plant(traces[i], fault, random, score);
     rows.push_back({fault.name, std::to_string(score.planted), score.found(),
-                    rough_duration(from_seconds(vpa::median(score.seconds_to_find)))});
+                    score.seconds_to_find.empty()
+                        ? "-"
+                        : rough_duration(from_seconds(vpa::median(score.seconds_to_find)))});
   }
   Alarms alarms;
   for (size_t i = half; i < traces.size(); i += 2) count_alarms(traces[i], alarms);

@@ -1,10 +1,9 @@
 // Runs offline Jobs beside services whose load follows real traces. docs/lending.md gives the scenario.
 #include <cmath>
 #include <iostream>
-#include <set>
 
 #include "base/log.h"
-#include "bench/usage_traces.h"
+#include "bench/traces.h"
 #include "simulator/output.h"
 #include "tests/support/objects.h"
 
@@ -30,10 +29,8 @@ Series fitted(Series trace, double busy, double most) {
   const Duration shift = std::chrono::ceil<days>(kFirstDay + kSpan - trace.back().time);
   for (Point& point : trace) point.time += shift;
   std::erase_if(trace, [](const Point& point) { return point.time < kFirstDay; });
-  Series by_value = trace;
-  std::ranges::sort(by_value, {}, &Point::value);
-  const double factor = busy / by_value[by_value.size() * 99 / 100].value;
-  for (Point& point : trace) point.value = std::min(point.value * factor, most);
+  trace = scaled_to(busy, std::move(trace));
+  for (Point& point : trace) point.value = std::min(point.value, most);
   return trace;
 }
 
@@ -121,15 +118,14 @@ void run(Scenario scenario, const std::vector<UsageTrace>& usages, const std::ve
 Result<> run(const std::string& usage_folder, const std::string& load_folder, days first_day) {
   const Result<std::vector<UsageTrace>> usages = read_usage_traces(usage_folder);
   if (!usages) return fail(usages.error());
+  const auto files = csv_files_in(load_folder);
+  if (!files) return fail(files.error());
   std::vector<Series> loads;
-  std::error_code error;
-  for (const auto& path :
-       std::set<std::filesystem::path>(std::filesystem::directory_iterator(load_folder, error), {})) {
+  for (const auto& path : *files) {
     Result<Series> trace = read_series(path, {});
     if (!trace) return fail(trace.error());
     loads.push_back(std::move(*trace));
   }
-  if (error) return fail("{}: {}", load_folder, error.message());
   run({.from = kFirstDay + first_day, .to = kFirstDay + first_day + kReplayed}, *usages, loads);
   return {};
 }

@@ -9,17 +9,14 @@
 #include <random>
 
 #include "base/series_reader.h"
+#include "bench/traces.h"
 #include "forecast/backtest.h"
 #include "forecast/predictor.h"
 
 namespace headroom::forecast {
 namespace {
 
-double geometric_mean(const std::vector<double>& values) {
-  double sum = 0;
-  for (const double value : values) sum += std::log(value);
-  return std::exp(sum / static_cast<double>(values.size()));
-}
+using bench::geometric_mean;
 
 // For each band, the predictor's error over that of the rule that turned out best.
 std::vector<double> error_ratios(const Backtest& result, const Series& series) {
@@ -38,17 +35,13 @@ std::vector<double> error_ratios(const Backtest& result, const Series& series) {
 }
 
 Result<> print_accuracy(const std::string& folder) {
-  std::error_code error;
-  std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder, error), {});
-  if (error) return fail("{}: {}", folder, error.message());
-  std::erase_if(paths, [](const auto& path) { return path.extension() != ".csv"; });
-  if (paths.empty()) return fail("{} has no .csv file", folder);
-  std::ranges::sort(paths);
+  const auto paths = bench::csv_files_in(folder);
+  if (!paths) return fail(paths.error());
 
   std::map<Duration, std::vector<double>> by_band;
   double worst = 0;
   double coverage = 0;
-  for (const auto& path : paths) {
+  for (const auto& path : *paths) {
     const auto series = read_series(path.string());
     if (!series) return fail(series.error());
     const auto result = backtest(*series, {}, 6h, 0.9);
@@ -61,7 +54,7 @@ Result<> print_accuracy(const std::string& folder) {
     }
     fmt::print("  covered {:.0f}%\n", 100 * result->coverage);
     worst = std::max(worst, geometric_mean(ratios));
-    coverage += result->coverage / static_cast<double>(paths.size());
+    coverage += result->coverage / static_cast<double>(paths->size());
   }
 
   std::vector<double> means;

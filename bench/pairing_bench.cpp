@@ -3,10 +3,10 @@
 #include <cmath>
 #include <filesystem>
 #include <iostream>
-#include <set>
 
 #include "base/log.h"
 #include "base/series_reader.h"
+#include "bench/traces.h"
 #include "render/table.h"
 #include "simulator/simulation.h"
 #include "tests/support/vpa_rig.h"
@@ -30,11 +30,7 @@ struct Setup {
 Series scaled(Series trace) {
   const Time end = trace.back().time;
   std::erase_if(trace, [&](const Point& point) { return point.time < end - kSpan; });
-  Series by_value = trace;
-  std::ranges::sort(by_value, {}, &Point::value);
-  const double busy = by_value[by_value.size() * 99 / 100].value;
-  for (Point& point : trace) point.value *= 8 / busy;
-  return trace;
+  return scaled_to(8, std::move(trace));
 }
 
 simulator::Scenario scenario_for(const Series& trace, int target, const std::string& request,
@@ -127,9 +123,13 @@ int main(int count, char** arguments) {
     return 2;
   }
   log::configure(log::Level::Error, log::Format::Text);
+  const auto files = bench::csv_files_in(given[0]);
+  if (!files) {
+    std::cerr << files.error().message << "\n";
+    return 1;
+  }
   std::vector<Series> traces;
-  for (const auto& path :
-       std::set<std::filesystem::path>(std::filesystem::directory_iterator(given[0]), {})) {
+  for (const auto& path : *files) {
     const Result<Series> trace = read_series(path, {});
     if (!trace) std::cerr << "skipped: " << trace.error().message << "\n";
     if (trace && trace->back().time - trace->front().time >= 7 * 24h) traces.push_back(bench::scaled(*trace));

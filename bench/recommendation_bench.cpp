@@ -7,7 +7,7 @@
 #include <functional>
 #include <random>
 
-#include "bench/usage_traces.h"
+#include "bench/traces.h"
 #include "vpa/recommender/advice.h"
 #include "vpa/recommender/statistics.h"
 

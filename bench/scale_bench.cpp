@@ -51,7 +51,8 @@ int64_t mebibytes(pid_t pid, const std::string& field) {
 
 class Bench {
  public:
-  Bench(int nodes, bool real) : fleet_(nodes) {
+  // It delegates, so that the destructor stops the loop if the set-up throws.
+  Bench(int nodes, bool real) : Bench(nodes) {
     if (real) plane_.emplace();
     const test::Scratch& files = real ? plane_->files() : files_;
     if (!real) {
@@ -119,6 +120,8 @@ class Bench {
   }
 
  private:
+  explicit Bench(int nodes) : fleet_(nodes) {}
+
   std::vector<int> start_kubelets(const http::ServerIdentity& identity) {
     std::vector<int> ports;
     for (int node = 0; node < fleet_.nodes(); ++node) {

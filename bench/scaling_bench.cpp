@@ -1,14 +1,13 @@
 // Measures what predictive scaling gains on a folder of traces. docs/prediction.md gives the method.
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <ctime>
 #include <filesystem>
 #include <iostream>
-#include <set>
 
 #include "base/log.h"
 #include "base/series_reader.h"
+#include "bench/traces.h"
 #include "simulator/simulation.h"
 #include "tests/support/objects.h"
 
@@ -24,10 +23,7 @@ constexpr double kServed = 0.001;
 simulator::Scenario scenario_for(Series trace, const std::string& annotations) {
   const Time end = trace.back().time;
   std::erase_if(trace, [&](const Point& point) { return point.time < end - days(17); });
-  Series by_value = trace;
-  std::ranges::sort(by_value, {}, &Point::value);
-  const double busy = by_value[by_value.size() * 99 / 100].value;
-  for (Point& point : trace) point.value *= 40 / busy;
+  trace = scaled_to(40, std::move(trace));
 
   const kube::Pod pod = test::make_pod("web", "containers: [{name: main, resources: {limits: {cpu: 1}}}]");
   simulator::Scenario scenario{
@@ -68,12 +64,6 @@ std::optional<double> cost_when_served(const simulator::Scenario& scenario, Mode
   return std::nullopt;
 }
 
-double geometric_mean(const std::vector<double>& ratios) {
-  double logs = 0;
-  for (const double ratio : ratios) logs += std::log(ratio);
-  return std::exp(logs / static_cast<double>(ratios.size()));
-}
-
 double seconds_for_a_week(simulator::Scenario scenario, Mode mode) {
   scenario.from = scenario.to - days(7);
   const std::clock_t start = std::clock();
@@ -82,12 +72,10 @@ double seconds_for_a_week(simulator::Scenario scenario, Mode mode) {
 }
 
 void measure(const std::string& folder, const std::string& annotations) {
-  std::set<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) paths.insert(entry.path());
   std::vector<double> unserved_ratios;
   std::vector<double> cost_ratios;
   std::vector<double> weeks;
-  for (const std::filesystem::path& path : paths) {
+  for (const std::filesystem::path& path : test::must(csv_files_in(folder))) {
     const simulator::Scenario scenario = scenario_for(test::must(read_series(path)), annotations);
     const Outcome reactive = replay(scenario, Mode::Reactive, 70);
     const Outcome predictive = replay(scenario, Mode::Predictive, 70);
@@ -96,8 +84,10 @@ void measure(const std::string& folder, const std::string& annotations) {
     std::string line = fmt::format("{:45} unserved {:6.2f}% -> {:6.2f}%", path.stem().string(),
                                    100 * reactive.unserved, 100 * predictive.unserved);
     if (const std::optional<double> before = cost_when_served(scenario, Mode::Reactive)) {
-      cost_ratios.push_back(cost_when_served(scenario, Mode::Predictive).value_or(2 * *before) / *before);
-      line += fmt::format("  pod-hours x {:.2f}", cost_ratios.back());
+      const std::optional<double> after = cost_when_served(scenario, Mode::Predictive);
+      cost_ratios.push_back(after ? *after / *before : 2);
+      line += fmt::format("  pod-hours x {:.2f}{}", cost_ratios.back(),
+                          after ? "" : ", a penalty for never serving it");
     }
     weeks.push_back(seconds_for_a_week(scenario, Mode::Predictive));
     std::cout << line << "\n" << std::flush;

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <random>
 
+#include "base/json_writer.h"
 #include "tests/support/vpa_rig.h"
 
 namespace headroom::bench {
@@ -51,6 +52,12 @@ class Cluster final : public test::VpaRig {
   void pod_usage(const metrics::PodScope& /*pods*/,
                  Callback<metrics::ByPod<metrics::PodUsage>> done) override {
     done(answer_);
+  }
+
+  void save_history(const kube::UsageHistory& history, const std::vector<Owner>& /*owners*/,
+                    Callback<std::string> done) override {
+    static_cast<void>(to_text(kube::encode_usage_history(history)));  // As the real client must.
+    done("1");
   }
 
  private:

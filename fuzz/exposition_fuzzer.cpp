@@ -19,6 +19,8 @@ void headroom::fuzz(std::string_view input) {
         [&](const auto& sample) { series.add(sample, loop.now()); });
     if (read) series.end_page(loop.now(), loop.uptime());
   }
+  const auto value = series.value(loop.uptime());
+  require(!value || value->window >= 0s);
   const std::optional<metrics::Usage> usage = store.usage_of(kube::Node{{{"", "node"}}});
   require(!usage || (std::isfinite(usage->consumers.front().cores) && usage->consumers.front().cores >= 0));
 }

@@ -1,13 +1,12 @@
 #include <cmath>
 #include <numbers>
-#include <sstream>
 
 #include <gmock/gmock.h>
 
-#include "app/command_line.h"
 #include "base/json_view.h"
 #include "base/text.h"
 #include "tests/support/must.h"
+#include "tests/support/run_command.h"
 #include "tests/support/scratch.h"
 
 namespace headroom::test {
@@ -32,12 +31,10 @@ std::string daily_wave(Duration length, Duration step) {
 struct ForecastCommand : testing::Test {
   int run(std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), {"forecast", files.write("load.csv", trace)});
-    std::ostringstream out_stream;
-    std::ostringstream error_stream;
-    const int code = app::run_command_line(arguments, out_stream, error_stream);
-    out = out_stream.str();
-    errors = error_stream.str();
-    return code;
+    const Outcome outcome = run_headroom(arguments);
+    out = outcome.out;
+    errors = outcome.errors;
+    return outcome.code;
   }
 
   void expect_refusal(const std::vector<std::string>& arguments, int code, const std::string& cause) {

@@ -98,6 +98,7 @@ TEST_F(RecommendCommand, APatchSetsOnlyTheKindsOfLimitThatAreThere) {
 
 TEST_F(RecommendCommand, ColumnsAreFoundByNameAndUnitsAreHeeded) {
   const std::string clean = run({"-o", "json"}).out;
+  ASSERT_NE(clean, "");
   for (const auto& [header, cells] :
        std::vector<std::pair<std::string, std::string>>{{"Time;Memory (MiB);CPU (millicores)", ";1024;500"},
                                                         {"time,cpu_request,cpu_m,memory_mib", ",2,500m,1Gi"},

@@ -4,6 +4,7 @@
 #include "tests/support/objects.h"
 #include "tests/support/run_command.h"
 #include "tests/support/scratch.h"
+#include "tests/support/traces.h"
 
 namespace headroom::test {
 namespace {
@@ -44,10 +45,7 @@ spec: {{scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: web}}, ma
   }
 
   void write_load(Duration span, const std::function<double(Duration)>& value = daily_rush) const {
-    std::string csv = "timestamp,value\n";
-    for (Duration since{}; since <= span; since += 1min)
-      csv += fmt::format("{},{}\n", format_time(kMidnight + since), value(since));
-    files.write("load.csv", csv);
+    files.write("load.csv", trace_csv(kMidnight, span, 1min, value));
   }
 
   Outcome run(const std::string& command, std::vector<std::string> flags,

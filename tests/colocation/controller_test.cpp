@@ -107,7 +107,7 @@ TEST_F(LendingController, TurnsToTheNextVictimWhenABudgetRefuses) {
   EXPECT_THAT(events.lines, Contains("guarded-1 FailedReclaim: a budget forbids it"));
 }
 
-TEST_F(LendingController, AStandbyJudgesAndWritesNothing) {
+TEST_F(LendingController, AStandbyJudgesButWritesNothing) {
   leading = false;
   add_borrower("job-1", 50);
   start();

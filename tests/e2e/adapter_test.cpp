@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"
 #include "tests/support/real_prometheus.h"
@@ -39,6 +37,11 @@ class Adapter : public EndToEnd {
       if (!testing::Value(text, matcher)) throw std::runtime_error(text);
       return true;
     });
+  }
+
+  static std::string scaled(const std::string& name, int most, const std::string& metrics) {
+    return workload("Deployment", name, 2) +
+           hpa(name, fmt::format("minReplicas: 2, maxReplicas: {}, metrics: [{}]", most, metrics));
   }
 
   void expect_raw(const std::string& path, const testing::Matcher<std::string>& matcher) {
@@ -96,10 +99,6 @@ requests_per_second{namespace="default",ingress="api"} 2000)");
   const std::string ingress =
       R"({type: Object, object: {metric: {name: requests_per_second}, target: {type: Value, value: 1000},
       describedObject: {apiVersion: networking.k8s.io/v1, kind: Ingress, name: api}}})";
-  const auto scaled = [&](const std::string& name, int most, const std::string& metrics) {
-    return workload("Deployment", name, 2) +
-           hpa(name, fmt::format("minReplicas: 2, maxReplicas: {}, metrics: [{}]", most, metrics));
-  };
   apply(scaled("executor", 4, utilization("cpu", 70) + "," + utilization("memory", 80)) +
         scaled("worker", 40,
                of_pods("queue_length", 10) + "," +
@@ -209,10 +208,6 @@ TEST_F(Adapter, HeadroomsOwnControllerReadsKubeletsAndPodsWithNoApiInBetween) {
   set_value("outside", "30");
   set_load("web", "cpu", 2.9);
   set_load("worker", "jobs_total", 38);
-  const auto scaled = [&](const std::string& name, int most, const std::string& metric) {
-    return workload("Deployment", name, 2) +
-           hpa(name, fmt::format("minReplicas: 2, maxReplicas: {}, metrics: [{}]", most, metric));
-  };
   apply(scaled("web", 3, utilization("cpu", 100)) + scaled("worker", 4, of_pods("jobs_per_second", 10)) +
         scaled("other", 9, external("name: outside", "type: AverageValue, averageValue: 10")));
   const Json annotations{{"prometheus.io/scrape", "true"},

@@ -74,10 +74,6 @@ spec:
     return post(kube::kPods.path({ns}), pod);
   }
 
-  Json pods_of(const std::string& app) {
-    return get(kube::kPods.path({"default"}) + "?labelSelector=app%3D" + app)["items"];
-  }
-
   std::string lent_by(const std::string& node) {
     return get(kube::kNodes.path({"", node}))["status"]["allocatable"].value(kLentCpu, "nothing");
   }

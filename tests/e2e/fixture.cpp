@@ -1,25 +1,16 @@
 #include "tests/e2e/fixture.h"
 
-#include <filesystem>
-
-#include "base/log.h"
 #include "tests/support/waiting.h"
 
 namespace headroom::test {
 
 EndToEnd::EndToEnd() {
-  log::configure(log::Level::Error, log::Format::Text);
   add_node("node-a", "32");
   add_node("node-b", "32");
 }
 
 void EndToEnd::TearDown() {
-  if (!HasFailure()) return;
-  for (const auto& entry : std::filesystem::directory_iterator(files().path())) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with("headroom") && name.ends_with(".log"))
-      std::cerr << "--- " << name << "\n" << files().read(name);
-  }
+  if (HasFailure()) print_headroom_logs();
 }
 
 Headroom EndToEnd::start_quick_headroom(std::vector<std::string> flags) {
@@ -72,7 +63,7 @@ std::string EndToEnd::condition(const Json& object, const std::string& type) {
 
 void EndToEnd::expect_running(const std::string& app, int count) {
   wait_until(fmt::format("{} runs {} pods", app, count), [&] {
-    const Json pods = get(kube::kPods.path({"default"}) + "?labelSelector=app%3D" + app)["items"];
+    const Json pods = pods_of(app);
     const auto running =
         std::ranges::count_if(pods, [](const Json& pod) { return pod["status"]["phase"] == "Running"; });
     if (running == count && std::ssize(pods) == count) return true;
@@ -103,14 +94,14 @@ void EndToEnd::expect_log(const Headroom& headroom, const std::string& text) {
   wait_until("Headroom logs " + text, [&] { return headroom.log().find(text) != std::string::npos; });
 }
 
-void EndToEnd::let_sync(const Headroom& headroom, int count) {
-  const auto syncs = [&] {
-    constexpr std::string_view kSeries = "headroom_hpa_sync_duration_seconds_count ";
+void EndToEnd::let_count(const Headroom& headroom, const std::string& series, int count) {
+  const auto counted = [&] {
     const std::string metrics = ask(headroom, "/metrics").body;
-    return std::stoi(metrics.substr(metrics.find(kSeries) + kSeries.size()));
+    const size_t found = metrics.find(series + " ");
+    return found == std::string::npos ? 0 : std::stoi(metrics.substr(found + series.size()));
   };
-  const int goal = syncs() + count;
-  wait_until("Headroom has synced", [&] { return syncs() >= goal; });
+  const int goal = counted() + count;
+  wait_until(series + " has risen", [&] { return counted() >= goal; });
 }
 
 }  // namespace headroom::test

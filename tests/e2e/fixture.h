@@ -10,7 +10,7 @@ namespace headroom::test {
 class EndToEnd : public testing::Test, public Testbed {
  protected:
   EndToEnd();
-  void TearDown() override;  // Prints Headroom's logs after a failure.
+  void TearDown() override;
 
   // With periods short enough for a test.
   Headroom start_quick_headroom(std::vector<std::string> flags = {});
@@ -26,6 +26,9 @@ class EndToEnd : public testing::Test, public Testbed {
   Json object(const kube::ApiResource& kind, const std::string& name) {
     return get(kind.path({"default", name}));
   }
+  Json pods_of(const std::string& app) {
+    return get(kube::kPods.path({"default"}) + "?labelSelector=app%3D" + app)["items"];
+  }
   int replicas(const std::string& deployment) {
     return object(kube::kDeployments, deployment)["spec"]["replicas"];
   }
@@ -39,8 +42,11 @@ class EndToEnd : public testing::Test, public Testbed {
   void expect_event(const std::string& name, const std::string& text);
   static void expect_log(const Headroom& headroom, const std::string& text);
 
-  // Returns once Headroom has done this many more syncs, which shows that it had its chance to act.
-  static void let_sync(const Headroom& headroom, int count);
+  // These return once Headroom has counted this many more, which shows that it had its chance to act.
+  static void let_count(const Headroom& headroom, const std::string& series, int count);
+  static void let_sync(const Headroom& headroom, int count) {
+    let_count(headroom, "headroom_hpa_sync_duration_seconds_count", count);
+  }
 };
 
 }  // namespace headroom::test

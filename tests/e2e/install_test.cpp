@@ -66,7 +66,7 @@ class Install : public testing::Test, public ControlPlane {
   }
 
   std::string what_could_block() {
-    return run("kubectl get apiservices,mutatingwebhookconfigurations -o jsonpath='{..service.name}'").output;
+    return kubectl({"get", "apiservices,mutatingwebhookconfigurations", "-o=jsonpath={..service.name}"});
   }
 
   Process controllers = start_controllers("deployment,replicaset,serviceaccount,garbagecollector,namespace");
@@ -121,7 +121,8 @@ TEST_F(Install, ThePlainManifestsGoInAndComeOut) {
   kubectl({"apply", "-k", project_path("manifests/crds")});
   kubectl({"apply", "-k", project_path("manifests/default")});
   expect_to_start();
-  EXPECT_EQ(run(fmt::format("kubectl diff -k '{}'", project_path("manifests/default"))).output, "");
+  const CommandOutcome diff = run(fmt::format("kubectl diff -k '{}'", project_path("manifests/default")));
+  EXPECT_EQ(diff.exit_code, 0) << diff.output << diff.errors;
   kubectl({"delete", "-k", project_path("manifests/default"), "--timeout=90s"});
   EXPECT_EQ(what_could_block(), "");
   EXPECT_THAT(kubectl({"get", "crds"}), HasSubstr("loadhistories.headroom.dev"));

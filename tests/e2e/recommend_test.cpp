@@ -196,8 +196,6 @@ spec:
 
 TEST_F(RecommendInCluster, ItShowsWhatARunningHeadroomAdvises) {
   install_custom_kinds();
-  wait_until("kubectl knows the kinds",
-             [this] { return kubectl({"get", "vpa,usagehistories", "-o=name"}).empty(); });
   const auto autoscaler = [](const std::string& name, const std::string& target) {
     return fmt::format(R"(---
 apiVersion: autoscaling.k8s.io/v1

@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "base/files.h"
-#include "base/log.h"
 #include "tests/support/cluster/scene.h"
 
 namespace headroom::test {
@@ -11,10 +9,8 @@ namespace headroom::test {
 // What `./dev sandbox` runs.
 class InSandbox : public testing::Test, public Testbed {
  protected:
-  InSandbox() { log::configure(log::Level::Error, log::Format::Text); }
-
   void TearDown() override {
-    if (HasFailure()) std::cerr << read_file(files().path("headroom-2.log")).value_or("");
+    if (HasFailure()) print_headroom_logs();
   }
 
   Scene scene{*this};

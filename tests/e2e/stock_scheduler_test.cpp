@@ -4,7 +4,6 @@
 
 #include <gmock/gmock.h>
 
-#include "base/log.h"
 #include "base/yaml.h"
 #include "tests/support/cluster/testbed.h"
 #include "tests/support/must.h"
@@ -42,9 +41,12 @@ struct Outcome {
 class BesideTheStockScheduler : public testing::Test, public Testbed {
  protected:
   BesideTheStockScheduler() : Testbed(24h) {
-    log::configure(log::Level::Error, log::Format::Text);
     for (const std::string& object : random.surroundings(kNodes)) create(parsed(object));
     for (int i = 0; i < kNodes; ++i) create(parsed(random.node(i)));
+  }
+
+  void TearDown() override {
+    if (HasFailure()) print_headroom_logs();
   }
 
   void create(const Json& object) {

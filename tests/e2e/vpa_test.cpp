@@ -79,7 +79,7 @@ spec:
     apply_vpa(mode, pin("main", cpu) + pin("proxy", "50m"));
   }
 
-  Json pods() { return get(kube::kPods.path({"default"}) + "?labelSelector=app%3Dweb")["items"]; }
+  Json pods() { return pods_of("web"); }
   Json advice() {
     return object(kVerticalAutoscalers, "web")
         .at("status")
@@ -108,15 +108,8 @@ spec:
     expect_condition(kVerticalAutoscalers, "web", "PodsUpToDate", text);
   }
 
-  void let_read(const Headroom& headroom, int count) {
-    const auto readings = [&] {
-      constexpr std::string_view kSeries = "headroom_vpa_readings_total{outcome=\"read\"} ";
-      const std::string metrics = ask(headroom, "/metrics").body;
-      const size_t found = metrics.find(kSeries);
-      return found == std::string::npos ? 0 : std::stoi(metrics.substr(found + kSeries.size()));
-    };
-    const int goal = readings() + count;
-    wait_until("Headroom has read usage", [&] { return readings() >= goal; });
+  static void let_read(const Headroom& headroom, int count) {
+    let_count(headroom, R"(headroom_vpa_readings_total{outcome="read"})", count);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "tests/faults/link.h"
 
 #include "base/http/message.h"
+#include "base/log.h"
 #include "hpa/decision/settings.h"
 #include "simulator/embedded_colocation.h"
 
@@ -9,10 +10,6 @@ namespace {
 
 tl::unexpected<Error> refusal(int status) {
   return fail(Error{fmt::format("refused with {}", status), status});
-}
-
-kube::Quantity amount(double number) {
-  return kube::Quantity::from_milli(std::llround(number * 1000));
 }
 
 template <class History>
@@ -28,7 +25,10 @@ Result<std::string> save(Truth& truth, kube::Store<History>& store, const Histor
 // A call that is on its way lands even if its process has ended.
 template <class T, class Serve>
 void Link::call(const std::string& write, const Callback<T>& done, const Serve& serve) {
-  if (!write.empty()) ++writes[write];
+  if (!write.empty()) {
+    ++writes[write];
+    log::debug(fmt::format("at {}: it writes: {}", format_duration(clock_.uptime()), write));
+  }
   const auto latency = [this] { return dice_.within(1ms, faulty && dice_.chance(0.1) ? 2s : 20ms); };
   const double fate = faulty ? dice_.between(0, 1) : 1;
   const Duration there = latency();  // Compilers differ in the order in which they evaluate arguments.
@@ -197,7 +197,7 @@ void Link::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metr
         (*samples)[pod->meta.key.name] = {
             clock_.true_time(),
             0s,
-            {{"main", {{"cpu", amount(use->cores)}, {"memory", amount(use->bytes)}}}}};
+            {{"main", {{"cpu", quantity(use->cores)}, {"memory", quantity(use->bytes)}}}}};
       }
     }
     return samples;

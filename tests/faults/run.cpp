@@ -60,15 +60,6 @@ void set_scene(Truth& truth) {
   truth.store(truth.cluster.disruption_budgets, {{{"shop", "cache"}, "cache"}, selector("app=cache")});
 }
 
-// In its first day a VPA rightly has news all the time.
-vpa::PastUsage two_steady_days() {
-  vpa::PastUsage past;
-  vpa::Replica replica;
-  for (Time time = kNow - 48h; time < kNow; time += 5min)
-    past["main"].usage.add({time, 0.8, 400 << 20}, replica);
-  return past;
-}
-
 struct Teller final : kube::EventRecorder {
   void record(const kube::ApiResource& /*kind*/, const kube::ObjectMeta& subject,
               kube::Event event) override {
@@ -102,8 +93,10 @@ struct Process {
         hpa::World{clock, cluster, link, link, events, telemetry, always, nullptr, nullptr, nullptr, &planner,
                    [this](const placement::Replicas& replicas) { scheduler->expect(replicas); }},
         hpa::Options());
+    // With little history a VPA rightly has news all the time.
     const auto load_past = [](const std::string&, const kube::Reference&, const auto& done) {
-      done(two_steady_days());
+      static const vpa::PastUsage week{{"main", {steady_days(7, 0.8, 400 << 20)}}};
+      done(week);
     };
     vpa.emplace(
         vpa::World{clock, cluster, stores, planner, link, link, events, telemetry, always, always, load_past},

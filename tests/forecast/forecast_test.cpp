@@ -20,6 +20,7 @@ std::vector<Band> next_day(const Series& series, const TimeZone& zone = {}) {
 }
 
 void expect_sound(const std::vector<Band>& bands) {
+  ASSERT_FALSE(bands.empty());
   for (const Band& band : bands) {
     ASSERT_TRUE(std::isfinite(band.lower) && std::isfinite(band.upper));
     ASSERT_LE(band.lower, band.median);
@@ -149,7 +150,7 @@ TEST(Forecast, AnswersFromAnyLengthOfHistory) {
       ASSERT_EQ(bands.size(), 50);
       EXPECT_EQ(bands[0].time, kMonday + (steps + 1) * step);
       expect_sound(bands);
-      EXPECT_TRUE(std::isfinite(predictor.peak(6min, 0.9).value_or(forecast::Peak{}).at_quantile));
+      EXPECT_TRUE(std::isfinite(predictor.peak(6min, 0.9).value().at_quantile));
       EXPECT_TRUE(std::isfinite(predictor.standing().skill.value_or(0)));
     }
   }
@@ -161,7 +162,7 @@ TEST(Forecast, SurvivesExtremeValues) {
   };
   Predictor predictor = having_seen(sample(wild, 5min, 3 * kOneDay));
   expect_sound(predictor.forecast(5min, 288, 0.9));
-  EXPECT_TRUE(std::isfinite(predictor.peak(6min, 0.9).value_or(forecast::Peak{}).at_quantile));
+  EXPECT_TRUE(std::isfinite(predictor.peak(6min, 0.9).value().at_quantile));
 }
 
 TEST(Forecast, IgnoresPointsOutOfOrderOrNotFinite) {

@@ -51,7 +51,7 @@ inline double mean_miss(const std::vector<forecast::Band>& bands, const Shape& t
 }
 
 inline double worst_miss(const std::vector<forecast::Band>& bands, const Shape& truth) {
-  double worst = 0;
+  double worst = bands.empty() ? INFINITY : 0;
   for (const auto& band : bands) worst = std::max(worst, std::abs(band.median - truth(band.time - kMonday)));
   return worst;
 }

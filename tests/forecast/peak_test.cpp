@@ -11,7 +11,7 @@ namespace {
 using forecast::Predictor;
 
 double peak_of(Predictor& predictor, double quantile = 0.9) {
-  return predictor.peak(6min, quantile).value_or(forecast::Peak{}).at_quantile;
+  return predictor.peak(6min, quantile).value().at_quantile;
 }
 
 double peak_after(const Series& series) {
@@ -89,6 +89,7 @@ TEST(Peak, ACopyAnswersAlikeAndLearnsApart) {
   Predictor copy = original;
   EXPECT_EQ(peak_of(copy), before);
   copy.observe({kMonday + kOneDay + 1min, 500});
+  EXPECT_EQ(copy.last().value().value, 500);
   EXPECT_EQ(peak_of(original), before);
 }
 

@@ -133,6 +133,7 @@ TEST(AlertRules, AreTheSameInPrometheus) {
   std::map<std::string, Json, std::less<>> rules;
   for (const Json& rule : file["groups"][0]["rules"]) rules[rule["alert"]] = rule;
   for (const AlertRule* own : kAlertRules) {
+    ASSERT_TRUE(rules.contains(own->name)) << own->name;
     const Json rule = rules.extract(std::string(own->name)).mapped();
     EXPECT_EQ(must(parse_duration(rule["for"].get<std::string>())), own->pending) << own->name;
     EXPECT_EQ(must(parse_duration(rule["keep_firing_for"].get<std::string>())), own->keeps_firing)

@@ -149,11 +149,6 @@ class Election : public testing::Test {
                        version, holder);
   }
 
-  FakeApi::Exchange next() {
-    while (api.waiting() == 0) api.loop.run_for(10ms);
-    return api.take();
-  }
-
   void win() {
     api.answer(404, "");
     api.answer(201, lease("me", 1));
@@ -165,8 +160,8 @@ class Election : public testing::Test {
 };
 
 TEST_F(Election, WaitsOutASilentHolderByItsOwnClock) {
-  FakeApi::Exchange exchange = next();
-  for (; exchange.request.method == "GET"; exchange = next())
+  FakeApi::Exchange exchange = api.next();
+  for (; exchange.request.method == "GET"; exchange = api.next())
     api.answer(exchange, http::Response{.body = lease("other", 7)});
   EXPECT_GE(exchange.sent, 15s);
   EXPECT_LT(exchange.sent, 18s);
@@ -179,7 +174,7 @@ TEST_F(Election, WaitsOutASilentHolderByItsOwnClock) {
 
 TEST_F(Election, NeverChallengesAHolderThatRenews) {
   for (int version = 1; version < 50; ++version) {
-    const FakeApi::Exchange exchange = next();
+    const FakeApi::Exchange exchange = api.next();
     ASSERT_EQ(exchange.request.method, "GET");
     api.answer(exchange, http::Response{.body = lease("other", version)});
   }
@@ -187,7 +182,7 @@ TEST_F(Election, NeverChallengesAHolderThatRenews) {
 
 TEST_F(Election, TakesOverALeaseWhoseCountOfTransitionsIsFull) {
   api.answer(200, R"({"metadata": {"resourceVersion": "1"}, "spec": {"leaseTransitions": 2147483647}})");
-  EXPECT_THAT(next().request.body, HasSubstr(R"("leaseTransitions":2147483647)"));
+  EXPECT_THAT(api.next().request.body, HasSubstr(R"("leaseTransitions":2147483647)"));
 }
 
 TEST_F(Election, CanResignAfterFindingItsNamespaceMissing) {
@@ -209,7 +204,7 @@ TEST_F(Election, StopsLeadingWellBeforeAnotherMayStart) {
 
 TEST_F(Election, ResigningFreesTheLeaseAfterARenewalInFlight) {
   win();
-  const FakeApi::Exchange renewal = next();
+  const FakeApi::Exchange renewal = api.next();
   bool resigned = false;
   election.resign([&] { resigned = true; });
   api.answer(renewal, http::Response{.body = lease("me", 2)});

@@ -38,13 +38,8 @@ class Reflector : public testing::Test {
     return all;
   }
 
-  FakeApi::Exchange next() {
-    while (api.waiting() == 0) api.loop.run_for(10ms);
-    return api.take();
-  }
-
   FakeApi::Exchange list_and_watch(const std::string& items) {
-    api.answer(next(), http::Response{.body = page(items)});
+    api.answer(api.next(), http::Response{.body = page(items)});
     return api.take();
   }
 
@@ -70,7 +65,7 @@ TEST_F(Reflector, ResumesFromTheLastBookmark) {
   const FakeApi::Exchange watch = list_and_watch("");
   watch.on_block(event("BOOKMARK", R"({"metadata": {"resourceVersion": "55"}})") + R"({"type": "ADD)");
   api.answer(watch, fail("connection reset"));
-  EXPECT_THAT(next().request.target, HasSubstr("resourceVersion=55&"));
+  EXPECT_THAT(api.next().request.target, HasSubstr("resourceVersion=55&"));
   EXPECT_THAT(names(), ElementsAre());
 }
 
@@ -87,7 +82,7 @@ TEST_F(Reflector, ListsAgainAfterA410AndDropsWhatWentMeanwhile) {
 TEST_F(Reflector, StartsOverWhenAContinuationHasExpired) {
   api.answer(200, page(node("a", 1), "more"));
   api.answer(410, "");
-  EXPECT_THAT(next().request.target, Not(HasSubstr("continue")));
+  EXPECT_THAT(api.next().request.target, Not(HasSubstr("continue")));
 }
 
 TEST_F(Reflector, ReplacesAConnectionThatHasGoneSilent) {
@@ -98,14 +93,14 @@ TEST_F(Reflector, ReplacesAConnectionThatHasGoneSilent) {
   EXPECT_TRUE(watch.open());
   api.loop.run_for(2s);
   EXPECT_FALSE(watch.open());
-  EXPECT_THAT(next().request.target, HasSubstr("resourceVersion=20&"));
+  EXPECT_THAT(api.next().request.target, HasSubstr("resourceVersion=20&"));
 }
 
 TEST_F(Reflector, BacksOffWithJitterWhileTheServerIsDown) {
   std::set<Duration> long_waits;
   Duration last{};
   for (int i = 0; i < 20; ++i) {
-    const FakeApi::Exchange exchange = next();
+    const FakeApi::Exchange exchange = api.next();
     if (i > 6) long_waits.insert(exchange.sent - last);
     last = api.loop.uptime();
     api.answer(exchange, fail("refused"));

@@ -154,7 +154,7 @@ TEST(ForwardTarget, TakesOptionsAndAPatternWithCommas) {
   EXPECT_EQ(target.authority_file, "/ca.crt");
   EXPECT_TRUE(target.metrics.value().found_in("s0-queue"));
   EXPECT_FALSE(target.metrics.value().found_in("xs0-queue"));
-  EXPECT_THAT(metrics::ForwardTarget::parse("keda,insecur").error().message,
+  EXPECT_THAT(test::error_of(metrics::ForwardTarget::parse("keda,insecur")),
               HasSubstr(R"("insecur" is not one of)"));
 }
 

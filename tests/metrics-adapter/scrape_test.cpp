@@ -174,7 +174,7 @@ TEST_F(Scraping, KubeletsAreSpreadOverTheIntervalAndOneThatHangsFailsAlone) {
   EXPECT_FALSE(usages.value()[0]);
   EXPECT_NEAR(usages.value()[1].value().consumers.at(0).cores, 1, 1e-3);
   kubelets.usage_of(std::vector{nodes.find({"", "n7"})}, [&](auto answer) { usages = std::move(answer); });
-  EXPECT_THAT(usages.error().message,
+  EXPECT_THAT(test::error_of(usages),
               HasSubstr("kubelet of n7: https://host-7:10250/metrics/resource: no answer within 10s"));
 }
 

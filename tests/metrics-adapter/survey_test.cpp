@@ -12,7 +12,7 @@ namespace {
 using test::quantity;
 
 // The test is the source. It answers from `cores`, by namespace and pod, and fails for any other namespace.
-class Surveying : public testing::Test, public Source {
+class Surveying : public testing::Test, public UsageSource {
  public:
   void pod_usage(const PodScope& pods, Callback<ByPod<PodUsage>> done) override {
     most_at_once = std::max(most_at_once, ++at_once);
@@ -29,12 +29,6 @@ class Surveying : public testing::Test, public Source {
   void node_usage(Callback<NodeUsages> done) override {
     done(NodeUsages{{"a", {loop.now(), 15s, {{"a", 2, 1e9}}}}});
   }
-  void pod_values(const PodScope& /*pods*/, const Metric& /*metric*/,
-                  Callback<ByPod<kube::Quantity>> /*done*/) override {}
-  void object_value(const std::string& /*ns*/, const kube::Reference& /*object*/, const Metric& /*metric*/,
-                    Callback<kube::Quantity> /*done*/) override {}
-  void external_values(const std::string& /*ns*/, const Metric& /*metric*/,
-                       Callback<std::vector<kube::Quantity>> /*done*/) override {}
 
  protected:
   kube::Pod add(const std::string& ns, const std::string& name, const std::string& amount,
@@ -85,6 +79,7 @@ TEST_F(Surveying, AnImpossibleSampleAndThatOfAnEarlierNamesakeAreMissing) {
   const kube::Pod impossible = add("a", "web", "-1");
   kube::Pod replaced = add("a", "db-0", "1");
   loop.run_for(10s);
+  ASSERT_NE(survey.of(replaced), nullptr);
   replaced.meta.created = loop.now();
   EXPECT_EQ(survey.of(impossible), nullptr);
   EXPECT_EQ(survey.of(replaced), nullptr);

@@ -3,7 +3,6 @@
 #include <csignal>
 #include <iostream>
 
-#include "base/log.h"
 #include "tests/support/cluster/scene.h"
 
 namespace headroom::test {
@@ -64,7 +63,6 @@ void run_sandbox() {
 int main() {
   using namespace headroom;
   http::skip_default_ca_bundle();
-  log::configure(log::Level::Error, log::Format::Text);
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     static_cast<void>(std::signal(number, [](int) { test::interrupted = true; }));
   }

@@ -3,7 +3,7 @@
 #include "scheduler/placement/explanation.h"
 #include "scheduler/placement/fit.h"
 #include "tests/support/objects.h"
-#include "tests/support/placement/load_object.h"
+#include "tests/support/placement/load_objects.h"
 #include "tests/support/placement/plain.h"
 #include "tests/support/placement/random_objects.h"
 #include "tests/support/property.h"

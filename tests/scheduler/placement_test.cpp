@@ -4,7 +4,7 @@
 #include "scheduler/placement/explanation.h"
 #include "scheduler/placement/fit.h"
 #include "tests/support/objects.h"
-#include "tests/support/placement/load_object.h"
+#include "tests/support/placement/load_objects.h"
 
 namespace headroom::test {
 namespace {

@@ -1,5 +1,5 @@
 #include "tests/scheduler/rig.h"
-#include "tests/support/placement/load_object.h"
+#include "tests/support/placement/load_objects.h"
 
 namespace headroom::test {
 namespace {

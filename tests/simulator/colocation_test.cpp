@@ -4,6 +4,7 @@
 #include "tests/support/objects.h"
 #include "tests/support/run_command.h"
 #include "tests/support/scratch.h"
+#include "tests/support/traces.h"
 
 namespace headroom::test {
 namespace {
@@ -41,11 +42,8 @@ class SimulatedColocation : public testing::Test {
  protected:
   // 4 cores, but 14 from noon until two.
   SimulatedColocation() {
-    std::string trace = "timestamp,value\n";
-    for (Duration time = 0s; time <= 5 * 24h; time += 1min)
-      trace += fmt::format("{},{}\n", format_time(kNow - 9h + time),
-                           time % 24h >= 12h && time % 24h < 14h ? 14 : 4);
-    files.write("load.csv", trace);
+    const auto rush = [](Duration time) { return time % 24h >= 12h && time % 24h < 14h ? 14 : 4; };
+    files.write("load.csv", trace_csv(kNow - 9h, 5 * 24h, 1min, rush));
   }
 
   Outcome simulate(std::vector<std::string> flags) {

@@ -7,6 +7,7 @@
 #include "tests/support/objects.h"
 #include "tests/support/run_command.h"
 #include "tests/support/scratch.h"
+#include "tests/support/traces.h"
 
 namespace headroom::test {
 namespace {
@@ -18,13 +19,11 @@ using testing::HasSubstr;
 class SimulatedVpa : public testing::Test {
  protected:
   SimulatedVpa() {
-    std::string csv = "timestamp,value\n";
-    for (Duration since{}; since <= 8 * 24h; since += 5min) {
+    const auto wave = [](Duration since) {
       const double days = to_seconds(since) / to_seconds(24h);
-      csv +=
-          fmt::format("{},{}\n", format_time(kNow + since), 5 - (3 * std::cos(2 * std::numbers::pi * days)));
-    }
-    files.write("load.csv", csv);
+      return 5 - (3 * std::cos(2 * std::numbers::pi * days));
+    };
+    files.write("load.csv", trace_csv(kNow, 8 * 24h, 5min, wave));
   }
 
   void write_app(const std::string& cpu, const std::string& vpa_spec, int hpa_target = 0) const {

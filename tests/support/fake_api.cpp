@@ -38,6 +38,12 @@ FakeApi::Exchange FakeApi::take() {
   return oldest;
 }
 
+FakeApi::Exchange FakeApi::next() {
+  const Duration deadline = loop.uptime() + 1h;
+  while (waiting() == 0 && loop.uptime() < deadline) loop.run_for(10ms);
+  return take();
+}
+
 http::Request FakeApi::answer(int status, const std::string& body, const http::Headers& headers) {
   const Exchange exchange = take();
   answer(exchange, http::Response{status, headers, body});

@@ -26,6 +26,7 @@ class FakeApi {
 
   // The oldest request that has not been taken. It throws if there is none.
   Exchange take();
+  Exchange next();  // The same, but it lets up to an hour pass.
   size_t waiting();
 
   // Takes the oldest request, and answers it.

@@ -73,8 +73,8 @@ void HpaRig::apply(kube::Autoscaler autoscaler) {
   store.put(std::move(autoscaler));
 }
 
-void HpaRig::foreign_write(const std::string& name) {
-  kube::Autoscaler written = hpa(name);
+void HpaRig::foreign_write() {
+  kube::Autoscaler written = hpa("web");
   written.foreign_write = {"kube-controller-manager", loop.now()};
   apply(written);
 }
@@ -104,7 +104,8 @@ void HpaRig::set_scale(const kube::Reference& target, const kube::Scale& seen, i
     delayed_.push_back(
         loop.after(cache_delay, [this, app = target.name, replicas] { set_replicas(app, replicas); }));
   }
-  reply(scale_reply, done);
+  if (scale_delay == 0s) return reply(scale_reply, done);
+  delayed_.push_back(loop.after(scale_delay, [this, done] { done(scale_reply); }));
 }
 
 Result<std::string> HpaRig::edit(const kube::Autoscaler& autoscaler, const std::string& version,

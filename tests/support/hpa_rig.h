@@ -35,7 +35,7 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   const kube::Autoscaler& hpa(const std::string& name = "web") const {
     return *cluster.hpas.find({"shop", name});
   }
-  void foreign_write(const std::string& name = "web");
+  void foreign_write();
 
   // "STATUS REASON: MESSAGE"
   static std::string condition(const kube::Autoscaler& autoscaler, std::string_view type);
@@ -56,6 +56,7 @@ class HpaRig : public hpa::Actions, public metrics::Source {
   Result<> scale_reply;
   bool scale_takes_effect = true;
   Duration cache_delay{};  // Until a cache shows a change of scale.
+  Duration scale_delay{};  // Until a write of it is answered.
   std::vector<Rescale> rescales;
   std::vector<int> announced_replicas;
   int status_writes = 0;

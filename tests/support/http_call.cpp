@@ -1,20 +1,18 @@
 #include "tests/support/http_call.h"
 
 #include "base/http/client.h"
-#include "tests/support/background.h"
+#include "base/real_loop.h"
 #include "tests/support/must.h"
 
 namespace headroom::test {
 
 http::Response call_port(int port, const http::Request& request) {
-  Background background;
+  RealLoop loop;
   const http::Url url{.scheme = "http", .host = "127.0.0.1", .port = port};
-  const auto client = must(http::connect(background.loop(), {url}));
+  const auto client = must(http::connect(loop, {url}));
   Handle call;
-  Result<http::Response> response = background.await<http::Response>(
-      [&](const auto& done) { call = client->send(request, nullptr, done); });
-  background.stop();
-  return must(std::move(response));
+  return must(
+      wait_for<http::Response>(loop, [&](const auto& done) { call = client->send(request, nullptr, done); }));
 }
 
 }  // namespace headroom::test

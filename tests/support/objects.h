@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,10 @@ auto from_yaml(const std::string& yaml, Decode decode) {
 
 inline kube::Quantity quantity(std::string_view text) {
   return must(kube::Quantity::parse(text));
+}
+
+inline kube::Quantity quantity(double number) {
+  return kube::Quantity::from_milli(std::llround(number * 1000));
 }
 
 inline kube::Selector selector(std::string_view text) {

@@ -21,7 +21,6 @@ void UsageRig::add_pod(const std::string& name, const std::string& node, const s
 
 void UsageRig::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::PodUsage>> done) {
   if (outage) return done(fail("no metrics"));
-  const auto amount = [](double number) { return kube::Quantity::from_milli(std::llround(number * 1000)); };
   const auto samples = std::make_shared<std::unordered_map<std::string, metrics::PodUsage>>();
   for (const kube::PodPtr& pod : cluster.pods.all_in(pods.ns)) {
     const auto use = usage.find(pod->meta.key.name);
@@ -29,7 +28,7 @@ void UsageRig::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<
     (*samples)[use->first] = {
         loop.now(),
         0s,
-        {{"main", {{"cpu", amount(use->second.cores)}, {"memory", amount(use->second.bytes)}}}}};
+        {{"main", {{"cpu", quantity(use->second.cores)}, {"memory", quantity(use->second.bytes)}}}}};
   }
   done(samples);
 }

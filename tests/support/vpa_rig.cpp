@@ -59,6 +59,13 @@ std::string sizes(const kube::PodShape& shape) {
   return join(parts, ", ");
 }
 
+vpa::Usage steady_days(int days, double cpu, double memory) {
+  vpa::Usage usage;
+  vpa::Replica replica;
+  for (Time time = kNow - (days * 24h); time < kNow; time += 5min) usage.add({time, cpu, memory}, replica);
+  return usage;
+}
+
 VpaRig::VpaRig() {
   log::configure(log::Level::Error, log::Format::Text);
   process->cluster.nodes.put(make_node("a", "cpu: 64, memory: 256Gi"));
@@ -125,9 +132,9 @@ void VpaRig::change(const kube::Pod& pod, const std::function<void(kube::Pod&)>&
   process->cluster.pods.put(std::move(changed));
 }
 
-void VpaRig::kill_for_memory(const kube::Pod& pod, const std::string& container) {
+void VpaRig::kill_for_memory(const kube::Pod& pod) {
   change(pod, [&](kube::Pod& killed) {
-    killed.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{{{container, loop.now()}}});
+    killed.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{{{"main", loop.now()}}});
   });
 }
 
@@ -140,9 +147,10 @@ std::vector<kube::PodPtr> VpaRig::pods(const std::string& app) const {
   return found;
 }
 
-std::vector<std::string> VpaRig::running_sizes(const std::string& app) const {
+std::vector<std::string> VpaRig::running_sizes() const {
   std::vector<std::string> found;
-  for (const kube::PodPtr& pod : pods(app)) found.push_back(sizes(kube::running_shape(*pod)));
+  for (const kube::PodPtr& pod : pods()) found.push_back(sizes(kube::running_shape(*pod)));
+  if (found.empty()) throw std::runtime_error("there are no pods");
   return found;
 }
 
@@ -193,7 +201,7 @@ void VpaRig::pod_values(const metrics::PodScope& /*pods*/, const metrics::Metric
 void VpaRig::object_value(const std::string& /*ns*/, const kube::Reference& /*object*/,
                           const metrics::Metric& metric, Callback<kube::Quantity> done) {
   if (other_metrics.contains(metric.name)) {
-    done(kube::Quantity::from_milli(std::llround(other_metrics.at(metric.name) * 1000)));
+    done(quantity(other_metrics.at(metric.name)));
   } else {
     done(fail("no such metric"));
   }

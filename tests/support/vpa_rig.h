@@ -20,6 +20,9 @@ std::string recommends(const std::string& target, const std::string& lower = "",
 // "main 1/1Gi 2/-": each lasting container's CPU and memory requests, and then its limits if it has any.
 std::string sizes(const kube::PodShape& shape);
 
+// Until kNow.
+vpa::Usage steady_days(int days, double cpu, double memory);
+
 // The real VPA controller on a virtual clock, in the namespace "shop", with one large node. It plays the API
 // server, the Deployments' controllers, the kubelet and the metrics APIs.
 class VpaRig : public vpa::Actions, public metrics::Source {
@@ -39,10 +42,10 @@ class VpaRig : public vpa::Actions, public metrics::Source {
 
   kube::PodPtr create_pod(const std::string& app);
   void change(const kube::Pod& pod, const std::function<void(kube::Pod&)>& edit);
-  void kill_for_memory(const kube::Pod& pod, const std::string& container = "main");
+  void kill_for_memory(const kube::Pod& pod);
 
   std::vector<kube::PodPtr> pods(const std::string& app = "web") const;
-  std::vector<std::string> running_sizes(const std::string& app = "web") const;
+  std::vector<std::string> running_sizes() const;
   const kube::VerticalAutoscaler& vpa(const std::string& name = "web") const;
   double target(vpa::Resource resource, const std::string& container = "main") const;
 

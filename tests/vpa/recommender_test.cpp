@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "tests/support/must.h"
 #include "tests/support/property.h"
+#include "tests/vpa/fixture.h"
 #include "vpa/recommender/advice.h"
 
 namespace headroom::test {
@@ -15,19 +16,13 @@ namespace {
 
 using namespace vpa;  // NOLINT(google-build-using-namespace)
 using testing::AllOf;
-using testing::Ge;
 using testing::HasSubstr;
-using testing::Le;
 using testing::Not;
 
 constexpr Time kStart(20'454 * 24h);  // 1 January 2026.
 constexpr double kMi = kMebibyte;
 const Policy kUpstream{.settings = {.strategy = Strategy::Upstream}};
 const Policy kPercentile{.settings = {.strategy = Strategy::Percentile}};
-
-auto between(double least, double most) {
-  return AllOf(Ge(least), Le(most));
-}
 
 struct Workload {
   explicit Workload(int count = 1) : replicas(count) {}

@@ -211,7 +211,7 @@ Json reviewed(const Json& pod, const std::string& operation = "CREATE") {
              : pod;
 }
 
-TEST(Admission, PatchesOnlyWhatTheMutatorsChanged) {
+TEST(PodWebhook, PatchesOnlyWhatTheMutatorsChanged) {
   const Json pod = Json::parse(
       R"({"metadata": {}, "spec": {"initContainers": [{"name": "proxy", "restartPolicy": "Always"}],
     "containers": [{"name": "main", "resources": {"claims": [], "requests": {"cpu": "1", "memory": "0.5Gi"}}}]}})");
@@ -221,7 +221,7 @@ TEST(Admission, PatchesOnlyWhatTheMutatorsChanged) {
   EXPECT_EQ(reviewed(pod, "UPDATE"), pod);
 }
 
-TEST(Admission, AdmitsAPodThatItCannotRead) {
+TEST(PodWebhook, AdmitsAPodThatItCannotRead) {
   const Json pod =
       Json::parse(R"({"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": "x"}}}]}})");
   EXPECT_EQ(reviewed(pod), pod);

@@ -1,6 +1,10 @@
 #include "tests/support/cluster/testbed.h"
 
+#include <filesystem>
+#include <iostream>
+
 #include "base/files.h"
+#include "base/log.h"
 #include "base/yaml.h"
 #include "tests/support/cluster/chart.h"
 #include "tests/support/http_call.h"
@@ -25,6 +29,7 @@ std::string Headroom::log() const {
 Testbed::Testbed(Duration pod_startup)
     : workload_controllers_(start_controllers("deployment,replicaset,statefulset,replicationcontroller,"
                                               "job,serviceaccount,garbagecollector,namespace")) {
+  log::configure(log::Level::Error, log::Format::Text);
   try {
     background_.run([&] { start_stand_ins(pod_startup); });
     set_up_cluster();
@@ -154,22 +159,27 @@ Headroom Testbed::start_headroom(const std::vector<std::string>& flags) {
            flag.starts_with("--http-address=");
   });
   all.insert(all.end(), flags.begin(), flags.end());
-  return start_headroom_with_only(all);
-}
 
-Headroom Testbed::start_headroom_with_only(const std::vector<std::string>& flags) {
   const std::string name =
       ++headrooms_started_ == 1 ? "headroom" : fmt::format("headroom-{}", headrooms_started_);
   const int http_port = free_port();
   std::vector<std::string> arguments{built_program("headroom"), "run",
                                      "--kubeconfig=" + files().path("headroom.kubeconfig"),
                                      fmt::format("--http-address=127.0.0.1:{}", http_port)};
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  arguments.insert(arguments.end(), all.begin(), all.end());
   Headroom headroom{start(name, arguments), files().path(name + ".log"), http_port};
   wait_until("Headroom is ready",
              [&] { return headroom.process.wait(0s) || ask(headroom, "/readyz").succeeded(); });
   if (headroom.process.wait(0s)) throw std::runtime_error("Headroom ended:\n" + headroom.log());
   return headroom;
+}
+
+void Testbed::print_headroom_logs() const {
+  for (const auto& entry : std::filesystem::directory_iterator(files().path())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("headroom") && name.ends_with(".log"))
+      std::cerr << "--- " << name << "\n" << files().read(name);
+  }
 }
 
 void Testbed::register_with_api_server(const std::string& manifest) {

@@ -54,12 +54,13 @@ class Testbed : public ControlPlane {
 
   std::string token_for(const std::string& ns, const std::string& service_account);
 
-  // With the chart's flags, and then these. Both return once it is ready.
+  // With the chart's flags, and then these. It returns once it is ready.
   Headroom start_headroom(const std::vector<std::string>& flags = {});
-  Headroom start_headroom_with_only(const std::vector<std::string>& flags);
 
   // The same, with its own metrics adapter in the place of the stand-in. Flags may override --components.
   Headroom start_adapter(std::vector<std::string> flags = {});
+
+  void print_headroom_logs() const;
 
   // Where the Service kube-system/headroom leads.
   int https_port() const { return https_port_; }

@@ -1,4 +1,4 @@
-#include "tests/support/placement/load_object.h"
+#include "tests/support/placement/load_objects.h"
 
 #include "base/yaml.h"
 #include "kube/placement_kinds.h"

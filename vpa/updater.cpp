@@ -37,6 +37,23 @@ void charge_node(placement::Planner& planner, kube::Pod pod, const kube::PodShap
   snapshot.put_pod(std::make_shared<kube::Pod>(pod), pod.node_name);
 }
 
+// A cut frees no room until it is known to have been made.
+kube::PodShape larger_of(kube::PodShape size, const kube::PodShape& present) {
+  const auto from = kube::lasting_containers(present);
+  const auto into = kube::lasting_containers(size);
+  for (size_t i = 0; i < from.size(); ++i) kube::raise_to(into[i]->requests, from[i]->requests);
+  return size;
+}
+
+// Its kubelet does not know of that pod yet, and would grant a resize the same room.
+bool awaits_a_pod(placement::Planner& planner, const std::string& node_name) {
+  const placement::Snapshot& snapshot = planner.snapshot();
+  const std::optional<placement::NodeId> node = snapshot.nodes().find(node_name);
+  return node && std::ranges::any_of(snapshot.residents(*node), [](const placement::Resident& resident) {
+           return resident.pod->node_name.empty();
+         });
+}
+
 }  // namespace
 
 // The pause after a futile eviction is in the status, so that it outlasts a restart.
@@ -149,13 +166,15 @@ std::optional<Finding> Updater::claim_budgets(const Update& update) {
 std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& update) {
   const Time now = context_.steady_now();
   if (now < retry_at_) return refusal_;
+  const kube::Pod& pod = *update.pod;
+  if (update.kind != Update::Kind::Evict && awaits_a_pod(context_.planner, pod.node_name))
+    return Finding{"Updating", fmt::format("waiting until a pod has been bound to {}", pod.node_name)};
   const bool disrupts = update.kind != Update::Kind::Resize;
   if (auto obstacle = disrupts ? claim_budgets(update) : std::nullopt) return obstacle;
   if (!(disrupts ? context_.disruptions : context_.resizes).take(context_.loop.uptime())) {
     return Finding{"RateLimited", fmt::format("waiting its turn under --vpa-{}-per-minute",
                                               disrupts ? "disruptions" : "resizes")};
   }
-  const kube::Pod& pod = *update.pod;
   written_[pod.meta.uid] = {pod.meta.resource_version, now};
   if (update.kind == Update::Kind::Evict) {
     eviction_ = {vpa, now, kube::effective_requests(kube::running_shape(pod))};
@@ -163,7 +182,7 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
         pod, lifetime_.guard([=, this](const Result<>& done) { on_evicted(vpa, update, done); }));
   } else {
     resizing_[pod.meta.uid] = update.why;
-    charge_node(context_.planner, pod, update.size);
+    charge_node(context_.planner, pod, larger_of(update.size, *pod.shape));
     context_.actions.resize(pod, update.size, lifetime_.guard([=, this](const Result<>& done) {
       on_resized(vpa, update, done);
     }));

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "scheduler/placement/snapshot.h"
 #include "tests/support/vpa_rig.h"
 
 namespace headroom::test {
@@ -55,8 +56,8 @@ TEST_F(Updater, EachModeDoesWhatItsNameSays) {
     EXPECT_EQ(calls["evict"], evictions);
     EXPECT_THAT(running_sizes(), AllOf(SizeIs(4), Each(resizes + evictions > 0 ? kNew : kOld)));
     EXPECT_EQ(sizes(*create_pod("web")->shape), size_of_new);
+    EXPECT_EQ(calls["set_status"], 0);
   }
-  EXPECT_EQ(calls["set_status"], 0);
 }
 
 TEST_F(Updater, APodWithinItsBoundsWaitsUntilItIsTwelveHoursOld) {
@@ -81,6 +82,42 @@ TEST_F(Updater, ResizeCountsOnlyOnceTheContainerHasIt) {
   expect_warning("does not finish the resize");
   expect_warning("InPlaceResizedByVPA: main: cpu 1 to 2");
   EXPECT_THAT(running_sizes(), Each(kNew));
+}
+
+TEST_F(Updater, APodWithNoNodeIsCutAtOnceAndGrowsOnlyOnceItHasOne) {
+  deploy("web", 1);
+  const std::string node = pods()[0]->node_name;
+  change(*pods()[0], [](kube::Pod& pod) { pod.node_name.clear(); });
+  recommend("InPlace", recommends("cpu: 2, memory: 512Mi"));
+  run_for(10min);
+  EXPECT_EQ(sizes(*pods()[0]->shape), "main 1/512Mi");
+  change(*pods()[0], [&](kube::Pod& pod) { pod.node_name = node; });
+  run_for(2min);
+  EXPECT_THAT(running_sizes(), Each("main 2/512Mi"));
+}
+
+TEST_F(Updater, NoPodIsResizedOnANodeThatAnotherIsBeingBoundTo) {
+  restart();
+  const auto coming = std::make_shared<kube::Pod>(make_pod("coming", kOneCore, "app: other"));
+  process->planner.snapshot().put_pod(coming, pods()[0]->node_name);
+  recommend("InPlace");
+  run_for(10min);
+  EXPECT_EQ(calls["resize"], 0);
+  process->planner.snapshot().remove_pod(coming->meta.key);
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each(kNew));
+}
+
+TEST_F(Updater, ACutThatMayHaveFailedLeavesTheRoomTaken) {
+  deploy("web", 1);
+  kubelet_answer = Resize::Deferred;
+  recommend("InPlace", recommends("cpu: 4"));
+  run_for(2min);
+  failing["resize"] = {"timed out"};
+  recommend("InPlace", recommends("cpu: 2"));
+  run_for(2min);
+  ASSERT_GT(calls["resize"], 1);
+  EXPECT_EQ(sizes(*process->planner.snapshot().find(pods()[0]->meta.key)->pod->shape), "main 4/1Gi");
 }
 
 TEST_F(Updater, ADeferredResizeBecomesAnEvictionAfterFiveMinutes) {

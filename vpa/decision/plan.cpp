@@ -39,6 +39,18 @@ void keep_resource(PodShape& sized, const PodShape& present, Resource resource) 
   for (size_t i = 0; i < from.size(); ++i) keep_resource(*into[i], *from[i], resource);
 }
 
+// Takes out of `sized` each resource of which a container would request more.
+void keep_what_grows(PodShape& sized, const PodShape& present) {
+  const auto from = kube::lasting_containers(present);
+  const auto into = kube::lasting_containers(sized);
+  for (size_t i = 0; i < from.size(); ++i) {
+    for (const Resource resource : kResources) {
+      if (amount_in(into[i]->requests, resource) > amount_in(from[i]->requests, resource))
+        keep_resource(*into[i], *from[i], resource);
+    }
+  }
+}
+
 // Takes out of `sized` each cut of a memory limit that rests on less than a day, which may have missed the
 // nightly peak. It tells whether there was one.
 bool spare_memory(PodShape& sized, const PodShape& present, const kube::VerticalAutoscaler& vpa) {
@@ -182,6 +194,11 @@ class Planner {
     PodShape sized = candidate.sized;
     std::optional<Finding> conflict = spare_hpas(*pod.shape, sized);
     if (conflict && !need_of(pod, *pod.shape, sized, vpa_, situation_.now)) return conflict;
+    if (pod.node_name.empty()) {  // A scheduler may be binding it at its present size.
+      keep_what_grows(sized, *pod.shape);
+      if (!need_of(pod, *pod.shape, sized, vpa_, situation_.now))
+        return Finding{"PodsNotReady", fmt::format("{} grows only once it has a node", pod.meta.key.name)};
+    }
     if (resizing_ >= at_once_ && !candidate.need.out_of_memory) return std::nullopt;
     const bool restarts =
         pod.phase == kube::PodPhase::Running && restarts_a_container(candidate.running, sized);

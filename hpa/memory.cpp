@@ -44,8 +44,10 @@ void Memory::load_journal(const kube::Autoscaler& autoscaler, Time now) {
   const Time oldest = now - longest_policy_period(autoscaler.spec);
   if (journal->changes.empty() || journal->changes.back().time <= oldest) return;
   history_.changes = std::move(journal->changes);
+  // A change in the future shows that the writer had another clock, which dated the earlier ones too.
+  const bool clocks_differ = history_.changes.back().time > now + kClockSkew;
   for (ScaleChange& change : history_.changes) {
-    change.undated = change.time > now + kClockSkew;
+    change.undated = clocks_differ;
     change.time = std::min(change.time, now);
   }
   // It was written ahead of its last change, which may never have been made.

@@ -163,7 +163,8 @@ void Reconciler::on_readings(Readings readings) {
     return;
   }
   // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
-  sync_->now += std::chrono::floor<std::chrono::seconds>(context_.loop.uptime() - sync_->started);
+  sync_->decided = context_.loop.uptime();
+  sync_->now += std::chrono::floor<std::chrono::seconds>(sync_->decided - sync_->started);
   if (!selector_is_usable()) {
     end_undecided();
     return;

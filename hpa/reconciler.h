@@ -49,6 +49,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
     Object autoscaler;
     Time now;
     Duration started{};
+    Duration decided{};
     kube::Scale scale;
     std::vector<kube::PodPtr> pods;
     Decision decision;

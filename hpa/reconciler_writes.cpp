@@ -52,7 +52,10 @@ void Reconciler::write_scale() {
 void Reconciler::on_scale_written(const Result<>& outcome) {
   const kube::AutoscalerSpec& spec = sync_->autoscaler->spec;
   const Decision& decision = sync_->decision;
-  memory_.attempted({sync_->now, decision.current, decision.desired}, outcome);
+  // A policy's period begins when the change is made, which slow writes put off.
+  const Time made =
+      sync_->now + std::chrono::floor<std::chrono::seconds>(context_.loop.uptime() - sync_->decided);
+  memory_.attempted({made, decision.current, decision.desired}, outcome);
   if (outcome || outcome.error().http_status == http::kConflict)
     stale_scale_version_ = sync_->scale.meta.resource_version;
   if (outcome) {

@@ -13,11 +13,9 @@ PredictiveState describe_prediction(const Outlook& outlook, bool acts) {
   const DemandForecast& first = outlook.forecasts.front();
   const forecast::Standing& standing = first.standing;
   if (standing.verdict == forecast::Standing::Verdict::Poor) {
+    // With no figure, as each change of one would be a write of the status.
     return {false, "PoorForecast",
-            fmt::format("scaling is reactive until the forecast of {} improves: its recent error is {:.0f}% "
-                        "of the demand, and {:.1f} "
-                        "times that of the best simple rule",
-                        first.series, 100 * standing.error.value_or(0), standing.skill.value_or(0))};
+            fmt::format("scaling is reactive until the forecast of {} improves", first.series)};
   }
   using Quarters = std::chrono::duration<int64_t, std::ratio<900>>;
   return {

@@ -94,6 +94,12 @@ Lines tell_forecast(const ScalingCase& known) {
   Lines lines;
   for (const hpa::DemandForecast& forecast : outlook.forecasts) {
     if (forecast.reliable()) lines.push_back(forecast_text(forecast, decided, tuning.quantile));
+    const forecast::Standing& standing = forecast.standing;
+    if (standing.verdict != forecast::Standing::Verdict::Poor) continue;
+    lines.push_back(
+        fmt::format("The recent error of the forecast of {} is {:.0f}% of the demand, and {:.1f} times that "
+                    "of the best simple rule.",
+                    forecast.series, 100 * standing.error.value_or(0), standing.skill.value_or(0)));
   }
   if (wants_forecasts(decided.autoscaler->spec, tuning) && !decided.decision.metrics.empty())
     lines.push_back(sentence(describe_prediction(outlook, tuning.lets_forecasts_act()).message));

@@ -177,12 +177,20 @@ TEST_F(Controller, ObserveWritesNothingAtAll) {
   EXPECT_EQ(status_writes + std::ssize(rescales) + std::ssize(events.lines), 0);
 }
 
+TEST_F(Controller, APolicysPeriodBeginsWhenASlowWriteIsAnswered) {
+  cores = 10;
+  scale_delay = 20s;
+  apply(on_cpu("web", "behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 60}]}}"));
+  run(4min);
+  EXPECT_GE(rescales.at(2).at - rescales.at(1).at, 80s);
+}
+
 TEST_F(Controller, BeingAMomentAheadOfTheOtherIsNoDifference) {
   apply_stock_hpa();
   run(14s);
   set_replicas("web", 4);
   run(1h);
-  EXPECT_FALSE(counts("headroom_hpa_differences_total 1"));
+  EXPECT_THAT(telemetry->scrape(), testing::Not(HasSubstr("\nheadroom_hpa_differences_total ")));
 }
 
 TEST_F(Controller, AMoveThatAGuardWouldHavePreventedIsADifference) {
@@ -204,7 +212,7 @@ TEST_F(Controller, FollowingAStalePeakIsADifference) {
   cores = 1;
   set_replicas("web", 4);
   run(15s);
-  EXPECT_FALSE(counts("headroom_hpa_differences_total 1"));
+  EXPECT_THAT(telemetry->scrape(), testing::Not(HasSubstr("\nheadroom_hpa_differences_total ")));
   set_replicas("web", 8);
   run(15s);
   EXPECT_TRUE(counts("headroom_hpa_differences_total 1"));

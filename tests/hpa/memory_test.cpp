@@ -40,5 +40,11 @@ TEST_F(HpaMemory, AChangeThatIsDatedInTheFutureUsesItsBudgetAndAddsToNone) {
   EXPECT_EQ(allowed(1, kNow), 5);
 }
 
+TEST_F(HpaMemory, TheChangesBeforeOneInTheFutureAddToNoBudgetEither) {
+  hpa.annotations[std::string(kJournalAnnotation)] =
+      encode_journal({{kNow - 10s, 8, 7}, {kNow + 1min, 7, 6}});
+  EXPECT_EQ(allowed(20, kNow), 8);
+}
+
 }  // namespace
 }  // namespace headroom::hpa

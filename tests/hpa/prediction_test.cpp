@@ -4,6 +4,7 @@
 #include "hpa/forecast_provider.h"
 #include "hpa/gather.h"
 #include "hpa/prediction/learner.h"
+#include "hpa/prediction/wording.h"
 #include "tests/support/hpa_rig.h"
 
 namespace headroom::test {
@@ -393,6 +394,16 @@ TEST(LeadTime, IsLearnedFromMostPodsAndNotFromTheSlowest) {
   EXPECT_EQ(learner.lead_time(make_hpa("web", "behavior: {scaleUp: {stabilizationWindowSeconds: 60}}").spec,
                               {}, {}),
             90s + 60s + 15s + 30s);
+}
+
+TEST(PoorForecast, ItsConditionStaysTheSameAsTheErrorMoves) {
+  const auto state_at = [](double error) {
+    const forecast::Standing standing{
+        .verdict = forecast::Standing::Verdict::Poor, .error = error, .skill = error};
+    return hpa::describe_prediction({.forecasts = {{.series = "cpu", .standing = standing}}}, true);
+  };
+  EXPECT_EQ(state_at(3).reason, "PoorForecast");
+  EXPECT_EQ(state_at(3).message, state_at(2).message);
 }
 
 }  // namespace

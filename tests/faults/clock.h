@@ -46,6 +46,7 @@ class Clock final : public Loop {
       if (process == process_ && running_) guarded(arguments...);
     };
   }
+  bool process_runs() const { return running_; }
   void end_process() { running_ = false; }
   void start_process() {
     running_ = true;

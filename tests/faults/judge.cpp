@@ -1,5 +1,6 @@
 #include "tests/faults/judge.h"
 
+#include "hpa/journal.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/load.h"
 #include "kube/objects/requirements.h"
@@ -78,8 +79,12 @@ void Judge::scaling(const std::string& app, int32_t from, int32_t to) {
 
 void Judge::process_starts() {
   for (auto& [app, changes] : changes_) {
+    // The clock may have jumped between a change's entry in the journal and its landing.
+    const hpa::Journal journal = must(hpa::read_journal(*truth_.cluster.hpas.find({"shop", app})));
+    const Time last_entry = journal.changes.empty() ? clock_.now() : journal.changes.back().time;
     for (Change& change : changes)
-      change.age_at_a_start = std::max(change.age_at_a_start, clock_.now() - change.process_time);
+      change.age_at_a_start =
+          std::max(change.age_at_a_start, clock_.now() - std::min(change.process_time, last_entry));
   }
 }
 
@@ -96,6 +101,7 @@ void Judge::evicting_to_resize(const kube::Pod& pod) {
   const std::string& app = pod.meta.labels->at("app");
   require(!pod.serving() || truth_.ready(app) > 1,
           pod.meta.key.name + " is evicted, and was the last that served");
+  if (!clock_.process_runs()) return;  // It ended while this was on its way, and took the webhook along.
   kube::Pod next = truth_.app_of(pod).pod;
   truth_.webhook(next);
   require(next.shape->containers[0].requests != kube::running_shape(pod).containers[0].requests,
@@ -131,6 +137,16 @@ void Judge::expect_target_met(const kube::Autoscaler& hpa) {
           fmt::format("{} rests at {} replicas for {:.2f} cores", app, replicas, load.cores));
 }
 
+// In Kubernetes, a resize that the kubelet has deferred already holds its room against new pods.
+bool Judge::fits_beside_resizes(const kube::Pod& pod, const kube::Node& node) const {
+  kube::ResourceList total = pod.shape->containers[0].requests;
+  for (const auto& [key, other] : truth_.cluster.pods.all()) {
+    if (other->node_name == node.meta.key.name)
+      kube::add_to(total, kube::effective_requests(*other->shape, *other->allocation));
+  }
+  return total["cpu"] <= node.allocatable->at("cpu") && total["memory"] <= node.allocatable->at("memory");
+}
+
 void Judge::expect_convergence() {
   for (const auto& [key, hpa] : truth_.cluster.hpas.all()) expect_target_met(*hpa);
   for (const auto& [key, vpa] : truth_.vpas.all()) {
@@ -147,8 +163,9 @@ void Judge::expect_convergence() {
     for (const auto& [node, object] : truth_.cluster.nodes.all()) {
       const bool is_lent_enough =
           !kube::borrows(*pod->shape) || truth_.cores_used_on(node.name) < 0.3 * cores_of(*object);
-      require(!is_lent_enough || !objection_to(*pod, node.name).empty(),
-              fmt::format("{} waits, and fits on {}", key.name, node.name));
+      require(
+          !is_lent_enough || !objection_to(*pod, node.name).empty() || !fits_beside_resizes(*pod, *object),
+          fmt::format("{} waits, and fits on {}", key.name, node.name));
     }
   }
 }

@@ -34,6 +34,7 @@ class Judge {
   void require(bool holds, const std::string& what);
   bool lately(Time time) const;
   std::string objection_to(const kube::Pod& pod, const std::string& node) const;
+  bool fits_beside_resizes(const kube::Pod& pod, const kube::Node& node) const;
   void expect_target_met(const kube::Autoscaler& hpa);
 
   Clock& clock_;

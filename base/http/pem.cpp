@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/x509v3.h>
 
 namespace headroom::http {
 namespace {
@@ -25,6 +26,7 @@ Certificates read_certificates(const std::string& pem) {
   const auto reader = reader_of(pem);
   Certificates certificates;
   while (X509* next = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)) {
+    X509_check_purpose(next, -1, 0);  // Fills its cache now, which threads would otherwise race to do.
     certificates.emplace_back(next, X509_free);
   }
   ERR_clear_error();  // The end of the text is reported as one.

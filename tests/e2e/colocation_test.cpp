@@ -31,12 +31,12 @@ data: {{colocation-strategy: "{{node-selector: kubernetes.io/hostname=node-a, {}
                       strategy, classes));
   }
 
-  // Every core of the node is requested.
-  void fill(const std::string& node, const std::string& app) {
+  // A node has 32 cores.
+  void fill(const std::string& node, const std::string& app, int cores = 32) {
     apply(fmt::format(R"(
 {{apiVersion: v1, kind: Pod, metadata: {{name: {1}, labels: {{app: {1}}}}},
- spec: {{nodeName: {0}, containers: [{{name: main, image: app, resources: {{requests: {{cpu: 32}}}}}}]}}}})",
-                      node, app));
+ spec: {{nodeName: {0}, containers: [{{name: main, image: app, resources: {{requests: {{cpu: {2}}}}}}}]}}}})",
+                      node, app, cores));
     expect_running(app, 1);
   }
 
@@ -230,6 +230,9 @@ TEST_F(Colocation, ABadConfigurationGetsAnEventAndTheLastGoodOneOutlastsARestart
 TEST_F(Colocation, PlaceholdersAskForANodeAheadOfTheReplicasAndAreCleanedUp) {
   configure("enable: true, placeholders: {max: 3, ahead: 3h}");
   const Headroom headroom = start_lending();
+  // With room left, placeholders would take it first, and there would be 2 only for a moment.
+  fill("node-a", "rest-of-a", 31);
+  fill("node-b", "rest-of-b", 31);
   set_load("web", "cpu", 1);
   apply(workload("Deployment", "web", 2) +
         hpa("web", "minReplicas: 2, maxReplicas: 80, metrics: [" + cpu_metric(50) + "]"));
@@ -250,7 +253,7 @@ TEST_F(Colocation, PlaceholdersAskForANodeAheadOfTheReplicasAndAreCleanedUp) {
     return pods;
   };
 
-  plan_for(66);  // The nodes hold 64.
+  plan_for(4);
   const Json placeholder = await_placeholders(2).at(0);
   EXPECT_EQ(placeholder["spec"]["priority"], -9);
   EXPECT_EQ(placeholder["spec"]["containers"][0]["resources"]["requests"],
@@ -259,7 +262,7 @@ TEST_F(Colocation, PlaceholdersAskForANodeAheadOfTheReplicasAndAreCleanedUp) {
   EXPECT_EQ(replicas("web"), 2);
   plan_for(80);
   await_placeholders(3);
-  plan_for(10);
+  plan_for(2);
   await_placeholders(0);
 }
 

@@ -21,6 +21,8 @@ constexpr int kNodes = 5'000;
 constexpr int kPodsPerNode = 30;
 constexpr int kPodsPerWorkload = 100;
 constexpr int kNodeGroups = kNodes / kPodsPerWorkload;  // A workload has one pod on each node of a group.
+// Each kubelet is connected to in its turn, and a rate takes a second scrape.
+constexpr Duration kWarmUp = (kNodes * metrics::Scraper::kBetweenHandshakes) + 32s;
 constexpr Duration kMeasured = 30s;
 
 std::string pod_name(int slot, std::string_view node) {
@@ -150,11 +152,11 @@ int run() {
   must(server->present({files.read("server.crt"), files.read("server.key")}));
 
   std::future<std::vector<double>> timed;
-  const Handle once_warm = loop.after(32s, [&] {
+  const Handle once_warm = loop.after(kWarmUp, [&] {
     scrapes = 0;
     timed = std::async(std::launch::async, time_queries, server->port(), std::cref(files));
   });
-  const Handle at_end = loop.after(33s + kMeasured, [&] { loop.stop(); });
+  const Handle at_end = loop.after(kWarmUp + 1s + kMeasured, [&] { loop.stop(); });
   loop.run();
   const std::vector<double> times = timed.get();
   const double p99 = times[times.size() * 99 / 100];

@@ -33,6 +33,11 @@ struct StorageStores {
   Store<VolumeAttachment> attachments;
 };
 
+// Kept only for its owner.
+struct Job {
+  ObjectMeta meta;
+};
+
 // A built-in kind that has a scale subresource.
 struct WorkloadStore {
   ApiResource resource;
@@ -48,6 +53,7 @@ struct Cluster {
   Store<Service> services;
   StorageStores storage;
   Store<DisruptionBudget> disruption_budgets;
+  Store<Job> jobs;
   Store<Autoscaler> hpas;
   Store<Autoscaler> autoscalers;
   Store<LoadHistory> load_histories;

@@ -113,6 +113,7 @@ spec:
           status:
             type: object
             properties:
+              observedGeneration: {type: integer, format: int64}
               recommendation:
                 type: object
                 properties:

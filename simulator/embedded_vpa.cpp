@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "scheduler/placement/fit.h"
 #include "simulator/load_source.h"
 
@@ -41,9 +42,11 @@ EmbeddedVpa::EmbeddedVpa(const Scenario& scenario, EmbeddedCluster& cluster, met
   const auto load_past = [this](const std::string& ns, const kube::Reference& target, const auto& done) {
     done(past_of(*cluster_.find(ns, target)));
   };
+  vpa::Options options = scenario.sizing;
+  options.hpa_tolerance = scenario.settings.tolerance;
   controller_.emplace(vpa::World{cluster.loop, cluster.caches, stores_, cluster.planner, metrics, *this,
                                  cluster, telemetry, always, always, load_past},
-                      scenario.sizing);
+                      options);
   for (ReplicaSet& set : cluster.workloads)
     set.admit = [this](kube::Pod& pod) { controller_->size_new_pod(pod); };
 }
@@ -62,7 +65,12 @@ void EmbeddedVpa::add(kube::VerticalAutoscaler vpa) {
         fmt::format("the VPA leaves the {0} of {1} alone; give it with --load={1}:{0}=FILE",
                     name_of(resource), workload.name);
   }
+  if (!vpa.spec.ignored.empty()) {
+    cluster_.remarks[vpa.meta.key.text() + " ignored"] = fmt::format(
+        "in the VPA {}, these have no effect: {}", vpa.meta.key.name, join(vpa.spec.ignored, ", "));
+  }
   vpa.status = {};
+  vpa.safeguards.clear();
   vpa.spec.recommender.clear();
   if (cluster_.find(workload.ns, vpa.spec.target) != nullptr) store(std::move(vpa));
 }
@@ -105,10 +113,12 @@ void EmbeddedVpa::set_status(const kube::ObjectKey& vpa, const std::string& /*ve
   done(store(std::move(changed)));
 }
 
-void EmbeddedVpa::set_rationale(const kube::ObjectKey& vpa, const std::string& /*version*/,
-                                const kube::Rationale& rationale, Callback<std::string> done) {
+void EmbeddedVpa::set_annotations(const kube::ObjectKey& vpa, const std::string& /*version*/,
+                                  const kube::Rationale& rationale, const std::string& safeguards,
+                                  Callback<std::string> done) {
   kube::VerticalAutoscaler changed = *stores_.vpas.find(vpa);
   changed.rationale = rationale;
+  changed.safeguards = safeguards;
   done(store(std::move(changed)));
 }
 

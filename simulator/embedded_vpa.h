@@ -13,8 +13,9 @@ class EmbeddedVpa final : public vpa::Actions {
 
   void set_status(const kube::ObjectKey& vpa, const std::string& version, const kube::VerticalStatus& status,
                   Callback<std::string> done) override;
-  void set_rationale(const kube::ObjectKey& vpa, const std::string& version, const kube::Rationale& rationale,
-                     Callback<std::string> done) override;
+  void set_annotations(const kube::ObjectKey& vpa, const std::string& version,
+                       const kube::Rationale& rationale, const std::string& safeguards,
+                       Callback<std::string> done) override;
   void resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) override;
   void evict(const kube::Pod& pod, Callback<> done) override;
   void get_history(const kube::ObjectKey& vpa, Callback<std::optional<kube::UsageHistory>> done) override;

@@ -19,8 +19,9 @@ class Actions {
   // These two fail with a conflict unless the object is at `version`, and answer with its new version.
   virtual void set_status(const kube::ObjectKey& vpa, const std::string& version,
                           const kube::VerticalStatus& status, Callback<std::string> done) = 0;
-  virtual void set_rationale(const kube::ObjectKey& vpa, const std::string& version,
-                             const kube::Rationale& rationale, Callback<std::string> done) = 0;
+  virtual void set_annotations(const kube::ObjectKey& vpa, const std::string& version,
+                               const kube::Rationale& rationale, const std::string& safeguards,
+                               Callback<std::string> done) = 0;
 
   // Both fail with a conflict if the pod has changed. A resize that succeeds has only been asked for.
   virtual void resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) = 0;

@@ -40,11 +40,13 @@ void ApiActions::set_status(const kube::ObjectKey& vpa, const std::string& versi
         std::move(done));
 }
 
-void ApiActions::set_rationale(const kube::ObjectKey& vpa, const std::string& version,
-                               const kube::Rationale& rationale, Callback<std::string> done) {
-  const Json patch{{"metadata",
-                    {{"resourceVersion", version},
-                     {"annotations", {{kube::kRationaleAnnotation, kube::encode_rationale(rationale)}}}}}};
+void ApiActions::set_annotations(const kube::ObjectKey& vpa, const std::string& version,
+                                 const kube::Rationale& rationale, const std::string& safeguards,
+                                 Callback<std::string> done) {
+  const Json annotations{
+      {kube::kRationaleAnnotation, rationale.empty() ? Json() : Json(kube::encode_rationale(rationale))},
+      {kube::kSafeguardsAnnotation, safeguards.empty() ? Json() : Json(safeguards)}};
+  const Json patch{{"metadata", {{"resourceVersion", version}, {"annotations", annotations}}}};
   write({"PATCH", kube::kVerticalAutoscalers.path(vpa), to_text(patch), kube::kMergePatch}, std::move(done));
 }
 

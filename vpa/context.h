@@ -6,10 +6,11 @@
 #include "base/turns.h"
 #include "kube/events.h"
 #include "metrics-adapter/source.h"
+#include "vpa/decision/amounts.h"
 #include "vpa/directory.h"
 #include "vpa/fit.h"
 #include "vpa/options.h"
-#include "vpa/past_usage.h"
+#include "vpa/recommender/past.h"
 #include "vpa/upstream.h"
 
 namespace headroom::vpa {
@@ -69,14 +70,16 @@ struct Context : World, Options {
       telemetry.counter("headroom_vpa_warnings_total", "Warning events, by reason.");
 
   // Why Headroom sizes no pod at all, if that is so.
-  std::optional<Finding> only_recommends() const {
-    if (applying == Applying::Never)
-      return Finding{"OnlyRecommending", "Headroom runs with --vpa-apply=never"};
-    const auto rival = applying == Applying::Always ? std::nullopt : upstream.updater();
-    if (!rival) return std::nullopt;
-    return Finding{
-        "UpstreamUpdater",
-        fmt::format("the stock VPA's updater is running ({}), so Headroom only recommends", *rival)};
+  std::optional<Finding> only_recommends() const;
+
+  // How another recommender shows, if one is at work on an object that Headroom would serve.
+  std::optional<std::string> rival_recommender(const kube::VerticalAutoscaler& vpa) const;
+
+  // Why Headroom sizes none of this object's pods, if that is so.
+  std::optional<Finding> only_recommends(const kube::VerticalAutoscaler& vpa) const;
+
+  bool is_ours(const kube::VerticalAutoscaler& vpa) const {
+    return vpa.spec.recommender.empty() || vpa.spec.recommender == recommender_name;
   }
 
   void warn(const kube::VerticalAutoscaler& vpa, const Finding& finding) const {

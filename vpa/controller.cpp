@@ -5,6 +5,16 @@
 #include "vpa/reconciler.h"
 
 namespace headroom::vpa {
+namespace {
+
+// If not, the pod had better wait for a larger node than be killed on this one.
+bool could_run_in(const kube::ResourceList& room, const Safeguards& safeguards) {
+  double memory = 0;
+  for (const auto& [container, peaks] : safeguards.usage.peaks) memory += peaks.memory;
+  return memory <= amount_in(room, Resource::Memory);
+}
+
+}  // namespace
 
 Controller::Controller(World world, Options options) : context_(std::move(world), std::move(options)) {
   // Pods first, so that those which are already there are not taken for new ones.
@@ -83,14 +93,26 @@ void Controller::look_for_upstream() {
 
 std::optional<std::string> Controller::size_new_pod(kube::Pod& pod) {
   const VpaPtr vpa = context_.directory.governing(pod);
-  if (!vpa || context_.only_recommends()) return std::nullopt;
+  if (!vpa || context_.only_recommends(*vpa)) return std::nullopt;
+  const Safeguards safeguards = decode_safeguards(vpa->safeguards);
+  const bool is_canary =
+      namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name)->takes_offer(safeguards);
+  const Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
+  Rules rules = context_.directory.rules_for(pod);
   kube::PodShape sized =
-      size_pod(*pod.shape, vpa->spec, vpa->status.recommendation, context_.directory.rules_for(pod));
+      size_pod(*pod.shape, {vpa->spec, vpa->status.recommendation, safeguards}, floors, rules);
   if (sized == *pod.shape) return std::nullopt;
   // Another recommender's target, or one pod of a DaemonSet, has not been checked against the nodes.
-  const bool strands_it = !context_.larger_nodes_come && outgrown_room(context_.planner, pod, sized) &&
-                          !outgrown_room(context_.planner, pod, *pod.shape);
-  if (strands_it) return std::nullopt;
+  const auto room = context_.larger_nodes_come ? std::nullopt : outgrown_room(context_.planner, pod, sized);
+  if (room && could_run_in(*room, safeguards) && !outgrown_room(context_.planner, pod, *pod.shape)) {
+    for (const Resource resource : kResources) {
+      const auto quota = kube::amount_of(rules.quota.requests, name_of(resource));
+      if (!quota || amount_in(rules.quota.requests, resource) > amount_in(*room, resource))
+        set_amount(rules.quota.requests, resource, amount_in(*room, resource));
+    }
+    sized = size_pod(*pod.shape, {vpa->spec, {}, safeguards}, {}, rules);
+    if (sized == *pod.shape) return std::nullopt;
+  }
   std::string change =
       fmt::format("Pod resources updated by {}: {}", vpa->meta.key.name, describe_change(*pod.shape, sized));
   pod.shape = std::move(sized);

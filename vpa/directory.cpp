@@ -114,11 +114,16 @@ VpaPtr Directory::governing(const kube::Pod& pod) const {
 }
 
 // An HPA that was adopted has an Autoscaler beside it, which is the one that scales.
-std::vector<Coupling> Directory::couplings_of(const kube::VerticalAutoscaler& vpa) const {
+std::vector<Coupling> Directory::couplings_of(const kube::VerticalAutoscaler& vpa,
+                                              double default_tolerance) const {
   const auto found = autoscalers_.find({vpa.meta.key.ns, vpa.spec.target.kind, vpa.spec.target.name});
   if (found == autoscalers_.end()) return {};
   const auto rank = [](const auto& autoscaler) { return std::tie(autoscaler->kind, autoscaler->meta.key); };
-  return vpa::couplings_of(**std::ranges::max_element(found->second, {}, rank));
+  return vpa::couplings_of(**std::ranges::max_element(found->second, {}, rank), default_tolerance);
+}
+
+bool Directory::has_autoscaler(const kube::VerticalAutoscaler& vpa) const {
+  return autoscalers_.contains({vpa.meta.key.ns, vpa.spec.target.kind, vpa.spec.target.name});
 }
 
 std::vector<std::shared_ptr<const kube::DisruptionBudget>> Directory::budgets_in(
@@ -141,8 +146,13 @@ Rules Directory::rules_for(const kube::Pod& pod, const std::vector<const kube::P
   if (rules.quota == kube::Requirements()) return rules;
   kube::Requirements freed;
   for (const kube::Pod* other : replaced) {
-    const kube::Requirements total = kube::total_requirements(*other->shape);
-    for (const auto side : kSides) kube::add_to(freed.*side, total.*side);
+    // While a resize is under way, a quota charges the larger size.
+    kube::Requirements charged = kube::total_requirements(*other->shape);
+    const kube::Requirements running = kube::total_requirements(kube::running_shape(*other));
+    for (const auto side : kSides) {
+      kube::raise_to(charged.*side, running.*side);
+      kube::add_to(freed.*side, charged.*side);
+    }
   }
   for (const auto side : kSides) {
     for (auto& [resource, most] : rules.quota.*side) {

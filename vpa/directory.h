@@ -44,7 +44,9 @@ class Directory {
   VpaPtr governing(const kube::Pod& pod) const;
 
   // With no `demand` filled in.
-  std::vector<Coupling> couplings_of(const kube::VerticalAutoscaler& vpa) const;
+  std::vector<Coupling> couplings_of(const kube::VerticalAutoscaler& vpa,
+                                     double default_tolerance = 0.1) const;
+  bool has_autoscaler(const kube::VerticalAutoscaler& vpa) const;
 
   std::vector<std::shared_ptr<const kube::DisruptionBudget>> budgets_in(const std::string& ns) const;
 

@@ -236,12 +236,6 @@ class Loader : public std::enable_shared_from_this<Loader> {
 
 }  // namespace
 
-void add_to(std::vector<Total>& totals, Time time, double amount) {
-  if (totals.empty() || totals.back().time != time) totals.push_back({time});
-  totals.back().amount += amount;
-  ++totals.back().replicas;
-}
-
 void load_past_usage(metrics::Prometheus& prometheus, const PastQuery& query, Callback<PastUsage> done) {
   std::make_shared<Loader>(prometheus, query, std::move(done))->read_usage(query.from, kFirstPart);
 }

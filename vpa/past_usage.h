@@ -5,7 +5,7 @@
 
 #include "kube/objects/meta.h"
 #include "metrics-adapter/prometheus/client.h"
-#include "vpa/recommender/usage.h"
+#include "vpa/recommender/past.h"
 
 namespace headroom::vpa {
 
@@ -15,23 +15,6 @@ struct PastQuery {
   Time from;
   Time to;
 };
-
-// What the replicas of a container used together, at one time.
-struct Total {
-  Time time;
-  double amount = 0;
-  int32_t replicas = 0;
-};
-
-// One replica's share. Times must not fall.
-void add_to(std::vector<Total>& totals, Time time, double amount);
-
-struct ContainerPast {
-  Usage usage;
-  PerResource<std::vector<Total>> totals;
-};
-
-using PastUsage = std::map<std::string, ContainerPast>;  // By container, those that are gone too.
 
 // Reads use and throttling from cAdvisor's series, and OOM kills from those and from kube-state-metrics'.
 // It always answers, and later, unless `prometheus` goes first.

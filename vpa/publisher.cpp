@@ -4,12 +4,12 @@
 
 namespace headroom::vpa {
 
-void Publisher::publish(const kube::VerticalAutoscaler& seen, const kube::VerticalStatus& status,
-                        const kube::Rationale& rationale, const Callback<>& done) {
+void Publisher::publish(const kube::VerticalAutoscaler& seen, const Publication& next,
+                        const Callback<>& done) {
   writing_ = true;
   outdated_versions_ = {seen.meta.resource_version};
-  const auto write_status = [this, key = seen.meta.key, status, same = status == seen.status,
-                             done](const Result<std::string>& version) {
+  const auto write_status = [this, key = seen.meta.key, status = next.status,
+                             same = next.status == seen.status, done](const Result<std::string>& version) {
     if (!version || same) {
       finish(version, done);
       return;
@@ -19,11 +19,11 @@ void Publisher::publish(const kube::VerticalAutoscaler& seen, const kube::Vertic
       finish(last, done);
     }));
   };
-  if (rationale == seen.rationale) {
+  if (next.rationale == seen.rationale && next.safeguards == seen.safeguards) {
     write_status(seen.meta.resource_version);
   } else {
-    actions_.set_rationale(seen.meta.key, seen.meta.resource_version, rationale,
-                           lifetime_.guard(write_status));
+    actions_.set_annotations(seen.meta.key, seen.meta.resource_version, next.rationale, next.safeguards,
+                             lifetime_.guard(write_status));
   }
 }
 

@@ -4,25 +4,24 @@
 
 #include "base/http/message.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "vpa/decision/cuts.h"
 #include "vpa/decision/news.h"
 
 namespace headroom::vpa {
 namespace {
 
 constexpr int kReadingsPerAdvice = 5;
-constexpr int kPeriodsBetweenSteps = 30;  // Time for an HPA to settle on pods of a new size.
-constexpr int kPeriodsOfYielding = 5;
+constexpr int kPeriodsOfSoak = 10;    // For which a cut must do no harm.
 constexpr Duration kOldestKill = 1h;  // The limit that an older one met may have been raised since.
 
 std::optional<Finding> finding_if(const char* reason, const std::string& message) {
   return message.empty() ? std::nullopt : std::optional(Finding{reason, message});
 }
 
-double target_of(const Coupling& coupling, const kube::Recommendation& recommendation) {
-  double total = 0;
-  for (const auto& [container, advised] : recommendation)
-    total += coupling.covers(container) ? amount_in(advised.target, coupling.resource) : 0;
-  return total;
+bool limit_is_new(const Proposal& proposal, const kube::VerticalAutoscaler& vpa) {
+  const kube::Condition* limited = vpa.status.condition(kRecommendationLimited);
+  return (limited == nullptr ? "" : limited->reason) != proposal.limit.value_or(Finding()).reason;
 }
 
 }  // namespace
@@ -32,7 +31,6 @@ Reconciler::Reconciler(Context& context, VpaPtr vpa)
       vpa_(std::move(vpa)),
       stand_ins_(parse_usage_metrics(vpa_->usage_metrics)),
       updater_(context, *vpa_, [this] { sync_soon(); }),
-      last_step_(context.steady_now()),
       visit_timer_(context.loop.after(0s, [this] { visit(); })) {}
 
 void Reconciler::update(VpaPtr vpa) {
@@ -46,7 +44,7 @@ void Reconciler::update(VpaPtr vpa) {
 void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostWaiting = 100;
   updater_.on_pod(vpa_, before, after);
-  if (!after || !is_ours()) return;
+  if (!after || !learns()) return;
   if (!newest_) {
     newest_ = after;
     visit_timer_ = context_.loop.after(0s, [this] { visit(); });
@@ -61,6 +59,12 @@ void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
     if (!known && kills_.size() < kMostWaiting) kills_.emplace_back(before ? before : after, kill);
   }
   learn_of_kills();
+  if (!before) return;
+  learner_.on_pod(*before, *after);
+  // Any of these may be the harm that undoes a cut.
+  if (before->ready != after->ready || before->phase != after->phase ||
+      before->allocation != after->allocation)
+    sync_soon();
 }
 
 void Reconciler::learn_of_kills() {
@@ -69,17 +73,14 @@ void Reconciler::learn_of_kills() {
   sync_soon();
 }
 
-bool Reconciler::is_ours() const {
-  return vpa_->spec.recommender.empty() || vpa_->spec.recommender == context_.recommender_name;
+// For another recommender's object too, if Headroom applies it: the safeguards rest on its own history.
+bool Reconciler::learns() const {
+  return context_.is_ours(*vpa_) ||
+         (vpa_->spec.mode != kube::UpdateMode::Off && !context_.only_recommends(*vpa_));
 }
 
-// The stock recommender serves the objects that name none, too.
 bool Reconciler::yields_status() {
-  std::optional<std::string> rival =
-      vpa_->spec.recommender.empty() ? context_.upstream.recommender() : std::nullopt;
-  const Time written = vpa_->foreign_write;
-  if (written > context_.started && context_.loop.now() - written < kPeriodsOfYielding * context_.period)
-    rival = rival.value_or("it wrote the status lately");
+  const std::optional<std::string> rival = context_.rival_recommender(*vpa_);
   if (rival && !yielding_) {
     context_.warn(*vpa_,
                   {"AnotherRecommender",
@@ -102,31 +103,31 @@ Result<Workload> Reconciler::find_workload() {
 }
 
 std::vector<Coupling> Reconciler::couplings() {
-  return context_.heed_hpas ? learner_.with_demand(context_.directory.couplings_of(*vpa_))
-                            : std::vector<Coupling>();
+  return context_.heed_hpas
+             ? learner_.with_demand(context_.directory.couplings_of(*vpa_, context_.hpa_tolerance))
+             : std::vector<Coupling>();
+}
+
+void Reconciler::load_history() {
+  std::vector<std::string> containers;
+  for (const kube::Container* container : kube::lasting_containers(*newest_->shape))
+    containers.push_back(container->name);
+  archive_.load(vpa_, std::move(containers),
+                [this] { visit_timer_ = context_.loop.after(0s, [this] { visit(); }); });
 }
 
 void Reconciler::visit() {
   const Result<Workload> workload = find_workload();
-  if (workload && newest_ && is_ours() && !archive_.loaded()) {
-    std::vector<std::string> containers;
-    for (const kube::Container* container : kube::lasting_containers(*newest_->shape))
-      containers.push_back(container->name);
-    archive_.load(vpa_, std::move(containers),
-                  [this] { visit_timer_ = context_.loop.after(0s, [this] { visit(); }); });
-  } else if (workload && !workload->pods.empty()) {
+  if (workload && newest_ && learns() && !archive_.loaded()) {
+    load_history();
+  } else if (workload && !workload->pods.empty() && learns()) {
     read_usage(*workload);
     return;
   }
   sync_soon();
 }
 
-// For another recommender's object too, if there is an HPA to spare.
 void Reconciler::read_usage(const Workload& workload) {
-  if (!is_ours() && couplings().empty()) {
-    sync_soon();
-    return;
-  }
   if (std::exchange(reading_, true)) return;
   archive_.catch_up(vpa_);
   for (const kube::PodPtr& pod : readings_ == 0 ? workload.pods : std::vector<kube::PodPtr>()) {
@@ -156,31 +157,59 @@ void Reconciler::sync_soon() {
     sync_timer_ = context_.loop.after(std::min<Duration>(context_.period / 10, 1s), [this] { sync(); });
 }
 
+bool Reconciler::takes_offer(const Safeguards& safeguards) {
+  constexpr Duration kUntilCached = 10s;
+  const std::optional<Cut>& cut = safeguards.cut;
+  if (!cut || cut->stage != Cut::Stage::Offered || context_.steady_now() - last_offer_ < kUntilCached)
+    return false;
+  const Result<Workload> workload = context_.directory.workload_of(*vpa_);
+  const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut); };
+  if (!workload || std::ranges::any_of(workload->pods, has_it)) return false;
+  last_offer_ = context_.steady_now();
+  return true;
+}
+
 void Reconciler::sync() {
   sync_timer_.reset();
   if (!context_.leading() || saving_ || publisher_.is_behind(*vpa_)) return;
   const Result<Workload> workload = find_workload();
+  const Safeguards published = decode_safeguards(vpa_->safeguards);
   Report report(vpa_->status, context_.loop.now());
-  if (!is_ours() || yields_status()) {
+  const bool recommends = context_.is_ours(*vpa_) && !yields_status();
+  if (!recommends && (vpa_->spec.mode == kube::UpdateMode::Off || context_.only_recommends(*vpa_))) {
     advised_ = false;
-    if (workload) update_pods(*workload, report);
+    if (workload) update_pods(*workload, published, report);
     return;
   }
-
+  if (workload && newest_ && !archive_.loaded() && archive_.load_error().empty()) load_history();
+  advised_ &= archive_.loaded();
   report_faults(workload, report);
-  const std::optional<Proposal> proposal = workload ? advise(*workload, report) : std::nullopt;
+  Publication next = publication_of(*vpa_);
+  Safeguards safeguards = published;
+  const std::optional<Proposal> proposal = workload ? advise(*workload, published, recommends) : std::nullopt;
+  if (proposal) safeguards.usage = proposal->bounds;
+  if (proposal && recommends) {
+    report_advice(*proposal, report);
+    next.rationale = proposal->rationale;
+  }
   if (report.status().recommendation.empty()) report.recommend({}, {});
-  if (workload && advised_ && !proposal) update_pods(*workload, report);
-
+  if (workload && advised_) {
+    safeguards = guard({vpa_->spec, report.status().recommendation, safeguards}, *workload);
+    report_undone_cut(safeguards.undone, published.undone, report);
+    if (safeguards != published) next.safeguards = encode_safeguards(safeguards);
+    // Pods get only what every replica's webhook can see.
+    if (!proposal && next.safeguards == vpa_->safeguards) update_pods(*workload, published, report);
+  }
+  if (recommends) next.status = report.status_of_generation(vpa_->meta.generation);
   if (!workload || (!std::exchange(must_save_, false) && !proposal && !archive_.save_is_due())) {
-    publish(report.status(), std::nullopt);
+    publish(next, false);
     return;
   }
   // The history goes first, so that a successor knows all that the advice rests on.
   saving_ = true;
-  archive_.save(vpa_, workload->identity, [this, seen = vpa_, status = report.status(), proposal] {
+  archive_.save(vpa_, workload->identity, [this, seen = vpa_, next, advises = proposal.has_value()] {
     saving_ = false;
-    seen == vpa_ ? publish(status, proposal) : sync_soon();
+    seen == vpa_ ? publish(next, advises) : sync_soon();
   });
 }
 
@@ -190,28 +219,31 @@ void Reconciler::report_faults(const Result<Workload>& workload, Report& report)
   report.flag(
       kNoPodsMatched,
       finding_if("NoPodsMatched", workload && workload->pods.empty() ? "No pods match this VPA object" : ""));
+  const std::vector<std::string>& ignored = vpa_->spec.ignored;
+  report.flag(kSettingsIgnored,
+              finding_if("NotSupported",
+                         ignored.empty() ? "" : "these have no effect in Headroom: " + join(ignored, ", ")));
   report.flag(kFetchingHistory, finding_if("CannotLoadHistory", archive_.load_error()));
   if (readings_ > 0) report.flag(kUsageUnavailable, finding_if("MetricsFailed", usage_error_));
 }
 
-Evidence Reconciler::evidence(const Workload& workload) {
+Evidence Reconciler::evidence(const Workload& workload, const Safeguards& published) {
   std::vector<const kube::Pod*> pods;
   pods.reserve(workload.pods.size());
   for (const kube::PodPtr& pod : workload.pods) pods.push_back(pod.get());
-  const bool rested = context_.steady_now() - last_step_ >= kPeriodsBetweenSteps * context_.period;
-  const Pace stepwise = rested ? Pace::Step : Pace::Wait;
   const auto room = [this](kube::PodShape size) {
     // That ties it to one node, and the advice is for all of them.
     if (newest_->meta.controller->kind == "DaemonSet") size.constraints.node_affinity = {};
     return outgrown_room(context_.planner, *newest_, size);
   };
   return {.vpa = *vpa_,
+          .safeguards = published,
           .pod = *newest_->shape,
           .all_pods = workload.pods,
           .usage = learner_.usage(),
           .settings = context_.recommender,
           .couplings = couplings(),
-          .pace = vpa_->spec.mode == kube::UpdateMode::Off ? Pace::AllAtOnce : stepwise,
+          .is_job = newest_->meta.controller->kind == "Job",
           // One share more, for the pod that a rollout or an eviction adds.
           .rules = context_.directory.rules_for(*newest_, pods,
                                                 std::clamp(workload.replicas, 0, INT32_MAX - 1) + 1),
@@ -221,45 +253,81 @@ Evidence Reconciler::evidence(const Workload& workload) {
 }
 
 // Nothing, unless there is something new to publish.
-std::optional<Proposal> Reconciler::advise(const Workload& workload, Report& report) {
+std::optional<Proposal> Reconciler::advise(const Workload& workload, const Safeguards& published,
+                                           bool recommends) {
   if (!archive_.loaded() || (readings_ == 0 && !workload.pods.empty())) return std::nullopt;
   const bool news = learner_.take_news();
   must_save_ |= news;
-  if (!news && !must_publish_ && advised_ && readings_ < advice_due_at_) return std::nullopt;
+  const bool is_due = learner_.take_cpu_peak() || news || must_publish_ || readings_ >= advice_due_at_;
+  if (std::exchange(advised_, true) && !is_due) return std::nullopt;
   advice_due_at_ = readings_ + kReadingsPerAdvice;
-  advised_ = true;
   // With nothing known there is nothing better than what is there.
   if (learner_.usage().empty()) return std::nullopt;
-
-  Proposal proposal = propose(evidence(workload));
-  const kube::Condition* limited = vpa_->status.condition(kRecommendationLimited);
-  const bool limit_is_new =
-      (limited == nullptr ? "" : limited->reason) != proposal.limit.value_or(Finding()).reason;
-  if (!must_publish_ && !limit_is_new && !is_news(proposal, *vpa_)) return std::nullopt;
+  Proposal proposal = propose(evidence(workload, published));
+  if (!recommends) proposal.bounds.needs.clear();
+  const bool has_moved = recommends && (limit_is_new(proposal, *vpa_) || is_news(proposal, *vpa_));
+  if (!must_publish_ && !has_moved && !is_news(proposal.bounds, published.usage)) return std::nullopt;
   must_publish_ = true;  // Until the write is known to have landed.
-  for (const Coupling& coupling : couplings()) {
-    if (target_of(coupling, proposal.recommendation) != target_of(coupling, vpa_->status.recommendation) &&
-        coupling.is_shared_out())
-      last_step_ = context_.steady_now();
-  }
-  if (limit_is_new && proposal.limit) context_.warn(*vpa_, *proposal.limit);
-  report.recommend(proposal.recommendation, proposal.rationale);
-  report.flag(kRecommendationLimited, proposal.limit);
   return proposal;
 }
 
-void Reconciler::update_pods(const Workload& workload, Report& report) {
+void Reconciler::report_advice(const Proposal& proposal, Report& report) const {
+  if (proposal.limit && limit_is_new(proposal, *vpa_)) context_.warn(*vpa_, *proposal.limit);
+  report.recommend(proposal.recommendation, proposal.rationale);
+  report.flag(kRecommendationLimited, proposal.limit);
+}
+
+Situation Reconciler::survey(const Guidance& guidance, const Workload& workload) {
+  Situation situation = updater_.survey(vpa_, guidance, workload);
+  situation.couplings = couplings();
+  for (const kube::PodPtr& pod : workload.pods) {
+    if (pod->trouble_if_any && learner_.was_killed_again(*pod)) situation.killed_again.insert(pod->meta.uid);
+  }
+  return situation;
+}
+
+// What was shown of cuts is dropped while no pod is sized, since pods then go back to their template's size.
+Safeguards Reconciler::guard(const Guidance& guidance, const Workload& workload) {
+  const Safeguards& last = guidance.safeguards;
+  const Time now = context_.loop.now();
+  if (context_.directory.governing(*newest_) != vpa_ || context_.only_recommends(*vpa_))
+    return {.usage = last.usage, .undone = now < last.undone.until ? last.undone : UndoneCut()};
+  const Health health{
+      .newest = newest_,
+      .canary = last.cut ? context_.cluster.pods.find({vpa_->meta.key.ns, last.cut->pod}) : nullptr,
+      .usage = learner_.usage(),
+      .is_measured = std::bind_front(&Learner::is_measured, &learner_),
+      .is_at_cpu_limit = std::bind_front(&Learner::is_at_cpu_limit, &learner_),
+      .cores = learner_.cores(),
+      .has_autoscaler = context_.heed_hpas && context_.directory.has_autoscaler(*vpa_),
+      .soak = kPeriodsOfSoak * context_.period};
+  return advance_cuts(survey(guidance, workload), health);
+}
+
+void Reconciler::report_undone_cut(const UndoneCut& undone, const UndoneCut& published, Report& report) {
+  const Finding finding{"CutUndone", fmt::format("a cut was undone after {}, and is not tried again until {}",
+                                                 undone.why, format_time(undone.until).substr(0, 10))};
+  report.flag(kCutUndone, undone.restored.empty() ? std::nullopt : std::optional(finding));
+  if (undone == published) return;
+  advice_due_at_ = 0;
+  if (!undone.restored.empty()) context_.warn(*vpa_, finding);
+}
+
+void Reconciler::update_pods(const Workload& workload, const Safeguards& safeguards, Report& report) {
   if (vpa_->spec.mode == kube::UpdateMode::Off || vpa_->status.recommendation.empty()) {
     report.flag(kPodsUpToDate, std::nullopt);
-  } else if (const std::optional<Progress> progress = updater_.run(vpa_, workload, couplings())) {
-    report.set(kPodsUpToDate, progress->up_to_date, progress->finding);
+    return;
   }
+  const VpaPtr vpa = vpa_;
+  if (const auto progress =
+          updater_.run(vpa, survey({vpa->spec, vpa->status.recommendation, safeguards}, workload)))
+    report.set(kPodsUpToDate, progress->up_to_date, progress->finding);
 }
 
 // After a failure that is no conflict, the next visit tries again.
-void Reconciler::publish(const kube::VerticalStatus& status, const std::optional<Proposal>& proposal) {
-  if (status == vpa_->status && !proposal) return;
-  const auto on_written = [this, advises = proposal.has_value()](const Result<>& written) {
+void Reconciler::publish(const Publication& next, bool advises) {
+  if (next == publication_of(*vpa_) && !advises) return;
+  const auto on_written = [this, advises](const Result<>& written) {
     if (written && advises) must_publish_ = false;
     if (written || written.error().http_status == http::kConflict) {
       sync_soon();
@@ -269,7 +337,7 @@ void Reconciler::publish(const kube::VerticalStatus& status, const std::optional
     }
   };
   const VpaPtr seen = vpa_;
-  publisher_.publish(*seen, status, proposal ? proposal->rationale : seen->rationale, on_written);
+  publisher_.publish(*seen, next, on_written);
 }
 
 }  // namespace headroom::vpa

@@ -20,25 +20,33 @@ class Reconciler {
   void visit();
   void sync_soon();
 
+  // Whether a pod that is being created is to be the first with the cut that is on offer.
+  bool takes_offer(const Safeguards& safeguards);
+
  private:
-  bool is_ours() const;
+  bool learns() const;
   bool yields_status();
   Result<Workload> find_workload();
   std::vector<Coupling> couplings();
-
+  void load_history();
   void read_usage(const Workload& workload);
   void learn_of_kills();
+
   void sync();
   void report_faults(const Result<Workload>& workload, Report& report) const;
-  std::optional<Proposal> advise(const Workload& workload, Report& report);
-  Evidence evidence(const Workload& workload);
-  void update_pods(const Workload& workload, Report& report);
-  void publish(const kube::VerticalStatus& status, const std::optional<Proposal>& proposal);
+  std::optional<Proposal> advise(const Workload& workload, const Safeguards& published, bool recommends);
+  Evidence evidence(const Workload& workload, const Safeguards& published);
+  void report_advice(const Proposal& proposal, Report& report) const;
+  Situation survey(const Guidance& guidance, const Workload& workload);
+  Safeguards guard(const Guidance& guidance, const Workload& workload);
+  void report_undone_cut(const UndoneCut& undone, const UndoneCut& published, Report& report);
+  void update_pods(const Workload& workload, const Safeguards& safeguards, Report& report);
+  void publish(const Publication& next, bool advises);
 
   Context& context_;
   VpaPtr vpa_;
   Result<std::vector<UsageMetric>> stand_ins_;
-  Learner learner_;
+  Learner learner_{context_.cluster.nodes};
   Archive archive_{context_, learner_};
   Publisher publisher_{context_.actions};
   Updater updater_;
@@ -53,7 +61,7 @@ class Reconciler {
   bool advised_ = false;       // What is published has been checked against what this process knows.
   bool must_publish_ = false;  // Even if the advice has hardly moved.
   bool must_save_ = false;
-  Time last_step_;  // Of a request that an HPA divides by.
+  Time last_offer_;  // To a new pod, which the cache shows only a little later.
 
   bool saving_ = false;
   bool yielding_ = false;

@@ -5,8 +5,8 @@
 namespace headroom::vpa {
 
 bool is_routine(std::string_view reason) {
-  constexpr std::array<std::string_view, 5> kRoutine{"Updating", "PodsNotReady", "RateLimited",
-                                                     "EvictionRequirements", "OnlyRecommending"};
+  constexpr std::array<std::string_view, 6> kRoutine{
+      "Updating", "GradualCut", "PodsNotReady", "RateLimited", "EvictionRequirements", "OnlyRecommending"};
   return std::ranges::count(kRoutine, reason) > 0;
 }
 
@@ -27,6 +27,12 @@ void Report::recommend(const kube::Recommendation& recommendation, const kube::R
   } else {
     set(kRecommendationProvided, true, {"Recommended", join(lines, "\n")});
   }
+}
+
+kube::VerticalStatus Report::status_of_generation(int64_t generation) const {
+  kube::VerticalStatus status = status_;
+  if (status.observed_generation > 0 || status != last_) status.observed_generation = generation;
+  return status;
 }
 
 // The time is that of the reason, which says more than the status does.

@@ -14,6 +14,8 @@ constexpr std::string_view kConfigUnsupported = "ConfigUnsupported";
 constexpr std::string_view kUsageUnavailable = "UsageUnavailable";
 constexpr std::string_view kRecommendationLimited = "RecommendationLimited";
 constexpr std::string_view kPodsUpToDate = "PodsUpToDate";
+constexpr std::string_view kCutUndone = "CutUndone";
+constexpr std::string_view kSettingsIgnored = "SettingsIgnored";
 
 // Whether this reason for pods to be out of date is only waiting, or was asked for.
 bool is_routine(std::string_view reason);
@@ -21,7 +23,7 @@ bool is_routine(std::string_view reason);
 // Builds a status from the last one. A condition that is not mentioned stays as it was.
 class Report {
  public:
-  Report(kube::VerticalStatus last, Time now) : status_(std::move(last)), now_(now) {}
+  Report(const kube::VerticalStatus& last, Time now) : last_(last), status_(last), now_(now) {}
 
   void recommend(const kube::Recommendation& recommendation, const kube::Rationale& rationale);
   void set(std::string_view type, bool holds, const Finding& finding);
@@ -31,7 +33,11 @@ class Report {
 
   const kube::VerticalStatus& status() const { return status_; }
 
+  // What to write. An older CRD prunes observedGeneration, so its absence alone is no reason for a write.
+  kube::VerticalStatus status_of_generation(int64_t generation) const;
+
  private:
+  kube::VerticalStatus last_;
   kube::VerticalStatus status_;
   Time now_;
 };

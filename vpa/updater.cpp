@@ -23,10 +23,12 @@ Finding no_webhook() {
           "nothing sizes new pods, so none is evicted either; the chart's vpa.mode=apply adds the webhook"};
 }
 
-// It objects to the resize itself, or does not serve resizes. A lack of quota may pass.
+// It objects to the resize itself, or does not serve resizes. From 1.36 it also refuses one that the node
+// could never grant. A lack of quota may pass.
 bool rules_out_resizing(const Error& error) {
   constexpr std::array kStatuses{400, http::kNotFound, 405, 422};
-  return std::ranges::count(kStatuses, error.http_status) > 0;
+  return std::ranges::count(kStatuses, error.http_status) > 0 || error.message.ends_with("(NodeCapacity)") ||
+         error.message.ends_with("(UnsupportedPlatform)");
 }
 
 // So that a scheduler in this process gives nobody the room before the cache shows the resize.
@@ -63,16 +65,15 @@ Updater::Updater(Context& context, const kube::VerticalAutoscaler& vpa, Task wak
   if (condition != nullptr && condition->reason == kFutile) futile_since_ = condition->since;
 }
 
-std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload,
-                                     std::vector<Coupling> couplings) {
+std::optional<Progress> Updater::run(const VpaPtr& vpa, const Situation& situation) {
   const Time now = context_.steady_now();
-  if (const auto reason = context_.only_recommends()) {
+  if (const auto reason = context_.only_recommends(*vpa)) {
     announce(*vpa, reason);
     return Progress{false, *reason};
   }
   std::erase_if(written_, [&](const auto& entry) { return now - entry.second.time > kLongestCacheLag; });
   if (!written_.empty() || !context_.upstream.has_read_leases()) return std::nullopt;
-  if (const VpaPtr other = workload.pods.empty() ? vpa : context_.directory.governing(*workload.pods[0]);
+  if (const VpaPtr other = situation.pods.empty() ? vpa : context_.directory.governing(*situation.pods[0]);
       other && other->meta.key != vpa->meta.key) {
     return Progress{false,
                     {"AnotherVpa", fmt::format("the older VPA {} sizes these pods", other->meta.key.name)}};
@@ -85,9 +86,6 @@ std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload
     return Progress{false, no_webhook()};
   }
 
-  if (!not_resizable_.empty() && vpa->status.recommendation != refused_for_) not_resizable_.clear();
-  Situation situation = survey(vpa, workload);
-  situation.couplings = std::move(couplings);
   Plan plan = plan_updates(situation);
   busy_ = plan.outdated > 0;
   for (const Update& update : plan.updates) {
@@ -98,10 +96,11 @@ std::optional<Progress> Updater::run(const VpaPtr& vpa, const Workload& workload
     return Progress{true, {"UpToDate", "no pod is far enough from the target to be updated"}};
   return Progress{false, plan.obstacle.value_or(
                              Finding{"Updating", fmt::format("{} of {} pods are still to get their new size",
-                                                             plan.outdated, workload.pods.size())})};
+                                                             plan.outdated, situation.pods.size())})};
 }
 
-Situation Updater::survey(const VpaPtr& vpa, const Workload& workload) {
+Situation Updater::survey(const VpaPtr& vpa, const Guidance& guidance, const Workload& workload) {
+  if (!not_resizable_.empty() && vpa->status.recommendation != refused_for_) not_resizable_.clear();
   const auto misfit = [this, vpa](const kube::Pod& pod,
                                   const kube::PodShape& size) -> std::optional<std::string> {
     std::optional<std::string> why = vpa::misfit(context_.planner, pod, size);
@@ -111,7 +110,7 @@ Situation Updater::survey(const VpaPtr& vpa, const Workload& workload) {
                                                pod.meta.key.name, *why)});
     return std::nullopt;
   };
-  return {.vpa = *vpa,
+  return {.guidance = guidance,
           .pods = workload.pods,
           .replicas = workload.replicas,
           .now = context_.loop.now(),
@@ -177,7 +176,8 @@ std::optional<Finding> Updater::carry_out(const VpaPtr& vpa, const Update& updat
   }
   written_[pod.meta.uid] = {pod.meta.resource_version, now};
   if (update.kind == Update::Kind::Evict) {
-    eviction_ = {vpa, now, kube::effective_requests(kube::running_shape(pod))};
+    const kube::Requirements had = kube::total_requirements(kube::running_shape(pod));
+    eviction_ = {vpa, now, had == kube::total_requirements(update.size) ? std::nullopt : std::optional(had)};
     context_.actions.evict(
         pod, lifetime_.guard([=, this](const Result<>& done) { on_evicted(vpa, update, done); }));
   } else {
@@ -262,11 +262,13 @@ void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::
 void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
   if (!eviction_ && !futile_since_) return;
   const auto is_outdated_for = [&](const kube::VerticalAutoscaler& by) {
+    const Safeguards safeguards = decode_safeguards(by.safeguards);
+    const Guidance guidance{by.spec, by.status.recommendation, safeguards};
     const kube::PodShape sized =
-        size_pod(*pod.shape, by.spec, by.status.recommendation, context_.directory.rules_for(pod));
-    return need_of(pod, *pod.shape, sized, by, context_.loop.now()).has_value();
+        size_pod(*pod.shape, guidance, {safeguards.floors}, context_.directory.rules_for(pod));
+    return need_of(pod, *pod.shape, sized, guidance, context_.loop.now()).has_value();
   };
-  const bool unchanged = eviction_ && kube::effective_requests(*pod.shape) == eviction_->requests;
+  const bool unchanged = eviction_ && kube::total_requirements(*pod.shape) == eviction_->outdated;
   if (!unchanged && (!is_outdated_for(*vpa) || (eviction_ && !is_outdated_for(*eviction_->vpa)))) {
     futile_since_.reset();
     context_.futile_in_a_row = 0;

@@ -2,6 +2,7 @@
 
 #include "base/lifetime.h"
 #include "vpa/context.h"
+#include "vpa/decision/plan.h"
 
 namespace headroom::vpa {
 
@@ -18,7 +19,10 @@ class Updater {
   Updater(Context& context, const kube::VerticalAutoscaler& vpa, Task wake);
 
   // Nothing, if it is too soon to tell.
-  std::optional<Progress> run(const VpaPtr& vpa, const Workload& workload, std::vector<Coupling> couplings);
+  std::optional<Progress> run(const VpaPtr& vpa, const Situation& situation);
+
+  // With no couplings and no kills filled in.
+  Situation survey(const VpaPtr& vpa, const Guidance& guidance, const Workload& workload);
 
   void on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::PodPtr& after);
 
@@ -26,7 +30,7 @@ class Updater {
   struct Eviction {
     VpaPtr vpa;  // As it was then.
     Time time;
-    kube::ResourceList requests;  // Of the pod that went.
+    std::optional<kube::Requirements> outdated;  // The size of the pod that went, if it was to change.
   };
 
   // A pod that was written to, until the cache shows that.
@@ -35,7 +39,6 @@ class Updater {
     Time time;
   };
 
-  Situation survey(const VpaPtr& vpa, const Workload& workload);
   std::optional<Finding> bar_to_evictions();
   std::optional<Finding> carry_out(const VpaPtr& vpa, const Update& update);
   std::optional<Finding> claim_budgets(const Update& update);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace headroom::vpa {
 namespace {
 
@@ -9,14 +11,40 @@ namespace {
 constexpr std::array kLeases{"vpa-admission-controller", "vpa-updater"};
 constexpr Duration kLeaseLasts = 1min;
 
+std::string_view label_of(const kube::Pod& pod, const char* key) {
+  const auto found = pod.meta.labels->find(key);
+  return found == pod.meta.labels->end() ? std::string_view() : found->second;
+}
+
+// A pod that is yet to start counts, or Headroom would take over during each of its rollouts.
 bool runs(const kube::PodPtr& pod, std::string_view program) {
-  if (!pod || pod->phase != kube::PodPhase::Running) return false;
-  const auto app = pod->meta.labels->find("app");
+  if (!pod || pod->finished()) return false;
   const auto is_its_image = [&](const std::string& image) {
     return image.find(program) != std::string::npos;
   };
-  return (app != pod->meta.labels->end() && app->second == program) ||
-         std::ranges::any_of(pod->shape->images, is_its_image);
+  const std::string_view chart = label_of(*pod, "app.kubernetes.io/name");
+  return label_of(*pod, "app") == program || std::ranges::any_of(pod->shape->images, is_its_image) ||
+         ((chart == "vpa" || chart == "vertical-pod-autoscaler") &&
+          label_of(*pod, "app.kubernetes.io/component") == program.substr(program.find('-') + 1));
+}
+
+// From --name=VALUE or --name VALUE. It is empty if the flag is not given.
+std::string_view flag_of(const kube::Pod& pod, std::string_view flag) {
+  const std::vector<std::string>& words = pod.shape->recommender_arguments;
+  std::string_view value;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (word == flag && i + 1 < words.size()) value = words[i + 1];
+    if (word.starts_with(flag) && word.substr(flag.size()).starts_with('='))
+      value = word.substr(flag.size() + 1);
+  }
+  return value;
+}
+
+bool serves_namespace(const kube::Pod& recommender, std::string_view ns) {
+  const std::string_view only = flag_of(recommender, "--vpa-object-namespace");
+  return (only.empty() || only == ns) &&
+         std::ranges::count(split(flag_of(recommender, "--ignored-vpa-object-namespaces"), ','), ns) == 0;
 }
 
 }  // namespace
@@ -24,11 +52,13 @@ bool runs(const kube::PodPtr& pod, std::string_view program) {
 Upstream::Upstream(Loop& loop, kube::Store<kube::Pod>& pods, Actions& actions)
     : loop_(loop), actions_(actions) {
   pods.observe([this](const kube::PodPtr& before, const kube::PodPtr& after) {
-    for (const auto& [program, found] :
-         {std::pair("vpa-updater", &updaters_), std::pair("vpa-recommender", &recommenders_)}) {
-      if (before) found->erase(before->meta.key);
-      if (runs(after, program)) found->insert(after->meta.key);
+    if (before) {
+      updaters_.erase(before->meta.key);
+      recommenders_.erase(before->meta.key);
     }
+    if (runs(after, "vpa-updater") || runs(after, "vpa-admission-controller"))
+      updaters_.insert(after->meta.key);
+    if (runs(after, "vpa-recommender")) recommenders_[after->meta.key] = after;
   });
 }
 
@@ -56,8 +86,15 @@ std::optional<std::string> Upstream::updater() const {
   return std::nullopt;
 }
 
-std::optional<std::string> Upstream::recommender() const {
-  return recommenders_.empty() ? std::nullopt : std::optional("pod " + recommenders_.begin()->text());
+std::optional<Upstream::Recommender> Upstream::recommender_for(const kube::VerticalAutoscaler& vpa) const {
+  std::optional<Recommender> found;
+  for (const auto& [key, pod] : recommenders_) {
+    const std::string_view name = flag_of(*pod, "--recommender-name");
+    if ((name == "default" ? "" : name) != vpa.spec.recommender) continue;
+    found = {"pod " + key.text(), serves_namespace(*pod, vpa.meta.key.ns)};
+    if (found->serves_it) break;
+  }
+  return found;
 }
 
 }  // namespace headroom::vpa

@@ -23,13 +23,19 @@ class Upstream {
 
   // How it shows, if it is running.
   std::optional<std::string> updater() const;
-  std::optional<std::string> recommender() const;
+
+  // The same, for a recommender under the name that this object asks for. It may skip the object's namespace.
+  struct Recommender {
+    std::string pod;
+    bool serves_it = false;
+  };
+  std::optional<Recommender> recommender_for(const kube::VerticalAutoscaler& vpa) const;
 
  private:
   Loop& loop_;
   Actions& actions_;
   std::set<kube::ObjectKey> updaters_;
-  std::set<kube::ObjectKey> recommenders_;
+  std::map<kube::ObjectKey, kube::PodPtr> recommenders_;
   std::map<kube::ObjectKey, bool> lease_is_fresh_;
 };
 

@@ -3,6 +3,7 @@
 #include "app/report/live.h"
 #include "insight/capacity/prometheus_past.h"
 #include "render/progress.h"
+#include "vpa/past_usage.h"
 
 namespace headroom::app::report {
 namespace {

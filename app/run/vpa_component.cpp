@@ -1,10 +1,12 @@
 #include "app/run/component.h"
 #include "app/vpa_flags.h"
 #include "base/log.h"
+#include "hpa/controller.h"
 #include "kube/client/event_writer.h"
 #include "kube/serving/https_site.h"
 #include "vpa/api_actions.h"
 #include "vpa/controller.h"
+#include "vpa/past_usage.h"
 
 namespace headroom::app {
 namespace {
@@ -70,6 +72,7 @@ class VpaComponent final : public Component {
                              std::move(done));
       };
     }
+    if (services.hpa != nullptr) options_.hpa_tolerance = services.hpa->settings().tolerance;
     controller_.emplace(std::move(world), options_);
     if (services.https == nullptr) return;
     services.https->add_mutator([this](kube::NewPod& admitted) {

@@ -80,8 +80,6 @@ void advise_edit(const Subject& subject, const Missizes& missizes, Opportunity& 
   opportunity.change =
       changes.empty() ? "Set resources.requests.cpu and resources.requests.memory." : join(changes, " ");
   if (std::ranges::count(kEditableKinds, subject.id.kind) > 0) opportunity.command = join(commands, "\n");
-  if (kube::qos_class(*subject.pod->shape) == kube::QosClass::Guaranteed && opportunity.frees())
-    opportunity.change += " That makes its pods Burstable; to keep them Guaranteed, lower the limits too.";
 }
 
 void advise(const Subject& subject, const Missizes& missizes, Opportunity& opportunity) {

@@ -22,6 +22,7 @@ struct Target {
   double request = 0;
   double lower = 0;
   double upper = 0;
+  double limit = 0;
   bool proven = false;
   bool by_vpa = false;
   std::string why;
@@ -36,45 +37,28 @@ std::optional<double> sampled_use(const Subject& subject, const std::string& con
   return highest.bytes > 0 ? std::optional(highest.bytes) : std::nullopt;
 }
 
-std::optional<Target> from_vpa(const Subject& subject, const std::string& container, Resource resource,
-                               Time now) {
-  if (!subject.vpa || !subject.vpa->status.recommendation.contains(container)) return std::nullopt;
-  const kube::VerticalAutoscaler& autoscaler = *subject.vpa;
-  const kube::ContainerRecommendation& advice = autoscaler.status.recommendation.at(container);
-  Target target{amount_in(advice.target, resource),
-                amount_in(advice.lower_bound, resource),
-                amount_in(advice.upper_bound, resource),
-                true,
-                true,
-                fmt::format("vpa/{} advises it", autoscaler.meta.key.name)};
-  if (target.request <= 0) return std::nullopt;
-  target.upper = std::max(target.upper, target.request);
-
-  if (const auto rationale = autoscaler.rationale.find(container); rationale != autoscaler.rationale.end()) {
-    const auto reason = rationale->second.reasons.find(std::string(name_of(resource)));
-    if (reason != rationale->second.reasons.end())
-      target.why = fmt::format("{}, as {}", target.why, reason->second);
-    return rationale->second.caution.empty() ? std::optional(target) : std::nullopt;
-  }
-  // The stock recommender knows nothing of HPAs, and its floors are far above what small containers use.
-  const kube::Condition* doubt = autoscaler.status.condition("LowConfidence");
-  if (now - autoscaler.meta.created < 24h || (doubt != nullptr && doubt->status == "True"))
+std::optional<Target> from_advice(const std::map<std::string, vpa::Advice>& all, const std::string& container,
+                                  Resource resource) {
+  const auto advice = all.find(container);
+  if (advice == all.end() || !advice->second.caution.empty() || !advice->second[resource])
     return std::nullopt;
-  if (const double share = subject.utilization_target(container, resource); share < 1) {
-    target.request = vpa::round_up(resource, target.request / share);
-    target.upper /= share;
-    target.why = fmt::format("vpa/{} advises {} of that", autoscaler.meta.key.name, percent(share));
-  }
-  target.lower = std::min(target.lower, sampled_use(subject, container, resource).value_or(0));
-  return target;
+  const vpa::ResourceAdvice& part = *advice->second[resource];
+  return Target{part.request, part.lower, part.upper, part.limit, true, false, part.reason};
 }
 
-std::optional<Target> from_history(const Subject& subject, const std::string& container, Resource resource) {
-  const auto advice = subject.advice.find(container);
-  if (advice == subject.advice.end() || !advice->second.caution.empty()) return std::nullopt;
-  const std::optional<vpa::ResourceAdvice>& part = advice->second[resource];
-  if (!part) return std::nullopt;
-  return Target{part->request, part->lower, part->upper, true, false, part->reason};
+std::optional<Target> from_vpa(const Subject& subject, const std::string& container, Resource resource,
+                               Time now) {
+  if (!subject.vpa) return std::nullopt;
+  std::optional<Target> target =
+      from_advice(vpa::published_advice(subject.facts(), *subject.vpa, now).containers, container, resource);
+  if (!target) return std::nullopt;
+  target->by_vpa = true;
+  target->why = fmt::format("vpa/{} advises it{}{}", subject.vpa->meta.key.name,
+                            target->why.empty() ? "" : ", as ", target->why);
+  // The stock recommender's floors are far above what small containers use.
+  if (!subject.vpa->rationale.contains(container))
+    target->lower = std::min(target->lower, sampled_use(subject, container, resource).value_or(0));
+  return target;
 }
 
 std::optional<Target> from_sample(const Subject& subject, const std::string& container, Resource resource) {
@@ -89,8 +73,12 @@ std::optional<Target> from_sample(const Subject& subject, const std::string& con
 
 std::optional<Missize> judge(const Subject& subject, const kube::Container& container, Resource resource,
                              Time now) {
-  std::optional<Target> target = from_vpa(subject, container.name, resource, now);
-  if (!target) target = from_history(subject, container.name, resource);
+  // Another recommender's advice gives way to Headroom's own, unless it is being applied.
+  std::optional<Target> target = from_advice(subject.advice, container.name, resource);
+  const bool vpa_decides = subject.vpa && (!target || !subject.vpa->rationale.empty() ||
+                                           subject.vpa->spec.mode != kube::UpdateMode::Off);
+  if (auto published = vpa_decides ? from_vpa(subject, container.name, resource, now) : std::nullopt)
+    target = std::move(published);
   if (!target) target = from_sample(subject, container.name, resource);
 
   Missize missize{Kind::MissingRequests, container.name, resource, amount_in(container.requests, resource)};
@@ -104,9 +92,9 @@ std::optional<Missize> judge(const Subject& subject, const kube::Container& cont
   missize.proven = target->proven;
   missize.by_vpa = target->by_vpa;
   missize.why = target->why;
-  if (const double limit = amount_in(container.limits, resource); limit > 0 && limit < target->request)
-    missize.limit = vpa::round_up(
-        resource, missize.present > 0 ? target->request * limit / missize.present : target->request);
+  const double limit = amount_in(container.limits, resource);
+  const double advised_limit = std::max(target->limit > 0 ? target->limit : limit, target->request);
+  if (limit > 0 && advised_limit != limit) missize.limit = advised_limit;
   return missize;
 }
 

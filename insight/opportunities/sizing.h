@@ -15,7 +15,7 @@ struct Missize {
   vpa::Resource resource = vpa::Resource::Cpu;
   double present = 0;
   double advised = 0;  // 0 if nothing is known of its use.
-  double limit = 0;    // To set with it, where the present limit is too low.
+  double limit = 0;    // To set with it, if that changes.
   bool proven = false;
   bool by_vpa = false;
   std::string why;  // A clause.

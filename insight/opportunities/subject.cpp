@@ -22,21 +22,6 @@ std::optional<vpa::Coupling> coupling_of(const Subject& subject, const std::stri
   return std::nullopt;
 }
 
-// Under an HPA, a request must leave room for its target, and for the peak within its most replicas.
-vpa::Policy policy_for(const Subject& subject, const std::string& container, const vpa::ContainerPast& past) {
-  vpa::Policy policy;
-  for (const Resource resource : vpa::kResources) {
-    const auto coupling = coupling_of(subject, container, resource);
-    if (!coupling) continue;
-    policy.resources[resource].utilization = coupling->utilization;
-    if (past.totals[resource].empty() || !coupling->is_shared_out()) continue;
-    const double peak = std::ranges::max(past.totals[resource], {}, &vpa::Total::amount).amount;
-    policy.resources[resource].floors.push_back(
-        {peak / coupling->max_replicas / coupling->utilization, "the peak, shared among maxReplicas"});
-  }
-  return policy;
-}
-
 Series total_of(const vpa::PastUsage& past, const kube::MetricId& metric) {
   std::map<Time, double> sums;
   for (const auto& [name, container] : past) {
@@ -67,9 +52,12 @@ void attach(const kube::Store<Autoscaler>& store, std::shared_ptr<const Autoscal
 
 }  // namespace
 
+vpa::WorkloadFacts Subject::facts() const {
+  return {kube::running_shape(*pod), autoscaler, limit_ranges, pod->meta.controller->kind == "Job"};
+}
+
 void Subject::learn(const vpa::PastUsage& past) {
-  for (const auto& [name, container] : past)
-    advice[name] = vpa::advise(container.usage, policy_for(*this, name, container));
+  if (pod && !past.empty()) advice = vpa::advise_workload(facts(), past, {}).containers;
   for (size_t i = 0; autoscaler && !demand && i < autoscaler->spec.metrics.size(); ++i) {
     const kube::MetricId& metric = autoscaler->spec.metrics[i].id;
     if (!metric.is_resource() || (metric.name != "cpu" && metric.name != "memory")) continue;

@@ -8,8 +8,7 @@
 #include "insight/workloads/status.h"
 #include "kube/cluster.h"
 #include "kube/objects/vertical_autoscaler.h"
-#include "vpa/past_usage.h"
-#include "vpa/recommender/advice.h"
+#include "vpa/decision/workload_advice.h"
 
 namespace headroom::insight {
 
@@ -48,12 +47,15 @@ struct Subject {
   std::set<std::string> declared;  // The containers of its template, if that is known.
   std::shared_ptr<const kube::Autoscaler> autoscaler;
   std::shared_ptr<const kube::VerticalAutoscaler> vpa;
+  std::vector<std::shared_ptr<const kube::LimitRange>> limit_ranges;
 
   // From its past, where that is known.
   std::map<std::string, vpa::Advice> advice;
   std::optional<Demand> demand;
   std::vector<Rescale> rescales;
   std::optional<PredictionTrial> trial;
+
+  vpa::WorkloadFacts facts() const;
 
   // Sets the advice, and the demand if the autoscaler has a resource metric.
   void learn(const vpa::PastUsage& past);

@@ -60,7 +60,8 @@ std::string summary_of(const Vpa& vpa) {
   if (vpa.spec.mode == UpdateMode::Off) return "only recommending";
   const Condition* outdated = condition_if(vpa, vpa::kPodsUpToDate, false);
   if (outdated != nullptr)
-    return outdated->reason == "Updating" ? "resizing its pods" : "waiting to resize its pods";
+    return outdated->reason == "Updating" || outdated->reason == "GradualCut" ? "resizing its pods"
+                                                                              : "waiting to resize its pods";
   if (vpa.spec.mode == UpdateMode::Initial) return "sizing new pods only";
   return condition_if(vpa, vpa::kPodsUpToDate) == nullptr ? "recommending sizes"
                                                           : "content with its pods' sizes";
@@ -107,10 +108,11 @@ std::vector<Trouble> troubles_of(const Vpa& vpa) {
       troubles.push_back({kind, object_of(vpa), condition->message, condition->since});
   };
   add(Kind::Misconfigured, condition_if(vpa, vpa::kConfigUnsupported));
+  add(Kind::Misconfigured, condition_if(vpa, vpa::kSettingsIgnored));
   add(Kind::NoMetrics, condition_if(vpa, vpa::kUsageUnavailable));
   add(Kind::NotSized, condition_if(vpa, vpa::kRecommendationLimited));
   const Condition* outdated = condition_if(vpa, vpa::kPodsUpToDate, false);
-  if (outdated != nullptr && !vpa::is_routine(outdated->reason) && outdated->reason != "UpstreamUpdater")
+  if (outdated != nullptr && !vpa::is_routine(outdated->reason) && !outdated->reason.starts_with("Upstream"))
     add(Kind::NotSized, outdated);
   return troubles;
 }
@@ -134,11 +136,12 @@ Reasoning reasoning_of(const Vpa& vpa, const Pods& pods) {
   }
   add("Trouble",
       messages({condition_if(vpa, vpa::kConfigUnsupported), condition_if(vpa, vpa::kUsageUnavailable),
-                condition_if(vpa, vpa::kFetchingHistory)}));
+                condition_if(vpa, vpa::kFetchingHistory), condition_if(vpa, vpa::kSettingsIgnored)}));
   add("Advice", sizing.advice.empty() ? messages({condition_if(vpa, vpa::kNoPodsMatched),
                                                   condition_if(vpa, vpa::kRecommendationProvided, false)})
                                       : tell_advice(sizing.advice));
-  add("Limited", messages({condition_if(vpa, vpa::kRecommendationLimited)}));
+  add("Limited",
+      messages({condition_if(vpa, vpa::kRecommendationLimited), condition_if(vpa, vpa::kCutUndone)}));
   if (const Condition* unsure = condition_if(vpa, vpa::kLowConfidence))
     add("Caution", {unsure->message.empty() ? "Its recommender has little confidence in this."
                                             : "For " + unsure->message + "."});

@@ -17,8 +17,16 @@ bool is_gated(const ApiRequest& request) {
 }
 
 Error error_of(const http::Response& response) {
-  const auto message = decode_json(response.body, [](JsonView status) { return status["message"].string(); });
-  if (message && !message->empty()) return {std::string(truncate(*message, 2000)), response.status};
+  const auto message = decode_json(response.body, [&](JsonView status) {
+    std::string text(truncate(status["message"].view(), 2000));
+    // Admission tells its refusals apart only by their causes, such as NodeCapacity.
+    for (const JsonView cause : status["details"]["causes"].items()) {
+      if (response.status == http::kForbidden && cause["reason"])
+        text += fmt::format(" ({})", truncate(cause["reason"].view(), 100));
+    }
+    return text;
+  });
+  if (message && !message->empty()) return {*message, response.status};
   return {fmt::format("the server answered {}: {}", response.status, quote(trim(response.body))),
           response.status};
 }

@@ -17,6 +17,7 @@ Container decode_container(JsonView json) {
   requests.insert(limits.begin(), limits.end());
   Container container{json["name"].string(), std::move(requests), json["restartPolicy"].view() == "Always",
                       std::move(limits)};
+  container.heap = decode_heap(json);
   for (const JsonView policy : json["resizePolicy"].items()) {
     if (policy["restartPolicy"].view() == "RestartContainer")
       container.restarts_to_resize.insert(policy["resourceName"].string());
@@ -30,6 +31,17 @@ std::vector<std::string> decode_images(JsonView spec) {
     for (const JsonView container : containers.items()) images.push_back(container["image"].string());
   }
   return images;
+}
+
+std::vector<std::string> decode_recommender_arguments(JsonView spec) {
+  std::vector<std::string> arguments;
+  for (const JsonView container : spec["containers"].items()) {
+    if (container["image"].view().find("recommender") == std::string_view::npos) continue;
+    for (const JsonView words : {container["command"], container["args"]}) {
+      for (const JsonView word : words.items()) arguments.push_back(word.string());
+    }
+  }
+  return arguments;
 }
 
 Duration decode_grace(JsonView seconds) {
@@ -48,7 +60,8 @@ PodShape decode_shape(JsonView spec, const Labels& labels) {
           .may_preempt = spec["preemptionPolicy"].view() != "Never",
           .images = decode_images(spec),
           .priority_class = spec["priorityClassName"].string(),
-          .grace = decode_grace(spec["terminationGracePeriodSeconds"])};
+          .grace = decode_grace(spec["terminationGracePeriodSeconds"]),
+          .recommender_arguments = decode_recommender_arguments(spec)};
 }
 
 // With no port named, it is the first that a container declares.
@@ -73,6 +86,8 @@ void decode_container_status(JsonView json, Allocation& allocation, PodTrouble& 
                                                       decode_resources(resources["limits"]),
                                                       decode_resources(json["allocatedResources"])};
   }
+  trouble.container_down |= json["state"]["terminated"]["exitCode"].int32() != 0 ||
+                            (json["state"]["waiting"] && json["lastState"]["terminated"]);
   for (const JsonView ended : {json["state"]["terminated"], json["lastState"]["terminated"]}) {
     if (ended["reason"].view() != "OOMKilled") continue;
     trouble.oom_kills.push_back({json["name"].string(), ended["finishedAt"].time().value_or(Time{})});

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kube/objects/heap.h"
 #include "kube/objects/meta.h"
 #include "kube/objects/pod_constraints.h"
 #include "kube/objects/quantity.h"
@@ -19,6 +20,7 @@ struct Container {
   bool sidecar = false;  // An init container that keeps running.
   ResourceList limits;
   std::set<std::string> restarts_to_resize;  // The resources whose resizePolicy is RestartContainer.
+  Heap heap;
 
   auto operator<=>(const Container&) const = default;
 };
@@ -35,7 +37,8 @@ struct PodShape {
   bool may_preempt = true;
   std::vector<std::string> images;  // One for each container and init container.
   std::string priority_class;
-  Duration grace = 30s;  // From being told to stop until it is killed.
+  Duration grace = 30s;                            // From being told to stop until it is killed.
+  std::vector<std::string> recommender_arguments;  // Kept only for what may be the stock VPA's recommender.
 
   auto operator<=>(const PodShape&) const = default;
 };
@@ -82,6 +85,7 @@ struct PodTrouble {
   std::string failure_reason;     // Such as OutOfcpu.
   std::string disruption_reason;  // Of its DisruptionTarget condition, while that is True.
   Time resize_since;
+  bool container_down = false;  // A container has failed, and is waiting to be started again.
 
   bool operator==(const PodTrouble&) const = default;
 };

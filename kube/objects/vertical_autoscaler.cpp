@@ -12,10 +12,36 @@ constexpr EnumNames<bool, 2> kContainerIsOff{{"Auto", "Off"}};
 constexpr EnumNames<bool, 2> kIsRequestsOnly{{"RequestsAndLimits", "RequestsOnly"}};
 constexpr EnumNames<bool, 2> kIsUpwards{{"TargetLowerThanRequests", "TargetHigherThanRequests"}};
 
-std::string decode_resource_name(JsonView json) {
-  if (json.view() != "cpu" && json.view() != "memory")
-    json.reject(quote(json.view()) + " is not one of cpu, memory");
-  return json.string();
+// As upstream does, it skips any other resource.
+std::vector<std::string> decode_resource_names(JsonView json, const std::string& path, VerticalSpec& spec) {
+  std::vector<std::string> names;
+  for (std::string& name : json.strings()) {
+    if (name == "cpu" || name == "memory") {
+      names.push_back(std::move(name));
+    } else {
+      spec.ignored.push_back(fmt::format("{} in {}", quote(name), path));
+    }
+  }
+  return names;
+}
+
+void note_other_fields(JsonView json, const std::string& path, std::string_view known, VerticalSpec& spec) {
+  const std::vector<std::string_view> names = split(known, ' ');
+  for (const auto& [name, value] : json.fields()) {
+    if (value && std::ranges::count(names, name) == 0)
+      spec.ignored.push_back(fmt::format("{}.{}", path, name));
+  }
+}
+
+std::set<std::string> decode_whole_cores(JsonView annotations) {
+  constexpr std::string_view kPrefix = "vpa-post-processor.kubernetes.io/";
+  constexpr std::string_view kSuffix = "_integerCPU";
+  std::set<std::string> containers;
+  for (const auto& [key, value] : annotations.fields()) {
+    if (key.starts_with(kPrefix) && key.ends_with(kSuffix) && value.view() == "true")
+      containers.emplace(key.substr(kPrefix.size(), key.size() - kPrefix.size() - kSuffix.size()));
+  }
+  return containers;
 }
 
 ResourceList decode_bounds(JsonView json) {
@@ -30,14 +56,18 @@ ResourceList decode_bounds(JsonView json) {
   return bounds;
 }
 
-ContainerPolicy decode_policy(JsonView json) {
+ContainerPolicy decode_policy(JsonView json, VerticalSpec& spec) {
+  const std::string path = fmt::format("containerPolicies[{}]", one_line(json["containerName"].view()));
+  note_other_fields(json, path,
+                    "containerName mode minAllowed maxAllowed controlledResources controlledValues", spec);
   ContainerPolicy policy{.min = decode_bounds(json["minAllowed"]), .max = decode_bounds(json["maxAllowed"])};
   for (const auto& [resource, most] : policy.max) {
     if (most < amount_of(policy.min, resource).value_or(most))
       json["maxAllowed"][resource].reject("is below minAllowed");
   }
   if (const JsonView resources = json["controlledResources"]) {
-    const std::vector<std::string> names = resources.each(decode_resource_name);
+    const std::vector<std::string> names =
+        decode_resource_names(resources, path + ".controlledResources", spec);
     policy.resources = {names.begin(), names.end()};
   }
   if (json["mode"] && kContainerIsOff.decode(json["mode"])) policy.resources.clear();
@@ -54,21 +84,24 @@ void decode_spec(JsonView json, VerticalSpec& spec) {
   if (recommenders.size() > 1) json["recommenders"].reject("may name only one");
 
   const JsonView updates = json["updatePolicy"];
+  note_other_fields(json, "spec", "targetRef updatePolicy resourcePolicy recommenders", spec);
+  note_other_fields(updates, "updatePolicy", "updateMode minReplicas evictionRequirements", spec);
   if (updates["updateMode"]) spec.mode = kUpdateModes.decode(updates["updateMode"]);
   spec.min_replicas = updates["minReplicas"].optional_int32();
   if (spec.min_replicas.value_or(1) < 1) updates["minReplicas"].reject("must be at least 1");
-  spec.eviction_requirements = updates["evictionRequirements"].each([](JsonView requirement) {
-    return EvictionRequirement{requirement["resources"].each(decode_resource_name),
+  spec.eviction_requirements = updates["evictionRequirements"].each([&](JsonView requirement) {
+    return EvictionRequirement{decode_resource_names(requirement["resources"], "evictionRequirements", spec),
                                kIsUpwards.decode(requirement["changeRequirement"])};
   });
   for (const JsonView policy : json["resourcePolicy"]["containerPolicies"].items()) {
     if (policy["containerName"].view().empty()) policy.reject("containerName is required");
-    spec.policies.emplace(policy["containerName"].string(), decode_policy(policy));
+    spec.policies.emplace(policy["containerName"].string(), decode_policy(policy, spec));
   }
 }
 
 VerticalStatus decode_status(JsonView json) {
-  VerticalStatus status{.conditions = json["conditions"].each(decode_condition)};
+  VerticalStatus status{.conditions = json["conditions"].each(decode_condition),
+                        .observed_generation = json["observedGeneration"].int64()};
   for (const JsonView container : json["recommendation"]["containerRecommendations"].items()) {
     status.recommendation[container["containerName"].string()] = {
         decode_resources(container["target"]), decode_resources(container["lowerBound"]),
@@ -119,7 +152,9 @@ VerticalAutoscaler decode_vertical_autoscaler(JsonView object) {
   VerticalAutoscaler vpa{.meta = decode_meta(object),
                          .usage_metrics = annotations[kUsageMetricsAnnotation].string(),
                          .status = decode_status(object["status"]),
-                         .foreign_write = last_foreign_write(object["metadata"])};
+                         .foreign_write = last_foreign_write(object["metadata"]),
+                         .safeguards = annotations[kSafeguardsAnnotation].string()};
+  vpa.spec.whole_cores = decode_whole_cores(annotations);
   if (const JsonView text = annotations[kRationaleAnnotation])
     vpa.rationale = decode_json(text.view(), decode_rationale).value_or(Rationale());
   if (const Result<> read = try_decode([&] { decode_spec(object["spec"], vpa.spec); }); !read) {
@@ -139,6 +174,7 @@ Json encode_vertical_status(const VerticalStatus& status) {
                           {"uncappedTarget", encode_resources(container.uncapped_target)}});
   }
   Json json{{"conditions", Json::array()}};
+  if (status.observed_generation > 0) json["observedGeneration"] = status.observed_generation;
   json["recommendation"]["containerRecommendations"] = std::move(containers);
   for (const Condition& condition : status.conditions)
     json["conditions"].push_back(encode_condition(condition));

@@ -46,6 +46,8 @@ struct VerticalSpec {
   std::vector<EvictionRequirement> eviction_requirements;
   std::map<std::string, ContainerPolicy> policies;  // By container, or "*".
   std::string recommender;                          // Empty for the default one.
+  std::set<std::string> whole_cores;                // The containers of upstream's integerCPU annotation.
+  std::vector<std::string> ignored;                 // The paths of fields that have no effect in Headroom.
 
   // An exact name wins over "*", and the two are not merged.
   const ContainerPolicy& policy_for(const std::string& container) const;
@@ -66,6 +68,7 @@ using Recommendation = std::map<std::string, ContainerRecommendation>;  // By co
 struct VerticalStatus {
   Recommendation recommendation;
   std::vector<Condition> conditions;
+  int64_t observed_generation = 0;
 
   const Condition* condition(std::string_view type) const;
   bool operator==(const VerticalStatus&) const = default;
@@ -85,6 +88,7 @@ struct ContainerRationale {
 using Rationale = std::map<std::string, ContainerRationale>;  // By container.
 
 constexpr std::string_view kRationaleAnnotation = "headroom.dev/rationale";
+constexpr std::string_view kSafeguardsAnnotation = "headroom.dev/safeguards";
 constexpr std::string_view kUsageMetricsAnnotation = "headroom.dev/usage-metrics";
 
 struct VerticalAutoscaler {
@@ -93,8 +97,9 @@ struct VerticalAutoscaler {
   std::string spec_error;     // If set, at most spec.target and spec.recommender are filled in.
   std::string usage_metrics;  // The annotation's text.
   VerticalStatus status;
-  Rationale rationale;  // Empty if the annotation is absent, damaged or from a newer Headroom.
-  Time foreign_write;   // When another program last wrote the status.
+  Rationale rationale;     // Empty if the annotation is absent, damaged or from a newer Headroom.
+  Time foreign_write;      // When another program last wrote the status.
+  std::string safeguards;  // The annotation's text.
 };
 
 // Applies the checks of upstream's webhook, which the object may not have been through.

@@ -99,10 +99,12 @@ void Link::set_status(const kube::ObjectKey& vpa, const std::string& version,
   edit("VPA status", truth_.vpas, vpa, version, done, [status](auto& object) { object.status = status; });
 }
 
-void Link::set_rationale(const kube::ObjectKey& vpa, const std::string& version,
-                         const kube::Rationale& rationale, Callback<std::string> done) {
-  edit("rationale", truth_.vpas, vpa, version, done,
-       [rationale](auto& object) { object.rationale = rationale; });
+void Link::set_annotations(const kube::ObjectKey& vpa, const std::string& version,
+                           const kube::Rationale& rationale, const std::string& safeguards,
+                           Callback<std::string> done) {
+  edit("VPA annotations", truth_.vpas, vpa, version, done, [=](auto& object) {
+    std::tie(object.rationale, object.safeguards) = std::tie(rationale, safeguards);
+  });
 }
 
 void Link::resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) {

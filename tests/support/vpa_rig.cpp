@@ -83,8 +83,11 @@ void VpaRig::deploy(const std::string& name, int replicas, const std::string& po
 }
 
 void VpaRig::apply(kube::VerticalAutoscaler vpa) {
-  if (const auto old = process->stores.vpas.find(vpa.meta.key); old && vpa.status.recommendation.empty())
+  const auto old = process->stores.vpas.find(vpa.meta.key);
+  if (old && vpa.status.recommendation.empty())
     std::tie(vpa.status, vpa.rationale) = std::tie(old->status, old->rationale);
+  if (old) vpa.safeguards = old->safeguards;
+  vpa.meta.generation = old ? old->meta.generation + 1 : 1;
   vpa.meta.resource_version = next_version();
   process->stores.vpas.put(std::move(vpa));
 }
@@ -118,6 +121,7 @@ kube::PodPtr VpaRig::create_pod(const std::string& app) {
   pod.meta.resource_version = next_version();
   pod.meta.key.name = pod.meta.uid = fmt::format("{}-{:06}", app, version_);
   pod.meta.created = loop.now();
+  pod.meta.generation = 1;
   if (process->controller && has_webhook && webhook_answers) process->controller->size_new_pod(pod);
   process->cluster.pods.put(pod);
   return process->cluster.pods.find(pod.meta.key);
@@ -238,15 +242,26 @@ void VpaRig::set_status(const kube::ObjectKey& vpa, const std::string& version,
     write_vpa(vpa, version, [status](auto& object) { object.status = status; }, done);
 }
 
-void VpaRig::set_rationale(const kube::ObjectKey& vpa, const std::string& version,
-                           const kube::Rationale& rationale, Callback<std::string> done) {
-  if (!refuses("set_rationale", done))
-    write_vpa(vpa, version, [rationale](auto& object) { object.rationale = rationale; }, done);
+void VpaRig::set_annotations(const kube::ObjectKey& vpa, const std::string& version,
+                             const kube::Rationale& rationale, const std::string& safeguards,
+                             Callback<std::string> done) {
+  if (!refuses("set_annotations", done))
+    write_vpa(
+        vpa, version,
+        [=](auto& object) {
+          std::tie(object.rationale, object.safeguards) = std::tie(rationale, safeguards);
+        },
+        done);
 }
 
 void VpaRig::resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) {
   if (refuses("resize", done)) return;
-  later(10ms, [=, this] { change(pod, [&](kube::Pod& asked) { asked.shape = size; }); });
+  later(10ms, [=, this] {
+    change(pod, [&](kube::Pod& asked) {
+      asked.shape = size;
+      ++asked.meta.generation;
+    });
+  });
   later(2s, [=, this] {
     change(pod, [&](kube::Pod& answered) {
       kube::PodTrouble trouble = answered.trouble();

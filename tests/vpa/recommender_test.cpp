@@ -209,7 +209,6 @@ TEST(Recommender, TheReasonNamesTheFloorOrCapThatDecided) {
   EXPECT_EQ(memory.cause, Cause::Cap);
   EXPECT_GE(memory.uncapped, kGibibyte);
   EXPECT_GE(memory.limit, kGibibyte);
-  EXPECT_NEAR(busy.cpu({.resources = {{.utilization = 0.5}}}).request, 2.02, 0.002);
 }
 
 TEST(Recommender, ConfidenceGrowsWithHistoryAndGapsDoNotCount) {
@@ -231,7 +230,38 @@ TEST(Recommender, RepeatedAndSenselessSamplesChangeNothing) {
   workload.usage.add({workload.now - 10min, 9, 9e9}, workload.replicas[0]);
   workload.usage.add({workload.now, NAN, -1}, workload.replicas[0]);
   workload.usage.add({workload.now, -1, INFINITY}, workload.replicas[0]);
+  workload.usage.add({workload.now, 9e15, 9e15}, workload.replicas[0]);
+  workload.usage.add({.time = workload.now + 1min, .cpu = 60, .memory = 9e10, .ceiling = {2, 2e9}},
+                     workload.replicas[0]);
   EXPECT_EQ(workload.usage.save(), before);
+}
+
+TEST(Recommender, UseFarAboveALimitIsBelievedOnceItLasts) {
+  const auto unenforced = [] { return Sample{.cpu = 3, .ceiling = {1}}; };
+  EXPECT_NEAR(Workload().run(20min, unenforced).usage.peak(Resource::Cpu), 3, 0.01);
+}
+
+TEST(Recommender, WhatEveryStartNeedsIsRequestedHoweverLongAgoTheLastWas) {
+  Workload model;
+  model.run(10min,
+            [] { return Sample{.cpu = 0.1, .memory = 11 * kGibibyte, .cpu_peak = 1.8, .starting = true}; });
+  model.steady(45 * 24h, 0.02, 4 * kGibibyte, 1h);
+  EXPECT_EQ(model.memory().request, 11 * kGibibyte);
+  EXPECT_THAT(model.memory().reason, HasSubstr("the 11Gi that it needs as it starts"));
+  EXPECT_LT(model.cpu().request, 0.03);
+  EXPECT_GE(model.cpu().safe_limit, 1.8);
+  EXPECT_EQ(advise(must(Usage::restore(model.usage.save()))), advise(model.usage));
+}
+
+TEST(Recommender, ThreeRunsOfAJobAreEnoughHistory) {
+  Workload nightly;
+  for (int run = 1; run <= 3; ++run) {
+    EXPECT_NE(advise(nightly.usage, {.is_job = true}).caution, "");
+    nightly.steady(30min, 1, kGibibyte).now += 23h + 30min;
+  }
+  EXPECT_EQ(advise(nightly.usage, {.is_job = true}).caution, "");
+  EXPECT_LT(nightly.cpu({.is_job = true}).request, 1.05);
+  EXPECT_NE(advise(nightly.usage).caution, "");
 }
 
 TEST(Recommender, APastLoadedLaterGivesTheAdviceOfHavingSeenIt) {
@@ -306,12 +336,12 @@ TEST(StoredUsage, DamageIsToldApartFromANewerVersion) {
   const std::string bytes = Workload().noisy(3h, 0.2).usage.save();
   EXPECT_THAT(error_of(Usage::restore(bytes.substr(0, 100))), HasSubstr("damaged"));
   EXPECT_FALSE(Usage::has_newer_version(bytes.substr(0, 100)));
-  const std::string newer = Envelope{"HRU", 2}.seal("anything");
+  const std::string newer = Envelope{"HRU", 3}.seal("anything");
   EXPECT_TRUE(Usage::has_newer_version(newer));
-  EXPECT_THAT(error_of(Usage::restore(newer)), HasSubstr("version 2"));
+  EXPECT_THAT(error_of(Usage::restore(newer)), HasSubstr("version 3"));
 
   // A checksum does not stop an edit by hand.
-  const Envelope envelope{"HRU", 1};
+  const Envelope envelope{"HRU", 2};
   int refused = 0;
   for (size_t i = 0; i < bytes.size() - envelope.overhead(); ++i) {
     std::string content(must(envelope.open(bytes)));

@@ -27,10 +27,19 @@ std::string policy(const std::string& fields) {
   return "resourcePolicy: {containerPolicies: [{containerName: '*', " + fields + "}]}";
 }
 
+// As with days of history, in which nothing was used.
+kube::PodShape size_at_once(const kube::PodShape& pod, const kube::VerticalAutoscaler& vpa,
+                            const vpa::Rules& rules = {}, const vpa::Amounts& least_limits = {}) {
+  vpa::Safeguards safeguards{{.least_limits = least_limits}};
+  for (const auto& [container, advised] : vpa.status.recommendation)
+    safeguards.usage.trusted.insert(container);
+  return vpa::size_pod(pod, {vpa.spec, vpa.status.recommendation, safeguards}, floors_at_target(safeguards),
+                       rules);
+}
+
 std::string sized(const kube::PodShape& pod, const std::string& status, const std::string& spec = "",
-                  const vpa::Rules& rules = {}) {
-  const kube::VerticalAutoscaler vpa = make_vpa("web", spec, status);
-  return sizes(vpa::size_pod(pod, vpa.spec, vpa.status.recommendation, rules));
+                  const vpa::Rules& rules = {}, const vpa::Amounts& least_limits = {}) {
+  return sizes(size_at_once(pod, make_vpa("web", spec, status), rules, least_limits));
 }
 
 TEST(Sizing, KeepsEachLimitsRatioAndAddsNoLimit) {
@@ -56,12 +65,63 @@ TEST(Sizing, FollowsTheContainersPolicy) {
       "main 3/100Mi 6/200Mi");
 }
 
+TEST(Sizing, ALimitsRatioGivesWayToAPeakAndAnEqualLimitStaysEqual) {
+  const std::string target = recommends("cpu: 20m, memory: 100Mi");
+  const vpa::Amounts least{{"main", {1.5, 900 * vpa::kMebibyte}}};
+  EXPECT_EQ(sized(pod_with("requests: {cpu: 500m, memory: 1Gi}, limits: {cpu: 2, memory: 2Gi}"), target, "",
+                  {}, least),
+            "main 20m/100Mi 1500m/900Mi");
+  EXPECT_EQ(sized(pod_with("limits: {cpu: 2, memory: 2Gi}"), target, "", {}, least),
+            "main 1500m/900Mi 1500m/900Mi");
+  EXPECT_EQ(
+      sized(pod_with("limits: {cpu: 2, memory: 2Gi}"), target, policy("controlledValues: RequestsOnly")),
+      "main 2/2Gi 2/2Gi");
+  // That ratio of 75 is not kept as the request grows again.
+  EXPECT_EQ(sized(pod_with("requests: {cpu: 20m}, limits: {cpu: 1500m}"), recommends("cpu: 1")),
+            "main 1/- 8/-");
+}
+
+TEST(Sizing, TheLimitOfAHeapNeitherFollowsItsRequestNorFallsBelowItsFlag) {
+  const auto with_options = [](const std::string& options, const std::string& target) {
+    const std::string spec = "containers: [{name: main, env: [{name: JAVA_TOOL_OPTIONS, value: '" + options +
+                             "'}], resources: {requests: {memory: 4Gi}, limits: {memory: 8Gi}}}]";
+    return sized(*make_pod("p", spec).shape, recommends("memory: " + target));
+  };
+  EXPECT_EQ(with_options("-XX:MaxRAMPercentage=75", "1Gi"), "main -/1Gi -/8Gi");
+  EXPECT_EQ(with_options("-XX:MaxRAMPercentage=75", "6Gi"), "main -/6Gi -/8Gi");
+  EXPECT_EQ(with_options("-Xms1g -Xmx4g", "1Gi"), "main -/1Gi -/5Gi");
+}
+
+TEST(Heap, IsToldFromTheImageTheCommandTheEnvironmentOrAProbe) {
+  const auto heap = [](const std::string& fields) {
+    return make_pod("p", "containers: [{name: main, " + fields + "}]").shape->containers[0].heap;
+  };
+  for (const char* fields :
+       {"image: 'eclipse-temurin:21-jre'", "image: 'library/node:20'",
+        "command: [sh, -c, 'exec /usr/bin/java App']", "env: [{name: SPRING_PROFILES_ACTIVE, value: prod}]",
+        "readinessProbe: {httpGet: {path: /actuator/health}}",
+        "env: [{name: GOMEMLIMIT, valueFrom: {resourceFieldRef: {resource: limits.memory}}}]"})
+    EXPECT_TRUE(heap(fields).follows_limit) << fields;
+  for (const char* fields : {"image: 'prom/node-exporter:v1'", "image: nginx, args: [--node, a]"})
+    EXPECT_EQ(heap(fields), kube::Heap()) << fields;
+  EXPECT_EQ(heap("args: [-Xmx512M]").fixed_bytes, 512 << 20);
+  EXPECT_EQ(heap("env: [{name: NODE_OPTIONS, value: --max-old-space-size=300}]").fixed_bytes, 300 << 20);
+}
+
+TEST(Sizing, TheBoundsOfTheDefaultPolicyDoNotReachANativeSidecar) {
+  const kube::Pod pod =
+      make_pod("p", "containers: [{name: main}], initContainers: [{name: proxy, restartPolicy: Always}]");
+  EXPECT_EQ(sized(*pod.shape, recommends("cpu: 50m") + recommends("cpu: 50m", "", "", "proxy"),
+                  policy("minAllowed: {cpu: 1}")),
+            "main 1/-, proxy 50m/-");
+}
+
 TEST(Sizing, SizesNativeSidecarsButNoOtherInitContainer) {
   const kube::Pod pod = make_pod("p", R"(containers: [{name: main}],
     initContainers: [{name: setup}, {name: proxy, restartPolicy: Always}])");
   const kube::VerticalAutoscaler vpa =
       make_vpa("web", "", recommends("cpu: 50m", "", "", "proxy") + recommends("cpu: 1", "", "", "setup"));
-  const kube::PodShape shape = vpa::size_pod(*pod.shape, vpa.spec, vpa.status.recommendation);
+  const kube::PodShape shape = size_at_once(*pod.shape, vpa);
   EXPECT_EQ(sizes(shape), "main -/-, proxy 50m/-");
   EXPECT_TRUE(shape.init_containers[0].requests.empty());
 }
@@ -75,7 +135,7 @@ TEST(Sizing, ALimitRangeWinsOverThePolicy) {
   const kube::PodShape pod = pod_with("requests: {cpu: 500m, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}");
   EXPECT_EQ(sized(pod, recommends("cpu: 3, memory: 10Mi"), policy("minAllowed: {cpu: 3}"),
                   limit_range("{type: Container, max: {cpu: 4}, min: {memory: 64Mi}}")),
-            "main 2/64Mi 4/64Mi");
+            "main 3/64Mi 4/64Mi");
   EXPECT_EQ(sized(pod, recommends("cpu: 10m"), policy("controlledValues: RequestsOnly"),
                   limit_range("{type: Container, maxLimitRequestRatio: {cpu: 3}}")),
             "main 334m/1Gi 1/1Gi");
@@ -99,6 +159,7 @@ struct Drawn {
   kube::PodShape pod;
   kube::VerticalAutoscaler vpa;
   vpa::Rules rules;
+  vpa::Amounts least_limits;
 };
 
 Drawn draw() {
@@ -123,6 +184,9 @@ Drawn draw() {
   for (int i = pick(1, 3); i > 0; --i) {
     kube::Container& container = drawn.pod.containers.emplace_back(kube::Container{std::to_string(i)});
     drawn.vpa.spec.policies[container.name].requests_only = pick(0, 3) == 0;
+    container.heap.follows_limit = pick(0, 5) == 0;
+    if (pick(0, 1) == 0)
+      drawn.least_limits[container.name] = {pick(1, 2000) / 1000.0, pick(1, 2000) * vpa::kMebibyte};
     for (const std::string resource : {"cpu", "memory"}) {
       const int request = pick(20, 300);
       container.requests[resource] = amount(resource, request);
@@ -136,9 +200,9 @@ Drawn draw() {
 TEST(Sizing, SizingTwiceChangesNothingAndNeverMakesAPodUnacceptable) {
   int changed = 0;
   expect_property([&] {
-    const auto [pod, vpa, rules] = draw();
-    const kube::PodShape once = vpa::size_pod(pod, vpa.spec, vpa.status.recommendation, rules);
-    RC_ASSERT(sizes(vpa::size_pod(once, vpa.spec, vpa.status.recommendation, rules)) == sizes(once));
+    const auto [pod, vpa, rules, least_limits] = draw();
+    const kube::PodShape once = size_at_once(pod, vpa, rules, least_limits);
+    RC_ASSERT(sizes(size_at_once(once, vpa, rules, least_limits)) == sizes(once));
     for (const vpa::Rules& part : {vpa::Rules{rules.limit_ranges}, vpa::Rules{.quota = rules.quota}})
       RC_ASSERT(vpa::objection_to(pod, part) || !vpa::objection_to(once, part));
     changed += once != pod ? 1 : 0;
@@ -153,7 +217,6 @@ TEST(VpaObject, ABadSpecNamesItsFieldAndTurnsTheObjectOff) {
            {"updatePolicy: {minReplicas: 0}", "minReplicas: must be at least 1"},
            {policy("minAllowed: {cpu: 2}, maxAllowed: {cpu: 1}"), "maxAllowed.cpu: is below minAllowed"},
            {policy("maxAllowed: {memory: 512m}"), "m is a thousandth"},
-           {policy("controlledResources: [disk]"), "\"disk\" is not one of cpu, memory"},
            {"recommenders: [{name: a}, {name: b}]", "may name only one"},
            {"targetRef: {kind: Deployment}", "targetRef needs a kind and a name"}}) {
     const kube::VerticalAutoscaler vpa = make_vpa("web", spec);
@@ -197,7 +260,7 @@ Json reviewed(const Json& pod, const std::string& operation = "CREATE") {
   const kube::PodMutator size = [](kube::NewPod& admitted) {
     const kube::VerticalAutoscaler vpa =
         make_vpa("web", "", recommends("cpu: 2") + recommends("memory: 1Mi", "", "", "proxy"));
-    admitted.pod.shape = vpa::size_pod(*admitted.pod.shape, vpa.spec, vpa.status.recommendation);
+    admitted.pod.shape = size_at_once(*admitted.pod.shape, vpa);
   };
   const kube::PodMutator mark = [](kube::NewPod& admitted) {
     admitted.annotations["a/b"] = admitted.pod.meta.key.ns;

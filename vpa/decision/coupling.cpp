@@ -2,18 +2,14 @@
 
 #include <algorithm>
 
-#include "vpa/decision/amounts.h"
-
 namespace headroom::vpa {
 namespace {
 
 using kube::DemandHour;
 
-constexpr double kHpaTolerance = 1.1;
 constexpr double kShareOfMaxAtPeak = 0.8;  // The rest of maxReplicas is for a load that was never seen.
 constexpr double kWidestSwing = 10;        // Pods do not shrink for a trough deeper than the peak over this.
 constexpr double kOversize = 1.15;         // Less is not worth a change.
-constexpr double kLargestStepUp = 1.25;
 constexpr size_t kHoursBeforeShrinking = 24;
 
 // An HPA removes a replica only if every metric would be within its target on those that remain.
@@ -44,6 +40,13 @@ Band band_of(const Coupling& coupling) {
   return {least / coupling.utilization, std::max(least, most) / coupling.utilization};
 }
 
+double reported_utilization(const kube::AutoscalerStatus& status, const kube::MetricId& id) {
+  for (const std::optional<kube::MetricStatus>& metric : status.metrics) {
+    if (metric && metric->id == id) return metric->current.utilization.value_or(0) / 100.0;
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::string Coupling::series() const {
@@ -57,13 +60,29 @@ double Coupling::requested_by(const kube::PodShape& pod) const {
   return total;
 }
 
-bool Coupling::would_lurch(double request) const {
+std::optional<Finding> Coupling::conflict_with(const kube::PodShape& present,
+                                               const kube::PodShape& sized) const {
+  const double was = requested_by(present);
+  const double request = requested_by(sized);
+  if (request >= was || min_replicas >= max_replicas) return std::nullopt;
   const std::optional<double> used = demand->per_pod_now();
-  return min_replicas < max_replicas && (!used || *used > request * utilization * kHpaTolerance);
+  if (used && std::max(*used, reported_utilization * was) <= request * utilization * (1 + tolerance + 1e-9))
+    return std::nullopt;
+  return Finding{
+      "HpaConflict",
+      fmt::format("a {} request of {} would make the HPA {} add replicas, so it waits for a lower load",
+                  name_of(resource), amount_text(resource, request), autoscaler)};
 }
 
-std::vector<Coupling> couplings_of(const kube::Autoscaler& autoscaler) {
+Coupling Coupling::with_less_tolerance() const {
+  Coupling stricter = *this;
+  stricter.tolerance /= 2;
+  return stricter;
+}
+
+std::vector<Coupling> couplings_of(const kube::Autoscaler& autoscaler, double default_tolerance) {
   const kube::AutoscalerSpec& spec = autoscaler.spec;
+  const std::optional<kube::Quantity> tolerance = spec.behavior ? spec.behavior->up.tolerance : std::nullopt;
   std::vector<Coupling> couplings;
   for (const auto& [id, type, target] : spec.metrics) {
     // Headroom's own metric is a forecast of CPU utilization.
@@ -75,31 +94,40 @@ std::vector<Coupling> couplings_of(const kube::Autoscaler& autoscaler) {
     if (percent <= 0) continue;
     couplings.push_back({autoscaler.meta.key.name, id.name == "memory" ? Resource::Memory : Resource::Cpu,
                          id.container, percent / 100, std::max(spec.min_replicas, 1),
-                         std::max(spec.max_replicas, 1), spec.metrics.size() == 1});
+                         std::max(spec.max_replicas, 1), spec.metrics.size() == 1,
+                         tolerance ? tolerance->approximate() : default_tolerance,
+                         reported_utilization(autoscaler.status, id)});
   }
   std::ranges::stable_sort(couplings, {}, &Coupling::container);
   return couplings;
 }
 
-PairedRequest paired_request(const Coupling& coupling, double present, Pace pace) {
-  const Band band = band_of(coupling);
-  const std::optional<double> used = coupling.demand->per_pod_now();
-  const double on_target = used.value_or(0) / coupling.utilization;  // At this, the HPA would not stir.
-  if (present <= 0) return {band.most, "to suit its range of replicas"};
-  if (present * kHpaTolerance < band.least) {
-    const double step = std::max(pace == Pace::Step ? present * kLargestStepUp : present, on_target);
-    return {pace == Pace::AllAtOnce ? band.least : std::min(step, band.least),
-            fmt::format("so that the peak fits well within its {} replicas", coupling.max_replicas)};
+Demand past_demand(const Coupling& coupling, const PastUsage& past) {
+  std::map<Time, Total> totals;
+  for (const auto& [container, its] : past) {
+    if (!coupling.covers(container)) continue;
+    for (const Total& part : its.totals[coupling.resource]) {
+      Total& total = totals[part.time];
+      total = {part.time, total.amount + part.amount, std::max({total.replicas, part.replicas, 1})};
+    }
   }
+  Demand demand;
+  for (const auto& [time, total] : totals) demand.add(time, total.amount / total.replicas, total.replicas);
+  demand.lose_sight();
+  return demand;
+}
+
+PairedRequest paired_request(const Coupling& coupling, double present) {
+  const Band band = band_of(coupling);
+  if (present <= 0) return {band.most, "to suit its range of replicas"};
+  if (present * (1 + coupling.tolerance) < band.least)
+    return {band.least,
+            fmt::format("so that the peak fits well within its {} replicas", coupling.max_replicas)};
   if (present <= band.most * kOversize)
     return {present, "whose range of replicas covers the load at this size"};
   if (coupling.demand->hours().size() <= kHoursBeforeShrinking)
     return {present, "until a day of its load is known"};
-  const std::string why = fmt::format("so that its {} replicas do not idle", coupling.min_replicas);
-  if (pace == Pace::AllAtOnce) return {band.most, why};
-  const double step = std::max(band.most, on_target);
-  if (pace == Pace::Step && used && step * kHpaTolerance < present) return {step, why};
-  return {present, "until the load is low enough for smaller pods not to make it add replicas"};
+  return {band.most, fmt::format("so that its {} replicas do not idle", coupling.min_replicas)};
 }
 
 PairedRequest unobtrusive_request(const Coupling& coupling) {

@@ -5,8 +5,9 @@
 
 #include "kube/objects/autoscaler.h"
 #include "kube/objects/pod.h"
+#include "vpa/decision/amounts.h"
 #include "vpa/decision/demand.h"
-#include "vpa/recommender/resource.h"
+#include "vpa/recommender/past.h"
 
 namespace headroom::vpa {
 
@@ -19,7 +20,9 @@ struct Coupling {
   int32_t min_replicas = 1;
   int32_t max_replicas = 1;
   bool only_metric = true;
-  const Demand* demand = nullptr;  // Whoever measures it fills this in.
+  double tolerance = 0.1;           // For scaling up.
+  double reported_utilization = 0;  // In the HPA's status, which may be fresher than `demand`.
+  const Demand* demand = nullptr;   // Whoever measures it fills this in.
 
   bool covers(const std::string& name) const { return container.empty() || container == name; }
   std::string series() const;  // cpu, or cpu/CONTAINER
@@ -28,12 +31,17 @@ struct Coupling {
   // Whether more replicas mean less of it for each. Memory is taken to, only if the HPA has nothing else.
   bool is_shared_out() const { return resource == Resource::Cpu || only_metric; }
 
-  // Whether pods of this size would make the HPA add replicas, with the load as it is. If unknown, yes.
-  bool would_lurch(double request) const;
+  // Why pods should not be cut to `sized` with the load as it is, or while that is unknown.
+  std::optional<Finding> conflict_with(const kube::PodShape& present, const kube::PodShape& sized) const;
+
+  // For a cut that the other pods must still be able to follow when the load has moved a little.
+  Coupling with_less_tolerance() const;
 };
 
 // Those on a whole pod come first.
-std::vector<Coupling> couplings_of(const kube::Autoscaler& autoscaler);
+std::vector<Coupling> couplings_of(const kube::Autoscaler& autoscaler, double default_tolerance = 0.1);
+
+Demand past_demand(const Coupling& coupling, const PastUsage& past);
 
 struct PairedRequest {
   double amount = 0;  // For all the containers that the coupling covers.
@@ -41,9 +49,8 @@ struct PairedRequest {
 };
 
 // For a resource that is shared out. Any size is as good as another while the HPA's range covers the load, so
-// `present` stays if it can. Otherwise it moves by a step, if it may, that the HPA takes in its stride.
-enum class Pace : uint8_t { Wait, Step, AllAtOnce };
-PairedRequest paired_request(const Coupling& coupling, double present, Pace pace);
+// `present` stays if it can.
+PairedRequest paired_request(const Coupling& coupling, double present);
 
 // For a resource that is not: the least request at which it leaves the HPA to its other metrics.
 PairedRequest unobtrusive_request(const Coupling& coupling);

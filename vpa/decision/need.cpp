@@ -1,27 +1,33 @@
 #include "vpa/decision/need.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "vpa/decision/amounts.h"
+#include "vpa/decision/container_size.h"
 
 namespace headroom::vpa {
 namespace {
 
 constexpr double kLeastChange = 0.05;
 constexpr double kLeastChangeWithinBounds = 0.1;
+constexpr double kLeastRiseOfLimit = 1.15;  // Half of its margin over the peak is gone by then.
 constexpr Duration kSettledAge = 12h;
 
 struct Change {
   const kube::Container* container = nullptr;
   Resource resource = Resource::Cpu;
-  double from = 0;
-  double to = 0;
+  Size from;
+  Size to;
 
-  double size() const { return from > 0 ? std::abs(to - from) / from : 1; }
+  bool moves_request() const { return from.request != to.request; }
+  bool grows() const { return moves_request() ? to.request > from.request : to.limit > from.limit; }
+  double size() const { return from.request > 0 ? std::abs(to.request - from.request) / from.request : 1; }
+  double of(const Amounts& amounts) const { return amount_for(amounts, container->name, resource); }
 
   bool starts_outside(const kube::ResourceList& least, const kube::ResourceList& most) const {
     const double ceiling = amount_in(most, resource);
-    return from < amount_in(least, resource) || (ceiling > 0 && from > ceiling);
+    return from.request < amount_in(least, resource) || (ceiling > 0 && from.request > ceiling);
   }
 };
 
@@ -31,45 +37,51 @@ std::vector<Change> changes_between(const kube::PodShape& present, const kube::P
   std::vector<Change> changes;
   for (size_t i = 0; i < before.size(); ++i) {
     for (const Resource resource : kResources) {
-      const Change change{before[i], resource, amount_in(before[i]->requests, resource),
-                          amount_in(after[i]->requests, resource)};
+      const Change change{before[i], resource, size_of(*before[i], resource), size_of(*after[i], resource)};
       if (change.from != change.to) changes.push_back(change);
     }
   }
   return changes;
 }
 
-bool is_worthwhile(const Change& change, const kube::VerticalAutoscaler& vpa, bool settled) {
-  const kube::ContainerPolicy& policy = vpa.spec.policy_for(change.container->name);
-  const auto advised = vpa.status.recommendation.find(change.container->name);
-  if (advised == vpa.status.recommendation.end()) return false;
-  if (change.from == 0 || change.starts_outside(policy.min, policy.max)) return true;
+bool makes_safe(const Change& change, const Safeguards& safeguards) {
+  const auto& [from, to] = std::tie(change.from, change.to);
+  if (to.request > from.request && from.request < change.of(safeguards.undone.restored)) return true;
+  if (to.limit <= from.limit * 1.01) return false;
+  return from.limit < change.of(safeguards.usage.peaks) ||
+         from.limit * kLeastRiseOfLimit < std::min(to.limit, change.of(safeguards.usage.least_limits));
+}
+
+bool is_worthwhile(const Change& change, const Guidance& guidance, bool settled) {
+  if (makes_safe(change, guidance.safeguards)) return true;
+  const kube::ContainerPolicy policy = policy_of(guidance.spec, *change.container);
+  const auto advised = guidance.recommendation.find(change.container->name);
+  if (advised == guidance.recommendation.end() || !change.moves_request()) return false;
+  if (change.from.request == 0 || change.starts_outside(policy.min, policy.max)) return true;
   if (change.starts_outside(advised->second.lower_bound, advised->second.upper_bound))
     return change.size() >= kLeastChange;
-  return settled && !has_short_history(vpa, change.container->name) &&
+  return settled && guidance.safeguards.usage.trusted.contains(change.container->name) &&
          change.size() >= kLeastChangeWithinBounds;
 }
 
 }  // namespace
 
 std::optional<Need> need_of(const kube::Pod& pod, const kube::PodShape& present, const kube::PodShape& sized,
-                            const kube::VerticalAutoscaler& vpa, Time now) {
-  const bool settled = pod.started && now - *pod.started >= kSettledAge;
+                            const Guidance& guidance, Time now) {
   Need need;
   bool worthwhile = false;
   for (const Change& change : changes_between(present, sized)) {
-    const bool grows = change.to > change.from;
+    const bool grows = change.grows() || change.to.limit > change.from.limit;
     need.out_of_memory |= grows && change.resource == Resource::Memory && was_killed_lately(pod, now);
     need.grows |= grows;
     need.change += change.size();
-    worthwhile |= is_worthwhile(change, vpa, settled);
+    worthwhile |= is_worthwhile(change, guidance, is_settled(pod, now));
   }
   return worthwhile || need.out_of_memory ? std::optional(need) : std::nullopt;
 }
 
-bool has_short_history(const kube::VerticalAutoscaler& vpa, const std::string& container) {
-  const auto why = vpa.rationale.find(container);
-  return why != vpa.rationale.end() && !why->second.caution.empty();
+bool is_settled(const kube::Pod& pod, Time now) {
+  return pod.started && now - *pod.started >= kSettledAge;
 }
 
 bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodShape& sized,
@@ -78,7 +90,7 @@ bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodS
   return std::ranges::all_of(spec.eviction_requirements, [&](const kube::EvictionRequirement& required) {
     return std::ranges::any_of(changes, [&](const Change& change) {
       return std::ranges::count(required.resources, name_of(change.resource)) > 0 &&
-             (change.to > change.from) == required.upwards;
+             change.grows() == required.upwards;
     });
   });
 }
@@ -89,14 +101,34 @@ bool restarts_a_container(const kube::PodShape& present, const kube::PodShape& s
   });
 }
 
-// Limits are not compared, since a runtime may round them. One that is not applied leaves a condition.
+// A runtime may round a limit, so only a large difference in one counts.
 bool is_resizing(const kube::Pod& pod) {
-  return pod.allocation->resize != kube::Resize::None ||
-         !changes_between(kube::running_shape(pod), *pod.shape).empty();
+  const auto is_pending = [](const Change& change) {
+    return change.moves_request() ||
+           std::abs(change.to.limit - change.from.limit) > std::max(0.01, kLeastChange * change.to.limit);
+  };
+  if (pod.allocation->resize != kube::Resize::None) return true;
+  const kube::PodShape running = kube::running_shape(pod);
+  return std::ranges::any_of(changes_between(running, *pod.shape), is_pending);
 }
 
 bool was_killed_lately(const kube::Pod& pod, Time now) {
   return std::ranges::any_of(pod.trouble().oom_kills, [&](const auto& kill) { return now - kill.time < 1h; });
+}
+
+Amounts largest_among(const std::vector<kube::PodPtr>& pods, const kube::PodShape& newest,
+                      kube::ResourceList kube::Container::* side) {
+  std::set<const kube::PodShape*> shapes{&newest};
+  for (const kube::PodPtr& pod : pods) shapes.insert(&*pod->shape);
+  Amounts largest;
+  for (const kube::PodShape* shape : shapes) {
+    for (const kube::Container* container : kube::lasting_containers(*shape)) {
+      const kube::ResourceList& list = container->*side;
+      raise_to(largest,
+               {{container->name, {amount_in(list, Resource::Cpu), amount_in(list, Resource::Memory)}}});
+    }
+  }
+  return largest;
 }
 
 }  // namespace headroom::vpa

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "kube/objects/pod.h"
-#include "kube/objects/vertical_autoscaler.h"
+#include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
 
@@ -15,12 +17,13 @@ struct Need {
 };
 
 // Nothing, if going from `present` to `sized` is not worth it. It is if a request is missing or outside its
-// policy or its bounds; after an OOM kill; or, for a pod that is 12 hours old and a day of history, if it is
-// a tenth off.
+// policy or its bounds; if a limit is close to a peak; after an OOM kill or an undone cut; or, for a pod that
+// is 12 hours old and a day of history, if it is a tenth off.
 std::optional<Need> need_of(const kube::Pod& pod, const kube::PodShape& present, const kube::PodShape& sized,
-                            const kube::VerticalAutoscaler& vpa, Time now);
+                            const Guidance& guidance, Time now);
 
-bool has_short_history(const kube::VerticalAutoscaler& vpa, const std::string& container);
+// Old enough for a small change to be worth making.
+bool is_settled(const kube::Pod& pod, Time now);
 
 bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodShape& sized,
                                  const kube::VerticalSpec& spec);
@@ -31,5 +34,9 @@ bool restarts_a_container(const kube::PodShape& present, const kube::PodShape& s
 bool is_resizing(const kube::Pod& pod);
 
 bool was_killed_lately(const kube::Pod& pod, Time now);
+
+// The highest of each container among the pods. `side` is its requests or its limits.
+Amounts largest_among(const std::vector<kube::PodPtr>& pods, const kube::PodShape& newest,
+                      kube::ResourceList kube::Container::* side);
 
 }  // namespace headroom::vpa

@@ -23,7 +23,20 @@ bool is_news(const kube::ContainerRationale& next, const kube::ContainerRational
          amount_in(next.limits, Resource::Memory) > amount_in(last.limits, Resource::Memory);
 }
 
+bool is_news(const Amounts& next, const Amounts& last) {
+  return !std::ranges::equal(next, last, [](const auto& is, const auto& was) {
+    const auto& [cpu, memory] = is.second;
+    return is.first == was.first && cpu <= 1.05 * was.second.cpu && cpu >= 0.9 * was.second.cpu &&
+           memory <= was.second.memory && memory >= 0.9 * was.second.memory;
+  });
+}
+
 }  // namespace
+
+bool is_news(const UsageBounds& next, const UsageBounds& last) {
+  return next.trusted != last.trusted || is_news(next.needs, last.needs) || is_news(next.peaks, last.peaks) ||
+         is_news(next.least_limits, last.least_limits);
+}
 
 bool is_news(const Proposal& proposal, const kube::VerticalAutoscaler& vpa) {
   const auto is_old = [](const auto& next, const auto& last) {

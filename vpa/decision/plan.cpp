@@ -1,8 +1,9 @@
 #include "vpa/decision/plan.h"
 
 #include <algorithm>
-#include <map>
 
+#include "vpa/decision/container_size.h"
+#include "vpa/decision/cuts.h"
 #include "vpa/decision/need.h"
 
 namespace headroom::vpa {
@@ -13,160 +14,142 @@ using kube::PodShape;
 using kube::Resize;
 using kube::UpdateMode;
 
-constexpr Duration kLongestResize = 1h;
+// What pods of one shape and one allocation have in common, as most replicas are.
+struct Sizes {
+  PodShape running;
+  PodShape target;       // Once every cut has been made.
+  PodShape replacement;  // What a new pod would get now.
+  PodShape in_place;
+  bool resizing = false;
+};
 
 // A pod that does not run at the size that it should.
 struct Candidate {
   kube::PodPtr pod;
-  PodShape running;
-  PodShape sized;
+  const Sizes* sizes = nullptr;
   Need need;
-  bool asked = false;          // Its spec has the size, and the kubelet has yet to give it.
-  bool memory_spared = false;  // A replacement would get less than `sized` has.
+  bool asked = false;  // Its spec has the size, and the container does not.
 };
 
-void keep_resource(kube::Container& sized, const kube::Container& present, Resource resource) {
-  const std::string name(name_of(resource));
-  for (const auto side : {&kube::Container::requests, &kube::Container::limits}) {
-    (sized.*side).erase(name);
-    if (const auto amount = kube::amount_of(present.*side, name)) (sized.*side)[name] = *amount;
-  }
-}
-
-void keep_resource(PodShape& sized, const PodShape& present, Resource resource) {
-  const auto from = kube::lasting_containers(present);
-  const auto into = kube::lasting_containers(sized);
-  for (size_t i = 0; i < from.size(); ++i) keep_resource(*into[i], *from[i], resource);
-}
-
-// Takes out of `sized` each resource of which a container would request more.
-void keep_what_grows(PodShape& sized, const PodShape& present) {
+// Puts back each size of `present` for which `keeps(resource, present, sized)` holds.
+template <class Predicate>
+void keep_where(PodShape& sized, const PodShape& present, const Predicate& keeps) {
   const auto from = kube::lasting_containers(present);
   const auto into = kube::lasting_containers(sized);
   for (size_t i = 0; i < from.size(); ++i) {
     for (const Resource resource : kResources) {
-      if (amount_in(into[i]->requests, resource) > amount_in(from[i]->requests, resource))
-        keep_resource(*into[i], *from[i], resource);
+      const Size was = size_of(*from[i], resource);
+      if (keeps(resource, was, size_of(*into[i], resource))) set_size(*into[i], resource, was);
     }
   }
-}
-
-// Takes out of `sized` each cut of a memory limit that rests on less than a day, which may have missed the
-// nightly peak. It tells whether there was one.
-bool spare_memory(PodShape& sized, const PodShape& present, const kube::VerticalAutoscaler& vpa) {
-  const auto from = kube::lasting_containers(present);
-  const auto into = kube::lasting_containers(sized);
-  bool spared = false;
-  for (size_t i = 0; i < from.size(); ++i) {
-    const double most = amount_in(vpa.spec.policy_for(from[i]->name).max, Resource::Memory);
-    const bool is_cut =
-        amount_in(into[i]->limits, Resource::Memory) < amount_in(from[i]->limits, Resource::Memory);
-    const bool breaks_policy = most > 0 && amount_in(from[i]->requests, Resource::Memory) > most;
-    if (!is_cut || breaks_policy || !has_short_history(vpa, from[i]->name)) continue;
-    keep_resource(*into[i], *from[i], Resource::Memory);
-    spared = true;
-  }
-  return spared;
 }
 
 class Planner {
  public:
   explicit Planner(const Situation& situation)
       : situation_(situation),
-        vpa_(situation.vpa),
+        guidance_(situation.guidance),
         at_once_(std::max(1, static_cast<int32_t>(situation.replicas * situation.settings.tolerance))) {}
 
   Plan plan() && {
-    std::vector<Candidate> candidates = find_candidates();
+    std::vector<Candidate> candidates;
+    for (const kube::PodPtr& pod : situation_.pods) examine(pod, candidates);
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::need);
-    plan_.outdated = static_cast<int32_t>(candidates.size());
+    plan_.outdated += static_cast<int32_t>(candidates.size());
     for (const Candidate& candidate : candidates) {
       std::optional<Finding> obstacle = consider(candidate);
       if (obstacle && !plan_.obstacle) plan_.obstacle = std::move(obstacle);
     }
+    if (!plan_.obstacle && held_back_ != nullptr)
+      plan_.obstacle = why_cut_waits(situation_, held_back_->running, held_back_->target);
     return std::move(plan_);
   }
 
  private:
-  // What pods of one shape and one allocation have in common, as most replicas are.
-  struct Sizes {
-    PodShape running;
-    PodShape sized;
-    bool resizing = false;
-    bool at_target = false;
-    bool memory_spared = false;
-  };
+  std::optional<Need> need(const Pod& pod, const PodShape& present, const PodShape& sized) const {
+    return need_of(pod, present, sized, guidance_, situation_.now);
+  }
 
-  std::vector<Candidate> find_candidates() {
-    std::map<std::pair<const PodShape*, const kube::Allocation*>, Sizes> known;
-    std::vector<Candidate> candidates;
-    for (const kube::PodPtr& pod : situation_.pods) {
-      const auto [entry, is_new] = known.try_emplace({&*pod->shape, &*pod->allocation});
-      auto& [running, sized, resizing, at_target, memory_spared] = entry->second;
-      if (is_new) {
-        running = kube::running_shape(*pod);
-        sized = size_pod(*pod->shape, vpa_.spec, vpa_.status.recommendation, situation_.rules_for(*pod));
-        memory_spared = spare_memory(sized, *pod->shape, vpa_);
-        resizing = is_resizing(*pod);
-        at_target = !resizing && sized == *pod->shape;
-      }
-      if (at_target) continue;
-      if (resizing && is_about_to_change(*pod)) ++resizing_;
-      if (const auto need = need_of(*pod, *pod->shape, sized, vpa_, situation_.now)) {
-        candidates.push_back({pod, running, sized, *need, false, memory_spared});
-      } else if (const auto unmet =
-                     resizing ? need_of(*pod, running, *pod->shape, vpa_, situation_.now) : std::nullopt) {
-        candidates.push_back({pod, running, sized, *unmet, true, memory_spared});
-      }
+  const Sizes& sizes_of(const Pod& pod) {
+    const Safeguards& safeguards = guidance_.safeguards;
+    const bool is_canary = safeguards.cut && safeguards.cut->stage == Cut::Stage::Offered &&
+                           safeguards.cut->pod == pod.meta.key.name;
+    const auto [entry, is_new] = known_.try_emplace({&*pod.shape, &*pod.allocation, is_canary});
+    if (!is_new) return entry->second;
+    const Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
+    const Rules rules = situation_.rules_for(pod);
+    return entry->second = {kube::running_shape(pod),
+                            size_pod(*pod.shape, guidance_, floors_at_target(safeguards), rules),
+                            size_pod(*pod.shape, guidance_, floors, rules),
+                            size_in_place(pod, floors, situation_), is_resizing(pod)};
+  }
+
+  void examine(const kube::PodPtr& pod, std::vector<Candidate>& candidates) {
+    const Sizes& sizes = sizes_of(*pod);
+    if (sizes.resizing && is_about_to_change(*pod)) ++resizing_;
+    const bool killed_again = situation_.killed_again.contains(pod->meta.uid);
+    if (!sizes.resizing && !killed_again && sizes.target == *pod->shape) return;
+    if (const auto wanted = need(*pod, *pod->shape, sizes.replacement)) {
+      candidates.push_back({pod, &sizes, *wanted});
+    } else if (const auto unmet = sizes.resizing ? need(*pod, sizes.running, *pod->shape) : std::nullopt) {
+      candidates.push_back({pod, &sizes, *unmet, true});
+    } else if (killed_again && was_killed_lately(*pod, situation_.now)) {
+      candidates.push_back({pod, &sizes, {.out_of_memory = true}, true});
+    } else if (need(*pod, *pod->shape, sizes.target)) {
+      ++plan_.outdated;
+      held_back_ = &sizes;
     }
-    return candidates;
   }
 
   // A node that is down never answers, and must not hold up the other pods.
   bool is_about_to_change(const Pod& pod) const {
     const Resize stage = pod.allocation->resize;
-    return stage == Resize::InProgress ? !stuck(pod) : stage == Resize::None && pod.serving();
-  }
-
-  // Why the resize that is under way will not do.
-  std::optional<Finding> stuck(const Pod& pod) const {
-    const Duration waited = situation_.now - pod.trouble().resize_since;
-    const auto finding = [&](const char* reason, std::string_view what) {
-      return Finding{reason,
-                     fmt::format("node {} {} the resize of {}", pod.node_name, what, pod.meta.key.name)};
-    };
-    const bool overdue = waited >= situation_.settings.longest_deferral;
-    const Resize stage = pod.allocation->resize;
-    if (stage == Resize::Infeasible) return finding("ResizeInfeasible", "can never grant");
-    if (stage == Resize::Deferred && overdue) return finding("ResizeDeferred", "still has no room for");
-    if (stage == Resize::Failed && overdue) return finding("ResizeFailed", "fails to make");
-    if (stage == Resize::InProgress && waited >= kLongestResize)
-      return finding("ResizeFailed", "does not finish");
-    return std::nullopt;
+    return stage == Resize::InProgress ? !stuck_resize(pod, situation_)
+                                       : stage == Resize::None && pod.serving();
   }
 
   std::optional<Finding> not_in_place(const Candidate& candidate) const {
     const Pod& pod = *candidate.pod;
     const std::string& name = pod.meta.key.name;
-    if (candidate.asked) return stuck(pod);
+    if (candidate.asked && !candidate.sizes->resizing) {
+      return Finding{
+          "ResizeNotInForce",
+          fmt::format("{} was OOM-killed again after a resize that its kubelet may not have applied, "
+                      "so it must be replaced",
+                      name)};
+    }
+    if (candidate.asked) return stuck_resize(pod, situation_);
     if (situation_.not_resizable.contains(pod.meta.uid))
       return Finding{"ResizeRefused", fmt::format("the API server refuses to resize {}", name)};
-    if (kube::qos_class(*pod.shape) != kube::qos_class(candidate.sized))
+    if (kube::qos_class(*pod.shape) != kube::qos_class(candidate.sizes->in_place))
       return Finding{"QosClassWouldChange", fmt::format("a resize cannot change the QoS class of {}", name)};
+    if (!need(pod, *pod.shape, candidate.sizes->in_place)) {
+      return Finding{"NeedsRestart",
+                     fmt::format("the memory limit of {} is lowered only for a new process", name)};
+    }
     return std::nullopt;
   }
 
   std::optional<Finding> consider(const Candidate& candidate) {
     const Pod& pod = *candidate.pod;
-    if (!meets_eviction_requirements(candidate.running, candidate.sized, vpa_.spec)) {
-      return Finding{"EvictionRequirements",
-                     fmt::format("evictionRequirements rule out {}",
-                                 describe_change(candidate.running, candidate.sized))};
+    const Sizes& sizes = *candidate.sizes;
+    if (sizes.running != sizes.replacement &&
+        !meets_eviction_requirements(sizes.running, sizes.replacement, guidance_.spec)) {
+      return Finding{"EvictionRequirements", fmt::format("evictionRequirements rule out {}",
+                                                         describe_change(sizes.running, sizes.replacement))};
     }
-    if (vpa_.spec.mode == UpdateMode::Recreate) return evict(candidate, "");
-    std::optional<Finding> hindrance = not_in_place(candidate);
-    if (hindrance && vpa_.spec.mode == UpdateMode::InPlace) return hindrance;
-    if (hindrance) return evict(candidate, hindrance->message);
+    if (guidance_.spec.mode == UpdateMode::Recreate) return evict(candidate, "");
+    const bool may_evict = guidance_.spec.mode != UpdateMode::InPlace;
+    if (std::optional<Finding> hindrance = not_in_place(candidate)) {
+      // A pod that runs well is not evicted because the kubelet cannot take memory from it.
+      const bool is_failed_cut = candidate.asked && !candidate.need.grows && !candidate.need.out_of_memory;
+      return may_evict && !is_failed_cut ? evict(candidate, hindrance->message) : hindrance;
+    }
+    // Kubelets up to 1.34 report the resize of a container that is down as done, and keep the pod's old
+    // limit.
+    const bool is_down = candidate.need.out_of_memory && pod.trouble().container_down && !candidate.asked;
+    if (is_down && may_evict && !evict(candidate, pod.meta.key.name + " is down after an OOM kill"))
+      return std::nullopt;
     if (!candidate.asked) return resize(candidate);
     if (pod.allocation->resize != Resize::Deferred) return std::nullopt;
     return Finding{"ResizeDeferred", fmt::format("node {} has no room yet for the resize of {}",
@@ -177,31 +160,29 @@ class Planner {
   std::optional<Finding> spare_hpas(const PodShape& present, PodShape& sized) const {
     std::optional<Finding> conflict;
     for (const Coupling& coupling : situation_.couplings) {
-      const double request = coupling.requested_by(sized);
-      if (request >= coupling.requested_by(present) || !coupling.would_lurch(request)) continue;
-      keep_resource(sized, present, coupling.resource);
-      conflict = {
-          "HpaConflict",
-          fmt::format("a {} request of {} would make the HPA {} add replicas, so it waits for a lower load",
-                      name_of(coupling.resource), amount_text(coupling.resource, request),
-                      coupling.autoscaler)};
+      std::optional<Finding> found = coupling.conflict_with(present, sized);
+      if (!found) continue;
+      keep_where(sized, present, [&](Resource resource, Size was, Size is) {
+        return resource == coupling.resource && is.request < was.request;
+      });
+      conflict = std::move(found);
     }
     return conflict;
   }
 
   std::optional<Finding> resize(const Candidate& candidate) {
     const Pod& pod = *candidate.pod;
-    PodShape sized = candidate.sized;
+    PodShape sized = candidate.sizes->in_place;
     std::optional<Finding> conflict = spare_hpas(*pod.shape, sized);
-    if (conflict && !need_of(pod, *pod.shape, sized, vpa_, situation_.now)) return conflict;
+    if (conflict && !need(pod, *pod.shape, sized)) return conflict;
     if (pod.node_name.empty()) {  // A scheduler may be binding it at its present size.
-      keep_what_grows(sized, *pod.shape);
-      if (!need_of(pod, *pod.shape, sized, vpa_, situation_.now))
+      keep_where(sized, *pod.shape, [](Resource, Size was, Size is) { return is.request > was.request; });
+      if (!need(pod, *pod.shape, sized))
         return Finding{"PodsNotReady", fmt::format("{} grows only once it has a node", pod.meta.key.name)};
     }
     if (resizing_ >= at_once_ && !candidate.need.out_of_memory) return std::nullopt;
     const bool restarts =
-        pod.phase == kube::PodPhase::Running && restarts_a_container(candidate.running, sized);
+        pod.phase == kube::PodPhase::Running && restarts_a_container(candidate.sizes->running, sized);
     // A pod that is about to restart still looks ready.
     if (restarts && (disrupting_ || (resizing_ > 0 && pod.serving()))) return std::nullopt;
     if (auto obstacle = restarts ? obstacle_to_disrupting(pod) : std::nullopt) return obstacle;
@@ -213,39 +194,41 @@ class Planner {
     return conflict;
   }
 
+  // Nothing, if the pod is evicted now or only waits for another that is.
   std::optional<Finding> evict(const Candidate& candidate, const std::string& hindrance) {
     if (disrupting_) return std::nullopt;
     const auto with_hindrance = [&](const std::string& text) {
-      return hindrance.empty() ? text : fmt::format("{}; {}", hindrance, text);
+      return hindrance.empty() || text.empty() ? hindrance + text : fmt::format("{}; {}", hindrance, text);
     };
     if (const std::optional<Finding> obstacle = obstacle_to_evicting(candidate))
       return Finding{obstacle->reason, with_hindrance(obstacle->message)};
     disrupting_ = true;
-    plan_.updates.push_back({Update::Kind::Evict, candidate.pod, candidate.sized,
-                             with_hindrance(describe_change(candidate.running, candidate.sized))});
+    const Sizes& sizes = *candidate.sizes;
+    plan_.updates.push_back({Update::Kind::Evict, candidate.pod, sizes.replacement,
+                             with_hindrance(describe_change(sizes.running, sizes.replacement))});
     return std::nullopt;
   }
 
   std::optional<Finding> obstacle_to_evicting(const Candidate& candidate) {
     constexpr int kMostFitChecks = 20;  // Each may visit every node.
     const Pod& pod = *candidate.pod;
+    const PodShape& replacement = candidate.sizes->replacement;
     if (pod.meta.controller->kind == "Job")
       return Finding{"JobPod", "a Job's pod is not evicted, since its work would be lost"};
     if (situation_.no_evictions) return situation_.no_evictions;
-    if (candidate.memory_spared && !candidate.need.out_of_memory)
-      return Finding{"ShortHistory",
-                     "a replacement would get a lower memory limit, from less than a day of history"};
-    PodShape sized = candidate.sized;
-    if (auto conflict = spare_hpas(candidate.running, sized); conflict && !candidate.need.out_of_memory)
+    PodShape sized = replacement;
+    if (auto conflict = spare_hpas(candidate.sizes->running, sized);
+        conflict && !candidate.need.out_of_memory)
       return conflict;
     if (auto obstacle = obstacle_to_disrupting(pod)) return obstacle;
     // The room that the replacement would take may be what that pod is about to get.
     if (!pod.node_name.empty() && one_lacks_node_)
       return Finding{"PodsNotReady", "another of the pods has no node yet"};
-    if (const auto objection = objection_to(candidate.sized, situation_.rules_for(pod)))
+    if (const auto objection = objection_to(replacement, situation_.rules_for(pod)))
       return Finding{"ReplacementWouldBeRefused", "a replacement would be refused, because " + *objection};
-    if (++fit_checks_ > kMostFitChecks) return plan_.obstacle;
-    if (const auto misfit = situation_.misfit(pod, candidate.sized)) {
+    if (++fit_checks_ > kMostFitChecks)
+      return plan_.obstacle.value_or(Finding{"Updating", "other pods are checked first"});
+    if (const auto misfit = situation_.misfit(pod, replacement)) {
       return Finding{"ReplacementWouldNotFit",
                      fmt::format("the replacement of {} would not fit: {}", pod.meta.key.name, *misfit)};
     }
@@ -254,11 +237,12 @@ class Planner {
 
   // A pod that has no node, or keeps running out of memory, serves nobody as it is.
   std::optional<Finding> obstacle_to_disrupting(const Pod& pod) const {
-    if (pod.unscheduled || (!pod.serving() && was_killed_lately(pod, situation_.now))) return std::nullopt;
-    const int32_t least = vpa_.spec.min_replicas.value_or(situation_.settings.min_replicas);
-    if (std::ssize(situation_.pods) < least) {
+    const bool is_down = !pod.serving() || pod.trouble().container_down;
+    if (pod.unscheduled || (is_down && was_killed_lately(pod, situation_.now))) return std::nullopt;
+    if (std::ssize(situation_.pods) < situation_.min_replicas()) {
       return Finding{"TooFewReplicas",
-                     fmt::format("disrupting a pod takes {} replicas; see updatePolicy.minReplicas", least)};
+                     fmt::format("disrupting a pod takes {} replicas; see updatePolicy.minReplicas",
+                                 situation_.min_replicas())};
     }
     if (serving_ - (pod.serving() ? 1 : 0) < situation_.replicas - at_once_)
       return Finding{"PodsNotReady", "too few of the other pods are ready to disrupt one"};
@@ -271,10 +255,12 @@ class Planner {
   }
 
   const Situation& situation_;
-  const kube::VerticalAutoscaler& vpa_;
+  const Guidance& guidance_;
   int32_t at_once_;
   int64_t serving_ = std::ranges::count_if(situation_.pods, &Pod::serving);
   bool one_lacks_node_ = std::ranges::count(situation_.pods, "", &Pod::node_name) > 0;
+  std::map<std::tuple<const PodShape*, const kube::Allocation*, bool>, Sizes> known_;
+  const Sizes* held_back_ = nullptr;  // Of a pod that waits for a later cut.
   int32_t resizing_ = 0;
   int fit_checks_ = 0;
   bool disrupting_ = false;
@@ -284,9 +270,40 @@ class Planner {
 }  // namespace
 
 Plan plan_updates(const Situation& situation) {
-  const UpdateMode mode = situation.vpa.spec.mode;
+  const UpdateMode mode = situation.guidance.spec.mode;
   if (mode == UpdateMode::Off || mode == UpdateMode::Initial) return {};
   return Planner(situation).plan();
+}
+
+PodShape size_in_place(const Pod& pod, Floors floors, const Situation& situation) {
+  const bool is_alone = std::ssize(situation.pods) < situation.min_replicas();
+  for (const kube::Container* container : kube::lasting_containers(*pod.shape)) {
+    PerResource<double>& least = floors.requests[container->name];
+    for (const Resource resource : kResources) {
+      const double half = round_up(resource, kDeepestCut * amount_in(container->requests, resource));
+      if (least[resource] > 0) least[resource] = std::max(least[resource], half);
+    }
+    if ((container->heap.follows_limit || is_alone) && !container->restarts_to_resize.contains("memory"))
+      floors.limits[container->name].memory = amount_in(container->limits, Resource::Memory);
+  }
+  return size_pod(*pod.shape, situation.guidance, floors, situation.rules_for(pod));
+}
+
+std::optional<Finding> stuck_resize(const Pod& pod, const Situation& situation) {
+  constexpr Duration kLongestResize = 1h;
+  const Duration waited = situation.now - pod.trouble().resize_since;
+  const auto finding = [&](const char* reason, std::string_view what) {
+    return Finding{reason,
+                   fmt::format("node {} {} the resize of {}", pod.node_name, what, pod.meta.key.name)};
+  };
+  const bool overdue = waited >= situation.settings.longest_deferral;
+  const Resize stage = pod.allocation->resize;
+  if (stage == Resize::Infeasible) return finding("ResizeInfeasible", "can never grant");
+  if (stage == Resize::Deferred && overdue) return finding("ResizeDeferred", "still has no room for");
+  if (stage == Resize::Failed && overdue) return finding("ResizeFailed", "fails to make");
+  if (stage == Resize::InProgress && waited >= kLongestResize)
+    return finding("ResizeFailed", "does not finish");
+  return std::nullopt;
 }
 
 }  // namespace headroom::vpa

@@ -7,18 +7,13 @@
 #include "vpa/decision/amounts.h"
 #include "vpa/decision/coupling.h"
 #include "vpa/decision/sizing.h"
+#include "vpa/decision/update_settings.h"
 
 namespace headroom::vpa {
 
-struct UpdateSettings {
-  int32_t min_replicas = 2;
-  double tolerance = 0.25;  // The share of a workload's replicas that may be down, or resizing, at once.
-  Duration longest_deferral = 5min;
-};
-
 // One workload, as the updater finds it.
 struct Situation {
-  const kube::VerticalAutoscaler& vpa;
+  Guidance guidance;
   std::vector<kube::PodPtr> pods;  // Neither finished nor being deleted.
   int32_t replicas = 0;            // As many as it should have.
   Time now;
@@ -26,11 +21,15 @@ struct Situation {
   std::vector<std::shared_ptr<const kube::DisruptionBudget>> budgets;
   std::vector<Coupling> couplings;
   std::set<std::string> not_resizable;  // The uids of pods whose resize the API server refused.
+  std::set<std::string> killed_again;   // Of those OOM-killed after a resize that may not have taken effect.
   std::optional<Finding> no_evictions;  // Why there may be none at present.
+
   std::function<Rules(const kube::Pod&)> rules_for;
 
   // Why a pod of this size would find no node, if that one were gone.
   std::function<std::optional<std::string>(const kube::Pod&, const kube::PodShape&)> misfit;
+
+  int32_t min_replicas() const { return guidance.spec.min_replicas.value_or(settings.min_replicas); }
 };
 
 struct Update {
@@ -50,5 +49,12 @@ struct Plan {
 
 // Which pods to resize or evict now.
 Plan plan_updates(const Situation& situation);
+
+// What a resize may make of a running pod. It lowers a request by half at most, and lowers no memory limit
+// under a process that has sized its heap by it, or that too few other replicas stand behind.
+kube::PodShape size_in_place(const kube::Pod& pod, Floors floors, const Situation& situation);
+
+// Why the resize that is under way will not do, if that is so.
+std::optional<Finding> stuck_resize(const kube::Pod& pod, const Situation& situation);
 
 }  // namespace headroom::vpa

@@ -3,28 +3,37 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
+#include "vpa/decision/container_size.h"
+#include "vpa/decision/need.h"
+#include "vpa/decision/shortfall.h"
+
 namespace headroom::vpa {
 namespace {
 
 // One container's advice, which each step narrows with a floor or a cap that has a name.
 struct Draft {
   const kube::Container* container = nullptr;
-  const kube::ContainerPolicy* allowed = nullptr;
+  kube::ContainerPolicy allowed;
   const Usage* usage = nullptr;
   Policy policy;
   Advice unbounded;
-  Advice advice;
+  bool changed = true;
+
+  const std::string& name() const { return container->name; }
 
   bool advises(Resource resource) const {
-    return unbounded[resource] && allowed->resources.contains(name_of(resource));
+    return unbounded[resource] && allowed.resources.contains(name_of(resource));
   }
 
-  void raise(Resource resource, double least, std::string name) {
-    if (least > 0) policy.resources[resource].floors.push_back({least, std::move(name)});
+  void raise(Resource resource, double least, std::string by) {
+    if (least > 0) policy.resources[resource].floors.push_back({least, std::move(by)});
+    changed |= least > 0;
   }
 
-  void cap(Resource resource, double most, std::string name) {
-    if (most > 0) policy.resources[resource].caps.push_back({most, std::move(name)});
+  void cap(Resource resource, double most, std::string by) {
+    if (most > 0) policy.resources[resource].caps.push_back({most, std::move(by)});
+    changed |= most > 0;
   }
 
   double highest_floor(Resource resource) const {
@@ -33,11 +42,11 @@ struct Draft {
     return highest;
   }
 
-  void refresh() {
+  Advice advice() const {
     const auto is_free = [&](Resource r) {
       return policy.resources[r].floors.empty() && policy.resources[r].caps.empty();
     };
-    advice = std::ranges::all_of(kResources, is_free) ? unbounded : advise(*usage, policy);
+    return std::ranges::all_of(kResources, is_free) ? unbounded : advise(*usage, policy);
   }
 };
 
@@ -51,9 +60,12 @@ class Proposer {
       draft(*container, static_cast<int>(containers.size()));
     for (const Coupling& coupling : evidence_.couplings) pair_with(coupling);
     refresh();
+    for (Draft& draft : drafts_) hold_until_trusted(draft);
+    refresh();
     fit_quota();
     fit_nodes();
-    if (!proposal_.limit) proposal_.limit = limit_on_sizing();
+    for (const Draft& draft : drafts_) tell_of_heap(draft);
+    if (!proposal_.limit) proposal_.limit = shortfall_of(evidence_, proposal_, sized());
     return std::move(proposal_);
   }
 
@@ -63,55 +75,68 @@ class Proposer {
     return found == vpa_.status.recommendation.end() ? 0 : amount_in(found->second.target, resource);
   }
 
-  // Of the memory request to the limit, among all pods. It is 0 if none has a limit.
-  double tightest_ratio(const std::string& name) const {
-    std::set<const kube::PodShape*> shapes{&evidence_.pod};
-    for (const kube::PodPtr& pod : evidence_.all_pods) shapes.insert(&*pod->shape);
-    double ratio = 0;
-    for (const kube::PodShape* shape : shapes) {
-      for (const kube::Container* container : kube::lasting_containers(*shape)) {
-        const double limit = amount_in(container->limits, Resource::Memory);
-        if (container->name == name && limit > 0)
-          ratio = std::max(ratio, amount_in(container->requests, Resource::Memory) / limit);
-      }
+  bool is_shared_out(const Draft& draft, Resource resource) const {
+    return std::ranges::any_of(evidence_.couplings, [&](const Coupling& coupling) {
+      return coupling.resource == resource && coupling.covers(draft.name()) && coupling.is_shared_out();
+    });
+  }
+
+  // The margin over a peak holds a limit up. It does not raise one that the peak would then follow, as under
+  // an HPA or with a heap, or that would have a start's burst of CPU requested for good.
+  double least_limit(const Draft& draft, Resource resource, bool is_equal) const {
+    const ResourceAdvice& advice = *draft.unbounded[resource];
+    const bool only_holds = resource == Resource::Cpu ? is_equal
+                                                      : draft.container->heap.follows_limit ||
+                                                            (is_equal && is_shared_out(draft, resource));
+    if (!only_holds) return advice.safe_limit;
+    return std::clamp(amount_for(largest_limits_, draft.name(), resource), advice.least_limit,
+                      advice.safe_limit);
+  }
+
+  void bound_limit(Draft& draft, Resource resource) {
+    const bool is_equal = keeps_limit_equal(evidence_.pod, *draft.container, resource);
+    double& peak = proposal_.bounds.peaks[draft.name()][resource] = draft.unbounded[resource]->least_limit;
+    double& least = proposal_.bounds.least_limits[draft.name()][resource] =
+        least_limit(draft, resource, is_equal);
+    if (evidence_.history_was_lost) {
+      peak = std::max(peak, amount_for(evidence_.safeguards.usage.peaks, draft.name(), resource));
+      least = std::max(least, amount_for(evidence_.safeguards.usage.least_limits, draft.name(), resource));
     }
-    return ratio;
+    if (!is_equal || draft.allowed.requests_only) return;
+    draft.raise(resource, least,
+                fmt::format("its limit, which equals the request and must stay above the peak of {}",
+                            amount_text(resource, peak)));
   }
 
   void draft(const kube::Container& container, int containers_in_pod) {
     const auto usage = evidence_.usage.find(container.name);
     if (usage == evidence_.usage.end()) return;
-    Draft draft{&container,
-                &vpa_.spec.policy_for(container.name),
-                &usage->second,
-                {.settings = evidence_.settings, .containers_in_pod = containers_in_pod}};
+    Draft draft{
+        &container,
+        policy_of(vpa_.spec, container),
+        &usage->second,
+        {.settings = evidence_.settings, .containers_in_pod = containers_in_pod, .is_job = evidence_.is_job}};
     draft.unbounded = advise(usage->second, draft.policy);
     if (!draft.advises(Resource::Cpu) && !draft.advises(Resource::Memory)) return;
+    const UndoneCut& undone = evidence_.safeguards.undone;
     for (const Resource resource : kResources) {
-      draft.raise(resource, amount_in(draft.allowed->min, resource), "minAllowed");
-      draft.cap(resource, amount_in(draft.allowed->max, resource), "maxAllowed");
+      if (!draft.advises(resource)) continue;
+      draft.raise(resource, amount_in(draft.allowed.min, resource), "minAllowed");
+      draft.cap(resource, amount_in(draft.allowed.max, resource), "maxAllowed");
+      draft.raise(resource, amount_for(undone.restored, container.name, resource),
+                  fmt::format("a cut that was undone, after {}", undone.why));
       if (evidence_.history_was_lost) {
         draft.raise(resource, published(container.name, resource),
                     "the earlier recommendation, until a day of usage is known");
       }
-    }
-    // The limit follows the request, so the request must bring it to where it is safe.
-    if (draft.advises(Resource::Memory) && !draft.allowed->requests_only) {
-      const double ratio = tightest_ratio(container.name);
-      const ResourceAdvice& memory = *draft.unbounded.memory;
-      const double safe =
-          evidence_.settings.strategy == Strategy::Adaptive ? memory.limit : memory.least_limit;
-      draft.raise(
-          Resource::Memory, round_up(Resource::Memory, safe * ratio),
-          fmt::format("its ratio to the limit, which must reach {}", amount_text(Resource::Memory, safe)));
+      bound_limit(draft, resource);
     }
     drafts_.push_back(std::move(draft));
   }
 
   // What pods are being given. With the mode Off, that is what they have.
   double present(const Draft& draft, Resource resource) const {
-    const double target =
-        vpa_.spec.mode == kube::UpdateMode::Off ? 0 : published(draft.container->name, resource);
+    const double target = vpa_.spec.mode == kube::UpdateMode::Off ? 0 : published(draft.name(), resource);
     return target > 0 ? target : amount_in(draft.container->requests, resource);
   }
 
@@ -123,15 +148,14 @@ class Proposer {
     double needed = 0;
     double given = 0;
     for (Draft& draft : drafts_) {
-      if (!coupling.covers(draft.container->name) || !draft.advises(resource)) continue;
+      if (!coupling.covers(draft.name()) || !draft.advises(resource)) continue;
       covered.push_back(&draft);
       others -= amount_in(draft.container->requests, resource);
       needed += draft.unbounded[resource]->request;
       given += present(draft, resource);
     }
-    const PairedRequest paired = coupling.is_shared_out()
-                                     ? paired_request(coupling, given + others, evidence_.pace)
-                                     : unobtrusive_request(coupling);
+    const PairedRequest paired =
+        coupling.is_shared_out() ? paired_request(coupling, given + others) : unobtrusive_request(coupling);
     const std::string name = fmt::format("the HPA {}, {}", coupling.autoscaler, paired.why);
     const auto has_request = [&](const Draft* draft) { return present(*draft, resource) > 0; };
     const bool stays = paired.amount == given + others && std::ranges::all_of(covered, has_request);
@@ -140,23 +164,46 @@ class Proposer {
       const double amount = stays ? present(*draft, resource) : round_up(resource, share);
       if (!(amount > 0)) continue;
       draft->raise(resource, amount, name);
-      if (coupling.is_shared_out()) draft->cap(resource, draft->highest_floor(resource), name);
+      if (coupling.is_shared_out())
+        draft->cap(resource, whole(*draft, resource, draft->highest_floor(resource)), name);
+    }
+  }
+
+  double whole(const Draft& draft, Resource resource, double amount) const {
+    return resource == Resource::Cpu && vpa_.spec.whole_cores.contains(draft.name()) ? std::ceil(amount)
+                                                                                     : amount;
+  }
+
+  // In the target too, since the stock updater or a script may be what applies it.
+  void hold_until_trusted(Draft& draft) {
+    const Advice& advice = proposal_.advice.at(draft.name());
+    if (advice.caution.empty()) proposal_.bounds.trusted.insert(draft.name());
+    for (const Resource resource : kResources) {
+      if (!draft.advises(resource)) continue;
+      const double request = advice[resource]->request;
+      if (whole(draft, resource, request) > request)
+        draft.raise(resource, std::ceil(request), "the integerCPU annotation");
+      proposal_.bounds.needs[draft.name()][resource] = whole(draft, resource, request);
+      const double has = amount_in(draft.container->requests, resource);
+      if (!advice.caution.empty() && has > request)
+        draft.raise(resource, has, "its present request, which stays until there is enough history");
     }
   }
 
   void refresh() {
     for (Draft& draft : drafts_) {
-      draft.refresh();
-      kube::ContainerRecommendation& advised = proposal_.recommendation[draft.container->name];
-      kube::ContainerRationale& rationale = proposal_.rationale[draft.container->name];
-      rationale = {.confidence = 1, .caution = draft.advice.caution};
+      if (!std::exchange(draft.changed, false)) continue;
+      const Advice& all = proposal_.advice[draft.name()] = draft.advice();
+      kube::ContainerRecommendation& advised = proposal_.recommendation[draft.name()];
+      kube::ContainerRationale& rationale = proposal_.rationale[draft.name()];
+      rationale = {.confidence = 1, .caution = all.caution};
       for (const Resource resource : kResources) {
         if (!draft.advises(resource)) continue;
-        const ResourceAdvice& advice = *draft.advice[resource];
+        const ResourceAdvice& advice = *all[resource];
         set_amount(advised.target, resource, advice.request);
         set_amount(advised.lower_bound, resource, advice.lower);
         set_amount(advised.upper_bound, resource, advice.upper);
-        set_amount(advised.uncapped_target, resource, advice.uncapped);
+        set_amount(advised.uncapped_target, resource, whole(draft, resource, advice.uncapped));
         set_amount(rationale.limits, resource, advice.limit);
         rationale.reasons[std::string(name_of(resource))] = advice.reason;
         rationale.confidence = std::min(rationale.confidence, std::round(advice.confidence * 100) / 100);
@@ -164,19 +211,21 @@ class Proposer {
     }
   }
 
-  kube::PodShape sized(const kube::Recommendation& recommendation, const Rules& rules = {}) const {
-    return size_pod(evidence_.pod, vpa_.spec, recommendation, rules);
+  kube::PodShape sized(const Rules& rules = {}) const {
+    const Safeguards safeguards{.usage = proposal_.bounds, .undone = evidence_.safeguards.undone};
+    return size_pod(evidence_.pod, {vpa_.spec, proposal_.recommendation, safeguards},
+                    floors_at_target(safeguards), rules);
   }
 
-  // Caps each request that is smaller in `within` than it would otherwise be.
-  void cap_at(const kube::PodShape& within, const kube::PodShape& wanted, const std::string& name) {
+  // Caps each request that is smaller in `within` than it would otherwise be, but below no pod's present one.
+  void stop_growth_at(const kube::PodShape& within, const kube::PodShape& wanted, const std::string& name) {
     const auto smaller = kube::lasting_containers(within);
     const auto larger = kube::lasting_containers(wanted);
     for (size_t i = 0; i < smaller.size(); ++i) {
-      const auto is_it = [&](const Draft& draft) { return draft.container->name == smaller[i]->name; };
-      const auto draft = std::ranges::find_if(drafts_, is_it);
+      const auto draft = std::ranges::find(drafts_, smaller[i]->name, &Draft::name);
       for (const Resource resource : kResources) {
-        const double most = amount_in(smaller[i]->requests, resource);
+        const double most = std::max(amount_in(smaller[i]->requests, resource),
+                                     amount_for(largest_requests_, smaller[i]->name, resource));
         if (draft != drafts_.end() && most < amount_in(larger[i]->requests, resource))
           draft->cap(resource, most, name);
       }
@@ -188,82 +237,55 @@ class Proposer {
   void fit_quota() {
     const Rules quota{.quota = evidence_.rules.quota};
     if (quota.quota == kube::Requirements()) return;
-    const kube::PodShape wanted = sized(proposal_.recommendation);
-    const kube::PodShape within = sized(proposal_.recommendation, quota);
+    const kube::PodShape wanted = sized();
+    const kube::PodShape within = sized(quota);
     if (within == wanted) return;
     proposal_.limit = {"ResourceQuota", objection_to(wanted, quota).value_or("")};
-    cap_at(within, wanted, "a replica's share of the ResourceQuota");
-  }
-
-  kube::PodShape scaled_down(kube::PodShape pod, Resource resource, double part) const {
-    for (kube::Container* container : kube::lasting_containers(pod)) {
-      const auto advised = proposal_.recommendation.find(container->name);
-      if (advised == proposal_.recommendation.end() || amount_in(advised->second.target, resource) == 0)
-        continue;
-      set_amount(container->requests, resource,
-                 round_down(resource, amount_in(container->requests, resource) * part));
-    }
-    return pod;
-  }
-
-  // Its node holds that much, even while it is cordoned or not ready.
-  double largest_running(Resource resource) const {
-    double largest = 0;
-    for (const kube::PodPtr& pod : evidence_.all_pods) {
-      if (pod->phase != kube::PodPhase::Running) continue;
-      largest = std::max(largest, amount_in(kube::effective_requests(kube::running_shape(*pod)), resource));
-    }
-    return largest;
+    stop_growth_at(within, wanted, "a replica's share of the ResourceQuota");
   }
 
   void fit_nodes() {
-    const kube::PodShape wanted = sized(proposal_.recommendation);
+    const kube::PodShape wanted = sized();
     const std::optional<kube::ResourceList> room = evidence_.outgrown_room(wanted);
     if (!room) return;
-    kube::PodShape within = wanted;
+    const kube::ResourceList total = kube::effective_requests(wanted);
+    const kube::ResourceList has = kube::effective_requests(evidence_.pod);
+    Rules node;
     std::vector<std::string> excess;
     for (const Resource resource : kResources) {
-      const auto total = [&](double part) {
-        return amount_in(kube::effective_requests(scaled_down(wanted, resource, part)), resource);
-      };
-      const double most = std::max(amount_in(*room, resource), largest_running(resource));
-      if (total(1) <= most || total(0) >= most) continue;
-      within = scaled_down(within, resource, largest_part([&](double part) { return total(part) <= most; }));
-      excess.push_back(fmt::format("{} of {}", amount_text(resource, total(1)), name_of(resource)));
+      const double most = std::max(amount_in(*room, resource), amount_in(has, resource));
+      if (amount_in(total, resource) <= most) continue;
+      set_amount(node.quota.requests, resource, most - amount_in(wanted.overhead, resource));
+      excess.push_back(
+          fmt::format("{} of {}", amount_text(resource, amount_in(total, resource)), name_of(resource)));
     }
     if (excess.empty()) return;
     const std::string trouble = "no node could hold a pod that requests " + join(excess, " and ");
     if (evidence_.larger_nodes_come) {
       proposal_.limit = {"NeedsLargerNode", trouble + "; a node autoscaler is expected to bring one"};
     } else {
-      proposal_.limit = {"NodeSize", trouble + ", so the target is what the largest one can"};
-      cap_at(within, wanted, "the largest node");
+      proposal_.limit = {"NodeSize", trouble + ", so pods grow no further than the largest one can hold"};
+      stop_growth_at(sized(node), wanted, "the largest node");
     }
   }
 
-  // As upstream's, the target ignores these, and sizing keeps to them.
-  std::optional<Finding> limit_on_sizing() const {
-    if (!evidence_.pod.pod_requests.empty())
-      return Finding{"PodLevelResources", "pods that set spec.resources are not sized"};
-    for (const Draft& draft : drafts_) {
-      for (const Resource resource : kResources) {
-        const double limit = amount_in(draft.container->limits, resource);
-        if (!draft.allowed->requests_only || !draft.advises(resource) || limit == 0 ||
-            draft.advice[resource]->request <= limit)
-          continue;
-        return Finding{
-            "ContainerLimit",
-            fmt::format("{} needs more than its {} limit of {}, which RequestsOnly leaves as it is",
-                        draft.container->name, name_of(resource), amount_text(resource, limit))};
-      }
-    }
-    const auto objection = objection_to(sized(proposal_.recommendation), {evidence_.rules.limit_ranges});
-    if (!objection) return std::nullopt;
-    return Finding{"LimitRange", "pods do not get the target, because " + *objection};
+  void tell_of_heap(const Draft& draft) {
+    const Size has = size_of(*draft.container, Resource::Memory);
+    if (!draft.container->heap.follows_limit || !draft.advises(Resource::Memory) || has.limit == 0) return;
+    ResourceAdvice& advice = *proposal_.advice.at(draft.name()).memory;
+    if (advice.request >= has.request || draft.allowed.requests_only) return;
+    advice.reason +=
+        keeps_limit_equal(evidence_.pod, *draft.container, Resource::Memory)
+            ? "; its runtime sizes the heap from the limit, so the heap will follow the lower limit "
+              "from the next start"
+            : "; the limit is not lowered, since its runtime's heap would follow it";
+    proposal_.rationale.at(draft.name()).reasons["memory"] = advice.reason;
   }
 
   const Evidence& evidence_;
   const kube::VerticalAutoscaler& vpa_;
+  Amounts largest_requests_ = largest_among(evidence_.all_pods, evidence_.pod, &kube::Container::requests);
+  Amounts largest_limits_ = largest_among(evidence_.all_pods, evidence_.pod, &kube::Container::limits);
   std::vector<Draft> drafts_;
   Proposal proposal_;
 };

@@ -13,12 +13,13 @@ namespace headroom::vpa {
 // All that a recommendation for one VerticalPodAutoscaler rests on.
 struct Evidence {
   const kube::VerticalAutoscaler& vpa;
-  const kube::PodShape& pod;  // The newest one. Only its containers are advised.
+  const Safeguards& safeguards;  // As they are published.
+  const kube::PodShape& pod;     // The newest one. Only its containers are advised.
   const std::vector<kube::PodPtr>& all_pods;
   const std::map<std::string, Usage>& usage;
   Settings settings;
   std::vector<Coupling> couplings;
-  Pace pace = Pace::Step;
+  bool is_job = false;
   Rules rules;  // With one replica's share of the quota.
 
   // The room of the largest node, for a pod that no node could hold.
@@ -31,10 +32,13 @@ struct Evidence {
 struct Proposal {
   kube::Recommendation recommendation;
   kube::Rationale rationale;
-  std::optional<Finding> limit;  // What keeps pods from the size that they need.
+  UsageBounds bounds;
+  std::map<std::string, Advice> advice;  // By container.
+  std::optional<Finding> limit;          // What keeps pods from the size that they need.
 };
 
-// Each container's advice, made to suit its policy, its limit, any HPA, the nodes and the quota.
+// Each container's advice, made to suit its policy, its limit, any HPA, the nodes and the quota. It is the
+// one rule: the VPA, the simulator and every command get their sizes from it.
 Proposal propose(const Evidence& evidence);
 
 }  // namespace headroom::vpa

@@ -1,83 +1,50 @@
 #include "vpa/decision/sizing.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "kube/objects/pod_limits.h"
 #include "vpa/decision/amounts.h"
+#include "vpa/decision/container_size.h"
+#include "vpa/recommender/hour.h"
 
 namespace headroom::vpa {
 namespace {
 
 using kube::Container;
-using kube::ContainerPolicy;
 using kube::PodShape;
 
-// Down to a millicore or a byte, so that a ratio never grows past a LimitRange's.
-double scaled(Resource resource, double amount, double times, double over) {
-  const double exact = amount * times / over;
-  return resource == Resource::Cpu ? round_down(resource, exact) : std::floor(exact + 1e-3);
-}
-
-bool limit_follows(const Container& container, Resource resource, const ContainerPolicy& policy) {
-  return !policy.requests_only && amount_in(container.limits, resource) > 0 &&
-         amount_in(container.requests, resource) > 0;
-}
-
-void set_request(Container& container, Resource resource, const ContainerPolicy& policy, double request) {
-  const double present = amount_in(container.requests, resource);
-  request = amount_in({{std::string(name_of(resource)), to_quantity(resource, request)}}, resource);
-  if (request == present) return;
-  if (limit_follows(container, resource, policy)) {
-    const double limit = scaled(resource, amount_in(container.limits, resource), request, present);
-    set_amount(container.limits, resource, std::max(limit, request));
-  }
-  set_amount(container.requests, resource, request);
-}
-
-// A LimitRange comes after the policy, since a pod that breaks one is refused.
-double allowed_request(const Container& container, Resource resource, double target,
-                       const ContainerPolicy& policy, const Rules& rules) {
-  const double limit = amount_in(container.limits, resource);
-  const bool follows = limit_follows(container, resource, policy);
-  const auto cap = [&](double most) { target = most > 0 ? std::min(target, most) : target; };
-  target = std::max(target, amount_in(policy.min, resource));
-  cap(amount_in(policy.max, resource));
-  for (const auto& range : rules.limit_ranges) {
-    target = std::max(target, amount_in(range->container.min, resource));
-    const auto ratio = kube::amount_of(range->container.max_ratio, name_of(resource));
-    if (ratio && !follows) target = std::max(target, round_up(resource, limit / ratio->approximate()));
-  }
-  for (const auto& range : rules.limit_ranges) {
-    const double most = amount_in(range->container.max, resource);
-    cap(follows ? scaled(resource, most, amount_in(container.requests, resource), limit) : most);
-  }
-  if (!follows) cap(limit);
-  return target;
-}
-
-// One request on its way to where it should be.
+// One resource of one container, on its way to where it should be.
 struct Move {
+  // The order in which moves share what a rule on the whole pod leaves.
+  enum class Kind : uint8_t { Shrinks, RaisesLimit, Grows };
+
+  Kind kind = Kind::Shrinks;
   size_t container = 0;
   Resource resource = Resource::Cpu;
-  const ContainerPolicy* policy = nullptr;
-  double from = 0;
-  double to = 0;
+  Size to;
 };
 
-std::vector<Move> moves_for(const PodShape& pod, const kube::VerticalSpec& spec,
-                            const kube::Recommendation& recommendation, const Rules& rules) {
+std::vector<Move> moves_for(const PodShape& pod, const Guidance& guidance, const Floors& floors,
+                            const Rules& rules) {
   std::vector<Move> moves;
   const std::vector<const Container*> containers = kube::lasting_containers(pod);
   for (size_t i = 0; i < containers.size(); ++i) {
-    const auto advised = recommendation.find(containers[i]->name);
-    if (advised == recommendation.end()) continue;
-    const ContainerPolicy& policy = spec.policy_for(containers[i]->name);
     for (const Resource resource : kResources) {
-      const double target = amount_in(advised->second.target, resource);
-      if (target <= 0 || !policy.resources.contains(name_of(resource))) continue;
-      const Move move{i, resource, &policy, amount_in(containers[i]->requests, resource),
-                      allowed_request(*containers[i], resource, target, policy, rules)};
-      if (move.to != move.from) moves.push_back(move);
+      const Size from = size_of(*containers[i], resource);
+      const Size to = wanted_size(pod, *containers[i], resource, guidance, floors, rules);
+      if (to.request < from.request)
+        moves.push_back({Move::Kind::Shrinks, i, resource, {to.request, std::min(to.limit, from.limit)}});
+      // Where only requests are short of room, a limit can still get above the peak.
+      const double least = amount_for(guidance.safeguards.usage.least_limits, containers[i]->name, resource);
+      if (std::min(least, to.limit) > from.limit && !keeps_limit_equal(pod, *containers[i], resource)) {
+        moves.push_back({Move::Kind::RaisesLimit,
+                         i,
+                         resource,
+                         {std::min(to.request, from.request), std::min(least, to.limit)}});
+      }
+      if (to != from) moves.push_back({Move::Kind::Grows, i, resource, to});
     }
   }
   return moves;
@@ -85,16 +52,19 @@ std::vector<Move> moves_for(const PodShape& pod, const kube::VerticalSpec& spec,
 
 PodShape moved(PodShape pod, const std::vector<Move>& moves, double part) {
   const std::vector<Container*> containers = kube::lasting_containers(pod);
-  for (const Move& move : moves) {
-    const double way = round_down(move.resource, std::abs(move.to - move.from) * part);
-    set_request(*containers[move.container], move.resource, *move.policy,
-                part == 1 ? move.to : move.from + std::copysign(way, move.to - move.from));
+  for (const auto& [kind, container, resource, to] : moves) {
+    const auto between = [&, of = resource](double start, double end) {
+      return part == 1 ? end
+                       : start + std::copysign(round_down(of, std::abs(end - start) * part), end - start);
+    };
+    const Size from = size_of(*containers[container], resource);
+    const double request = between(from.request, to.request);
+    set_size(*containers[container], resource,
+             {request, to.limit > 0 ? std::max(request, between(from.limit, to.limit)) : 0});
   }
   return pod;
 }
 
-// Where a rule on the whole pod is in the way, those that shrink go first, and then those that grow share
-// what room there is.
 PodShape step_towards(PodShape pod, const std::vector<Move>& moves, Rules rules) {
   const kube::Requirements present = kube::total_requirements(pod);
   for (const auto side : {&kube::Requirements::requests, &kube::Requirements::limits}) {
@@ -102,11 +72,11 @@ PodShape step_towards(PodShape pod, const std::vector<Move>& moves, Rules rules)
       most = std::max(most, kube::amount_of(present.*side, resource).value_or(most));
   }
   if (PodShape whole_way = moved(pod, moves, 1); !objection_to(whole_way, rules)) return whole_way;
-  for (const bool growing : {false, true}) {
+  for (const Move::Kind kind : {Move::Kind::Shrinks, Move::Kind::RaisesLimit, Move::Kind::Grows}) {
     for (const Resource resource : kResources) {
       std::vector<Move> together = moves;
       std::erase_if(together,
-                    [&](const Move& m) { return m.resource != resource || (m.to > m.from) != growing; });
+                    [&](const Move& move) { return move.resource != resource || move.kind != kind; });
       const auto allowed = [&](double part) { return !objection_to(moved(pod, together, part), rules); };
       if (!together.empty()) pod = moved(pod, together, largest_part(allowed));
     }
@@ -124,15 +94,44 @@ std::optional<std::string> objection_to(const PodShape& pod, const Rules& rules)
   return kube::over_quota(total, rules.quota);
 }
 
+kube::ContainerPolicy policy_of(const kube::VerticalSpec& spec, const Container& container) {
+  kube::ContainerPolicy policy = spec.policy_for(container.name);
+  if (container.sidecar && !spec.policies.contains(container.name)) policy.min = policy.max = {};
+  return policy;
+}
+
+// Equal memory is a choice not to overcommit, in any class of pod.
+bool keeps_limit_equal(const PodShape& pod, const Container& container, Resource resource) {
+  const Size size = size_of(container, resource);
+  return size.limit > 0 && size.request == size.limit &&
+         (resource == Resource::Memory || kube::qos_class(pod) == kube::QosClass::Guaranteed);
+}
+
+Floors floors_at_target(const Safeguards& safeguards) {
+  Floors floors;
+  for (const std::string& container : safeguards.usage.trusted) floors.requests[container] = kLeastAmount;
+  return floors;
+}
+
+Floors floors_of_canary(const Safeguards& safeguards) {
+  Floors floors{safeguards.floors};
+  if (!safeguards.cut) return floors;
+  for (const auto& [container, to] : safeguards.cut->to) {
+    for (const Resource resource : kResources) {
+      if (to[resource] > 0) floors.requests[container][resource] = to[resource];
+    }
+  }
+  return floors;
+}
+
 // Rounding shifts a limit's ratio a little, and that can shift a cap, so it steps until it is at rest. A pod
 // that never comes to rest is left as it was, which is as stable.
-PodShape size_pod(const PodShape& pod, const kube::VerticalSpec& spec,
-                  const kube::Recommendation& recommendation, const Rules& rules) {
+PodShape size_pod(const PodShape& pod, const Guidance& guidance, const Floors& floors, const Rules& rules) {
   constexpr int kMostSteps = 16;
   if (!pod.pod_requests.empty()) return pod;
   PodShape sized = pod;
   for (int step = 0; step < kMostSteps; ++step) {
-    const std::vector<Move> moves = moves_for(sized, spec, recommendation, rules);
+    const std::vector<Move> moves = moves_for(sized, guidance, floors, rules);
     if (moves.empty()) return sized;
     PodShape next = step_towards(sized, moves, rules);
     if (next == sized) return sized;
@@ -147,13 +146,15 @@ std::string describe_change(const PodShape& from, const PodShape& to) {
   std::vector<std::string> containers;
   for (size_t i = 0; i < before.size(); ++i) {
     std::vector<std::string> changes;
-    for (const Resource resource : kResources) {
-      const double was = amount_in(before[i]->requests, resource);
-      const double is = amount_in(after[i]->requests, resource);
-      if (was == is) continue;
-      changes.push_back(fmt::format("{} {} to {}", name_of(resource),
-                                    was > 0 ? amount_text(resource, was) : "none",
-                                    amount_text(resource, is)));
+    for (const auto& [part, word] : {std::pair(&Size::request, ""), std::pair(&Size::limit, " limit")}) {
+      for (const Resource resource : kResources) {
+        const double was = size_of(*before[i], resource).*part;
+        const double is = size_of(*after[i], resource).*part;
+        if (was == is) continue;
+        changes.push_back(fmt::format("{}{} {} to {}", name_of(resource), word,
+                                      was > 0 ? amount_text(resource, was) : "none",
+                                      amount_text(resource, is)));
+      }
     }
     if (!changes.empty()) containers.push_back(before[i]->name + ": " + join(changes, ", "));
   }

@@ -7,6 +7,7 @@
 
 #include "kube/objects/limit_range.h"
 #include "kube/objects/vertical_autoscaler.h"
+#include "vpa/decision/safeguards.h"
 
 namespace headroom::vpa {
 
@@ -19,13 +20,38 @@ struct Rules {
 // Why the API server would refuse the pod, if it would.
 std::optional<std::string> objection_to(const kube::PodShape& pod, const Rules& rules);
 
-// The pod with each request as near to its target as its policy and the rules allow, and each limit in its
-// old ratio to the request. Sizing the result again changes nothing, so the updater never replaces a pod that
-// the webhook sized. A pod with pod-level resources is left alone.
-kube::PodShape size_pod(const kube::PodShape& pod, const kube::VerticalSpec& spec,
-                        const kube::Recommendation& recommendation, const Rules& rules = {});
+// What a VPA asks of its pods.
+struct Guidance {
+  const kube::VerticalSpec& spec;
+  const kube::Recommendation& recommendation;
+  const Safeguards& safeguards;
+};
 
-// "app: cpu 1 to 250m, memory 1Gi to 300Mi"
+// The bounds of "*" do not reach a native sidecar, which upstream leaves alone.
+kube::ContainerPolicy policy_of(const kube::VerticalSpec& spec, const kube::Container& container);
+
+// Whether its limit equals its request, and is to stay so.
+bool keeps_limit_equal(const kube::PodShape& pod, const kube::Container& container, Resource resource);
+
+// How far a pod may be lowered just now.
+struct Floors {
+  Amounts requests;  // One that is not here is not lowered.
+  Amounts limits;
+};
+
+// All the way to the target, for the containers that have enough history.
+Floors floors_at_target(const Safeguards& safeguards);
+
+// Those of the one pod that a cut is tried on.
+Floors floors_of_canary(const Safeguards& safeguards);
+
+// The pod with each request as near to its target as the floors, its policy and the rules allow. Each limit
+// keeps its ratio to the request, but stays above the peaks. Sizing the result again changes nothing, so the
+// updater never replaces a pod that the webhook sized. A pod with pod-level resources is left alone.
+kube::PodShape size_pod(const kube::PodShape& pod, const Guidance& guidance, const Floors& floors,
+                        const Rules& rules = {});
+
+// "app: cpu 1 to 250m, memory 1Gi to 300Mi, memory limit 2Gi to 1Gi"
 std::string describe_change(const kube::PodShape& from, const kube::PodShape& to);
 
 }  // namespace headroom::vpa

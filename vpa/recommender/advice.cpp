@@ -16,6 +16,8 @@ constexpr PerResource<double> kStockPodFloor{0.025, 250 * kMebibyte};
 // By then real peaks have been seen, under the raised limit.
 constexpr Duration kKillHoldsRequest = 7 * 24h;
 
+constexpr int kEnoughRuns = 3;
+
 double whole(Resource resource, double amount, double (*round)(double)) {
   if (resource == Resource::Memory) return round(amount);
   return round(std::round(amount * 1e9) / 1e6) / 1000;  // 0.587 is not quite 587 millicores.
@@ -145,13 +147,45 @@ void apply_bounds(ResourceAdvice& advice, Resource resource, const Policy& polic
   add_clause(advice.reason, fmt::format("held to {} by {}", amount_text(resource, most), cap->name));
 }
 
+// A node must have room for what every start needs, however seldom the pod starts.
+void allow_for_starts(ResourceAdvice& advice, const Usage& usage, const Settings& settings) {
+  constexpr double kNotable = 1.05;
+  const double peak = round_up(Resource::Memory, usage.usual_start_peak(Resource::Memory));
+  if (settings.strategy != Strategy::Adaptive || peak <= kNotable * advice.request) return;
+  raise(advice, peak, Cause::Usage,
+        fmt::format("raised to the {} that it needs as it starts", amount_text(Resource::Memory, peak)));
+}
+
+// Throttled samples were stored as up to twice what was used.
+double highest_use(const Usage& usage, Resource resource) {
+  const double peak = usage.peak(resource);
+  if (resource == Resource::Memory || usage.throttling_limit() == 0) return peak;
+  return std::clamp(usage.throttling_limit(), peak / 2, peak);
+}
+
 // A limit is only there to stop a runaway. CPU above the request is free while the node has it to spare.
-double limit_for(const ResourceAdvice& advice, Resource resource, double peak) {
+void set_limits(ResourceAdvice& advice, Resource resource, const Usage& usage, const Policy& policy) {
   constexpr double kAbovePeak = 1.3;
   constexpr PerResource<double> kLeastRoom{0, 32 * kMebibyte};  // A shell for debugging must fit.
-  const double above_request = resource == Resource::Cpu ? 2 : kAbovePeak;
-  return round_up(resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak,
-                                      peak + kLeastRoom[resource], above_request * advice.request}));
+  const double peak = usage.peak(resource);
+  const double above_peak = round_up(
+      resource, std::max({advice.limit, advice.least_limit, kAbovePeak * peak, peak + kLeastRoom[resource]}));
+  if (resource == Resource::Cpu) {
+    advice.safe_limit = above_peak;
+  } else if (policy.settings.strategy == Strategy::Adaptive) {
+    advice.safe_limit = std::max(above_peak, round_up(resource, kAbovePeak * advice.uncapped));
+  } else {
+    advice.safe_limit = advice.least_limit;  // Their requests have a margin of the user's choosing.
+  }
+  const double above_request =
+      round_up(resource, (resource == Resource::Cpu ? 2 : kAbovePeak) * advice.request);
+  advice.limit = std::max({above_peak, advice.safe_limit, above_request});
+}
+
+double days_of(const Usage& usage, Resource resource, const Policy& policy) {
+  const double days = to_seconds(usage.observed(resource)) / to_seconds(24h);
+  const int runs = policy.is_job ? usage.runs() : 0;
+  return runs >= kEnoughRuns ? std::max<double>(days, runs) : days;
 }
 
 std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, const Policy& policy) {
@@ -159,31 +193,34 @@ std::optional<ResourceAdvice> advise_on(Resource resource, const Usage& usage, c
   ResourceAdvice advice;
   if (!evidence.hours.empty() && !evidence.hours.front().has(resource)) evidence.hours.clear();
   if (!evidence.hours.empty()) {
-    evidence.days = to_seconds(usage.observed(resource)) / to_seconds(24h);
+    evidence.days = days_of(usage, resource, policy);
     evidence.variation = day_to_day_variation(evidence.hours, resource);
     advice = from_usage(evidence, policy);
     if (resource == Resource::Cpu) allow_for_throttling(advice, evidence, policy.settings.strategy);
+    if (resource == Resource::Memory) allow_for_starts(advice, usage, policy.settings);
   }
-  if (resource == Resource::Memory) {
-    advice.least_limit = round_up(resource, usage.peak(resource));
-    allow_for_kills(advice, evidence);
-  }
+  advice.least_limit = round_up(resource, highest_use(usage, resource));
+  if (resource == Resource::Memory) allow_for_kills(advice, evidence);
   if (advice.reason.empty()) return std::nullopt;
   apply_bounds(advice, resource, policy);
-  advice.limit = limit_for(advice, resource, usage.peak(resource));
+  set_limits(advice, resource, usage, policy);
   return advice;
 }
 
-std::string caution_for(const Usage& usage, const Advice& advice) {
+std::string caution_for(const Usage& usage, const Advice& advice, const Policy& policy) {
   if (!advice.cpu && !advice.memory) return "there is no usage history";
   Duration observed = kLongestHistory;
+  bool sampled = true;
   for (const Resource resource : kResources) {
-    if (advice[resource]) observed = std::min(observed, usage.observed(resource));
+    if (!advice[resource]) continue;
+    observed = std::min(observed, usage.observed(resource));
+    sampled &= usage.span(resource).samples > 0;
   }
-  if (observed >= 23h) return "";
-  return fmt::format("too little history: {}, where a day is needed to see a daily peak and a week is better",
-                     observed < 1min ? "under a minute"
-                                     : rough_duration(std::chrono::round<std::chrono::minutes>(observed)));
+  if (observed >= 23h || (policy.is_job && sampled && usage.runs() >= kEnoughRuns)) return "";
+  return fmt::format(
+      "too little history: {}, where a day{} is needed before anything is lowered",
+      observed < 1min ? "under a minute" : rough_duration(std::chrono::round<std::chrono::minutes>(observed)),
+      policy.is_job ? fmt::format(", or {} runs with idle hours between them,", kEnoughRuns) : "");
 }
 
 }  // namespace
@@ -201,7 +238,7 @@ Advice advise(const Usage& usage, const Policy& policy) {
     if (advice[resource]) confidence = std::min(confidence.value_or(1), advice[resource]->confidence);
   }
   advice.confidence = confidence.value_or(0);
-  advice.caution = caution_for(usage, advice);
+  advice.caution = caution_for(usage, advice, policy);
   return advice;
 }
 

@@ -13,11 +13,12 @@ enum class Cause : uint8_t { Usage, OomKill, Throttling, Floor, Cap };
 // Amounts are whole millicores or bytes, and lower <= request <= upper.
 struct ResourceAdvice {
   double request = 0;
-  double limit = 0;  // Never below the request. For memory, never below `least_limit` either.
+  double limit = 0;  // Never below the request, or `safe_limit`.
   double lower = 0;  // A present request from lower to upper is not worth a disruption.
   double upper = 0;
   double uncapped = 0;     // The request before the policy's floors and caps.
-  double least_limit = 0;  // For memory, the highest peak or what an OOM kill calls for. For CPU, 0.
+  double least_limit = 0;  // The highest peak that was seen, or what an OOM kill calls for.
+  double safe_limit = 0;   // That with a margin. Unlike `limit`, floors and caps do not move it.
   double confidence = 0;
   Cause cause = Cause::Usage;  // What decided the request.
   std::string reason;          // A clause: "daily peaks reach 410Mi; raised to 512Mi by minAllowed".

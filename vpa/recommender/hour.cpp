@@ -56,6 +56,12 @@ bool Hour::fill_from(const Hour& other) {
   const uint16_t memory = std::max(peak_codes.memory, other.peak_codes.memory);
   if (takes_cpu) *this = other;
   peak_codes.memory = memory;
+  if (other.peak_codes.cpu > peak_codes.cpu) {
+    CpuQuantiles quantiles = cpu();
+    peak_codes.cpu = other.peak_codes.cpu;
+    quantiles.back() = 0;  // The peak is set already.
+    set_cpu(quantiles, throttled());
+  }
   return takes_cpu || takes_memory;
 }
 

@@ -43,6 +43,7 @@ struct Policy {
   Settings settings;
   PerResource<ResourcePolicy> resources;
   int containers_in_pod = 1;  // The stock VPA divides its floors among them.
+  bool is_job = false;        // Then each run counts as a day of history.
 };
 
 }  // namespace headroom::vpa

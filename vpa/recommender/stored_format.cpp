@@ -9,11 +9,13 @@
 namespace headroom::vpa {
 namespace {
 
-constexpr Envelope kEnvelope{"HRU", 1};
+constexpr Envelope kEnvelope{"HRU", 2};
+constexpr Envelope kWithoutStarts{"HRU", 1};
 
 // Fields are stored as they lie in memory. To change one of these types takes a new version.
 static_assert(std::endian::native == std::endian::little);
-static_assert(sizeof(Span) == 24 && sizeof(Hour) == 8 && sizeof(Sketch::Cluster) == 8 && sizeof(Kill) == 16);
+static_assert(sizeof(Span) == 24 && sizeof(Hour) == 8 && sizeof(Sketch::Cluster) == 8 && sizeof(Kill) == 16 &&
+              sizeof(Start) == 24);
 
 struct Writer {
   std::string bytes;
@@ -89,7 +91,7 @@ bool is_plausible(const Span& span) {
 }  // namespace
 
 template <class Self, class Archive>
-void Usage::transfer(Self& usage, Archive& archive) {
+void Usage::transfer(Self& usage, Archive& archive, uint8_t version) {
   for (const Resource resource : kResources) {
     archive(usage.spans_[resource]);
     archive(usage.histograms_[resource], resource);
@@ -100,6 +102,7 @@ void Usage::transfer(Self& usage, Archive& archive) {
   archive(usage.open_throttled_);
   archive(usage.throttling_limit_);
   archive(usage.kills_);
+  if (version > kWithoutStarts.version) archive(usage.starts_);
 }
 
 bool Usage::is_sound() const {
@@ -110,25 +113,30 @@ bool Usage::is_sound() const {
     return std::abs(cluster.log_value) < 20 && cluster.count > 0 && cluster.count < 1U << 25U;
   };
   const auto sound_kill = [](const Kill& kill) { return is_plausible(kill.time) && is_amount(kill.bytes); };
+  const auto sound_start = [](const Start& start) {
+    return is_plausible(start.time) && is_amount(start.peak.cpu) && is_amount(start.peak.memory);
+  };
   return std::ranges::all_of(kResources, sound_resource) && is_plausible(first_hour_) &&
          first_hour_.time_since_epoch() % 1h == 0h && std::ssize(hours_) <= kLongestHistory / 1h &&
          open_cpu_.clusters.size() <= Sketch::kMostClusters &&
          std::ranges::all_of(open_cpu_.clusters, sound_cluster) && open_throttled_ <= open_cpu_.count() &&
-         is_amount(throttling_limit_) && std::ranges::all_of(kills_, sound_kill);
+         is_amount(throttling_limit_) && std::ranges::all_of(kills_, sound_kill) &&
+         std::ranges::all_of(starts_, sound_start);
 }
 
 std::string Usage::save() const {
   Writer writer;
-  transfer(*this, writer);
+  transfer(*this, writer, kEnvelope.version);
   return kEnvelope.seal(writer.bytes);
 }
 
 Result<Usage> Usage::restore(std::string_view bytes) {
-  const Result<std::string_view> content = kEnvelope.open(bytes);
+  const Envelope& envelope = kWithoutStarts.is_older_than(bytes) ? kEnvelope : kWithoutStarts;
+  const Result<std::string_view> content = envelope.open(bytes);
   if (!content) return fail(content.error());
   Usage usage;
   Reader reader{*content};
-  transfer(usage, reader);
+  transfer(usage, reader, envelope.version);
   if (reader.cut_short || !reader.rest.empty() || !usage.is_sound())
     return fail("the saved history is damaged: a field is cut short or out of range");
   return usage;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "vpa/recommender/statistics.h"
+
 namespace headroom::vpa {
 namespace {
 
 constexpr int64_t kMostHours = kLongestHistory / 1h;
 constexpr size_t kMostKills = 8;
+constexpr size_t kMostStarts = 5;
 constexpr double kStockCpuWeight = 0.1;
 
 Time hour_of(Time time) {
@@ -18,16 +21,27 @@ bool is_amount(std::optional<double> amount) {
   return amount && std::isfinite(*amount) && *amount >= 0;
 }
 
+// A limit may not be enforced, so only a lone sample is doubted.
+bool is_possible(double amount, Resource resource, const Sample& sample, Replica& replica) {
+  constexpr double kFarAbove = 2;
+  if (amount > kMostAmount[resource]) return false;
+  const bool above = sample.ceiling[resource] > 0 && amount > kFarAbove * sample.ceiling[resource];
+  return std::exchange(replica.above_ceiling[resource], above) || !above;
+}
+
+double highest_rate(const Sample& sample) {
+  const double most = sample.ceiling.cpu > 0 ? sample.ceiling.cpu : kMostAmount.cpu;
+  return is_amount(sample.cpu_peak) ? std::max(*sample.cpu, std::min(sample.cpu_peak, most)) : *sample.cpu;
+}
+
 // The share of the demand that a limit hid. How much cannot be measured, so this is a step towards it: the
 // next samples show whether the raised limit is reached too.
 double hidden_share(const Sample& sample) {
-  constexpr double kAtLimit = 0.95;
   constexpr double kHiddenAtLimit = 0.25;
   constexpr double kHarmless = 0.1;  // Most limits cut a few periods short, even when use is low.
   constexpr double kMostHidden = 0.5;
-  const bool at_limit = sample.cpu_limit > 0 && *sample.cpu >= kAtLimit * sample.cpu_limit;
   const double measured = sample.throttled >= kHarmless ? std::min(sample.throttled, kMostHidden) : 0;
-  return std::max(measured, at_limit ? kHiddenAtLimit : 0);
+  return std::max(measured, sample.is_at_cpu_limit() ? kHiddenAtLimit : 0);
 }
 
 }  // namespace
@@ -39,15 +53,36 @@ void Span::include(const Span& other) {
   samples += other.samples;
 }
 
-void Usage::add(const Sample& sample, Replica& replica) {
-  if (is_amount(sample.cpu) && sample.time > replica.newest.cpu) {
-    replica.newest.cpu = sample.time;
-    add_cpu(sample);
+PerResource<bool> Usage::add(const Sample& sample, Replica& replica) {
+  PerResource<bool> possible;
+  Start start{sample.time};
+  for (const Resource resource : kResources) {
+    const std::optional<double> amount = resource == Resource::Cpu ? sample.cpu : sample.memory;
+    if (!is_amount(amount)) continue;
+    if (sample.time <= replica.newest[resource]) {
+      possible[resource] = *amount <= kMostAmount[resource] && !replica.above_ceiling[resource];
+      continue;
+    }
+    replica.newest[resource] = sample.time;
+    possible[resource] = is_possible(*amount, resource, sample, replica);
+    if (!possible[resource]) continue;
+    start.peak[resource] = resource == Resource::Cpu ? highest_rate(sample) : *amount;
+    resource == Resource::Cpu ? add_cpu(sample) : add_memory(sample.time, *amount, replica);
   }
-  if (is_amount(sample.memory) && sample.time > replica.newest.memory) {
-    replica.newest.memory = sample.time;
-    add_memory(sample.time, *sample.memory, replica);
+  if (sample.starting && start.peak != PerResource<double>()) add_start(start);
+  return possible;
+}
+
+void Usage::add_start(const Start& start) {
+  const auto near = std::ranges::find_if(
+      starts_, [&](const Start& known) { return std::chrono::abs(known.time - start.time) <= 2 * kStartUp; });
+  if (near == starts_.end()) {
+    starts_.insert(std::ranges::upper_bound(starts_, start.time, {}, &Start::time), start);
+    if (starts_.size() > kMostStarts) starts_.erase(starts_.begin());
+    return;
   }
+  for (const Resource resource : kResources)
+    near->peak[resource] = std::max(near->peak[resource], start.peak[resource]);
 }
 
 void Usage::add_cpu(const Sample& sample) {
@@ -61,7 +96,7 @@ void Usage::add_cpu(const Sample& sample) {
 
   const double hidden = hidden_share(sample);
   const double demand = std::clamp(*sample.cpu / (1 - hidden), kLeastAmount.cpu, kMostAmount.cpu);
-  hour->raise_peak(Resource::Cpu, demand);
+  hour->raise_peak(Resource::Cpu, std::max(demand, highest_rate(sample)));
   open_cpu_.add(demand);
   if (hidden == 0) return;
   ++open_throttled_;
@@ -101,6 +136,7 @@ void Usage::add_oom_kill(Time time, double bytes) {
 
 void Usage::fill_from(const Usage& other) {
   for (const Kill& kill : other.kills_) add_oom_kill(kill.time, kill.bytes);
+  for (const Start& start : other.starts_) add_start(start);
   Usage past = other;
   past.close_cpu_hour();
   if (hour_of(past.spans_.cpu.last) > spans_.cpu.last) {
@@ -137,7 +173,28 @@ Time Usage::newest() const {
 double Usage::peak(Resource resource) const {
   const auto highest =
       std::ranges::max_element(hours_, {}, [&](const Hour& hour) { return hour.peak_codes[resource]; });
-  return highest == hours_.end() ? 0 : highest->peak(resource);
+  double peak = highest == hours_.end() ? 0 : highest->peak(resource);
+  for (const Start& start : starts_) peak = std::max(peak, start.peak[resource]);
+  return peak;
+}
+
+double Usage::usual_start_peak(Resource resource) const {
+  std::vector<double> seen;
+  for (const Start& start : starts_) {
+    if (start.peak[resource] > 0) seen.push_back(start.peak[resource]);
+  }
+  return median(std::move(seen));
+}
+
+int Usage::runs() const {
+  int count = 0;
+  bool was_running = false;
+  for (const Hour& hour : hours_) {
+    const bool running = hour.has(Resource::Cpu) || hour.has(Resource::Memory);
+    count += running && !was_running ? 1 : 0;
+    was_running = running;
+  }
+  return count;
 }
 
 std::vector<Hour> Usage::hours(Resource resource) const {

@@ -14,14 +14,21 @@
 namespace headroom::vpa {
 
 constexpr Duration kLongestHistory = 30 * 24h;
+constexpr Duration kStartUp = 10min;  // So much of a container's life counts as its start.
 
-// What one replica of a container used. Amounts that are negative or not finite are left out.
+// What one replica of a container used. Amounts that no container could use are left out.
 struct Sample {
   Time time;
   std::optional<double> cpu;
   std::optional<double> memory;
   double cpu_limit = 0;  // Use close to it counts as throttled. 0 is none, or not known.
   double throttled = 0;  // The share of CPU periods that were cut short, where that is known.
+  double cpu_peak = 0;   // The highest rate within the sample's span, where that is known.
+  bool starting = false;
+  // The limit, or else the node's size; 0 if unknown. Use far above it counts only once it is repeated.
+  PerResource<double> ceiling;
+
+  bool is_at_cpu_limit() const { return cpu && cpu_limit > 0 && *cpu >= 0.95 * cpu_limit; }
 };
 
 // Keep one for each running container, and pass it with that container's samples. It drops repeats.
@@ -29,6 +36,7 @@ struct Replica {
   PerResource<Time> newest;
   Time day_ends;  // The stock VPA counts one memory peak for each replica and day.
   double day_peak = 0;
+  PerResource<bool> above_ceiling;  // In its last sample.
 };
 
 struct Kill {
@@ -36,6 +44,12 @@ struct Kill {
   double bytes = 0;
 
   bool operator==(const Kill&) const = default;
+};
+
+// The peaks of the replicas that started at about one time.
+struct Start {
+  Time time;
+  PerResource<double> peak;
 };
 
 // When a resource was sampled.
@@ -51,8 +65,8 @@ struct Span {
 class Usage {
  public:
   // Samples should come in order of time, give or take an hour. Gather an older past in a Usage of its own,
-  // and fill from that.
-  void add(const Sample& sample, Replica& replica);
+  // and fill from that. It gives, for each resource, whether the amount was a possible one.
+  PerResource<bool> add(const Sample& sample, Replica& replica);
 
   // `bytes` is the limit that it had, or its request if it had none; 0 if it had neither. Telling of one
   // kill again, even after a restart, changes nothing.
@@ -72,8 +86,14 @@ class Usage {
   // Of all replicas' use, with each day counting half as much as the next. For memory it is of daily peaks.
   double percentile(Resource resource, double share) const { return histograms_[resource].percentile(share); }
 
-  // The highest sample.
+  // The highest sample, or the highest of the last starts.
   double peak(Resource resource) const;
+
+  // What the last starts usually came to, however long ago they were.
+  double usual_start_peak(Resource resource) const;
+
+  // How many stretches of hours have samples, with an idle hour between any two.
+  int runs() const;
 
   const Span& span(Resource resource) const { return spans_[resource]; }
 
@@ -99,6 +119,7 @@ class Usage {
  private:
   void add_cpu(const Sample& sample);
   void add_memory(Time time, double bytes, Replica& replica);
+  void add_start(const Start& start);
 
   // Null if it is too old to keep.
   Hour* hour_at(Time time);
@@ -107,7 +128,7 @@ class Usage {
 
   // Hands each stored field to `archive`, which reads or writes it.
   template <class Self, class Archive>
-  static void transfer(Self& usage, Archive& archive);
+  static void transfer(Self& usage, Archive& archive, uint8_t version);
   bool is_sound() const;
 
   PerResource<Span> spans_;
@@ -120,6 +141,7 @@ class Usage {
 
   double throttling_limit_ = 0;
   std::vector<Kill> kills_;
+  std::vector<Start> starts_;  // Oldest first.
   PerResource<Histogram> histograms_{Histogram(Resource::Cpu), Histogram(Resource::Memory)};
 };
 

@@ -236,7 +236,7 @@ rules:
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
-# Patching a VPA itself is only for its headroom.dev/rationale annotation.
+# Patching a VPA itself is only for its annotations headroom.dev/rationale and headroom.dev/safeguards.
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch, patch]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
 - {apiGroups: [headroom.dev], resources: [usagehistories], verbs: [get, create, update]}

@@ -1,0 +1,37 @@
+#include "vpa/context.h"
+
+namespace headroom::vpa {
+
+std::optional<Finding> Context::only_recommends() const {
+  if (applying == Applying::Never) return Finding{"OnlyRecommending", "Headroom runs with --vpa-apply=never"};
+  const auto rival = applying == Applying::Always ? std::nullopt : upstream.updater();
+  if (!rival) return std::nullopt;
+  return Finding{"UpstreamUpdater",
+                 fmt::format("the stock VPA's updater is running ({}), so Headroom only recommends", *rival)};
+}
+
+std::optional<std::string> Context::rival_recommender(const kube::VerticalAutoscaler& vpa) const {
+  constexpr int kPeriodsOfYielding = 5;
+  if (!is_ours(vpa)) return std::nullopt;
+  if (const auto stock = upstream.recommender_for(vpa); stock && stock->serves_it) return stock->pod;
+  if (vpa.foreign_write > started && loop.now() - vpa.foreign_write < kPeriodsOfYielding * period)
+    return "it wrote the status lately";
+  return std::nullopt;
+}
+
+// Beside a stock recommender with no updater, no object has ever changed a pod, whatever its mode says. And a
+// recommender that has no pod to be seen, as on GKE, may have an updater that has none either.
+std::optional<Finding> Context::only_recommends(const kube::VerticalAutoscaler& vpa) const {
+  if (std::optional<Finding> reason = only_recommends(); reason || applying == Applying::Always)
+    return reason;
+  const auto stock = upstream.recommender_for(vpa);
+  const std::optional<std::string> rival = stock ? stock->pod : rival_recommender(vpa);
+  if (!rival) return std::nullopt;
+  return Finding{
+      "UpstreamRecommender",
+      fmt::format("another recommender is running ({}), so Headroom changes no pod of this VPA; to "
+                  "have it do so, set spec.recommenders to [{{name: {}}}]",
+                  *rival, recommender_name)};
+}
+
+}  // namespace headroom::vpa

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "vpa/decision/cuts.h"
+
+namespace headroom::vpa {
+
+// What has gone wrong since a pod first ran with the cut, as a clause: "web-1 lost readiness".
+std::optional<std::string> harm_from(const Cut& cut, const Situation& situation, const Health& health);
+
+}  // namespace headroom::vpa

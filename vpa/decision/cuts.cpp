@@ -1,0 +1,326 @@
+#include "vpa/decision/cuts.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "vpa/decision/cut_harm.h"
+#include "vpa/decision/need.h"
+
+namespace headroom::vpa {
+namespace {
+
+using kube::PodShape;
+using kube::UpdateMode;
+using Stage = Cut::Stage;
+
+constexpr Duration kRemembered = 30 * 24h;  // It doubles each time that a cut is undone.
+constexpr int kMostDoublings = 4;
+constexpr int kSoaksToSpread = 6;  // A pod that cannot follow by then does not hold up the next step.
+
+// An HPA may take a smaller step in its stride.
+constexpr std::array kSteps{kDeepestCut, 0.65, 0.8};
+
+std::string describe(const Amounts& requests) {
+  std::vector<std::string> parts;
+  for (const auto& [container, its] : requests) {
+    for (const Resource resource : kResources) {
+      if (its[resource] > 0)
+        parts.push_back(
+            fmt::format("{} {} {}", container, name_of(resource), amount_text(resource, its[resource])));
+    }
+  }
+  return join(parts, ", ");
+}
+
+class Cutter {
+ public:
+  Cutter(const Situation& situation, const Health& health)
+      : situation_(situation), guidance_(situation.guidance), health_(health) {}
+
+  Safeguards advance() && {
+    forget_the_past();
+    undo_after_kill();
+    if (cut_) judge();
+    update_floors();
+    if (cut_ && !suits_the_floors(*cut_)) cut_.reset();
+    if (cut_ && cut_->stage == Stage::Offered) find_canary();
+    if (!cut_ || (cut_->stage == Stage::Offered && !offer_is_taken())) offer();
+    return std::move(next_);
+  }
+
+ private:
+  void forget_the_past() {
+    if (now_ >= next_.undone.until) next_.undone = {.times = next_.undone.times};
+    if (cut_ || now_ - next_.last_cut <= kRemembered) return;
+    next_.uncut.clear();
+    next_.last_cut = {};
+  }
+
+  void undo(const Amounts& restored, const std::string& harm) {
+    UndoneCut& undone = next_.undone;
+    raise_to(undone.restored, restored);
+    undone.until = now_ + (kRemembered * (1 << std::clamp(undone.times, 0, kMostDoublings)));
+    undone.why = fmt::format("{} on {}", harm, format_time(now_).substr(0, 10));
+    undone.times = std::clamp(undone.times, 0, kMostDoublings) + 1;
+    cut_.reset();
+  }
+
+  // Back to before the first step, since no step may have been through a start or a rare peak.
+  void undo_after_kill() {
+    const auto was_killed = [&](const Amounts::value_type& entry) {
+      const auto usage = health_.usage.find(entry.first);
+      return usage != health_.usage.end() && !usage->second.oom_kills().empty() &&
+             usage->second.oom_kills().back().time >= next_.last_cut;
+    };
+    const auto killed = std::ranges::find_if(next_.uncut, was_killed);
+    if (killed == next_.uncut.end()) return;
+    undo({*killed}, killed->first + " was OOM-killed");
+    next_.uncut.erase(killed);
+  }
+
+  void enter(Stage stage) {
+    cut_->stage = stage;
+    cut_->since = now_;
+  }
+
+  bool all_have_followed() const {
+    return guidance_.spec.mode == UpdateMode::Initial ||
+           std::ranges::all_of(situation_.pods, [&](const kube::PodPtr& pod) {
+             return has_cut(*pod->shape, *cut_) && !is_resizing(*pod);
+           });
+  }
+
+  bool canary_has_passed() const {
+    const kube::Pod& pod = *health_.canary;
+    if (pod.phase == kube::PodPhase::Succeeded) return true;
+    return pod.serving() && health_.is_measured(pod) &&
+           now_ - std::max(cut_->since, pod.ready_changed) >= health_.soak;
+  }
+
+  void judge() {
+    if (const std::optional<std::string> harm = harm_from(*cut_, situation_, health_)) {
+      undo(cut_->from, *harm);
+    } else if (cut_->stage == Stage::Canary) {
+      judge_canary();
+    } else if (cut_->stage == Stage::Spreading) {
+      if (all_have_followed() || now_ - cut_->since >= kSoaksToSpread * health_.soak) enter(Stage::Watching);
+    } else if (cut_->stage == Stage::Watching && now_ - cut_->since >= health_.soak) {
+      cut_.reset();
+    }
+  }
+
+  void judge_canary() {
+    if (!health_.canary || health_.canary->meta.deleting || !has_cut(*health_.canary->shape, *cut_)) {
+      cut_.reset();
+    } else if (canary_has_passed()) {
+      next_.floors = floors_of_canary(next_).requests;
+      all_have_followed() ? cut_.reset() : enter(Stage::Spreading);
+    }
+  }
+
+  // Where the steps end.
+  double goal(const std::string& container, Resource resource) const {
+    const auto advised = guidance_.recommendation.find(container);
+    const double target =
+        advised == guidance_.recommendation.end() ? 0 : amount_in(advised->second.target, resource);
+    if (target <= 0) return 0;
+    return std::max({target, amount_for(next_.usage.needs, container, resource),
+                     amount_for(next_.undone.restored, container, resource)});
+  }
+
+  // They start at the size that pods have, and rise with the goal, so that a later cut is tried afresh.
+  void update_floors() {
+    Amounts floors;
+    for (const std::string& container : next_.usage.trusted) {
+      for (const Resource resource : kResources) {
+        const double proven = amount_for(next_.floors, container, resource);
+        const double least = goal(container, resource);
+        if (least > 0)
+          floors[container][resource] =
+              std::max(least, proven > 0 ? proven : amount_for(largest_, container, resource));
+      }
+    }
+    next_.floors = std::move(floors);
+  }
+
+  bool suits_the_floors(const Cut& cut) const {
+    return std::ranges::all_of(cut.to, [&](const Amounts::value_type& entry) {
+      return std::ranges::all_of(kResources, [&](Resource resource) {
+        const double to = entry.second[resource];
+        return to == 0 || (amount_for(next_.floors, entry.first, resource) > 0 &&
+                           (cut.stage != Stage::Offered || to >= goal(entry.first, resource)));
+      });
+    });
+  }
+
+  void find_canary() {
+    const auto runs_with_it = [&](const kube::PodPtr& pod) {
+      return has_cut(*pod->shape, *cut_) && !is_resizing(*pod);
+    };
+    const auto canary = std::ranges::find_if(situation_.pods, runs_with_it);
+    if (canary == situation_.pods.end()) return;
+    enter(Stage::Canary);
+    cut_->pod = (*canary)->meta.key.name;
+    cut_->began = now_;
+    cut_->replicas = situation_.replicas;
+    cut_->cores = health_.cores;
+  }
+
+  // The kubelet is at work on it, or the pod was evicted and its replacement is to come.
+  bool offer_is_taken() const {
+    const auto is_getting_it = [&](const kube::PodPtr& pod) {
+      return has_cut(*pod->shape, *cut_) && !stuck_resize(*pod, situation_);
+    };
+    return std::ssize(situation_.pods) < situation_.replicas ||
+           std::ranges::any_of(situation_.pods, is_getting_it);
+  }
+
+  // Each resource goes down by the largest step that no HPA would answer with more replicas.
+  template <class Size>
+  PodShape stepped(const PodShape& present, const Size& size) const {
+    Floors floors{next_.floors};
+    for (const Resource resource : kResources) {
+      for (const double share : kSteps) {
+        Floors lower = floors;
+        for (auto& [container, its] : lower.requests) {
+          const double from = std::min(its[resource], amount_for(largest_, container, resource));
+          if (from > 0) its[resource] = round_up(resource, share * from);
+        }
+        const PodShape sized = size(lower);
+        const auto objects = [&](const Coupling& coupling) {
+          return coupling.resource == resource &&
+                 coupling.with_less_tolerance().conflict_with(present, sized);
+        };
+        if (std::ranges::any_of(situation_.couplings, objects)) continue;
+        floors = std::move(lower);
+        break;
+      }
+    }
+    return size(floors);
+  }
+
+  std::optional<Cut> step_for(const kube::Pod& pod, bool in_place) const {
+    const Rules rules = situation_.rules_for(pod);
+    const auto size = [&](const Floors& floors) {
+      return in_place ? size_in_place(pod, floors, situation_)
+                      : size_pod(*pod.shape, guidance_, floors, rules);
+    };
+    const PodShape present = size({next_.floors});
+    const PodShape lowered = stepped(present, size);
+    if (!need_of(pod, present, lowered, guidance_, situation_.now)) return std::nullopt;
+    const auto before = kube::lasting_containers(present);
+    const auto after = kube::lasting_containers(lowered);
+    Cut cut;
+    for (size_t i = 0; i < before.size(); ++i) {
+      const std::string& name = before[i]->name;
+      for (const Resource resource : kResources) {
+        const double from =
+            std::min(amount_in(before[i]->requests, resource), amount_for(next_.floors, name, resource));
+        const double to = amount_in(after[i]->requests, resource);
+        if (to >= from) continue;
+        cut.from[name][resource] = from;
+        cut.to[name][resource] = to;
+      }
+    }
+    return cut.to.empty() ? std::nullopt : std::optional(std::move(cut));
+  }
+
+  bool is_above_goal() const {
+    return std::ranges::any_of(next_.floors, [&](const Amounts::value_type& entry) {
+      return std::ranges::any_of(kResources, [&](Resource resource) {
+        return std::min(entry.second[resource], amount_for(largest_, entry.first, resource)) >
+               goal(entry.first, resource);
+      });
+    });
+  }
+
+  // Last by name, since a StatefulSet's first pod is often its primary. Pods that are alike are tried once.
+  std::vector<kube::PodPtr> candidates() const {
+    if (situation_.pods.empty()) return {health_.newest};
+    std::vector<kube::PodPtr> pods = situation_.pods;
+    std::erase_if(pods, [&](const kube::PodPtr& pod) {
+      return (!pod->serving() && !pod->node_name.empty()) || was_killed_lately(*pod, now_) ||
+             is_resizing(*pod);
+    });
+    std::ranges::sort(pods, std::greater(),
+                      [](const kube::PodPtr& pod) { return std::tie(pod->meta.key.name); });
+    std::set<std::pair<const PodShape*, bool>> seen;
+    std::erase_if(pods, [&](const kube::PodPtr& pod) {
+      return !seen.emplace(&*pod->shape, is_settled(*pod, situation_.now)).second;
+    });
+    return pods;
+  }
+
+  // A step that a resize can make goes before one that takes a new pod.
+  std::optional<Cut> next_step() const {
+    if (!is_above_goal()) return std::nullopt;
+    const UpdateMode mode = guidance_.spec.mode;
+    const bool resizes =
+        mode != UpdateMode::Initial && mode != UpdateMode::Recreate && !situation_.pods.empty();
+    const std::vector<kube::PodPtr> pods = candidates();
+    for (const bool in_place : {true, false}) {
+      for (const kube::PodPtr& pod : in_place && !resizes ? std::vector<kube::PodPtr>() : pods) {
+        std::optional<Cut> cut = step_for(*pod, in_place);
+        if (!cut) continue;
+        if (!situation_.pods.empty() && mode != UpdateMode::Initial) cut->pod = pod->meta.key.name;
+        return cut;
+      }
+    }
+    return std::nullopt;
+  }
+
+  void offer() {
+    std::optional<Cut> step = next_step();
+    if (step && cut_ && step->to == cut_->to && step->pod == cut_->pod) return;
+    cut_ = std::move(step);
+    if (!cut_) return;
+    enter(Stage::Offered);
+    for (const auto& [container, from] : cut_->from) {
+      if (from.memory == 0) continue;
+      raise_to(next_.uncut, {{container, {0, from.memory}}});
+      next_.last_cut = now_;
+    }
+  }
+
+  const Situation& situation_;
+  const Guidance& guidance_;
+  const Health& health_;
+  Time now_ = std::chrono::floor<std::chrono::seconds>(situation_.now);  // As it is stored.
+  Amounts largest_ = largest_among(situation_.pods, *health_.newest->shape, &kube::Container::requests);
+  Safeguards next_ = guidance_.safeguards;
+  std::optional<Cut>& cut_ = next_.cut;
+};
+
+}  // namespace
+
+Safeguards advance_cuts(const Situation& situation, const Health& health) {
+  return Cutter(situation, health).advance();
+}
+
+bool has_cut(const PodShape& pod, const Cut& cut) {
+  const std::vector<const kube::Container*> containers = kube::lasting_containers(pod);
+  return std::ranges::all_of(cut.to, [&](const Amounts::value_type& entry) {
+    const auto found = std::ranges::find(containers, entry.first, &kube::Container::name);
+    return found != containers.end() && std::ranges::all_of(kResources, [&](Resource resource) {
+             return entry.second[resource] == 0 ||
+                    amount_in((*found)->requests, resource) <= entry.second[resource];
+           });
+  });
+}
+
+Finding why_cut_waits(const Situation& situation, const PodShape& present, const PodShape& target) {
+  const std::optional<Cut>& cut = situation.guidance.safeguards.cut;
+  if (!cut) {
+    for (const Coupling& coupling : situation.couplings) {
+      if (auto conflict = coupling.with_less_tolerance().conflict_with(present, target)) return *conflict;
+    }
+    return {"GradualCut", "requests come down in steps, and the next waits for a healthy pod to try it on"};
+  }
+  const std::string step = describe(cut->to);
+  if (cut->stage > Stage::Canary)
+    return {"GradualCut", fmt::format("requests come down in steps, and pods are being watched at {}", step)};
+  return {"GradualCut", fmt::format("requests come down in steps, and {} tries {} first",
+                                    cut->pod.empty() ? "the next new pod" : cut->pod, step)};
+}
+
+}  // namespace headroom::vpa

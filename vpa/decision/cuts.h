@@ -1,0 +1,33 @@
+#pragma once
+
+#include "vpa/decision/plan.h"
+#include "vpa/recommender/usage.h"
+
+// Requests come down in steps. One pod takes each step first, and harm to any pod undoes it.
+namespace headroom::vpa {
+
+constexpr double kDeepestCut = 0.5;  // The share of a request that a step leaves, at the least.
+
+// What tells whether a cut does harm.
+struct Health {
+  kube::PodPtr newest;  // Even if it has gone, as a CronJob's pods do.
+  kube::PodPtr canary;  // Even if it has ended. It is null if it has gone.
+  const std::map<std::string, Usage>& usage;
+  std::function<bool(const kube::Pod&)> is_measured;  // These three are of the last reading.
+  std::function<bool(const kube::Pod&, const std::string& container)> is_at_cpu_limit;
+  double cores = 0;  // That all the pods use.
+  bool has_autoscaler = false;
+  Duration soak{};  // For how long the canary must stay healthy, and then all the pods.
+};
+
+// The situation's safeguards, with its cut taken to the next stage, or undone, or with the next one offered.
+Safeguards advance_cuts(const Situation& situation, const Health& health);
+
+// Whether its spec asks for no more than the cut leaves.
+bool has_cut(const kube::PodShape& pod, const Cut& cut);
+
+// Why a pod is not yet lowered from `present` to `target`.
+Finding why_cut_waits(const Situation& situation, const kube::PodShape& present,
+                      const kube::PodShape& target);
+
+}  // namespace headroom::vpa

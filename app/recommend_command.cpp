@@ -41,7 +41,7 @@ struct RecommendOptions {
 
   std::string file;
   recommend::UsageFileOptions reading;
-  recommend::Finding known;  // Of the file's container.
+  recommend::FileSubject known;
 };
 
 Result<PerResource<double>> parse_amounts(const std::string& text) {
@@ -73,18 +73,16 @@ bool names_a_file(const RecommendOptions& options) {
 
 Result<> settle_file(RecommendOptions& options) {
   options.file = options.names.front();
-  recommend::Finding& known = options.known;
-  known.ns = options.scope.ns;
-  if (known.container.empty()) known.container = known.workload.name;
+  recommend::FileSubject& known = options.known;
+  known.workload.ns = options.scope.ns;
+  known.requests_only = options.scope.requests_only;
   if (options.scope.all_namespaces) return fail("--all-namespaces does not go with a file");
+  if (!options.scope.selector.empty()) return fail("--selector does not go with a file");
   if (known.workload.name.empty() && (options.output == Output::Patch || options.output == Output::Kustomize))
     return fail(
         "a patch needs to know whose usage the file is: give --workload=deploy/NAME, and --container");
-  // As the API server does.
-  for (const Resource resource : vpa::kResources) {
-    if (known.present && known.present->requests[resource] == 0)
-      known.present->requests[resource] = known.present->limits[resource];
-  }
+  if (known.workload.ns.empty() && options.output == Output::Kustomize)
+    return fail("-o kustomize needs the workload's namespace, so that no namesake is changed: give -n");
   return {};
 }
 
@@ -92,7 +90,7 @@ Result<> settle(RecommendOptions& options) {
   options.scope.cluster = options.history.cluster;
   options.scope.ns = options.history.ns;
   if (names_a_file(options)) return settle_file(options);
-  const recommend::Finding& known = options.known;
+  const recommend::FileSubject& known = options.known;
   if (known.present || !known.workload.name.empty() || !known.container.empty() || known.pods != 1)
     return fail(
         "--requests, --limits, --replicas, --workload and --container describe a usage file, and none is "
@@ -165,7 +163,7 @@ Result<> run_recommend(const RecommendOptions& options, std::ostream& out, std::
 }
 
 void add_file_flags(Flags& flags, RecommendOptions& options) {
-  recommend::Finding& known = options.known;
+  recommend::FileSubject& known = options.known;
   const auto add_size = [&](const std::string& name, PerResource<double> recommend::Size::* part) {
     flags.add({"--" + name, "AMOUNTS", fmt::format("The container's present {}: cpu=500m,memory=1Gi", name)},
               [&known, part](const std::string& text) {
@@ -183,8 +181,12 @@ void add_file_flags(Flags& flags, RecommendOptions& options) {
                    return fail("{} is not a count from 1 to 1000000", quote(text));
                  return static_cast<int>(count);
                });
-  flags.parsed({"--workload", "KIND/NAME", "Whose usage it is, for a patch"}, known.workload, parse_workload);
-  flags.name("--container", known.container, "Default: the workload's name");
+  flags.parsed({"--workload", "KIND/NAME", "Whose usage it is, for a patch or --write"}, known.workload,
+               [](const std::string& text) {
+                 return parse_workload(text).map(
+                     [](const kube::Reference& named) { return recommend::WorkloadKey{"", named.kind, named.name}; });
+               });
+  flags.name("--container", known.container, "Which of the file's containers. Default: its only one, or the workload's name");
   for (const Resource resource : vpa::kResources) {
     flags.text(fmt::format("--{}-column", vpa::name_of(resource)), options.reading.columns[resource], "NAME",
                "A name, part of one, or a number, if the header leaves it open");
@@ -211,7 +213,10 @@ Action declare(Flags& flags) {
                 {"html", Output::Html}},
                "The page plots usage against the present and the advised requests");
   flags.number("--min-confidence", options->least_confidence, 0, 1, "Leave out advice that is less sure");
+  flags.parsed({"-l,--selector", "LABELS", "Only workloads with these labels, or whose pods have them: team=shop"},
+               options->scope.selector, [](const std::string& text) { return kube::Selector::parse(text); });
   flags.group("The advice");
+  flags.toggle("--requests-only", options->scope.requests_only, "Leave every limit as it is");
   add_recommender_flags(flags, options->settings, "--");
   add_file_flags(flags, *options);
   add_history_flags(flags, options->history);

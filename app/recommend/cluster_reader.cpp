@@ -5,52 +5,36 @@
 namespace headroom::app::recommend {
 namespace {
 
+Tags decode_tags(JsonView object) {
+  const JsonView metadata = object["metadata"];
+  return {kube::decode_labels(metadata["labels"]), metadata["annotations"][kOptOutAnnotation].view() == "off"};
+}
+
 void add_pod(Inventory& inventory, JsonView json) {
   const kube::Pod pod = kube::decode_pod(json);
-  Inventory::Pod& entry = inventory.pods[pod.meta.key];
-  entry = {*pod.meta.controller, pod.meta.created, pod.finished() || pod.meta.deleting};
-  const kube::PodShape shape = kube::running_shape(pod);
-  for (const kube::Container* container : kube::lasting_containers(shape))
-    entry.containers[container->name] = {
-        container->sidecar, Size{amounts_of(container->requests), amounts_of(container->limits)}};
+  kube::PodShape running = kube::running_shape(pod);
+  const bool resizing = pod.allocation->resize != kube::Resize::None;
+  inventory.pods[pod.meta.key] = {*pod.meta.controller, pod.meta.created,   pod.finished() || pod.meta.deleting,
+                                  resizing,             std::move(running), decode_tags(json)};
 }
 
-void add_owner(Inventory& inventory, const std::string& kind, JsonView json) {
+// A ReplicaSet or a Job that something controls is only that owner's means, and a Job runs only once.
+void add_object(Inventory& inventory, const kube::ApiResource& kind, JsonView json) {
   const kube::ObjectMeta meta = kube::decode_meta(json);
-  if (!meta.controller->name.empty()) inventory.owners[{meta.key.ns, kind, meta.key.name}] = *meta.controller;
-}
-
-void add_template(Inventory& inventory, const std::string& kind, JsonView json) {
-  const kube::ObjectKey key = kube::decode_key(json);
-  const JsonView spec =
-      (kind == kube::kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"]["spec"];
-  for (const JsonView containers : {spec["containers"], spec["initContainers"]}) {
-    for (const JsonView container : containers.items())
-      inventory.templates[{key.ns, kind, key.name}].insert(container["name"].string());
+  const WorkloadKey key{meta.key.ns, kind.kind, meta.key.name};
+  const bool is_job = kind.kind == kube::kJobs.kind;
+  if ((is_job || kind.kind == kube::kReplicaSets.kind) && !meta.controller->name.empty()) {
+    inventory.owners[key] = *meta.controller;
+    return;
   }
-}
-
-void add_targets(Inventory& inventory, JsonView hpa) {
-  const kube::Reference target = kube::decode_reference(hpa["spec"]["scaleTargetRef"]);
-  const WorkloadKey key{kube::decode_key(hpa).ns, target.kind, target.name};
-  for (const JsonView metric : hpa["spec"]["metrics"].items()) {
-    const JsonView source = metric["resource"] ? metric["resource"] : metric["containerResource"];
-    PerResource<double>& targets = inventory.utilization_targets[{key, source["container"].string()}];
-    for (const Resource resource : kResources) {
-      if (source["name"].view() == vpa::name_of(resource))
-        targets[resource] = source["target"]["averageUtilization"].int32() / 100.0;
-    }
-  }
+  const JsonView pod = (kind.kind == kube::kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"];
+  Inventory::Object object{.api_version = kind.api_version(), .tags = decode_tags(json)};
+  object.tags.add(decode_tags(pod));
+  if (!is_job && !meta.deleting) object.pod_template = *kube::decode_pod(pod).shape;
+  inventory.objects[key] = std::move(object);
 }
 
 }  // namespace
-
-PerResource<double> amounts_of(const kube::ResourceList& list) {
-  const auto amount = [&](std::string_view name) {
-    return kube::amount_of(list, name).value_or(kube::Quantity());
-  };
-  return {static_cast<double>(amount("cpu").milli()) / 1000, static_cast<double>(amount("memory").whole())};
-}
 
 Result<> ClusterReader::list(const kube::ApiResource& kind, const std::string& ns,
                              const std::function<void(JsonView)>& each) {
@@ -65,23 +49,27 @@ Result<> ClusterReader::list(const kube::ApiResource& kind, const std::string& n
 
 Result<Workloads> ClusterReader::workloads(const std::string& ns) {
   Inventory inventory;
-  const auto owners = [&](const kube::ApiResource& kind) {
-    return list(kind, ns, [&](JsonView json) { add_owner(inventory, kind.kind, json); });
+  const auto objects = [&](const kube::ApiResource& kind) {
+    return list(kind, ns, [&](JsonView json) { add_object(inventory, kind, json); });
   };
   const Result<> read = list(kube::kPods, ns, [&](JsonView json) { add_pod(inventory, json); }).and_then([&] {
-    return owners(kube::kReplicaSets);
+    return objects(kube::kReplicaSets);
   });
   if (!read) return fail(read.error());
 
-  const auto targets = [&](const kube::ApiResource& kind) {
-    return list(kind, ns, [&](JsonView json) { add_targets(inventory, json); });
+  const auto autoscalers = [&](kube::AutoscalerKind kind) {
+    return list(kube::resource_of(kind), ns, [&](JsonView json) {
+      inventory.autoscalers.push_back(std::make_shared<kube::Autoscaler>(kube::decode_autoscaler(json, kind)));
+    });
   };
-  const auto templates = [&](const kube::ApiResource& kind) {
-    return list(kind, ns, [&](JsonView json) { add_template(inventory, kind.kind, json); });
+  const auto add_range = [&](JsonView json) {
+    auto range = std::make_shared<kube::LimitRange>(kube::decode_limit_range(json));
+    inventory.limit_ranges[range->meta.key.ns].push_back(range);
   };
   for (const Result<>& extra :
-       {owners(kube::kJobs), targets(kube::kHpas), targets(kube::kAutoscalers), templates(kube::kDeployments),
-        templates(kube::kStatefulSets), templates(kube::kDaemonSets), templates(kube::kCronJobs)}) {
+       {objects(kube::kJobs), objects(kube::kDeployments), objects(kube::kStatefulSets), objects(kube::kDaemonSets),
+        objects(kube::kCronJobs), autoscalers(kube::AutoscalerKind::Hpa),
+        autoscalers(kube::AutoscalerKind::Autoscaler), list(kube::kLimitRanges, ns, add_range)}) {
     if (!extra && extra.error().http_status != http::kNotFound) notes_.push_back(extra.error().message);
   }
   return inventory.workloads();

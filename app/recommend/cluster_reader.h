@@ -2,7 +2,6 @@
 
 #include "app/recommend/inventory.h"
 #include "app/remote.h"
-#include "kube/objects/quantity.h"
 
 namespace headroom::app::recommend {
 
@@ -23,8 +22,5 @@ class ClusterReader {
   Remote remote_;
   std::vector<std::string> notes_;
 };
-
-// 0 for what the list lacks.
-PerResource<double> amounts_of(const kube::ResourceList& list);
 
 }  // namespace headroom::app::recommend

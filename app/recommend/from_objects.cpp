@@ -29,46 +29,58 @@ std::string why_no_advice(const kube::VerticalAutoscaler& autoscaler) {
   return "is `headroom run` serving it, with vpa among its components?";
 }
 
-vpa::Advice advice_of(const kube::ContainerRecommendation& recommendation,
-                      const kube::ContainerRationale& rationale) {
-  vpa::Advice advice;
-  advice.confidence = rationale.confidence;
-  advice.caution = rationale.caution;
-  for (const Resource resource : kResources) {
-    const std::string name(vpa::name_of(resource));
-    if (!recommendation.target.contains(name)) continue;
-    const double request = amounts_of(recommendation.target)[resource];
-    const double limit = amounts_of(rationale.limits)[resource];
-    advice[resource] = {.request = request,
-                        .limit = limit > 0 ? std::max(limit, request) : 0,
-                        .lower = amounts_of(recommendation.lower_bound)[resource],
-                        .upper = std::max(request, amounts_of(recommendation.upper_bound)[resource]),
-                        .confidence = rationale.confidence,
-                        .reason = rationale.reasons.contains(name) ? rationale.reasons.at(name) : ""};
-  }
-  return advice;
+WorkloadKey target_of(const kube::VerticalAutoscaler& autoscaler) {
+  return {autoscaler.meta.key.ns, autoscaler.spec.target.kind, autoscaler.spec.target.name};
 }
 
-void add_findings(Report& report, const kube::VerticalAutoscaler& autoscaler, const Workloads& workloads,
-                  const Histories& histories) {
-  const kube::Reference& target = autoscaler.spec.target;
-  const WorkloadKey key{autoscaler.meta.key.ns, target.kind, target.name};
-  Workload workload = workloads.contains(key) ? workloads.at(key) : Workload{target.api_version};
-  const kube::Recommendation& recommendation = autoscaler.status.recommendation;
-  if (workload.containers.empty()) {
-    for (const auto& [name, container] : recommendation) workload.containers.try_emplace(name);
+using Autoscalers = std::vector<kube::VerticalAutoscaler>;
+using Sources = std::map<std::string, const kube::VerticalAutoscaler*>;  // By container.
+
+// Leaves each container to one of a workload's autoscalers. As with pods, the oldest that updates them wins.
+Sources share_out(Autoscalers& all, Report& report) {
+  std::ranges::sort(all, {}, [](const kube::VerticalAutoscaler& each) {
+    return std::tuple(each.spec.mode == kube::UpdateMode::Off, each.meta.created, each.meta.key);
+  });
+  Sources sources;
+  for (kube::VerticalAutoscaler& each : all) {
+    std::erase_if(each.status.recommendation, [&](const auto& container) {
+      const auto [source, is_new] = sources.emplace(container.first, &each);
+      if (is_new) return false;
+      report.notes.push_back(fmt::format("{}, {}: the advice is that of vpa/{}, though vpa/{} has some too",
+                                         target_of(each).text(), container.first, source->second->meta.key.name,
+                                         each.meta.key.name));
+      return true;
+    });
   }
-  const auto history = histories.find(autoscaler.meta.key);
-  for (Finding& finding : findings_of(key, workload)) {
+  return sources;
+}
+
+vpa::WorkloadAdvice joint_advice(const vpa::WorkloadFacts& facts, const Autoscalers& all) {
+  const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  vpa::WorkloadAdvice joint = vpa::published_advice(facts, all.front(), now);
+  for (const kube::VerticalAutoscaler& each : std::span(all).subspan(1)) {
+    if (each.status.recommendation.empty()) continue;
+    vpa::WorkloadAdvice more = vpa::published_advice(facts, each, now);
+    joint.containers.merge(more.containers);
+    joint.size = [first = joint.size, second = more.size](const kube::PodShape& pod) { return second(first(pod)); };
+  }
+  return joint;
+}
+
+void add_findings(Report& report, Autoscalers& all, Workload workload, const Histories& histories) {
+  const Sources sources = share_out(all, report);
+  if (!workload.sizes_known) {
+    for (const auto& [name, source] : sources) workload.facts.pod.containers.push_back({name});
+  }
+  vpa::WorkloadAdvice advice = joint_advice(workload.facts, all);
+  for (Finding& finding : report.add(target_of(all.front()), std::move(workload), std::move(advice))) {
     const std::string& name = finding.container;
-    if (!recommendation.contains(name)) continue;
-    finding.explained = autoscaler.rationale.contains(name);
+    if (!sources.contains(name)) continue;
+    finding.explained = sources.at(name)->rationale.contains(name);
     finding.cause_known = false;
-    finding.advice = advice_of(recommendation.at(name), finding.explained ? autoscaler.rationale.at(name)
-                                                                          : kube::ContainerRationale());
+    const auto history = histories.find(sources.at(name)->meta.key);
     if (history != histories.end() && history->second.containers.contains(name))
       finding.usage = vpa::Usage::restore(history->second.containers.at(name)).value_or(vpa::Usage());
-    report.findings.push_back(std::move(finding));
   }
 }
 
@@ -90,7 +102,7 @@ Result<Report> report_from_objects(const Scope& scope, bool with_usage) {
   const std::string ns = scope.namespace_or(config->ns);
   ClusterReader reader(*config);
 
-  std::vector<kube::VerticalAutoscaler> autoscalers;
+  Autoscalers autoscalers;
   const Result<> listed = reader.list(kube::kVerticalAutoscalers, ns, [&](JsonView json) {
     if (auto autoscaler = kube::decode_vertical_autoscaler(json); is_chosen(autoscaler, scope))
       autoscalers.push_back(std::move(autoscaler));
@@ -99,18 +111,30 @@ Result<Report> report_from_objects(const Scope& scope, bool with_usage) {
   if (autoscalers.empty())
     return fail("there is no {}VerticalPodAutoscaler in {}; to do without one, {}",
                 scope.workloads.empty() ? "" : "such ", place_of(ns), kOtherSources);
-  const Result<Workloads> workloads = reader.workloads(ns);
-  if (!workloads) return fail(workloads.error());
+  Result<Workloads> all = reader.workloads(ns);
+  if (!all) return fail(all.error());
 
   Report report{.source = fmt::format("the VerticalPodAutoscalers in {}",
                                       ns.empty() ? "all namespaces" : place_of(ns))};
-  const Histories histories = with_usage ? read_histories(reader, ns, report) : Histories();
+  for (const auto& [key, workload] : *all) report.seen.insert(key);
+  std::map<WorkloadKey, Autoscalers> by_target;
+  Workloads targets;
   for (const kube::VerticalAutoscaler& autoscaler : autoscalers) {
-    if (autoscaler.status.recommendation.empty())
+    if (autoscaler.status.recommendation.empty()) {
       report.notes.push_back(fmt::format("{} has no recommendation yet: {}", autoscaler.meta.key.text(),
                                          why_no_advice(autoscaler)));
-    add_findings(report, autoscaler, *workloads, histories);
+      continue;
+    }
+    const WorkloadKey key = target_of(autoscaler);
+    by_target[key].push_back(autoscaler);
+    targets[key] = all->try_emplace(key, Workload{autoscaler.spec.target.api_version}).first->second;
   }
+  Result<Workloads> selected = select_workloads(std::move(targets), scope, report);
+  if (!selected) return fail(selected.error());
+  const Histories histories = with_usage ? read_histories(reader, ns, report) : Histories();
+  for (auto& [key, workload] : *selected)
+    add_findings(report, by_target[key], std::move(workload), histories);
+  std::erase_if(report.findings, [](const Finding& each) { return !each.advice.cpu && !each.advice.memory; });
   if (report.findings.empty() && !report.notes.empty()) return fail("{}", join(report.notes, "; "));
   std::ranges::copy(reader.notes(), std::back_inserter(report.notes));
   return report;

@@ -24,7 +24,7 @@ class Survey {
 
   Result<Report> run(Duration history, const vpa::Settings& settings, std::ostream& errors) {
     const Result<Workloads> workloads =
-        find_workloads().map([&](const Workloads& all) { return chosen_of(all); });
+        find_workloads().and_then([&](const Workloads& all) { return select_workloads(chosen_of(all), scope_, report_); });
     if (!workloads) return fail(workloads.error());
     if (workloads->empty())
       return fail("no {} in {}; choose another with -n, or all with -A",
@@ -66,7 +66,7 @@ class Survey {
   Result<Workloads> find_workloads() {
     if (!scope_.cluster.kubeconfig.empty() || !scope_.cluster.context.empty()) return from_cluster();
     sizes_from_ = "kube-state-metrics";
-    Result<Workloads> workloads = workloads_from_state_metrics(loop_, prometheus_, ns_);
+    Result<Workloads> workloads = workloads_from_state_metrics(loop_, prometheus_, ns_, report_.notes);
     if (!workloads || !workloads->empty()) return workloads;
     workloads = from_cluster();
     if (workloads && !workloads->empty()) return workloads;
@@ -96,20 +96,10 @@ class Survey {
 
   void add_findings(const WorkloadKey& key, Workload workload, vpa::PastUsage past,
                     const vpa::Settings& settings) {
-    if (workload.containers.empty()) {
-      for (const auto& [name, container] : past) workload.containers.try_emplace(name);
+    if (workload.facts.pod.containers.empty())
       report_.notes.push_back(fmt::format("{} {}/{} has no pods{}", key.kind, key.ns, key.name,
                                           past.empty() ? ", and no past" : " now"));
-    }
-    vpa::Policy policy{.settings = settings,
-                       .containers_in_pod = static_cast<int>(workload.containers.size())};
-    for (Finding& finding : findings_of(key, workload)) {
-      for (const Resource resource : kResources)
-        policy.resources[resource].utilization = workload.target_for(finding.container, resource);
-      finding.usage = std::move(past[finding.container].usage);
-      finding.advice = vpa::advise(finding.usage, policy);
-      report_.findings.push_back(std::move(finding));
-    }
+    report_.advise(key, std::move(workload), std::move(past), settings);
   }
 
   Result<Report> finish(Duration history) {

@@ -14,12 +14,63 @@ kube::Reference topmost_owner(const Inventory& inventory, const kube::ObjectKey&
 }
 
 // With no template to tell, only the best-known sidecars are recognised.
-bool is_injected(const Inventory& inventory, const WorkloadKey& workload, const std::string& container) {
+std::set<std::string> injected_into(const Workload& workload) {
   static const std::set<std::string> usual{"consul-dataplane", "daprd",         "istio-proxy", "kuma-sidecar",
                                            "linkerd-proxy",    "otc-container", "vault-agent"};
-  const auto declared = inventory.templates.find(workload);
-  return declared == inventory.templates.end() ? usual.contains(container)
-                                               : !declared->second.contains(container);
+  std::set<std::string> injected;
+  for (const kube::Container* container : kube::lasting_containers(workload.facts.pod)) {
+    if (workload.pod_template || usual.contains(container->name)) injected.insert(container->name);
+  }
+  if (!workload.pod_template) return injected;
+  for (const kube::Container* container : kube::lasting_containers(*workload.pod_template))
+    injected.erase(container->name);
+  return injected;
+}
+
+// A pod that waits for a resize stands for its workload, since it shows what has yet to change. Otherwise the
+// newest does.
+Workloads workloads_of_pods(const Inventory& inventory) {
+  Workloads all;
+  std::map<WorkloadKey, std::tuple<bool, bool, Time>> best;
+  for (const auto& [name, pod] : inventory.pods) {
+    const kube::Reference owner = topmost_owner(inventory, name, pod.owner);
+    // Only a CronJob will run again once its pods have ended.
+    if (pod.shape.containers.empty() || (pod.ended && owner.kind != "CronJob")) continue;
+    const WorkloadKey key{name.ns, owner.kind, owner.name};
+    Workload& workload = all[key];
+    workload.api_version = owner.api_version;
+    workload.pods += pod.ended ? 0 : 1;
+    workload.resizing += pod.resizing && !pod.ended ? 1 : 0;
+    if (const std::tuple rank(!pod.ended, pod.resizing, pod.created); rank >= best[key]) {
+      best[key] = rank;
+      workload.facts.pod = pod.shape;
+      workload.tags = pod.tags;
+    }
+  }
+  return all;
+}
+
+void add_objects(const Inventory& inventory, Workloads& all) {
+  for (const auto& [key, object] : inventory.objects) {
+    if (!all.contains(key) && !object.pod_template) continue;
+    Workload& workload = all[key];
+    if (!object.api_version.empty()) workload.api_version = object.api_version;
+    workload.pod_template = object.pod_template;
+    Tags tags = object.tags;
+    tags.add(workload.tags);
+    workload.tags = std::move(tags);
+  }
+}
+
+// An HPA that was adopted has an Autoscaler beside it, which is the one that scales.
+void add_autoscalers(const Inventory& inventory, Workloads& all) {
+  for (const auto& autoscaler : inventory.autoscalers) {
+    const kube::Reference& target = autoscaler->spec.target;
+    const auto scaled = all.find({autoscaler->meta.key.ns, target.kind, target.name});
+    if (scaled == all.end()) continue;
+    auto& chosen = scaled->second.facts.autoscaler;
+    if (!chosen || chosen->kind <= autoscaler->kind) chosen = autoscaler;
+  }
 }
 
 bool is_generated(std::string_view part, size_t shortest, size_t longest) {
@@ -29,37 +80,28 @@ bool is_generated(std::string_view part, size_t shortest, size_t longest) {
 
 }  // namespace
 
-double Workload::target_for(const std::string& container, Resource resource) const {
-  const double own = containers.at(container).utilization[resource];
-  return own > 0 ? own : utilization[resource];
+std::string WorkloadKey::text() const {
+  return fmt::format("{}{}{}/{}", ns, ns.empty() ? "" : "/", lowercase(kind), name);
+}
+
+void Tags::add(const Tags& other) {
+  labels.insert(other.labels.begin(), other.labels.end());
+  opted_out |= other.opted_out;
+  exported |= other.exported;
 }
 
 Workloads Inventory::workloads() const {
-  Workloads all;
-  std::map<WorkloadKey, std::pair<bool, Time>> best;
-  for (const auto& [name, pod] : pods) {
-    const kube::Reference owner = topmost_owner(*this, name, pod.owner);
-    // Only a CronJob will run again once its pods have ended.
-    if (pod.containers.empty() || (pod.ended && owner.kind != "CronJob")) continue;
-    const WorkloadKey key{name.ns, owner.kind, owner.name};
-    Workload& workload = all[key];
-    workload.api_version = owner.api_version;
-    workload.pods += pod.ended ? 0 : 1;
-    if (const std::pair rank(!pod.ended, pod.created); rank >= best[key]) {
-      best[key] = rank;
-      workload.containers = pod.containers;
-      for (auto& [container, facts] : workload.containers)
-        facts.injected = is_injected(*this, key, container);
-    }
-  }
-  for (const auto& [of, targets] : utilization_targets) {
-    const auto& [key, container] = of;
-    if (!all.contains(key)) continue;
-    Workload& workload = all[key];
-    if (workload.containers.contains(container)) workload.containers[container].utilization = targets;
-    for (const Resource resource : kResources) {
-      if (container.empty() && targets[resource] > 0) workload.utilization[resource] = targets[resource];
-    }
+  Workloads all = workloads_of_pods(*this);
+  add_objects(*this, all);
+  add_autoscalers(*this, all);
+  for (auto& [key, workload] : all) {
+    vpa::WorkloadFacts& facts = workload.facts;
+    if (const auto ranges = limit_ranges.find(key.ns); ranges != limit_ranges.end())
+      facts.limit_ranges = ranges->second;
+    if (workload.pods == 0 && workload.pod_template)
+      facts.pod = with_defaults(*workload.pod_template, facts.limit_ranges);
+    workload.sizes_known = sizes_known;
+    workload.injected = injected_into(workload);
   }
   return all;
 }
@@ -76,18 +118,16 @@ kube::Reference guess_owner(const std::string& pod) {
   return {"", "DaemonSet", without(1)};
 }
 
-std::vector<Finding> findings_of(const WorkloadKey& key, const Workload& workload) {
-  std::vector<Finding> findings;
-  for (const auto& [name, container] : workload.containers) {
-    findings.push_back({.ns = key.ns,
-                        .workload = {workload.api_version, key.kind, key.name},
-                        .container = name,
-                        .sidecar = container.sidecar,
-                        .injected = container.injected,
-                        .pods = workload.pods,
-                        .present = container.size});
+kube::PodShape with_defaults(kube::PodShape pod, const LimitRanges& ranges) {
+  for (auto* containers : {&pod.containers, &pod.init_containers}) {
+    for (kube::Container& container : *containers) {
+      for (const auto& range : ranges) {
+        container.requests.merge(kube::ResourceList(range->container.defaults.requests));
+        container.limits.merge(kube::ResourceList(range->container.defaults.limits));
+      }
+    }
   }
-  return findings;
+  return pod;
 }
 
 }  // namespace headroom::app::recommend

@@ -1,58 +1,77 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "app/recommend/report.h"
+#include "vpa/decision/workload_advice.h"
 
 namespace headroom::app::recommend {
+
+// With the value "off", on a workload or on its pod template.
+constexpr std::string_view kOptOutAnnotation = "headroom.dev/recommend";
+
+using LimitRanges = std::vector<std::shared_ptr<const kube::LimitRange>>;
 
 struct WorkloadKey {
   std::string ns;
   std::string kind;
   std::string name;
 
+  std::string text() const;  // shop/deployment/web
   auto operator<=>(const WorkloadKey&) const = default;
 };
 
-struct ContainerFacts {
-  bool sidecar = false;
-  std::optional<Size> size;
-  bool injected = false;
-  PerResource<double> utilization;  // An HPA's target for it alone. 0 is none.
+// What a user can choose workloads by.
+struct Tags {
+  kube::Labels labels;
+  bool opted_out = false;
+  bool exported = false;  // By kube-state-metrics, which respells the keys and has only those it is told to.
+
+  // The labels that are here already win.
+  void add(const Tags& other);
 };
 
-using Containers = std::map<std::string, ContainerFacts>;
-
 struct Workload {
-  std::string api_version;                // If it is known.
-  int pods = 0;                           // That have not ended.
-  Containers containers;                  // Of its newest pod.
-  PerResource<double> utilization{1, 1};  // An HPA's target for whole pods.
-
-  double target_for(const std::string& container, Resource resource) const;
+  std::string api_version;   // If it is known.
+  int pods = 0;              // That have not ended.
+  int resizing = 0;          // Those of them that do not yet have the size in their spec.
+  vpa::WorkloadFacts facts;  // Its pod is one that runs, or else the template.
+  bool sizes_known = false;  // If not, that pod has only the names of its containers.
+  std::optional<kube::PodShape> pod_template;  // Only this shows the order of the containers for certain.
+  std::set<std::string> injected;              // By a webhook, so they are in no manifest.
+  Tags tags;                                   // Its own, and then its pods'.
 };
 
 using Workloads = std::map<WorkloadKey, Workload>;
 
 // Finds workloads by way of their pods, so that sizes are those that really run, and any kind of owner will
-// do.
+// do. Those with no pod are found by their templates.
 struct Inventory {
   struct Pod {
     kube::Reference owner;  // Empty if it has none.
     Time created;
     bool ended = false;
-    Containers containers;
+    bool resizing = false;
+    kube::PodShape shape;
+    Tags tags;
   };
 
-  std::map<kube::ObjectKey, Pod> pods;
-  std::map<WorkloadKey, kube::Reference> owners;           // Of ReplicaSets and Jobs.
-  std::map<WorkloadKey, std::set<std::string>> templates;  // The names of their containers.
+  // A workload's own object.
+  struct Object {
+    std::string api_version;
+    std::optional<kube::PodShape> pod_template;
+    Tags tags;
+  };
 
-  // By container, and with no name for the whole pod. 0 is none.
-  std::map<std::pair<WorkloadKey, std::string>, PerResource<double>> utilization_targets;
+  bool sizes_known = true;
+  std::map<kube::ObjectKey, Pod> pods;
+  std::map<WorkloadKey, kube::Reference> owners;  // Of ReplicaSets and Jobs.
+  std::map<WorkloadKey, Object> objects;
+  std::vector<std::shared_ptr<const kube::Autoscaler>> autoscalers;
+  std::map<std::string, LimitRanges> limit_ranges;  // By namespace.
 
   Workloads workloads() const;
 };
@@ -60,7 +79,7 @@ struct Inventory {
 // The owner that a pod's name suggests, where nothing else tells.
 kube::Reference guess_owner(const std::string& pod);
 
-// A finding for each container, with no advice yet.
-std::vector<Finding> findings_of(const WorkloadKey& key, const Workload& workload);
+// The pod that the API server makes of a template.
+kube::PodShape with_defaults(kube::PodShape pod, const LimitRanges& ranges);
 
 }  // namespace headroom::app::recommend

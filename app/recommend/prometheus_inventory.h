@@ -7,8 +7,9 @@
 // Both give no workloads if Prometheus lacks their series. An empty namespace stands for all.
 namespace headroom::app::recommend {
 
+// A query for a detail that fails becomes a note.
 Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Prometheus& prometheus,
-                                               const std::string& ns);
+                                               const std::string& ns, std::vector<std::string>& notes);
 
 // From cAdvisor's series alone, so with no present sizes.
 Result<Workloads> workloads_from_pod_names(RealLoop& loop, metrics::Prometheus& prometheus,

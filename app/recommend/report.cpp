@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace headroom::app::recommend {
 namespace {
@@ -22,7 +23,56 @@ std::pair<double, double> weight_of(const Finding& finding) {
   return {change, advised};
 }
 
+Size size_of(const kube::Container& container) {
+  Size size;
+  for (const Resource resource : kResources) {
+    size.requests[resource] = vpa::amount_in(container.requests, resource);
+    size.limits[resource] = vpa::amount_in(container.limits, resource);
+  }
+  return size;
+}
+
 }  // namespace
+
+std::span<Finding> Report::add(const WorkloadKey& key, Workload workload, vpa::WorkloadAdvice advice) {
+  const size_t first = findings.size();
+  for (const kube::Container* container : kube::lasting_containers(workload.facts.pod)) {
+    findings.push_back({.ns = key.ns,
+                        .workload = {workload.api_version, key.kind, key.name},
+                        .container = container->name,
+                        .pods = workload.pods,
+                        .present = workload.sizes_known ? std::optional(size_of(*container)) : std::nullopt,
+                        .advice = advice.containers[container->name]});
+  }
+  if (advice.limit) notes.push_back((key.name.empty() ? "" : key.text() + ": ") + advice.limit->message);
+  if (workload.resizing > 0) {
+    notes.push_back(fmt::format("{}: a resize has not ended on {}; the present sizes are what runs meanwhile",
+                                key.text(), counted(workload.resizing, "pod")));
+  }
+  seen.insert(key);
+  sizings[key] = {std::move(workload), std::move(advice.size)};
+  return std::span(findings).subspan(first);
+}
+
+std::span<Finding> Report::advise(const WorkloadKey& key, Workload workload, vpa::PastUsage past,
+                                  const vpa::Settings& settings) {
+  vpa::WorkloadFacts& facts = workload.facts;
+  facts.is_job = key.kind == kube::kJobs.kind || key.kind == kube::kCronJobs.kind;
+  if (facts.pod.containers.empty()) {
+    workload.sizes_known = false;
+    for (const auto& [name, container] : past) facts.pod.containers.push_back({name});
+  }
+  vpa::WorkloadAdvice advice = vpa::advise_workload(facts, past, settings);
+  const bool knows_little = of_file || !workload.sizes_known;
+  const std::span<Finding> added = add(key, std::move(workload), std::move(advice));
+  if (knows_little) {
+    sizings[key].advise_again = [past, settings](const vpa::WorkloadFacts& more) {
+      return vpa::advise_workload(more, past, settings);
+    };
+  }
+  for (Finding& finding : added) finding.usage = std::move(past[finding.container].usage);
+  return added;
+}
 
 std::string Finding::workload_name() const {
   return workload.name.empty() ? "" : fmt::format("{}/{}", lowercase(workload.kind), workload.name);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "app/recommend/inventory.h"
 #include "base/series.h"
-#include "kube/objects/meta.h"
-#include "vpa/recommender/advice.h"
 
 namespace headroom::app::recommend {
 
@@ -25,8 +25,6 @@ struct Finding {
   std::string ns;
   kube::Reference workload;  // Of a file, these three are empty unless flags name them.
   std::string container;
-  bool sidecar = false;
-  bool injected = false;  // By a webhook, so it is in no manifest.
   int pods = 1;
   std::optional<Size> present;
   vpa::Advice advice;
@@ -35,6 +33,7 @@ struct Finding {
   vpa::Usage usage;
   PerResource<Series> samples;  // If there are none, plots show the hours of `usage`.
 
+  WorkloadKey key() const { return {ns, workload.kind, workload.name}; }
   std::string workload_name() const;  // deployment/web
   std::string name() const;           // shop/deployment/web, app
 
@@ -42,11 +41,28 @@ struct Finding {
   std::optional<double> saved(Resource resource) const;
 };
 
+// How the advice applies to a workload's manifests.
+struct Sizing {
+  Workload workload;
+  std::function<kube::PodShape(const kube::PodShape&)> size;
+
+  // Set if the source knew nothing of the workload's objects, so that its manifests can tell more.
+  std::function<vpa::WorkloadAdvice(const vpa::WorkloadFacts&)> advise_again;
+};
+
 struct Report {
   std::string source;  // Ends the sentence "Requests advised from ...".
   bool of_file = false;
   std::vector<Finding> findings;
+  std::map<WorkloadKey, Sizing> sizings;
+  std::set<WorkloadKey> seen;      // Those that were not chosen too, since a manifest may be theirs.
   std::vector<std::string> notes;  // What could not be done, and why.
+
+  // Both give the findings that they add, one for each container. A workload with no known container gets
+  // those of its past.
+  std::span<Finding> add(const WorkloadKey& key, Workload workload, vpa::WorkloadAdvice advice);
+  std::span<Finding> advise(const WorkloadKey& key, Workload workload, vpa::PastUsage past,
+                            const vpa::Settings& settings);
 };
 
 struct Totals {
@@ -65,7 +81,7 @@ std::string to_csv(const Report& report);
 std::string to_json(const Report& report);
 std::string to_html(const Report& report);
 
-// Partial manifests, or the `patches` of a kustomization. What they leave out is added to the notes.
+// Strategic merge patches, or the `transformers` of a kustomization. What they leave out is added to the notes.
 std::string to_patch(Report& report);
 std::string to_kustomization(Report& report);
 

@@ -13,6 +13,8 @@ struct Scope {
   std::string ns;  // If empty, the context's.
   bool all_namespaces = false;
   std::vector<kube::Reference> workloads;  // If empty, all.
+  kube::Selector selector;
+  bool requests_only = false;
 
   // Empty for all.
   std::string namespace_or(const std::string& fallback) const {
@@ -25,6 +27,10 @@ struct Scope {
 inline std::string place_of(const std::string& ns) {
   return ns.empty() ? "any namespace" : "namespace " + ns;
 }
+
+// Those that the scope's selector takes and that have not opted out, to be sized as the scope says. It fails
+// if that leaves none of them.
+Result<Workloads> select_workloads(Workloads workloads, const Scope& scope, Report& report);
 
 // Progress is shown on `errors`.
 Result<Report> report_from_prometheus(const PrometheusFlags& flags, const Scope& scope, Duration history,

@@ -8,6 +8,7 @@
 #include "base/rough_duration.h"
 #include "base/series/delimited.h"
 #include "base/series/encoding.h"
+#include "base/series/layout.h"
 #include "base/text.h"
 
 namespace headroom::app::recommend {
@@ -46,6 +47,15 @@ Result<std::optional<Candidate>> find_column(const std::vector<Candidate>& all, 
   });
 }
 
+// CloudWatch's CPUUtilization and Docker's CPUPerc have no sign. Container Insights' CpuUtilized is in units of
+// its own.
+bool is_share(const Candidate& column, std::string_view words) {
+  if (mentions(column, {"cores", "bytes", "rate("})) return false;
+  return mentions(column, {"util", "perc"}) || std::ranges::any_of(split(words, ' '), [](std::string_view word) {
+           return word == "ratio" || word == "fraction" || word == "share" || word == "idle";
+         });
+}
+
 // From a name such as memory_mib or "CPU (millicores)".
 Result<double> unit_of(const Candidate& column, Resource resource) {
   static const PerResource<std::map<std::string, double, std::less<>>> units{{{"m", 1e-3},
@@ -71,6 +81,11 @@ Result<double> unit_of(const Candidate& column, Resource resource) {
   for (const std::string_view word : split(words, ' ')) {
     if (const auto unit = units[resource].find(word); unit != units[resource].end()) return unit->second;
   }
+  if (is_share(column, words))
+    return fail(
+        "{} is a percentage or a share, and not an amount in use; give CPU in cores and memory in bytes, with "
+        "the unit in the name, as in cpu_cores",
+        quote(column.name));
   return 1;
 }
 
@@ -95,15 +110,61 @@ Result<> check_amounts(const Samples& samples, Resource resource) {
   return {};
 }
 
+// The lines of each container, if a column names them.
+using ContainerLines = std::map<std::string, std::set<size_t>>;
+
+ContainerLines lines_by_container(std::string_view text) {
+  Result<series::Layout> layout = series::find_layout(text);
+  if (!layout) return {};
+  std::vector<std::string> names;
+  for (const std::string_view cell : layout->header.cells) {
+    std::erase_if(names.emplace_back(lowercase(cell)), [](unsigned char c) { return std::isalpha(c) == 0; });
+  }
+  auto column = std::ranges::find_if(names, [](const std::string& name) {
+    return name.ends_with("container") || name.ends_with("containername");
+  });
+  // As `kubectl top pod --containers` heads them.
+  if (column == names.end() && std::ranges::count(names, "pod") > 0) column = std::ranges::find(names, "name");
+  ContainerLines lines;
+  const auto index = static_cast<size_t>(column - names.begin());
+  for (series::Row row; column != names.end() && layout->body.next(row);) {
+    // cAdvisor's rows with no name, or with POD, are a pod's total and its pause container.
+    const std::string_view name = row.at(index);
+    if (!name.empty() && name != "POD" && name != layout->header.at(index) && !row.is_comment())
+      lines[std::string(name)].insert(row.line);
+  }
+  return lines;
+}
+
+// Leaves one container, or none if the file names none.
+Result<> choose_container(ContainerLines& lines, const FileSubject& subject) {
+  if (lines.empty() || (lines.size() == 1 && subject.container.empty())) return {};
+  const std::string& wanted = subject.container.empty() ? subject.workload.name : subject.container;
+  if (lines.contains(wanted)) {
+    std::erase_if(lines, [&](const auto& each) { return each.first != wanted; });
+    return {};
+  }
+  constexpr size_t kMostListed = 12;
+  std::vector<std::string> names;
+  for (const auto& [name, rows] : lines) {
+    if (names.size() < kMostListed) names.push_back(quote(name));
+  }
+  const std::string list = join(names, ", ") + (lines.size() > kMostListed ? ", and more" : "");
+  if (subject.container.empty()) return fail("it has several containers; choose one with --container: {}", list);
+  return fail("--container {} is none of its containers: {}", quote(wanted), list);
+}
+
 // In order of time, and empty if there is no such column.
 Result<Samples> read_column(std::string_view text, const std::vector<Candidate>& all, Resource resource,
-                            const UsageFileOptions& options) {
+                            const UsageFileOptions& options, const ContainerLines& only) {
   const Result<std::optional<Candidate>> column = find_column(all, resource, options.columns[resource]);
   if (!column) return fail(column.error());
   if (!*column) return {};
   const Result<double> unit = unit_of(**column, resource);
   if (!unit) return fail(unit.error());
   Result<Samples> samples = series::read_column(text, (*column)->index, options.notation);
+  if (samples && !only.empty())
+    std::erase_if(*samples, [&](const series::Sample& each) { return !only.begin()->second.contains(each.line); });
   if (!samples || samples->empty()) return samples;
   for (series::Sample& sample : *samples) {
     if (sample.unit_end == '%')
@@ -118,10 +179,9 @@ Result<Samples> read_column(std::string_view text, const std::vector<Candidate>&
   return check_amounts(*samples, resource).map([&] { return std::move(*samples); });
 }
 
-// Gives the most replicas at one time.
-size_t learn(Finding& finding, Resource resource, const Samples& samples) {
+// Gives the most replicas at one time. One replica alone says nothing of the workload's total.
+size_t learn(vpa::ContainerPast& past, Series& highest, Resource resource, const Samples& samples) {
   std::vector<vpa::Replica> replicas;
-  Series& highest = finding.samples[resource];
   size_t replica = 0;
   for (const series::Sample& each : samples) {
     const auto [time, value] = each.point;
@@ -130,61 +190,84 @@ size_t learn(Finding& finding, Resource resource, const Samples& samples) {
     if (replica == 0) highest.emplace_back();
     highest.back() = each.point;
     if (replica == replicas.size()) replicas.emplace_back();
-    finding.usage.add(resource == Resource::Cpu ? vpa::Sample{time, value} : vpa::Sample{time, {}, value},
-                      replicas[replica]);
+    past.usage.add(resource == Resource::Cpu ? vpa::Sample{time, value} : vpa::Sample{time, {}, value},
+                   replicas[replica]);
+    vpa::add_to(past.totals[resource], time, value);
   }
+  if (replicas.size() == 1) past.totals[resource].clear();
   return replicas.size();
 }
 
-Result<Report> report_on_text(std::string_view text, const UsageFileOptions& options, Finding finding) {
+// As the API server has it, a limit stands in for a request that is not given.
+Workload workload_of(const FileSubject& subject, const std::string& name) {
+  Workload workload{.pods = subject.pods, .sizes_known = subject.present.has_value()};
+  workload.facts.requests_only = subject.requests_only;
+  kube::Container& container = workload.facts.pod.containers.emplace_back(kube::Container{name});
+  const Size size = subject.present.value_or(Size());
+  for (const Resource resource : kResources) {
+    if (size.requests[resource] > 0) vpa::set_amount(container.requests, resource, size.requests[resource]);
+    if (size.limits[resource] > 0) vpa::set_amount(container.limits, resource, size.limits[resource]);
+  }
+  container.requests.merge(kube::ResourceList(container.limits));
+  return workload;
+}
+
+Result<Report> report_on_text(std::string_view text, const UsageFileOptions& options, const FileSubject& subject,
+                              const vpa::Settings& settings) {
   if (trim(text).empty()) return fail("it is empty");
   if (trim(text).starts_with('{'))
     return fail("it is JSON, and not a table; to read Prometheus, give --prometheus");
   const Result<std::vector<Candidate>> columns = series::list_columns(text);
   if (!columns) return fail(columns.error());
+  ContainerLines lines = lines_by_container(text);
+  if (const Result<> chosen = choose_container(lines, subject); !chosen) return fail(chosen.error());
   Report report{.of_file = true};
+  vpa::ContainerPast past;
+  PerResource<Series> highest;
   size_t replicas = 0;
   bool is_cut = false;
   for (const Resource resource : kResources) {
-    const Result<Samples> samples = read_column(text, *columns, resource, options);
+    const Result<Samples> samples = read_column(text, *columns, resource, options, lines);
     if (!samples) return fail(samples.error());
-    replicas = std::max(replicas, learn(finding, resource, *samples));
+    replicas = std::max(replicas, learn(past, highest[resource], resource, *samples));
     if (samples->empty()) {
       report.notes.push_back(
           fmt::format("the file has no {0} use; if a column holds it, name that with --{0}-column",
                       vpa::name_of(resource)));
       continue;
     }
-    is_cut |= samples->front().point.time < finding.samples[resource].front().time;
+    is_cut |= samples->front().point.time < highest[resource].front().time;
   }
   if (is_cut)
     report.notes.push_back(
-        fmt::format("only the 30 days up to {} count", format_time(finding.usage.newest())));
+        fmt::format("only the 30 days up to {} count", format_time(past.usage.newest())));
   if (replicas > 1)
     report.notes.push_back(
         fmt::format("up to {} rows share a time, and count as replicas of one container", replicas));
-  if (finding.usage.empty()) {
+  if (past.usage.empty()) {
     return fail(
         "it has no CPU or memory use; the header should be timestamp,cpu_cores,memory_bytes, or else give "
         "--cpu-column and --memory-column");
   }
-  report.findings.push_back(std::move(finding));
+  std::string name = subject.container.empty() ? subject.workload.name : subject.container;
+  if (!lines.empty()) name = lines.begin()->first;
+  report.advise(subject.workload, workload_of(subject, name), {{name, std::move(past)}}, settings).front().samples =
+      std::move(highest);
   return report;
 }
 
 }  // namespace
 
-Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options, Finding known,
+Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options, const FileSubject& subject,
                               const vpa::Settings& settings) {
   Result<std::string> bytes = read_file(path == "-" ? "/dev/stdin" : path);
   if (!bytes) return fail(bytes.error());
   const std::string name = path == "-" ? "standard input" : path;
   Result<Report> report = series::decode_text(std::move(*bytes)).and_then([&](const std::string& text) {
-    return report_on_text(text, options, std::move(known));
+    return report_on_text(text, options, subject, settings);
   });
   if (!report) return fail("{}: {}", name, report.error().message);
-  Finding& finding = report->findings.front();
-  finding.advice = vpa::advise(finding.usage, {settings});
+  const Finding& finding = report->findings.front();
   const Duration observed =
       std::max(finding.usage.observed(Resource::Cpu), finding.usage.observed(Resource::Memory));
   report->source = fmt::format("{} of usage in {}", rough_duration(observed), name);

@@ -12,9 +12,18 @@ struct UsageFileOptions {
   SeriesOptions notation;
 };
 
-// Reads one container's usage, and advises on it. `known` has what flags say of that container. Different
-// values at one time are replicas. "-" is standard input.
-Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options, Finding known,
+// What flags say of the container whose usage a file is. Names may be empty.
+struct FileSubject {
+  WorkloadKey workload;
+  std::string container;
+  int pods = 1;
+  std::optional<Size> present;
+  bool requests_only = false;
+};
+
+// Reads one container's usage, and advises on it. Different values at one time are replicas. "-" is standard
+// input.
+Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options, const FileSubject& subject,
                               const vpa::Settings& settings);
 
 }  // namespace headroom::app::recommend

@@ -26,13 +26,18 @@ std::string saved_text(const Finding& finding, Resource resource) {
   return saved ? in_large_units(resource, *saved) : kUnknown;
 }
 
+// A container with no limit is given none.
 std::string change_text(const Finding& finding, Resource resource, bool of_limit) {
   const auto& advice = finding.advice[resource];
-  if (!advice || (of_limit && !finding.explained)) return kUnknown;
-  std::string advised = vpa::amount_text(resource, of_limit ? advice->limit : advice->request);
-  if (!finding.present) return advised;
+  if (!advice) return kUnknown;
+  const double advised = of_limit ? advice->limit : advice->request;
+  if (!finding.present) return advised > 0 ? vpa::amount_text(resource, advised) : kUnknown;
   const double present = (of_limit ? finding.present->limits : finding.present->requests)[resource];
-  return fmt::format("{:>6} → {}", amount_or_none(resource, present), advised);
+  const std::string from = amount_or_none(resource, present);
+  if (present == advised || (of_limit && present == 0)) return fmt::format("{:>6}", from);
+  const std::string to = vpa::amount_text(resource, advised);
+  if (from != to) return fmt::format("{:>6} → {}", from, to);
+  return fmt::format("{:>6} → {}", vpa::quantity_text(resource, present), vpa::quantity_text(resource, advised));
 }
 
 std::vector<Row> without_unknown_columns(std::vector<Row> rows) {
@@ -51,7 +56,7 @@ std::string_view title_of(Resource resource) {
 }
 
 std::vector<Row> overview(const Report& report) {
-  std::vector<Row> rows{{"Namespace", "Workload", "Container", "Pods", "CPU", "Memory", "Memory limit",
+  std::vector<Row> rows{{"Namespace", "Workload", "Container", "Pods", "CPU", "CPU limit", "Memory", "Memory limit",
                          "Cores saved", "GiB saved", "Confidence"}};
   const bool one_namespace = std::ranges::all_of(
       report.findings, [&](const Finding& finding) { return finding.ns == report.findings.front().ns; });
@@ -59,7 +64,7 @@ std::vector<Row> overview(const Report& report) {
     const bool advised = finding.advice.cpu || finding.advice.memory;
     rows.push_back({one_namespace ? "" : finding.ns, finding.workload_name(), finding.container,
                     std::to_string(finding.pods), change_text(finding, Resource::Cpu, false),
-                    change_text(finding, Resource::Memory, false),
+                    change_text(finding, Resource::Cpu, true), change_text(finding, Resource::Memory, false),
                     change_text(finding, Resource::Memory, true), saved_text(finding, Resource::Cpu),
                     saved_text(finding, Resource::Memory),
                     advised && finding.explained ? percent(finding.advice.confidence) : kUnknown});
@@ -73,8 +78,10 @@ std::vector<Row> details(const Finding& finding) {
     const auto& advice = finding.advice[resource];
     if (!advice) continue;
     const std::string_view unit = resource == Resource::Cpu ? "cores" : "GiB";
-    rows.push_back({std::string(title_of(resource)), change_text(finding, resource, false),
-                    change_text(finding, resource, true),
+    std::string limit = change_text(finding, resource, true);
+    if (finding.present && finding.present->limits[resource] == 0 && advice->limit > 0)
+      limit += fmt::format(" ({} would do)", vpa::amount_text(resource, advice->limit));
+    rows.push_back({std::string(title_of(resource)), change_text(finding, resource, false), limit,
                     fmt::format("{} to {}", vpa::amount_text(resource, advice->lower),
                                 vpa::amount_text(resource, advice->upper)),
                     finding.present ? fmt::format("{} {}", saved_text(finding, resource), unit) : kUnknown,

@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <filesystem>
+#include <iostream>
 
 #include "app/command.h"
 #include "app/prometheus_history.h"
 #include "app/recommend/sources.h"
 #include "app/recommend/usage_file.h"
+#include "app/recommend/write/write.h"
 #include "app/recommender_flags.h"
 #include "app/series_flags.h"
 #include "app/workload_name.h"
@@ -17,15 +20,16 @@ using vpa::PerResource;
 using vpa::Resource;
 
 constexpr const char* kNotes =
-    R"(It changes nothing, and needs nothing installed. Usage comes from a FILE with the columns
-timestamp,cpu_cores,memory_bytes, or from Prometheus. With neither, it shows what a running Headroom
-has written into the cluster's VerticalPodAutoscalers.
+    R"(It changes nothing in the cluster, and needs nothing installed. Usage comes from a FILE with the
+columns timestamp,cpu_cores,memory_bytes, or from Prometheus. With neither, it shows what a running
+Headroom has written into the cluster's VerticalPodAutoscalers.
 
 Examples:
   headroom recommend usage.csv --requests=cpu=2,memory=4Gi     One container, against what it has
   headroom recommend deploy/web -n shop --prometheus=http://localhost:9090
   headroom recommend -A --prometheus=monitoring/prometheus:9090 -o html > requests.html
   headroom recommend -n shop                                   From VerticalPodAutoscalers
+  headroom recommend -n shop --write=deploy/ --dry-run         The diff for your own manifests
   headroom recommend deploy/web -n shop -o patch | kubectl patch deploy/web -n shop --patch-file=/dev/stdin)";
 
 enum class Output : uint8_t { Table, Json, Csv, Patch, Kustomize, Html };
@@ -35,6 +39,8 @@ struct RecommendOptions {
   Output output = Output::Table;
   double least_confidence = 0;
   vpa::Settings settings;
+
+  recommend::WriteOptions writing;
 
   recommend::Scope scope;
   HistoryFlags history{.span = 14 * 24h, .step = std::nullopt, .longest_span = vpa::kLongestHistory};
@@ -78,15 +84,32 @@ Result<> settle_file(RecommendOptions& options) {
   known.requests_only = options.scope.requests_only;
   if (options.scope.all_namespaces) return fail("--all-namespaces does not go with a file");
   if (!options.scope.selector.empty()) return fail("--selector does not go with a file");
-  if (known.workload.name.empty() && (options.output == Output::Patch || options.output == Output::Kustomize))
+  const bool patches = options.output == Output::Patch || options.output == Output::Kustomize;
+  if (known.workload.name.empty() && (patches || !options.writing.paths.empty()))
     return fail(
-        "a patch needs to know whose usage the file is: give --workload=deploy/NAME, and --container");
+        "a patch or --write needs to know whose usage the file is: give --workload=deploy/NAME, and "
+        "--container");
   if (known.workload.ns.empty() && options.output == Output::Kustomize)
     return fail("-o kustomize needs the workload's namespace, so that no namesake is changed: give -n");
   return {};
 }
 
+// Before any query, which may take minutes.
+Result<> settle_writing(RecommendOptions& options) {
+  recommend::WriteOptions& writing = options.writing;
+  writing.needs_all = !options.names.empty();
+  if (writing.paths.empty() && (writing.dry_run || !writing.values_paths.empty()))
+    return fail("--dry-run and --values-path go with --write");
+  if (!writing.paths.empty() && options.output != Output::Table)
+    return fail("--write prints a diff, so it does not go with --output");
+  for (const std::string& path : writing.paths) {
+    if (!file_exists(path)) return fail("--write: there is no file or folder {}", quote(path));
+  }
+  return {};
+}
+
 Result<> settle(RecommendOptions& options) {
+  if (Result<> settled = settle_writing(options); !settled) return settled;
   options.scope.cluster = options.history.cluster;
   options.scope.ns = options.history.ns;
   if (names_a_file(options)) return settle_file(options);
@@ -136,6 +159,23 @@ std::string print(Report& report, Output output) {
   return to_html(report);
 }
 
+// Of two keys of one name, kustomize takes the last without a word.
+Result<> check_appending(const std::ostream& out) {
+  std::error_code ignored;
+  if (&out != &std::cout || !std::filesystem::is_regular_file("/dev/stdout", ignored)) return {};
+  const std::string text = "\n" + read_file("/dev/stdout").value_or("");
+  if (text.find("\ntransformers:") == std::string::npos) return {};
+  return fail("the file already has `transformers`, which this output would hide; use --write instead");
+}
+
+Result<> show(Report& report, Output output, std::ostream& out) {
+  if (Result<> safe = output == Output::Kustomize ? check_appending(out) : Result<>(); !safe) return safe;
+  const std::string text = print(report, output);
+  out << text << std::flush;
+  if (text.empty()) return fail("there is nothing to patch");
+  return {};
+}
+
 Result<> run_recommend(const RecommendOptions& options, std::ostream& out, std::ostream& errors) {
   Result<Report> report = make_report(options, errors);
   if (!report) return fail(report.error());
@@ -148,18 +188,39 @@ Result<> run_recommend(const RecommendOptions& options, std::ostream& out, std::
     report->notes.push_back(fmt::format("--min-confidence leaves out {} of the containers", doubtful));
 
   sort_largest_first(*report);
-  const std::string text = print(*report, options.output);
-  out << text << std::flush;
+  const bool writes = !options.writing.paths.empty();
   // The table and the page have cautions in place.
+  const bool has_cautions = !writes && (options.output == Output::Table || options.output == Output::Html);
   for (const recommend::Finding& finding : report->findings) {
-    if (options.output == Output::Table || options.output == Output::Html || finding.advice.caution.empty())
-      continue;
+    if (has_cautions || finding.advice.caution.empty()) continue;
     report->notes.push_back(
         fmt::format("{}{}{}", finding.name(), finding.name().empty() ? "" : ": ", finding.advice.caution));
   }
+  Result<> outcome =
+      writes ? write_advice(*report, options.writing, out) : show(*report, options.output, out);
   for (const std::string& note : report->notes) errors << "headroom: " << one_line(note) << "\n";
-  if (text.empty()) return fail("there is nothing to patch");
-  return {};
+  return outcome;
+}
+
+void add_write_flags(Flags& flags, recommend::WriteOptions& writing) {
+  flags.group("Editing your manifests");
+  flags.add({.names = "--write",
+             .placeholder = "PATH",
+             .help = "Set the advised values in this file or folder, and print the diff",
+             .repeatable = true},
+            [&writing](const std::string& path) {
+              writing.paths.push_back(path);
+              return Result<>();
+            });
+  flags.toggle("--dry-run", writing.dry_run, "Only print the diff");
+  flags.add({.names = "--values-path",
+             .placeholder = "KIND/NAME[:CONTAINER]=KEYS",
+             .help = "Where a Helm values file has a container's resources: deploy/web:app=web.resources",
+             .repeatable = true},
+            [&writing](const std::string& text) {
+              return recommend::ValuesPath::parse(text).map(
+                  [&](const recommend::ValuesPath& path) { writing.values_paths.push_back(path); });
+            });
 }
 
 void add_file_flags(Flags& flags, RecommendOptions& options) {
@@ -183,10 +244,12 @@ void add_file_flags(Flags& flags, RecommendOptions& options) {
                });
   flags.parsed({"--workload", "KIND/NAME", "Whose usage it is, for a patch or --write"}, known.workload,
                [](const std::string& text) {
-                 return parse_workload(text).map(
-                     [](const kube::Reference& named) { return recommend::WorkloadKey{"", named.kind, named.name}; });
+                 return parse_workload(text).map([](const kube::Reference& named) {
+                   return recommend::WorkloadKey{"", named.kind, named.name};
+                 });
                });
-  flags.name("--container", known.container, "Which of the file's containers. Default: its only one, or the workload's name");
+  flags.name("--container", known.container,
+             "Which of the file's containers. Default: its only one, or the workload's name");
   for (const Resource resource : vpa::kResources) {
     flags.text(fmt::format("--{}-column", vpa::name_of(resource)), options.reading.columns[resource], "NAME",
                "A name, part of one, or a number, if the header leaves it open");
@@ -213,11 +276,13 @@ Action declare(Flags& flags) {
                 {"html", Output::Html}},
                "The page plots usage against the present and the advised requests");
   flags.number("--min-confidence", options->least_confidence, 0, 1, "Leave out advice that is less sure");
-  flags.parsed({"-l,--selector", "LABELS", "Only workloads with these labels, or whose pods have them: team=shop"},
-               options->scope.selector, [](const std::string& text) { return kube::Selector::parse(text); });
+  flags.parsed(
+      {"-l,--selector", "LABELS", "Only workloads with these labels, or whose pods have them: team=shop"},
+      options->scope.selector, [](const std::string& text) { return kube::Selector::parse(text); });
   flags.group("The advice");
   flags.toggle("--requests-only", options->scope.requests_only, "Leave every limit as it is");
   add_recommender_flags(flags, options->settings, "--");
+  add_write_flags(flags, options->writing);
   add_file_flags(flags, *options);
   add_history_flags(flags, options->history);
   flags.toggle("-A,--all-namespaces", options->scope.all_namespaces, "Everything in the cluster");

@@ -7,15 +7,17 @@ namespace {
 
 Tags decode_tags(JsonView object) {
   const JsonView metadata = object["metadata"];
-  return {kube::decode_labels(metadata["labels"]), metadata["annotations"][kOptOutAnnotation].view() == "off"};
+  return {kube::decode_labels(metadata["labels"]),
+          metadata["annotations"][kOptOutAnnotation].view() == "off"};
 }
 
 void add_pod(Inventory& inventory, JsonView json) {
   const kube::Pod pod = kube::decode_pod(json);
   kube::PodShape running = kube::running_shape(pod);
   const bool resizing = pod.allocation->resize != kube::Resize::None;
-  inventory.pods[pod.meta.key] = {*pod.meta.controller, pod.meta.created,   pod.finished() || pod.meta.deleting,
-                                  resizing,             std::move(running), decode_tags(json)};
+  inventory.pods[pod.meta.key] = {
+      *pod.meta.controller, pod.meta.created, pod.finished() || pod.meta.deleting, resizing,
+      std::move(running),   decode_tags(json)};
 }
 
 // A ReplicaSet or a Job that something controls is only that owner's means, and a Job runs only once.
@@ -27,7 +29,8 @@ void add_object(Inventory& inventory, const kube::ApiResource& kind, JsonView js
     inventory.owners[key] = *meta.controller;
     return;
   }
-  const JsonView pod = (kind.kind == kube::kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"];
+  const JsonView pod =
+      (kind.kind == kube::kCronJobs.kind ? json["spec"]["jobTemplate"] : json)["spec"]["template"];
   Inventory::Object object{.api_version = kind.api_version(), .tags = decode_tags(json)};
   object.tags.add(decode_tags(pod));
   if (!is_job && !meta.deleting) object.pod_template = *kube::decode_pod(pod).shape;
@@ -59,7 +62,8 @@ Result<Workloads> ClusterReader::workloads(const std::string& ns) {
 
   const auto autoscalers = [&](kube::AutoscalerKind kind) {
     return list(kube::resource_of(kind), ns, [&](JsonView json) {
-      inventory.autoscalers.push_back(std::make_shared<kube::Autoscaler>(kube::decode_autoscaler(json, kind)));
+      inventory.autoscalers.push_back(
+          std::make_shared<kube::Autoscaler>(kube::decode_autoscaler(json, kind)));
     });
   };
   const auto add_range = [&](JsonView json) {
@@ -67,8 +71,8 @@ Result<Workloads> ClusterReader::workloads(const std::string& ns) {
     inventory.limit_ranges[range->meta.key.ns].push_back(range);
   };
   for (const Result<>& extra :
-       {objects(kube::kJobs), objects(kube::kDeployments), objects(kube::kStatefulSets), objects(kube::kDaemonSets),
-        objects(kube::kCronJobs), autoscalers(kube::AutoscalerKind::Hpa),
+       {objects(kube::kJobs), objects(kube::kDeployments), objects(kube::kStatefulSets),
+        objects(kube::kDaemonSets), objects(kube::kCronJobs), autoscalers(kube::AutoscalerKind::Hpa),
         autoscalers(kube::AutoscalerKind::Autoscaler), list(kube::kLimitRanges, ns, add_range)}) {
     if (!extra && extra.error().http_status != http::kNotFound) notes_.push_back(extra.error().message);
   }

@@ -47,8 +47,8 @@ Sources share_out(Autoscalers& all, Report& report) {
       const auto [source, is_new] = sources.emplace(container.first, &each);
       if (is_new) return false;
       report.notes.push_back(fmt::format("{}, {}: the advice is that of vpa/{}, though vpa/{} has some too",
-                                         target_of(each).text(), container.first, source->second->meta.key.name,
-                                         each.meta.key.name));
+                                         target_of(each).text(), container.first,
+                                         source->second->meta.key.name, each.meta.key.name));
       return true;
     });
   }
@@ -62,7 +62,9 @@ vpa::WorkloadAdvice joint_advice(const vpa::WorkloadFacts& facts, const Autoscal
     if (each.status.recommendation.empty()) continue;
     vpa::WorkloadAdvice more = vpa::published_advice(facts, each, now);
     joint.containers.merge(more.containers);
-    joint.size = [first = joint.size, second = more.size](const kube::PodShape& pod) { return second(first(pod)); };
+    joint.size = [first = joint.size, second = more.size](const kube::PodShape& pod) {
+      return second(first(pod));
+    };
   }
   return joint;
 }

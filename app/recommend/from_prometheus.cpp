@@ -23,8 +23,8 @@ class Survey {
         prometheus_(loop_, config) {}
 
   Result<Report> run(Duration history, const vpa::Settings& settings, std::ostream& errors) {
-    const Result<Workloads> workloads =
-        find_workloads().and_then([&](const Workloads& all) { return select_workloads(chosen_of(all), scope_, report_); });
+    const Result<Workloads> workloads = find_workloads().and_then(
+        [&](const Workloads& all) { return select_workloads(chosen_of(all), scope_, report_); });
     if (!workloads) return fail(workloads.error());
     if (workloads->empty())
       return fail("no {} in {}; choose another with -n, or all with -A",

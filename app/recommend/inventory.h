@@ -35,11 +35,11 @@ struct Tags {
 };
 
 struct Workload {
-  std::string api_version;   // If it is known.
-  int pods = 0;              // That have not ended.
-  int resizing = 0;          // Those of them that do not yet have the size in their spec.
-  vpa::WorkloadFacts facts;  // Its pod is one that runs, or else the template.
-  bool sizes_known = false;  // If not, that pod has only the names of its containers.
+  std::string api_version;                     // If it is known.
+  int pods = 0;                                // That have not ended.
+  int resizing = 0;                            // Those of them that do not yet have the size in their spec.
+  vpa::WorkloadFacts facts;                    // Its pod is one that runs, or else the template.
+  bool sizes_known = false;                    // If not, that pod has only the names of its containers.
   std::optional<kube::PodShape> pod_template;  // Only this shows the order of the containers for certain.
   std::set<std::string> injected;              // By a webhook, so they are in no manifest.
   Tags tags;                                   // Its own, and then its pods'.

@@ -39,7 +39,9 @@ struct Patch {
   const Workload* workload = nullptr;
   std::vector<Value> values;
 
-  const kube::PodShape& pod() const { return workload->pod_template ? *workload->pod_template : workload->facts.pod; }
+  const kube::PodShape& pod() const {
+    return workload->pod_template ? *workload->pod_template : workload->facts.pod;
+  }
 };
 
 // Where the present sizes are unknown any value may be a cut, and a cut needs evidence.
@@ -48,13 +50,14 @@ void drop_blind_cuts(Advised& advised, std::vector<std::string>& notes) {
   std::erase_if(advised.containers, [&](const auto& each) {
     const Finding& finding = *each.second;
     if (finding.advice.caution.empty()) return false;
-    notes.push_back(fmt::format("{} is left out: its present size is unknown, so a patch might lower it too soon",
-                                finding.name()));
+    notes.push_back(fmt::format(
+        "{} is left out: its present size is unknown, so a patch might lower it too soon", finding.name()));
     return true;
   });
   if (advised.containers.empty()) return;
-  notes.push_back(fmt::format("{}: its present limits are unknown, so the patch has only requests; --write sizes both",
-                              advised.key.text()));
+  notes.push_back(
+      fmt::format("{}: its present limits are unknown, so the patch has only requests; --write sizes both",
+                  advised.key.text()));
 }
 
 // One for each workload, in the order of the report.
@@ -64,16 +67,19 @@ std::vector<Patch> patches_of(Report& report) {
   for (Advised& advised : advised_workloads(report)) {
     Patch patch{advised.key, patchable(advised), &advised.sizing->workload};
     if (patch.kind == nullptr) {
-      report.notes.push_back(fmt::format("{} is left out: the containers of a {} cannot be patched; try --write",
-                                         patch.key.text(), patch.key.kind));
+      report.notes.push_back(
+          fmt::format("{} is left out: the containers of a {} cannot be patched; try --write",
+                      patch.key.text(), patch.key.kind));
       continue;
     }
     drop_blind_cuts(advised, report.notes);
-    const LimitRanges& its_ranges = patch.workload->facts.limit_ranges;
-    Result<std::vector<Value>> values = values_for(advised, patch.pod(), its_ranges, advised.sizing->size);
-    if (!values) report.notes.push_back(fmt::format("{} is left out: {}", patch.key.text(), values.error().message));
+    vpa::WorkloadFacts facts = patch.workload->facts;
+    facts.pod = patch.pod();
+    Result<std::vector<Value>> values = values_for(advised, facts);
+    if (!values)
+      report.notes.push_back(fmt::format("{} is left out: {}", patch.key.text(), values.error().message));
     if (!values || values->empty()) continue;
-    for (const auto& range : its_ranges) ranges.insert(range->meta.key.text());
+    for (const auto& range : facts.limit_ranges) ranges.insert(range->meta.key.text());
     patch.values = std::move(*values);
     patches.push_back(std::move(patch));
   }
@@ -83,7 +89,8 @@ std::vector<Patch> patches_of(Report& report) {
 
 // A patch puts containers in its own order. So it names them all where their order is known, and otherwise
 // has kubectl keep the order that it finds.
-void add_list(Json& spec, const Patch& patch, const std::string& list, const std::vector<kube::Container>& containers) {
+void add_list(Json& spec, const Patch& patch, const std::string& list,
+              const std::vector<kube::Container>& containers) {
   const bool in_order = patch.workload->pod_template.has_value();
   if (std::ranges::count(patch.values, list, &Value::list) == 0) return;
   for (const kube::Container& container : containers) {
@@ -101,7 +108,8 @@ std::string yaml_of(const Json& json) {
 }
 
 std::string transformer(const std::string& kind, const std::string& name, const Json& fields) {
-  std::string text = fmt::format("- |\n  apiVersion: builtin\n  kind: {}\n  metadata: {}\n", kind, to_text({{"name", name}}));
+  std::string text = fmt::format("- |\n  apiVersion: builtin\n  kind: {}\n  metadata: {}\n", kind,
+                                 to_text({{"name", name}}));
   for (const auto& [key, value] : fields.items()) text += fmt::format("  {}: {}\n", key, to_text(value));
   return text;
 }
@@ -119,9 +127,9 @@ std::string transformers_of(const Patch& patch) {
   for (const Value& value : patch.values) {
     const std::string path = fmt::format("{}/{}/[name={}]/resources/{}/{}", patch.kind->pod_spec.substr(1),
                                          value.list(), value.container, value.side(), value.name());
-    text += transformer("ValueAddTransformer",
-                        fmt::format("{}.{}.{}.{}", name, value.container, value.side(), value.name()),
-                        {{"value", value.text()}, {"targets", Json::array({{{"selector", target}, {"fieldPath", path}}})}});
+    text += transformer(
+        "ValueAddTransformer", fmt::format("{}.{}.{}.{}", name, value.container, value.side(), value.name()),
+        {{"value", value.text()}, {"targets", Json::array({{{"selector", target}, {"fieldPath", path}}})}});
   }
   return text;
 }

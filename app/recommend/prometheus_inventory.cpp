@@ -30,7 +30,9 @@ struct Fact {
     return kube::Reference{"", (*this)["owner_kind"], (*this)["owner_name"]};
   }
 
-  kube::Quantity quantity() const { return kube::Quantity::from_milli(std::llround(std::clamp(value, 0.0, 1e15) * 1000)); }
+  kube::Quantity quantity() const {
+    return kube::Quantity::from_milli(std::llround(std::clamp(value, 0.0, 1e15) * 1000));
+  }
   int32_t count() const { return static_cast<int32_t>(std::clamp(value, 0.0, 1e9)); }
 
   std::optional<Resource> resource(const std::string& label) const {
@@ -58,7 +60,8 @@ class Reader {
   void each(std::string_view series, const Take& take) {
     if (!outcome_) return;
     if (const Result<> asked = ask(series, take); !asked)
-      notes_.push_back(fmt::format("{} cannot be read: {}", series.substr(0, series.find('{')), asked.error().message));
+      notes_.push_back(
+          fmt::format("{} cannot be read: {}", series.substr(0, series.find('{')), asked.error().message));
   }
 
   Result<Workloads> workloads_of(const Inventory& inventory) const {
@@ -103,11 +106,13 @@ void read_containers(Reader& reader, Inventory& inventory) {
   reader.each("kube_pod_init_container_info", [&](const Fact& fact) { add(fact, true); });
   const size_t failures = reader.notes().size();
   for (const bool is_init : {false, true}) {
-    for (const auto& side : {std::pair("requests", &kube::Container::requests), {"limits", &kube::Container::limits}}) {
+    for (const auto& side :
+         {std::pair("requests", &kube::Container::requests), {"limits", &kube::Container::limits}}) {
       reader.each(fmt::format("kube_pod_{}container_resource_{}", is_init ? "init_" : "", side.first),
                   [&](const Fact& fact) {
                     if (fact.resource("resource"))
-                      (container_of(inventory, fact, is_init).*side.second)[fact["resource"]] = fact.quantity();
+                      (container_of(inventory, fact, is_init).*side.second)[fact["resource"]] =
+                          fact.quantity();
                   });
     }
   }
@@ -153,7 +158,8 @@ kube::MetricSpec metric_of(const Fact& fact) {
 
 void read_autoscalers(Reader& reader, Inventory& inventory) {
   std::map<kube::ObjectKey, kube::AutoscalerSpec> specs;
-  const auto each = [&](std::string_view name, const std::function<void(const Fact&, kube::AutoscalerSpec&)>& take) {
+  const auto each = [&](std::string_view name,
+                        const std::function<void(const Fact&, kube::AutoscalerSpec&)>& take) {
     reader.each(fmt::format("kube_horizontalpodautoscaler_{}", name), [&](const Fact& fact) {
       const auto spec = specs.try_emplace({fact["namespace"], fact["horizontalpodautoscaler"]},
                                           kube::AutoscalerSpec{.max_replicas = INT32_MAX});
@@ -161,11 +167,13 @@ void read_autoscalers(Reader& reader, Inventory& inventory) {
     });
   };
   each("info", [](const Fact& fact, auto& spec) {
-    spec.target = {fact["scaletargetref_api_version"], fact["scaletargetref_kind"], fact["scaletargetref_name"]};
+    spec.target = {fact["scaletargetref_api_version"], fact["scaletargetref_kind"],
+                   fact["scaletargetref_name"]};
   });
   if (specs.empty()) return;
   each("spec_min_replicas", [](const Fact& fact, auto& spec) { spec.min_replicas = fact.count(); });
-  each("spec_max_replicas", [](const Fact& fact, auto& spec) { spec.max_replicas = std::max(1, fact.count()); });
+  each("spec_max_replicas",
+       [](const Fact& fact, auto& spec) { spec.max_replicas = std::max(1, fact.count()); });
   each("spec_target_metric", [](const Fact& fact, auto& spec) {
     const kube::MetricSpec metric = metric_of(fact);
     if (fact.value > 0 && std::ranges::count(spec.metrics, metric) == 0) spec.metrics.push_back(metric);
@@ -192,7 +200,8 @@ void read_limit_ranges(Reader& reader, Inventory& inventory) {
                                               {"maxLimitRequestRatio", &rule.max_ratio},
                                               {"default", &rule.defaults.limits},
                                               {"defaultRequest", &rule.defaults.requests}}) {
-      if (fact["constraint"] == constraint && fact.resource("resource")) (*amounts)[fact["resource"]] = fact.quantity();
+      if (fact["constraint"] == constraint && fact.resource("resource"))
+        (*amounts)[fact["resource"]] = fact.quantity();
     }
   });
   for (auto& [key, range] : ranges) {

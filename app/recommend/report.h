@@ -81,7 +81,8 @@ std::string to_csv(const Report& report);
 std::string to_json(const Report& report);
 std::string to_html(const Report& report);
 
-// Strategic merge patches, or the `transformers` of a kustomization. What they leave out is added to the notes.
+// Strategic merge patches, or the `transformers` of a kustomization. What they leave out is added to the
+// notes.
 std::string to_patch(Report& report);
 std::string to_kustomization(Report& report);
 

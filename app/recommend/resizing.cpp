@@ -22,10 +22,11 @@ std::vector<Advised> advised_workloads(Report& report) {
   return all;
 }
 
-Result<std::vector<Value>> values_for(const Advised& advised, const kube::PodShape& pod, const LimitRanges& ranges,
-                                      const std::function<kube::PodShape(const kube::PodShape&)>& size) {
-  const kube::PodShape admitted = with_defaults(pod, ranges);
-  kube::PodShape sized = size(admitted);
+Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts facts) {
+  const Sizing& sizing = *advised.sizing;
+  const kube::PodShape& admitted = facts.pod = with_defaults(facts.pod, facts.limit_ranges);
+  kube::PodShape sized =
+      sizing.advise_again ? sizing.advise_again(facts).size(admitted) : sizing.size(admitted);
   const std::vector<const kube::Container*> before = kube::lasting_containers(admitted);
   const std::vector<kube::Container*> after = kube::lasting_containers(sized);
   std::vector<Value> values;
@@ -43,12 +44,13 @@ Result<std::vector<Value>> values_for(const Advised& advised, const kube::PodSha
                           resource,
                           vpa::amount_in(before[i]->*side, resource),
                           vpa::amount_in(after[i]->*side, resource)};
-        const bool is_kept = value.is_limit && advised.sizing->workload.facts.requests_only;
+        const bool is_kept = value.is_limit && facts.requests_only;
         if (value.to > 0 && finding->second->advice[resource] && !is_kept) values.push_back(value);
       }
     }
   }
-  if (const auto objection = vpa::objection_to(sized, {ranges})) return fail("its pods would be refused: {}", *objection);
+  if (const auto objection = vpa::objection_to(sized, {facts.limit_ranges}))
+    return fail("its pods would be refused: {}", *objection);
   return values;
 }
 

@@ -30,9 +30,8 @@ struct Advised {
 // In the order of the report. Injected containers go to its notes.
 std::vector<Advised> advised_workloads(Report& report);
 
-// Every request and limit that the advised containers of `pod` should have, changed or not. It fails if the
-// API server would refuse such a pod.
-Result<std::vector<Value>> values_for(const Advised& advised, const kube::PodShape& pod, const LimitRanges& ranges,
-                                      const std::function<kube::PodShape(const kube::PodShape&)>& size);
+// Every request and limit that the advised containers of a template should have, changed or not. The template
+// is the pod of `facts`. It fails if the API server would refuse the result.
+Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts facts);
 
 }  // namespace headroom::app::recommend

@@ -48,7 +48,8 @@ Result<> check_labels_are_known(const Workloads& workloads, const kube::Selector
 
 Result<Workloads> select_workloads(Workloads workloads, const Scope& scope, Report& report) {
   if (workloads.empty()) return workloads;
-  if (const Result<> known = check_labels_are_known(workloads, scope.selector); !known) return fail(known.error());
+  if (const Result<> known = check_labels_are_known(workloads, scope.selector); !known)
+    return fail(known.error());
   Workloads selected;
   std::vector<std::string> opted_out;
   for (auto& [key, workload] : workloads) {
@@ -56,11 +57,13 @@ Result<Workloads> select_workloads(Workloads workloads, const Scope& scope, Repo
     if (!scope.selector.matches(labels_for(scope.selector, workload.tags))) continue;
     workload.facts.requests_only = scope.requests_only;
     if (workload.tags.opted_out)
-      opted_out.push_back(fmt::format("{} is left out: it has the annotation {}: \"off\"", key.text(), kOptOutAnnotation));
+      opted_out.push_back(
+          fmt::format("{} is left out: it has the annotation {}: \"off\"", key.text(), kOptOutAnnotation));
     else
       selected[key] = std::move(workload);
   }
-  if (selected.empty() && opted_out.empty()) return fail("no workload has the labels {}", scope.selector.text());
+  if (selected.empty() && opted_out.empty())
+    return fail("no workload has the labels {}", scope.selector.text());
   if (selected.empty()) return fail("{}", join(opted_out, "; "));
   std::ranges::move(opted_out, std::back_inserter(report.notes));
   return selected;

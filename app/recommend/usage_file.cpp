@@ -47,11 +47,12 @@ Result<std::optional<Candidate>> find_column(const std::vector<Candidate>& all, 
   });
 }
 
-// CloudWatch's CPUUtilization and Docker's CPUPerc have no sign. Container Insights' CpuUtilized is in units of
-// its own.
+// CloudWatch's CPUUtilization and Docker's CPUPerc have no sign. Container Insights' CpuUtilized is in units
+// of its own.
 bool is_share(const Candidate& column, std::string_view words) {
   if (mentions(column, {"cores", "bytes", "rate("})) return false;
-  return mentions(column, {"util", "perc"}) || std::ranges::any_of(split(words, ' '), [](std::string_view word) {
+  return mentions(column, {"util", "perc"}) ||
+         std::ranges::any_of(split(words, ' '), [](std::string_view word) {
            return word == "ratio" || word == "fraction" || word == "share" || word == "idle";
          });
 }
@@ -83,7 +84,8 @@ Result<double> unit_of(const Candidate& column, Resource resource) {
   }
   if (is_share(column, words))
     return fail(
-        "{} is a percentage or a share, and not an amount in use; give CPU in cores and memory in bytes, with "
+        "{} is a percentage or a share, and not an amount in use; give CPU in cores and memory in bytes, "
+        "with "
         "the unit in the name, as in cpu_cores",
         quote(column.name));
   return 1;
@@ -124,7 +126,8 @@ ContainerLines lines_by_container(std::string_view text) {
     return name.ends_with("container") || name.ends_with("containername");
   });
   // As `kubectl top pod --containers` heads them.
-  if (column == names.end() && std::ranges::count(names, "pod") > 0) column = std::ranges::find(names, "name");
+  if (column == names.end() && std::ranges::count(names, "pod") > 0)
+    column = std::ranges::find(names, "name");
   ContainerLines lines;
   const auto index = static_cast<size_t>(column - names.begin());
   for (series::Row row; column != names.end() && layout->body.next(row);) {
@@ -150,7 +153,8 @@ Result<> choose_container(ContainerLines& lines, const FileSubject& subject) {
     if (names.size() < kMostListed) names.push_back(quote(name));
   }
   const std::string list = join(names, ", ") + (lines.size() > kMostListed ? ", and more" : "");
-  if (subject.container.empty()) return fail("it has several containers; choose one with --container: {}", list);
+  if (subject.container.empty())
+    return fail("it has several containers; choose one with --container: {}", list);
   return fail("--container {} is none of its containers: {}", quote(wanted), list);
 }
 
@@ -164,7 +168,8 @@ Result<Samples> read_column(std::string_view text, const std::vector<Candidate>&
   if (!unit) return fail(unit.error());
   Result<Samples> samples = series::read_column(text, (*column)->index, options.notation);
   if (samples && !only.empty())
-    std::erase_if(*samples, [&](const series::Sample& each) { return !only.begin()->second.contains(each.line); });
+    std::erase_if(*samples,
+                  [&](const series::Sample& each) { return !only.begin()->second.contains(each.line); });
   if (!samples || samples->empty()) return samples;
   for (series::Sample& sample : *samples) {
     if (sample.unit_end == '%')
@@ -212,8 +217,8 @@ Workload workload_of(const FileSubject& subject, const std::string& name) {
   return workload;
 }
 
-Result<Report> report_on_text(std::string_view text, const UsageFileOptions& options, const FileSubject& subject,
-                              const vpa::Settings& settings) {
+Result<Report> report_on_text(std::string_view text, const UsageFileOptions& options,
+                              const FileSubject& subject, const vpa::Settings& settings) {
   if (trim(text).empty()) return fail("it is empty");
   if (trim(text).starts_with('{'))
     return fail("it is JSON, and not a table; to read Prometheus, give --prometheus");
@@ -239,8 +244,7 @@ Result<Report> report_on_text(std::string_view text, const UsageFileOptions& opt
     is_cut |= samples->front().point.time < highest[resource].front().time;
   }
   if (is_cut)
-    report.notes.push_back(
-        fmt::format("only the 30 days up to {} count", format_time(past.usage.newest())));
+    report.notes.push_back(fmt::format("only the 30 days up to {} count", format_time(past.usage.newest())));
   if (replicas > 1)
     report.notes.push_back(
         fmt::format("up to {} rows share a time, and count as replicas of one container", replicas));
@@ -251,15 +255,16 @@ Result<Report> report_on_text(std::string_view text, const UsageFileOptions& opt
   }
   std::string name = subject.container.empty() ? subject.workload.name : subject.container;
   if (!lines.empty()) name = lines.begin()->first;
-  report.advise(subject.workload, workload_of(subject, name), {{name, std::move(past)}}, settings).front().samples =
-      std::move(highest);
+  report.advise(subject.workload, workload_of(subject, name), {{name, std::move(past)}}, settings)
+      .front()
+      .samples = std::move(highest);
   return report;
 }
 
 }  // namespace
 
-Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options, const FileSubject& subject,
-                              const vpa::Settings& settings) {
+Result<Report> report_on_file(const std::string& path, const UsageFileOptions& options,
+                              const FileSubject& subject, const vpa::Settings& settings) {
   Result<std::string> bytes = read_file(path == "-" ? "/dev/stdin" : path);
   if (!bytes) return fail(bytes.error());
   const std::string name = path == "-" ? "standard input" : path;

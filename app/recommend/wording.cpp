@@ -37,7 +37,8 @@ std::string change_text(const Finding& finding, Resource resource, bool of_limit
   if (present == advised || (of_limit && present == 0)) return fmt::format("{:>6}", from);
   const std::string to = vpa::amount_text(resource, advised);
   if (from != to) return fmt::format("{:>6} → {}", from, to);
-  return fmt::format("{:>6} → {}", vpa::quantity_text(resource, present), vpa::quantity_text(resource, advised));
+  return fmt::format("{:>6} → {}", vpa::quantity_text(resource, present),
+                     vpa::quantity_text(resource, advised));
 }
 
 std::vector<Row> without_unknown_columns(std::vector<Row> rows) {
@@ -56,8 +57,8 @@ std::string_view title_of(Resource resource) {
 }
 
 std::vector<Row> overview(const Report& report) {
-  std::vector<Row> rows{{"Namespace", "Workload", "Container", "Pods", "CPU", "CPU limit", "Memory", "Memory limit",
-                         "Cores saved", "GiB saved", "Confidence"}};
+  std::vector<Row> rows{{"Namespace", "Workload", "Container", "Pods", "CPU", "CPU limit", "Memory",
+                         "Memory limit", "Cores saved", "GiB saved", "Confidence"}};
   const bool one_namespace = std::ranges::all_of(
       report.findings, [&](const Finding& finding) { return finding.ns == report.findings.front().ns; });
   for (const Finding& finding : report.findings) {

@@ -96,13 +96,40 @@ TEST_F(RecommendCommand, APatchSetsOnlyTheKindsOfLimitThatAreThere) {
   expect_refusal({"-o", "patch"}, 2, "--workload");
 }
 
+TEST_F(RecommendCommand, APatchCutsNothingOnShortHistory) {
+  trace = usage("timestamp,cpu_cores,memory_bytes", ",0.5,1e9", 2h);
+  expect_refusal({"-o", "patch", "--workload=deploy/web"}, 1, "its present size is unknown");
+  EXPECT_THAT(
+      run({"-o", "patch", "--workload=deploy/web", "--requests=cpu=2,memory=4Gi", "--limits=memory=8Gi"}).out,
+      AllOf(HasSubstr("cpu: \"2\""), HasSubstr("memory: 4Gi"), HasSubstr("memory: 8Gi")));
+}
+
+TEST_F(RecommendCommand, TheKustomizeOutputNeedsANamespace) {
+  expect_refusal({"-o", "kustomize", "--workload=deploy/web"}, 2, "give -n");
+}
+
+TEST_F(RecommendCommand, AFilesContainersAreNeverPooled) {
+  for (const std::string header :
+       {"time,pod,container,cpu,memory", "Time,Pod,Container Name,CPU,Memory", "TIME,POD,NAME,CPU,MEMORY"}) {
+    trace =
+        usage(header, ",a,app,900m,900Mi") + usage(header, ",a,proxy,20m,60Mi") + usage("", ",a,,920m,960Mi");
+    expect_refusal({}, 1, R"(choose one with --container: "app", "proxy")");
+    expect_refusal({"--container=prxy"}, 1, "is none of its containers");
+    EXPECT_EQ(json({"--container=proxy"})["memory"]["request"].int64(), 61 << 20) << header;
+    EXPECT_EQ(json({"--workload=deploy/app"})["memory"]["request"].int64(), 901 << 20) << header;
+  }
+  trace = usage("time,container,cpu", ",only,1");
+  EXPECT_EQ(json({"--workload=deploy/web"})["container"].view(), "only");
+}
+
 TEST_F(RecommendCommand, ColumnsAreFoundByNameAndUnitsAreHeeded) {
   const std::string clean = run({"-o", "json"}).out;
   ASSERT_NE(clean, "");
-  for (const auto& [header, cells] :
-       std::vector<std::pair<std::string, std::string>>{{"Time;Memory (MiB);CPU (millicores)", ";1024;500"},
-                                                        {"time,cpu_request,cpu_m,memory_mib", ",2,500m,1Gi"},
-                                                        {"", ",0.5,1073741824"}}) {
+  for (const auto& [header, cells] : std::vector<std::pair<std::string, std::string>>{
+           {"Time;Memory (MiB);CPU (millicores)", ";1024;500"},
+           {"time,cpu_request,cpu_m,memory_mib", ",2,500m,1Gi"},
+           {"time,cpu_utilization_cores,memory_utilized_mib", ",0.5,1024"},
+           {"", ",0.5,1073741824"}}) {
     trace = usage(header, cells);
     EXPECT_EQ(run({"-o", "json"}).out, clean) << header;
   }
@@ -137,6 +164,10 @@ TEST_F(RecommendCommand, AmountsThatCannotBeMeantAreRefused) {
            {usage("time,cpu,memory", ",1,512"), "as in memory_mib"},
            {usage("time,cpu,memory", ",40%,1Gi"), "a percentage"},
            {usage("time,cpu_percent,memory", ",40,1Gi"), "give CPU in cores"},
+           {usage("time,CPUUtilization", ",40"), "is a percentage"},
+           {usage("time,CPU Utilization", ",0.4"), "is a percentage"},
+           {usage("time,CPUPerc", ",40"), "is a percentage"},
+           {usage("time,cpu,MemoryUtilization", ",1,40"), "is a percentage"},
            {usage("time,cpu_a,cpu_b", ",1,2"), "--cpu-column"},
            {"", "it is empty"}}) {
     trace = text;

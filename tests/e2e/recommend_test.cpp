@@ -165,15 +165,19 @@ spec:
   overlay.write("web.yaml", manifest);
   overlay.write("kustomization.yaml", "namespace: default\nresources: [web.yaml]\n" + advise("kustomize"));
   for (std::vector<std::string> way : std::vector<std::vector<std::string>>{
-           {"patch", "deploy/web", "--patch-file=" + patch},
-           {"apply", "--server-side", "--force-conflicts", "--field-manager=headroom-recommend", "-f", patch},
-           {"apply", "-k", overlay.path()}}) {
+           {"patch", "deploy/web", "--patch-file=" + patch}, {"apply", "-k", overlay.path()}}) {
     way.insert(way.end(), {"--dry-run=server", "-o", "jsonpath={.spec.template.spec}"});
     EXPECT_THAT(kubectl(way),
                 AllOf(HasSubstr(R"("image":"other")"), HasSubstr(R"("limits":{"memory":"2664Mi"})"),
                       HasSubstr(R"({"requests":{"cpu":"10m","memory":"16Mi"}},"restartPolicy":"Always")")))
         << way[1];
   }
+  // It would take the patch for the whole object, and remove all else.
+  EXPECT_THAT(
+      [&] { kubectl({"apply", "--server-side", "--force-conflicts", "-f", patch}); },
+      testing::ThrowsMessage<std::runtime_error>(HasSubstr("use-kubectl-patch-and-not-kubectl-apply")));
+  EXPECT_THROW(kubectl({"apply", "-f", patch}), std::runtime_error);
+  EXPECT_EQ(replicas("web"), 2);
   EXPECT_THAT(recommend({cluster}).errors,
               HasSubstr("there is no VerticalPodAutoscaler in namespace default"));
   EXPECT_THAT(recommend({cluster, "--prometheus=" + prometheus.url(), "deploy/web", "sts/web"}).errors,

@@ -12,6 +12,9 @@ constexpr Duration kReadAgainAfter = 5min;
 
 void Archive::sync() {
   const Duration now = context_.loop.uptime();
+  const bool leading = context_.leading();
+  // A new leader reads them all again, since the last one may have known more.
+  if (!std::exchange(was_leading_, leading) && leading) parts_ = {};
   for (int number = 0; number < Actions::kHistoryParts; ++number) {
     Part& part = parts_[static_cast<size_t>(number)];
     if (now < part.due || part.foreign) continue;
@@ -20,7 +23,7 @@ void Archive::sync() {
       context_.actions.read_history(number, lifetime_.guard([this, number](const Result<std::string>& bytes) {
         on_read(number, bytes);
       }));
-    } else if (context_.leading()) {
+    } else if (leading) {
       part.due = now + kWriteEvery;
       write(number);
     }

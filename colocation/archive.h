@@ -30,6 +30,7 @@ class Archive {
   Context& context_;
   Workloads& workloads_;
   std::array<Part, Actions::kHistoryParts> parts_;
+  bool was_leading_ = false;
   Lifetime lifetime_;
 };
 

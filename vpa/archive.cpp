@@ -24,12 +24,12 @@ bool is_from_newer_version(const kube::UsageHistory& history) {
 }  // namespace
 
 void Archive::load(const VpaPtr& vpa, std::vector<std::string> containers, Task done) {
-  if (stage_ != Stage::Empty) return;
-  stage_ = Stage::Loading;
+  if (loaded() || std::exchange(loading_, true)) return;
   const Task finish = [this, vpa, then = std::move(done)] {
-    if (learner_.usage().empty() && !has_other_workload_ && !vpa->status.recommendation.empty())
+    if (!has_past_ && learner_.usage().empty() && !has_other_workload_ && !vpa->status.recommendation.empty())
       floor_until_ = context_.loop.now() + 24h;
-    stage_ = Stage::Loaded;
+    loading_ = false;
+    has_past_ = true;
     load_error_.clear();
     then();
   };
@@ -38,7 +38,9 @@ void Archive::load(const VpaPtr& vpa, std::vector<std::string> containers, Task 
       fail_to_load(stored.error());
       return;
     }
-    if (*stored) take(**stored, *vpa);
+    merge(*stored, *vpa);
+    read_as_leader_ = context_.leading();
+    if (has_past_) return finish();
     import_checkpoints(vpa,
                        learner_.usage().empty() && !has_other_workload_ ? names : std::vector<std::string>(),
                        [this, vpa, finish] { load_past(vpa, finish); });
@@ -50,28 +52,35 @@ void Archive::load(const VpaPtr& vpa, std::vector<std::string> containers, Task 
 }
 
 void Archive::fail_to_load(const Error& error) {
-  stage_ = Stage::Empty;
+  loading_ = false;
   load_error_ = error.message;
 }
 
-void Archive::take(const kube::UsageHistory& stored, const kube::VerticalAutoscaler& vpa) {
-  version_ = stored.meta.resource_version;
-  is_from_newer_version_ = is_from_newer_version(stored);
+void Archive::merge(const std::optional<kube::UsageHistory>& stored, const kube::VerticalAutoscaler& vpa) {
+  if (!stored) {
+    version_.clear();
+    is_from_newer_version_ = false;
+    return;
+  }
+  if (!version_.empty() && version_ == stored->meta.resource_version) return;
+  version_ = stored->meta.resource_version;
+  next_save_ = {};
+  is_from_newer_version_ = is_from_newer_version(*stored);
   if (is_from_newer_version_) {
     log::warning(
         "a UsageHistory is from a newer Headroom, so it is left alone and usage is learned in memory only",
-        {{"object", stored.meta.key.text()}});
+        {{"object", stored->meta.key.text()}});
     return;
   }
-  has_other_workload_ = stored.damage.empty() && stored.workload != workload_name(vpa);
+  has_other_workload_ = stored->damage.empty() && stored->workload != workload_name(vpa);
   if (has_other_workload_) return;
-  saved_ = stored.saved;
-  floor_until_ = stored.floor_until;
-  const std::string damage = join(learner_.restore(stored), "; ");
+  saved_ = stored->saved;
+  floor_until_ = stored->floor_until;
+  const std::string damage = join(learner_.restore(*stored), "; ");
   if (damage.empty()) return;
   floor_until_ = context_.loop.now() + 24h;
   log::warning("a UsageHistory is damaged, so usage is learned again",
-               {{"object", stored.meta.key.text()}, {"error", damage}});
+               {{"object", stored->meta.key.text()}, {"error", damage}});
 }
 
 void Archive::import_checkpoints(const VpaPtr& vpa, const std::vector<std::string>& containers,
@@ -126,6 +135,7 @@ void Archive::load_past(const VpaPtr& vpa, const Task& done) {
 }
 
 void Archive::catch_up(const VpaPtr& vpa) {
+  if (!context_.leading()) read_as_leader_ = false;
   if (past_due_ && *past_due_ <= context_.loop.now()) load_past(vpa, [] {});
 }
 
@@ -146,25 +156,17 @@ void Archive::save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workl
   if (workload) owners.push_back(*workload);
   context_.history_calls.take(
       lifetime_.guard([this, vpa, owners, then = std::move(done)](const Handle& turn) {
-        saved_ = context_.loop.now();
-        kube::UsageHistory history{.meta = {vpa->meta.key},
-                                   .saved = saved_,
-                                   .floor_until = floor_until_,
-                                   .workload = workload_name(*vpa)};
-        learner_.save_into(history);
-        write(std::move(history), owners, 2, [turn, then] { then(); });
+        write(vpa, owners, 2, [turn, then] { then(); });
       }));
 }
 
-void Archive::write(kube::UsageHistory history, const std::vector<Actions::Owner>& owners, int attempts,
+void Archive::write(const VpaPtr& vpa, const std::vector<Actions::Owner>& owners, int attempts,
                     const Task& done) {
-  history.meta.resource_version = version_;
   // Another replica has written or deleted it since this one read it.
   const auto on_read_again = [=, this](const Result<std::optional<kube::UsageHistory>>& stored) {
-    if (stored) version_ = *stored ? (*stored)->meta.resource_version : "";
-    is_from_newer_version_ = stored && *stored && is_from_newer_version(**stored);
+    if (stored) merge(*stored, *vpa);
     if (stored && !is_from_newer_version_) {
-      write(history, owners, attempts - 1, done);
+      write(vpa, owners, attempts - 1, done);
     } else {
       done();
     }
@@ -182,14 +184,20 @@ void Archive::write(kube::UsageHistory history, const std::vector<Actions::Owner
             "its history, run `kubectl apply -k manifests/crds`");
       }
     } else if (attempts > 1 && (status == http::kConflict || status == http::kNotFound)) {
-      context_.actions.get_history(history.meta.key, lifetime_.guard(on_read_again));
+      context_.actions.get_history(vpa->meta.key, lifetime_.guard(on_read_again));
       return;
     } else {
       log::warning("cannot save a UsageHistory",
-                   {{"object", history.meta.key.text()}, {"error", version.error().message}});
+                   {{"object", vpa->meta.key.text()}, {"error", version.error().message}});
     }
     done();
   };
+  saved_ = context_.loop.now();
+  kube::UsageHistory history{.meta = {.key = vpa->meta.key, .resource_version = version_},
+                             .saved = saved_,
+                             .floor_until = floor_until_,
+                             .workload = workload_name(*vpa)};
+  learner_.save_into(history);
   context_.actions.save_history(history, owners, lifetime_.guard(on_written));
 }
 

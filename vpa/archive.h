@@ -14,7 +14,9 @@ class Archive {
 
   // `done` runs once it has loaded. After a failure, call it again.
   void load(const VpaPtr& vpa, std::vector<std::string> containers, Task done);
-  bool loaded() const { return stage_ == Stage::Loaded; }
+
+  // False again once this replica takes the lead, until it has loaded what the last leader saved.
+  bool loaded() const { return has_past_ && (read_as_leader_ || !context_.leading()); }
   const std::string& load_error() const { return load_error_; }
 
   // Whether the published recommendation rests on history that could not be found.
@@ -25,23 +27,22 @@ class Archive {
   // `done` runs even if it fails, since advice is better published than not.
   void save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload, Task done);
 
-  // Tries again for the past that Prometheus could not give at first.
+  // For each reading. It tries again for the past that Prometheus could not give at first.
   void catch_up(const VpaPtr& vpa);
 
  private:
-  enum class Stage : uint8_t { Empty, Loading, Loaded };
-
-  void take(const kube::UsageHistory& stored, const kube::VerticalAutoscaler& vpa);
+  void merge(const std::optional<kube::UsageHistory>& stored, const kube::VerticalAutoscaler& vpa);
   void import_checkpoints(const VpaPtr& vpa, const std::vector<std::string>& containers, const Task& done);
   void load_past(const VpaPtr& vpa, const Task& done);
   void fail_to_load(const Error& error);
-  void write(kube::UsageHistory history, const std::vector<Actions::Owner>& owners, int attempts,
-             const Task& done);
+  void write(const VpaPtr& vpa, const std::vector<Actions::Owner>& owners, int attempts, const Task& done);
 
   Context& context_;
   Learner& learner_;
   Lifetime lifetime_;
-  Stage stage_ = Stage::Empty;
+  bool loading_ = false;
+  bool has_past_ = false;
+  bool read_as_leader_ = false;
   std::string load_error_;
   std::string version_;  // Of the stored object, if there is one.
   bool is_from_newer_version_ = false;

@@ -5,12 +5,31 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "forecast/stored_format.h"
 
 namespace headroom::hpa {
 namespace {
 
 constexpr Duration kSaveEvery = 15min;
 constexpr Duration kKeptUnusedFor = 24h;
+
+// The stored series that reach further back than the learner's own, each continued with what that knows.
+kube::LoadHistory longer_than(const Learner& learner, kube::LoadHistory stored) {
+  for (auto& [name, bytes] : std::exchange(stored.series, {})) {
+    const forecast::Predictor* known = learner.predictor(name);
+    const Series own = known == nullptr ? Series() : forecast::decode(known->save()).value_or(Series());
+    const Result<Series> theirs = own.empty() ? Series() : forecast::decode(bytes);
+    if (own.empty() || !theirs) {
+      stored.series[name] = std::move(bytes);  // Restoring reports any damage.
+    } else if (!theirs->empty() && theirs->front().time < own.front().time) {
+      forecast::Predictor joined;
+      joined.observe(*theirs);
+      joined.observe(own);
+      stored.series[name] = joined.save();
+    }
+  }
+  return stored;
+}
 
 }  // namespace
 
@@ -31,25 +50,32 @@ Learner& Archive::learner_for(const kube::Autoscaler& autoscaler) {
   Entry& entry = found->second;
   entry.last_used = loop_.now();
   if (!sweep_) sweep_ = loop_.after(1h, [this] { forget_unused(); });
-  const auto stored = entry.looked_at_store ? nullptr : stored_.find(key);
+  const auto stored = entry.merged ? nullptr : stored_.find(key);
   if (is_new && !stored) entry.last_saved = loop_.now();
-  if (!stored) return entry.learner;
+  if (stored) merge(*stored, entry);
+  return entry.learner;
+}
 
-  entry.looked_at_store = true;
-  if (is_from_newer_version(*stored)) {
+void Archive::merge(const kube::LoadHistory& stored, Entry& entry) {
+  const Time saved = std::chrono::floor<std::chrono::seconds>(stored.saved);
+  if (std::exchange(entry.merged, saved) == saved || entry.written == saved) return;
+  if (is_from_newer_version(stored)) {
     log::warning(
         "a LoadHistory is from a newer Headroom, so it is left alone and load is learned in memory only",
-        {{"object", key.text()}});
-  } else if (entry.damage = join(entry.learner.restore(*stored), "; "); !entry.damage.empty()) {
-    log::warning("a LoadHistory is damaged, so its load is learned again",
-                 {{"object", key.text()}, {"error", entry.damage}});
+        {{"object", stored.meta.key.text()}});
+    return;
   }
-  return entry.learner;
+  entry.damage = join(entry.learner.restore(longer_than(entry.learner, stored)), "; ");
+  if (entry.damage.empty()) return;
+  log::warning("a LoadHistory is damaged, so its load is learned again",
+               {{"object", stored.meta.key.text()}, {"error", entry.damage}});
 }
 
 void Archive::save_if_due(const kube::Autoscaler& autoscaler, const kube::ObjectMeta& workload) {
   const kube::ObjectKey key = key_for(autoscaler);
   Entry& entry = entries_.at(key);
+  const auto stored = stored_.find(key);
+  if (stored) merge(*stored, entry);  // An earlier leader may have known more.
   if (!entry.damage.empty()) {
     events_.record(kube::resource_of(autoscaler.kind), autoscaler.meta,
                    {kube::Event::Type::Warning, "DamagedHistory",
@@ -57,7 +83,6 @@ void Archive::save_if_due(const kube::Autoscaler& autoscaler, const kube::Object
                                 std::exchange(entry.damage, ""))});
   }
   const Time now = loop_.now();
-  const auto stored = stored_.find(key);
   if (now - entry.last_saved < kSaveEvery) return;
   if (stored && (std::chrono::abs(now - stored->saved) < kSaveEvery || is_from_newer_version(*stored)))
     return;
@@ -65,10 +90,10 @@ void Archive::save_if_due(const kube::Autoscaler& autoscaler, const kube::Object
   kube::LoadHistory history = entry.learner.save(now);
   if (history.series.empty()) return;  // Nothing was measured lately, which is no reason to lose the past.
   entry.last_saved = now;
+  entry.written = std::chrono::floor<std::chrono::seconds>(now);
 
   history.meta = stored ? stored->meta : kube::ObjectMeta{key};
-  actions_.save_history(history, autoscaler.spec.target, workload.uid, [this, key](const Result<>& saved) {
-    if (saved && entries_.contains(key)) entries_.at(key).looked_at_store = true;
+  actions_.save_history(history, autoscaler.spec.target, workload.uid, [key](const Result<>& saved) {
     // A cluster without the kind was told so once already.
     if (saved || saved.error().http_status == http::kNotFound) return;
     log::warning("cannot save a LoadHistory", {{"object", key.text()}, {"error", saved.error().message}});

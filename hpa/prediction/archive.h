@@ -36,13 +36,15 @@ class Archive {
  private:
   struct Entry {
     Learner learner;
-    bool looked_at_store = false;
-    std::string damage;  // Until it has been reported.
+    std::optional<Time> merged;   // When the stored version that it has seen last was saved.
+    std::optional<Time> written;  // Likewise, of this replica's own last version.
+    std::string damage;           // Until it has been reported.
     Time last_used;
     Time last_saved;
   };
 
   static kube::ObjectKey key_for(const kube::Autoscaler& autoscaler);
+  static void merge(const kube::LoadHistory& stored, Entry& entry);
   void forget_unused();
 
   Loop& loop_;

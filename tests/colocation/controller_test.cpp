@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "base/http/message.h"
+#include "colocation/history.h"
 #include "colocation/load_feed.h"
 #include "tests/support/usage_rig.h"
 
@@ -140,6 +141,29 @@ TEST_F(LendingController, AfterARestartItStillStopsLendingAndDrainsAheadOfTheDai
   loop.run_for(22h);  // The peak is 58 minutes away.
   EXPECT_THAT(calls_within(45min), ElementsAre("lend nothing"));
   EXPECT_THAT(calls_within(13min), ElementsAre("evict job-1"));
+}
+
+TEST_F(LendingController, AStandbyThatStartedBeforeThereWasAHistoryKeepsItWhenItTakesOver) {
+  const auto stored_slots = [&] {
+    size_t slots = 0;
+    for (const auto& [part, bytes] : history) {
+      if (bytes.empty()) continue;
+      for (const auto& [id, pattern] : test::must(decode_history(bytes)))
+        slots += pattern.cores.known_slots();
+    }
+    return slots;
+  };
+  start();
+  loop.run_for(12h);
+  const size_t known_to_the_leader = stored_slots();
+  ASSERT_GE(known_to_the_leader, 40);
+  const auto of_the_leader = std::exchange(history, {});
+  leading = false;
+  start();
+  history = of_the_leader;
+  leading = true;
+  loop.run_for(2h);
+  EXPECT_GT(stored_slots(), known_to_the_leader);
 }
 
 TEST_F(LendingController, PlacementGoesByRealUsageAndChargesThePodsThatHaveNoneYet) {

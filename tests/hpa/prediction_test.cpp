@@ -259,6 +259,22 @@ TEST_F(Prediction, WhatItLearnsOutlivesARestartAndARecreatedHpa) {
   EXPECT_GE(replicas(), 18);
 }
 
+TEST_F(Prediction, ANewLeaderKeepsTheLongerOfItsOwnHistoryAndTheStoredOne) {
+  for (const auto& [at_start, later] : {std::pair(days(1), days(7)), std::pair(days(7), days(1))}) {
+    leading = false;
+    cluster.load_histories.put(past_of(at_start));
+    start(kEnabled);
+    run_until(loop.uptime() + 20min);
+    kube::LoadHistory of_the_leader = past_of(later);
+    of_the_leader.saved = loop.now();
+    cluster.load_histories.put(of_the_leader);
+    leading = true;
+    run_until(loop.uptime() + 20min);
+    EXPECT_GT(stored().saved, of_the_leader.saved);
+    EXPECT_GE(must(forecast::Predictor::restore(stored().series.at("cpu"))).standing().history, days(7));
+  }
+}
+
 TEST_F(Prediction, ADamagedHistoryIsReportedAndLearnedAgain) {
   cluster.load_histories.put({.meta = {{"shop", "deployment-web"}}, .series = {{"cpu", "junk"}}});
   start(kEnabled);

@@ -38,6 +38,92 @@ TEST_F(Vpa, AStandbyTakesOverAndSavesOverTheLeadersHistory) {
             115min);
 }
 
+// This replica has started before there was a UsageHistory, and knows an hour.
+class LateHistory : public Vpa {
+ protected:
+  void start(bool as_leader) {
+    leading = as_leader;
+    apply(make_vpa("web", kOff));
+    run_for(1h);
+  }
+
+  void let_another_replica_save(const vpa::Usage& known) {
+    histories[key] = {.meta = {.key = key, .resource_version = "of the other replica"},
+                      .saved = loop.now(),
+                      .workload = "Deployment/web",
+                      .containers = {{"main", known.save()}}};
+  }
+
+  vpa::Usage stored() const { return must(vpa::Usage::restore(histories.at(key).containers.at("main"))); }
+
+  const kube::ObjectKey key{"shop", "web"};
+  const vpa::Usage week = steady_days(7, 2, 4 * kGibibyte);
+};
+
+TEST_F(LateHistory, ANewLeaderPublishesNothingUntilItHasMergedIt) {
+  start(/*as_leader=*/false);
+  let_another_replica_save(week);
+  failing["get_history"] = {"timed out"};
+  leading = true;
+  run_for(5min);
+  EXPECT_THAT(vpa().status.recommendation, testing::IsEmpty());
+  EXPECT_EQ(calls["save_history"], 0);
+
+  failing.clear();
+  std::vector<double> published;
+  process->stores.vpas.observe([&](const auto& /*before*/, const auto& after) {
+    if (!after->status.recommendation.empty()) published.push_back(target(kMemory));
+  });
+  run_for(2min);
+  EXPECT_THAT(published,
+              testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(testing::Ge(4 * kGibibyte))));
+  EXPECT_GE(stored().observed(kCpu), week.observed(kCpu) + 1h);
+}
+
+TEST_F(LateHistory, ALeaderThatStoodByMeanwhileReadsItAgain) {
+  start(/*as_leader=*/true);
+  leading = false;
+  run_for(2min);
+  let_another_replica_save(week);
+  failing["save_history"] = {"timed out"};
+  leading = true;
+  run_for(2min);
+  EXPECT_GE(target(kMemory), 4 * kGibibyte);
+}
+
+TEST_F(LateHistory, ASaveThatConflictsMergesIt) {
+  start(/*as_leader=*/true);
+  let_another_replica_save(week);
+  run_for(20min);
+  EXPECT_EQ(stored().span(kCpu).first, week.span(kCpu).first);
+  EXPECT_GE(stored().observed(kCpu), week.observed(kCpu) + 1h);
+  EXPECT_GE(target(kMemory), 4 * kGibibyte);
+}
+
+TEST_F(LateHistory, AShorterOneTakesNothingFromWhatTheReplicaKnows) {
+  know_a_week(2, 4 * kGibibyte);
+  start(/*as_leader=*/false);
+  let_another_replica_save(steady_days(1, 0.2, 300 * kMebibyte));
+  leading = true;
+  run_for(2min);
+  EXPECT_GE(stored().observed(kCpu), week.observed(kCpu) + 1h);
+}
+
+TEST_F(Vpa, AHistoryThatIsLongerByMinutesIsKeptToo) {
+  apply(make_vpa("web", kOff));
+  run_for(20min);
+  const auto of_the_leader = std::exchange(histories, {});
+  leading = false;
+  restart();
+  run_for(5min);
+  histories = of_the_leader;
+  leading = true;
+  run_for(20min);
+  const kube::UsageHistory& history = histories.begin()->second;
+  EXPECT_GT(history.saved, kNow + 25min);
+  EXPECT_LE(must(vpa::Usage::restore(history.containers.at("main"))).span(kCpu).first, kNow + 1min);
+}
+
 TEST_F(Vpa, DoesNothingUntilItsHistoryHasLoaded) {
   apply(make_vpa("web", "", recommends("cpu: 100m, memory: 10Mi")));
   failing["get_history"] = {"timed out"};

@@ -8,6 +8,7 @@
 #include "insight/workloads/wording.h"
 #include "insight/workloads/workloads.h"
 #include "kube/objects/vertical_autoscaler.h"
+#include "kube/owners.h"
 #include "metrics-adapter/api_source.h"
 
 namespace headroom::app {
@@ -35,6 +36,7 @@ class Objects {
     list(kube::kVerticalAutoscalers, vpas, kube::decode_vertical_autoscaler);
     for (kube::WorkloadStore& workloads : cluster.workloads)
       list(workloads.resource, workloads.scales, workloads.decode);
+    list(kube::kJobs, cluster.jobs, kube::decode_job);
     list(kube::kPods, cluster.pods, kube::decode_pod);
     if (outcome_ && !unseen_.empty())
       notes_ << fmt::format("note: you may not list {}, so the answer takes it that there are none.\n",

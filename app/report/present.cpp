@@ -2,6 +2,7 @@
 #include "app/report/prometheus_usage.h"
 #include "base/text.h"
 #include "kube/client/reflector.h"
+#include "kube/owners.h"
 #include "metrics-adapter/api_source.h"
 #include "metrics-adapter/survey.h"
 
@@ -25,6 +26,7 @@ class Reader {
       });
     }
     read_if_allowed(kube::kDaemonSets, [&](JsonView json) { note_template(kube::kDaemonSets, json); });
+    read_if_allowed(kube::kJobs, kube::sink_into(cluster_.jobs, kube::decode_job).put);
     for (const auto kind : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
       read_if_allowed(kube::resource_of(kind), [&](JsonView json) {
         cluster_.store_of(kind).put(kube::decode_autoscaler(json, kind));

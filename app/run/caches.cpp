@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kube/owners.h"
 #include "kube/placement_kinds.h"
 
 namespace headroom::app {
@@ -35,6 +36,17 @@ void Caches::follow_workloads() {
   for (kube::WorkloadStore& workloads : cluster_.workloads) {
     follow(workloads.resource, kube::sink_into(workloads.scales, workloads.decode));
   }
+}
+
+// A cluster may keep a great many, so only those are held whose names would mislead.
+void Caches::follow_jobs() {
+  kube::ObjectSink sink = kube::sink_into(cluster_.jobs, kube::decode_job);
+  sink.put = [&jobs = cluster_.jobs](JsonView json) {
+    kube::Job job = kube::decode_job(json);
+    if (kube::name_tells_owner(job)) return jobs.erase(job.meta.key);
+    jobs.put(std::move(job));
+  };
+  follow(kube::kJobs, std::move(sink), "Jobs are not available, so their names tell which CronJob owns them");
 }
 
 void Caches::follow_placement() {

@@ -25,6 +25,7 @@ class Caches {
   void follow_nodes();
   void follow_disruption_budgets();
   void follow_workloads();
+  void follow_jobs();  // For kube::owners_of(), which goes by their names if they may not be listed.
   void follow_autoscalers();
   void follow_placement();  // All that the planner reads.
 

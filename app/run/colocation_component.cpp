@@ -41,6 +41,7 @@ class ColocationComponent final : public Component {
     if (source_.key.ns.empty()) source_.key.ns = run_.lease.ns;
     Caches& caches = services.caches;
     caches.follow_placement();
+    caches.follow_jobs();
     caches.follow_apart(kube::kConfigMaps, kube::sink_into(source_.written, colocation::decode_config_object),
                         source_.key);
     caches.follow_apart(kube::kConfigMaps,

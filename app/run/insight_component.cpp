@@ -17,6 +17,7 @@ class InsightComponent final : public Component {
   Result<> prepare(Services& services) override {
     services.caches.follow_autoscalers();
     services.caches.follow_placement();
+    services.caches.follow_jobs();
     if (services.vpas == nullptr) {
       services.caches.follow(kube::kVerticalAutoscalers,
                              kube::sink_into(own_vpas_, kube::decode_vertical_autoscaler),

@@ -37,6 +37,7 @@ class VpaComponent final : public Component {
     services.vpas = &stores_.vpas;
     caches.follow_pods();
     caches.follow_workloads();
+    caches.follow_jobs();
     caches.follow_autoscalers();
     caches.follow_placement();
     caches.follow_disruption_budgets();

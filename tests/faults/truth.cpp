@@ -24,7 +24,7 @@ const kube::ResourceList& granted_to(const kube::Pod& pod) {
 void Truth::deploy(const std::string& name, int32_t replicas, const std::string& spec,
                    const std::string& labels) {
   kube::Pod& pod = apps[name].pod =
-      make_pod(name, "schedulerName: headroom, " + spec, "app: " + name + labels);
+      make_pod(name, "schedulerName: headroom, " + spec, "pod-template-hash: abc, app: " + name + labels);
   pod.meta.controller = kube::Reference{"apps/v1", "ReplicaSet", name + "-abc"};
   scale(name, replicas);
 }

@@ -31,7 +31,7 @@ class ExplainSizing : public testing::Test, public VpaRig {
   }
 
   void add_pending(const std::string& name, const std::string& spec) {
-    kube::Pod pod = make_pod(name, spec);
+    kube::Pod pod = make_pod(name, spec, "app: web, pod-template-hash: abc");
     pod.meta.created = loop.now();
     pod.meta.controller = kube::Reference{"apps/v1", "ReplicaSet", "web-abc"};
     pod.unscheduled =

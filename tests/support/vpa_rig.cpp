@@ -72,7 +72,7 @@ VpaRig::VpaRig() {
 }
 
 void VpaRig::deploy(const std::string& name, int replicas, const std::string& pod_spec) {
-  kube::Pod& pod = templates_[name] = make_pod(name, pod_spec, "app: " + name);
+  kube::Pod& pod = templates_[name] = make_pod(name, pod_spec, "pod-template-hash: abc, app: " + name);
   pod.meta.controller = kube::Reference{"apps/v1", "ReplicaSet", name + "-abc"};
   pod.node_name = "a";
   process->cluster.scales_of({"apps/v1", "Deployment"})

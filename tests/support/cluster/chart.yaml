@@ -65,6 +65,7 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
   verbs: [list, watch]
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
 - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
@@ -122,6 +123,7 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
   verbs: [list, watch]
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
@@ -231,6 +233,7 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
   verbs: [list, watch]
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
 - {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}

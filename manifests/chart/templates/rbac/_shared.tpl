@@ -25,6 +25,11 @@
   verbs: [list, watch]
 {{- end }}
 
+{{/* To tell which CronJob, or other workload, a Job's pods belong to. */}}
+{{- define "headroom.rules.jobs" -}}
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+{{- end }}
+
 {{/* To ask who a caller is, and what it may read. */}}
 {{- define "headroom.rules.reviews" -}}
 - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}

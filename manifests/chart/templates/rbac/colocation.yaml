@@ -1,6 +1,7 @@
 {{- if .Values.colocation.enabled }}
 {{ include "headroom.clusterRole" (list $ "colocation") }}
 {{ include "headroom.rules.placement" . }}
+{{ include "headroom.rules.jobs" . }}
 {{ include "headroom.rules.events" . }}
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}
 - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}

@@ -2,6 +2,7 @@
 {{ include "headroom.clusterRole" (list $ "insight") }}
 {{ include "headroom.rules.autoscalers" . }}
 {{ include "headroom.rules.placement" . }}
+{{ include "headroom.rules.jobs" . }}
 {{ include "headroom.rules.events" . }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods, nodes], verbs: [list]}

@@ -2,6 +2,7 @@
 {{ include "headroom.clusterRole" (list $ "vpa") }}
 {{ include "headroom.rules.autoscalers" . }}
 {{ include "headroom.rules.placement" . }}
+{{ include "headroom.rules.jobs" . }}
 {{ include "headroom.rules.metrics" . }}
 {{ include "headroom.rules.events" . }}
 - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}

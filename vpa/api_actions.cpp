@@ -36,8 +36,16 @@ void ApiActions::set_status(const kube::ObjectKey& vpa, const std::string& versi
                             const kube::VerticalStatus& status, Callback<std::string> done) {
   const Json patch{{"metadata", {{"resourceVersion", version}}},
                    {"status", kube::encode_vertical_status(status)}};
+  const auto on_written = [this, vpa, patch, answer = std::move(done)](const Result<std::string>& written) {
+    if (written || written.error().http_status != http::kNotFound) return answer(written);
+    // Upstream's CRD had no status subresource before 1.0. Each write then raises the generation, so no
+    // observedGeneration would ever be the latest.
+    Json whole = patch;
+    whole["status"]["observedGeneration"] = nullptr;
+    write({"PATCH", kube::kVerticalAutoscalers.path(vpa), to_text(whole), kube::kMergePatch}, answer);
+  };
   write({"PATCH", kube::kVerticalAutoscalers.path(vpa, "status"), to_text(patch), kube::kMergePatch},
-        std::move(done));
+        on_written);
 }
 
 void ApiActions::set_annotations(const kube::ObjectKey& vpa, const std::string& version,

@@ -162,12 +162,28 @@ void check_hpa_controller(Examination& exam) {
             "controller off and set hpa.mode=manage.");
 }
 
+// Upstream's CRD has had one since 1.0, but Helm never upgrades a chart's CRDs.
+void check_vpa_status_subresource(Examination& exam) {
+  const kube::ApiResource& kind = kube::kVerticalAutoscalers;
+  const Result<bool> served = decode_reply(exam.remote.get("/apis/" + kind.api_version()), [&](JsonView api) {
+    return std::ranges::any_of(api["resources"].items(), [&](JsonView resource) {
+      return resource["name"].view() == kind.plural + "/status";
+    });
+  });
+  if (!served || *served) return;  // Listing the VPAs has reported any failure.
+  exam.note("VPA", "The VerticalPodAutoscaler CRD has no status subresource.",
+            "Headroom writes the status all the same, but each write raises the object's generation, and "
+            "`kubectl replace` erases the recommendation. Once no stock recommender older than 1.0 runs, "
+            "apply manifests/vpa-crd.yaml, or the CRD of the stock VPA 1.0 or later.");
+}
+
 void check_vpa(Examination& exam) {
   int64_t vpas = 0;
   if (!exam.list(kube::kVerticalAutoscalers, [&](JsonView /*vpa*/) { ++vpas; })) {
     return exam.note("VPA", "The cluster lacks the kind VerticalPodAutoscaler.",
                      "For recommendations, set crds.verticalPodAutoscaler=true and vpa.mode=recommend.");
   }
+  check_vpa_status_subresource(exam);
   std::vector<std::string> stock;
   exam.list(kube::kDeployments, [&](JsonView json) {
     const auto is_stock = [](JsonView container) {

@@ -7,6 +7,7 @@ namespace headroom::test {
 namespace {
 
 constexpr const char* kResizePending = "PodResizePending";
+constexpr Duration kBackOff = 2s;  // The real one starts at 10 s, and doubles.
 
 kube::ResourceList room_taken_by(const kube::Pod& pod) {
   kube::ResourceList room = kube::effective_requests(*pod.shape);
@@ -17,6 +18,10 @@ kube::ResourceList room_taken_by(const kube::Pod& pod) {
 std::string label_of(const kube::Pod& pod, std::string_view name) {
   const auto label = pod.meta.labels->find(name);
   return label == pod.meta.labels->end() ? "" : label->second;
+}
+
+std::optional<kube::Quantity> first_memory_limit(const kube::Pod& pod) {
+  return kube::amount_of(pod.shape->containers.front().limits, "memory");
 }
 
 bool must_restart(const kube::Container& before, const kube::Container& after) {
@@ -51,8 +56,7 @@ void Kubelets::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
     plan_finish(pod, running->second);
     if (const std::string victim = label_of(pod, kOomKillLabel);
         !victim.empty() && victim != label_of(*before, kOomKillLabel)) {
-      Restarts& restarts = running->second.restarts[victim];
-      restarts = {restarts.count + 1, loop_.now(), true};
+      restart_container(running->second, victim, /*for_memory=*/true);
       report(running->second);
     }
   } else if (pod.phase == kube::PodPhase::Pending && !starting_.contains(key)) {
@@ -67,8 +71,39 @@ void Kubelets::admit(const kube::ObjectKey& key) {
   } else if (const std::optional<Shortage> lacking = shortage(*pod)) {
     end(key, "Failed", "OutOf" + lacking->resource);
   } else {
-    report(running_[key] = {pod, loop_.now()});
+    Running& running = running_[key] = {pod, loop_.now(), loop_.now(), first_memory_limit(*pod)};
+    for (const kube::Container* container : kube::lasting_containers(*pod->shape))
+      start_container(running, container->name);
+    report(running);
   }
+}
+
+void Kubelets::start_container(Running& running, const std::string& name) {
+  const Time now = loop_.now();
+  const kube::Pod& pod = *running.granted;
+  running.containers[name].started = now;
+  if (name != pod.shape->containers.front().name) return;
+  const kube::Quantity needed =
+      kube::Quantity::parse(label_of(pod, kStartUpMemoryLabel)).value_or(kube::Quantity());
+  const bool killed =
+      needed > std::min(first_memory_limit(pod).value_or(needed), running.cgroup_limit.value_or(needed));
+  if (killed != static_cast<bool>(running.backing_off)) running.ready_changed = now;
+  running.backing_off.reset();
+  if (!killed) return;
+  running.containers[name].last_exit = Exit{now, now, true};
+  running.backing_off = loop_.after(kBackOff, [this, &running, name] {
+    ++running.containers[name].restarts;
+    start_container(running, name);
+    report(running);
+  });
+}
+
+void Kubelets::restart_container(Running& running, const std::string& name, bool for_memory) {
+  if (running.backing_off && name == running.granted->shape->containers.front().name) return;
+  ContainerState& state = running.containers[name];
+  ++state.restarts;
+  state.last_exit = Exit{state.started, loop_.now(), for_memory};
+  start_container(running, name);
 }
 
 void Kubelets::plan_finish(const kube::Pod& pod, Running& running) {
@@ -104,14 +139,13 @@ bool Kubelets::resize(Running& running) {
     if (std::exchange(running.resize_pending, pending) != pending) report(running);
     return false;
   }
-  const auto before = kube::lasting_containers(*running.granted->shape);
+  const kube::PodPtr old = std::exchange(running.granted, asked);
+  if (!running.backing_off) running.cgroup_limit = first_memory_limit(*asked);
+  const auto before = kube::lasting_containers(*old->shape);
   const auto after = kube::lasting_containers(*asked->shape);
   for (size_t i = 0; i < after.size(); ++i) {
-    if (!must_restart(*before[i], *after[i])) continue;
-    Restarts& restarts = running.restarts[after[i]->name];
-    restarts = {restarts.count + 1, loop_.now()};
+    if (must_restart(*before[i], *after[i])) restart_container(running, after[i]->name, /*for_memory=*/false);
   }
-  running.granted = asked;
   running.resize_pending.reset();
   report(running);
   return true;
@@ -143,34 +177,41 @@ std::optional<Kubelets::Shortage> Kubelets::shortage(const kube::Pod& pod) const
   return for_now;
 }
 
+Json Kubelets::status_of(const Running& running, const kube::Container& container) {
+  const bool is_down = running.backing_off && &container == &running.granted->shape->containers.front();
+  Json status{{"name", container.name},
+              {"image", "none"},
+              {"ready", !is_down},
+              {"allocatedResources", kube::encode_resources(container.requests)},
+              {"resources", kube::encode_requirements({container.requests, container.limits})}};
+  const auto found = running.containers.find(container.name);
+  if (found == running.containers.end()) {
+    status["state"]["terminated"] = {{"exitCode", 0}, {"reason", "Completed"}};  // An init container.
+    return status;
+  }
+  const ContainerState& state = found->second;
+  status["restartCount"] = state.restarts;
+  status["state"] = is_down ? Json{{"waiting", {{"reason", "CrashLoopBackOff"}}}}
+                            : Json{{"running", {{"startedAt", format_time(state.started)}}}};
+  if (const std::optional<Exit>& exit = state.last_exit) {
+    status["lastState"]["terminated"] = {{"exitCode", exit->for_memory ? 137 : 0},
+                                         {"reason", exit->for_memory ? "OOMKilled" : "Completed"},
+                                         {"startedAt", format_time(exit->started)},
+                                         {"finishedAt", format_time(exit->finished)}};
+  }
+  return status;
+}
+
 void Kubelets::report(const Running& running) {
   const kube::Pod& pod = *running.granted;
-  const std::string started = format_time(running.started);
-  const auto status_of = [&](const kube::Container& container, bool lasting) {
-    Json status{{"name", container.name},
-                {"image", "none"},
-                {"ready", true},
-                {"allocatedResources", kube::encode_resources(container.requests)},
-                {"resources", kube::encode_requirements({container.requests, container.limits})}};
-    status["state"] = lasting ? Json{{"running", {{"startedAt", started}}}}
-                              : Json{{"terminated", {{"exitCode", 0}, {"reason", "Completed"}}}};
-    const auto found = running.restarts.find(container.name);
-    if (found == running.restarts.end() || !lasting) return status;
-    const Restarts& restarts = found->second;
-    status["restartCount"] = restarts.count;
-    status["state"]["running"]["startedAt"] = format_time(restarts.latest);
-    status["lastState"]["terminated"] = {{"exitCode", restarts.for_memory ? 137 : 0},
-                                         {"reason", restarts.for_memory ? "OOMKilled" : "Completed"},
-                                         {"finishedAt", format_time(restarts.latest)}};
-    return status;
-  };
-  Json status{{"phase", "Running"}, {"startTime", started}, {"podIP", "127.0.0.1"}};
+  Json status{{"phase", "Running"}, {"startTime", format_time(running.started)}, {"podIP", "127.0.0.1"}};
   status["podIPs"].push_back({{"ip", "127.0.0.1"}});
   for (const kube::Container& container : pod.shape->containers)
-    status["containerStatuses"].push_back(status_of(container, true));
+    status["containerStatuses"].push_back(status_of(running, container));
   for (const kube::Container& container : pod.shape->init_containers)
-    status["initContainerStatuses"].push_back(status_of(container, container.sidecar));
-  status["conditions"].push_back(kube::encode_condition({"Ready", "True", "", "", running.started}));
+    status["initContainerStatuses"].push_back(status_of(running, container));
+  status["conditions"].push_back(kube::encode_condition(
+      {"Ready", running.backing_off ? "False" : "True", "", "", running.ready_changed}));
   status["conditions"].push_back(running.resize_pending
                                      ? kube::encode_condition(*running.resize_pending)
                                      : Json{{"type", kResizePending}, {"$patch", "delete"}});

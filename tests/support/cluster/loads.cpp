@@ -8,7 +8,8 @@ std::vector<kube::PodPtr> Loads::running_pods(const std::string& ns, const std::
   const kube::Selector wanted = must(kube::Selector::parse(selector));
   std::vector<kube::PodPtr> pods;
   for (const auto& [key, pod] : cluster_.pods.all()) {
-    const bool running = pod->phase == kube::PodPhase::Running && !pod->meta.deleting;
+    const bool crash_loops = pod->ready == kube::Readiness::False && !pod->trouble().oom_kills.empty();
+    const bool running = pod->phase == kube::PodPhase::Running && !pod->meta.deleting && !crash_loops;
     if (running && (ns.empty() || key.ns == ns) && wanted.matches(*pod->meta.labels)) pods.push_back(pod);
   }
   return pods;

@@ -113,8 +113,8 @@ requests_per_second{namespace="default",ingress="api"} 2000)");
   expect_kubectl({"top", "pods", "-l", "app=executor"},
                  AllOf(ContainsRegex("executor-.* 130[01]m +512Mi"), Not(HasSubstr("worker"))));
   expect_kubectl({"top", "nodes"}, ContainsRegex("node-a +[0-9]+m +[0-9]+% +[0-9]+Mi.*\nnode-b"));
-  EXPECT_THAT(kubectl({"get", "podmetrics", "-A"}),
-              ContainsRegex("NAMESPACE +NAME +CPU +MEMORY +WINDOW\ndefault +api-"));
+  expect_kubectl({"get", "podmetrics", "-A"},
+                 ContainsRegex("NAMESPACE +NAME +CPU +MEMORY +WINDOW\ndefault +api-"));
   EXPECT_THAT(kubectl({"get", "nodemetrics", "--field-selector=metadata.name=node-b", "-o=name"}),
               AllOf(HasSubstr("node-b"), Not(HasSubstr("node-a"))));
   expect_raw(

@@ -145,15 +145,12 @@ TEST_F(BesideStock, ReportsTheSameStatusWordForWord) {
                 condition(found, "ScalingLimited")};
   };
   for (const auto& entry : specs) {
-    wait_until(
-        entry.first + " is reported alike",
-        [&] {
-          const Json theirs = comparable(object(kube::kHpas, entry.first));
-          const Json ours = comparable(object(kube::kAutoscalers, entry.first));
-          if (theirs != ours) throw std::runtime_error(theirs.dump() + " is not " + ours.dump());
-          return true;
-        },
-        20s);
+    wait_until(entry.first + " is reported alike", [&] {
+      const Json theirs = comparable(object(kube::kHpas, entry.first));
+      const Json ours = comparable(object(kube::kAutoscalers, entry.first));
+      if (theirs != ours) throw std::runtime_error(theirs.dump() + " is not " + ours.dump());
+      return true;
+    });
   }
   EXPECT_THAT(headroom.log(), Not(HasSubstr("would differ")));
 }

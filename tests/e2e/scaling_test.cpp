@@ -16,15 +16,17 @@ class Scaling : public EndToEnd {};
 TEST_F(Scaling, TwoResourcesWithWindowsAndPolicies) {
   set_load("executor", "cpu", 1);
   set_load("executor", "memory", 9.5 * kGi);
-  apply(workload("Deployment", "executor", 3) +
-        hpa("executor", R"(minReplicas: 3, maxReplicas: 20, metrics: [)" + cpu_metric(70) + R"(,
+  // A sync that sees only some of the new pods may ask for 11 replicas, which is within the usual 10% of 12.
+  const Headroom headroom = start_quick_headroom({"--hpa-tolerance=0.05"});
+  apply(workload("Deployment", "executor", 3));
+  expect_running("executor", 3);
+  apply(hpa("executor", R"(minReplicas: 3, maxReplicas: 20, metrics: [)" + cpu_metric(70) + R"(,
       {type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 80}}}],
     behavior: {
       scaleUp: {stabilizationWindowSeconds: 2, selectPolicy: Max,
                 policies: [{type: Percent, value: 50, periodSeconds: 2}, {type: Pods, value: 5, periodSeconds: 2}]},
       scaleDown: {stabilizationWindowSeconds: 2, selectPolicy: Min,
                   policies: [{type: Percent, value: 50, periodSeconds: 1}, {type: Pods, value: 2, periodSeconds: 1}]}})"));
-  const Headroom headroom = start_quick_headroom();
   expect_running("executor", 12);
   expect_event("executor",
                "New size: 8; reason: memory resource utilization (percentage of request) above target");

@@ -60,7 +60,8 @@ class Scheduling : public EndToEnd {
 TEST_F(Scheduling, AnHpasNewPodsPreemptJustEnoughOnAFullCluster) {
   for (const auto& [name, value] : {std::pair("low", 100), std::pair("medium", 500), std::pair("high", 1000)})
     post("/apis/scheduling.k8s.io/v1/priorityclasses", {{"metadata", {{"name", name}}}, {"value", value}});
-  const Headroom headroom = start_quick_headroom();
+  // A sync that sees only some of the new pods may ask for 19 replicas, which is within the usual 10% of 20.
+  const Headroom headroom = start_quick_headroom({"--hpa-tolerance=0.02"});
   set_load("web", "cpu", 4);
   apply(deployment("low", 4, "priorityClassName: low") +
         deployment("medium", 10, "priorityClassName: medium") +

@@ -1,7 +1,12 @@
 #include "tests/support/cluster/control_plane.h"
 
 #include <csignal>
+#include <deque>
 #include <random>
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/http/server.h"
@@ -13,6 +18,28 @@ namespace {
 
 std::string loopback_url() {
   return fmt::format("http://127.0.0.1:{}", free_port());
+}
+
+// A port may lie unused for long, as while its server restarts. Holding the UDP port of the same number keeps
+// this test, and those that run beside it, from choosing it again.
+bool reserve(int port) {
+  constexpr size_t kMostHeld = 100;  // Far more than one test takes.
+  static std::deque<int> held;
+  const int holder = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (holder < 0) throw std::runtime_error("cannot open a socket to reserve a port");
+  const sockaddr_in address{.sin_family = AF_INET,
+                            .sin_port = htons(static_cast<uint16_t>(port)),
+                            .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  if (bind(holder, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    close(holder);
+    return false;
+  }
+  held.push_back(holder);
+  if (held.size() > kMostHeld) {
+    close(held.front());
+    held.pop_front();
+  }
+  return true;
 }
 
 }  // namespace
@@ -30,7 +57,7 @@ int free_port() {
   std::random_device random;
   while (true) {
     const int port = std::uniform_int_distribution(10000, 32000)(random);
-    if (http::Server::listen(loop, fmt::format("127.0.0.1:{}", port), nullptr)) return port;
+    if (reserve(port) && http::Server::listen(loop, fmt::format("127.0.0.1:{}", port), nullptr)) return port;
   }
 }
 

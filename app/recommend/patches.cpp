@@ -44,19 +44,19 @@ struct Patch {
   }
 };
 
-// Where the present sizes are unknown any value may be a cut, and a cut needs evidence.
-void drop_blind_cuts(Advised& advised, std::vector<std::string>& notes) {
-  if (advised.sizing->workload.sizes_known) return;
-  std::erase_if(advised.containers, [&](const auto& each) {
-    const Finding& finding = *each.second;
-    if (finding.advice.caution.empty()) return false;
-    notes.push_back(fmt::format(
-        "{} is left out: its present size is unknown, so a patch might lower it too soon", finding.name()));
+// Where a present size is unknown any value may be a cut, and a cut needs evidence.
+void drop_blind_cuts(std::vector<Value>& values, const Advised& advised, std::vector<std::string>& notes) {
+  std::erase_if(values, [&](const Value& value) {
+    const Finding& finding = *advised.containers.at(value.container);
+    if (value.from > 0 || finding.advice.caution.empty()) return false;
+    notes.push_back(
+        fmt::format("{}: {} is left out: its present size is unknown, so a patch might lower it too soon",
+                    finding.name(), value.name()));
     return true;
   });
-  if (advised.containers.empty()) return;
+  if (values.empty() || advised.sizing->workload.sizes_known) return;
   notes.push_back(
-      fmt::format("{}: its present limits are unknown, so the patch has only requests; --write sizes both",
+      fmt::format("{}: its present limits are unknown, so only requests are set; --write sizes both",
                   advised.key.text()));
 }
 
@@ -64,7 +64,7 @@ void drop_blind_cuts(Advised& advised, std::vector<std::string>& notes) {
 std::vector<Patch> patches_of(Report& report) {
   std::vector<Patch> patches;
   std::set<std::string> ranges;
-  for (Advised& advised : advised_workloads(report)) {
+  for (const Advised& advised : advised_workloads(report)) {
     Patch patch{advised.key, patchable(advised), &advised.sizing->workload};
     if (patch.kind == nullptr) {
       report.notes.push_back(
@@ -72,12 +72,13 @@ std::vector<Patch> patches_of(Report& report) {
                       patch.key.text(), patch.key.kind));
       continue;
     }
-    drop_blind_cuts(advised, report.notes);
     vpa::WorkloadFacts facts = patch.workload->facts;
     facts.pod = patch.pod();
     Result<std::vector<Value>> values = values_for(advised, facts);
     if (!values)
       report.notes.push_back(fmt::format("{} is left out: {}", patch.key.text(), values.error().message));
+    if (values && (report.of_file || !patch.workload->sizes_known))
+      drop_blind_cuts(*values, advised, report.notes);
     if (!values || values->empty()) continue;
     for (const auto& range : facts.limit_ranges) ranges.insert(range->meta.key.text());
     patch.values = std::move(*values);
@@ -157,7 +158,10 @@ std::string to_patch(Report& report) {
 std::string to_kustomization(Report& report) {
   std::string text;
   for (const Patch& patch : patches_of(report)) text += transformers_of(patch);
-  return text.empty() ? "" : "\ntransformers:\n" + text;
+  if (text.empty()) return "";
+  report.notes.emplace_back(
+      "these change only workloads to which the kustomization gives their namespace; --write needs none");
+  return "\ntransformers:\n" + text;
 }
 
 }  // namespace headroom::app::recommend

@@ -4,11 +4,11 @@
 #include <cctype>
 #include <map>
 
+#include "app/recommend/usage_rows.h"
 #include "base/files.h"
 #include "base/rough_duration.h"
 #include "base/series/delimited.h"
 #include "base/series/encoding.h"
-#include "base/series/layout.h"
 #include "base/text.h"
 
 namespace headroom::app::recommend {
@@ -112,64 +112,16 @@ Result<> check_amounts(const Samples& samples, Resource resource) {
   return {};
 }
 
-// The lines of each container, if a column names them.
-using ContainerLines = std::map<std::string, std::set<size_t>>;
-
-ContainerLines lines_by_container(std::string_view text) {
-  Result<series::Layout> layout = series::find_layout(text);
-  if (!layout) return {};
-  std::vector<std::string> names;
-  for (const std::string_view cell : layout->header.cells) {
-    std::erase_if(names.emplace_back(lowercase(cell)), [](unsigned char c) { return std::isalpha(c) == 0; });
-  }
-  auto column = std::ranges::find_if(names, [](const std::string& name) {
-    return name.ends_with("container") || name.ends_with("containername");
-  });
-  // As `kubectl top pod --containers` heads them.
-  if (column == names.end() && std::ranges::count(names, "pod") > 0)
-    column = std::ranges::find(names, "name");
-  ContainerLines lines;
-  const auto index = static_cast<size_t>(column - names.begin());
-  for (series::Row row; column != names.end() && layout->body.next(row);) {
-    // cAdvisor's rows with no name, or with POD, are a pod's total and its pause container.
-    const std::string_view name = row.at(index);
-    if (!name.empty() && name != "POD" && name != layout->header.at(index) && !row.is_comment())
-      lines[std::string(name)].insert(row.line);
-  }
-  return lines;
-}
-
-// Leaves one container, or none if the file names none.
-Result<> choose_container(ContainerLines& lines, const FileSubject& subject) {
-  if (lines.empty() || (lines.size() == 1 && subject.container.empty())) return {};
-  const std::string& wanted = subject.container.empty() ? subject.workload.name : subject.container;
-  if (lines.contains(wanted)) {
-    std::erase_if(lines, [&](const auto& each) { return each.first != wanted; });
-    return {};
-  }
-  constexpr size_t kMostListed = 12;
-  std::vector<std::string> names;
-  for (const auto& [name, rows] : lines) {
-    if (names.size() < kMostListed) names.push_back(quote(name));
-  }
-  const std::string list = join(names, ", ") + (lines.size() > kMostListed ? ", and more" : "");
-  if (subject.container.empty())
-    return fail("it has several containers; choose one with --container: {}", list);
-  return fail("--container {} is none of its containers: {}", quote(wanted), list);
-}
-
 // In order of time, and empty if there is no such column.
 Result<Samples> read_column(std::string_view text, const std::vector<Candidate>& all, Resource resource,
-                            const UsageFileOptions& options, const ContainerLines& only) {
+                            const UsageFileOptions& options, const UsageRows& rows) {
   const Result<std::optional<Candidate>> column = find_column(all, resource, options.columns[resource]);
   if (!column) return fail(column.error());
   if (!*column) return {};
   const Result<double> unit = unit_of(**column, resource);
   if (!unit) return fail(unit.error());
   Result<Samples> samples = series::read_column(text, (*column)->index, options.notation);
-  if (samples && !only.empty())
-    std::erase_if(*samples,
-                  [&](const series::Sample& each) { return !only.begin()->second.contains(each.line); });
+  if (samples) std::erase_if(*samples, [&](const series::Sample& each) { return !rows.takes(each.line); });
   if (!samples || samples->empty()) return samples;
   for (series::Sample& sample : *samples) {
     if (sample.unit_end == '%')
@@ -181,6 +133,7 @@ Result<Samples> read_column(std::string_view text, const std::vector<Candidate>&
                     [](const series::Sample& each) { return std::pair(each.point.time, each.point.value); });
   const auto repeats = std::ranges::unique(*samples, {}, &series::Sample::point);
   samples->erase(repeats.begin(), repeats.end());
+  if (const Result<> apart = rows.check_replicas(*samples); !apart) return fail(apart.error());
   return check_amounts(*samples, resource).map([&] { return std::move(*samples); });
 }
 
@@ -224,15 +177,15 @@ Result<Report> report_on_text(std::string_view text, const UsageFileOptions& opt
     return fail("it is JSON, and not a table; to read Prometheus, give --prometheus");
   const Result<std::vector<Candidate>> columns = series::list_columns(text);
   if (!columns) return fail(columns.error());
-  ContainerLines lines = lines_by_container(text);
-  if (const Result<> chosen = choose_container(lines, subject); !chosen) return fail(chosen.error());
+  const Result<UsageRows> rows = UsageRows::choose(text, subject.container, subject.workload.name);
+  if (!rows) return fail(rows.error());
   Report report{.of_file = true};
   vpa::ContainerPast past;
   PerResource<Series> highest;
   size_t replicas = 0;
   bool is_cut = false;
   for (const Resource resource : kResources) {
-    const Result<Samples> samples = read_column(text, *columns, resource, options, lines);
+    const Result<Samples> samples = read_column(text, *columns, resource, options, *rows);
     if (!samples) return fail(samples.error());
     replicas = std::max(replicas, learn(past, highest[resource], resource, *samples));
     if (samples->empty()) {
@@ -253,8 +206,7 @@ Result<Report> report_on_text(std::string_view text, const UsageFileOptions& opt
         "it has no CPU or memory use; the header should be timestamp,cpu_cores,memory_bytes, or else give "
         "--cpu-column and --memory-column");
   }
-  std::string name = subject.container.empty() ? subject.workload.name : subject.container;
-  if (!lines.empty()) name = lines.begin()->first;
+  const std::string& name = rows->container();
   report.advise(subject.workload, workload_of(subject, name), {{name, std::move(past)}}, settings)
       .front()
       .samples = std::move(highest);

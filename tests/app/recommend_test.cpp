@@ -91,7 +91,7 @@ TEST_F(RecommendCommand, APatchSetsOnlyTheKindsOfLimitThatAreThere) {
         .at(0);
   };
   EXPECT_THAT(patch("--limits=cpu=100m"), AllOf(HasSubstr(R"("jobTemplate":)"), HasSubstr(R"("name":"123")"),
-                                                HasSubstr(R"("limits":{"cpu":"1010m"})")));
+                                                HasSubstr(R"("limits":{"cpu":"650m"})")));
   EXPECT_THAT(patch("--requests=cpu=1"), AllOf(HasSubstr(R"("cpu":"505m")"), Not(HasSubstr("limits"))));
   expect_refusal({"-o", "patch"}, 2, "--workload");
 }
@@ -99,6 +99,8 @@ TEST_F(RecommendCommand, APatchSetsOnlyTheKindsOfLimitThatAreThere) {
 TEST_F(RecommendCommand, APatchCutsNothingOnShortHistory) {
   trace = usage("timestamp,cpu_cores,memory_bytes", ",0.5,1e9", 2h);
   expect_refusal({"-o", "patch", "--workload=deploy/web"}, 1, "its present size is unknown");
+  EXPECT_THAT(run({"-o", "patch", "--workload=deploy/web", "--requests=cpu=100m"}).out,
+              AllOf(HasSubstr("cpu: "), Not(HasSubstr("memory"))));
   EXPECT_THAT(
       run({"-o", "patch", "--workload=deploy/web", "--requests=cpu=2,memory=4Gi", "--limits=memory=8Gi"}).out,
       AllOf(HasSubstr("cpu: \"2\""), HasSubstr("memory: 4Gi"), HasSubstr("memory: 8Gi")));
@@ -118,6 +120,10 @@ TEST_F(RecommendCommand, AFilesContainersAreNeverPooled) {
     EXPECT_EQ(json({"--container=proxy"})["memory"]["request"].int64(), 61 << 20) << header;
     EXPECT_EQ(json({"--workload=deploy/app"})["memory"]["request"].int64(), 901 << 20) << header;
   }
+  trace = usage("time,name,cpu", ",app,0.9") + usage("", ",proxy,0.5");
+  EXPECT_EQ(json({"--container=proxy"})["cpu"]["request"].dump(), "0.505");
+  trace = usage("time,pod,cpu", ",a,0.9") + usage("", ",a,0.5");
+  expect_refusal({"--container=proxy"}, 1, R"(the pod "a" has several values at one time)");
   trace = usage("time,container,cpu", ",only,1");
   EXPECT_EQ(json({"--workload=deploy/web"})["container"].view(), "only");
 }

@@ -87,7 +87,7 @@ TEST_F(RecommendPatch, FromTheClusterItKeepsOrderAndClassAndHeedsWhatIsChosen) {
   EXPECT_EQ(order_of(patched_pod({source, cluster(), "--min-confidence=0.6"})),
             "certs* proxy migrate* logs main exporter* ");
   EXPECT_THAT(recommend({source, cluster(), "-l", "app=web,app.kubernetes.io/part-of=shop"}).output,
-              AllOf(HasSubstr("CPU LIMIT"),
+              AllOf(HasSubstr("CPU limit"),
                     ContainsRegex("main +0 +1 → [0-9]+m +1 → [0-9]+m +1Gi → [0-9]+Mi +1Gi → ")));
   EXPECT_THAT(recommend({source, cluster(), "-l", "app=db"}).errors,
               HasSubstr("no workload has the labels app=db"));

@@ -155,8 +155,8 @@ spec:
   const auto advise = [&](const std::string& output) {
     return output_of({cluster, "--prometheus=" + prometheus.url(), "-o", output});
   };
-  EXPECT_THAT(advise("table"),
-              AllOf(ContainsRegex("app +2 +2 → 20[23]m +1Gi → 2Gi"), HasSubstr("there is no usage history")));
+  EXPECT_THAT(advise("table"), AllOf(ContainsRegex("app +2 +2 → 20[23]m +none +1Gi → 2.6Gi +1Gi → 2.6Gi"),
+                                     HasSubstr("there is no usage history")));
 
   EXPECT_THAT(advise("patch"), Not(HasSubstr("mesh")));
   EXPECT_THAT(advise("csv"), HasSubstr("StatefulSet,db,mesh,1,0.04"));
@@ -208,7 +208,7 @@ metadata: {{name: {}}}
 spec:
   targetRef: {{apiVersion: apps/v1, kind: Deployment, name: {}}}
   updatePolicy: {{updateMode: "Off"}}
-  resourcePolicy: {{containerPolicies: [{{containerName: main, minAllowed: {{cpu: 400m}}}}]}}
+  resourcePolicy: {{containerPolicies: [{{containerName: main, minAllowed: {{cpu: 1500m}}}}]}}
 )",
                        name, target);
   };
@@ -226,11 +226,11 @@ spec:
     return page.find(">Hourly peak<") != std::string::npos && page.find("by minAllowed") != std::string::npos;
   });
   const CommandOutcome shown = recommend({cluster});
-  EXPECT_THAT(shown.output, AllOf(ContainsRegex("deployment/web +main +2 +1 → 400m"),
-                                  HasSubstr("raised to 400m by minAllowed"), HasSubstr("too little history"),
-                                  HasSubstr("1.20 cores")));
+  EXPECT_THAT(shown.output, AllOf(ContainsRegex("deployment/web +main +2 +1 → 1.5 +none +1Gi "),
+                                  HasSubstr("raised to 1.5 by minAllowed"), HasSubstr("too little history"),
+                                  HasSubstr("1.00 cores and 0.00 GiB are lacking")));
   EXPECT_THAT(shown.errors, HasSubstr("default/orphan has no recommendation yet"));
-  EXPECT_THAT(output_of({cluster, "vpa/sizer", "-o", "patch"}), HasSubstr("cpu: 400m"));
+  EXPECT_THAT(output_of({cluster, "vpa/sizer", "-o", "patch"}), HasSubstr("cpu: 1500m"));
 }
 
 }  // namespace

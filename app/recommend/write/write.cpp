@@ -145,7 +145,7 @@ class Writer {
   }
 
   Result<> conclude(const Contents& contents) {
-    if (plans_.empty()) return fail("nothing is written");
+    if (plans_.empty()) return fail("nothing is written, for the reasons above");
     const auto changed = std::ranges::count_if(plans_, [](const Plan& plan) { return !plan.edits.empty(); });
     if (changed == 0) {
       report_.notes.emplace_back("there is nothing to change");

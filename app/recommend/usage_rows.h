@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "base/series/samples.h"
+
+namespace headroom::app::recommend {
+
+// Which rows of a usage file are one container's. Those of several containers must never be pooled.
+class UsageRows {
+ public:
+  // With no container asked for, it is the file's only one, or else the one that has the workload's name.
+  static Result<UsageRows> choose(std::string_view text, const std::string& container,
+                                  const std::string& workload);
+
+  const std::string& container() const { return container_; }
+  bool takes(size_t line) const { return !lines_ || lines_->contains(line); }
+
+  // Values at one time count as replicas, which they are not if they are one pod's. Samples are in order of
+  // time.
+  Result<> check_replicas(const std::vector<series::Sample>& samples) const;
+
+ private:
+  std::string container_;
+  std::optional<std::set<size_t>> lines_;  // None if no column names containers.
+  std::map<size_t, std::string> pods_;     // By line.
+};
+
+}  // namespace headroom::app::recommend

@@ -15,6 +15,10 @@ namespace {
 using yaml::Node;
 using Kind = Node::Kind;
 
+bool has_typed_value(const Node& node) {
+  return node.typed || std::ranges::any_of(node.children, has_typed_value);
+}
+
 // Walks a document beside its present and its wanted value, and collects the changes to its text.
 class Editor {
  public:
@@ -145,6 +149,8 @@ class Editor {
   }
 
   void replace(const Node& node, const Node* parent, const Json& wanted) {
+    if (node.typed || (node.kind == Kind::Alias && has_typed_value(source_.root())))
+      throw yaml::Unsupported("a value has a tag such as !!int");
     const yaml::Style style = style_at(node, parent);
     const size_t end = source_.end(node);
     if (node.kind == Kind::Scalar && source_.at(node.start) == '|' && wanted.is_string()) {
@@ -225,6 +231,8 @@ std::vector<std::string_view> split_yaml(std::string_view text) {
 }
 
 Result<Json> parse_yaml_document(std::string_view text) {
+  if (text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos)
+    return fail("its lines end in carriage returns alone; save it with line feeds");
   const Result<std::vector<std::string>> documents = yaml_to_json(std::string(text));
   if (!documents) return fail(documents.error());
   if (documents->size() > 1) return fail("it has several documents with no --- between them");
@@ -235,8 +243,6 @@ Result<std::string> edit_yaml(std::string_view document, const Json& wanted) {
   const Result<Json> present = parse_yaml_document(document);
   if (!present) return fail(present.error());
   if (*present == wanted) return std::string(document);
-  if (document.find('\n') == std::string_view::npos && document.find('\r') != std::string_view::npos)
-    return fail("its lines end in carriage returns alone; save it with line feeds");
   try {
     std::string edited = Editor(document).run(*present, wanted);
     if (const Result<Json> check = parse_yaml_document(edited); check && *check == wanted) return edited;

@@ -22,6 +22,7 @@ struct Node {
   size_t anchor = 0;  // The one that it has, or that an alias refers to. 0 is none.
   bool flow = false;
   std::string scalar;
+  bool typed = false;          // By a tag such as !!int, which another value may not fit.
   std::vector<Node> children;  // A map's keys and values take turns.
 };
 

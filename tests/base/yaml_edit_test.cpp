@@ -91,6 +91,9 @@ TEST(YamlEdit, WhatItCannotDoExactlyIsRefused) {
   EXPECT_THAT(error_of(with_values("a: 1\na: 2\n", {{"/a", 3}})), HasSubstr("twice"));
   EXPECT_THAT(error_of(with_values("a: >\n  1\n  2\n", {{"/a", 3}})), HasSubstr("folded"));
   EXPECT_THAT(error_of(with_values("a: |+\n  x\n\n", {{"/b", 3}})), HasSubstr("changing something else"));
+  EXPECT_THAT(error_of(with_values("a: !!int 1\n", {{"/a", "5m"}})), HasSubstr("has a tag"));
+  EXPECT_THAT(error_of(parse_yaml_document("a: 1\rb: 2\r")), HasSubstr("carriage returns"));
+  EXPECT_THAT(error_of(with_values("a: &x {n: !!int 1}\nb: *x\n", {{"/b/c", 1}})), HasSubstr("has a tag"));
   EXPECT_THAT(error_of(edit_yaml("a: 1\nb: 2\n", {{"a", 1}})), HasSubstr("removed"));
 }
 

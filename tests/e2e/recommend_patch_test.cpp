@@ -94,6 +94,14 @@ TEST_F(RecommendPatch, FromTheClusterItKeepsOrderAndClassAndHeedsWhatIsChosen) {
   EXPECT_THAT(recommend({source, cluster(), "--requests-only", "-o", "patch"}).output,
               AllOf(HasSubstr("requests"), Not(HasSubstr("limits"))));
 
+  // The manifest asks for more than what runs, and two hours are no reason to lower it.
+  std::string larger = kGuaranteed;
+  for (int side = 0; side < 2; ++side) larger.replace(larger.find("cpu: 1"), 6, "cpu: 3");
+  EXPECT_THAT(
+      recommend({source, cluster(), "--history=2h", "--write=" + files().write("larger.yaml", larger)})
+          .errors,
+      HasSubstr("there is nothing to change"));
+
   const std::string manifest = files().write("web.yaml", kGuaranteed);
   EXPECT_EQ(recommend({source, cluster(), "--write=" + manifest}).exit_code, 0);
   EXPECT_THAT(recommend({source, cluster(), "--write=" + manifest}).errors,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "app/recommend/write/matching.h"
 #include "base/files.h"
@@ -146,17 +147,16 @@ bool ManifestPlanner::may_edit(const Mention& mention) const {
 std::optional<Place> ManifestPlanner::place_of(const Manifest& manifest, const Value& value,
                                                size_t& stage) const {
   const std::string pointer = pointer_in_container(value);
-  const std::vector<Mention>& mentions = manifest.mentions.at(value.container);
   std::optional<Place> fallback;
-  for (auto mention = mentions.rbegin(); mention != mentions.rend(); ++mention) {
-    if (!(pointer + "/").starts_with(mention->part + "/")) continue;
-    const std::string rest = pointer.substr(mention->part.size());
-    if (may_edit(*mention)) {
-      if (!mention->part.empty() || mention->content->contains("resources")) return mention->place / rest;
-      if (!fallback || mention->replaces) fallback = mention->place / rest;
+  for (const Mention& mention : std::views::reverse(manifest.mentions.at(value.container))) {
+    if (!(pointer + "/").starts_with(mention.part + "/")) continue;
+    const std::string rest = pointer.substr(mention.part.size());
+    if (may_edit(mention)) {
+      if (!mention.part.empty() || mention.content->contains("resources")) return mention.place / rest;
+      if (!fallback || mention.replaces) fallback = mention.place / rest;
     }
-    if (!mention->replaces && json_at(*mention->content, rest).is_null()) continue;
-    if (!fallback) stage = std::max(stage, mention->stage);
+    if (!mention.replaces && json_at(*mention.content, rest).is_null()) continue;
+    if (!fallback) stage = std::max(stage, mention.stage);
     break;
   }
   return fallback;

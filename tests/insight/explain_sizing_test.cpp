@@ -42,12 +42,11 @@ class ExplainSizing : public testing::Test, public VpaRig {
 
 TEST_F(ExplainSizing, SetsTheAdviceBesideTheRequestWithItsReasons) {
   run_vpa("Off");
-  EXPECT_THAT(
-      explained(workloads(), "VerticalPodAutoscaler"),
-      AllOf(HasSubstr("vpa/web is only recommending."),
-            ContainsRegex("main should request [0-9]+m of cpu, and has 1\\. From .* will do\\. [A-Z]"),
-            ContainsRegex("of memory, and has 1Gi"), HasSubstr("Caution"),
-            HasSubstr("In the mode Off, no pod is changed.")));
+  EXPECT_THAT(explained(workloads(), "VerticalPodAutoscaler"),
+              AllOf(HasSubstr("vpa/web is only recommending."),
+                    ContainsRegex("main should request 1 of cpu, and has 1\\. From .* will do\\. [A-Z]"),
+                    ContainsRegex("of memory, and has 1Gi"), HasSubstr("Caution"),
+                    HasSubstr("In the mode Off, no pod is changed.")));
   EXPECT_TRUE(workloads().statuses().at(0).troubles.empty());
 }
 

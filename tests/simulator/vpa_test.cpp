@@ -77,9 +77,9 @@ spec: {{scaleTargetRef: {}, minReplicas: 3, maxReplicas: 20, metrics: [{}]}})",
 TEST_F(SimulatedVpa, AloneItSizesPodsFromTheHistoryBeforeTheReplay) {
   write_app("8", "updatePolicy: {updateMode: Recreate}");
   const Outcome outcome =
-      run({"--to=" + format_time(kNow + (7 * 24h) + 1h), "--from=" + format_time(kNow + (7 * 24h))});
+      run({"--to=" + format_time(kNow + (7 * 24h) + 2h), "--from=" + format_time(kNow + (7 * 24h))});
   EXPECT_THAT(outcome.out,
-              testing::ContainsRegex("as written +8 +2\\.[0-9]+ +[0-9.]+ core-hours +4 to 4 +0 +4"));
+              testing::ContainsRegex("as written +8 +2\\.[0-9]+ +[0-9.]+ core-hours +4 to 4 +0 +8"));
   EXPECT_THAT(outcome.errors, HasSubstr("the VPA leaves the memory of web alone"));
 }
 

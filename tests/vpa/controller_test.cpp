@@ -52,7 +52,7 @@ TEST_F(Vpa, ALimitThatFollowsItsRequestStaysAboveEveryPeak) {
   (**past)["main"].usage.add({kNow - (6 * 24h), std::nullopt, 900 * kMebibyte}, other);
   deploy("web", 3, "containers: [{name: main, resources: {limits: {cpu: 1, memory: 4Gi}}}]");
   apply(make_vpa("web", ""));
-  run_for(10min);
+  run_for(2h);
   const kube::Container container = pods()[0]->shape->containers[0];
   EXPECT_EQ(container.requests, container.limits);
   EXPECT_THAT(vpa::amount_in(container.limits, kMemory), between(900 * kMebibyte, 2 * kGibibyte));
@@ -72,6 +72,7 @@ TEST_F(Vpa, ANewTemplateWithATighterLimitGetsItsOwnTargetAtOnce) {
 }
 
 TEST_F(Vpa, SaysWhyPodsDoNotGetTheTarget) {
+  know_a_week(0.2, 320 * kMebibyte);
   apply(make_vpa(
       "web", "resourcePolicy: {containerPolicies: [{containerName: main, controlledValues: RequestsOnly}]}"));
   deploy("web", 1, "containers: [{name: main, resources: {limits: {memory: 310Mi}}}]");
@@ -111,12 +112,12 @@ TEST_F(Vpa, APodThatDiesAtStartGrowsWithNoSampleAndOnlyOnceForEachKill) {
   apply(make_vpa("web", ""));
   run_for(10s);
   EXPECT_THAT(running_sizes(), Each("main -/260Mi -/260Mi"));
-  restart();
-  run_for(10min);
-  EXPECT_THAT(running_sizes(), Each("main -/260Mi -/260Mi"));
   kill_for_memory(*pods()[0]);
   run_for(10s);
-  EXPECT_GT(vpa::amount_in(pods()[0]->shape->containers[0].limits, kMemory), 360 * kMebibyte);
+  EXPECT_THAT(running_sizes(), Each("main -/468Mi -/468Mi"));
+  restart();
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each("main -/468Mi -/468Mi"));
 }
 
 TEST_F(Vpa, AdviceAndHistoryOutlastALostTargetAndFailingMetrics) {
@@ -264,13 +265,12 @@ TEST_F(VpaWithHpa, PodsThatIdleAtMinReplicasShrinkToTheHpasTargetAfterADay) {
   EXPECT_EQ(target(kCpu), 0.4);
 }
 
-TEST_F(VpaWithHpa, PodsThatAreOverloadedAtMaxReplicasGrowAtOnceToItsTargetAndThenByASmallStep) {
+TEST_F(VpaWithHpa, PodsThatAreOverloadedAtMaxReplicasGrowAtOnce) {
   use("1500m", "300Mi");
   scale_on(cpu_metric(50), 1, 3);
   run_for(5min);
-  EXPECT_EQ(target(kCpu), 3);
-  run_for(2h);
   EXPECT_EQ(target(kCpu), 3.75);
+  EXPECT_THAT(running_sizes(), Each(StartsWith("main 3750m/")));
 }
 
 TEST_F(VpaWithHpa, MemoryIsSizedToLeaveTheReplicasToCpu) {

@@ -198,6 +198,7 @@ Drawn draw() {
 }
 
 TEST(Sizing, SizingTwiceChangesNothingAndNeverMakesAPodUnacceptable) {
+  int admitted = 0;
   int changed = 0;
   expect_property([&] {
     const auto [pod, vpa, rules, least_limits] = draw();
@@ -205,9 +206,12 @@ TEST(Sizing, SizingTwiceChangesNothingAndNeverMakesAPodUnacceptable) {
     RC_ASSERT(sizes(size_at_once(once, vpa, rules, least_limits)) == sizes(once));
     for (const vpa::Rules& part : {vpa::Rules{rules.limit_ranges}, vpa::Rules{.quota = rules.quota}})
       RC_ASSERT(vpa::objection_to(pod, part) || !vpa::objection_to(once, part));
+    if (vpa::objection_to(pod, {rules.limit_ranges})) return;
+    ++admitted;
     changed += once != pod ? 1 : 0;
   });
-  EXPECT_GT(changed, 50);
+  EXPECT_GT(admitted, 40);
+  EXPECT_GT(changed, 0.85 * admitted);
 }
 
 TEST(VpaObject, ABadSpecNamesItsFieldAndTurnsTheObjectOff) {

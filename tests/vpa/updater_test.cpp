@@ -30,6 +30,12 @@ class Updater : public testing::Test, public VpaRig {
         status));
   }
 
+  // Another recommender's cuts rest on Headroom's own history too.
+  void know_a_week() {
+    past = vpa::PastUsage{{"main", {steady_days(7, 0.2, 300 * vpa::kMebibyte)}}};
+    usage["main"] = {{"cpu", quantity("200m")}, {"memory", quantity("300Mi")}};
+  }
+
   void expect_warning(const std::string& text) { EXPECT_THAT(events.lines, Contains(HasSubstr(text))); }
 
   int ready() const {
@@ -61,6 +67,7 @@ TEST_F(Updater, EachModeDoesWhatItsNameSays) {
 }
 
 TEST_F(Updater, APodWithinItsBoundsWaitsUntilItIsTwelveHoursOld) {
+  know_a_week();
   recommend("Auto", recommends("cpu: 800m", "cpu: 500m", "cpu: 2"));
   run_for(11h);
   EXPECT_THAT(running_sizes(), Each(kOld));
@@ -69,6 +76,16 @@ TEST_F(Updater, APodWithinItsBoundsWaitsUntilItIsTwelveHoursOld) {
   recommend("Auto", recommends("cpu: 760m", "cpu: 500m", "cpu: 2"));
   run_for(2h);
   EXPECT_EQ(calls["resize"], 4);
+}
+
+TEST_F(Updater, AnotherRecommendersCutWaitsForADayOfHistory) {
+  usage["main"] = {{"cpu", quantity("200m")}};
+  recommend("Auto", recommends("cpu: 500m"));
+  run_for(22h);
+  EXPECT_THAT(running_sizes(), Each(kOld));
+  run_for(2h);
+  EXPECT_THAT(running_sizes(), Each("main 500m/1Gi"));
+  EXPECT_EQ(calls["set_status"], 0);
 }
 
 TEST_F(Updater, ResizeCountsOnlyOnceTheContainerHasIt) {
@@ -85,6 +102,7 @@ TEST_F(Updater, ResizeCountsOnlyOnceTheContainerHasIt) {
 }
 
 TEST_F(Updater, APodWithNoNodeIsCutAtOnceAndGrowsOnlyOnceItHasOne) {
+  know_a_week();
   deploy("web", 1);
   const std::string node = pods()[0]->node_name;
   change(*pods()[0], [](kube::Pod& pod) { pod.node_name.clear(); });
@@ -233,6 +251,7 @@ TEST_F(Updater, ARefusedEvictionIsTriedOnceAPeriod) {
 }
 
 TEST_F(Updater, EvictionRequirementsLetPodsMoveOneWay) {
+  know_a_week();
   const std::string upwards =
       "evictionRequirements: [{resources: [cpu, memory], changeRequirement: TargetHigherThanRequests}]";
   recommend("Recreate", recommends("cpu: 500m"), upwards);
@@ -240,7 +259,7 @@ TEST_F(Updater, EvictionRequirementsLetPodsMoveOneWay) {
   EXPECT_THAT(running_sizes(), Each(kOld));
   recommend("Recreate", recommends("cpu: 500m, memory: 2Gi"), upwards);
   run_for(10min);
-  EXPECT_THAT(running_sizes(), Each("main 500m/2Gi"));
+  EXPECT_THAT(running_sizes(), AllOf(Each(testing::EndsWith("/2Gi")), Contains("main 500m/2Gi")));
 }
 
 TEST_F(Updater, StopsWhenAnEvictionChangedNothingAndGoesOnOnceTheWebhookWorks) {
@@ -256,6 +275,7 @@ TEST_F(Updater, StopsWhenAnEvictionChangedNothingAndGoesOnOnceTheWebhookWorks) {
 }
 
 TEST_F(Updater, NoticesAFutileEvictionOfAPodThatWasWithinItsBounds) {
+  know_a_week();
   webhook_answers = false;
   recommend("Recreate", recommends("cpu: 800m", "cpu: 500m", "cpu: 2"));
   run_for(14h);
@@ -431,6 +451,7 @@ TEST_F(Updater, ACronJobsPodsAreSizedButNeverEvicted) {
 }
 
 TEST_F(Updater, ACutThatWouldMakeTheHpaAddReplicasIsWithheldAndReported) {
+  know_a_week();
   process->cluster.hpas.put(make_hpa("web", "metrics: [" + cpu_metric(50) + "]"));
   usage["main"] = {{"cpu", quantity("500m")}};
   recommend("Auto", recommends("cpu: 600m, memory: 2Gi"));
@@ -438,7 +459,7 @@ TEST_F(Updater, ACutThatWouldMakeTheHpaAddReplicasIsWithheldAndReported) {
   EXPECT_THAT(running_sizes(), Each("main 1/2Gi"));
   expect_warning("HpaConflict: a cpu request of 600m would make the HPA web add replicas");
   usage["main"] = {{"cpu", quantity("300m")}};
-  run_for(5min);
+  run_for(15min);
   EXPECT_THAT(running_sizes(), Each("main 600m/2Gi"));
 }
 

@@ -44,6 +44,14 @@ void keep_where(PodShape& sized, const PodShape& present, const Predicate& keeps
   }
 }
 
+// Growth that the kubelet has not granted may be asked for anew, or taken back, without being a cut.
+PodShape without_pending_growth(const Pod& pod) {
+  PodShape shape = *pod.shape;
+  keep_where(shape, kube::running_shape(pod),
+             [](Resource, Size runs, Size asks) { return asks.request > runs.request; });
+  return shape;
+}
+
 class Planner {
  public:
   explicit Planner(const Situation& situation)
@@ -78,9 +86,10 @@ class Planner {
     if (!is_new) return entry->second;
     const Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
     const Rules rules = situation_.rules_for(pod);
+    const PodShape present = without_pending_growth(pod);
     return entry->second = {kube::running_shape(pod),
-                            size_pod(*pod.shape, guidance_, floors_at_target(safeguards), rules),
-                            size_pod(*pod.shape, guidance_, floors, rules),
+                            size_pod(present, guidance_, floors_at_target(safeguards), rules),
+                            size_pod(present, guidance_, floors, rules),
                             size_in_place(pod, floors, situation_), is_resizing(pod)};
   }
 
@@ -277,7 +286,8 @@ Plan plan_updates(const Situation& situation) {
 
 PodShape size_in_place(const Pod& pod, Floors floors, const Situation& situation) {
   const bool is_alone = std::ssize(situation.pods) < situation.min_replicas();
-  for (const kube::Container* container : kube::lasting_containers(*pod.shape)) {
+  const PodShape present = without_pending_growth(pod);
+  for (const kube::Container* container : kube::lasting_containers(present)) {
     PerResource<double>& least = floors.requests[container->name];
     for (const Resource resource : kResources) {
       const double half = round_up(resource, kDeepestCut * amount_in(container->requests, resource));
@@ -286,7 +296,7 @@ PodShape size_in_place(const Pod& pod, Floors floors, const Situation& situation
     if ((container->heap.follows_limit || is_alone) && !container->restarts_to_resize.contains("memory"))
       floors.limits[container->name].memory = amount_in(container->limits, Resource::Memory);
   }
-  return size_pod(*pod.shape, situation.guidance, floors, situation.rules_for(pod));
+  return size_pod(present, situation.guidance, floors, situation.rules_for(pod));
 }
 
 std::optional<Finding> stuck_resize(const Pod& pod, const Situation& situation) {

@@ -104,7 +104,7 @@ class Proposer {
     }
     if (!is_equal || draft.allowed.requests_only) return;
     draft.raise(resource, least,
-                fmt::format("its limit, which equals the request and must stay above the peak of {}",
+                fmt::format("because the limit equals the request and must stay above the peak of {}",
                             amount_text(resource, peak)));
   }
 
@@ -124,7 +124,7 @@ class Proposer {
       draft.raise(resource, amount_in(draft.allowed.min, resource), "minAllowed");
       draft.cap(resource, amount_in(draft.allowed.max, resource), "maxAllowed");
       draft.raise(resource, amount_for(undone.restored, container.name, resource),
-                  fmt::format("a cut that was undone, after {}", undone.why));
+                  fmt::format("because a cut was undone after {}", undone.why));
       if (evidence_.history_was_lost) {
         draft.raise(resource, published(container.name, resource),
                     "the earlier recommendation, until a day of usage is known");
@@ -186,7 +186,7 @@ class Proposer {
       proposal_.bounds.needs[draft.name()][resource] = whole(draft, resource, request);
       const double has = amount_in(draft.container->requests, resource);
       if (!advice.caution.empty() && has > request)
-        draft.raise(resource, has, "its present request, which stays until there is enough history");
+        draft.raise(resource, has, "because the present request stays until there is enough history");
     }
   }
 
@@ -249,7 +249,11 @@ class Proposer {
     const std::optional<kube::ResourceList> room = evidence_.outgrown_room(wanted);
     if (!room) return;
     const kube::ResourceList total = kube::effective_requests(wanted);
-    const kube::ResourceList has = kube::effective_requests(evidence_.pod);
+    kube::ResourceList has;  // A pod's node holds that much, even while it is cordoned or not ready.
+    for (const kube::PodPtr& pod : evidence_.all_pods) {
+      if (pod->phase == kube::PodPhase::Running)
+        kube::raise_to(has, kube::effective_requests(kube::running_shape(*pod)));
+    }
     Rules node;
     std::vector<std::string> excess;
     for (const Resource resource : kResources) {

@@ -121,7 +121,8 @@ void allow_for_throttling(ResourceAdvice& advice, const ResourcePast& evidence, 
 void apply_bounds(ResourceAdvice& advice, Resource resource, const Policy& policy) {
   const auto apply_floor = [&](double amount, std::string_view name) {
     raise(advice, amount, Cause::Floor,
-          fmt::format("raised to {} by {}", amount_text(resource, amount), name));
+          fmt::format("raised to {}{} {}", amount_text(resource, amount),
+                      name.starts_with("because") ? "," : " by", name));
   };
   const double stock_floor =
       whole(resource, kStockPodFloor[resource] / std::max(policy.containers_in_pod, 1), std::floor);

@@ -1,0 +1,281 @@
+#include "tests/vpa/fixture.h"
+#include "vpa/decision/safeguards.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Each;
+using testing::HasSubstr;
+using testing::StartsWith;
+using vpa::kGibibyte;
+using vpa::kMebibyte;
+
+constexpr const char* kLarge = "main 2/4Gi 2/4Gi";
+constexpr const char* kHalved = "main 1/2Gi 1/2Gi";
+
+// Four Guaranteed pods that have been far too large for a week.
+class Cuts : public Vpa {
+ protected:
+  Cuts() {
+    know_a_week(0.2, 300 * kMebibyte);
+    deploy_with(4);
+  }
+
+  void deploy_with(int replicas, const std::string& fields = "") {
+    deploy("web", replicas,
+           "containers: [{name: main, resources: {limits: {cpu: 2, memory: 4Gi}}, " + fields + "}]");
+  }
+
+  kube::PodPtr start_a_cut() {
+    apply(make_vpa("web", ""));
+    run_for(1min);
+    EXPECT_THAT(running_sizes(), Contains(kHalved).Times(1));
+    return pods().back();
+  }
+
+  void expect_undone(const std::string& why, const std::string& size = kLarge) {
+    run_for(2min);
+    EXPECT_THAT(condition("CutUndone"), HasSubstr(why));
+    EXPECT_THAT(events.lines, Contains(HasSubstr("CutUndone")));
+    restart();
+    run_for(12h);
+    EXPECT_THAT(running_sizes(), Each(size));
+    EXPECT_EQ(sizes(*create_pod("web")->shape), size);
+  }
+
+  double memory_limit(const kube::PodPtr& pod) const {
+    return vpa::amount_in(pod->shape->containers[0].limits, kMemory);
+  }
+};
+
+TEST_F(Cuts, NothingIsLoweredBeforeADayOfHistoryForRunningOrNewPods) {
+  past.reset();
+  use("3m", "60Mi");
+  apply(make_vpa("web", ""));
+  run_for(22h);
+  EXPECT_EQ(target(kCpu), 2);
+  EXPECT_THAT(running_sizes(), Each(kLarge));
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kLarge);
+  run_for(8h);
+  EXPECT_LT(memory_limit(pods()[0]), 300 * kMebibyte);
+}
+
+TEST_F(Cuts, ATargetThatOnlyThePresentSizeHoldsUpRaisesNoPod) {
+  past.reset();
+  apply(make_vpa("web", ""));
+  run_for(1h);
+  deploy("web", 0, "containers: [{name: main, resources: {limits: {cpu: 1, memory: 2Gi}}}]");
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kHalved);
+}
+
+TEST_F(Cuts, OnePodGoesFirstByHalfAndTheRestFollowOnceItHasStayedHealthy) {
+  start_a_cut();
+  EXPECT_THAT(condition("PodsUpToDate"),
+              AllOf(StartsWith("False GradualCut"), HasSubstr("tries main cpu 1")));
+  restart();
+  run_for(8min);
+  EXPECT_THAT(running_sizes(), Contains(kLarge).Times(3));
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kLarge);
+  process->cluster.pods.erase(pods().back()->meta.key);
+  run_for(4min);
+  EXPECT_THAT(running_sizes(), Each(kHalved));
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kHalved);
+  process->cluster.pods.erase(pods().back()->meta.key);
+  run_for(3h);
+  EXPECT_THAT(memory_limit(pods()[0]), between(390 * kMebibyte, 520 * kMebibyte));
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("True"));
+  EXPECT_EQ(calls["evict"], 0);
+}
+
+TEST_F(Cuts, NoPodFollowsACanaryThatCannotBeMeasured) {
+  start_a_cut();
+  failing["pod_usage"] = {"timed out"};
+  run_for(2h);
+  EXPECT_THAT(running_sizes(), Contains(kLarge).Times(3));
+}
+
+TEST_F(Cuts, InTheModeInitialOneNewPodGoesFirst) {
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}"));
+  run_for(1min);
+  const kube::PodPtr first = create_pod("web");
+  EXPECT_EQ(sizes(*first->shape), kHalved);
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kLarge);
+  change(*first, [&](kube::Pod& pod) {
+    std::tie(pod.phase, pod.ready) = std::pair(kube::PodPhase::Running, kube::Readiness::True);
+  });
+  run_for(15min);
+  EXPECT_EQ(sizes(*create_pod("web")->shape), "main 500m/1Gi 500m/1Gi");
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kHalved);
+}
+
+TEST_F(Cuts, LostReadinessUndoesACutForAMonth) {
+  const kube::PodPtr canary = start_a_cut();
+  for (const kube::Readiness ready : {kube::Readiness::False, kube::Readiness::True}) {
+    change(*canary,
+           [&](kube::Pod& pod) { std::tie(pod.ready, pod.ready_changed) = std::pair(ready, loop.now()); });
+    run_for(10s);
+  }
+  expect_undone(canary->meta.key.name + " lost readiness");
+  EXPECT_THAT(condition("RecommendationProvided"), HasSubstr("raised to 2, because a cut was undone"));
+  loop.run_for(30 * 24h);
+  EXPECT_EQ(condition("CutUndone"), "absent");
+  EXPECT_LT(memory_limit(pods()[0]), kGibibyte);
+}
+
+TEST_F(Cuts, ThrottlingUndoesACut) {
+  start_a_cut();
+  use("990m", "300Mi");
+  run_for(1min);
+  use("200m", "300Mi");
+  expect_undone("was throttled");
+}
+
+TEST_F(Cuts, AnOomKillUndoesEveryStepOfMemory) {
+  start_a_cut();
+  run_for(5h);
+  ASSERT_LT(memory_limit(pods()[0]), kGibibyte);
+  kill_for_memory(*pods()[0]);
+  run_for(5min);
+  EXPECT_THAT(condition("CutUndone"), HasSubstr("main was OOM-killed"));
+  for (const kube::PodPtr& pod : pods()) EXPECT_EQ(memory_limit(pod), 4 * kGibibyte);
+}
+
+TEST_F(Cuts, AJumpOfTheAutoscalerUndoesACutUnlessTheLoadAccountsForIt) {
+  process->cluster.hpas.put(make_hpa("web",
+                                     "metrics: [{type: Pods, pods: {metric: {name: latency}, target: {type: "
+                                     "AverageValue, averageValue: 1}}}]"));
+  const auto scale_to = [&](int replicas) {
+    process->cluster.scales_of({"apps/v1", "Deployment"})
+        ->put({{{"shop", "web"}, "web"}, replicas, replicas, selector("app=web")});
+  };
+  start_a_cut();
+  use("300m", "300Mi");
+  run_for(1min);
+  scale_to(6);
+  run_for(2min);
+  EXPECT_EQ(condition("CutUndone"), "absent");
+  scale_to(9);
+  expect_undone("its autoscaler went from 4 to 9 replicas");
+}
+
+TEST_F(Cuts, ACutThatTheKubeletCannotMakeIsTakenBackAndEvictsNothing) {
+  kubelet_answer = kube::Resize::Failed;
+  apply(make_vpa("web", ""));
+  run_for(4min);
+  kubelet_answer = kube::Resize::None;
+  run_for(2min);
+  expect_undone("fails to make the resize");
+  EXPECT_EQ(calls["evict"], 0);
+}
+
+TEST_F(Cuts, TheLimitOfAHeapIsLoweredOnlyForANewProcess) {
+  deploy_with(4, "image: 'eclipse-temurin:21'");
+  apply(make_vpa("web", "updatePolicy: {updateMode: InPlace}"));
+  run_for(3h);
+  EXPECT_THAT(running_sizes(), Each(AllOf(HasSubstr("m/4Gi "), testing::EndsWith("m/4Gi"))));
+  EXPECT_THAT(condition("RecommendationProvided"), HasSubstr("the heap will follow the lower limit"));
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("False NeedsRestart"));
+  const int resizes = calls["resize"];
+  apply(make_vpa("web", ""));
+  run_for(15min);
+  EXPECT_EQ(calls["evict"], 4);
+  EXPECT_EQ(calls["resize"], resizes);
+  EXPECT_EQ(memory_limit(pods()[0]), 2 * kGibibyte);
+}
+
+TEST_F(Cuts, ALoneReplicaKeepsItsMemoryLimitWhileItRuns) {
+  deploy_with(1);
+  apply(make_vpa("web", "updatePolicy: {updateMode: Auto, minReplicas: 2}"));
+  run_for(6h);
+  EXPECT_EQ(memory_limit(pods()[0]), 4 * kGibibyte);
+  EXPECT_EQ(calls["evict"], 0);
+}
+
+TEST_F(Cuts, ACpuLimitStaysAboveTheBusiestReplicasPeak) {
+  vpa::Replica primary;
+  (**past)["main"].usage.add({kNow - 30min, 1.8}, primary);
+  deploy("web", 2, "containers: [{name: main, resources: {requests: {cpu: 500m}, limits: {cpu: 2}}}]");
+  apply(make_vpa("web", ""));
+  run_for(36h);
+  const kube::Container container = pods()[0]->shape->containers[0];
+  EXPECT_LT(vpa::amount_in(container.requests, kCpu), 0.3);
+  EXPECT_GE(vpa::amount_in(container.limits, kCpu), 1.8);
+  EXPECT_GE(vpa::amount_in(create_pod("web")->shape->containers[0].limits, kCpu), 1.8);
+}
+
+TEST_F(Cuts, TheHpasOwnReadingAndToleranceHoldACutBackForNewPodsToo) {
+  kube::Autoscaler hpa =
+      make_hpa("web", "metrics: [" + cpu_metric(50) + "], behavior: {scaleUp: {tolerance: 0}}");
+  const auto report = [&](int utilization) {
+    hpa.status.metrics = {kube::MetricStatus{hpa.spec.metrics[0].id, {.utilization = utilization}}};
+    process->cluster.hpas.put(hpa);
+  };
+  report(41);
+  apply(make_vpa("web", "recommenders: [{name: other}]", recommends("cpu: 300m")));
+  run_for(1h);
+  EXPECT_THAT(running_sizes(), Each(kLarge));
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kLarge);
+  report(40);
+  run_for(2min);
+  EXPECT_THAT(running_sizes(), Contains("main 1600m/4Gi 1600m/4Gi").Times(1));
+}
+
+TEST_F(Cuts, AQuotaThatRunsOutShrinksNoPod) {
+  know_a_week(1, 900 * kMebibyte);
+  use("1", "900Mi");
+  deploy("web", 3, "containers: [{name: main, resources: {limits: {memory: 1190Mi}}}]");
+  process->stores.quotas.put({{{"shop", "quota"}}, {.limits = {{"memory", quantity("0")}}}});
+  apply(make_vpa("web", ""));
+  process->cluster.scales_of({"apps/v1", "Deployment"})
+      ->put({{{"shop", "web"}, "web"}, 5, 5, selector("app=web")});
+  run_for(20h);
+  EXPECT_GE(target(kMemory), 1170 * kMebibyte);
+  for (const kube::PodPtr& pod : pods()) EXPECT_EQ(memory_limit(pod), 1190 * kMebibyte);
+  EXPECT_GE(memory_limit(create_pod("web")), 1170 * kMebibyte);
+}
+
+TEST_F(Cuts, WhenTheOnlyLargeNodeGoesANewPodWaitsAtTheSizeThatItNeeds) {
+  know_a_week(1, 24 * kGibibyte);
+  use("1", "24Gi");
+  process->cluster.nodes.put(make_node("small", "cpu: 4, memory: 8Gi"));
+  apply(make_vpa("web", ""));
+  run_for(10min);
+  process->cluster.nodes.erase({"", "a"});
+  for (const kube::PodPtr& pod : pods()) process->cluster.pods.erase(pod->meta.key);
+  run_for(10min);
+  kube::Pod replacement =
+      make_pod("new", "containers: [{name: main, resources: {limits: {cpu: 2, memory: 4Gi}}}]", "app: web");
+  replacement.meta.controller = kube::Reference{"apps/v1", "Deployment", "web"};
+  process->controller->size_new_pod(replacement);
+  EXPECT_GE(vpa::amount_in(replacement.shape->containers[0].limits, kMemory), 24 * kGibibyte);
+}
+
+TEST_F(Cuts, OnlyMaxAllowedShrinksAPodBelowItsPeakAndTheHarmIsTold) {
+  apply(make_vpa(
+      "web", "resourcePolicy: {containerPolicies: [{containerName: main, maxAllowed: {memory: 200Mi}}]}"));
+  run_for(5min);
+  EXPECT_EQ(memory_limit(pods()[0]), 200 * kMebibyte);
+  EXPECT_THAT(condition("RecommendationLimited"),
+              AllOf(StartsWith("True MaxAllowed"), HasSubstr("it will be OOM-killed")));
+}
+
+TEST(Safeguards, ReadBackAndOnesThatCannotBeReadLowerNothing) {
+  const vpa::Amounts some{{"app", {0.25, 300 * kMebibyte}}, {"proxy", {0, 1e6}}};
+  const vpa::Safeguards all{{{"app"}, some, some, some},
+                            some,
+                            vpa::Cut{vpa::Cut::Stage::Canary, some, some, "web-1", kNow, kNow - 1h, 3, 1.5},
+                            some,
+                            kNow,
+                            {some, kNow + 24h, "web-1 crashed", 2}};
+  EXPECT_EQ(vpa::decode_safeguards(vpa::encode_safeguards(all)), all);
+  EXPECT_EQ(vpa::decode_safeguards(R"({"version":1,"floors":{"app":{"cpu":"250m"}}})").floors,
+            (vpa::Amounts{{"app", {0.25}}}));
+  for (const char* text :
+       {"{", R"({"version":2,"floors":{"app":{"cpu":"1m"}}})", R"({"version":1,"floors":7})"})
+    EXPECT_EQ(vpa::decode_safeguards(text), vpa::Safeguards());
+}
+
+}  // namespace
+}  // namespace headroom::test

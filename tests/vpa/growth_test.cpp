@@ -1,0 +1,101 @@
+#include "tests/vpa/fixture.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::HasSubstr;
+using testing::StartsWith;
+using vpa::kMebibyte;
+
+class Growth : public Vpa {
+ protected:
+  Growth() {
+    usage.clear();
+    deploy("web", 1,
+           "containers: [{name: main, resources: {requests: {memory: 48Mi}, limits: {memory: 64Mi}}}]");
+  }
+
+  void crash() {
+    change(*pods()[0], [&](kube::Pod& pod) {
+      pod.ready = kube::Readiness::False;
+      pod.trouble_if_any = std::make_shared<kube::PodTrouble>(
+          kube::PodTrouble{.oom_kills = {{"main", loop.now()}}, .container_down = true});
+    });
+  }
+
+  double limit() const { return vpa::amount_in(pods()[0]->shape->containers[0].limits, kMemory); }
+};
+
+TEST_F(Growth, APodThatIsDownAfterAKillIsReplacedRatherThanResized) {
+  crash();
+  apply(make_vpa("web", ""));
+  run_for(1min);
+  EXPECT_EQ(calls["resize"], 0);
+  EXPECT_EQ(calls["evict"], 1);
+  EXPECT_THAT(limit(), between(164 * kMebibyte, 256 * kMebibyte));
+}
+
+TEST_F(Growth, KillsAfterAResizeThatMayNotHaveTakenEffectRaiseNothing) {
+  crash();
+  apply(make_vpa("web", "updatePolicy: {updateMode: InPlace}"));
+  run_for(1min);
+  const double raised = limit();
+  ASSERT_GT(raised, 164 * kMebibyte);
+  for (int i = 0; i < 10; ++i) {
+    if (i == 5) restart();
+    run_for(1min);
+    crash();
+  }
+  run_for(1min);
+  EXPECT_EQ(limit(), raised);
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("False ResizeNotInForce"));
+
+  apply(make_vpa("web", ""));
+  run_for(5min);
+  EXPECT_EQ(calls["evict"], 1);
+  EXPECT_EQ(limit(), raised);
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("True"));
+}
+
+TEST_F(Growth, KillsOfAContainerWithNoLimitDoNotRaiseItsRequestAgainAndAgain) {
+  deploy("web", 1, "containers: [{name: main, resources: {requests: {memory: 1Gi}}}]");
+  use("100m", "300Mi");
+  apply(make_vpa("web", ""));
+  for (int i = 0; i < 10; ++i) {
+    run_for(10min);
+    kill_for_memory(*pods()[0]);
+  }
+  EXPECT_EQ(target(kMemory), 1229 * kMebibyte);
+}
+
+TEST_F(Growth, OneImpossibleSampleChangesNothing) {
+  know_a_week(0.2, 300 * kMebibyte);
+  deploy("web", 2, "containers: [{name: main, resources: {requests: {cpu: 200m, memory: 300Mi}}}]");
+  process->cluster.hpas.put(make_hpa("web", "metrics: [" + cpu_metric(90) + "]"));
+  use("200m", "300Mi");
+  apply(make_vpa("web", ""));
+  run_for(10min + 30s);
+  const kube::Recommendation before = vpa().status.recommendation;
+  for (const char* absurd : {"9223372036854775807m", "2Ti"}) {
+    use("2000", absurd);
+    run_for(1min);
+    use("200m", "300Mi");
+    run_for(10min);
+  }
+  EXPECT_EQ(vpa().status.recommendation, before);
+}
+
+TEST_F(Growth, AResizeThatTheApiServerFindsInfeasibleBecomesAnEviction) {
+  deploy("web", 2);
+  failing["resize"] = {"pods is forbidden: node didn't have enough allocatable resources (NodeCapacity)",
+                       403};
+  apply(make_vpa("web", "recommenders: [{name: other}]", recommends("cpu: 2")));
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each("main 2/1Gi"));
+  EXPECT_THAT(events.lines, Contains(HasSubstr("EvictedByVPA: the API server refuses to resize")));
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -91,12 +91,12 @@ void Controller::look_for_upstream() {
     log::info(reason ? message : "the VPA sizes pods again");
 }
 
-std::optional<std::string> Controller::size_new_pod(kube::Pod& pod) {
+std::optional<std::string> Controller::size_new_pod(kube::Pod& pod, bool dry_run) {
   const VpaPtr vpa = context_.directory.governing(pod);
   if (!vpa || context_.only_recommends(*vpa)) return std::nullopt;
   const Safeguards safeguards = decode_safeguards(vpa->safeguards);
   const bool is_canary =
-      namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name)->takes_offer(safeguards);
+      namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name)->takes_offer(safeguards, dry_run);
   const Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
   Rules rules = context_.directory.rules_for(pod);
   kube::PodShape sized =

@@ -21,7 +21,7 @@ class Controller {
   void sync_all();
 
   // Sizes a pod that is being created, from the caches alone. If that changes it, it says who did what.
-  std::optional<std::string> size_new_pod(kube::Pod& pod);
+  std::optional<std::string> size_new_pod(kube::Pod& pod, bool dry_run = false);
 
  private:
   // A namespace's objects are visited in batches, so that one request can fetch the metrics of many.

@@ -157,7 +157,7 @@ void Reconciler::sync_soon() {
     sync_timer_ = context_.loop.after(std::min<Duration>(context_.period / 10, 1s), [this] { sync(); });
 }
 
-bool Reconciler::takes_offer(const Safeguards& safeguards) {
+bool Reconciler::takes_offer(const Safeguards& safeguards, bool dry_run) {
   constexpr Duration kUntilCached = 10s;
   const std::optional<Cut>& cut = safeguards.cut;
   if (!cut || cut->stage != Cut::Stage::Offered || context_.steady_now() - last_offer_ < kUntilCached)
@@ -165,7 +165,7 @@ bool Reconciler::takes_offer(const Safeguards& safeguards) {
   const Result<Workload> workload = context_.directory.workload_of(*vpa_);
   const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut); };
   if (!workload || std::ranges::any_of(workload->pods, has_it)) return false;
-  last_offer_ = context_.steady_now();
+  if (!dry_run) last_offer_ = context_.steady_now();
   return true;
 }
 
@@ -184,6 +184,7 @@ void Reconciler::sync() {
   if (workload && newest_ && !archive_.loaded() && archive_.load_error().empty()) load_history();
   advised_ &= archive_.loaded();
   report_faults(workload, report);
+  report_ignored_settings(report);
   Publication next = publication_of(*vpa_);
   Safeguards safeguards = published;
   const std::optional<Proposal> proposal = workload ? advise(*workload, published, recommends) : std::nullopt;
@@ -209,7 +210,11 @@ void Reconciler::sync() {
   saving_ = true;
   archive_.save(vpa_, workload->identity, [this, seen = vpa_, next, advises = proposal.has_value()] {
     saving_ = false;
-    seen == vpa_ ? publish(next, advises) : sync_soon();
+    // A save that conflicts adds what another replica had stored.
+    const bool knows_more = learner_.take_news();
+    must_save_ |= knows_more;
+    must_publish_ |= knows_more;
+    seen == vpa_ && !knows_more ? publish(next, advises) : sync_soon();
   });
 }
 
@@ -219,12 +224,17 @@ void Reconciler::report_faults(const Result<Workload>& workload, Report& report)
   report.flag(
       kNoPodsMatched,
       finding_if("NoPodsMatched", workload && workload->pods.empty() ? "No pods match this VPA object" : ""));
-  const std::vector<std::string>& ignored = vpa_->spec.ignored;
-  report.flag(kSettingsIgnored,
-              finding_if("NotSupported",
-                         ignored.empty() ? "" : "these have no effect in Headroom: " + join(ignored, ", ")));
   report.flag(kFetchingHistory, finding_if("CannotLoadHistory", archive_.load_error()));
   if (readings_ > 0) report.flag(kUsageUnavailable, finding_if("MetricsFailed", usage_error_));
+}
+
+// In an event too, since the status may be another recommender's.
+void Reconciler::report_ignored_settings(Report& report) {
+  const std::string ignored = join(vpa_->spec.ignored, ", ");
+  const auto finding =
+      finding_if("SettingsIgnored", ignored.empty() ? "" : "these have no effect in Headroom: " + ignored);
+  report.flag(kSettingsIgnored, finding);
+  if (!std::exchange(told_of_ignored_, finding.has_value()) && finding) context_.warn(*vpa_, *finding);
 }
 
 Evidence Reconciler::evidence(const Workload& workload, const Safeguards& published) {

@@ -21,7 +21,7 @@ class Reconciler {
   void sync_soon();
 
   // Whether a pod that is being created is to be the first with the cut that is on offer.
-  bool takes_offer(const Safeguards& safeguards);
+  bool takes_offer(const Safeguards& safeguards, bool dry_run);
 
  private:
   bool learns() const;
@@ -34,6 +34,7 @@ class Reconciler {
 
   void sync();
   void report_faults(const Result<Workload>& workload, Report& report) const;
+  void report_ignored_settings(Report& report);
   std::optional<Proposal> advise(const Workload& workload, const Safeguards& published, bool recommends);
   Evidence evidence(const Workload& workload, const Safeguards& published);
   void report_advice(const Proposal& proposal, Report& report) const;
@@ -65,6 +66,7 @@ class Reconciler {
 
   bool saving_ = false;
   bool yielding_ = false;
+  bool told_of_ignored_ = false;
   Handle sync_timer_;
   Handle visit_timer_;
 };

@@ -26,6 +26,7 @@ class Reader {
       });
     }
     read_if_allowed(kube::kDaemonSets, [&](JsonView json) { note_template(kube::kDaemonSets, json); });
+    read_if_allowed(kube::kLimitRanges, kube::sink_into(limit_ranges_, kube::decode_limit_range).put);
     read_if_allowed(kube::kJobs, kube::sink_into(cluster_.jobs, kube::decode_job).put);
     for (const auto kind : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
       read_if_allowed(kube::resource_of(kind), [&](JsonView json) {
@@ -115,7 +116,10 @@ class Reader {
     remote_.loop().run();
     evidence_.accounts = insight::draw_accounts(cluster_, round, remote_.loop().now());
     evidence_.subjects = insight::subjects_of(cluster_, round, evidence_.accounts, vpas_);
-    for (auto& [id, subject] : evidence_.subjects) subject.declared = declared_[id];
+    for (auto& [id, subject] : evidence_.subjects) {
+      subject.declared = declared_[id];
+      subject.limit_ranges = limit_ranges_.all_in(id.ns);
+    }
     return round.trouble();
   }
 
@@ -123,6 +127,7 @@ class Reader {
   Evidence& evidence_;
   kube::Cluster cluster_;
   kube::Store<kube::VerticalAutoscaler> vpas_;
+  kube::Store<kube::LimitRange> limit_ranges_;
   std::map<insight::WorkloadId, std::set<std::string>> declared_;
   std::vector<std::string> forbidden_;
 };

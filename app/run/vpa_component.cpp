@@ -78,7 +78,7 @@ class VpaComponent final : public Component {
     if (services.https == nullptr) return;
     services.https->add_mutator([this](kube::NewPod& admitted) {
       // Under upstream's name, which tools look for.
-      if (const auto change = controller_->size_new_pod(admitted.pod))
+      if (const auto change = controller_->size_new_pod(admitted.pod, admitted.dry_run))
         admitted.annotations["vpaUpdates"] = *change;
     });
   }

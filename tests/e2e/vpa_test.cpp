@@ -237,7 +237,7 @@ TEST_F(Sizing, ResizesInPlaceAndEvictsOnlyWhatCannotBeAndOnlyWithinTheBudget) {
   EXPECT_EQ(resized["status"]["containerStatuses"][0]["resources"]["limits"]["cpu"], "3");
   EXPECT_EQ(resized["status"]["initContainerStatuses"][0]["resources"]["requests"]["cpu"], "50m");
   expect_event(resized["metadata"]["name"],
-               "InPlaceResizedByVPA: main: cpu 1 to 1.5; proxy: cpu 100m to 50m");
+               "InPlaceResizedByVPA: main: cpu 1 to 1.5, cpu limit 2 to 3; proxy: cpu 100m to 50m");
 
   pin_cpu("InPlace", "2500m");
   expect_pods("False ResizeDeferred: node small has no room yet");

@@ -253,6 +253,12 @@ TEST(Recommender, WhatEveryStartNeedsIsRequestedHoweverLongAgoTheLastWas) {
   EXPECT_EQ(advise(must(Usage::restore(model.usage.save()))), advise(model.usage));
 }
 
+TEST(Recommender, APeakThatHasComeOnThreeDaysIsRequested) {
+  Workload model;
+  for (int i = 0; i < 3; ++i) model.steady(10min, 1, 11 * kGibibyte).steady(4 * 24h, 1, 4 * kGibibyte);
+  EXPECT_GE(model.memory().request, 11 * kGibibyte);
+}
+
 TEST(Recommender, ThreeRunsOfAJobAreEnoughHistory) {
   Workload nightly;
   for (int run = 1; run <= 3; ++run) {

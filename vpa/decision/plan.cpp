@@ -87,10 +87,13 @@ class Planner {
     const Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
     const Rules rules = situation_.rules_for(pod);
     const PodShape present = without_pending_growth(pod);
-    return entry->second = {kube::running_shape(pod),
-                            size_pod(present, guidance_, floors_at_target(safeguards), rules),
-                            size_pod(present, guidance_, floors, rules),
-                            size_in_place(pod, floors, situation_), is_resizing(pod)};
+    Sizes& sizes = entry->second;
+    sizes.running = kube::running_shape(pod);
+    sizes.resizing = is_resizing(pod);
+    sizes.target = size_pod(present, guidance_, floors_at_target(safeguards), rules);
+    sizes.replacement = sizes.target == present ? present : size_pod(present, guidance_, floors, rules);
+    sizes.in_place = sizes.target == present ? present : size_in_place(pod, floors, situation_);
+    return sizes;
   }
 
   void examine(const kube::PodPtr& pod, std::vector<Candidate>& candidates) {

@@ -22,9 +22,7 @@ struct Draft {
 
   const std::string& name() const { return container->name; }
 
-  bool advises(Resource resource) const {
-    return unbounded[resource] && allowed.resources.contains(name_of(resource));
-  }
+  bool advises(Resource resource) const { return unbounded[resource].has_value(); }
 
   void raise(Resource resource, double least, std::string by) {
     if (least > 0) policy.resources[resource].floors.push_back({least, std::move(by)});
@@ -116,6 +114,8 @@ class Proposer {
         policy_of(vpa_.spec, container),
         &usage->second,
         {.settings = evidence_.settings, .containers_in_pod = containers_in_pod, .is_job = evidence_.is_job}};
+    for (const Resource resource : kResources)
+      draft.policy.resources[resource].controlled = draft.allowed.resources.contains(name_of(resource));
     draft.unbounded = advise(usage->second, draft.policy);
     if (!draft.advises(Resource::Cpu) && !draft.advises(Resource::Memory)) return;
     const UndoneCut& undone = evidence_.safeguards.undone;

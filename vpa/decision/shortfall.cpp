@@ -30,7 +30,6 @@ std::optional<Finding> shortfall_in(const kube::Container& sized, Resource resou
                                     const ResourceAdvice& advice, const kube::ContainerPolicy& policy,
                                     bool is_guaranteed) {
   const Size size = size_of(sized, resource);
-  if (!policy.resources.contains(name_of(resource))) return std::nullopt;
   if (policy.requests_only && size.limit > 0 && advice.request > size.limit) {
     return Finding{"ContainerLimit",
                    fmt::format("{} needs more than its {} limit of {}, which RequestsOnly leaves as it is",

@@ -50,17 +50,24 @@ std::vector<Move> moves_for(const PodShape& pod, const Guidance& guidance, const
   return moves;
 }
 
+double part_way(Resource resource, double from, double to, double part) {
+  return from + std::copysign(round_down(resource, std::abs(to - from) * part), to - from);
+}
+
 PodShape moved(PodShape pod, const std::vector<Move>& moves, double part) {
   const std::vector<Container*> containers = kube::lasting_containers(pod);
   for (const auto& [kind, container, resource, to] : moves) {
-    const auto between = [&, of = resource](double start, double end) {
-      return part == 1 ? end
-                       : start + std::copysign(round_down(of, std::abs(end - start) * part), end - start);
-    };
     const Size from = size_of(*containers[container], resource);
-    const double request = between(from.request, to.request);
-    set_size(*containers[container], resource,
-             {request, to.limit > 0 ? std::max(request, between(from.limit, to.limit)) : 0});
+    Size size = to;
+    if (part < 1) {
+      // The limit goes as far as the rounded request does, or it would creep on while the request stands
+      // still.
+      size.request = part_way(resource, from.request, to.request, part);
+      const double made =
+          from.request == to.request ? part : (size.request - from.request) / (to.request - from.request);
+      if (to.limit > 0) size.limit = std::max(size.request, part_way(resource, from.limit, to.limit, made));
+    }
+    set_size(*containers[container], resource, size);
   }
   return pod;
 }

@@ -92,6 +92,16 @@ void add_rises(std::vector<double>& rises, const std::vector<double>& hourly_pea
   for (const double peak : hourly_peaks) rises.push_back(peak - level);
 }
 
+// The highest that has come on three separate days, as that of a start does where starts are not marked.
+double repeated_peak(std::span<const Hour> hours) {
+  constexpr size_t kDays = 3;
+  std::vector<double> daily;
+  for (size_t first = 0; first < hours.size(); first += kDay)
+    daily.push_back(quantile(peaks(slice(hours, first, kDay), Resource::Memory), 1));
+  std::ranges::sort(daily, std::greater());
+  return daily.size() < kDays ? 0 : daily[kDays - 1];
+}
+
 double usual_daily_peak(std::span<const Hour> hours) {
   std::vector<double> daily;
   for (size_t first = 0; first < std::min(hours.size(), 7 * kDay); first += kDay) {
@@ -122,7 +132,7 @@ Estimate memory_estimate(const ResourcePast& evidence, double percentile) {
   const double held = std::ranges::min(peaks(slice(hours, 0, 2), Resource::Memory));
   // Nor is the trough of a daily cycle a new level.
   const double recurring = usual + (kRiseMargin * (usual_daily_peak(hours) - usual));
-  const double request = std::max({expected, present, held, recurring});
+  const double request = std::max({expected, present, held, recurring, repeated_peak(hours)});
   return {.request = request,
           .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),
           .reason = fmt::format("use is usually {}, and should peak below {} on most days",

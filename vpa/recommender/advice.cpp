@@ -49,12 +49,9 @@ ResourceAdvice from_usage(const ResourcePast& evidence, const Policy& policy) {
       estimate = upstream_estimate(evidence);
       break;
   }
-  const double utilization = policy.resources[evidence.resource].utilization;
-  if (utilization != 1)
-    estimate.reason += fmt::format("; sized for a utilisation of {:.0f}%", 100 * utilization);
   const auto sized = [&](double amount) {
-    return strategy == Strategy::Upstream ? whole(evidence.resource, amount / utilization, std::ceil)
-                                          : round_up(evidence.resource, amount / utilization);
+    return strategy == Strategy::Upstream ? whole(evidence.resource, amount, std::ceil)
+                                          : round_up(evidence.resource, amount);
   };
   return {.request = sized(estimate.request),
           .lower = sized(estimate.lower),
@@ -130,7 +127,7 @@ void apply_bounds(ResourceAdvice& advice, Resource resource, const Policy& polic
   const double own_floor = whole(resource, policy.settings.floor[resource].value_or(usual_floor), std::ceil);
 
   // Only the highest floor and the lowest cap are named.
-  const auto& [floors, caps, utilization] = policy.resources[resource];
+  const auto& [floors, caps, controlled] = policy.resources[resource];
   advice.uncapped = std::max(advice.request, own_floor);
   if (const auto floor = std::ranges::max_element(floors, {}, &Bound::amount);
       floor != floors.end() && floor->amount >= own_floor)
@@ -235,7 +232,7 @@ Advice advise(const Usage& usage, const Policy& policy) {
   Advice advice;
   std::optional<double> confidence;
   for (const Resource resource : kResources) {
-    advice[resource] = advise_on(resource, usage, policy);
+    if (policy.resources[resource].controlled) advice[resource] = advise_on(resource, usage, policy);
     if (advice[resource]) confidence = std::min(confidence.value_or(1), advice[resource]->confidence);
   }
   advice.confidence = confidence.value_or(0);

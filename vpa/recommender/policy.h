@@ -25,7 +25,8 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
-// A floor or a cap. Its name ends the sentence "raised to 100m by ...": "minAllowed", "the largest node".
+// A floor or a cap. Its name ends the sentence "raised to 100m by ...", as "minAllowed" does, or begins with
+// "because".
 struct Bound {
   double amount = 0;
   std::string name;
@@ -35,8 +36,7 @@ struct ResourcePolicy {
   std::vector<Bound> floors;
   std::vector<Bound> caps;  // A cap wins over a floor.
 
-  // The share of the request that use should come to, as an HPA's target of 70% asks with 0.7.
-  double utilization = 1;
+  bool controlled = true;  // If not, it gets no advice, and its history does not count.
 };
 
 struct Policy {

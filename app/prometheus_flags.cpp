@@ -1,6 +1,7 @@
 #include "app/prometheus_flags.h"
 
 #include "base/files.h"
+#include "base/http/proxy.h"
 #include "metrics-adapter/prometheus/promql.h"
 
 namespace headroom::app {
@@ -51,7 +52,7 @@ Result<kube::ClientConfig> through_proxy(const std::string& path, const kube::Cl
   });
 }
 
-Result<kube::ClientConfig> directly(const PrometheusFlags& flags) {
+Result<kube::ClientConfig> directly(const PrometheusFlags& flags, const Environment& environment) {
   kube::ClientConfig connection = flags.config.connection;
   const Result<http::Url> url = http::parse_url(flags.address, "http");
   if (!url) return fail(url.error());
@@ -64,6 +65,13 @@ Result<kube::ClientConfig> directly(const PrometheusFlags& flags) {
     connection.headers["authorization"] =
         "Basic " + base64_encode(fmt::format("{}:{}", url->user, trim(*password)));
   }
+  const Result<std::optional<http::Url>> proxy = http::proxy_from_environment(*url, environment);
+  if (!proxy) return fail(proxy.error());
+  if (*proxy && (*proxy)->scheme != "http") {
+    return fail("--prometheus: {}:// proxies are not supported; use an http:// proxy, or add {} to NO_PROXY",
+                (*proxy)->scheme, url->host);
+  }
+  connection.proxy = *proxy;
   connection.origin = "--prometheus";
   connection.server = *url;
   connection.secrets_need_tls = false;  // Inside a cluster, plain HTTP behind a password is common.
@@ -106,7 +114,7 @@ Result<metrics::PrometheusConfig> prometheus_config(const PrometheusFlags& prome
   metrics::PrometheusConfig config = prometheus.config;
   const std::optional<std::string> path = proxy_path(prometheus.address);
   Result<kube::ClientConfig> connection =
-      path ? through_proxy(*path, config.connection, cluster) : directly(prometheus);
+      path ? through_proxy(*path, config.connection, cluster) : directly(prometheus, cluster.environment);
   if (!connection) return fail(connection.error());
   config.connection = std::move(*connection);
   // A wrong path should show now, and not at the first query.

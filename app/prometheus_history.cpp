@@ -73,11 +73,17 @@ Result<Series> read_query(const HistoryFlags& history, const std::string& promql
 
 Result<Series> read_total(const HistoryFlags& history, const std::string& ns, const kube::Reference& workload,
                           const kube::MetricId& metric, std::vector<std::string>& notes) {
-  return read(
-      history, fmt::format("the {} of {}/{}", metric.name, ns, workload.name), notes,
-      [&](const Loop& /*loop*/, const auto& /*prometheus*/, metrics::History& provider, const auto& done) {
-        provider.total(ns, workload, metric, history.span, *history.step, done);
-      });
+  return read(history, fmt::format("the {} of {}/{}", metric.name, ns, workload.name), notes,
+              [&](const Loop& loop, const auto& /*prometheus*/, metrics::PrometheusProvider& provider,
+                  const auto& done) {
+                provider.trace(
+                    {ns, workload, loop.now() - history.span, loop.now()}, metric, *history.step,
+                    [&, done](Result<metrics::Trace> read) {
+                      for (const std::string& note : read ? read->notes : metrics::Notes())
+                        notes.push_back(fmt::format("{}/{}: {}", ns, workload.name, note));
+                      done(std::move(read).map([](metrics::Trace trace) { return std::move(trace.points); }));
+                    });
+              });
 }
 
 kube::MetricId metric_named(const std::string& name) {

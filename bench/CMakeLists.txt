@@ -16,6 +16,10 @@ target_link_libraries(headroom_pairing_bench PRIVATE headroom_simulator headroom
 add_executable(headroom_adapter_bench adapter_bench.cpp)
 target_link_libraries(headroom_adapter_bench PRIVATE headroom_tests_support)
 
+add_executable(headroom_prometheus_bench prometheus_bench.cpp)
+target_link_libraries(headroom_prometheus_bench PRIVATE headroom_tests_support)
+add_dependencies(headroom_prometheus_bench headroom)
+
 add_executable(headroom_scheduler_bench scheduler_bench.cpp)
 target_link_libraries(headroom_scheduler_bench PRIVATE headroom_scheduler headroom_render)
 

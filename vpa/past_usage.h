@@ -1,23 +1,26 @@
 #pragma once
 
-#include <map>
+#include <set>
 #include <string>
 
-#include "kube/objects/meta.h"
-#include "metrics-adapter/prometheus/client.h"
+#include "kube/cluster.h"
+#include "metrics-adapter/prometheus/past/workload_pods.h"
 #include "vpa/recommender/past.h"
 
 namespace headroom::vpa {
 
-struct PastQuery {
-  std::string ns;
-  kube::Reference workload;  // Its pods, past and present, are known by their names.
-  Time from;
-  Time to;
+struct LoadedPast {
+  PastUsage usage;
+  metrics::Notes notes;
 };
 
-// Reads use and throttling from cAdvisor's series, and OOM kills from those and from kube-state-metrics'.
-// It always answers, and later, unless `prometheus` goes first.
-void load_past_usage(metrics::Prometheus& prometheus, const PastQuery& query, Callback<PastUsage> done);
+// Learns from a sample a minute, as a VPA that had run all along would have. It always answers, and later,
+// unless `prometheus` goes first.
+void load_past_usage(metrics::Prometheus& prometheus, const metrics::PastQuery& query,
+                     Callback<LoadedPast> done, std::function<void(double share)> on_progress = {});
+
+// For PastQuery: the controllers of a workload's present pods.
+std::set<kube::Reference> controllers_under(const kube::Cluster& cluster, const std::string& ns,
+                                            const kube::Reference& workload);
 
 }  // namespace headroom::vpa

@@ -1,18 +1,14 @@
 #include <algorithm>
 
+#include "app/prometheus_pasts.h"
 #include "app/recommend/cluster_reader.h"
 #include "app/recommend/prometheus_inventory.h"
 #include "app/recommend/sources.h"
 #include "base/rough_duration.h"
 #include "base/text.h"
-#include "render/progress.h"
-#include "vpa/past_usage.h"
 
 namespace headroom::app::recommend {
 namespace {
-
-// So many failures in a row are no longer those of single workloads.
-constexpr int kMostFailuresInARow = 3;
 
 class Survey {
  public:
@@ -23,31 +19,39 @@ class Survey {
         prometheus_(loop_, config) {}
 
   Result<Report> run(Duration history, const vpa::Settings& settings, std::ostream& errors) {
-    const Result<Workloads> workloads = find_workloads().and_then(
-        [&](const Workloads& all) { return select_workloads(chosen_of(all), scope_, report_); });
+    const Time now = loop_.now();
+    const Result<Workloads> workloads =
+        find_workloads({ns_, scope_.workloads, now - history}).and_then([&](const Workloads& all) {
+          for (const auto& [key, workload] : all) report_.seen.insert(key);
+          return select_workloads(chosen_of(all), scope_, report_);
+        });
     if (!workloads) return fail(workloads.error());
     if (workloads->empty())
       return fail("no {} in {}; choose another with -n, or all with -A",
                   scope_.workloads.empty() ? "pods run" : "such workload is", place_of(ns_));
 
-    render::Progress progress(errors, "Reading Prometheus");
-    const Time now = loop_.now();
-    double done = 0;
-    size_t failures = 0;
-    for (const auto& [key, workload] : *workloads) {
-      const vpa::PastQuery query{key.ns, {workload.api_version, key.kind, key.name}, now - history, now};
-      Result<vpa::PastUsage> past = wait_for<vpa::PastUsage>(
-          loop_, [&](const auto& answer) { vpa::load_past_usage(prometheus_, query, answer); });
-      failures = past ? 0 : failures + 1;
-      if (failures == std::min<size_t>(kMostFailuresInARow, workloads->size()) && report_.findings.empty())
-        return fail(past.error());
-      if (past)
-        add_findings(key, workload, std::move(*past), settings);
-      else
-        report_.notes.push_back(
-            fmt::format("{} {}/{} is left out: {}", key.kind, key.ns, key.name, past.error().message));
-      progress.show(++done / static_cast<double>(workloads->size()));
-    }
+    std::vector<metrics::PastQuery> queries;
+    for (const auto& [key, workload] : *workloads)
+      queries.push_back({key.ns, {workload.api_version, key.kind, key.name}, now - history, now});
+    std::optional<Error> failure;
+    const auto take = [&](size_t index, Result<vpa::PastUsage> past) {
+      const metrics::PastQuery& query = queries[index];
+      const WorkloadKey key{query.ns, query.workload.kind, query.workload.name};
+      if (past) {
+        add_findings(key, workloads->at(key), std::move(*past), settings);
+        return;
+      }
+      failure = past.error();
+      report_.notes.push_back(
+          fmt::format("{} {}/{} is left out: {}", key.kind, key.ns, key.name, failure->message));
+    };
+    std::ranges::move(load_pasts(loop_, prometheus_, queries, errors, take),
+                      std::back_inserter(report_.notes));
+    if (failure && report_.findings.empty()) return fail(*failure);
+    // Pasts arrive in any order, and the output should not.
+    std::ranges::stable_sort(report_.findings, {}, [](const Finding& one) {
+      return std::tie(one.ns, one.workload.kind, one.workload.name);
+    });
     return finish(history);
   }
 
@@ -63,10 +67,10 @@ class Survey {
 
   // The current context may be another cluster than the one that this Prometheus watches, so it comes
   // first only when it is asked for.
-  Result<Workloads> find_workloads() {
+  Result<Workloads> find_workloads(const Search& search) {
     if (!scope_.cluster.kubeconfig.empty() || !scope_.cluster.context.empty()) return from_cluster();
     sizes_from_ = "kube-state-metrics";
-    Result<Workloads> workloads = workloads_from_state_metrics(loop_, prometheus_, ns_, report_.notes);
+    Result<Workloads> workloads = workloads_from_state_metrics(loop_, prometheus_, search, report_.notes);
     if (!workloads || !workloads->empty()) return workloads;
     workloads = from_cluster();
     if (workloads && !workloads->empty()) return workloads;
@@ -77,7 +81,7 @@ class Survey {
         place_of(ns_),
         workloads ? "the cluster has no pods there"
                   : "the cluster cannot be read: " + workloads.error().message));
-    return workloads_from_pod_names(loop_, prometheus_, ns_);
+    return workloads_from_pod_names(loop_, prometheus_, search, report_.notes);
   }
 
   // One that is named needs no pods, since its past may be enough.
@@ -115,8 +119,8 @@ class Survey {
     }
     if (!has(Resource::Cpu))
       report_.notes.emplace_back(
-          "Prometheus gave no CPU use; if it scrapes less often than every five minutes, raise "
-          "--prometheus-rate-window");
+          "Prometheus gave no CPU use; it needs container_cpu_usage_seconds_total at least every ten "
+          "minutes");
     report_.source = fmt::format("up to {} of usage in {}{}", rough_duration(history),
                                  ns_.empty() ? "all namespaces" : place_of(ns_),
                                  sizes_from_.empty() ? "" : "; the present ones are from " + sizes_from_);

@@ -9,8 +9,14 @@ kube::Reference topmost_owner(const Inventory& inventory, const kube::ObjectKey&
                               const kube::Reference& owner) {
   // The node is the owner of a static pod.
   if (owner.name.empty() || owner.kind == "Node") return {"v1", "Pod", pod.name};
-  const auto above = inventory.owners.find({pod.ns, owner.kind, owner.name});
-  return above == inventory.owners.end() ? owner : above->second;
+  constexpr int kLongestChain = 5;
+  kube::Reference topmost = owner;
+  for (int depth = 0; depth < kLongestChain; ++depth) {
+    const auto above = inventory.owners.find({pod.ns, topmost.kind, topmost.name});
+    if (above == inventory.owners.end()) break;
+    topmost = above->second;
+  }
+  return topmost;
 }
 
 // With no template to tell, only the best-known sidecars are recognised.

@@ -1,92 +1,17 @@
 #include "app/recommend/prometheus_inventory.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
+#include "app/recommend/idle_workloads.h"
 #include "base/text.h"
+#include "metrics-adapter/prometheus/past/owners.h"
 #include "metrics-adapter/prometheus/promql.h"
 
 namespace headroom::app::recommend {
 namespace {
 
 namespace promql = metrics::promql;
-using vpa::Resource;
-
-// One series of the present.
-struct Fact {
-  const kube::Labels& labels;
-  double value;
-
-  std::string operator[](const std::string& label) const {
-    const auto found = labels.find(label);
-    return found == labels.end() ? "" : found->second;
-  }
-  kube::ObjectKey pod() const { return {(*this)["namespace"], (*this)["pod"]}; }
-
-  std::optional<kube::Reference> owner() const {
-    if ((*this)["owner_is_controller"] == "false" || (*this)["owner_name"].empty() ||
-        (*this)["owner_name"] == "<none>")
-      return std::nullopt;
-    return kube::Reference{"", (*this)["owner_kind"], (*this)["owner_name"]};
-  }
-
-  kube::Quantity quantity() const {
-    return kube::Quantity::from_milli(std::llround(std::clamp(value, 0.0, 1e15) * 1000));
-  }
-  int32_t count() const { return static_cast<int32_t>(std::clamp(value, 0.0, 1e9)); }
-
-  std::optional<Resource> resource(const std::string& label) const {
-    for (const Resource resource : vpa::kResources) {
-      if ((*this)[label] == vpa::name_of(resource)) return resource;
-    }
-    return std::nullopt;
-  }
-};
-
-// After a failure of what it cannot do without, it asks nothing more.
-class Reader {
- public:
-  using Take = std::function<void(const Fact&)>;
-
-  Reader(RealLoop& loop, metrics::Prometheus& prometheus, const std::string& ns)
-      : loop_(loop),
-        prometheus_(prometheus),
-        in_namespace_(ns.empty() ? "" : promql::one_of("namespace", {ns})) {}
-
-  void need(std::string_view series, const Take& take) {
-    if (outcome_) outcome_ = ask(series, take);
-  }
-
-  void each(std::string_view series, const Take& take) {
-    if (!outcome_) return;
-    if (const Result<> asked = ask(series, take); !asked)
-      notes_.push_back(
-          fmt::format("{} cannot be read: {}", series.substr(0, series.find('{')), asked.error().message));
-  }
-
-  Result<Workloads> workloads_of(const Inventory& inventory) const {
-    return outcome_.map([&] { return inventory.workloads(); });
-  }
-
-  const std::vector<std::string>& notes() const { return notes_; }
-
- private:
-  Result<> ask(std::string_view series, const Take& take) {
-    const std::string query =
-        promql::narrowed(promql::narrowed(series, in_namespace_), prometheus_.config().scope);
-    const auto answer = wait_for<metrics::Prometheus::Answer>(
-        loop_, [&](const auto& done) { prometheus_.query_at(query, loop_.now(), done); });
-    return answer.map([&](const metrics::Prometheus::Answer& all) {
-      for (const auto& [labels, points] : all) take({labels, points.back().value});
-    });
-  }
-
-  RealLoop& loop_;
-  metrics::Prometheus& prometheus_;
-  std::string in_namespace_;
-  Result<> outcome_;
-  std::vector<std::string> notes_;
-};
 
 kube::Container& container_of(Inventory& inventory, const Fact& fact, bool is_init) {
   kube::PodShape& pod = inventory.pods[fact.pod()].shape;
@@ -96,39 +21,41 @@ kube::Container& container_of(Inventory& inventory, const Fact& fact, bool is_in
 }
 
 // Sizes that fail to load must not pass for sizes that are not set, so then none counts as known.
-void read_containers(Reader& reader, Inventory& inventory) {
+void read_containers(StateReader& reader, Inventory& inventory,
+                     const std::optional<StateReader::PastPod>& of = {}) {
   const auto add = [&](const Fact& fact, bool is_init) {
     kube::Container& container = container_of(inventory, fact, is_init);
     container.sidecar = fact["restart_policy"] == "Always";
     container.heap = kube::heap_of_image(fact[fact["image_spec"].empty() ? "image" : "image_spec"]);
   };
-  reader.need("kube_pod_container_info", [&](const Fact& fact) { add(fact, false); });
-  reader.each("kube_pod_init_container_info", [&](const Fact& fact) { add(fact, true); });
+  reader.need("kube_pod_container_info", [&](const Fact& fact) { add(fact, false); }, of);
+  reader.each("kube_pod_init_container_info", [&](const Fact& fact) { add(fact, true); }, of);
   const size_t failures = reader.notes().size();
   for (const bool is_init : {false, true}) {
     for (const auto& side :
          {std::pair("requests", &kube::Container::requests), {"limits", &kube::Container::limits}}) {
-      reader.each(fmt::format("kube_pod_{}container_resource_{}", is_init ? "init_" : "", side.first),
-                  [&](const Fact& fact) {
-                    if (fact.resource("resource"))
-                      (container_of(inventory, fact, is_init).*side.second)[fact["resource"]] =
-                          fact.quantity();
-                  });
+      reader.each(
+          fmt::format("kube_pod_{}container_resource_{}", is_init ? "init_" : "", side.first),
+          [&](const Fact& fact) {
+            if (fact.resource("resource"))
+              (container_of(inventory, fact, is_init).*side.second)[fact["resource"]] = fact.quantity();
+          },
+          of);
     }
   }
-  inventory.sizes_known = reader.notes().size() == failures;
+  inventory.sizes_known &= reader.notes().size() == failures;
 }
 
-void read_owners(Reader& reader, Inventory& inventory) {
+void read_owners(StateReader& reader, Inventory& inventory) {
   for (auto& [name, pod] : inventory.pods) pod.owner = guess_owner(name.name);
   reader.each("kube_pod_owner", [&](const Fact& fact) {
     inventory.pods[fact.pod()].owner = fact.owner().value_or(kube::Reference());
   });
-  // Where ReplicaSets are not exported, most are those of Deployments.
+  // For where ReplicaSets or Jobs are not exported.
   for (const auto& [name, pod] : inventory.pods) {
-    if (const kube::Reference guessed = guess_owner(name.name);
-        pod.owner.kind == "ReplicaSet" && guessed.kind == "Deployment")
-      inventory.owners[{name.ns, pod.owner.kind, pod.owner.name}] = guessed;
+    if (const auto guessed = metrics::owner_by_name({name.ns, lowercase(pod.owner.kind), pod.owner.name}))
+      inventory.owners[{name.ns, pod.owner.kind, pod.owner.name}] = {"", reader.kind_named(guessed->kind),
+                                                                     guessed->name};
   }
   const auto add = [&](const Fact& fact, const std::string& kind, const std::string& label) {
     const WorkloadKey key{fact["namespace"], kind, fact[label]};
@@ -136,16 +63,18 @@ void read_owners(Reader& reader, Inventory& inventory) {
   };
   reader.each("kube_replicaset_owner", [&](const Fact& fact) { add(fact, "ReplicaSet", "replicaset"); });
   reader.each("kube_job_owner", [&](const Fact& fact) { add(fact, "Job", "job_name"); });
+  reader.each("kube_replicationcontroller_owner",
+              [&](const Fact& fact) { add(fact, "ReplicationController", "replicationcontroller"); });
 }
 
 // Only recent versions of kube-state-metrics name the container of a target, or give tolerances.
-kube::MetricSpec metric_of(const Fact& fact) {
+kube::MetricSpec metric_of(const Fact& fact, const std::set<std::string>& exporters) {
   const bool is_resource = fact.resource("metric_name").has_value();
   kube::MetricSpec metric{.id = {kube::MetricType::External, fact["metric_name"]}};
   // A scrape may have put the exporter's own container in the label `container`.
   const std::string container = fact[fact["exported_container"].empty() ? "container" : "exported_container"];
   if (is_resource) metric.id.type = kube::MetricType::Resource;
-  if (is_resource && !container.empty() && container.find("kube-") != 0)
+  if (is_resource && !container.empty() && !exporters.contains(container))
     metric.id = {kube::MetricType::ContainerResource, fact["metric_name"], container};
   if (fact["metric_target_type"] == "utilization") {
     metric.target.utilization = fact.count();
@@ -156,7 +85,7 @@ kube::MetricSpec metric_of(const Fact& fact) {
   return metric;
 }
 
-void read_autoscalers(Reader& reader, Inventory& inventory) {
+void read_autoscalers(StateReader& reader, Inventory& inventory) {
   std::map<kube::ObjectKey, kube::AutoscalerSpec> specs;
   const auto each = [&](std::string_view name,
                         const std::function<void(const Fact&, kube::AutoscalerSpec&)>& take) {
@@ -166,7 +95,9 @@ void read_autoscalers(Reader& reader, Inventory& inventory) {
       take(fact, spec.first->second);
     });
   };
-  each("info", [](const Fact& fact, auto& spec) {
+  std::set<std::string> exporters;
+  each("info", [&](const Fact& fact, auto& spec) {
+    exporters.insert(fact["container"]);
     spec.target = {fact["scaletargetref_api_version"], fact["scaletargetref_kind"],
                    fact["scaletargetref_name"]};
   });
@@ -174,8 +105,8 @@ void read_autoscalers(Reader& reader, Inventory& inventory) {
   each("spec_min_replicas", [](const Fact& fact, auto& spec) { spec.min_replicas = fact.count(); });
   each("spec_max_replicas",
        [](const Fact& fact, auto& spec) { spec.max_replicas = std::max(1, fact.count()); });
-  each("spec_target_metric", [](const Fact& fact, auto& spec) {
-    const kube::MetricSpec metric = metric_of(fact);
+  each("spec_target_metric", [&](const Fact& fact, auto& spec) {
+    const kube::MetricSpec metric = metric_of(fact, exporters);
     if (fact.value > 0 && std::ranges::count(spec.metrics, metric) == 0) spec.metrics.push_back(metric);
   });
   for (const auto& way : {std::pair("up", &kube::Behavior::up), {"down", &kube::Behavior::down}}) {
@@ -190,9 +121,9 @@ void read_autoscalers(Reader& reader, Inventory& inventory) {
   }
 }
 
-void read_limit_ranges(Reader& reader, Inventory& inventory) {
+void read_limit_ranges(StateReader& reader, Inventory& inventory) {
   std::map<kube::ObjectKey, kube::LimitRange> ranges;
-  reader.each(R"(kube_limitrange{type=~"Container|Pod"})", [&](const Fact& fact) {
+  reader.each(R"(kube_limitrange{type=~"Container|Pod|container|pod"})", [&](const Fact& fact) {
     kube::LimitRange& range = ranges[{fact["namespace"], fact["limitrange"]}];
     kube::LimitRange::Rule& rule = fact["type"] == "Pod" ? range.pod : range.container;
     for (const auto& [constraint, amounts] : {std::pair("min", &rule.min),
@@ -219,11 +150,22 @@ Tags tags_of(const Fact& fact) {
   return tags;
 }
 
-void read_tags(Reader& reader, Inventory& inventory) {
+constexpr std::array<std::string_view, 2> kTagSeries{
+    "labels", R"(annotations{annotation_headroom_dev_recommend="off"})"};
+
+void read_pod_tags(StateReader& reader, Inventory& inventory,
+                   const std::optional<StateReader::PastPod>& of = {}) {
+  for (const std::string_view series : kTagSeries) {
+    reader.each(
+        fmt::format("kube_pod_{}", series),
+        [&](const Fact& fact) { inventory.pods[fact.pod()].tags.add(tags_of(fact)); }, of);
+  }
+}
+
+void read_tags(StateReader& reader, Inventory& inventory) {
   for (auto& [name, pod] : inventory.pods) pod.tags.exported = true;
-  for (const char* series : {"labels", R"(annotations{annotation_headroom_dev_recommend="off"})"}) {
-    reader.each(fmt::format("kube_pod_{}", series),
-                [&](const Fact& fact) { inventory.pods[fact.pod()].tags.add(tags_of(fact)); });
+  read_pod_tags(reader, inventory);
+  for (const std::string_view series : kTagSeries) {
     for (const std::string kind : {"Deployment", "StatefulSet", "DaemonSet", "CronJob"}) {
       reader.each(fmt::format("kube_{}_{}", lowercase(kind), series), [&](const Fact& fact) {
         inventory.objects[{fact["namespace"], kind, fact[lowercase(kind)]}].tags.add(tags_of(fact));
@@ -232,37 +174,60 @@ void read_tags(Reader& reader, Inventory& inventory) {
   }
 }
 
-}  // namespace
-
-Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Prometheus& prometheus,
-                                               const std::string& ns, std::vector<std::string>& notes) {
-  Reader reader(loop, prometheus, ns);
-  Inventory inventory;
-  read_containers(reader, inventory);
-  if (inventory.pods.empty()) return reader.workloads_of(inventory);
-  read_owners(reader, inventory);
-  read_autoscalers(reader, inventory);
-  read_limit_ranges(reader, inventory);
-  read_tags(reader, inventory);
+void read_pod_states(StateReader& reader, Inventory& inventory) {
   reader.each("kube_pod_created", [&](const Fact& fact) {
     inventory.pods[fact.pod()].created = Time(from_seconds(std::clamp(fact.value, 0.0, 1e12)));
   });
-  reader.each(R"(kube_pod_status_phase{phase=~"Succeeded|Failed"})",
+  reader.each(R"(kube_pod_status_phase{phase=~"Succeeded|Failed|succeeded|failed"})",
               [&](const Fact& fact) { inventory.pods[fact.pod()].ended |= fact.value > 0; });
-  std::ranges::copy(reader.notes(), std::back_inserter(notes));
-  return reader.workloads_of(inventory);
+}
+
+Result<Workloads> finish(const StateReader& reader, Workloads workloads, std::vector<std::string>& notes) {
+  for (const std::string& note : reader.notes()) {
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  }
+  return reader.outcome().map([&] { return std::move(workloads); });
+}
+
+}  // namespace
+
+Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Prometheus& prometheus,
+                                               const Search& search, std::vector<std::string>& notes) {
+  StateReader reader(loop, prometheus, search.ns);
+  Inventory inventory;
+  read_containers(reader, inventory);
+  if (!inventory.pods.empty()) {
+    read_owners(reader, inventory);
+    read_pod_states(reader, inventory);
+  }
+  // The last pod of each stands in for the template, which is not exported.
+  const auto idle = idle_workloads(reader, inventory.workloads(), search.named, search.from);
+  for (const auto& [key, pod] : idle) {
+    inventory.pods[pod.key] = {.owner = {"", key.kind, key.name}};
+    read_containers(reader, inventory, pod);
+    read_pod_tags(reader, inventory, pod);
+  }
+  if (inventory.pods.empty()) return finish(reader, {}, notes);
+  read_autoscalers(reader, inventory);
+  read_limit_ranges(reader, inventory);
+  read_tags(reader, inventory);
+  Workloads workloads = inventory.workloads();
+  for (const auto& [key, pod] : idle) workloads[key].pods = 0;
+  return finish(reader, std::move(workloads), notes);
 }
 
 Result<Workloads> workloads_from_pod_names(RealLoop& loop, metrics::Prometheus& prometheus,
-                                           const std::string& ns) {
-  Reader reader(loop, prometheus, ns);
+                                           const Search& search, std::vector<std::string>& notes) {
+  StateReader reader(loop, prometheus, search.ns);
   Inventory inventory{.sizes_known = false};
-  reader.need(promql::narrowed("container_memory_working_set_bytes", promql::kRealContainers),
-              [&](const Fact& fact) {
-                inventory.pods[fact.pod()].owner = guess_owner(fact["pod"]);
-                container_of(inventory, fact, false).heap = kube::heap_of_image(fact["image"]);
-              });
-  return reader.workloads_of(inventory);
+  reader.need(promql::narrowed(promql::kContainerMemory, promql::kRealContainers), [&](const Fact& fact) {
+    inventory.pods[fact.pod()].owner = guess_owner(fact["pod"]);
+    container_of(inventory, fact, false).heap = kube::heap_of_image(fact["image"]);
+  });
+  Workloads workloads = inventory.workloads();
+  for (const WorkloadKey& key : idle_workloads_by_name(reader, workloads, search.named, search.from))
+    workloads.try_emplace(key);
+  return finish(reader, std::move(workloads), notes);
 }
 
 }  // namespace headroom::app::recommend

@@ -4,15 +4,20 @@
 #include "base/real_loop.h"
 #include "metrics-adapter/prometheus/client.h"
 
-// Both give no workloads if Prometheus lacks their series. An empty namespace stands for all.
+// Both give no workloads if Prometheus lacks their series.
 namespace headroom::app::recommend {
 
-// A query for a detail that fails becomes a note.
+struct Search {
+  std::string ns;                      // If empty, all.
+  std::vector<kube::Reference> named;  // If not empty, others may be left out.
+  Time from;                           // A workload with no pod now is found if it has had one since.
+};
+
 Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Prometheus& prometheus,
-                                               const std::string& ns, std::vector<std::string>& notes);
+                                               const Search& search, std::vector<std::string>& notes);
 
 // From cAdvisor's series alone, so with no present sizes.
 Result<Workloads> workloads_from_pod_names(RealLoop& loop, metrics::Prometheus& prometheus,
-                                           const std::string& ns);
+                                           const Search& search, std::vector<std::string>& notes);
 
 }  // namespace headroom::app::recommend

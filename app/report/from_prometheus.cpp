@@ -1,9 +1,8 @@
 #include <algorithm>
 
+#include "app/prometheus_pasts.h"
 #include "app/report/live.h"
 #include "insight/capacity/prometheus_past.h"
-#include "render/progress.h"
-#include "vpa/past_usage.h"
 
 namespace headroom::app::report {
 namespace {
@@ -13,10 +12,8 @@ using insight::Evidence;
 // As `headroom recommend` reads, so that the two agree.
 constexpr Duration kLongestUsage = 14 * 24h;
 
-// So many failures in a row are no longer those of single workloads.
-constexpr int kMostFailuresInARow = 3;
-
 constexpr const char* kCheckPrometheus = "Check --prometheus, or ask for less with --history.";
+constexpr const char* kCheckSeries = "docs/prometheus.md lists the series that Headroom reads.";
 
 void read_workloads(RealLoop& loop, metrics::Prometheus& prometheus, const Question& question,
                     Evidence& evidence, std::ostream& errors) {
@@ -29,19 +26,19 @@ void read_workloads(RealLoop& loop, metrics::Prometheus& prometheus, const Quest
   }
   const Time now = evidence.accounts.time;
   const Time from = now - std::min(question.inputs.history.span, kLongestUsage);
-  render::Progress progress(errors, "Reading Prometheus");
-  std::string trouble = "Prometheus has none of their series";
-  int failures = 0;
-  for (size_t i = 0; i < subjects.size() && failures < kMostFailuresInARow; ++i) {
-    const insight::WorkloadId& id = subjects[i]->id;
-    const Result<vpa::PastUsage> past = wait_for<vpa::PastUsage>(loop, [&](const auto& done) {
-      vpa::load_past_usage(prometheus, {id.ns, {"", id.kind, id.name}, from, now}, done);
-    });
-    failures = past ? 0 : failures + 1;
-    if (past) subjects[i]->learn(*past);
-    if (!past) trouble = past.error().message;
-    progress.show(static_cast<double>(i + 1) / static_cast<double>(subjects.size()));
+  std::vector<metrics::PastQuery> queries;
+  for (const insight::Subject* subject : subjects) {
+    const insight::WorkloadId& id = subject->id;
+    queries.push_back({id.ns, {"", id.kind, id.name}, from, now});
+    if (subject->pod) queries.back().controllers = {*subject->pod->meta.controller};
   }
+  std::string trouble = "Prometheus has none of their series";
+  const auto take = [&](size_t index, const Result<vpa::PastUsage>& past) {
+    if (past) subjects[index]->learn(*past);
+    if (!past) trouble = past.error().message;
+  };
+  for (const std::string& note : load_pasts(loop, prometheus, queries, errors, take))
+    evidence.unknowns.push_back({fmt::format("Part of the past: {}.", note), kCheckSeries});
   const auto blind = std::ranges::count_if(
       subjects, [](const insight::Subject* subject) { return subject->advice.empty(); });
   if (blind == 0) return;
@@ -52,7 +49,7 @@ void read_workloads(RealLoop& loop, metrics::Prometheus& prometheus, const Quest
 
 void read_cluster_past(RealLoop& loop, metrics::Prometheus& prometheus, Duration span, Evidence& evidence) {
   const Time now = evidence.accounts.time;
-  Result<insight::ClusterHistory> past = wait_for<insight::ClusterHistory>(loop, [&](const auto& done) {
+  Result<insight::ClusterPast> past = wait_for<insight::ClusterPast>(loop, [&](const auto& done) {
     insight::load_cluster_past(prometheus, now - std::min(span, insight::kHistoryKept), now, done);
   });
   if (!past) {
@@ -60,12 +57,15 @@ void read_cluster_past(RealLoop& loop, metrics::Prometheus& prometheus, Duration
         {fmt::format("The cluster's past: {}.", past.error().message), kCheckPrometheus});
     return;
   }
-  add_history(evidence, *past);
-  if ((*past)[{}].cpu.requested.empty()) {
+  add_history(evidence, past->history);
+  for (const std::string& note : past->notes)
+    evidence.unknowns.push_back({fmt::format("Part of the cluster's past: {}.", note), kCheckPrometheus});
+  if (!past->notes.empty()) return;
+  if (past->history[{}].cpu.requested.empty()) {
     evidence.unknowns.push_back(
         {"What was requested in the past: Prometheus has no series of kube-state-metrics.",
          "Have it scrape that, or let `headroom run` keep a week of history."});
-  } else if (past->size() == 1 && insight::places_of(evidence.accounts).size() > 1) {
+  } else if (past->history.size() == 1 && insight::places_of(evidence.accounts).size() > 1) {
     evidence.unknowns.push_back(
         {"The past of pools and zones: in Prometheus, kube_node_labels lacks their labels.",
          "Give kube-state-metrics --metric-labels-allowlist=nodes=[*], or let `headroom run` keep a week of "

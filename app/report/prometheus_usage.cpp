@@ -2,6 +2,8 @@
 
 #include "base/join.h"
 #include "insight/capacity/prometheus_past.h"
+#include "metrics-adapter/prometheus/past/one_cluster.h"
+#include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 #include "metrics-adapter/usage.h"
 
@@ -37,8 +39,8 @@ metrics::ByPod<metrics::PodUsage> as_pod_usages(const metrics::NodeUsages& usage
 
 }  // namespace
 
-void PrometheusUsage::ask(const std::string& cpu, const std::string& memory, const std::string& label,
-                          Callback<metrics::NodeUsages> done) {
+void PrometheusUsage::ask(const std::string& ns, const std::string& cpu, const std::string& memory,
+                          const std::string& label, Callback<metrics::NodeUsages> done) {
   const auto answers = std::make_shared<std::pair<Answer, Answer>>();
   const Join both([=](const Result<>& asked) {
     done(asked.map([&] { return paired(answers->first, answers->second, label); }));
@@ -47,23 +49,24 @@ void PrometheusUsage::ask(const std::string& cpu, const std::string& memory, con
                     both.branch<Answer>([=](Answer answer) { answers->first = std::move(answer); }));
   prometheus_.query(memory, label,
                     both.branch<Answer>([=](Answer answer) { answers->second = std::move(answer); }));
-  both.seal();
+  metrics::check_one_cluster(prometheus_, ns, [both](const Result<>& one) {
+    if (!one) both.record(one.error());
+    both.seal();
+  });
 }
 
 void PrometheusUsage::pod_usage(const metrics::PodScope& pods,
                                 Callback<metrics::ByPod<metrics::PodUsage>> done) {
   const metrics::PrometheusConfig& config = prometheus_.config();
-  const std::string matchers =
-      fmt::format("{},{}{}{}", promql::one_of("namespace", {pods.ns}), promql::kRealContainers,
-                  config.scope.empty() ? "" : ",", config.scope);
-  ask(promql::container_cores(matchers, config.rate_window),
+  const std::string matchers = metrics::matchers_in(config, pods.ns, promql::kRealContainers);
+  ask(pods.ns, promql::container_cores(matchers, config.rate_window),
       fmt::format("max by (pod, container) ({}{{{}}})", promql::kContainerMemory, matchers), "pod",
       [done](const Result<metrics::NodeUsages>& usages) { done(usages.map(as_pod_usages)); });
 }
 
 void PrometheusUsage::node_usage(Callback<metrics::NodeUsages> done) {
   const metrics::PrometheusConfig& config = prometheus_.config();
-  ask(insight::node_cpu_query(config, config.rate_window), insight::node_memory_query(config), "node",
+  ask("", insight::node_cpu_query(config, config.rate_window), insight::node_memory_query(config), "node",
       std::move(done));
 }
 

@@ -15,7 +15,7 @@ class PrometheusUsage final : public metrics::UsageSource {
 
  private:
   // Those that have both, by the value of `label`.
-  void ask(const std::string& cpu, const std::string& memory, const std::string& label,
+  void ask(const std::string& ns, const std::string& cpu, const std::string& memory, const std::string& label,
            Callback<metrics::NodeUsages> done);
 
   metrics::Prometheus& prometheus_;

@@ -1,5 +1,6 @@
 #include "app/run/component.h"
 #include "base/json_writer.h"
+#include "base/log.h"
 #include "insight/api.h"
 #include "insight/capacity/api_shelf.h"
 #include "insight/capacity/prometheus_past.h"
@@ -26,7 +27,13 @@ class ReportComponent final : public Component {
     if (services.prometheus != nullptr) {
       world.load_past = [&services](Callback<insight::ClusterHistory> done) {
         const Time now = services.loop.now();
-        insight::load_cluster_past(*services.prometheus, now - insight::kHistoryKept, now, std::move(done));
+        insight::load_cluster_past(
+            *services.prometheus, now - insight::kHistoryKept, now,
+            [then = std::move(done)](Result<insight::ClusterPast> past) {
+              for (const std::string& note : past ? past->notes : metrics::Notes())
+                log::warning("the cluster's history in Prometheus is incomplete", {{"note", note}});
+              then(std::move(past).map([](insight::ClusterPast read) { return std::move(read.history); }));
+            });
       };
     }
     services.chronicle = &keeper_.emplace(std::move(world));

@@ -69,8 +69,13 @@ class VpaComponent final : public Component {
       world.load_past = [&services](const std::string& ns, const kube::Reference& workload,
                                     Callback<vpa::PastUsage> done) {
         const Time now = services.loop.now();
-        vpa::load_past_usage(*services.prometheus, {ns, workload, now - vpa::kLongestHistory, now},
-                             std::move(done));
+        const metrics::PastQuery query{ns, workload, now - vpa::kLongestHistory, now,
+                                       vpa::controllers_under(services.caches.cluster(), ns, workload)};
+        vpa::load_past_usage(
+            *services.prometheus, query, [query, then = std::move(done)](Result<vpa::LoadedPast> past) {
+              if (past) metrics::log_notes(query, past->notes);
+              then(std::move(past).map([](vpa::LoadedPast loaded) { return std::move(loaded.usage); }));
+            });
       };
     }
     if (services.hpa != nullptr) options_.hpa_tolerance = services.hpa->settings().tolerance;

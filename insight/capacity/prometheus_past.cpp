@@ -5,6 +5,8 @@
 #include "base/join.h"
 #include "base/text.h"
 #include "insight/node_groups.h"
+#include "metrics-adapter/prometheus/past/one_cluster.h"
+#include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 
 namespace headroom::insight {
@@ -24,7 +26,8 @@ std::string with_node_label(const std::string& series) {
 template <class Read>
 std::string node_use(const PrometheusConfig& config, std::string_view metric, const Read& read) {
   const auto series = [&](std::string_view matchers) {
-    return with_node_label(read(promql::narrowed(fmt::format("{}{{{}}}", metric, matchers), config.scope)));
+    return with_node_label(read(promql::narrowed(fmt::format("{}{{{}}}", metric, matchers), config.scope),
+                                matchers == promql::kRealContainers));
   };
   return fmt::format("(max by (node) ({}) or sum by (node) (max by (node, namespace, pod, container) ({})))",
                      series(R"(id="/")"), series(promql::kRealContainers));
@@ -36,7 +39,7 @@ std::string requested(const PrometheusConfig& config, std::string_view resource)
   return fmt::format(
       "sum by (node) (max by (node, namespace, pod, container) ({}) unless on (namespace, pod) {} == 1)",
       promql::narrowed(requests, config.scope),
-      promql::narrowed(R"(kube_pod_status_phase{phase=~"Succeeded|Failed"})", config.scope));
+      promql::narrowed(R"(kube_pod_status_phase{phase=~"Succeeded|Failed|succeeded|failed"})", config.scope));
 }
 
 std::string allocatable(const PrometheusConfig& config, std::string_view resource) {
@@ -91,30 +94,20 @@ std::map<Place, Series> sums_of(const metrics::Prometheus::Answer& answer) {
   return curves;
 }
 
-}  // namespace
-
-std::string node_cpu_query(const PrometheusConfig& config, Duration window) {
-  return node_use(config, promql::kContainerCpu, [&](const std::string& series) {
-    return fmt::format("rate({}[{}])", series, promql::duration(window));
-  });
-}
-
-std::string node_memory_query(const PrometheusConfig& config) {
-  return node_use(config, promql::kContainerMemory, std::identity());
-}
-
-void load_cluster_past(metrics::Prometheus& prometheus, Time from, Time to, Callback<ClusterHistory> done) {
+void read_curves(metrics::Prometheus& prometheus, const metrics::Range& range,
+                 const Callback<ClusterPast>& done) {
+  using Answer = metrics::Prometheus::Answer;
   const PrometheusConfig& config = prometheus.config();
-  const auto history = std::make_shared<ClusterHistory>();
-  const Join all(
-      [history, done](const Result<>& read) { done(read.map([&] { return std::move(*history); })); });
+  const auto past = std::make_shared<ClusterPast>();
+  const Join all([past, done](const Result<>& read) { done(read.map([&] { return std::move(*past); })); });
   const auto ask = [&](Curves PlaceHistory::* resource, Series Curves::* curve, const std::string& by_node) {
-    prometheus.query_range(
-        by_group(config, by_node), {from, to, kHistoryStep},
-        all.branch<metrics::Prometheus::Answer>([=](const metrics::Prometheus::Answer& answer) {
-          for (auto& [place, points] : sums_of(answer))
-            (*history)[place].*resource.*curve = std::move(points);
-        }));
+    const auto keep = [=](const Answer& answer) {
+      for (auto& [place, points] : sums_of(answer)) past->history[place].*resource.*curve = std::move(points);
+    };
+    const char* what = curve == &Curves::requested ? "past requests" : "the past sizes of nodes";
+    prometheus.query_range(by_group(config, by_node), range,
+                           curve == &Curves::used ? all.branch<Answer>(keep)
+                                                  : metrics::optional_branch(all, past->notes, what, keep));
   };
   ask(&PlaceHistory::cpu, &Curves::used, node_cpu_query(config, kHistoryStep));
   ask(&PlaceHistory::memory, &Curves::used, node_memory_query(config));
@@ -124,6 +117,33 @@ void load_cluster_past(metrics::Prometheus& prometheus, Time from, Time to, Call
     ask(resource, &Curves::allocatable, allocatable(config, name));
   }
   all.seal();
+}
+
+}  // namespace
+
+std::string node_cpu_query(const PrometheusConfig& config, Duration window) {
+  return node_use(config, promql::kContainerCpu, [&](const std::string& series, bool /*of_containers*/) {
+    return fmt::format("rate({}[{}])", series, promql::duration(window));
+  });
+}
+
+std::string node_memory_query(const PrometheusConfig& config) {
+  return node_use(config, promql::kContainerMemory, [&](const std::string& series, bool of_containers) {
+    // The last sample of a deleted pod would go on counting for five minutes.
+    return of_containers ? fmt::format("last_over_time({}[{}])", series, promql::duration(config.rate_window))
+                         : series;
+  });
+}
+
+void load_cluster_past(metrics::Prometheus& prometheus, Time from, Time to, Callback<ClusterPast> done) {
+  metrics::check_one_cluster(prometheus, "",
+                             [&prometheus, from, to, then = std::move(done)](const Result<>& one) {
+                               if (one) {
+                                 read_curves(prometheus, {from, to, kHistoryStep}, then);
+                               } else {
+                                 then(fail(one.error()));
+                               }
+                             });
 }
 
 }  // namespace headroom::insight

@@ -21,6 +21,8 @@ constexpr Duration kSlowTimeout = 2min;
 constexpr Duration kLately = 10min;
 constexpr int64_t kMostPoints = 11'000;  // Prometheus's limit for one series in one request.
 constexpr int64_t kFewestPoints = 200;
+constexpr int kMostAttempts = 5;
+constexpr int kWorkloadsAtOnce = 2;
 
 std::string epoch(Time time) {
   return fmt::format("{:.3f}", to_seconds(time.time_since_epoch()));
@@ -41,12 +43,6 @@ http::Request request_for(const std::string& endpoint, const http::Query& parame
 // Its 401 or 404 is about Headroom's way there, and not about the caller or the metric.
 Error for_caller(const Error& error) {
   return {"Prometheus: " + error.message, error.http_status == http::kBadRequest ? http::kBadRequest : 0};
-}
-
-// Too many samples or series for one request, as Prometheus and its kin say it.
-bool asks_for_less(const Error& error) {
-  const auto says = [&](std::string_view words) { return error.message.find(words) != std::string::npos; };
-  return error.http_status == 422 || says("timed out") || says("limit") || says("exceed");
 }
 
 }  // namespace
@@ -77,7 +73,8 @@ Prometheus::Prometheus(Loop& loop, PrometheusConfig config, http::Connector conn
     : loop_(loop),
       config_(std::move(config)),
       session_(loop, config_.connection, std::move(connect)),
-      queue_(loop, kRequestsPerSecond) {}
+      queue_(loop, kRequestsPerSecond),
+      workload_turns_(loop, kWorkloadsAtOnce) {}
 
 void Prometheus::send(Call call, Callback<std::string> done) {
   call.done = std::move(done);
@@ -86,10 +83,23 @@ void Prometheus::send(Call call, Callback<std::string> done) {
   pending->step = queue_.enqueue(pending->lane, pending->flow, [this, pending](Handle slot) {
     if (!pending->deadline) start_deadline(pending);
     pending->slot = std::move(slot);
-    pending->step = session_.send(
-        request_for(pending->endpoint, pending->parameters), nullptr,
-        [this, pending](Result<http::Response> response) { finish(pending, body_of(std::move(response))); });
+    attempt(pending, 1);
   });
+}
+
+// Managed stores limit the rate of queries, and a question about the past can wait.
+void Prometheus::attempt(CallRef call, int number) {
+  call->step = session_.send(
+      request_for(call->endpoint, call->parameters), nullptr,
+      [this, call, number](Result<http::Response> response) {
+        const bool can_wait = (call->lane == kPast || call->lane == kParts) && number < kMostAttempts;
+        if (can_wait && response && response->status == http::kTooManyRequests) {
+          call->step = loop_.after(doubling_delay(number, 1s, 30s),
+                                   [this, call, number] { attempt(call, number + 1); });
+        } else {
+          finish(call, body_of(std::move(response)));
+        }
+      });
 }
 
 void Prometheus::start_deadline(CallRef call) {

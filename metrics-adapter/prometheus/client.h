@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/series.h"
+#include "base/turns.h"
 #include "kube/client/request_queue.h"
 #include "kube/client/session.h"
 #include "kube/objects/selector.h"
@@ -41,6 +42,7 @@ class Prometheus {
   Prometheus(Loop& loop, PrometheusConfig config, http::Connector connect = http::connect);
 
   const PrometheusConfig& config() const { return config_; }
+  Time now() const { return loop_.now(); }
 
   // One point for each series. `flow` names who waits in one line, so that a slow query holds up only its
   // like.
@@ -51,6 +53,9 @@ class Prometheus {
 
   // In as many requests as it takes. Points lie on multiples of the step.
   void query_range(const std::string& promql, const Range& range, Callback<Answer> done);
+
+  // Hold one while reading a workload's past, so that only a few are half read at any time.
+  Turns& workload_turns() { return workload_turns_; }
 
   // Of the series that match, and were there lately.
   void metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done);
@@ -91,6 +96,7 @@ class Prometheus {
   Callback<std::string> decoded_by(T (*decode_data)(JsonView), Callback<T> done) const;
 
   void send(Call call, Callback<std::string> done);
+  void attempt(CallRef call, int number);
   void start_deadline(CallRef call);
   void finish(CallRef call, Result<std::string> body);
   void list(const std::string& endpoint, const std::string& series_selector,
@@ -104,6 +110,7 @@ class Prometheus {
   kube::RequestQueue queue_;
   std::list<Call> calls_;
   std::list<RangeRead> reads_;
+  Turns workload_turns_;  // It goes first, since calls hold its turns.
 };
 
 }  // namespace headroom::metrics

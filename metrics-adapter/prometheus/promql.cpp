@@ -84,26 +84,46 @@ std::string container_cores(std::string_view matchers, Duration window) {
                      duration(window));
 }
 
-// Generated parts have no vowels, and no 0, 1 or 3. That keeps the pods of web-api from passing for those of
-// web.
+std::string covering(const std::set<std::string>& names) {
+  constexpr size_t kMostAlternatives = 40;
+  constexpr size_t kMostOpenParts = 4;
+  for (size_t open = 0; open <= kMostOpenParts; ++open) {
+    std::set<std::string> forms;
+    for (const std::string& name : names) {
+      std::string_view stem = name;
+      std::string rest;
+      for (size_t i = 0; i < open && stem.find('-') != std::string_view::npos; ++i) {
+        stem = stem.substr(0, stem.rfind('-'));
+        rest += "-[^-]*";
+      }
+      forms.insert(literally(stem) + rest);
+      if (forms.size() > kMostAlternatives) break;
+    }
+    if (forms.size() <= kMostAlternatives) return join({forms.begin(), forms.end()}, "|");
+  }
+  return ".+";
+}
+
+// The few characters of generated parts keep the pods of web-api from passing for those of web.
 std::string pod_name_pattern(const kube::Reference& workload) {
-  constexpr std::string_view kGenerated = "[bcdfghjklmnpqrstvwxz2456789]";
   constexpr size_t kLongestPrefix = 58;  // The API server cuts a longer one before it adds five characters.
   constexpr size_t kLongestHash = 10;
+  const std::string generated = fmt::format("[{}]", kGeneratedCharacters);
   const std::string prefix = workload.name + "-";
-  const std::string& kind = workload.kind;
-  if (kind == "Pod") return literally(workload.name);
-  if (kind == "StatefulSet") return literally(prefix) + "[0-9]+";
-  if (kind == "CronJob") return fmt::format("{}[0-9]+-?{}{{5}}", literally(prefix), kGenerated);
+  const std::string kind = lowercase(workload.kind);
+  const bool cut = prefix.size() + kLongestHash + 1 > kLongestPrefix;
+  if (kind == "pod") return literally(workload.name);
+  if (kind == "statefulset") return literally(prefix) + "[0-9]+";
+  if (kind == "cronjob")
+    return fmt::format("{}[0-9]{{{},10}}(-[0-9]+)?-?{}{{5}}", literally(prefix), cut ? 1 : 8, generated);
 
   const std::string kept = literally(prefix.substr(0, kLongestPrefix));
-  std::string direct = fmt::format("{}{}{{5}}", kept, kGenerated);
-  if (kind == "ReplicaSet" || kind == "DaemonSet" || kind == "ReplicationController") return direct;
-  if (kind == "Job") return fmt::format("{}([0-9]+-)?{}{{5}}", kept, kGenerated);
-  const bool cut = prefix.size() + kLongestHash + 1 > kLongestPrefix;
+  std::string direct = fmt::format("{}{}{{5}}", kept, generated);
+  if (kind == "replicaset" || kind == "daemonset" || kind == "replicationcontroller") return direct;
+  if (kind == "job") return fmt::format("{}([0-9]{{1,5}}-)?{}{{5}}", kept, generated);
   const std::string hashed =
-      fmt::format("{0}{1}{{{2},10}}{3}{1}{{5}}", kept, kGenerated, cut ? 0 : 6, cut ? "-?" : "-");
-  return kind == "Deployment" ? hashed : fmt::format("({}|{}|{}[0-9]+)", hashed, direct, literally(prefix));
+      fmt::format("{0}{1}{{{2},10}}{3}{1}{{5}}", kept, generated, cut ? 0 : 6, cut ? "-?" : "-");
+  return kind == "deployment" ? hashed : fmt::format("({}|{}|{}[0-9]+)", hashed, direct, literally(prefix));
 }
 
 std::string duration(Duration span) {

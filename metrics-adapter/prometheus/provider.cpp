@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "metrics-adapter/prometheus/promql.h"
+#include "metrics-adapter/prometheus/past/one_cluster.h"
 
 namespace headroom::metrics {
 namespace {
@@ -113,70 +113,90 @@ void PrometheusProvider::ask(const Question& question, Callback<Values> done) {
                     });
 }
 
-Result<std::string> PrometheusProvider::usage_query(const Subject& pods, const kube::MetricId& metric) const {
-  const bool is_cpu = metric.name == "cpu";
-  if (!is_cpu && metric.name != "memory")
-    return fail("only cpu and memory have a history, and not {}", quote(metric.name));
-  if (resource_rules_) {
-    const ResourceRule& rule = is_cpu ? resource_rules_->cpu : resource_rules_->memory;
-    Subject subject = pods;
-    if (!metric.container.empty())
-      subject.selector =
-          kube::Selector({{rule.container_label, kube::Requirement::Operator::In, {metric.container}}});
-    return write_query(rule.container_query, "", subject, rule.resources, kinds_, rule.container_label)
-        .map(&Query::promql);
-  }
-  const PrometheusConfig& config = prometheus_.config();
-  const std::string containers = metric.container.empty() ? std::string(promql::kRealContainers)
-                                                          : promql::one_of("container", {metric.container});
-  const std::string matchers = fmt::format("{},pod=~{},{}{}{}", promql::one_of("namespace", {pods.ns}),
-                                           promql::quote(pods.name_pattern), containers,
-                                           config.scope.empty() ? "" : ",", config.scope);
-  return is_cpu ? promql::container_cores(matchers, config.rate_window)
-                : fmt::format("max by (pod, container) ({}{{{}}})", promql::kContainerMemory, matchers);
+Result<Query> PrometheusProvider::pods_query(const std::string& ns, const std::string& pattern,
+                                             const kube::MetricId& metric) const {
+  Subject pods{.ns = ns, .selector = metric.selector, .kind = &kube::kPodKind, .name_pattern = pattern};
+  if (!metric.is_resource()) return query_for(metric.name, pods);
+  if (!resource_rules_) return fail("the rule for {} was removed while its history was read", metric.name);
+  const ResourceRule& rule = metric.name == "cpu" ? resource_rules_->cpu : resource_rules_->memory;
+  if (!metric.container.empty())
+    pods.selector =
+        kube::Selector({{rule.container_label, kube::Requirement::Operator::In, {metric.container}}});
+  return write_query(rule.container_query, "", pods, rule.resources, kinds_, rule.container_label);
 }
 
-Result<std::string> PrometheusProvider::total_query(const std::string& ns, const kube::Reference& workload,
-                                                    const kube::MetricId& metric) const {
-  Subject subject{ns, metric.selector};
+void PrometheusProvider::read_object_trace(const PastQuery& query, const kube::MetricId& metric,
+                                           Duration step, const Callback<Trace>& done) {
+  Subject subject{query.ns, metric.selector};
   kube::Kind guessed{{metric.described->group(), "", "", metric.described->kind},
                      lowercase(metric.described->kind)};
-  if (metric.is_per_pod()) {
-    subject.kind = &kube::kPodKind;
-    subject.name_pattern = promql::pod_name_pattern(workload);
-  } else if (metric.type == kube::MetricType::Object) {
+  if (metric.type == kube::MetricType::Object) {
     const kube::Kind* known = kinds_.find(*metric.described);
     subject.kind = known == nullptr ? &guessed : known;  // A command has no cluster to ask.
-    subject.names = {subject.kind->kind == kube::kNamespaceKind.kind ? ns : metric.described->name};
+    subject.names = {subject.kind->kind == kube::kNamespaceKind.kind ? query.ns : metric.described->name};
   }
-  const Result<std::string> each = metric.is_resource() ? usage_query(subject, metric)
-                                                        : query_for(metric.name, subject).map(&Query::promql);
-  return each.map(
-      [](const std::string& query) { return fmt::format("sum({}\n)", query); });  // It may end in a comment.
-}
-
-void PrometheusProvider::total(const std::string& ns, const kube::Reference& workload,
-                               const kube::MetricId& metric, Duration span, Duration step,
-                               Callback<Series> done) {
-  const Task read = [=, this] {
-    const Result<std::string> query = total_query(ns, workload, metric);
-    if (!query) {
-      done(fail(query.error()));
+  const Result<Query> each = query_for(metric.name, subject);
+  if (!each) {
+    done(fail(each.error()));
+    return;
+  }
+  const auto trace_of = [](const Prometheus::Answer& sum) {
+    return Trace{sum.empty() ? Series() : sum.front().points};
+  };
+  const std::string sum = fmt::format("sum({}\n)", each->promql);  // It may end in a comment.
+  check_one_cluster(prometheus_, query.ns, [=, this](const Result<>& one) {
+    if (!one) {
+      done(fail(one.error()));
       return;
     }
-    prometheus_.query_range(
-        *query, {loop_.now() - span, loop_.now(), step},
-        [done, asked = *query](Result<Prometheus::Answer> answer) {
-          if (answer && answer->empty())
-            answer = fail(Error{"Prometheus has no samples for " + one_line(asked), http::kNotFound});
-          done(answer ? Result<Series>(std::move(answer->front().points)) : fail(answer.error()));
-        });
+    prometheus_.query_range(sum, {query.from, query.to, step},
+                            [=](const Result<Prometheus::Answer>& answer) { done(answer.map(trace_of)); });
+  });
+}
+
+void PrometheusProvider::read_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
+                                    const Callback<Trace>& done) {
+  if (metric.is_resource() && metric.name != "cpu" && metric.name != "memory") {
+    done(fail("only cpu and memory have a history, and not {}", quote(metric.name)));
+  } else if (metric.is_resource() && !resource_rules_) {
+    read_usage_trace(prometheus_, query, step, metric.name, metric.container, done);
+  } else if (metric.is_per_pod()) {
+    read_pods_trace(
+        prometheus_, query, step,
+        [this, ns = query.ns, metric](const std::string& pattern) { return pods_query(ns, pattern, metric); },
+        done);
+  } else {
+    read_object_trace(query, metric, step, done);
+  }
+}
+
+void PrometheusProvider::trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
+                               Callback<Trace> done) {
+  const Task read = [=, this] {
+    read_trace(query, metric, step, [=](Result<Trace> trace) {
+      if (trace && trace->points.empty()) {
+        trace = fail(Error{fmt::format("Prometheus has no samples of {} for {} {}/{}", quote(metric.name),
+                                       query.workload.kind, query.ns, query.workload.name),
+                           http::kNotFound});
+      }
+      done(std::move(trace));
+    });
   };
   if (metric.is_resource() || (tried_at_ && loop_.uptime() - *tried_at_ < 1min)) {
     read();
   } else {
     relist(read);
   }
+}
+
+void PrometheusProvider::total(const std::string& ns, const kube::Reference& workload,
+                               const kube::MetricId& metric, Duration span, Duration step,
+                               Callback<Series> done) {
+  const PastQuery query{ns, workload, loop_.now() - span, loop_.now()};
+  trace(query, metric, step, [query, then = std::move(done)](Result<Trace> read) {
+    if (read) log_notes(query, read->notes);
+    then(std::move(read).map([](Trace trace) { return std::move(trace.points); }));
+  });
 }
 
 }  // namespace headroom::metrics

@@ -2,6 +2,7 @@
 
 #include "metrics-adapter/history.h"
 #include "metrics-adapter/prometheus/catalog.h"
+#include "metrics-adapter/prometheus/past/traces.h"
 
 namespace headroom::metrics {
 
@@ -26,12 +27,18 @@ class PrometheusProvider final : public Provider, public History {
   void total(const std::string& ns, const kube::Reference& workload, const kube::MetricId& metric,
              Duration span, Duration step, Callback<Series> done) override;
 
+  // The same with its notes, which `total` only logs.
+  void trace(const PastQuery& query, const kube::MetricId& metric, Duration step, Callback<Trace> done);
+
  private:
   void on_listed(const std::shared_ptr<Catalog>& listed, const Result<>& outcome);
   Result<Query> query_for(const std::string& metric, const Subject& subject) const;
-  Result<std::string> total_query(const std::string& ns, const kube::Reference& workload,
-                                  const kube::MetricId& metric) const;
-  Result<std::string> usage_query(const Subject& pods, const kube::MetricId& metric) const;
+  Result<Query> pods_query(const std::string& ns, const std::string& pattern,
+                           const kube::MetricId& metric) const;
+  void read_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
+                  const Callback<Trace>& done);
+  void read_object_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
+                         const Callback<Trace>& done);
 
   Loop& loop_;
   Prometheus& prometheus_;

@@ -9,6 +9,12 @@
 namespace headroom::metrics {
 namespace {
 
+constexpr std::string_view kAnswerWas = "the answer was ";
+
+bool says(const Error& error, std::string_view words) {
+  return error.message.find(words) != std::string::npos;
+}
+
 void add_point(JsonView pair, Series& points) {
   const std::vector<JsonView> fields = pair.items();
   if (fields.size() != 2) pair.reject("expected a time and a value");
@@ -30,7 +36,17 @@ Result<std::string> body_of(Result<http::Response> response) {
       response->body, [](JsonView reply) { return reply["error"].string() + reply["message"].string(); });
   const std::string text =
       cause && !cause->empty() ? one_line(truncate(*cause, 500)) : quote(trim(response->body));
-  return fail(Error{fmt::format("the answer was {}: {}", response->status, text), response->status});
+  return fail(Error{fmt::format("{}{}: {}", kAnswerWas, response->status, text), response->status});
+}
+
+bool was_answered(const Error& error) {
+  return says(error, kAnswerWas);
+}
+
+bool asks_for_less(const Error& error) {
+  if (says(error, fmt::format("{}429", kAnswerWas))) return false;  // More requests would not help.
+  return says(error, fmt::format("{}422", kAnswerWas)) || says(error, "timed out") || says(error, "limit") ||
+         says(error, "exceed");
 }
 
 // VictoriaMetrics has a field for it. Thanos, and Prometheus with a remote store, give a warning.

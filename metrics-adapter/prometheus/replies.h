@@ -8,6 +8,12 @@ namespace headroom::metrics {
 // The body of a successful reply, or what went wrong, with its HTTP status.
 Result<std::string> body_of(Result<http::Response> response);
 
+// Whether a failure is the store's own answer, and not that it could not be reached or understood.
+bool was_answered(const Error& error);
+
+// Too many samples or series for one request, as Prometheus and its kin say it.
+bool asks_for_less(const Error& error);
+
 // What the decoders below read.
 JsonView data_of(JsonView reply, bool accepts_partial);
 

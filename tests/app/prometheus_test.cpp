@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "app/prometheus_flags.h"
 #include "base/http/server.h"
 #include "metrics-adapter/prometheus/client.h"
 #include "tests/support/background.h"
@@ -66,8 +67,9 @@ TEST(FromPrometheus, ForecastSimulateAndTuneTakeAWorkloadOrAQuery) {
   const Outcome forecast = run({"forecast", "deploy/web", "--output=csv", "--horizon=1m"});
   EXPECT_THAT(forecast.errors, ContainsRegex("the cpu of shop/web for 1d6h of the 2d asked for"));
   const double median = std::stod(forecast.out.substr(forecast.out.find("Z,") + 2));
-  EXPECT_NEAR(median, 3, 0.8);
-  EXPECT_THAT(run({"forecast", "nobody"}).errors, HasSubstr("Prometheus has no samples for sum("));
+  EXPECT_NEAR(median, 3, 0.05);
+  EXPECT_THAT(run({"forecast", "nobody"}).errors,
+              HasSubstr(R"(no samples of "cpu" for Deployment shop/nobody)"));
   EXPECT_THAT(run({"forecast", "--query=container_cpu_usage_seconds_total"}).errors,
               HasSubstr("gives 5 series"));
   EXPECT_THAT(run({"forecast", "--query=sum("}).errors, AllOf(HasSubstr("400"), HasSubstr("parse error")));
@@ -136,7 +138,38 @@ TEST(FromPrometheus, SendsATokenATenantAndTheClustersSelector) {
   EXPECT_EQ(seen.headers["authorization"], "Bearer abc");
   EXPECT_EQ(seen.headers["x-scope-orgid"], "team");
   EXPECT_THAT(http::query_of(seen.target)["query"],
-              AllOf(HasSubstr(R"({namespace="shop",pod=~"web-)"), HasSubstr(R"(,cluster="prod"})")));
+              AllOf(HasSubstr(R"({namespace="shop",)"), HasSubstr(R"(,cluster="prod"})")));
+}
+
+TEST(FromPrometheus, GoesThroughTheProxyOfTheEnvironment) {
+  Background background;
+  http::Request seen;
+  const auto proxy = background.run([&] {
+    return must(http::Server::listen(background.loop(), "127.0.0.1:0", [&](const http::Request& request) {
+      seen = request;
+      return http::Response{
+          .body = R"({"status": "success", "data": {"resultType": "scalar", "result": [1, "7"]}})"};
+    }));
+  });
+  const auto config_for = [](const std::string& address, const Environment& environment) {
+    return app::prometheus_config({.address = address}, {.environment = environment});
+  };
+  const std::string url = "http://" + proxy->address();
+  EXPECT_TRUE(must(config_for("https://store.invalid", {{"HTTPS_PROXY", url}})).connection.proxy);
+  EXPECT_FALSE(must(config_for("https://store.invalid", {{"HTTPS_PROXY", url}, {"NO_PROXY", ".invalid"}}))
+                   .connection.proxy);
+  EXPECT_THAT(config_for("https://store.invalid", {{"HTTPS_PROXY", "https://127.0.0.1:1"}}).error().message,
+              HasSubstr("add store.invalid to NO_PROXY"));
+
+  const metrics::PrometheusConfig config = must(config_for("http://store.invalid", {{"HTTP_PROXY", url}}));
+  ASSERT_TRUE(config.connection.proxy);
+  RealLoop loop;
+  metrics::Prometheus client(loop, config);
+  const auto answer =
+      wait_for<metrics::Prometheus::Answer>(loop, [&](const auto& done) { client.query("7", "", done); });
+  background.stop();
+  EXPECT_EQ(must(answer).at(0).points.at(0).value, 7);
+  EXPECT_THAT(seen.headers["host"], HasSubstr("store.invalid"));
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ void add_web_api(RecordedPast& past) {
   past.add("kube_pod_container_status_restarts_total", api, past.steady(1, 1h));
   past.add("kube_pod_container_status_last_terminated_reason", api + R"(,reason="OOMKilled")",
            past.steady(1, 1h));
-  const std::string hpa = R"(namespace="shop",horizontalpodautoscaler="api",)";
+  const std::string hpa = R"(namespace="shop",horizontalpodautoscaler="api",container="exporter",)";
+  past.add("kube_horizontalpodautoscaler_spec_max_replicas", hpa + R"(job="state")", past.steady(2));
   past.add("kube_horizontalpodautoscaler_info",
            hpa + R"(scaletargetref_kind="Deployment",scaletargetref_name="web-api")", past.steady(1));
   past.add("kube_horizontalpodautoscaler_spec_target_metric",
@@ -88,8 +89,9 @@ TEST(Recommend, PrometheusAloneIsEnough) {
   const Json& api = all[1];
   EXPECT_EQ(api["memory"]["request"], 600 * kMi);
   EXPECT_EQ(api["memory"]["decided_by"], "oom-kill");
-  EXPECT_EQ(api["cpu"]["decided_by"], "throttling");
-  EXPECT_NEAR(api["cpu"]["request"].get<double>(), 1.21, 0.05);
+  EXPECT_THAT(api["cpu"]["reason"].get<std::string>(), HasSubstr("within its 2 replicas"));
+  EXPECT_GE(api["cpu"]["request"].get<double>(), 0.3);  // Two such pods carry the load at the target of 50%.
+  EXPECT_GE(api["cpu"]["limit"].get<double>(), 0.75);   // For the throttling.
   EXPECT_EQ(all[2]["container"], "proxy");
 
   EXPECT_THAT(output_of({address, "-A"}),

@@ -29,21 +29,15 @@ void RealPrometheus::backfill() {
           fmt::format("{} {} {:.3f}\n", past.series, point.value, to_seconds(point.time.time_since_epoch()));
     }
   }
-  // It reads the whole file once for each block.
-  const CommandOutcome outcome = must(Process::run(
-      {{fetched_program("promtool"), "tsdb", "create-blocks-from", "openmetrics",
-        "--max-block-duration=2000h", files_.write("past.txt", text + "# EOF\n"), files_.path("data")}},
-      2min));
-  if (outcome.exit_code != 0) throw std::runtime_error("promtool: " + outcome.errors);
+  write_blocks(std::move(text), files_.path("data"));
 }
 
 void RealPrometheus::start() {
-  std::vector<std::string> arguments{fetched_program("prometheus"),
-                                     "--config.file=" + files_.path("prometheus.yml"),
-                                     "--storage.tsdb.path=" + files_.path("data"),
-                                     "--storage.tsdb.retention.time=10y",
-                                     fmt::format("--web.listen-address=127.0.0.1:{}", port_),
-                                     "--web.external-url=" + url()};
+  std::vector<std::string> arguments{
+      fetched_program("prometheus"), "--config.file=" + files_.path("prometheus.yml"),
+      "--storage.tsdb.path=" + (options_.data.empty() ? files_.path("data") : options_.data),
+      fmt::format("--web.listen-address=127.0.0.1:{}", port_), "--web.external-url=" + url()};
+  if (options_.data.empty()) arguments.emplace_back("--storage.tsdb.retention.time=10y");
   arguments.insert(arguments.end(), options_.flags.begin(), options_.flags.end());
   process_ = must(Process::start({arguments}, files_.write("log", "")));
   wait_until("Prometheus is ready", [this] {
@@ -51,6 +45,17 @@ void RealPrometheus::start() {
            files_.read("log").find("ready to receive web requests") != std::string::npos;
   });
   if (process_->wait(0s)) throw std::runtime_error("Prometheus ended:\n" + files_.read("log"));
+}
+
+// promtool reads the whole file once for each block.
+void write_blocks(std::string samples, const std::string& folder, Duration longest) {
+  const Scratch files;
+  samples += "# EOF\n";
+  const CommandOutcome outcome = must(Process::run(
+      {{fetched_program("promtool"), "tsdb", "create-blocks-from", "openmetrics",
+        fmt::format("--max-block-duration={}h", longest / 1h), files.write("past.txt", samples), folder}},
+      10min));
+  if (outcome.exit_code != 0) throw std::runtime_error("promtool: " + outcome.errors);
 }
 
 Series accumulated(const Series& rate) {

@@ -25,6 +25,7 @@ class RealPrometheus {
     std::vector<std::string> flags;
     std::string path_prefix;
     std::vector<std::string> rule_files;
+    std::string data;  // A folder that write_blocks has filled. Prometheus then has its default retention.
   };
 
   explicit RealPrometheus(Options options);
@@ -43,6 +44,10 @@ class RealPrometheus {
   int port_;
   std::optional<Process> process_;
 };
+
+// Adds samples in the OpenMetrics format, without its last line, to a folder of blocks of at most that
+// length.
+void write_blocks(std::string samples, const std::string& folder, Duration longest = 2000h);
 
 // The running total of a rate, as a counter holds it.
 Series accumulated(const Series& rate);

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "metrics-adapter/prometheus/past/oom_kills.h"
+#include "metrics-adapter/prometheus/past/timeline.h"
+#include "metrics-adapter/prometheus/past/workload_pods.h"
+
+namespace headroom::metrics {
+
+struct UsageQuery {
+  PastQuery past;
+  Duration step = 1min;
+  std::string container;  // If empty, all.
+  bool cpu = true;
+  bool memory = true;
+  bool for_sizing = true;  // Then limits, throttling and OOM kills are read too.
+};
+
+// A figure of each instance that changes slowly.
+class Detail {
+ public:
+  static constexpr Duration kStep = 5min;
+
+  void add(const Prometheus::Answer& answer);
+
+  // Empty if nothing is known.
+  const Series& of(const Instance& instance) const;
+  // The figure for the step that holds `time`, or 0.
+  static double at(const Series& series, Time time);
+
+ private:
+  std::map<Instance, Series> series_;
+};
+
+// One stretch of the past.
+struct UsagePart {
+  Steps cpu;
+  Steps memory;
+  std::function<std::optional<Time>(const Instance&, Time)> start_before;  // As Timeline's.
+
+  Detail cpu_limit;
+  Detail memory_limit;
+  Detail throttled;  // The share of CPU periods that were cut short.
+  double largest_node_cores = 0;
+  double largest_node_bytes = 0;
+
+  double share_read = 0;  // Of the whole time, with this part.
+};
+
+struct UsageOutcome {
+  std::vector<PastKill> kills;
+  Notes notes;
+};
+
+// Reads what a workload's pods used, from cAdvisor's raw samples. Parts come oldest first and are of bounded
+// size, so that a thousand replicas take no more memory than ten. It always answers, and later, unless
+// `prometheus` goes first.
+void read_usage(Prometheus& prometheus, UsageQuery query, std::function<void(const UsagePart&)> on_part,
+                Callback<UsageOutcome> done);
+
+}  // namespace headroom::metrics

@@ -36,8 +36,7 @@ void expect_close(double got, double truth, const std::string& what) {
   EXPECT_NEAR(got / truth, 1, kTolerance) << what << ": " << got << " for " << truth;
 }
 
-void expect_the_same_demand(vpa::Resource resource, const std::vector<vpa::Total>& got,
-                            const std::vector<vpa::Total>& truth) {
+void expect_the_same_demand(const std::vector<vpa::Total>& got, const std::vector<vpa::Total>& truth) {
   ASSERT_FALSE(got.empty());
   std::map<Time, double> sums = hourly_sums(got);
   for (const auto& [hour, sum] : hourly_sums(truth))
@@ -45,12 +44,12 @@ void expect_the_same_demand(vpa::Resource resource, const std::vector<vpa::Total
   const auto peak = [](const auto& totals) {
     return std::ranges::max(totals, {}, &vpa::Total::amount).amount;
   };
-  if (resource == vpa::Resource::Cpu) {
-    expect_close(peak(got), peak(truth), "the highest minute");
-  } else {
-    // No scrape may show the seconds in which an old pod and its successor both held memory.
-    EXPECT_LE(peak(got) / peak(truth), 1 + kTolerance) << "the highest minute";
-  }
+  EXPECT_LE(peak(got) / peak(truth), 1 + kTolerance) << "the highest minute";
+  // No scrape may show the seconds in which an old pod and its successor both ran.
+  double lasting_peak = 0;
+  for (size_t i = 1; i < truth.size(); ++i)
+    lasting_peak = std::max(lasting_peak, std::min(truth[i - 1].amount, truth[i].amount));
+  EXPECT_GE(peak(got) / lasting_peak, 1 - kTolerance) << "the highest minute";
 }
 
 void expect_the_truth(const vpa::ContainerPast& got, const vpa::ContainerPast& truth) {
@@ -60,7 +59,7 @@ void expect_the_truth(const vpa::ContainerPast& got, const vpa::ContainerPast& t
     SCOPED_TRACE(vpa::name_of(resource));
     expect_close(advice[resource].value().request, right[resource].value().request, "the request");
     expect_close(advice[resource].value().limit, right[resource].value().limit, "the limit");
-    expect_the_same_demand(resource, got.totals[resource], truth.totals[resource]);
+    expect_the_same_demand(got.totals[resource], truth.totals[resource]);
   }
 }
 
@@ -95,7 +94,7 @@ TEST(PastFromPrometheus, AdviceAndDemandAreThoseOfTheTruth) {
     std::vector<vpa::Total> totals;
     for (const Point& point : trace.points) totals.push_back({point.time, point.value});
     SCOPED_TRACE("the trace for forecasts");
-    expect_the_same_demand(vpa::Resource::Cpu, totals, truth.totals.cpu);
+    expect_the_same_demand(totals, truth.totals.cpu);
   }
 }
 

@@ -46,7 +46,7 @@ std::vector<Sum> Totals::sums() const {
   for (const auto& [number, block] : blocks_) {
     for (const Sum& sum : block) {
       if (sum.instances == 0) continue;
-      if (!stretch.empty() && sum.end - stretch.back().end > step_) close_stretch();
+      if (!stretch.empty() && sum.end - stretch.back().end > Timeline::kLongestGap) close_stretch();
       stretch.push_back(sum);
     }
   }

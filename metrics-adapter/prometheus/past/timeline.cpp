@@ -18,13 +18,6 @@ constexpr size_t kIntervalsCompared = 4;
 // How far a level is carried from a sample to a recorded start or end. It is a little over a slow scrape.
 constexpr Duration kLongestReach = 80s;
 
-// A level that held for a time.
-struct Segment {
-  Time from;
-  Time to;
-  double level = 0;
-};
-
 double rate_between(const Point& a, const Point& b) {
   return (b.value - a.value) / to_seconds(b.time - a.time);
 }
@@ -56,90 +49,6 @@ const Point* sample_by(const Series& series, Time time) {
 }
 
 }  // namespace
-
-// The steps of one instance. Each moment counts for the first segment that covers it.
-class Timeline::Bins {
- public:
-  Bins(Time from, Time to, Duration step) : from_(from), to_(to), step_(step), bins_((to - from) / step) {}
-
-  void cover(const Segment& segment) {
-    Time from = segment.from;
-    auto next = covered_.upper_bound(from);
-    if (next != covered_.begin()) from = std::max(from, std::prev(next)->second);
-    while (from < segment.to) {
-      const Time to = next == covered_.end() ? segment.to : std::min(segment.to, next->first);
-      if (from < to) {
-        spread({from, to, segment.level});
-        const bool joins = next != covered_.begin() && std::prev(next)->second == from;
-        (joins ? std::prev(next)->second : covered_[from]) = to;
-      }
-      if (next == covered_.end()) break;
-      from = next++->second;
-    }
-  }
-
-  void see(const Point& scrape) {
-    if (Bin* bin = at(scrape.time - 1us)) bin->highest_scrape = std::max(bin->highest_scrape, scrape.value);
-  }
-
-  std::vector<Step> steps(Kind kind) const {
-    std::vector<Step> steps;
-    const double width = to_seconds(step_);
-    Time end = from_;
-    for (const Bin& bin : bins_) {
-      end += step_;
-      if (bin.lived.seconds == 0 && bin.highest_scrape < 0) continue;
-      double sample = bin.highest_scrape;
-      if (sample < 0)
-        sample = (kind == Kind::Counter && bin.centred.seconds > 0 ? bin.centred : bin.lived).mean();
-      steps.push_back({end, bin.lived.seconds / width, bin.lived.sum / width, sample,
-                       kind == Kind::Counter ? std::max(sample, bin.highest_level) : sample});
-    }
-    return steps;
-  }
-
- private:
-  struct Integral {
-    double sum = 0;
-    double seconds = 0;
-
-    void add(double level, Duration span) {
-      sum += level * to_seconds(span);
-      seconds += to_seconds(span);
-    }
-    double mean() const { return sum / seconds; }
-  };
-
-  struct Bin {
-    Integral lived;
-    // Whole segments, by their middles. Cutting them at the step's edges would flatten a burst once more.
-    Integral centred;
-    double highest_level = 0;
-    double highest_scrape = -1;
-  };
-
-  Bin* at(Time time) { return time < from_ || time >= to_ ? nullptr : &bins_[(time - from_) / step_]; }
-
-  void spread(const Segment& segment) {
-    if (Bin* bin = at(segment.from + ((segment.to - segment.from) / 2))) {
-      bin->centred.add(segment.level, segment.to - segment.from);
-      bin->highest_level = std::max(bin->highest_level, segment.level);
-    }
-    const Time last = std::min(segment.to, to_);
-    for (Time time = std::max(segment.from, from_); time < last;) {
-      const int64_t index = (time - from_) / step_;
-      const Time end = std::min(last, from_ + ((index + 1) * step_));
-      bins_[index].lived.add(segment.level, end - time);
-      time = end;
-    }
-  }
-
-  Time from_;
-  Time to_;
-  Duration step_;
-  std::vector<Bin> bins_;
-  std::map<Time, Time> covered_;
-};
 
 Instance Instance::of(const kube::Labels& labels) {
   const kube::Labels lower = folded(labels);
@@ -313,7 +222,7 @@ std::vector<Step> Timeline::steps_of(const Instance& instance, Container& contai
   if (const auto end = ends_.find(instance.pod);
       tail && end != ends_.end() && end->second - tail->from <= kLongestReach)
     bins.cover({tail->from, end->second, tail->level});
-  return bins.steps(kind_);
+  return kind_ == Kind::Counter ? bins.rates() : bins.levels();
 }
 
 Steps Timeline::take(Time until) {

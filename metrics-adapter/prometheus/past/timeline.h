@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "metrics-adapter/prometheus/client.h"
+#include "metrics-adapter/prometheus/past/bins.h"
 
 namespace headroom::metrics {
 
@@ -17,15 +18,6 @@ struct Instance {
 
   static Instance of(const kube::Labels& labels);
   auto operator<=>(const Instance&) const = default;
-};
-
-// What an instance used in one step of time, in cores or in bytes.
-struct Step {
-  Time end;
-  double share = 0;   // Of the step, that it is known to have lived.
-  double amount = 0;  // The mean over the whole step, so that the amounts of instances add up.
-  double sample = 0;  // CPU: the rate between the scrapes that best fit the step. Memory: the highest scrape.
-  double peak = 0;    // The highest rate between two scrapes, or the highest scrape.
 };
 
 using Steps = std::map<Instance, std::vector<Step>>;
@@ -71,8 +63,6 @@ class Timeline {
     std::set<Time> recorded_starts;
     std::set<Time> starts;  // Those too that the samples suggest.
   };
-
-  class Bins;
 
   Time step_begins(Time time) const { return time - (time.time_since_epoch() % step_); }
   // These give the level that the track ends with.

@@ -2,16 +2,26 @@
 
 #include "base/log.h"
 #include "base/pacing.h"
+#include "vpa/decision/cuts.h"
 #include "vpa/reconciler.h"
 
 namespace headroom::vpa {
 namespace {
 
-// If not, the pod had better wait for a larger node than be killed on this one.
-bool could_run_in(const kube::ResourceList& room, const Safeguards& safeguards) {
-  double memory = 0;
-  for (const auto& [container, peaks] : safeguards.usage.peaks) memory += peaks.memory;
-  return memory <= amount_in(room, Resource::Memory);
+// Of a resource that no node has enough of, a pod gets what its newest sibling has. If it has been seen to
+// use more memory than any node has, it had better wait for a larger node than be killed.
+void stop_growth(Rules& rules, const kube::ResourceList& room, const kube::PodShape& sized,
+                 const kube::PodPtr& newest, const Safeguards& safeguards) {
+  double peak = 0;
+  for (const auto& [container, peaks] : safeguards.usage.peaks) peak += peaks.memory;
+  if (peak > amount_in(room, Resource::Memory)) return;
+  const kube::ResourceList most = newest ? kube::effective_requests(*newest->shape) : room;
+  for (const Resource resource : kResources) {
+    if (amount_in(kube::effective_requests(sized), resource) <= amount_in(room, resource)) continue;
+    const auto quota = kube::amount_of(rules.quota.requests, name_of(resource));
+    if (!quota || amount_in(rules.quota.requests, resource) > amount_in(most, resource))
+      set_amount(rules.quota.requests, resource, amount_in(most, resource));
+  }
 }
 
 }  // namespace
@@ -95,22 +105,19 @@ std::optional<std::string> Controller::size_new_pod(kube::Pod& pod, bool dry_run
   const VpaPtr vpa = context_.directory.governing(pod);
   if (!vpa || context_.only_recommends(*vpa)) return std::nullopt;
   const Safeguards safeguards = decode_safeguards(vpa->safeguards);
-  const bool is_canary =
-      namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name)->takes_offer(safeguards, dry_run);
-  const Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
+  Reconciler& reconciler = *namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name);
+  const kube::PodPtr& newest = reconciler.newest();
+  const Guidance guidance{vpa->spec, vpa->status.recommendation, safeguards};
+  const Floors floors =
+      floors_of_new_pod(*pod.shape, newest, safeguards, reconciler.takes_offer(safeguards, dry_run));
   Rules rules = context_.directory.rules_for(pod);
-  kube::PodShape sized =
-      size_pod(*pod.shape, {vpa->spec, vpa->status.recommendation, safeguards}, floors, rules);
+  kube::PodShape sized = size_pod(*pod.shape, guidance, floors, rules);
   if (sized == *pod.shape) return std::nullopt;
   // Another recommender's target, or one pod of a DaemonSet, has not been checked against the nodes.
-  const auto room = context_.larger_nodes_come ? std::nullopt : outgrown_room(context_.planner, pod, sized);
-  if (room && could_run_in(*room, safeguards) && !outgrown_room(context_.planner, pod, *pod.shape)) {
-    for (const Resource resource : kResources) {
-      const auto quota = kube::amount_of(rules.quota.requests, name_of(resource));
-      if (!quota || amount_in(rules.quota.requests, resource) > amount_in(*room, resource))
-        set_amount(rules.quota.requests, resource, amount_in(*room, resource));
-    }
-    sized = size_pod(*pod.shape, {vpa->spec, {}, safeguards}, {}, rules);
+  if (const auto room =
+          context_.larger_nodes_come ? std::nullopt : outgrown_room(context_.planner, pod, sized)) {
+    stop_growth(rules, *room, sized, newest, safeguards);
+    sized = size_pod(*pod.shape, guidance, floors, rules);
     if (sized == *pod.shape) return std::nullopt;
   }
   std::string change =

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "vpa/decision/cuts.h"
+#include "vpa/decision/need.h"
 #include "vpa/decision/news.h"
 
 namespace headroom::vpa {
@@ -44,6 +45,7 @@ void Reconciler::update(VpaPtr vpa) {
 void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostWaiting = 100;
   updater_.on_pod(vpa_, before, after);
+  note_end(before, after);
   if (!after || !learns()) return;
   if (!newest_) {
     newest_ = after;
@@ -65,6 +67,18 @@ void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   if (before->ready != after->ready || before->phase != after->phase ||
       before->allocation != after->allocation)
     sync_soon();
+}
+
+// The cache may not show it for long.
+void Reconciler::note_end(const kube::PodPtr& before, const kube::PodPtr& after) {
+  constexpr size_t kMostKept = 100;
+  const auto has_ended = [](const kube::PodPtr& pod) {
+    return !pod || pod->finished() || pod->meta.deleting;
+  };
+  if (!cutting_ || !before || has_ended(before) || !has_ended(after)) return;
+  if (ended_.size() == kMostKept) ended_.erase(ended_.begin());
+  ended_.push_back(after ? after : before);
+  sync_soon();
 }
 
 void Reconciler::learn_of_kills() {
@@ -163,7 +177,11 @@ bool Reconciler::takes_offer(const Safeguards& safeguards, bool dry_run) {
   if (!cut || cut->stage != Cut::Stage::Offered || context_.steady_now() - last_offer_ < kUntilCached)
     return false;
   const Result<Workload> workload = context_.directory.workload_of(*vpa_);
-  const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut); };
+  // The updater is given a moment for the pod that is named.
+  const auto has_it = [&](const kube::PodPtr& pod) {
+    return has_cut(*pod->shape, *cut) || (pod->meta.key.name == cut->pod &&
+                                          std::chrono::abs(context_.loop.now() - cut->since) < kUntilCached);
+  };
   if (!workload || std::ranges::any_of(workload->pods, has_it)) return false;
   if (!dry_run) last_offer_ = context_.steady_now();
   return true;
@@ -253,7 +271,7 @@ Evidence Reconciler::evidence(const Workload& workload, const Safeguards& publis
           .usage = learner_.usage(),
           .settings = context_.recommender,
           .couplings = couplings(),
-          .is_job = newest_->meta.controller->kind == "Job",
+          .is_job = is_of_job(*newest_),
           // One share more, for the pod that a rollout or an eviction adds.
           .rules = context_.directory.rules_for(*newest_, pods,
                                                 std::clamp(workload.replicas, 0, INT32_MAX - 1) + 1),
@@ -300,17 +318,18 @@ Situation Reconciler::survey(const Guidance& guidance, const Workload& workload)
 Safeguards Reconciler::guard(const Guidance& guidance, const Workload& workload) {
   const Safeguards& last = guidance.safeguards;
   const Time now = context_.loop.now();
+  cutting_ = last.cut.has_value();
+  if (!cutting_) ended_.clear();
   if (context_.directory.governing(*newest_) != vpa_ || context_.only_recommends(*vpa_))
     return {.usage = last.usage, .undone = now < last.undone.until ? last.undone : UndoneCut()};
-  const Health health{
-      .newest = newest_,
-      .canary = last.cut ? context_.cluster.pods.find({vpa_->meta.key.ns, last.cut->pod}) : nullptr,
-      .usage = learner_.usage(),
-      .is_measured = std::bind_front(&Learner::is_measured, &learner_),
-      .is_at_cpu_limit = std::bind_front(&Learner::is_at_cpu_limit, &learner_),
-      .cores = learner_.cores(),
-      .has_autoscaler = context_.heed_hpas && context_.directory.has_autoscaler(*vpa_),
-      .soak = kPeriodsOfSoak * context_.period};
+  const Health health{.newest = newest_,
+                      .ended = ended_,
+                      .usage = learner_.usage(),
+                      .is_measured = std::bind_front(&Learner::is_measured, &learner_),
+                      .is_at_cpu_limit = std::bind_front(&Learner::is_at_cpu_limit, &learner_),
+                      .cores = learner_.cores(),
+                      .has_autoscaler = context_.heed_hpas && context_.directory.has_autoscaler(*vpa_),
+                      .soak = kPeriodsOfSoak * context_.period};
   return advance_cuts(survey(guidance, workload), health);
 }
 

@@ -22,6 +22,7 @@ class Reconciler {
 
   // Whether a pod that is being created is to be the first with the cut that is on offer.
   bool takes_offer(const Safeguards& safeguards, bool dry_run);
+  const kube::PodPtr& newest() const { return newest_; }
 
  private:
   bool learns() const;
@@ -31,6 +32,7 @@ class Reconciler {
   void load_history();
   void read_usage(const Workload& workload);
   void learn_of_kills();
+  void note_end(const kube::PodPtr& before, const kube::PodPtr& after);
 
   void sync();
   void report_faults(const Result<Workload>& workload, Report& report) const;
@@ -55,6 +57,8 @@ class Reconciler {
 
   kube::PodPtr newest_;  // It stays when it has gone, as a CronJob's pods do.
   std::vector<std::pair<kube::PodPtr, kube::OomKill>> kills_;  // Until the history has loaded.
+  std::vector<kube::PodPtr> ended_;                            // While a cut is under way.
+  bool cutting_ = false;
   std::string usage_error_;
   int readings_ = 0;
   int advice_due_at_ = 0;  // In readings.

@@ -35,6 +35,7 @@ class Surveying : public testing::Test, public UsageSource {
                 const std::string& owner_kind = "ReplicaSet") {
     kube::Pod pod = test::ready_pod(name);
     pod.meta.key.ns = ns;
+    pod.meta.labels = kube::Labels{{"app", "web"}, {"pod-template-hash", "abc"}};
     pod.meta.controller = kube::Reference{"apps/v1", owner_kind, "web-abc"};
     cluster.pods.put(pod);
     cores[ns][name] = amount;

@@ -45,6 +45,18 @@ class Cuts : public Vpa {
     EXPECT_EQ(sizes(*create_pod("web")->shape), size);
   }
 
+  void set_ready(const kube::PodPtr& pod, kube::Readiness ready) {
+    change(*pod,
+           [&](kube::Pod& its) { std::tie(its.ready, its.ready_changed) = std::pair(ready, loop.now()); });
+  }
+
+  void crash(const kube::PodPtr& pod) {
+    set_ready(pod, kube::Readiness::False);
+    change(*pod, [](kube::Pod& its) {
+      its.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{.container_down = true});
+    });
+  }
+
   double memory_limit(const kube::PodPtr& pod) const {
     return vpa::amount_in(pod->shape->containers[0].limits, kMemory);
   }
@@ -113,8 +125,7 @@ TEST_F(Cuts, InTheModeInitialOneNewPodGoesFirst) {
 TEST_F(Cuts, LostReadinessUndoesACutForAMonth) {
   const kube::PodPtr canary = start_a_cut();
   for (const kube::Readiness ready : {kube::Readiness::False, kube::Readiness::True}) {
-    change(*canary,
-           [&](kube::Pod& pod) { std::tie(pod.ready, pod.ready_changed) = std::pair(ready, loop.now()); });
+    set_ready(canary, ready);
     run_for(10s);
   }
   expect_undone(canary->meta.key.name + " lost readiness");
@@ -122,6 +133,111 @@ TEST_F(Cuts, LostReadinessUndoesACutForAMonth) {
   loop.run_for(30 * 24h);
   EXPECT_EQ(condition("CutUndone"), "absent");
   EXPECT_LT(memory_limit(pods()[0]), kGibibyte);
+}
+
+TEST_F(Cuts, AnUndoneCutRestoresALimitOfAnyRatio) {
+  deploy(
+      "web", 4,
+      "containers: [{name: main, resources: {requests: {cpu: 200m, memory: 1Gi}, limits: {memory: 16Gi}}}]");
+  apply(make_vpa(
+      "web", "resourcePolicy: {containerPolicies: [{containerName: main, controlledResources: [memory]}]}"));
+  run_for(1min);
+  ASSERT_EQ(memory_limit(pods().back()), 8 * kGibibyte);
+  crash(pods().back());
+  expect_undone("crashed", "main 200m/1Gi -/16Gi");
+}
+
+TEST_F(Cuts, ACanaryThatAResizeRestartsIsExcusedOnlyThatRestart) {
+  deploy_with(4, "resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]");
+  apply(make_vpa("web", ""));
+  run_for(10s);
+  const kube::PodPtr canary = pods().back();
+  set_ready(canary, kube::Readiness::False);
+  run_for(2min);
+  set_ready(canary, kube::Readiness::True);
+  run_for(3min);
+  ASSERT_EQ(condition("CutUndone"), "absent");
+  set_ready(canary, kube::Readiness::False);
+  run_for(10s);
+  set_ready(canary, kube::Readiness::True);
+  expect_undone("lost readiness");
+}
+
+TEST_F(Cuts, ACanaryThatNeverStartsUndoesTheCut) {
+  startup = 100h;
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(35min);
+  EXPECT_THAT(condition("CutUndone"), HasSubstr("did not get ready"));
+}
+
+TEST_F(Cuts, AFollowerThatFailsUndoesTheStepAndOneThatIsDeletedDoesNot) {
+  start_a_cut();
+  run_for(12min);
+  const auto fail = [&](const kube::PodPtr& pod, bool deleting) {
+    change(*pod, [&](kube::Pod& ended) {
+      std::tie(ended.phase, ended.meta.deleting) = std::pair(kube::PodPhase::Failed, deleting);
+    });
+    process->cluster.pods.erase(pod->meta.key);
+    run_for(10s);
+  };
+  fail(pods()[0], true);
+  EXPECT_EQ(condition("CutUndone"), "absent");
+  fail(pods()[0], false);
+  expect_undone("failed");
+}
+
+TEST_F(Cuts, AJobsCutIsProvenOnlyByARunThatSucceeds) {
+  const auto run = [&](bool succeeds) {
+    kube::Pod pod =
+        make_pod(fmt::format("web-{}", loop.uptime() / 1s),
+                 "nodeName: a, containers: [{name: main, resources: {limits: {cpu: 2, memory: 4Gi}}}]");
+    pod.meta.controller = kube::Reference{"batch/v1", "Job", "web"};
+    process->controller->size_new_pod(pod);
+    std::tie(pod.phase, pod.ready) = std::pair(kube::PodPhase::Running, kube::Readiness::True);
+    process->cluster.pods.put(pod);
+    run_for(30min);
+    change(pod, [&](kube::Pod& ended) {
+      ended.meta.deleting = !succeeds;
+      if (succeeds) ended.phase = kube::PodPhase::Succeeded;
+    });
+    process->cluster.pods.erase(pod.meta.key);
+    run_for(30min);
+    return sizes(*pod.shape);
+  };
+  deploy("web", 0);
+  apply(make_vpa(
+      "web", "targetRef: {apiVersion: batch/v1, kind: Job, name: web}, updatePolicy: {updateMode: Initial}"));
+  run_for(1min);
+  EXPECT_EQ(run(true), kLarge);
+  EXPECT_EQ(run(true), kHalved);
+  EXPECT_EQ(run(false), "main 500m/1Gi 500m/1Gi");
+  EXPECT_EQ(run(true), kHalved);
+  EXPECT_THAT(condition("CutUndone"), HasSubstr("failed"));
+}
+
+TEST_F(Cuts, NewPodsOfAWorkloadThatHasOutgrownItsTemplateComeDownInStepsToo) {
+  deploy("web", 4, "containers: [{name: main, resources: {requests: {cpu: 100m}}}]");
+  const auto apply_with_least = [&](const std::string& cpu) {
+    apply(make_vpa("web",
+                   "resourcePolicy: {containerPolicies: [{containerName: main, controlledResources: [cpu], "
+                   "minAllowed: {cpu: " +
+                       cpu + "}}]}"));
+    run_for(5min);
+  };
+  apply_with_least("12");
+  process->cluster.nodes.put(make_node("a", "cpu: 4, memory: 8Gi"));
+  EXPECT_EQ(sizes(*create_pod("web")->shape), "main 12/-");
+  apply_with_least("10m");
+  EXPECT_EQ(sizes(*create_pod("web")->shape), "main 12/-");
+}
+
+TEST_F(Cuts, ALimitThatNoResizeHasLoweredIsNotLoweredForANewPod) {
+  deploy("web", 1, "containers: [{name: main, resources: {requests: {memory: 4Gi}, limits: {memory: 8Gi}}}]");
+  apply(make_vpa(
+      "web", "resourcePolicy: {containerPolicies: [{containerName: main, controlledResources: [memory]}]}"));
+  run_for(20h);
+  EXPECT_LT(vpa::amount_in(pods()[0]->shape->containers[0].requests, kMemory), 400 * kMebibyte);
+  EXPECT_EQ(memory_limit(create_pod("web")), 8 * kGibibyte);
 }
 
 TEST_F(Cuts, ThrottlingUndoesACut) {

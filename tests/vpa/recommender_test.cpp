@@ -338,6 +338,15 @@ TEST(StoredUsage, VersionOneStillOpens) {
   EXPECT_EQ(advise(usage, kUpstream).cpu.value().request, 0.587);
 }
 
+TEST(StoredUsage, AnImpossibleSampleThatVersionOneKeptIsDropped) {
+  Workload workload =
+      Workload().steady(3h, 1, kGibibyte).steady(10min, 1, kMostAmount.memory).steady(3h, 1, kGibibyte);
+  const std::string bytes = workload.usage.save();
+  std::string content(must(Envelope{"HRU", 2}.open(bytes)));
+  content.resize(content.size() - 2);  // Its empty list of starts.
+  EXPECT_EQ(must(Usage::restore(Envelope{"HRU", 1}.seal(content))).peak(Resource::Memory), kGibibyte);
+}
+
 TEST(StoredUsage, DamageIsToldApartFromANewerVersion) {
   const std::string bytes = Workload().noisy(3h, 0.2).usage.save();
   EXPECT_THAT(error_of(Usage::restore(bytes.substr(0, 100))), HasSubstr("damaged"));

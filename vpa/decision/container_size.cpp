@@ -55,8 +55,10 @@ class Sizer {
     const double need = of(guidance_.safeguards.usage.needs);
     const double floor = of(floors_.requests);
     if (target <= 0) return present_.request;
-    if (target >= present_.request) return std::max(present_.request, capped(target, need));
-    return floor > 0 ? std::min(present_.request, std::max({target, need, floor})) : present_.request;
+    const double lowest = floor > 0 ? std::max({target, need, floor}) : present_.request;
+    const double raised =
+        floors_.is_new && need <= target ? std::max(capped(target, need), floor) : capped(target, need);
+    return std::max(raised, std::min(present_.request, lowest));
   }
 
   // A LimitRange comes after the policy, since a pod that breaks one is refused.
@@ -86,6 +88,7 @@ class Sizer {
     const bool sets_heap = resource_ == Resource::Memory && container_.heap.follows_limit;
     if (sets_heap || present_.request == 0) return present_.limit;
     const double limit = scaled(resource_, present_.limit, request, present_.request);
+    if (request > present_.request && request <= of(guidance_.safeguards.undone.restored)) return limit;
     if (request > present_.request)
       return std::min(limit, std::max(present_.limit, kWidestGrowingRatio * request));
     return guidance_.safeguards.usage.trusted.contains(container_.name) ? limit : present_.limit;

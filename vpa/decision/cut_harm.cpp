@@ -12,30 +12,42 @@ bool lowers_memory(const Cut& cut) {
   return std::ranges::any_of(cut.to, [](const auto& entry) { return entry.second.memory > 0; });
 }
 
-bool restarts_to_resize(const kube::Pod& pod) {
-  return std::ranges::any_of(kube::lasting_containers(*pod.shape),
-                             [](const kube::Container* each) { return !each->restarts_to_resize.empty(); });
+bool is_restarted_by(const Cut& cut, const kube::Pod& pod) {
+  return std::ranges::any_of(kube::lasting_containers(*pod.shape), [&](const kube::Container* container) {
+    return std::ranges::any_of(kResources, [&](Resource resource) {
+      return amount_for(cut.to, container->name, resource) > 0 &&
+             container->restarts_to_resize.contains(std::string(name_of(resource)));
+    });
+  });
 }
 
-// A Job's pod turns unready as it ends, and tells of harm by failing.
 std::optional<std::string_view> loss_of_service(const kube::Pod& pod, const Cut& cut, Time now,
                                                 Duration soak) {
-  constexpr Duration kFirstReport = 30s;  // A new pod is reported as unready within this.
+  constexpr Duration kToReport = 30s;  // A start or a restart shows in a pod's status within this.
   constexpr int kSoaksToGetReady = 3;
-  if (pod.meta.controller->kind == "Job" || pod.phase != kube::PodPhase::Running || pod.serving())
+  const bool is_canary = pod.meta.key.name == cut.pod;
+  if (pod.node_name.empty() || pod.serving() || (pod.ready_changed < cut.began && !is_canary))
     return std::nullopt;
-  if (pod.ready_changed < cut.began && pod.meta.key.name != cut.pod) return std::nullopt;
-  if (now - std::max(pod.ready_changed, cut.began) >= kSoaksToGetReady * soak) return "did not get ready";
-  if (restarts_to_resize(pod)) return std::nullopt;
-  if (pod.trouble().container_down) return "crashed";
-  const bool was_ready = pod.started && pod.ready_changed > *pod.started + kFirstReport;
-  return was_ready ? std::optional("lost readiness") : std::nullopt;
+  const Duration unready_for = now - std::max(pod.ready_changed, cut.began);
+  const bool restart_is_expected =
+      is_restarted_by(cut, pod) && (!is_canary || pod.ready_changed < cut.began + kToReport);
+  if (pod.trouble().container_down && (!restart_is_expected || unready_for > kToReport)) return "crashed";
+  if (is_of_job(pod)) return std::nullopt;  // It turns unready as it ends.
+  if (unready_for >= kSoaksToGetReady * soak) return "did not get ready";
+  const bool was_ready = pod.started && pod.ready_changed > *pod.started + kToReport;
+  return was_ready && !restart_is_expected ? std::optional("lost readiness") : std::nullopt;
+}
+
+// A Job's controller deletes a pod that runs out of time or of retries. Any other pod may fail as it is
+// deleted.
+bool has_failed(const kube::Pod& pod) {
+  if (is_of_job(pod)) return pod.phase != kube::PodPhase::Succeeded;
+  return pod.phase == kube::PodPhase::Failed && !pod.meta.deleting;
 }
 
 std::optional<std::string> harm_to(const kube::Pod& pod, const Cut& cut, const Situation& situation,
                                    const Health& health) {
   const std::string& name = pod.meta.key.name;
-  if (pod.phase == kube::PodPhase::Failed) return name + " failed";
   // The kubelet counts page cache as in use, and refuses a limit below that.
   if (pod.allocation->resize == kube::Resize::Failed && lowers_memory(cut)) {
     if (const std::optional<Finding> stuck = stuck_resize(pod, situation)) return stuck->message;
@@ -62,8 +74,8 @@ bool autoscaler_jumped(const Cut& cut, const Situation& situation, const Health&
 }  // namespace
 
 std::optional<std::string> harm_from(const Cut& cut, const Situation& situation, const Health& health) {
-  if (health.canary && health.canary->finished() && has_cut(*health.canary->shape, cut)) {
-    if (auto harm = harm_to(*health.canary, cut, situation, health)) return harm;
+  for (const kube::PodPtr& pod : health.ended) {
+    if (has_cut(*pod->shape, cut) && has_failed(*pod)) return pod->meta.key.name + " failed";
   }
   for (const kube::PodPtr& pod : situation.pods) {
     if (!has_cut(*pod->shape, cut)) continue;

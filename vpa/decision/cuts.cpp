@@ -90,11 +90,10 @@ class Cutter {
            });
   }
 
-  bool canary_has_passed() const {
-    const kube::Pod& pod = *health_.canary;
-    if (pod.phase == kube::PodPhase::Succeeded) return true;
-    return pod.serving() && health_.is_measured(pod) &&
-           now_ - std::max(cut_->since, pod.ready_changed) >= health_.soak;
+  bool has_passed(const kube::Pod& canary) const {
+    if (is_of_job(canary)) return canary.phase == kube::PodPhase::Succeeded;
+    return canary.serving() && health_.is_measured(canary) &&
+           now_ - std::max(cut_->since, canary.ready_changed) >= health_.soak;
   }
 
   void judge() {
@@ -110,11 +109,19 @@ class Cutter {
   }
 
   void judge_canary() {
-    if (!health_.canary || health_.canary->meta.deleting || !has_cut(*health_.canary->shape, *cut_)) {
-      cut_.reset();
-    } else if (canary_has_passed()) {
+    const auto find_in = [&](const std::vector<kube::PodPtr>& pods) {
+      const auto found = std::ranges::find_if(pods, [&](const kube::PodPtr& pod) {
+        return pod->meta.key.name == cut_->pod && has_cut(*pod->shape, *cut_);
+      });
+      return found == pods.end() ? nullptr : *found;
+    };
+    const kube::PodPtr running = find_in(situation_.pods);
+    const kube::PodPtr canary = running ? running : find_in(health_.ended);
+    if (canary && has_passed(*canary)) {
       next_.floors = floors_of_canary(next_).requests;
       all_have_followed() ? cut_.reset() : enter(Stage::Spreading);
+    } else if (!running) {
+      cut_.reset();
     }
   }
 
@@ -128,16 +135,18 @@ class Cutter {
                      amount_for(next_.undone.restored, container, resource)});
   }
 
-  // They start at the size that pods have, and rise with the goal, so that a later cut is tried afresh.
+  // They start at the size that pods have, and rise with the goal, so that a later cut is tried afresh. A
+  // size that is above every serving pod's needs no trial.
   void update_floors() {
+    const bool serves = !cut_ && std::ranges::any_of(situation_.pods, &kube::Pod::serving);
     Amounts floors;
     for (const std::string& container : next_.usage.trusted) {
       for (const Resource resource : kResources) {
-        const double proven = amount_for(next_.floors, container, resource);
-        const double least = goal(container, resource);
-        if (least > 0)
-          floors[container][resource] =
-              std::max(least, proven > 0 ? proven : amount_for(largest_, container, resource));
+        const double largest = amount_for(largest_, container, resource);
+        double proven = amount_for(next_.floors, container, resource);
+        if (proven == 0 || (serves && largest < proven)) proven = largest;
+        if (const double least = goal(container, resource); least > 0)
+          floors[container][resource] = std::max(least, proven);
       }
     }
     next_.floors = std::move(floors);
@@ -295,6 +304,22 @@ class Cutter {
 
 Safeguards advance_cuts(const Situation& situation, const Health& health) {
   return Cutter(situation, health).advance();
+}
+
+// A resize may have lowered a request and kept the limit, which no pod has then been tried without.
+Floors floors_of_new_pod(const PodShape& pod, const kube::PodPtr& newest, const Safeguards& safeguards,
+                         bool is_canary) {
+  Floors floors = is_canary ? floors_of_canary(safeguards) : Floors{safeguards.floors};
+  floors.is_new = true;
+  if (!newest) return floors;
+  const Amounts limits = largest_among({}, *newest->shape, &kube::Container::limits);
+  for (const kube::Container* container : kube::lasting_containers(pod)) {
+    if (keeps_limit_equal(pod, *container, Resource::Memory)) continue;
+    const double tried = amount_for(limits, container->name, Resource::Memory);
+    floors.limits[container->name].memory =
+        round_down(Resource::Memory, is_canary ? kDeepestCut * tried : tried);
+  }
+  return floors;
 }
 
 bool has_cut(const PodShape& pod, const Cut& cut) {

@@ -10,8 +10,8 @@ constexpr double kDeepestCut = 0.5;  // The share of a request that a step leave
 
 // What tells whether a cut does harm.
 struct Health {
-  kube::PodPtr newest;  // Even if it has gone, as a CronJob's pods do.
-  kube::PodPtr canary;  // Even if it has ended. It is null if it has gone.
+  kube::PodPtr newest;                     // Even if it has gone, as a CronJob's pods do.
+  const std::vector<kube::PodPtr>& ended;  // Those that have finished or gone during the cut, as last seen.
   const std::map<std::string, Usage>& usage;
   std::function<bool(const kube::Pod&)> is_measured;  // These three are of the last reading.
   std::function<bool(const kube::Pod&, const std::string& container)> is_at_cpu_limit;
@@ -22,6 +22,10 @@ struct Health {
 
 // The situation's safeguards, with its cut taken to the next stage, or undone, or with the next one offered.
 Safeguards advance_cuts(const Situation& situation, const Health& health);
+
+// The floors of a pod that is being created beside `newest`, which may be null.
+Floors floors_of_new_pod(const kube::PodShape& pod, const kube::PodPtr& newest, const Safeguards& safeguards,
+                         bool is_canary);
 
 // Whether its spec asks for no more than the cut leaves.
 bool has_cut(const kube::PodShape& pod, const Cut& cut);

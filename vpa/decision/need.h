@@ -33,6 +33,10 @@ bool restarts_a_container(const kube::PodShape& present, const kube::PodShape& s
 // The kubelet has yet to give it all that its spec asks for.
 bool is_resizing(const kube::Pod& pod);
 
+inline bool is_of_job(const kube::Pod& pod) {
+  return pod.meta.controller->kind == "Job";
+}
+
 bool was_killed_lately(const kube::Pod& pod, Time now);
 
 // The highest of each container among the pods. `side` is its requests or its limits.

@@ -225,8 +225,7 @@ class Planner {
     constexpr int kMostFitChecks = 20;  // Each may visit every node.
     const Pod& pod = *candidate.pod;
     const PodShape& replacement = candidate.sizes->replacement;
-    if (pod.meta.controller->kind == "Job")
-      return Finding{"JobPod", "a Job's pod is not evicted, since its work would be lost"};
+    if (is_of_job(pod)) return Finding{"JobPod", "a Job's pod is not evicted, since its work would be lost"};
     if (situation_.no_evictions) return situation_.no_evictions;
     PodShape sized = replacement;
     if (auto conflict = spare_hpas(candidate.sizes->running, sized);

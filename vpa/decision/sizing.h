@@ -37,6 +37,8 @@ bool keeps_limit_equal(const kube::PodShape& pod, const kube::Container& contain
 struct Floors {
   Amounts requests;  // One that is not here is not lowered.
   Amounts limits;
+  bool is_new =
+      false;  // Then a request below its floor is raised to it, since the pod's siblings have that much.
 };
 
 // All the way to the target, for the containers that have enough history.

@@ -139,6 +139,12 @@ Result<Usage> Usage::restore(std::string_view bytes) {
   transfer(usage, reader, envelope.version);
   if (reader.cut_short || !reader.rest.empty() || !usage.is_sound())
     return fail("the saved history is damaged: a field is cut short or out of range");
+  // Version 1 kept an impossible sample, as the largest amount that there is.
+  for (Hour& hour : usage.hours_) {
+    for (const Resource resource : kResources) {
+      if (hour.peak(resource) >= kMostAmount[resource]) hour.peak_codes[resource] = 0;
+    }
+  }
   return usage;
 }
 

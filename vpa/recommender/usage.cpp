@@ -23,9 +23,10 @@ bool is_amount(std::optional<double> amount) {
 
 // A limit may not be enforced, so only a lone sample is doubted.
 bool is_possible(double amount, Resource resource, const Sample& sample, Replica& replica) {
-  constexpr double kFarAbove = 2;
+  constexpr PerResource<double> kMeasuringError{1.25, 1.05};
   if (amount > kMostAmount[resource]) return false;
-  const bool above = sample.ceiling[resource] > 0 && amount > kFarAbove * sample.ceiling[resource];
+  const bool above =
+      sample.ceiling[resource] > 0 && amount > kMeasuringError[resource] * sample.ceiling[resource];
   return std::exchange(replica.above_ceiling[resource], above) || !above;
 }
 

@@ -177,11 +177,7 @@ bool Reconciler::takes_offer(const Safeguards& safeguards, bool dry_run) {
   if (!cut || cut->stage != Cut::Stage::Offered || context_.steady_now() - last_offer_ < kUntilCached)
     return false;
   const Result<Workload> workload = context_.directory.workload_of(*vpa_);
-  // The updater is given a moment for the pod that is named.
-  const auto has_it = [&](const kube::PodPtr& pod) {
-    return has_cut(*pod->shape, *cut) || (pod->meta.key.name == cut->pod &&
-                                          std::chrono::abs(context_.loop.now() - cut->since) < kUntilCached);
-  };
+  const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut); };
   if (!workload || std::ranges::any_of(workload->pods, has_it)) return false;
   if (!dry_run) last_offer_ = context_.steady_now();
   return true;

@@ -103,7 +103,7 @@ void Judge::evicting_to_resize(const kube::Pod& pod) {
           pod.meta.key.name + " is evicted, and was the last that served");
   if (!clock_.process_runs()) return;  // It ended while this was on its way, and took the webhook along.
   kube::Pod next = truth_.app_of(pod).pod;
-  truth_.webhook(next);
+  truth_.webhook(next, /*dry_run=*/true);
   require(next.shape->containers[0].requests != kube::running_shape(pod).containers[0].requests,
           pod.meta.key.name + " is evicted, and its replacement is of the same size");
 }

@@ -111,8 +111,8 @@ struct Process {
     for (const kube::PriorityClass& owned : classes_for(kLending)) rules.classes.put(owned);
   }
 
-  void admit(kube::Pod& pod) {
-    vpa->size_new_pod(pod);
+  void admit(kube::Pod& pod, bool dry_run) {
+    vpa->size_new_pod(pod, dry_run);
     pod.shape = must(colocation::admit(pod, kLending, rules, planner));
   }
 };
@@ -121,8 +121,8 @@ class Run {
  public:
   explicit Run(uint64_t seed) : dice_(seed) {
     judge_.forecasts = seed % 2 == 0;
-    truth_.webhook = [this](kube::Pod& pod) {
-      if (process_) process_->admit(pod);
+    truth_.webhook = [this](kube::Pod& pod, bool dry_run) {
+      if (process_) process_->admit(pod, dry_run);
     };
     set_scene(truth_);
     for (const char* app : kLoaded) change_load(app);

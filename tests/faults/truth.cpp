@@ -43,7 +43,7 @@ void Truth::reconcile(const std::string& app) {
     kube::Pod pod = apps.at(app).pod;
     pod.meta.key.name = pod.meta.uid = fmt::format("{}-{:06}", app, version_);
     pod.meta.created = clock_.true_time();
-    if (webhook) webhook(pod);
+    if (webhook) webhook(pod, /*dry_run=*/false);
     store(cluster.pods, std::move(pod));
   }
 }

@@ -47,7 +47,7 @@ class Truth {
   kube::Cluster cluster;
   kube::Store<kube::VerticalAutoscaler> vpas;
   std::map<std::string, App> apps;
-  std::function<void(kube::Pod&)> webhook;
+  std::function<void(kube::Pod&, bool dry_run)> webhook;
 
  private:
   void reconcile(const std::string& app);

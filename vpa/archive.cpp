@@ -76,6 +76,7 @@ void Archive::merge(const std::optional<kube::UsageHistory>& stored, const kube:
   if (has_other_workload_) return;
   saved_ = stored->saved;
   floor_until_ = stored->floor_until;
+  if (safeguards_.empty()) safeguards_ = stored->safeguards;
   const std::string damage = join(learner_.restore(*stored), "; ");
   if (damage.empty()) return;
   floor_until_ = context_.loop.now() + 24h;
@@ -196,7 +197,8 @@ void Archive::write(const VpaPtr& vpa, const std::vector<Actions::Owner>& owners
   kube::UsageHistory history{.meta = {.key = vpa->meta.key, .resource_version = version_},
                              .saved = saved_,
                              .floor_until = floor_until_,
-                             .workload = workload_name(*vpa)};
+                             .workload = workload_name(*vpa),
+                             .safeguards = safeguards_};
   learner_.save_into(history);
   context_.actions.save_history(history, owners, lifetime_.guard(on_written));
 }

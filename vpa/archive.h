@@ -22,6 +22,10 @@ class Archive {
   // Whether the published recommendation rests on history that could not be found.
   bool history_was_lost() const { return context_.loop.now() < floor_until_; }
 
+  // The VPA's last safeguards, which are saved with the history.
+  const std::string& safeguards() const { return safeguards_; }
+  void keep_safeguards(const std::string& text) { safeguards_ = text; }
+
   bool save_is_due() const;
 
   // `done` runs even if it fails, since advice is better published than not.
@@ -45,6 +49,7 @@ class Archive {
   bool read_as_leader_ = false;
   std::string load_error_;
   std::string version_;  // Of the stored object, if there is one.
+  std::string safeguards_;
   bool is_from_newer_version_ = false;
   bool has_other_workload_ = false;
   Time saved_;

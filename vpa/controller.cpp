@@ -111,6 +111,10 @@ std::optional<std::string> Controller::size_new_pod(kube::Pod& pod, bool dry_run
   const Floors floors =
       floors_of_new_pod(*pod.shape, newest, safeguards, reconciler.takes_offer(safeguards, dry_run));
   Rules rules = context_.directory.rules_for(pod);
+  if (rules.quota != kube::Requirements()) {  // The replicas that are still to come need their share.
+    const int32_t missing = context_.directory.workload_of(*vpa).map(&Workload::missing).value_or(0);
+    rules = context_.directory.rules_for(pod, {}, std::max(missing, 1));
+  }
   kube::PodShape sized = size_pod(*pod.shape, guidance, floors, rules);
   if (sized == *pod.shape) return std::nullopt;
   // Another recommender's target, or one pod of a DaemonSet, has not been checked against the nodes.

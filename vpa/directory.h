@@ -26,6 +26,8 @@ struct Workload {
   int32_t replicas = 0;            // As many as it should have.
   kube::Selector selector;         // It may match other pods too.
   std::optional<Actions::Owner> identity;
+
+  int32_t missing() const { return std::max(0, replicas - static_cast<int32_t>(pods.size())); }
 };
 
 // What belongs with what, from the caches alone. A pod belongs to the workloads that own it, however

@@ -36,7 +36,8 @@ Reconciler::Reconciler(Context& context, VpaPtr vpa)
 
 void Reconciler::update(VpaPtr vpa) {
   if (vpa->usage_metrics != vpa_->usage_metrics) stand_ins_ = parse_usage_metrics(vpa->usage_metrics);
-  must_publish_ |= vpa->spec != vpa_->spec && context_.leading();
+  const bool lost_safeguards = vpa->safeguards.empty() && !vpa_->safeguards.empty();
+  must_publish_ |= (vpa->spec != vpa_->spec || lost_safeguards) && context_.leading();
   vpa_ = std::move(vpa);
   sync_soon();
 }
@@ -45,7 +46,7 @@ void Reconciler::update(VpaPtr vpa) {
 void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostWaiting = 100;
   updater_.on_pod(vpa_, before, after);
-  note_end(before, after);
+  note_setback(before, after);
   if (!after || !learns()) return;
   if (!newest_) {
     newest_ = after;
@@ -69,15 +70,17 @@ void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
     sync_soon();
 }
 
-// The cache may not show it for long.
-void Reconciler::note_end(const kube::PodPtr& before, const kube::PodPtr& after) {
+// The cache may not show either for long.
+void Reconciler::note_setback(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostKept = 100;
   const auto has_ended = [](const kube::PodPtr& pod) {
     return !pod || pod->finished() || pod->meta.deleting;
   };
-  if (!cutting_ || !before || has_ended(before) || !has_ended(after)) return;
-  if (ended_.size() == kMostKept) ended_.erase(ended_.begin());
-  ended_.push_back(after ? after : before);
+  if (!cutting_ || has_ended(before)) return;
+  if (!has_ended(after) && (!before->serving() || after->serving())) return;
+  std::vector<kube::PodPtr>& pods = has_ended(after) ? ended_ : turned_unready_;
+  if (pods.size() == kMostKept) pods.erase(pods.begin());
+  pods.push_back(after ? after : before);
   sync_soon();
 }
 
@@ -187,12 +190,11 @@ void Reconciler::sync() {
   sync_timer_.reset();
   if (!context_.leading() || saving_ || publisher_.is_behind(*vpa_)) return;
   const Result<Workload> workload = find_workload();
-  const Safeguards published = decode_safeguards(vpa_->safeguards);
   Report report(vpa_->status, context_.loop.now());
   const bool recommends = context_.is_ours(*vpa_) && !yields_status();
   if (!recommends && (vpa_->spec.mode == kube::UpdateMode::Off || context_.only_recommends(*vpa_))) {
     advised_ = false;
-    if (workload) update_pods(*workload, published, report);
+    if (workload) update_pods(*workload, {}, report);
     return;
   }
   if (workload && newest_ && !archive_.loaded() && archive_.load_error().empty()) load_history();
@@ -200,29 +202,48 @@ void Reconciler::sync() {
   report_faults(workload, report);
   report_ignored_settings(report);
   Publication next = publication_of(*vpa_);
-  Safeguards safeguards = published;
-  const std::optional<Proposal> proposal = workload ? advise(*workload, published, recommends) : std::nullopt;
+  const bool advises = workload && decide(*workload, recommends, next, report);
+  if (report.status().recommendation.empty()) report.recommend({}, {});
+  if (recommends) next.status = report.status_of_generation(vpa_->meta.generation);
+  if (workload && (std::exchange(must_save_, false) || advises || archive_.save_is_due())) {
+    save_and_publish(*workload, next, advises);
+  } else {
+    publish(next, false);
+  }
+}
+
+// The annotation goes when the VPA is replaced, and a cut that did harm must not be tried again for that.
+Safeguards Reconciler::last_safeguards() const {
+  if (!vpa_->safeguards.empty()) return decode_safeguards(vpa_->safeguards);
+  Safeguards kept = decode_safeguards(archive_.safeguards());
+  return {.uncut = std::move(kept.uncut), .last_cut = kept.last_cut, .undone = std::move(kept.undone)};
+}
+
+// Fills in the annotations and the report. It gives whether they have new advice.
+bool Reconciler::decide(const Workload& workload, bool recommends, Publication& next, Report& report) {
+  const Safeguards last = last_safeguards();
+  const std::optional<Proposal> proposal = advise(workload, last, recommends);
+  if (!advised_) return false;
+  Safeguards safeguards = last;
   if (proposal) safeguards.usage = proposal->bounds;
   if (proposal && recommends) {
     report_advice(*proposal, report);
     next.rationale = proposal->rationale;
   }
-  if (report.status().recommendation.empty()) report.recommend({}, {});
-  if (workload && advised_) {
-    safeguards = guard({vpa_->spec, report.status().recommendation, safeguards}, *workload);
-    report_undone_cut(safeguards.undone, published.undone, report);
-    if (safeguards != published) next.safeguards = encode_safeguards(safeguards);
-    // Pods get only what every replica's webhook can see.
-    if (!proposal && next.safeguards == vpa_->safeguards) update_pods(*workload, published, report);
-  }
-  if (recommends) next.status = report.status_of_generation(vpa_->meta.generation);
-  if (!workload || (!std::exchange(must_save_, false) && !proposal && !archive_.save_is_due())) {
-    publish(next, false);
-    return;
-  }
-  // The history goes first, so that a successor knows all that the advice rests on.
+  safeguards = guard({vpa_->spec, report.status().recommendation, safeguards}, workload);
+  report_undone_cut(safeguards.undone, last.undone, report);
+  if (safeguards != last || next.safeguards.empty()) next.safeguards = encode_safeguards(safeguards);
+  // Few VPAs have ever cut, and the others need no copy.
+  archive_.keep_safeguards(safeguards.undone.times > 0 || !safeguards.uncut.empty() ? next.safeguards : "");
+  // Pods get only what every replica's webhook can see.
+  if (!proposal && next.safeguards == vpa_->safeguards) update_pods(workload, last, report);
+  return proposal.has_value();
+}
+
+// The history goes first, so that a successor knows all that the advice rests on.
+void Reconciler::save_and_publish(const Workload& workload, const Publication& next, bool advises) {
   saving_ = true;
-  archive_.save(vpa_, workload->identity, [this, seen = vpa_, next, advises = proposal.has_value()] {
+  archive_.save(vpa_, workload.identity, [this, seen = vpa_, next, advises] {
     saving_ = false;
     // A save that conflicts adds what another replica had stored.
     const bool knows_more = learner_.take_news();
@@ -244,7 +265,13 @@ void Reconciler::report_faults(const Result<Workload>& workload, Report& report)
 
 // In an event too, since the status may be another recommender's.
 void Reconciler::report_ignored_settings(Report& report) {
-  const std::string ignored = join(vpa_->spec.ignored, ", ");
+  std::vector<std::string> settings = vpa_->spec.ignored;
+  for (const auto& [name, policy] : vpa_->spec.policies) {
+    if (name != "*" && newest_ &&
+        std::ranges::count(kube::lasting_containers(*newest_->shape), name, &kube::Container::name) == 0)
+      settings.push_back(fmt::format("the policy for {}, which is not a container of the pods", quote(name)));
+  }
+  const std::string ignored = join(settings, "; ");
   const auto finding =
       finding_if("SettingsIgnored", ignored.empty() ? "" : "these have no effect in Headroom: " + ignored);
   report.flag(kSettingsIgnored, finding);
@@ -315,11 +342,12 @@ Safeguards Reconciler::guard(const Guidance& guidance, const Workload& workload)
   const Safeguards& last = guidance.safeguards;
   const Time now = context_.loop.now();
   cutting_ = last.cut.has_value();
-  if (!cutting_) ended_.clear();
+  if (!cutting_) ended_ = turned_unready_ = {};
   if (context_.directory.governing(*newest_) != vpa_ || context_.only_recommends(*vpa_))
     return {.usage = last.usage, .undone = now < last.undone.until ? last.undone : UndoneCut()};
   const Health health{.newest = newest_,
                       .ended = ended_,
+                      .turned_unready = turned_unready_,
                       .usage = learner_.usage(),
                       .is_measured = std::bind_front(&Learner::is_measured, &learner_),
                       .is_at_cpu_limit = std::bind_front(&Learner::is_at_cpu_limit, &learner_),
@@ -335,6 +363,7 @@ void Reconciler::report_undone_cut(const UndoneCut& undone, const UndoneCut& pub
   report.flag(kCutUndone, undone.restored.empty() ? std::nullopt : std::optional(finding));
   if (undone == published) return;
   advice_due_at_ = 0;
+  must_save_ = true;
   if (!undone.restored.empty()) context_.warn(*vpa_, finding);
 }
 

@@ -32,9 +32,11 @@ class Reconciler {
   void load_history();
   void read_usage(const Workload& workload);
   void learn_of_kills();
-  void note_end(const kube::PodPtr& before, const kube::PodPtr& after);
+  void note_setback(const kube::PodPtr& before, const kube::PodPtr& after);
 
   void sync();
+  Safeguards last_safeguards() const;
+  bool decide(const Workload& workload, bool recommends, Publication& next, Report& report);
   void report_faults(const Result<Workload>& workload, Report& report) const;
   void report_ignored_settings(Report& report);
   std::optional<Proposal> advise(const Workload& workload, const Safeguards& published, bool recommends);
@@ -44,6 +46,7 @@ class Reconciler {
   Safeguards guard(const Guidance& guidance, const Workload& workload);
   void report_undone_cut(const UndoneCut& undone, const UndoneCut& published, Report& report);
   void update_pods(const Workload& workload, const Safeguards& safeguards, Report& report);
+  void save_and_publish(const Workload& workload, const Publication& next, bool advises);
   void publish(const Publication& next, bool advises);
 
   Context& context_;
@@ -57,7 +60,8 @@ class Reconciler {
 
   kube::PodPtr newest_;  // It stays when it has gone, as a CronJob's pods do.
   std::vector<std::pair<kube::PodPtr, kube::OomKill>> kills_;  // Until the history has loaded.
-  std::vector<kube::PodPtr> ended_;                            // While a cut is under way.
+  std::vector<kube::PodPtr> ended_;                            // These two are kept while a cut is under way.
+  std::vector<kube::PodPtr> turned_unready_;
   bool cutting_ = false;
   std::string usage_error_;
   int readings_ = 0;

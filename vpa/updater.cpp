@@ -110,16 +110,18 @@ Situation Updater::survey(const VpaPtr& vpa, const Guidance& guidance, const Wor
                                                pod.meta.key.name, *why)});
     return std::nullopt;
   };
-  return {.guidance = guidance,
-          .pods = workload.pods,
-          .replicas = workload.replicas,
-          .now = context_.loop.now(),
-          .settings = context_.updates,
-          .budgets = context_.directory.budgets_in(vpa->meta.key.ns),
-          .not_resizable = not_resizable_,
-          .no_evictions = bar_to_evictions(),
-          .rules_for = [this](const kube::Pod& pod) { return context_.directory.rules_for(pod, {&pod}); },
-          .misfit = misfit};
+  return {
+      .guidance = guidance,
+      .pods = workload.pods,
+      .replicas = workload.replicas,
+      .now = context_.loop.now(),
+      .settings = context_.updates,
+      .budgets = context_.directory.budgets_in(vpa->meta.key.ns),
+      .not_resizable = not_resizable_,
+      .no_evictions = bar_to_evictions(),
+      .rules_for = [this, shares = std::min(workload.missing(), INT32_MAX - 1) + 1](
+                       const kube::Pod& pod) { return context_.directory.rules_for(pod, {&pod}, shares); },
+      .misfit = misfit};
 }
 
 std::optional<Finding> Updater::bar_to_evictions() {

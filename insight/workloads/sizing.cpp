@@ -62,6 +62,8 @@ std::string summary_of(const Vpa& vpa) {
   if (outdated != nullptr)
     return outdated->reason == "Updating" || outdated->reason == "GradualCut" ? "resizing its pods"
                                                                               : "waiting to resize its pods";
+  if (condition_if(vpa, vpa::kRecommendationLimited) != nullptr)
+    return "unable to give its pods the size that they need";
   if (vpa.spec.mode == UpdateMode::Initial) return "sizing new pods only";
   return condition_if(vpa, vpa::kPodsUpToDate) == nullptr ? "recommending sizes"
                                                           : "content with its pods' sizes";

@@ -32,6 +32,7 @@ void decode_content(JsonView data, UsageHistory& history) {
   history.saved = data["savedAt"].time().value_or(Time{});
   history.floor_until = data["floorUntil"].time().value_or(Time{});
   history.workload = data["workload"].string();
+  history.safeguards = data["safeguards"].string();
   for (const auto& [name, text] : data["containers"].fields())
     history.containers.emplace(name, text.value_or_reject(base64_decode(text.view())));
   for (const auto& [name, hours] : data["demand"].fields())
@@ -52,6 +53,7 @@ Json encode_usage_history(const UsageHistory& history) {
             {"savedAt", format_time(history.saved)},
             {"workload", history.workload},
             {"containers", Json::object()}};
+  if (!history.safeguards.empty()) data["safeguards"] = history.safeguards;
   if (history.floor_until > history.saved) data["floorUntil"] = format_time(history.floor_until);
   for (const auto& [name, bytes] : history.containers) data["containers"][name] = base64_encode(bytes);
   for (const auto& [name, hours] : history.demand) {

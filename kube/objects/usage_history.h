@@ -24,7 +24,7 @@ struct DemandHour {
 
 // What has been learned for the VerticalPodAutoscaler of the same name. The format is in docs/vpa.md.
 struct UsageHistory {
-  static constexpr int64_t kVersion = 1;
+  static constexpr int64_t kVersion = 2;
 
   ObjectMeta meta;
   int64_t version = kVersion;  // Of a later one, nothing else is read.
@@ -34,6 +34,7 @@ struct UsageHistory {
   std::string workload;  // KIND/NAME
   std::map<std::string, std::string> containers;          // The recommender's bytes for each.
   std::map<std::string, std::vector<DemandHour>> demand;  // For each metric of an HPA's that requests divide.
+  std::string safeguards;  // A copy of the VPA's annotation, which replacing the VPA removes. From version 2.
 };
 
 UsageHistory decode_usage_history(JsonView object);

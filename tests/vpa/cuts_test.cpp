@@ -240,6 +240,49 @@ TEST_F(Cuts, ALimitThatNoResizeHasLoweredIsNotLoweredForANewPod) {
   EXPECT_EQ(memory_limit(create_pod("web")), 8 * kGibibyte);
 }
 
+TEST_F(Cuts, PodsThatACutHasTakenDownAreAllReplacedAtTheOldSize) {
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(15min);
+  ASSERT_THAT(running_sizes(), Each(kHalved));
+  for (const kube::PodPtr& pod : pods()) crash(pod);
+  expect_undone("crashed");
+}
+
+TEST_F(Cuts, AStepIsNotProvenWhileAPodThatFollowedIsYetToGetReady) {
+  deploy_with(2);
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(5min);
+  startup = 100h;
+  run_for(45min);
+  EXPECT_THAT(condition("CutUndone"), HasSubstr("did not get ready"));
+}
+
+TEST_F(Cuts, ARestartBetweenTwoLooksUndoesACutAndReplacingTheVpaDoesNotForgetThat) {
+  const kube::PodPtr canary = start_a_cut();
+  set_ready(canary, kube::Readiness::False);
+  set_ready(canary, kube::Readiness::True);
+  run_for(1min);
+  process->stores.vpas.erase({"shop", "web"});
+  apply(make_vpa("web", ""));
+  expect_undone("lost readiness");
+
+  kube::VerticalAutoscaler reset = vpa();
+  reset.safeguards = R"({"version":1})";
+  process->stores.vpas.put(reset);
+  run_for(20min);
+  EXPECT_THAT(running_sizes(), Each(kHalved));
+}
+
+TEST_F(Cuts, AHeapThatAFlagSetsKeepsItsRoomAndIsNotCutWhileItRuns) {
+  deploy_with(4, "args: [-Xmx2g]");
+  apply(make_vpa(
+      "web", "resourcePolicy: {containerPolicies: [{containerName: main, controlledResources: [memory]}]}"));
+  run_for(3h);
+  EXPECT_THAT(running_sizes(), Each("main 2/2560Mi 2/2560Mi"));
+  EXPECT_EQ(calls["resize"], 0);
+  EXPECT_THAT(condition("RecommendationProvided"), HasSubstr("a flag lets its heap grow to 2Gi"));
+}
+
 TEST_F(Cuts, ThrottlingUndoesACut) {
   start_a_cut();
   use("990m", "300Mi");

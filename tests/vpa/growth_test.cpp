@@ -70,6 +70,16 @@ TEST_F(Growth, KillsOfAContainerWithNoLimitDoNotRaiseItsRequestAgainAndAgain) {
   EXPECT_EQ(target(kMemory), 1229 * kMebibyte);
 }
 
+TEST_F(Growth, ANewPodLeavesTheReplicasStillToComeTheirShareOfAQuota) {
+  deploy("web", 2, "containers: [{name: main, resources: {requests: {cpu: 500m}}}]");
+  apply(make_vpa("web", "recommenders: [{name: other}]", recommends("cpu: 2")));
+  run_for(10min);
+  process->stores.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity("2400m")}}}});
+  process->cluster.scales_of({"apps/v1", "Deployment"})
+      ->put({{{"shop", "web"}, "web"}, 5, 5, selector("app=web")});
+  EXPECT_EQ(sizes(*create_pod("web")->shape), "main 800m/-");
+}
+
 TEST_F(Growth, OneImpossibleSampleChangesNothing) {
   know_a_week(0.2, 300 * kMebibyte);
   deploy("web", 2, "containers: [{name: main, resources: {requests: {cpu: 200m, memory: 300Mi}}}]");

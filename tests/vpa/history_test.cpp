@@ -157,7 +157,7 @@ TEST_F(Vpa, RunsWithoutTheKindThatStoresHistory) {
 
 TEST_F(Vpa, ANewerHistoryIsLeftAloneAndADamagedOneReplaced) {
   const kube::ObjectKey key{"shop", "web"};
-  histories[key] = from_yaml("{metadata: {resourceVersion: '1'}, data: {version: 2, containers: 7}}",
+  histories[key] = from_yaml("{metadata: {resourceVersion: '1'}, data: {version: 3, containers: 7}}",
                              kube::decode_usage_history);
   apply(make_vpa("web", kOff));
   run_for(1h);

@@ -130,6 +130,23 @@ TEST(SizingSafety, HoldsForAPatchAndAskingAgainGivesTheSameSize) {
   EXPECT_GT(cuts, 20);
 }
 
+TEST(SizingSafety, ATemplateIsSizedByItsOwnClassAndWhatItLeavesOutIsNotLoweredTooSoon) {
+  const auto pod = [](const std::string& resources) {
+    return *make_pod("web", "containers: [{name: main, resources: {" + resources + "}}]").shape;
+  };
+  const auto size = [&](int days, const std::string& written) {
+    const vpa::PastUsage past{{"main", {steady_days(days, 0.1, 300 * kMebibyte)}}};
+    vpa::PastUsage short_past;
+    vpa::Replica replica;
+    short_past["main"].usage.add({kNow, 0.1, 300 * kMebibyte}, replica);
+    return sizes(
+        vpa::advise_workload({pod("limits: {cpu: 1, memory: 1Gi}")}, days > 0 ? past : short_past, {})
+            .size(pod(written)));
+  };
+  EXPECT_EQ(size(0, ""), "main 1/1Gi");
+  EXPECT_EQ(size(7, "requests: {cpu: 1, memory: 1Gi}"), "main 101m/301Mi");
+}
+
 // A VPA at work on the workload, while nodes go, quotas run out, pods come, and Headroom restarts.
 class Trial : public VpaRig {
  public:

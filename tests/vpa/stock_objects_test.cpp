@@ -74,11 +74,12 @@ spec:
 TEST_F(BesideStock, SettingsWithNoEffectAreNamedAndTheRestStillWorks) {
   apply(
       make_vpa("web", R"(startupBoost: {cpu: {type: Factor, factor: 2}}, resourcePolicy: {containerPolicies: [
-    {containerName: main, oomBumpUpRatio: 2, controlledResources: [cpu, ephemeral-storage]}]})"));
+    {containerName: main, oomBumpUpRatio: 2, controlledResources: [cpu, ephemeral-storage]}, {containerName: mian}]})"));
   run_for(5s);
   EXPECT_GT(target(kCpu), 1.5);
   EXPECT_THAT(condition("SettingsIgnored"),
-              AllOf(HasSubstr("spec.startupBoost"), HasSubstr("containerPolicies[main].oomBumpUpRatio"),
+              AllOf(HasSubstr("spec.startupBoost"), HasSubstr("the policy for \"mian\""),
+                    HasSubstr("containerPolicies[main].oomBumpUpRatio"),
                     HasSubstr("\"ephemeral-storage\" in containerPolicies[main].controlledResources")));
 }
 

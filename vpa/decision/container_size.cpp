@@ -10,7 +10,6 @@ namespace {
 
 // A limit that a peak has held up is far above its request, and must not grow in that ratio.
 constexpr double kWidestGrowingRatio = 8;
-constexpr double kLimitOverFixedHeap = 1.25;
 
 // Down to a millicore or a byte, so that a ratio never grows past a LimitRange's.
 double scaled(Resource resource, double amount, double times, double over) {
@@ -52,7 +51,8 @@ class Sizer {
     const auto advised = guidance_.recommendation.find(container_.name);
     const double target =
         advised == guidance_.recommendation.end() ? 0 : amount_in(advised->second.target, resource_);
-    const double need = of(guidance_.safeguards.usage.needs);
+    // With no request of its own, it may have been given the present one by a default.
+    const double need = present_.request > 0 ? of(guidance_.safeguards.usage.needs) : 0;
     const double floor = of(floors_.requests);
     if (target <= 0) return present_.request;
     const double lowest = floor > 0 ? std::max({target, need, floor}) : present_.request;
@@ -74,12 +74,7 @@ class Sizer {
     return amount;
   }
 
-  // A heap may yet grow to the size that its flag gives.
-  double heap_floor() const {
-    if (resource_ == Resource::Cpu) return 0;
-    const auto heap = static_cast<double>(container_.heap.fixed_bytes);
-    return std::min(present_.limit, round_up(resource_, kLimitOverFixedHeap * heap));
-  }
+  double heap_floor() const { return resource_ == Resource::Memory ? limit_kept_for_heap(container_) : 0; }
 
   double kept_limit() const { return std::min(present_.limit, of(floors_.limits)); }
 
@@ -139,6 +134,14 @@ void set_size(kube::Container& container, Resource resource, Size size) {
   const Size present = size_of(container, resource);
   if (size.request != present.request) set_amount(container.requests, resource, size.request);
   if (size.limit != present.limit) set_amount(container.limits, resource, size.limit);
+}
+
+// Threads, code and buffers lie outside the heap.
+double limit_kept_for_heap(const kube::Container& container) {
+  const auto heap = static_cast<double>(container.heap.fixed_bytes);
+  if (heap == 0) return 0;
+  const double needed = round_up(Resource::Memory, std::max(1.25 * heap, heap + (256 * kMebibyte)));
+  return std::min(amount_in(container.limits, Resource::Memory), needed);
 }
 
 Size wanted_size(const kube::PodShape& pod, const kube::Container& container, Resource resource,

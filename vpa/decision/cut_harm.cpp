@@ -21,21 +21,25 @@ bool is_restarted_by(const Cut& cut, const kube::Pod& pod) {
   });
 }
 
+constexpr Duration kToReport = 30s;  // A start or a restart shows in a pod's status within this.
+
+// When each of the other pods was resized is not known, so only the canary's later restarts are told apart.
+bool restart_is_expected(const kube::Pod& pod, const Cut& cut) {
+  return is_restarted_by(cut, pod) &&
+         (pod.meta.key.name != cut.pod || pod.ready_changed < cut.began + kToReport);
+}
+
 std::optional<std::string_view> loss_of_service(const kube::Pod& pod, const Cut& cut, Time now,
                                                 Duration soak) {
-  constexpr Duration kToReport = 30s;  // A start or a restart shows in a pod's status within this.
   constexpr int kSoaksToGetReady = 3;
-  const bool is_canary = pod.meta.key.name == cut.pod;
-  if (pod.node_name.empty() || pod.serving() || (pod.ready_changed < cut.began && !is_canary))
-    return std::nullopt;
-  const Duration unready_for = now - std::max(pod.ready_changed, cut.began);
-  const bool restart_is_expected =
-      is_restarted_by(cut, pod) && (!is_canary || pod.ready_changed < cut.began + kToReport);
-  if (pod.trouble().container_down && (!restart_is_expected || unready_for > kToReport)) return "crashed";
+  const std::optional<Time> since = unready_since(pod, cut);
+  if (!since) return std::nullopt;
+  const bool is_expected = restart_is_expected(pod, cut);
+  if (pod.trouble().container_down && (!is_expected || now - *since > kToReport)) return "crashed";
   if (is_of_job(pod)) return std::nullopt;  // It turns unready as it ends.
-  if (unready_for >= kSoaksToGetReady * soak) return "did not get ready";
+  if (now - *since >= kSoaksToGetReady * soak) return "did not get ready";
   const bool was_ready = pod.started && pod.ready_changed > *pod.started + kToReport;
-  return was_ready && !restart_is_expected ? std::optional("lost readiness") : std::nullopt;
+  return was_ready && !is_expected ? std::optional("lost readiness") : std::nullopt;
 }
 
 // A Job's controller deletes a pod that runs out of time or of retries. Any other pod may fail as it is
@@ -73,6 +77,13 @@ bool autoscaler_jumped(const Cut& cut, const Situation& situation, const Health&
 
 }  // namespace
 
+std::optional<Time> unready_since(const kube::Pod& pod, const Cut& cut) {
+  const Time changed = std::max(pod.ready_changed, pod.meta.created);
+  if (pod.node_name.empty() || pod.serving() || (changed < cut.began && pod.meta.key.name != cut.pod))
+    return std::nullopt;
+  return std::max(changed, cut.began);
+}
+
 std::optional<std::string> harm_from(const Cut& cut, const Situation& situation, const Health& health) {
   for (const kube::PodPtr& pod : health.ended) {
     if (has_cut(*pod->shape, cut) && has_failed(*pod)) return pod->meta.key.name + " failed";
@@ -80,6 +91,11 @@ std::optional<std::string> harm_from(const Cut& cut, const Situation& situation,
   for (const kube::PodPtr& pod : situation.pods) {
     if (!has_cut(*pod->shape, cut)) continue;
     if (auto harm = harm_to(*pod, cut, situation, health)) return harm;
+  }
+  for (const kube::PodPtr& pod : health.turned_unready) {
+    if (cut.stage == Cut::Stage::Offered || is_of_job(*pod) || !has_cut(*pod->shape, cut)) continue;
+    if (unready_since(*pod, cut) && !restart_is_expected(*pod, cut))
+      return pod->meta.key.name + " lost readiness";
   }
   if (!autoscaler_jumped(cut, situation, health)) return std::nullopt;
   return fmt::format("its autoscaler went from {} to {} replicas", cut.replicas, situation.replicas);

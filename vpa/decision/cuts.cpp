@@ -96,6 +96,14 @@ class Cutter {
            now_ - std::max(cut_->since, canary.ready_changed) >= health_.soak;
   }
 
+  // One that was given the step during the watch must get ready, or undo it.
+  bool awaits_a_pod() const {
+    return std::ranges::any_of(situation_.pods, [&](const kube::PodPtr& pod) {
+      const std::optional<Time> since = unready_since(*pod, *cut_);
+      return since && *since <= cut_->since + health_.soak && !is_of_job(*pod) && has_cut(*pod->shape, *cut_);
+    });
+  }
+
   void judge() {
     if (const std::optional<std::string> harm = harm_from(*cut_, situation_, health_)) {
       undo(cut_->from, *harm);
@@ -103,7 +111,7 @@ class Cutter {
       judge_canary();
     } else if (cut_->stage == Stage::Spreading) {
       if (all_have_followed() || now_ - cut_->since >= kSoaksToSpread * health_.soak) enter(Stage::Watching);
-    } else if (cut_->stage == Stage::Watching && now_ - cut_->since >= health_.soak) {
+    } else if (cut_->stage == Stage::Watching && now_ - cut_->since >= health_.soak && !awaits_a_pod()) {
       cut_.reset();
     }
   }

@@ -12,6 +12,7 @@ constexpr double kDeepestCut = 0.5;  // The share of a request that a step leave
 struct Health {
   kube::PodPtr newest;                     // Even if it has gone, as a CronJob's pods do.
   const std::vector<kube::PodPtr>& ended;  // Those that have finished or gone during the cut, as last seen.
+  const std::vector<kube::PodPtr>& turned_unready;  // Likewise, as they were at that moment.
   const std::map<std::string, Usage>& usage;
   std::function<bool(const kube::Pod&)> is_measured;  // These three are of the last reading.
   std::function<bool(const kube::Pod&, const std::string& container)> is_at_cpu_limit;

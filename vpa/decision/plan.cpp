@@ -159,9 +159,9 @@ class Planner {
     }
     // Kubelets up to 1.34 report the resize of a container that is down as done, and keep the pod's old
     // limit.
-    const bool is_down = candidate.need.out_of_memory && pod.trouble().container_down && !candidate.asked;
-    if (is_down && may_evict && !evict(candidate, pod.meta.key.name + " is down after an OOM kill"))
-      return std::nullopt;
+    const bool is_down = pod.trouble().container_down && !candidate.asked &&
+                         (candidate.need.out_of_memory || has_undone_cut(pod));
+    if (is_down && may_evict && !evict(candidate, pod.meta.key.name + " is down")) return std::nullopt;
     if (!candidate.asked) return resize(candidate);
     if (pod.allocation->resize != Resize::Deferred) return std::nullopt;
     return Finding{"ResizeDeferred", fmt::format("node {} has no room yet for the resize of {}",
@@ -246,10 +246,20 @@ class Planner {
     return std::nullopt;
   }
 
-  // A pod that has no node, or keeps running out of memory, serves nobody as it is.
+  bool has_undone_cut(const Pod& pod) const {
+    return std::ranges::any_of(kube::lasting_containers(*pod.shape), [&](const kube::Container* container) {
+      return std::ranges::any_of(kResources, [&](Resource resource) {
+        return amount_in(container->requests, resource) <
+               amount_for(guidance_.safeguards.undone.restored, container->name, resource);
+      });
+    });
+  }
+
+  // A pod that has no node, or is down for lack of memory or after a cut, serves nobody as it is.
   std::optional<Finding> obstacle_to_disrupting(const Pod& pod) const {
     const bool is_down = !pod.serving() || pod.trouble().container_down;
-    if (pod.unscheduled || (is_down && was_killed_lately(pod, situation_.now))) return std::nullopt;
+    if (pod.unscheduled || (is_down && (was_killed_lately(pod, situation_.now) || has_undone_cut(pod))))
+      return std::nullopt;
     if (std::ssize(situation_.pods) < situation_.min_replicas()) {
       return Finding{"TooFewReplicas",
                      fmt::format("disrupting a pod takes {} replicas; see updatePolicy.minReplicas",
@@ -295,7 +305,7 @@ PodShape size_in_place(const Pod& pod, Floors floors, const Situation& situation
       const double half = round_up(resource, kDeepestCut * amount_in(container->requests, resource));
       if (least[resource] > 0) least[resource] = std::max(least[resource], half);
     }
-    if ((container->heap.follows_limit || is_alone) && !container->restarts_to_resize.contains("memory"))
+    if ((container->heap != kube::Heap() || is_alone) && !container->restarts_to_resize.contains("memory"))
       floors.limits[container->name].memory = amount_in(container->limits, Resource::Memory);
   }
   return size_pod(present, situation.guidance, floors, situation.rules_for(pod));

@@ -48,6 +48,14 @@ struct Draft {
   }
 };
 
+// Where only the image is known, the heap is taken to be as large as the limit.
+std::string heap_clause(const kube::Heap& heap) {
+  if (heap.follows_limit)
+    return "its runtime's heap may follow it or be set by a flag, which only the pod's spec shows";
+  return fmt::format("a flag lets its heap grow to {}",
+                     amount_text(Resource::Memory, static_cast<double>(heap.fixed_bytes)));
+}
+
 class Proposer {
  public:
   explicit Proposer(const Evidence& evidence) : evidence_(evidence), vpa_(evidence.vpa) {}
@@ -101,6 +109,10 @@ class Proposer {
       least = std::max(least, amount_for(evidence_.safeguards.usage.least_limits, draft.name(), resource));
     }
     if (!is_equal || draft.allowed.requests_only) return;
+    if (resource == Resource::Memory) {
+      draft.raise(resource, limit_kept_for_heap(*draft.container),
+                  "because the limit equals the request and " + heap_clause(draft.container->heap));
+    }
     draft.raise(resource, least,
                 fmt::format("because the limit equals the request and must stay above the peak of {}",
                             amount_text(resource, peak)));
@@ -240,7 +252,8 @@ class Proposer {
     const kube::PodShape wanted = sized();
     const kube::PodShape within = sized(quota);
     if (within == wanted) return;
-    proposal_.limit = {"ResourceQuota", objection_to(wanted, quota).value_or("")};
+    proposal_.limit = {"ResourceQuota",
+                       "at the size that it needs, " + objection_to(wanted, quota).value_or("")};
     stop_growth_at(within, wanted, "a replica's share of the ResourceQuota");
   }
 
@@ -275,14 +288,20 @@ class Proposer {
 
   void tell_of_heap(const Draft& draft) {
     const Size has = size_of(*draft.container, Resource::Memory);
-    if (!draft.container->heap.follows_limit || !draft.advises(Resource::Memory) || has.limit == 0) return;
+    const kube::Heap& heap = draft.container->heap;
+    if (heap == kube::Heap() || !draft.advises(Resource::Memory) || has.limit == 0) return;
     ResourceAdvice& advice = *proposal_.advice.at(draft.name()).memory;
     if (advice.request >= has.request || draft.allowed.requests_only) return;
-    advice.reason +=
-        keeps_limit_equal(evidence_.pod, *draft.container, Resource::Memory)
-            ? "; its runtime sizes the heap from the limit, so the heap will follow the lower limit "
-              "from the next start"
-            : "; the limit is not lowered, since its runtime's heap would follow it";
+    const bool is_equal = keeps_limit_equal(evidence_.pod, *draft.container, Resource::Memory);
+    if (heap.follows_limit) {
+      advice.reason += is_equal ? "; its runtime sizes the heap from the limit, so the heap will follow the "
+                                  "lower limit from the next start"
+                                : "; the limit is not lowered, since its runtime's heap would follow it";
+    } else if (!is_equal) {
+      advice.reason += fmt::format("; the limit stays at {} or more, since {}",
+                                   amount_text(Resource::Memory, limit_kept_for_heap(*draft.container)),
+                                   heap_clause(heap));
+    }
     proposal_.rationale.at(draft.name()).reasons["memory"] = advice.reason;
   }
 

@@ -84,22 +84,22 @@ Floors floors_without_peaks(const WorkloadFacts& facts, const kube::VerticalAuto
   return floors;
 }
 
-}  // namespace
-
-WorkloadAdvice advise_workload(const WorkloadFacts& facts, const PastUsage& past, const Settings& settings) {
-  const kube::VerticalAutoscaler vpa{.spec = spec_for(facts, {.mode = kube::UpdateMode::Off})};
+struct History {
   std::map<std::string, Usage> usage;
-  for (const auto& [container, its] : past) usage.emplace(container, its.usage);
-  std::vector<Coupling> couplings = couplings_in(facts);
   std::deque<Demand> demands;
-  for (Coupling& coupling : couplings) coupling.demand = &demands.emplace_back(past_demand(coupling, past));
+  std::vector<Coupling> couplings;  // They point into `demands`.
+};
+
+WorkloadAdvice advise_pod(const WorkloadFacts& facts, const History& history, const Settings& settings) {
+  kube::VerticalAutoscaler vpa;
+  vpa.spec = spec_for(facts, {.mode = kube::UpdateMode::Off});
   Proposal proposal = propose({.vpa = vpa,
                                .safeguards = {},
                                .pod = facts.pod,
                                .all_pods = {},
-                               .usage = usage,
+                               .usage = history.usage,
                                .settings = settings,
-                               .couplings = std::move(couplings),
+                               .couplings = history.couplings,
                                .is_job = facts.is_job,
                                .rules = {facts.limit_ranges},
                                .outgrown_room = [](const kube::PodShape&) { return std::nullopt; }});
@@ -109,6 +109,38 @@ WorkloadAdvice advise_workload(const WorkloadFacts& facts, const PastUsage& past
   }
   const Safeguards safeguards{.usage = std::move(proposal.bounds)};
   complete(advice, facts, {vpa.spec, proposal.recommendation, safeguards}, floors_at_target(safeguards));
+  return advice;
+}
+
+// What a template leaves out, such as an injected sidecar, is as in the pod that runs.
+kube::PodShape with_what_is_missing(kube::PodShape pod, const kube::PodShape& running) {
+  for (const kube::Container* runs : kube::lasting_containers(running)) {
+    const std::vector<kube::Container*> written = kube::lasting_containers(pod);
+    const auto found = std::ranges::find(written, runs->name, &kube::Container::name);
+    if (found == written.end()) {
+      (runs->sidecar ? pod.init_containers : pod.containers).push_back(*runs);
+    } else {
+      (*found)->requests.insert(runs->requests.begin(), runs->requests.end());
+    }
+  }
+  return pod;
+}
+
+}  // namespace
+
+WorkloadAdvice advise_workload(const WorkloadFacts& facts, const PastUsage& past, const Settings& settings) {
+  const auto history = std::make_shared<History>();
+  for (const auto& [container, its] : past) history->usage.emplace(container, its.usage);
+  history->couplings = couplings_in(facts);
+  for (Coupling& coupling : history->couplings)
+    coupling.demand = &history->demands.emplace_back(past_demand(coupling, past));
+  WorkloadAdvice advice = advise_pod(facts, *history, settings);
+  // A template may be of another class than the pod that runs.
+  advice.size = [facts, history, settings](const kube::PodShape& pod) {
+    WorkloadFacts written = facts;
+    written.pod = with_what_is_missing(pod, facts.pod);
+    return advise_pod(written, *history, settings).size(pod);
+  };
   return advice;
 }
 

@@ -180,7 +180,7 @@ class Trial : public VpaRig {
   }
 
   void resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) override {
-    cuts_in_place += check(*pod.shape, size) ? 1 : 0;
+    cuts_in_place += check(pod, *pod.shape, size) ? 1 : 0;
     for (const Resource resource : kResources) {
       RC_ASSERT(truth_.max_allowed[resource] > 0 ||
                 size_of(size, resource).request >= size_of(*pod.shape, resource).request / 2);
@@ -197,17 +197,20 @@ class Trial : public VpaRig {
     double request = 0;
     double before = 0;
     Time since;
+    kube::ObjectKey first;  // The pod that got it first.
   };
 
-  // No second pod goes below the last proven size until the first has run for ten minutes.
-  bool check(const kube::PodShape& from, const kube::PodShape& to) {
+  // No second pod goes below the last proven size until the first has run for ten minutes, or has gone.
+  bool check(const kube::Pod& pod, const kube::PodShape& from, const kube::PodShape& to) {
     for (const Resource resource : kResources) {
       const double request = size_of(to, resource).request;
       Lowest& lowest = lowest_[resource];
       if (truth_.max_allowed[resource] > 0 || request >= size_of(from, resource).request) continue;
-      RC_ASSERT(request >= lowest.before || loop.now() - lowest.since >= 10min - 5s);
-      RC_ASSERT(request >= lowest.request / 2);
-      if (request < lowest.request) lowest = {request, lowest.request, loop.now()};
+      const bool is_early = request < lowest.before && loop.now() - lowest.since < 10min - 5s;
+      RC_ASSERT(!is_early || !process->cluster.pods.find(lowest.first));
+      RC_ASSERT(request >= (is_early ? lowest.before : lowest.request) / 2);
+      if (is_early || request < lowest.request)
+        lowest = {request, is_early ? lowest.before : lowest.request, loop.now(), pod.meta.key};
     }
     return expect_safe(truth_, from, to);
   }
@@ -215,7 +218,7 @@ class Trial : public VpaRig {
   void check_new_pods() {
     for (const kube::PodPtr& pod : pods()) {
       if (pod->meta.created == kNow || !seen_.insert(pod->meta.uid).second) continue;
-      cuts_of_new_pods += check(written_, *pod->shape) ? 1 : 0;
+      cuts_of_new_pods += check(*pod, written_, *pod->shape) ? 1 : 0;
     }
   }
 
@@ -234,15 +237,7 @@ class Trial : public VpaRig {
       run_for(1min);
       usage["main"] = real;
     }
-    // The first pod is the oldest, and never one that has just been cut first.
-    if (what >= 5 && !is_on_trial(*pods()[0])) evict(*pods()[0], [](const auto&) {});
-  }
-
-  bool is_on_trial(const kube::Pod& pod) const {
-    return std::ranges::any_of(kResources, [&](Resource resource) {
-      return size_of(*pod.shape, resource).request < lowest_[resource].before &&
-             loop.now() - lowest_[resource].since < 15min;
-    });
+    if (what >= 5) evict(*pods()[0], [](const auto&) {});
   }
 
   const Truth& truth_;

@@ -34,6 +34,10 @@ Examples:
 
 enum class Output : uint8_t { Table, Json, Csv, Patch, Kustomize, Html };
 
+bool is_patch(Output output) {
+  return output == Output::Patch || output == Output::Kustomize;
+}
+
 struct RecommendOptions {
   std::vector<std::string> names;
   Output output = Output::Table;
@@ -73,8 +77,8 @@ Result<kube::Reference> parse_name(const std::string& text) {
 bool names_a_file(const RecommendOptions& options) {
   if (options.names.size() != 1 || options.history.given()) return false;
   const std::string& name = options.names.front();
-  return name == "-" || file_exists(name) || name.ends_with(".csv") || name.find('/') == std::string::npos ||
-         !parse_name(name);
+  return name == "-" || file_exists(name) || name.ends_with(".csv") || name.ends_with(".tsv") ||
+         name.ends_with(".txt") || name.find('/') == std::string::npos || !parse_name(name);
 }
 
 Result<> settle_file(RecommendOptions& options) {
@@ -84,8 +88,7 @@ Result<> settle_file(RecommendOptions& options) {
   known.requests_only = options.scope.requests_only;
   if (options.scope.all_namespaces) return fail("--all-namespaces does not go with a file");
   if (!options.scope.selector.empty()) return fail("--selector does not go with a file");
-  const bool patches = options.output == Output::Patch || options.output == Output::Kustomize;
-  if (known.workload.name.empty() && (patches || !options.writing.paths.empty()))
+  if (known.workload.name.empty() && (is_patch(options.output) || !options.writing.paths.empty()))
     return fail(
         "a patch or --write needs to know whose usage the file is: give --workload=deploy/NAME, and "
         "--container");
@@ -189,6 +192,10 @@ Result<> run_recommend(const RecommendOptions& options, std::ostream& out, std::
 
   sort_largest_first(*report);
   const bool writes = !options.writing.paths.empty();
+  // Patches and --write tell this of the templates that they size.
+  if (!writes && !is_patch(options.output)) {
+    for (const auto& [key, sizing] : report->sizings) report->note_limit(key, sizing.limit);
+  }
   // The table and the page have cautions in place.
   const bool has_cautions = !writes && (options.output == Output::Table || options.output == Output::Html);
   for (const recommend::Finding& finding : report->findings) {

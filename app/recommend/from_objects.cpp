@@ -3,6 +3,7 @@
 #include "app/recommend/cluster_reader.h"
 #include "app/recommend/sources.h"
 #include "base/text.h"
+#include "kube/objects/requirements.h"
 #include "kube/objects/usage_history.h"
 #include "kube/objects/vertical_autoscaler.h"
 
@@ -13,11 +14,15 @@ using Histories = std::map<kube::ObjectKey, kube::UsageHistory>;
 
 constexpr std::string_view kOtherSources = "name a usage file, or give --prometheus";
 
+bool is_named(const kube::VerticalAutoscaler& autoscaler, const kube::Reference& named) {
+  if (named.kind == kube::kVerticalAutoscalers.kind) return named.name == autoscaler.meta.key.name;
+  return named.name == autoscaler.spec.target.name &&
+         lowercase(named.kind) == lowercase(autoscaler.spec.target.kind);
+}
+
 bool is_chosen(const kube::VerticalAutoscaler& autoscaler, const Scope& scope) {
   return scope.workloads.empty() || std::ranges::any_of(scope.workloads, [&](const kube::Reference& named) {
-           if (named.kind == kube::kVerticalAutoscalers.kind) return named.name == autoscaler.meta.key.name;
-           return named.name == autoscaler.spec.target.name &&
-                  lowercase(named.kind) == lowercase(autoscaler.spec.target.kind);
+           return is_named(autoscaler, named);
          });
 }
 
@@ -55,6 +60,30 @@ Sources share_out(Autoscalers& all, Report& report) {
   return sources;
 }
 
+// What is published is about the pods that run, and a manifest's may be of another class.
+bool holds_for(const vpa::Finding& limit, const kube::PodShape& pod) {
+  return limit.reason != "Guaranteed" || kube::qos_class(pod) == kube::QosClass::Guaranteed;
+}
+
+std::optional<vpa::Finding> limit_below_target(const kube::PodShape& pod, const Autoscalers& all) {
+  for (const Resource resource : {Resource::Memory, Resource::Cpu}) {
+    for (const kube::Container* container : kube::lasting_containers(pod)) {
+      const double limit = vpa::amount_in(container->limits, resource);
+      const auto asks_more = [&](const kube::VerticalAutoscaler& each) {
+        const auto its = each.status.recommendation.find(container->name);
+        return its != each.status.recommendation.end() &&
+               vpa::amount_in(its->second.target, resource) > limit;
+      };
+      if (limit == 0 || std::ranges::none_of(all, asks_more)) continue;
+      return vpa::Finding{
+          "ContainerLimit",
+          fmt::format("{} needs more than its {} limit of {}, which --requests-only leaves as it is",
+                      container->name, vpa::name_of(resource), vpa::amount_text(resource, limit))};
+    }
+  }
+  return std::nullopt;
+}
+
 vpa::WorkloadAdvice joint_advice(const vpa::WorkloadFacts& facts, const Autoscalers& all) {
   const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
   vpa::WorkloadAdvice joint = vpa::published_advice(facts, all.front(), now);
@@ -66,7 +95,20 @@ vpa::WorkloadAdvice joint_advice(const vpa::WorkloadFacts& facts, const Autoscal
       return second(first(pod));
     };
   }
+  if (joint.limit && !holds_for(*joint.limit, facts.pod)) joint.limit.reset();
+  if (!joint.limit && facts.requests_only) joint.limit = limit_below_target(facts.pod, all);
   return joint;
+}
+
+std::set<WorkloadKey> unadvised_of(const Scope& scope, const std::string& ns, const Autoscalers& all) {
+  std::set<WorkloadKey> unadvised;
+  for (const kube::Reference& named : scope.workloads) {
+    const auto advises = [&](const kube::VerticalAutoscaler& each) {
+      return is_named(each, named) && !each.status.recommendation.empty();
+    };
+    if (std::ranges::none_of(all, advises)) unadvised.insert({ns, named.kind, named.name});
+  }
+  return unadvised;
 }
 
 void add_findings(Report& report, Autoscalers& all, Workload workload, const Histories& histories) {
@@ -74,8 +116,8 @@ void add_findings(Report& report, Autoscalers& all, Workload workload, const His
   if (!workload.sizes_known) {
     for (const auto& [name, source] : sources) workload.facts.pod.containers.push_back({name});
   }
-  vpa::WorkloadAdvice advice = joint_advice(workload.facts, all);
-  for (Finding& finding : report.add(target_of(all.front()), std::move(workload), std::move(advice))) {
+  const auto adviser = [all](const vpa::WorkloadFacts& facts) { return joint_advice(facts, all); };
+  for (Finding& finding : report.add(target_of(all.front()), std::move(workload), adviser)) {
     const std::string& name = finding.container;
     if (!sources.contains(name)) continue;
     finding.explained = sources.at(name)->rationale.contains(name);
@@ -119,6 +161,7 @@ Result<Report> report_from_objects(const Scope& scope, bool with_usage) {
   Report report{.source = fmt::format("the VerticalPodAutoscalers in {}",
                                       ns.empty() ? "all namespaces" : place_of(ns))};
   for (const auto& [key, workload] : *all) report.seen.insert(key);
+  report.unadvised = unadvised_of(scope, ns, autoscalers);
   std::map<WorkloadKey, Autoscalers> by_target;
   Workloads targets;
   for (const kube::VerticalAutoscaler& autoscaler : autoscalers) {

@@ -48,6 +48,7 @@ class Survey {
     std::ranges::move(load_pasts(loop_, prometheus_, queries, errors, take),
                       std::back_inserter(report_.notes));
     if (failure && report_.findings.empty()) return fail(*failure);
+    if (!scope_.workloads.empty()) find_unadvised(*workloads);
     // Pasts arrive in any order, and the output should not.
     std::ranges::stable_sort(report_.findings, {}, [](const Finding& one) {
       return std::tie(one.ns, one.workload.kind, one.workload.name);
@@ -85,7 +86,7 @@ class Survey {
   }
 
   // One that is named needs no pods, since its past may be enough.
-  Workloads chosen_of(const Workloads& all) const {
+  Workloads chosen_of(const Workloads& all) {
     if (scope_.workloads.empty()) return all;
     Workloads chosen;
     for (const kube::Reference& named : scope_.workloads) {
@@ -93,9 +94,20 @@ class Survey {
         return each.first.name == named.name && lowercase(each.first.kind) == lowercase(named.kind);
       };
       std::ranges::copy_if(all, std::inserter(chosen, chosen.end()), is_named);
-      if (!ns_.empty() && std::ranges::none_of(chosen, is_named)) chosen[{ns_, named.kind, named.name}];
+      if (std::ranges::any_of(chosen, is_named)) continue;
+      if (ns_.empty())
+        report_.unadvised.insert({"", named.kind, named.name});
+      else
+        chosen[{ns_, named.kind, named.name}];
     }
     return chosen;
+  }
+
+  void find_unadvised(const Workloads& named) {
+    for (const auto& [key, workload] : named) report_.unadvised.insert(key);
+    for (const Finding& finding : report_.findings) {
+      if (finding.advice.cpu || finding.advice.memory) report_.unadvised.erase(finding.key());
+    }
   }
 
   void add_findings(const WorkloadKey& key, Workload workload, vpa::PastUsage past,

@@ -74,13 +74,14 @@ std::vector<Patch> patches_of(Report& report) {
     }
     vpa::WorkloadFacts facts = patch.workload->facts;
     facts.pod = patch.pod();
-    Result<std::vector<Value>> values = values_for(advised, facts);
+    Result<std::vector<Value>> values = values_for(advised, facts, report);
     if (!values)
       report.notes.push_back(fmt::format("{} is left out: {}", patch.key.text(), values.error().message));
     if (values && (report.of_file || !patch.workload->sizes_known))
       drop_blind_cuts(*values, advised, report.notes);
     if (!values || values->empty()) continue;
     for (const auto& range : facts.limit_ranges) ranges.insert(range->meta.key.text());
+    note_smaller_heaps(advised, *values, report);
     patch.values = std::move(*values);
     patches.push_back(std::move(patch));
   }

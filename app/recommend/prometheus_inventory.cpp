@@ -46,6 +46,17 @@ void read_containers(StateReader& reader, Inventory& inventory,
   inventory.sizes_known &= reader.notes().size() == failures;
 }
 
+// Only the image is exported, so a flag such as -Xmx may fix the heap at any size up to the limit.
+void assume_fixed_heaps(Inventory& inventory) {
+  for (auto& [name, pod] : inventory.pods) {
+    for (kube::Container* container : kube::lasting_containers(pod.shape)) {
+      if (container->heap.follows_limit)
+        container->heap.fixed_bytes =
+            static_cast<int64_t>(vpa::amount_in(container->limits, vpa::Resource::Memory));
+    }
+  }
+}
+
 void read_owners(StateReader& reader, Inventory& inventory) {
   for (auto& [name, pod] : inventory.pods) pod.owner = guess_owner(name.name);
   reader.each("kube_pod_owner", [&](const Fact& fact) {
@@ -208,6 +219,7 @@ Result<Workloads> workloads_from_state_metrics(RealLoop& loop, metrics::Promethe
     read_pod_tags(reader, inventory, pod);
   }
   if (inventory.pods.empty()) return finish(reader, {}, notes);
+  assume_fixed_heaps(inventory);
   read_autoscalers(reader, inventory);
   read_limit_ranges(reader, inventory);
   read_tags(reader, inventory);

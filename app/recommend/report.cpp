@@ -34,7 +34,8 @@ Size size_of(const kube::Container& container) {
 
 }  // namespace
 
-std::span<Finding> Report::add(const WorkloadKey& key, Workload workload, vpa::WorkloadAdvice advice) {
+std::span<Finding> Report::add(const WorkloadKey& key, Workload workload, Adviser adviser) {
+  vpa::WorkloadAdvice advice = adviser(workload.facts);
   const size_t first = findings.size();
   for (const kube::Container* container : kube::lasting_containers(workload.facts.pod)) {
     findings.push_back({.ns = key.ns,
@@ -44,13 +45,12 @@ std::span<Finding> Report::add(const WorkloadKey& key, Workload workload, vpa::W
                         .present = workload.sizes_known ? std::optional(size_of(*container)) : std::nullopt,
                         .advice = advice.containers[container->name]});
   }
-  if (advice.limit) notes.push_back((key.name.empty() ? "" : key.text() + ": ") + advice.limit->message);
   if (workload.resizing > 0) {
     notes.push_back(fmt::format("{}: a resize has not ended on {}; the present sizes are what runs meanwhile",
                                 key.text(), counted(workload.resizing, "pod")));
   }
   seen.insert(key);
-  sizings[key] = {std::move(workload), std::move(advice.size)};
+  sizings[key] = {std::move(workload), std::move(adviser), std::move(advice.limit)};
   return std::span(findings).subspan(first);
 }
 
@@ -62,16 +62,15 @@ std::span<Finding> Report::advise(const WorkloadKey& key, Workload workload, vpa
     workload.sizes_known = false;
     for (const auto& [name, container] : past) facts.pod.containers.push_back({name});
   }
-  vpa::WorkloadAdvice advice = vpa::advise_workload(facts, past, settings);
-  const bool knows_little = of_file || !workload.sizes_known;
-  const std::span<Finding> added = add(key, std::move(workload), std::move(advice));
-  if (knows_little) {
-    sizings[key].advise_again = [past, settings](const vpa::WorkloadFacts& more) {
-      return vpa::advise_workload(more, past, settings);
-    };
-  }
+  const std::span<Finding> added = add(
+      key, std::move(workload),
+      [past, settings](const vpa::WorkloadFacts& any) { return vpa::advise_workload(any, past, settings); });
   for (Finding& finding : added) finding.usage = std::move(past[finding.container].usage);
   return added;
+}
+
+void Report::note_limit(const WorkloadKey& key, const std::optional<vpa::Finding>& limit) {
+  if (limit) notes.push_back((key.name.empty() ? "" : key.text() + ": ") + limit->message);
 }
 
 std::string Finding::workload_name() const {

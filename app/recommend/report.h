@@ -41,13 +41,14 @@ struct Finding {
   std::optional<double> saved(Resource resource) const;
 };
 
+// A manifest may have another pod than the one that runs, and more LimitRanges.
+using Adviser = std::function<vpa::WorkloadAdvice(const vpa::WorkloadFacts&)>;
+
 // How the advice applies to a workload's manifests.
 struct Sizing {
   Workload workload;
-  std::function<kube::PodShape(const kube::PodShape&)> size;
-
-  // Set if the source knew nothing of the workload's objects, so that its manifests can tell more.
-  std::function<vpa::WorkloadAdvice(const vpa::WorkloadFacts&)> advise_again;
+  Adviser advise;
+  std::optional<vpa::Finding> limit;  // Of the pod that runs, which need not be a manifest's.
 };
 
 struct Report {
@@ -55,14 +56,17 @@ struct Report {
   bool of_file = false;
   std::vector<Finding> findings;
   std::map<WorkloadKey, Sizing> sizings;
-  std::set<WorkloadKey> seen;      // Those that were not chosen too, since a manifest may be theirs.
-  std::vector<std::string> notes;  // What could not be done, and why.
+  std::set<WorkloadKey> seen;       // Those that were not chosen too, since a manifest may be theirs.
+  std::set<WorkloadKey> unadvised;  // Those that were named, and have no advice.
+  std::vector<std::string> notes;   // What could not be done, and why.
 
   // Both give the findings that they add, one for each container. A workload with no known container gets
   // those of its past.
-  std::span<Finding> add(const WorkloadKey& key, Workload workload, vpa::WorkloadAdvice advice);
+  std::span<Finding> add(const WorkloadKey& key, Workload workload, Adviser adviser);
   std::span<Finding> advise(const WorkloadKey& key, Workload workload, vpa::PastUsage past,
                             const vpa::Settings& settings);
+
+  void note_limit(const WorkloadKey& key, const std::optional<vpa::Finding>& limit);
 };
 
 struct Totals {

@@ -1,8 +1,58 @@
 #include "app/recommend/resizing.h"
 
+#include <algorithm>
+
 #include "vpa/decision/sizing.h"
 
 namespace headroom::app::recommend {
+namespace {
+
+const kube::Container* container_named(const kube::PodShape& pod, const std::string& name) {
+  const std::vector<const kube::Container*> all = kube::lasting_containers(pod);
+  const auto found = std::ranges::find(all, name, &kube::Container::name);
+  return found == all.end() ? nullptr : *found;
+}
+
+// A manifest's image may be missing, or a name that kustomize replaces.
+kube::PodShape with_runtimes_of(const kube::PodShape& running, kube::PodShape pod) {
+  for (kube::Container* container : kube::lasting_containers(pod)) {
+    const kube::Container* its = container_named(running, container->name);
+    if (its != nullptr && container->heap.fixed_bytes == 0)
+      container->heap.follows_limit |= its->heap.follows_limit;
+  }
+  return pod;
+}
+
+kube::PodShape with_requests_of(const kube::PodShape& running, kube::PodShape pod) {
+  for (kube::Container* container : kube::lasting_containers(pod)) {
+    if (const kube::Container* its = container_named(running, container->name))
+      container->requests.merge(kube::ResourceList(its->requests));
+  }
+  return pod;
+}
+
+// An HPA divides by the requests of injected containers too. It tells whether there were any.
+bool add_injected(const Workload& workload, kube::PodShape& pod) {
+  if (!workload.sizes_known) return false;
+  bool added = false;
+  for (const kube::Container* container : kube::lasting_containers(workload.facts.pod)) {
+    if (container_named(pod, container->name) != nullptr) continue;
+    (container->sidecar ? pod.init_containers : pod.containers).push_back(*container);
+    added = true;
+  }
+  return added;
+}
+
+kube::PodShape size_template(const Advised& advised, vpa::WorkloadFacts facts, Report& report) {
+  const Sizing& sizing = *advised.sizing;
+  const kube::PodShape pod = facts.pod;
+  facts.pod = with_requests_of(sizing.workload.facts.pod, pod);
+  const vpa::WorkloadAdvice advice = sizing.advise(facts);
+  report.note_limit(advised.key, advice.limit);
+  return add_injected(sizing.workload, facts.pod) ? sizing.advise(facts).size(pod) : advice.size(pod);
+}
+
+}  // namespace
 
 std::vector<Advised> advised_workloads(Report& report) {
   std::vector<Advised> all;
@@ -22,11 +72,10 @@ std::vector<Advised> advised_workloads(Report& report) {
   return all;
 }
 
-Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts facts) {
-  const Sizing& sizing = *advised.sizing;
-  const kube::PodShape& admitted = facts.pod = with_defaults(facts.pod, facts.limit_ranges);
-  kube::PodShape sized =
-      sizing.advise_again ? sizing.advise_again(facts).size(admitted) : sizing.size(admitted);
+Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts facts, Report& report) {
+  const kube::PodShape& admitted = facts.pod =
+      with_runtimes_of(advised.sizing->workload.facts.pod, with_defaults(facts.pod, facts.limit_ranges));
+  kube::PodShape sized = size_template(advised, facts, report);
   const std::vector<const kube::Container*> before = kube::lasting_containers(admitted);
   const std::vector<kube::Container*> after = kube::lasting_containers(sized);
   std::vector<Value> values;
@@ -38,12 +87,14 @@ Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts
     }
     for (const Resource resource : kResources) {
       for (const auto side : {&kube::Container::requests, &kube::Container::limits}) {
+        const bool is_limit = side == &kube::Container::limits;
         const Value value{before[i]->sidecar,
                           before[i]->name,
-                          side == &kube::Container::limits,
+                          is_limit,
                           resource,
                           vpa::amount_in(before[i]->*side, resource),
-                          vpa::amount_in(after[i]->*side, resource)};
+                          vpa::amount_in(after[i]->*side, resource),
+                          is_limit && resource == Resource::Memory && before[i]->heap.follows_limit};
         const bool is_kept = value.is_limit && facts.requests_only;
         if (value.to > 0 && finding->second->advice[resource] && !is_kept) values.push_back(value);
       }
@@ -52,6 +103,17 @@ Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts
   if (const auto objection = vpa::objection_to(sized, {facts.limit_ranges}))
     return fail("its pods would be refused: {}", *objection);
   return values;
+}
+
+void note_smaller_heaps(const Advised& advised, const std::vector<Value>& values, Report& report) {
+  for (const Value& value : values) {
+    if (!value.sets_heap || value.to >= value.from) continue;
+    report.notes.push_back(fmt::format(
+        "{}: its runtime sizes the heap from the memory limit, so the heap will follow the limit from {} to "
+        "{}",
+        advised.containers.at(value.container)->name(), vpa::amount_text(value.resource, value.from),
+        vpa::amount_text(value.resource, value.to)));
+  }
 }
 
 }  // namespace headroom::app::recommend

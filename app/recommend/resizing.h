@@ -13,6 +13,7 @@ struct Value {
   Resource resource = Resource::Cpu;
   double from = 0;  // What a pod gets now, by a LimitRange's default too. It is 0 if it gets none.
   double to = 0;
+  bool sets_heap = false;  // It is a memory limit from which the runtime sizes its heap.
 
   std::string list() const { return sidecar ? "initContainers" : "containers"; }
   std::string side() const { return is_limit ? "limits" : "requests"; }
@@ -31,7 +32,11 @@ struct Advised {
 std::vector<Advised> advised_workloads(Report& report);
 
 // Every request and limit that the advised containers of a template should have, changed or not. The template
-// is the pod of `facts`. It fails if the API server would refuse the result.
-Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts facts);
+// is the pod of `facts`. It fails if the API server would refuse the result. What keeps that pod from the
+// size that it needs goes to the report's notes.
+Result<std::vector<Value>> values_for(const Advised& advised, vpa::WorkloadFacts facts, Report& report);
+
+// Notes each heap that shrinks when these values are set.
+void note_smaller_heaps(const Advised& advised, const std::vector<Value>& values, Report& report);
 
 }  // namespace headroom::app::recommend

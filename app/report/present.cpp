@@ -1,3 +1,4 @@
+#include "app/recommend/inventory.h"
 #include "app/report/live.h"
 #include "app/report/prometheus_usage.h"
 #include "base/text.h"
@@ -10,6 +11,18 @@ namespace headroom::app::report {
 namespace {
 
 using insight::Evidence;
+
+bool has_opted_out(JsonView object) {
+  return object["metadata"]["annotations"][recommend::kOptOutAnnotation].view() == "off";
+}
+
+// A decoded pod keeps no annotations, so the review of requests finds this one among its labels.
+kube::PodPtr marked_as_opted_out(kube::Pod pod) {
+  kube::Labels labels = *pod.meta.labels;
+  labels[std::string(recommend::kOptOutAnnotation)] = "off";
+  pod.meta.labels = Shared<kube::Labels>(std::move(labels));
+  return std::make_shared<kube::Pod>(std::move(pod));
+}
 
 class Reader {
  public:
@@ -28,6 +41,8 @@ class Reader {
     read_if_allowed(kube::kDaemonSets, [&](JsonView json) { note_template(kube::kDaemonSets, json); });
     read_if_allowed(kube::kLimitRanges, kube::sink_into(limit_ranges_, kube::decode_limit_range).put);
     read_if_allowed(kube::kJobs, kube::sink_into(cluster_.jobs, kube::decode_job).put);
+    // Only to see which have opted out.
+    if (!cluster_.jobs.all().empty()) read_if_allowed(kube::kCronJobs, [](JsonView) {});
     for (const auto kind : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
       read_if_allowed(kube::resource_of(kind), [&](JsonView json) {
         cluster_.store_of(kind).put(kube::decode_autoscaler(json, kind));
@@ -67,7 +82,11 @@ class Reader {
   // One object that cannot be read does not stop the rest.
   Result<> list(const kube::ApiResource& kind, const std::function<void(JsonView)>& take) {
     return remote_.list(kind, evidence_.ns, [&](JsonView json) {
-      if (const Result<> taken = try_decode([&] { take(json); }); !taken) {
+      const Result<> taken = try_decode([&] {
+        take(json);
+        note_opt_out(kind, json);
+      });
+      if (!taken) {
         evidence_.unknowns.push_back({fmt::format("{} {} is left out: {}.", kind.kind,
                                                   kube::decode_key(json).text(), taken.error().message)});
       }
@@ -100,6 +119,12 @@ class Reader {
     }
   }
 
+  void note_opt_out(const kube::ApiResource& kind, JsonView json) {
+    if (!has_opted_out(json) && !has_opted_out(json["spec"]["template"])) return;
+    const kube::ObjectKey key = kube::decode_key(json);
+    opted_out_.insert({key.ns, kind.kind, key.name});
+  }
+
   void note_template(const kube::ApiResource& kind, JsonView json) {
     const kube::ObjectKey key = kube::decode_key(json);
     const JsonView spec = json["spec"]["template"]["spec"];
@@ -119,6 +144,9 @@ class Reader {
     for (auto& [id, subject] : evidence_.subjects) {
       subject.declared = declared_[id];
       subject.limit_ranges = limit_ranges_.all_in(id.ns);
+      if (opted_out_.contains(id) ||
+          opted_out_.contains({id.ns, kube::kPods.kind, subject.pod->meta.key.name}))
+        subject.pod = marked_as_opted_out(*subject.pod);
     }
     return round.trouble();
   }
@@ -129,6 +157,7 @@ class Reader {
   kube::Store<kube::VerticalAutoscaler> vpas_;
   kube::Store<kube::LimitRange> limit_ranges_;
   std::map<insight::WorkloadId, std::set<std::string>> declared_;
+  std::set<insight::WorkloadId> opted_out_;  // Pods too.
   std::vector<std::string> forbidden_;
 };
 

@@ -31,6 +31,13 @@ bool is_injected(const Subject& subject, const std::string& container) {
   return !subject.declared.empty() && !subject.declared.contains(container);
 }
 
+// Whoever read the workload has put its annotation among the labels of this pod.
+bool has_opted_out(const Subject& subject) {
+  const kube::Labels& labels = *subject.pod->meta.labels;
+  const auto found = labels.find("headroom.dev/recommend");
+  return found != labels.end() && found->second == "off";
+}
+
 std::string evidence_of(const Subject& subject, const Missize& missize) {
   const std::string_view resource = missize.resource == Resource::Cpu ? "CPU" : "memory";
   const std::string requests =
@@ -108,7 +115,7 @@ void advise(const Subject& subject, const Missizes& missizes, Opportunity& oppor
 
 void review_requests(const Subject& subject, Time now, std::vector<Opportunity>& found) {
   // An offline pod's own requests are zero on purpose.
-  if (subject.account.pods == 0 || subject.account.borrowed != Load()) return;
+  if (subject.account.pods == 0 || subject.account.borrowed != Load() || has_opted_out(subject)) return;
   std::map<std::pair<Kind, bool>, Missizes> groups;
   for (Missize& missize : missizes_of(subject, now)) {
     if (missize.kind == Kind::MissingRequests || weight_of(amount_of(subject, missize)) >= kLeastWeight)

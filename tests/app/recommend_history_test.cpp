@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "tests/support/recorded_past.h"
 #include "tests/support/run_command.h"
+#include "tests/support/scratch.h"
 #include "tests/support/store_front.h"
 
 namespace headroom::test {
@@ -40,10 +41,31 @@ class RecommendHistory : public testing::Test {
         lived);
   }
 
-  Outcome headroom(std::vector<std::string> arguments) {
+  // A Guaranteed pod with two cores and 4Gi, which uses 100m and 300Mi.
+  void run_guaranteed(const std::string& name, const std::string& image) {
+    const std::string container = labels("shop", name + "-7d9c5b6f48-x2k4q");
+    past.use(container, 0.1, 300 * kMi, 50h);
+    past.add("kube_pod_container_info", fmt::format(R"({},image="{}")", container, image), past.steady(1));
+    for (const std::string side : {"requests", "limits"})
+      past.size("kube_pod_container_resource_" + side, container, 2, 4096 * kMi);
+  }
+
+  static std::string manifest(const std::string& name, const std::string& resources) {
+    return fmt::format(
+        "kind: Deployment\nmetadata: {{name: {}, namespace: shop}}\n"
+        "spec: {{template: {{spec: {{containers: [{{name: app, image: a, resources: {}}}]}}}}}}\n",
+        name, resources);
+  }
+
+  Outcome write(const std::string& text, std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"recommend", "--write=" + files.write("file.yaml", text)});
+    return headroom(std::move(arguments), "table");
+  }
+
+  Outcome headroom(std::vector<std::string> arguments, const std::string& output = "json") {
     if (!server_) server_.emplace(past.options());
     const StoreFront front(server_->url(), quirks);
-    arguments.insert(arguments.end(), {"--prometheus=" + front.url(), "--output=json"});
+    arguments.insert(arguments.end(), {"--prometheus=" + front.url(), "--output=" + output});
     return run_headroom(std::move(arguments));
   }
 
@@ -64,6 +86,7 @@ class RecommendHistory : public testing::Test {
     return rows;
   }
 
+  Scratch files;
   RecordedPast past;
   StoreFront::Quirks quirks;
   std::string errors;
@@ -121,6 +144,52 @@ TEST_F(RecommendHistory, ANoteIsSaidOnceForAllItsWorkloads) {
   };
   EXPECT_EQ(advice({"-A"}).size(), 7);
   EXPECT_THAT(errors, HasSubstr("shop/deployment/e and 2 more, throttling could not be read"));
+}
+
+TEST_F(RecommendHistory, AJvmsLimitIsLoweredOnlyWhereItsFlagsCanBeSeen) {
+  run_guaranteed("jvm", "eclipse-temurin:21");
+  const Outcome patch = headroom({"recommend", "-A"}, "patch");
+  EXPECT_THAT(patch.out, AllOf(HasSubstr("memory: 4Gi"), Not(HasSubstr("Mi\n")))) << patch.errors;
+  EXPECT_EQ(write("javaOpts: -Xmx3g\n", {"-A", "--values-path=deploy/jvm=resources"}).code, 0);
+  EXPECT_THAT(files.read("file.yaml"), AllOf(HasSubstr("memory: 4Gi"), Not(HasSubstr("Mi\n"))));
+  EXPECT_THAT(write(manifest("jvm", "{limits: {cpu: 2, memory: 4Gi}}"), {"-A"}).errors,
+              HasSubstr("the heap will follow the limit from 4Gi"));
+  EXPECT_THAT(files.read("file.yaml"), Not(HasSubstr("4Gi")));
+}
+
+TEST_F(RecommendHistory, TheManifestsOwnPodAndLimitRangeCount) {
+  run_guaranteed("web", "web");
+  const std::string burstable = manifest("web", "{requests: {cpu: 1, memory: 1Gi}, limits: {memory: 2Gi}}");
+  const Outcome bounded = write(burstable +
+                                    "---\nkind: LimitRange\nmetadata: {name: l, namespace: shop}\n"
+                                    "spec: {limits: [{type: Container, min: {cpu: 700m}}]}\n",
+                                {"-A"});
+  EXPECT_THAT(bounded.out, HasSubstr("requests: {cpu: 700m")) << bounded.errors;
+
+  EXPECT_THAT(headroom({"recommend", "-A", "--requests-only"}).errors, HasSubstr("stay at its limits"));
+  const Outcome lowered = write(burstable, {"-A", "--requests-only"});
+  EXPECT_NE(lowered.out, "");
+  EXPECT_THAT(lowered.errors, Not(HasSubstr("stay at its limits")));
+  EXPECT_THAT(write(manifest("web", "{requests: {memory: 128Mi}, limits: {memory: 256Mi}}"),
+                    {"-A", "--requests-only"})
+                  .errors,
+              HasSubstr("needs more than its memory limit of 256Mi"));
+}
+
+TEST_F(RecommendHistory, OnlyWorkloadsThatAreAskedForMustBeWritten) {
+  run_guaranteed("web", "web");
+  run("Rollout", "canary", "7d9c5b6f48", 3, 26h, 0s);
+  EXPECT_THAT(advice({"-n", "shop", "rollout/canary"}), UnorderedElementsAre(HasSubstr("Rollout/canary")));
+  for (const char* scope : {"--namespace=shop", "-A"}) {
+    const Outcome outcome =
+        write(manifest("web", "{requests: {cpu: 2}}"), {scope, "deploy/web", "deploy/nope"});
+    EXPECT_EQ(outcome.code, 1);
+    EXPECT_NE(outcome.out, "");
+    EXPECT_THAT(outcome.errors, HasSubstr("deployment/nope is not written"));
+  }
+  const Outcome values = write("image: web\n", {"-A", "--values-path=deploy/web=resources"});
+  EXPECT_EQ(values.code, 0);
+  EXPECT_THAT(values.errors, Not(HasSubstr("no manifest")));
 }
 
 TEST_F(RecommendHistory, AStoreOfSeveralClustersNeedsTheSelector) {

@@ -172,6 +172,36 @@ spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 5, targetCPUU
   EXPECT_THAT(files.read("web.yaml"), ContainsRegex("cpu: 2([0-9]{3}m)?, memory: 1025Mi"));
 }
 
+TEST_F(RecommendWrite, AHeapThatWillShrinkIsNamed) {
+  const std::string size = "resources: {limits: {cpu: 2, memory: 4Gi}}";
+  files.write("web.yaml", deployment("name: web", size));
+  EXPECT_THAT(write("web.yaml").errors, Not(HasSubstr("heap")));
+  files.write("web.yaml",
+              "kind: Deployment\nmetadata: {name: web}\nspec: {template: {spec: {containers: [{name: app, "
+              "image: eclipse-temurin, " +
+                  size + "}]}}}\n");
+  EXPECT_THAT(write("web.yaml").errors, HasSubstr("the heap will follow the limit from 4Gi to"));
+  EXPECT_THAT(write("web.yaml").errors, Not(HasSubstr("heap")));
+}
+
+TEST_F(RecommendWrite, AManifestNeedsNoImageButAStrayPatchGivesWay) {
+  const auto bare = [](const std::string& app) {
+    return "kind: Deployment\nmetadata: {name: web}\nspec: {template: {spec: {containers: [{name: app, " +
+           app + "}]}}}\n";
+  };
+  files.write("git/bare.yaml", bare("env: []"));
+  expect_refused("git", "so it may be a patch");
+  files.write("git/bare.yaml", bare(kLarge));
+  expect_refused("git", "so it may be a patch", {"--limits=memory=8Gi"});
+  expect_written("git");
+  EXPECT_EQ(files.read("git/bare.yaml"), bare(kAdvised));
+
+  files.write("git/bare.yaml", bare(kLarge));
+  files.write("git/web.yaml", deployment("name: web", kLarge));
+  expect_written("git");
+  EXPECT_EQ(files.read("git/bare.yaml"), bare(kLarge));
+}
+
 TEST_F(RecommendWrite, AValuesPathMustLeadToOneContainersResources) {
   const std::string path = "--values-path=deploy/web=web.resources";
   files.write("chart/values.yaml", "web:\n  image: a\n  resources: {}\n");

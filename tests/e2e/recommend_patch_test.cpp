@@ -204,6 +204,22 @@ TEST_F(RecommendPatch, TwoAutoscalersAndADeferredResizeShowAsOneChange) {
   EXPECT_THAT(shown.output, AllOf(ContainsRegex("widget/web +app +2 +100m → 632m"), Not(HasSubstr("900m"))));
   EXPECT_THAT(shown.errors, AllOf(HasSubstr("the advice is that of vpa/updates, though vpa/advises"),
                                   HasSubstr("a resize has not ended on 1 pod")));
+
+  const auto write = [&](const std::string& resources, const std::string& more, const std::string& argument) {
+    const std::string text =
+        "kind: Widget\nmetadata: {name: web}\nspec: {template: {spec: {containers: [{name: app, "
+        "image: a, resources: " +
+        resources + "}]}}}\n" + more;
+    return recommend({cluster(), "widget/web", argument, "--write=" + files().write("web.yaml", text)});
+  };
+  const CommandOutcome bounded = write(
+      "{requests: {cpu: 100m}}",
+      "---\nkind: LimitRange\nmetadata: {name: l}\nspec: {limits: [{type: Container, min: {cpu: 700m}}]}\n",
+      "deploy/nope");
+  EXPECT_THAT(bounded.output, HasSubstr("requests: {cpu: 700m}")) << bounded.errors;
+  EXPECT_EQ(bounded.exit_code, 1);
+  EXPECT_THAT(write("{requests: {cpu: 100m}, limits: {cpu: 200m}}", "", "--requests-only").errors,
+              HasSubstr("needs more than its cpu limit of 200m"));
 }
 
 }  // namespace

@@ -81,6 +81,25 @@ TEST_F(EndToEnd, TheReportGivesChangesThatApplyAndTellsWhereRoomRunsOut) {
   });
 }
 
+TEST_F(EndToEnd, TheReportLeavesTheRequestsOfAWorkloadThatHasOptedOut) {
+  for (const std::string name : {"web", "db"}) {
+    apply(workload("Deployment", name, 1));
+    expect_running(name, 1);
+  }
+  RecordedPast past;
+  for (const std::string name : {"web", "db"})
+    past.use(labels("default", name + "-5b6c7d8f9-bbbbb", "main"), 0.1, 0.8 * kGi, 50h);
+  const RealPrometheus prometheus(past.options());
+  const auto report = [&] {
+    return run_headroom({"report", "--kubeconfig=" + admin_kubeconfig(), "--prometheus=" + prometheus.url()})
+        .out;
+  };
+  EXPECT_THAT(report(), HasSubstr("set resources deployment/db"));
+  kubectl({"annotate", "deployment", "db", "headroom.dev/recommend=off"});
+  EXPECT_THAT(report(), AllOf(HasSubstr("set resources deployment/web"),
+                              Not(HasSubstr("set resources deployment/db"))));
+}
+
 TEST_F(EndToEnd, TheReportNeedsNothingInstalledAndKeepsToWhatTheUserMayRead) {
   apply(workload("Deployment", "web", 1));
   kubectl({"create", "serviceaccount", "reader"});

@@ -150,10 +150,11 @@ Result<Plan> plan_values(Advised advised, const std::vector<ValuesPath>& all, Fi
     report.notes.push_back(fmt::format("{} is not written: no --values-path names it", each.second->name()));
     return true;
   });
-  const Result<std::vector<Value>> values = values_for(advised, facts);
+  const Result<std::vector<Value>> values = values_for(advised, facts, report);
   if (!values) return fail(values.error());
   Plan plan{.key = key};
-  for (const Value& value : is_worth_writing(*values) ? *values : std::vector<Value>()) {
+  if (!is_worth_writing(*values)) return plan;
+  for (const Value& value : *values) {
     const Located& located = places->at(value.container);
     const std::string pointer = fmt::format("/{}/{}", value.side(), value.name());
     const Json& present = json_at(located.resources(), pointer);
@@ -167,6 +168,7 @@ Result<Plan> plan_values(Advised advised, const std::vector<ValuesPath>& all, Fi
       plan.edits.push_back(
           {{located.document.address, located.pointer + pointer}, literal_of(value, present)});
   }
+  note_smaller_heaps(advised, *values, report);
   return plan;
 }
 

@@ -1,5 +1,7 @@
 #include "app/recommend/write/manifest.h"
 
+#include <algorithm>
+
 #include "base/json_writer.h"
 
 namespace headroom::app::recommend {
@@ -66,6 +68,12 @@ std::map<std::string, std::string> Manifest::containers() const {
       pointers[text_at(items[i], "/name")] = fmt::format("{}/{}", list, i);
   }
   return pointers;
+}
+
+bool Manifest::may_be_patch() const {
+  const auto has = [&](const std::string& path) { return !json_at(*object, path).is_null(); };
+  return stages.empty() && !mentions.empty() && !has("/spec/selector") && !has("/spec/schedule") &&
+         std::ranges::none_of(containers(), [&](const auto& each) { return has(each.second + "/image"); });
 }
 
 bool Manifest::is_built_in() const {

@@ -54,6 +54,18 @@ Json patch_for(const Manifest& manifest, const WorkloadKey& key, const std::vect
   return patch;
 }
 
+// Whether each advised container has requests, and every limit that it runs with.
+bool shows_sizes(const kube::PodShape& pod, const Advised& advised) {
+  return std::ranges::all_of(kube::lasting_containers(pod), [&](const kube::Container* container) {
+    const auto finding = advised.containers.find(container->name);
+    if (finding == advised.containers.end()) return true;
+    const Size running = finding->second->present.value_or(Size());
+    return !container->requests.empty() && std::ranges::all_of(kResources, [&](Resource resource) {
+      return running.limits[resource] == 0 || vpa::amount_in(container->limits, resource) > 0;
+    });
+  });
+}
+
 }  // namespace
 
 bool is_worth_writing(const std::vector<Value>& values) {
@@ -111,6 +123,7 @@ Result<Plan> ManifestPlanner::plan(Advised advised) {
   plan.manifest = *found;
   plan.expected = std::make_shared<Json>(std::move(expected));
   return (unplaced.empty() ? Result<>() : add_patch(manifest, unplaced, stage, plan)).map([&] {
+    note_smaller_heaps(advised, *values, report_);
     return std::move(plan);
   });
 }
@@ -134,7 +147,12 @@ Result<std::vector<Value>> ManifestPlanner::values_of(const Manifest& manifest, 
   if (missing.size() == advised.containers.size()) return fail("{}", lack);
   if (!missing.empty())
     report_.notes.push_back(fmt::format("{} is written only in part: {}", advised.key.text(), lack));
-  return values_for(advised, *facts);
+  if (manifest.may_be_patch() && !shows_sizes(facts->pod, advised))
+    return fail(
+        "{} has no image or selector and lacks some of the resources, so it may be a patch; give --write its "
+        "kustomization",
+        manifest.name());
+  return values_for(advised, *facts, report_);
 }
 
 bool ManifestPlanner::may_edit(const Mention& mention) const {

@@ -69,13 +69,13 @@ bool touches(const Manifest& manifest, const Paths& paths) {
          });
 }
 
-// One that no kustomization here takes in says too little to be sized.
-bool is_patch(const Manifest& manifest) {
-  const auto has_image = [&](const auto& container) {
-    return !json_at(*manifest.object, container.second + "/image").is_null();
+bool could_patch(const Manifest& patch, const Manifest& whole) {
+  const WorkloadKey key = patch.key();
+  const auto is_meant = [&](const WorkloadKey& other) {
+    return other.kind == key.kind && other.name == key.name &&
+           (other.ns == key.ns || other.ns.empty() || key.ns.empty());
   };
-  return !manifest.mentions.empty() && json_at(*manifest.object, "/spec/selector").is_null() &&
-         std::ranges::none_of(manifest.containers(), has_image);
+  return is_meant(whole.key()) || std::ranges::any_of(whole.former_keys, is_meant);
 }
 
 }  // namespace
@@ -117,14 +117,19 @@ std::vector<Manifest> find_manifests(Files& files, const Paths& paths) {
     std::erase_if(build.manifests, [&](const Manifest& manifest) { return !touches(manifest, paths); });
     if (!taken_in.contains(path)) std::ranges::move(build.manifests, std::back_inserter(all));
   }
+  std::vector<Manifest> partial;
   for (const std::string& path : paths.files) {
     if (taken_in.contains(path) || builds.contains(path) ||
         files.text(path).find("kind") == std::string::npos)
       continue;
-    for (Manifest& manifest : manifests_in(files, path)) {
-      if (!is_patch(manifest)) all.push_back(std::move(manifest));
-    }
+    for (Manifest& manifest : manifests_in(files, path))
+      (manifest.may_be_patch() ? partial : all).push_back(std::move(manifest));
   }
+  // A patch that nothing uses must not compete with the workload's own manifest.
+  std::erase_if(partial, [&](const Manifest& patch) {
+    return std::ranges::any_of(all, [&](const Manifest& whole) { return could_patch(patch, whole); });
+  });
+  std::ranges::move(partial, std::back_inserter(all));
   return all;
 }
 

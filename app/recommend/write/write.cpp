@@ -53,11 +53,15 @@ class Writer {
   void make_plans() {
     ManifestPlanner planner(manifests_, paths_, report_);
     const std::vector<Advised> all = advised_workloads(report_);
+    const bool only_values =
+        !options_.values_paths.empty() && !options_.needs_all &&
+        std::ranges::all_of(manifests_, [](const Manifest& each) { return each.mentions.empty(); });
     for (const Advised& advised : all) {
       const auto is_its = [&](const ValuesPath& path) { return is_for(path, advised.key); };
-      Result<Plan> plan = std::ranges::any_of(options_.values_paths, is_its)
-                              ? plan_values(advised, options_.values_paths, files_, paths_, report_)
-                              : planner.plan(advised);
+      const bool has_values = std::ranges::any_of(options_.values_paths, is_its);
+      if (only_values && !has_values) continue;
+      Result<Plan> plan = has_values ? plan_values(advised, options_.values_paths, files_, paths_, report_)
+                                     : planner.plan(advised);
       if (plan)
         plans_.push_back(std::move(*plan));
       else
@@ -71,6 +75,7 @@ class Writer {
       report_.notes.push_back(
           fmt::format("{} is a Helm chart; say where its values have resources with --values-path",
                       shown_path(*paths_.charts.begin())));
+    for (const WorkloadKey& key : report_.unadvised) refuse(key, "there is no advice for it");
   }
 
   // A chart may give several containers the same value, and the advice for one must not size another.

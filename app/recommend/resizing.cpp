@@ -31,25 +31,14 @@ kube::PodShape with_requests_of(const kube::PodShape& running, kube::PodShape po
   return pod;
 }
 
-// An HPA divides by the requests of injected containers too. It tells whether there were any.
-bool add_injected(const Workload& workload, kube::PodShape& pod) {
-  if (!workload.sizes_known) return false;
-  bool added = false;
-  for (const kube::Container* container : kube::lasting_containers(workload.facts.pod)) {
-    if (container_named(pod, container->name) != nullptr) continue;
-    (container->sidecar ? pod.init_containers : pod.containers).push_back(*container);
-    added = true;
-  }
-  return added;
-}
-
 kube::PodShape size_template(const Advised& advised, vpa::WorkloadFacts facts, Report& report) {
   const Sizing& sizing = *advised.sizing;
   const kube::PodShape pod = facts.pod;
   facts.pod = with_requests_of(sizing.workload.facts.pod, pod);
-  const vpa::WorkloadAdvice advice = sizing.advise(facts);
-  report.note_limit(advised.key, advice.limit);
-  return add_injected(sizing.workload, facts.pod) ? sizing.advise(facts).size(pod) : advice.size(pod);
+  report.note_limit(advised.key, sizing.advise(facts).limit);
+  // Only the pod that runs has the injected containers, by whose requests an HPA divides too.
+  if (sizing.workload.sizes_known) facts.pod = sizing.workload.facts.pod;
+  return sizing.advise(facts).size(pod);
 }
 
 }  // namespace

@@ -82,6 +82,8 @@ TEST_F(EndToEnd, TheReportGivesChangesThatApplyAndTellsWhereRoomRunsOut) {
 }
 
 TEST_F(EndToEnd, TheReportLeavesTheRequestsOfAWorkloadThatHasOptedOut) {
+  install_custom_kinds();
+  const Headroom headroom = start_headroom({});
   for (const std::string name : {"web", "db"}) {
     apply(workload("Deployment", name, 1));
     expect_running(name, 1);

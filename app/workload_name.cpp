@@ -27,30 +27,23 @@ bool is_name_for(std::string_view kind, std::string_view short_name, const std::
 }
 
 // Empty if it is none.
-std::string_view built_in_kind(std::string_view text) {
+std::string_view kind_of(std::string_view text) {
   const std::string word = lowercase(text);
   for (const auto& [kind, short_name] : kShortNames) {
     if (is_name_for(kind, short_name, word)) return kind;
   }
-  return "";
-}
-
-// Empty if it is none. Tables print a custom kind in lower case.
-std::string kind_of(std::string_view text) {
-  if (const std::string_view kind = built_in_kind(text); !kind.empty()) return std::string(kind);
   const bool is_word = std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0; });
-  if (!is_word || text.empty() || std::isalpha(text.front()) == 0) return "";
-  return static_cast<char>(std::toupper(text.front())) + std::string(text.substr(1));
+  return is_word && !text.empty() && text.front() != word.front() ? text : "";
 }
 
 }  // namespace
 
 Result<kube::Reference> parse_workload(const std::string& text) {
   const std::vector<std::string_view> parts = split(text, '/');
-  const std::string kind = parts.size() == 1 ? "Deployment" : kind_of(split(parts.front(), '.').front());
+  const std::string_view kind = parts.size() == 1 ? "Deployment" : kind_of(split(parts.front(), '.').front());
   if (parts.size() > 2 || kind.empty() || !kube::is_valid_name(parts.back()))
     return fail("{} is not a workload such as deploy/web, sts/db or Rollout/web", quote(text));
-  return kube::Reference{"", kind, std::string(parts.back())};
+  return kube::Reference{"", std::string(kind), std::string(parts.back())};
 }
 
 Result<kube::Reference> parse_object(const std::string& text) {
@@ -64,7 +57,7 @@ Result<kube::Reference> parse_object(const std::string& text) {
 }
 
 std::string workload_text(const std::string& kind, const std::string& name) {
-  return (built_in_kind(kind) == kind ? lowercase(kind) : kind) + "/" + name;
+  return (kind_of(lowercase(kind)) == kind ? lowercase(kind) : kind) + "/" + name;
 }
 
 }  // namespace headroom::app

@@ -1,5 +1,6 @@
 #include "app/recommend/inventory.h"
 
+#include "app/workload_name.h"
 #include "base/text.h"
 
 namespace headroom::app::recommend {
@@ -87,7 +88,7 @@ bool is_generated(std::string_view part, size_t shortest, size_t longest) {
 }  // namespace
 
 std::string WorkloadKey::text() const {
-  return fmt::format("{}{}{}/{}", ns, ns.empty() ? "" : "/", lowercase(kind), name);
+  return (ns.empty() ? "" : ns + "/") + workload_text(kind, name);
 }
 
 void Tags::add(const Tags& other) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/workload_name.h"
 #include "base/text.h"
 #include "base/wording.h"
 
@@ -74,7 +75,7 @@ void Report::note_limit(const WorkloadKey& key, const std::optional<vpa::Finding
 }
 
 std::string Finding::workload_name() const {
-  return workload.name.empty() ? "" : fmt::format("{}/{}", lowercase(workload.kind), workload.name);
+  return workload.name.empty() ? "" : workload_text(workload.kind, workload.name);
 }
 
 std::string Finding::name() const {

@@ -16,14 +16,6 @@ bool has_opted_out(JsonView object) {
   return object["metadata"]["annotations"][recommend::kOptOutAnnotation].view() == "off";
 }
 
-// A decoded pod keeps no annotations, so the review of requests finds this one among its labels.
-kube::PodPtr marked_as_opted_out(kube::Pod pod) {
-  kube::Labels labels = *pod.meta.labels;
-  labels[std::string(recommend::kOptOutAnnotation)] = "off";
-  pod.meta.labels = Shared<kube::Labels>(std::move(labels));
-  return std::make_shared<kube::Pod>(std::move(pod));
-}
-
 class Reader {
  public:
   Reader(Remote& remote, Evidence& evidence) : remote_(remote), evidence_(evidence) {}
@@ -144,9 +136,8 @@ class Reader {
     for (auto& [id, subject] : evidence_.subjects) {
       subject.declared = declared_[id];
       subject.limit_ranges = limit_ranges_.all_in(id.ns);
-      if (opted_out_.contains(id) ||
-          opted_out_.contains({id.ns, kube::kPods.kind, subject.pod->meta.key.name}))
-        subject.pod = marked_as_opted_out(*subject.pod);
+      subject.opted_out = opted_out_.contains(id) ||
+                          opted_out_.contains({id.ns, kube::kPods.kind, subject.pod->meta.key.name});
     }
     return round.trouble();
   }

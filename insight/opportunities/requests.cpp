@@ -31,13 +31,6 @@ bool is_injected(const Subject& subject, const std::string& container) {
   return !subject.declared.empty() && !subject.declared.contains(container);
 }
 
-// Whoever read the workload has put its annotation among the labels of this pod.
-bool has_opted_out(const Subject& subject) {
-  const kube::Labels& labels = *subject.pod->meta.labels;
-  const auto found = labels.find("headroom.dev/recommend");
-  return found != labels.end() && found->second == "off";
-}
-
 std::string evidence_of(const Subject& subject, const Missize& missize) {
   const std::string_view resource = missize.resource == Resource::Cpu ? "CPU" : "memory";
   const std::string requests =
@@ -93,7 +86,9 @@ void advise(const Subject& subject, const Missizes& missizes, Opportunity& oppor
   const bool is_managed =
       std::ranges::all_of(missizes, &Missize::by_vpa) && subject.vpa->spec.mode != kube::UpdateMode::Off;
   if (is_managed && subject.vpa->spec.mode == kube::UpdateMode::Initial) {
-    opportunity.change = "Restart it, since its VPA sizes only new pods.";
+    opportunity.change =
+        "Restart it, since its VPA sizes only new pods. A cut takes two restarts for each halving: one for "
+        "the canary, and one for the rest.";
     if (subject.id.kind == "Deployment" || subject.id.kind == "StatefulSet" || subject.id.kind == "DaemonSet")
       opportunity.command = kubectl("rollout restart", subject.id, "");
   } else if (is_managed) {
@@ -115,7 +110,7 @@ void advise(const Subject& subject, const Missizes& missizes, Opportunity& oppor
 
 void review_requests(const Subject& subject, Time now, std::vector<Opportunity>& found) {
   // An offline pod's own requests are zero on purpose.
-  if (subject.account.pods == 0 || subject.account.borrowed != Load() || has_opted_out(subject)) return;
+  if (subject.account.pods == 0 || subject.account.borrowed != Load() || subject.opted_out) return;
   std::map<std::pair<Kind, bool>, Missizes> groups;
   for (Missize& missize : missizes_of(subject, now)) {
     if (missize.kind == Kind::MissingRequests || weight_of(amount_of(subject, missize)) >= kLeastWeight)

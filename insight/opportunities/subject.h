@@ -45,6 +45,7 @@ struct Subject {
   Duration startup = 1min;  // The median of its pods', if any tells.
   std::map<std::string, Use> use;
   std::set<std::string> declared;  // The containers of its template, if that is known.
+  bool opted_out = false;          // Of advice on its requests.
   std::shared_ptr<const kube::Autoscaler> autoscaler;
   std::shared_ptr<const kube::VerticalAutoscaler> vpa;
   std::vector<std::shared_ptr<const kube::LimitRange>> limit_ranges;

@@ -179,7 +179,9 @@ TEST_F(RecommendHistory, TheManifestsOwnPodAndLimitRangeCount) {
 TEST_F(RecommendHistory, OnlyWorkloadsThatAreAskedForMustBeWritten) {
   run_guaranteed("web", "web");
   run("Rollout", "canary", "7d9c5b6f48", 3, 26h, 0s);
-  EXPECT_THAT(advice({"-n", "shop", "rollout/canary"}), UnorderedElementsAre(HasSubstr("Rollout/canary")));
+  EXPECT_THAT(advice({"-n", "shop", "Rollout/canary"}), UnorderedElementsAre(HasSubstr("Rollout/canary")));
+  EXPECT_THAT(headroom({"recommend", "-n", "shop"}, "table").out,
+              HasSubstr("Rollout/canary"));  // As it must be typed.
   for (const char* scope : {"--namespace=shop", "-A"}) {
     const Outcome outcome =
         write(manifest("web", "{requests: {cpu: 2}}"), {scope, "deploy/web", "deploy/nope"});

@@ -1,5 +1,4 @@
-#include "tests/vpa/fixture.h"
-#include "vpa/decision/safeguards.h"
+#include "tests/vpa/cuts_fixture.h"
 
 namespace headroom::test {
 namespace {
@@ -11,56 +10,6 @@ using testing::HasSubstr;
 using testing::StartsWith;
 using vpa::kGibibyte;
 using vpa::kMebibyte;
-
-constexpr const char* kLarge = "main 2/4Gi 2/4Gi";
-constexpr const char* kHalved = "main 1/2Gi 1/2Gi";
-
-// Four Guaranteed pods that have been far too large for a week.
-class Cuts : public Vpa {
- protected:
-  Cuts() {
-    know_a_week(0.2, 300 * kMebibyte);
-    deploy_with(4);
-  }
-
-  void deploy_with(int replicas, const std::string& fields = "") {
-    deploy("web", replicas,
-           "containers: [{name: main, resources: {limits: {cpu: 2, memory: 4Gi}}, " + fields + "}]");
-  }
-
-  kube::PodPtr start_a_cut() {
-    apply(make_vpa("web", ""));
-    run_for(1min);
-    EXPECT_THAT(running_sizes(), Contains(kHalved).Times(1));
-    return pods().back();
-  }
-
-  void expect_undone(const std::string& why, const std::string& size = kLarge) {
-    run_for(2min);
-    EXPECT_THAT(condition("CutUndone"), HasSubstr(why));
-    EXPECT_THAT(events.lines, Contains(HasSubstr("CutUndone")));
-    restart();
-    run_for(12h);
-    EXPECT_THAT(running_sizes(), Each(size));
-    EXPECT_EQ(sizes(*create_pod("web")->shape), size);
-  }
-
-  void set_ready(const kube::PodPtr& pod, kube::Readiness ready) {
-    change(*pod,
-           [&](kube::Pod& its) { std::tie(its.ready, its.ready_changed) = std::pair(ready, loop.now()); });
-  }
-
-  void crash(const kube::PodPtr& pod) {
-    set_ready(pod, kube::Readiness::False);
-    change(*pod, [](kube::Pod& its) {
-      its.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{.container_down = true});
-    });
-  }
-
-  double memory_limit(const kube::PodPtr& pod) const {
-    return vpa::amount_in(pod->shape->containers[0].limits, kMemory);
-  }
-};
 
 TEST_F(Cuts, NothingIsLoweredBeforeADayOfHistoryForRunningOrNewPods) {
   past.reset();
@@ -122,99 +71,6 @@ TEST_F(Cuts, InTheModeInitialOneNewPodGoesFirst) {
   EXPECT_EQ(sizes(*create_pod("web")->shape), kHalved);
 }
 
-TEST_F(Cuts, LostReadinessUndoesACutForAMonth) {
-  const kube::PodPtr canary = start_a_cut();
-  for (const kube::Readiness ready : {kube::Readiness::False, kube::Readiness::True}) {
-    set_ready(canary, ready);
-    run_for(10s);
-  }
-  expect_undone(canary->meta.key.name + " lost readiness");
-  EXPECT_THAT(condition("RecommendationProvided"), HasSubstr("raised to 2, because a cut was undone"));
-  loop.run_for(30 * 24h);
-  EXPECT_EQ(condition("CutUndone"), "absent");
-  EXPECT_LT(memory_limit(pods()[0]), kGibibyte);
-}
-
-TEST_F(Cuts, AnUndoneCutRestoresALimitOfAnyRatio) {
-  deploy(
-      "web", 4,
-      "containers: [{name: main, resources: {requests: {cpu: 200m, memory: 1Gi}, limits: {memory: 16Gi}}}]");
-  apply(make_vpa(
-      "web", "resourcePolicy: {containerPolicies: [{containerName: main, controlledResources: [memory]}]}"));
-  run_for(1min);
-  ASSERT_EQ(memory_limit(pods().back()), 8 * kGibibyte);
-  crash(pods().back());
-  expect_undone("crashed", "main 200m/1Gi -/16Gi");
-}
-
-TEST_F(Cuts, ACanaryThatAResizeRestartsIsExcusedOnlyThatRestart) {
-  deploy_with(4, "resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]");
-  apply(make_vpa("web", ""));
-  run_for(10s);
-  const kube::PodPtr canary = pods().back();
-  set_ready(canary, kube::Readiness::False);
-  run_for(2min);
-  set_ready(canary, kube::Readiness::True);
-  run_for(3min);
-  ASSERT_EQ(condition("CutUndone"), "absent");
-  set_ready(canary, kube::Readiness::False);
-  run_for(10s);
-  set_ready(canary, kube::Readiness::True);
-  expect_undone("lost readiness");
-}
-
-TEST_F(Cuts, ACanaryThatNeverStartsUndoesTheCut) {
-  startup = 100h;
-  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
-  run_for(35min);
-  EXPECT_THAT(condition("CutUndone"), HasSubstr("did not get ready"));
-}
-
-TEST_F(Cuts, AFollowerThatFailsUndoesTheStepAndOneThatIsDeletedDoesNot) {
-  start_a_cut();
-  run_for(12min);
-  const auto fail = [&](const kube::PodPtr& pod, bool deleting) {
-    change(*pod, [&](kube::Pod& ended) {
-      std::tie(ended.phase, ended.meta.deleting) = std::pair(kube::PodPhase::Failed, deleting);
-    });
-    process->cluster.pods.erase(pod->meta.key);
-    run_for(10s);
-  };
-  fail(pods()[0], true);
-  EXPECT_EQ(condition("CutUndone"), "absent");
-  fail(pods()[0], false);
-  expect_undone("failed");
-}
-
-TEST_F(Cuts, AJobsCutIsProvenOnlyByARunThatSucceeds) {
-  const auto run = [&](bool succeeds) {
-    kube::Pod pod =
-        make_pod(fmt::format("web-{}", loop.uptime() / 1s),
-                 "nodeName: a, containers: [{name: main, resources: {limits: {cpu: 2, memory: 4Gi}}}]");
-    pod.meta.controller = kube::Reference{"batch/v1", "Job", "web"};
-    process->controller->size_new_pod(pod);
-    std::tie(pod.phase, pod.ready) = std::pair(kube::PodPhase::Running, kube::Readiness::True);
-    process->cluster.pods.put(pod);
-    run_for(30min);
-    change(pod, [&](kube::Pod& ended) {
-      ended.meta.deleting = !succeeds;
-      if (succeeds) ended.phase = kube::PodPhase::Succeeded;
-    });
-    process->cluster.pods.erase(pod.meta.key);
-    run_for(30min);
-    return sizes(*pod.shape);
-  };
-  deploy("web", 0);
-  apply(make_vpa(
-      "web", "targetRef: {apiVersion: batch/v1, kind: Job, name: web}, updatePolicy: {updateMode: Initial}"));
-  run_for(1min);
-  EXPECT_EQ(run(true), kLarge);
-  EXPECT_EQ(run(true), kHalved);
-  EXPECT_EQ(run(false), "main 500m/1Gi 500m/1Gi");
-  EXPECT_EQ(run(true), kHalved);
-  EXPECT_THAT(condition("CutUndone"), HasSubstr("failed"));
-}
-
 TEST_F(Cuts, NewPodsOfAWorkloadThatHasOutgrownItsTemplateComeDownInStepsToo) {
   deploy("web", 4, "containers: [{name: main, resources: {requests: {cpu: 100m}}}]");
   const auto apply_with_least = [&](const std::string& cpu) {
@@ -240,39 +96,6 @@ TEST_F(Cuts, ALimitThatNoResizeHasLoweredIsNotLoweredForANewPod) {
   EXPECT_EQ(memory_limit(create_pod("web")), 8 * kGibibyte);
 }
 
-TEST_F(Cuts, PodsThatACutHasTakenDownAreAllReplacedAtTheOldSize) {
-  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
-  run_for(15min);
-  ASSERT_THAT(running_sizes(), Each(kHalved));
-  for (const kube::PodPtr& pod : pods()) crash(pod);
-  expect_undone("crashed");
-}
-
-TEST_F(Cuts, AStepIsNotProvenWhileAPodThatFollowedIsYetToGetReady) {
-  deploy_with(2);
-  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
-  run_for(5min);
-  startup = 100h;
-  run_for(45min);
-  EXPECT_THAT(condition("CutUndone"), HasSubstr("did not get ready"));
-}
-
-TEST_F(Cuts, ARestartBetweenTwoLooksUndoesACutAndReplacingTheVpaDoesNotForgetThat) {
-  const kube::PodPtr canary = start_a_cut();
-  set_ready(canary, kube::Readiness::False);
-  set_ready(canary, kube::Readiness::True);
-  run_for(1min);
-  process->stores.vpas.erase({"shop", "web"});
-  apply(make_vpa("web", ""));
-  expect_undone("lost readiness");
-
-  kube::VerticalAutoscaler reset = vpa();
-  reset.safeguards = R"({"version":1})";
-  process->stores.vpas.put(reset);
-  run_for(20min);
-  EXPECT_THAT(running_sizes(), Each(kHalved));
-}
-
 TEST_F(Cuts, AHeapThatAFlagSetsKeepsItsRoomAndIsNotCutWhileItRuns) {
   deploy_with(4, "args: [-Xmx2g]");
   apply(make_vpa(
@@ -281,52 +104,6 @@ TEST_F(Cuts, AHeapThatAFlagSetsKeepsItsRoomAndIsNotCutWhileItRuns) {
   EXPECT_THAT(running_sizes(), Each("main 2/2560Mi 2/2560Mi"));
   EXPECT_EQ(calls["resize"], 0);
   EXPECT_THAT(condition("RecommendationProvided"), HasSubstr("a flag lets its heap grow to 2Gi"));
-}
-
-TEST_F(Cuts, ThrottlingUndoesACut) {
-  start_a_cut();
-  use("990m", "300Mi");
-  run_for(1min);
-  use("200m", "300Mi");
-  expect_undone("was throttled");
-}
-
-TEST_F(Cuts, AnOomKillUndoesEveryStepOfMemory) {
-  start_a_cut();
-  run_for(5h);
-  ASSERT_LT(memory_limit(pods()[0]), kGibibyte);
-  kill_for_memory(*pods()[0]);
-  run_for(5min);
-  EXPECT_THAT(condition("CutUndone"), HasSubstr("main was OOM-killed"));
-  for (const kube::PodPtr& pod : pods()) EXPECT_EQ(memory_limit(pod), 4 * kGibibyte);
-}
-
-TEST_F(Cuts, AJumpOfTheAutoscalerUndoesACutUnlessTheLoadAccountsForIt) {
-  process->cluster.hpas.put(make_hpa("web",
-                                     "metrics: [{type: Pods, pods: {metric: {name: latency}, target: {type: "
-                                     "AverageValue, averageValue: 1}}}]"));
-  const auto scale_to = [&](int replicas) {
-    process->cluster.scales_of({"apps/v1", "Deployment"})
-        ->put({{{"shop", "web"}, "web"}, replicas, replicas, selector("app=web")});
-  };
-  start_a_cut();
-  use("300m", "300Mi");
-  run_for(1min);
-  scale_to(6);
-  run_for(2min);
-  EXPECT_EQ(condition("CutUndone"), "absent");
-  scale_to(9);
-  expect_undone("its autoscaler went from 4 to 9 replicas");
-}
-
-TEST_F(Cuts, ACutThatTheKubeletCannotMakeIsTakenBackAndEvictsNothing) {
-  kubelet_answer = kube::Resize::Failed;
-  apply(make_vpa("web", ""));
-  run_for(4min);
-  kubelet_answer = kube::Resize::None;
-  run_for(2min);
-  expect_undone("fails to make the resize");
-  EXPECT_EQ(calls["evict"], 0);
 }
 
 TEST_F(Cuts, TheLimitOfAHeapIsLoweredOnlyForANewProcess) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "vpa/decision/cut_harm.h"
+#include "vpa/decision/cut_step.h"
 #include "vpa/decision/need.h"
 
 namespace headroom::vpa {
@@ -16,9 +17,6 @@ using Stage = Cut::Stage;
 constexpr Duration kRemembered = 30 * 24h;  // It doubles each time that a cut is undone.
 constexpr int kMostDoublings = 4;
 constexpr int kSoaksToSpread = 6;  // A pod that cannot follow by then does not hold up the next step.
-
-// An HPA may take a smaller step in its stride.
-constexpr std::array kSteps{kDeepestCut, 0.65, 0.8};
 
 std::string describe(const Amounts& requests) {
   std::vector<std::string> parts;
@@ -133,16 +131,6 @@ class Cutter {
     }
   }
 
-  // Where the steps end.
-  double goal(const std::string& container, Resource resource) const {
-    const auto advised = guidance_.recommendation.find(container);
-    const double target =
-        advised == guidance_.recommendation.end() ? 0 : amount_in(advised->second.target, resource);
-    if (target <= 0) return 0;
-    return std::max({target, amount_for(next_.usage.needs, container, resource),
-                     amount_for(next_.undone.restored, container, resource)});
-  }
-
   // They start at the size that pods have, and rise with the goal, so that a later cut is tried afresh. A
   // size that is above every serving pod's needs no trial.
   void update_floors() {
@@ -153,7 +141,8 @@ class Cutter {
         const double largest = amount_for(largest_, container, resource);
         double proven = amount_for(next_.floors, container, resource);
         if (proven == 0 || (serves && largest < proven)) proven = largest;
-        if (const double least = goal(container, resource); least > 0)
+        if (const double least = goal_of_cuts(guidance_.recommendation, next_, container, resource);
+            least > 0)
           floors[container][resource] = std::max(least, proven);
       }
     }
@@ -165,7 +154,8 @@ class Cutter {
       return std::ranges::all_of(kResources, [&](Resource resource) {
         const double to = entry.second[resource];
         return to == 0 || (amount_for(next_.floors, entry.first, resource) > 0 &&
-                           (cut.stage != Stage::Offered || to >= goal(entry.first, resource)));
+                           (cut.stage != Stage::Offered ||
+                            to >= goal_of_cuts(guidance_.recommendation, next_, entry.first, resource)));
       });
     });
   }
@@ -192,102 +182,8 @@ class Cutter {
            std::ranges::any_of(situation_.pods, is_getting_it);
   }
 
-  // Each resource goes down by the largest step that no HPA would answer with more replicas.
-  template <class Size>
-  PodShape stepped(const PodShape& present, const Size& size) const {
-    Floors floors{next_.floors};
-    for (const Resource resource : kResources) {
-      for (const double share : kSteps) {
-        Floors lower = floors;
-        for (auto& [container, its] : lower.requests) {
-          const double from = std::min(its[resource], amount_for(largest_, container, resource));
-          if (from > 0) its[resource] = round_up(resource, share * from);
-        }
-        const PodShape sized = size(lower);
-        const auto objects = [&](const Coupling& coupling) {
-          return coupling.resource == resource &&
-                 coupling.with_less_tolerance().conflict_with(present, sized);
-        };
-        if (std::ranges::any_of(situation_.couplings, objects)) continue;
-        floors = std::move(lower);
-        break;
-      }
-    }
-    return size(floors);
-  }
-
-  std::optional<Cut> step_for(const kube::Pod& pod, bool in_place) const {
-    const Rules rules = situation_.rules_for(pod);
-    const auto size = [&](const Floors& floors) {
-      return in_place ? size_in_place(pod, floors, situation_)
-                      : size_pod(*pod.shape, guidance_, floors, rules);
-    };
-    const PodShape present = size({next_.floors});
-    const PodShape lowered = stepped(present, size);
-    if (!need_of(pod, present, lowered, guidance_, situation_.now)) return std::nullopt;
-    const auto before = kube::lasting_containers(present);
-    const auto after = kube::lasting_containers(lowered);
-    Cut cut;
-    for (size_t i = 0; i < before.size(); ++i) {
-      const std::string& name = before[i]->name;
-      for (const Resource resource : kResources) {
-        const double from =
-            std::min(amount_in(before[i]->requests, resource), amount_for(next_.floors, name, resource));
-        const double to = amount_in(after[i]->requests, resource);
-        if (to >= from) continue;
-        cut.from[name][resource] = from;
-        cut.to[name][resource] = to;
-      }
-    }
-    return cut.to.empty() ? std::nullopt : std::optional(std::move(cut));
-  }
-
-  bool is_above_goal() const {
-    return std::ranges::any_of(next_.floors, [&](const Amounts::value_type& entry) {
-      return std::ranges::any_of(kResources, [&](Resource resource) {
-        return std::min(entry.second[resource], amount_for(largest_, entry.first, resource)) >
-               goal(entry.first, resource);
-      });
-    });
-  }
-
-  // Last by name, since a StatefulSet's first pod is often its primary. Pods that are alike are tried once.
-  std::vector<kube::PodPtr> candidates() const {
-    if (situation_.pods.empty()) return {health_.newest};
-    std::vector<kube::PodPtr> pods = situation_.pods;
-    std::erase_if(pods, [&](const kube::PodPtr& pod) {
-      return (!pod->serving() && !pod->node_name.empty()) || was_killed_lately(*pod, now_) ||
-             is_resizing(*pod);
-    });
-    std::ranges::sort(pods, std::greater(),
-                      [](const kube::PodPtr& pod) { return std::tie(pod->meta.key.name); });
-    std::set<std::pair<const PodShape*, bool>> seen;
-    std::erase_if(pods, [&](const kube::PodPtr& pod) {
-      return !seen.emplace(&*pod->shape, is_settled(*pod, situation_.now)).second;
-    });
-    return pods;
-  }
-
-  // A step that a resize can make goes before one that takes a new pod.
-  std::optional<Cut> next_step() const {
-    if (!is_above_goal()) return std::nullopt;
-    const UpdateMode mode = guidance_.spec.mode;
-    const bool resizes =
-        mode != UpdateMode::Initial && mode != UpdateMode::Recreate && !situation_.pods.empty();
-    const std::vector<kube::PodPtr> pods = candidates();
-    for (const bool in_place : {true, false}) {
-      for (const kube::PodPtr& pod : in_place && !resizes ? std::vector<kube::PodPtr>() : pods) {
-        std::optional<Cut> cut = step_for(*pod, in_place);
-        if (!cut) continue;
-        if (!situation_.pods.empty() && mode != UpdateMode::Initial) cut->pod = pod->meta.key.name;
-        return cut;
-      }
-    }
-    return std::nullopt;
-  }
-
   void offer() {
-    std::optional<Cut> step = next_step();
+    std::optional<Cut> step = next_step(situation_, next_, health_.newest);
     if (step && cut_ && step->to == cut_->to && step->pod == cut_->pod) return;
     cut_ = std::move(step);
     if (!cut_) return;

@@ -26,6 +26,13 @@ TEST(Client, PassesOnTheServersMessageAndStatus) {
   EXPECT_EQ(*outcome, fail(Error{"no such pod", 404}));
 }
 
+TEST(Client, GivesTheCauseOfARefusalByAdmission) {
+  FakeApi api;
+  const auto outcome = send(api, {.path = "/"});
+  api.answer(403, R"({"message": "it is forbidden", "details": {"causes": [{"reason": "NodeCapacity"}]}})");
+  EXPECT_EQ(*outcome, fail(Error{"it is forbidden (NodeCapacity)", 403}));
+}
+
 TEST(Client, WaitsAsLongAsRetryAfterSays) {
   FakeApi api;
   const auto outcome = send(api, {"POST", "/", "{}"});

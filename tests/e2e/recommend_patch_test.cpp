@@ -201,7 +201,7 @@ TEST_F(RecommendPatch, TwoAutoscalersAndADeferredResizeShowAsOneChange) {
           {{"status", {{"recommendation", {{"containerRecommendations", Json::array({advice})}}}}}});
   }
   const CommandOutcome shown = recommend({cluster()});
-  EXPECT_THAT(shown.output, AllOf(ContainsRegex("widget/web +app +2 +100m → 632m"), Not(HasSubstr("900m"))));
+  EXPECT_THAT(shown.output, AllOf(ContainsRegex("Widget/web +app +2 +100m → 632m"), Not(HasSubstr("900m"))));
   EXPECT_THAT(shown.errors, AllOf(HasSubstr("the advice is that of vpa/updates, though vpa/advises"),
                                   HasSubstr("a resize has not ended on 1 pod")));
 
@@ -210,7 +210,7 @@ TEST_F(RecommendPatch, TwoAutoscalersAndADeferredResizeShowAsOneChange) {
         "kind: Widget\nmetadata: {name: web}\nspec: {template: {spec: {containers: [{name: app, "
         "image: a, resources: " +
         resources + "}]}}}\n" + more;
-    return recommend({cluster(), "widget/web", argument, "--write=" + files().write("web.yaml", text)});
+    return recommend({cluster(), "Widget/web", argument, "--write=" + files().write("web.yaml", text)});
   };
   const CommandOutcome bounded = write(
       "{requests: {cpu: 100m}}",

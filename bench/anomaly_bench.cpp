@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "bench/traces.h"
 #include "insight/anomalies/workload_detector.h"
 #include "render/table.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/prometheus/pasts.h"
 #include "recommend/inventory/cluster_inventory.h"

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/text/text.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "inputs/traces/delimited.h"
 #include "inputs/traces/encoding.h"
 #include "inputs/traces/outliers.h"

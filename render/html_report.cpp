@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/embedded.h"
-#include "base/text/control_characters.h"
 #include "base/text/text.h"
 #include "render/thinning.h"
 

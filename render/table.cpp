@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text/control_characters.h"
 #include "base/text/text.h"
 
 namespace headroom::render {

@@ -2,7 +2,7 @@
 
 #include "app/commands/command.h"
 #include "app/flags/sources.h"
-#include "base/text/control_characters.h"
+#include "base/text/text.h"
 #include "base/text/wording.h"
 #include "inputs/cluster/kinds.h"
 #include "operations/adopt/adoption.h"

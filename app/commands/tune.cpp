@@ -2,7 +2,6 @@
 
 #include "app/commands/command.h"
 #include "app/flags/sources.h"
-#include "base/text/control_characters.h"
 #include "base/text/text.h"
 #include "operations/tune/manifest.h"
 #include "render/progress.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/flags/flags.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "forecast/backtest.h"
 #include "forecast/predictor.h"
 

@@ -1,6 +1,6 @@
 #include "base/formats/json_writer.h"
 
-#include "base/text/control_characters.h"
+#include "base/text/text.h"
 
 namespace headroom {
 

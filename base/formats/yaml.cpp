@@ -9,7 +9,6 @@
 
 #include "base/files.h"
 #include "base/formats/json_writer.h"
-#include "base/text/control_characters.h"
 #include "base/text/text.h"
 
 namespace headroom {

@@ -4,14 +4,45 @@
 #include <cctype>
 #include <charconv>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
-
-#include "base/text/control_characters.h"
 
 namespace headroom {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
+
+struct Control {
+  uint32_t code = 0;
+  size_t bytes = 0;  // 0 if the character is no control.
+};
+
+Control control_at(std::string_view text, size_t at) {
+  const auto byte = [&](size_t i) -> uint32_t {
+    return at + i < text.size() ? static_cast<unsigned char>(text[at + i]) : 0U;
+  };
+  const uint32_t first = byte(0);
+  if (first < 0x20U || first == 0x7FU) return {first, 1};
+  if (first == 0xC2U && byte(1) >= 0x80U && byte(1) < 0xA0U) return {byte(1), 2};
+  if (first != 0xE2U || (byte(1) & 0xC0U) != 0x80U || (byte(2) & 0xC0U) != 0x80U) return {};
+  const uint32_t code = 0x2000U | ((byte(1) & 0x3FU) << 6U) | (byte(2) & 0x3FU);
+  const bool directs = (code >= 0x202AU && code <= 0x202EU) || (code >= 0x2066U && code <= 0x2069U);
+  return directs ? Control{code, 3} : Control();
+}
+
+std::string escape_controls(std::string_view text, std::string (*escape)(uint32_t code)) {
+  std::string safe;
+  size_t copied = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const Control control = control_at(text, at);
+    if (control.bytes == 0) continue;
+    safe.append(text.substr(copied, at - copied)).append(escape(control.code));
+    copied = at + control.bytes;
+  }
+  safe.append(text.substr(copied));
+  return safe;
+}
 
 }  // namespace
 
@@ -56,12 +87,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string_view truncate(std::string_view text, size_t bytes) {
@@ -69,6 +95,19 @@ std::string_view truncate(std::string_view text, size_t bytes) {
   const auto continues_a_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; };
   while (bytes > 0 && continues_a_character(text[bytes])) --bytes;
   return text.substr(0, bytes);
+}
+
+std::string printable(std::string_view text) {
+  return escape_controls(text, [](uint32_t code) -> std::string {
+    if (code == '\n') return "\n";
+    return code < 0x80U ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+  });
+}
+
+std::string printable_document(std::string_view document) {
+  return escape_controls(document, [](uint32_t code) {
+    return code == '\n' ? std::string("\n") : fmt::format("\\u{:04x}", code);
+  });
 }
 
 std::string one_line(std::string_view text) {
@@ -80,6 +119,14 @@ std::string one_line(std::string_view text) {
 std::string quote(std::string_view text) {
   constexpr size_t kLongest = 120;
   return fmt::format("\"{}{}\"", one_line(truncate(text, kLongest)), text.size() > kLongest ? "..." : "");
+}
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) return std::string(text);
+  std::string quoted = "'";
+  for (const char c : one_line(text)) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string base64_encode(std::string_view bytes) {

@@ -31,11 +31,21 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 // At most `bytes` long, and never cut inside a UTF-8 character.
 std::string_view truncate(std::string_view text, size_t bytes);
 
-// Control characters as escapes, so that foreign text stays on its line.
+// With escapes for what a terminal obeys: the ASCII controls, U+0080 to U+009F, and the characters that
+// change the direction of what follows. Line breaks stay.
+std::string printable(std::string_view text);
+
+// For JSON, and for YAML that has such characters only in double quotes. There the escapes mean the same.
+std::string printable_document(std::string_view document);
+
+// As printable, with line breaks as escapes too, so that foreign text stays on its line.
 std::string one_line(std::string_view text);
 
 // Foreign text inside a message: quoted, on one line, and cut if long.
 std::string quote(std::string_view text);
+
+// One word to a shell, whatever it holds. For commands that are printed to be pasted.
+std::string shell_word(std::string_view text);
 
 std::string base64_encode(std::string_view bytes);
 Result<std::string> base64_decode(std::string_view text);

@@ -26,6 +26,9 @@ std::string format_micro_time(Time time);  // 2026-01-31T09:00:00.000000Z
 Result<Duration> parse_duration(std::string_view text);
 std::string format_duration(Duration duration);
 
+// To two units, with days: 6h, 1d12h, 28d.
+std::string rough_duration(Duration duration);
+
 inline double to_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 
 namespace headroom::hpa {
 namespace {

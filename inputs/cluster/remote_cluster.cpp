@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text/shell_words.h"
 #include "base/text/text.h"
 #include "insight/read_tokens.h"
 

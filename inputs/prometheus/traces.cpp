@@ -1,7 +1,7 @@
 #include "inputs/prometheus/traces.h"
 
 #include "base/async/real_loop.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "metrics-adapter/prometheus/provider.h"
 
 namespace headroom::inputs {

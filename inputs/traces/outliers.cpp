@@ -5,7 +5,7 @@
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 
 namespace headroom::traces {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "insight/anomalies/scale.h"
 
 namespace headroom::insight {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "kube/cluster.h"
 #include "kube/events.h"
 #include "kube/objects/service.h"

@@ -3,7 +3,7 @@
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "hpa/decision/scale_history.h"
 #include "hpa/key.h"
 #include "insight/opportunities/finders.h"

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "insight/report/sections.h"
 
 namespace headroom::insight {

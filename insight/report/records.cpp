@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/formats/json_writer.h"
-#include "base/text/control_characters.h"
+#include "base/text/text.h"
 #include "insight/report/report.h"
 #include "render/table.h"
 

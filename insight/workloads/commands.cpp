@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 
 namespace headroom::insight {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 #include "hpa/decision/settings.h"
 #include "hpa/key.h"
 #include "insight/workloads/commands.h"

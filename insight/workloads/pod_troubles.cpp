@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 #include "base/text/wording.h"
 #include "insight/usage_summary.h"
 #include "insight/workloads/commands.h"

@@ -3,7 +3,7 @@
 #include <cctype>
 
 #include "base/text/text.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 
 namespace headroom::insight {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 #include "inputs/cluster/reader.h"
 #include "insight/workloads/wording.h"
 #include "kube/serving/ca_bundle_injector.h"

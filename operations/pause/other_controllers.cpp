@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 
 namespace headroom::operations {
 namespace {

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/text/shell_words.h"
 #include "base/text/text.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "operations/pause/annotations.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "insight/anomalies/detector.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"

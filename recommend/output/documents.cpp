@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "base/formats/json_writer.h"
-#include "base/text/control_characters.h"
+#include "base/text/text.h"
 #include "recommend/report.h"
 
 namespace headroom::recommend {

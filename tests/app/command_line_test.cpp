@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "base/text/control_characters.h"
+#include "base/text/text.h"
 #include "tests/support/cluster/control_plane.h"
 #include "tests/support/objects.h"
 #include "tests/support/run_command.h"

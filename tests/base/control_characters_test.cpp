@@ -1,4 +1,3 @@
-#include "base/text/control_characters.h"
 
 #include <gtest/gtest.h>
 

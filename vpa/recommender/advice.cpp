@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "vpa/recommender/statistics.h"
 #include "vpa/recommender/strategies.h"
 

@@ -1,6 +1,6 @@
 #include "insight/workloads/scaling/prediction_steps.h"
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 #include "hpa/decision/settings.h"
 #include "hpa/key.h"
 #include "insight/workloads/commands.h"

@@ -1,5 +1,5 @@
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "hpa/controller.h"
 #include "hpa/decision/next_change.h"
 #include "hpa/decision/settings.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "hpa/controller.h"
 #include "insight/workloads/scaling/readings.h"
 #include "insight/workloads/scaling/scaling.h"

@@ -11,7 +11,7 @@
 #include "base/text/text.h"
 #include "bench/scale/generated_api.h"
 #include "kube/client/client.h"
-#include "kube/objects/config_map.h"
+#include "kube/objects/api_resource.h"
 #include "tests/support/background.h"
 #include "tests/support/cluster/control_plane.h"
 #include "tests/support/http_call.h"

@@ -6,8 +6,7 @@
 #include "base/text/text.h"
 #include "forecast/stored_format.h"
 #include "kube/client/object_calls.h"
-#include "kube/objects/config_map.h"
-#include "kube/serving/keyring.h"
+#include "kube/objects/api_resource.h"
 
 namespace headroom::history {
 namespace {

@@ -4,7 +4,7 @@
 #include "colocation/upkeep/upkeep.h"
 #include "colocation/webhook/admission.h"
 #include "kube/client/event_writer.h"
-#include "kube/objects/config_map.h"
+#include "kube/objects/api_resource.h"
 #include "kube/serving/https_router.h"
 
 namespace headroom::app {

@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text/setting_names.h"
-#include "kube/objects/config_map.h"
+#include "kube/objects/api_resource.h"
 #include "kube/serving/aggregated_apis.h"
 #include "kube/serving/api_registrar.h"
 #include "kube/serving/certificate_rotator.h"

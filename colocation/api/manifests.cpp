@@ -1,7 +1,7 @@
 #include "colocation/api/manifests.h"
 
 #include "base/formats/json_writer.h"
-#include "kube/objects/config_map.h"
+#include "kube/objects/api_resource.h"
 
 namespace headroom::colocation {
 namespace {

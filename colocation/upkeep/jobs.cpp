@@ -5,7 +5,7 @@
 #include "colocation/upkeep/fallback.h"
 #include "colocation/upkeep/placeholders.h"
 #include "colocation/upkeep/priority_classes.h"
-#include "kube/objects/config_map.h"
+#include "kube/objects/api_resource.h"
 #include "kube/objects/lending.h"
 
 namespace headroom::colocation {

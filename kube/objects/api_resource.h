@@ -25,6 +25,8 @@ inline const ApiResource kPods{"", "v1", "pods", "Pod"};
 inline const ApiResource kNodes{"", "v1", "nodes", "Node"};
 inline const ApiResource kNamespaces{"", "v1", "namespaces", "Namespace"};
 inline const ApiResource kEvents{"", "v1", "events", "Event"};
+inline const ApiResource kConfigMaps{"", "v1", "configmaps", "ConfigMap"};
+inline const ApiResource kSecrets{"", "v1", "secrets", "Secret"};
 inline const ApiResource kReplicationControllers{"", "v1", "replicationcontrollers", "ReplicationController"};
 inline const ApiResource kDeployments{"apps", "v1", "deployments", "Deployment"};
 inline const ApiResource kReplicaSets{"apps", "v1", "replicasets", "ReplicaSet"};
@@ -33,6 +35,9 @@ inline const ApiResource kDaemonSets{"apps", "v1", "daemonsets", "DaemonSet"};
 inline const ApiResource kJobs{"batch", "v1", "jobs", "Job"};
 inline const ApiResource kCronJobs{"batch", "v1", "cronjobs", "CronJob"};
 inline const ApiResource kLeases{"coordination.k8s.io", "v1", "leases", "Lease"};
+inline const ApiResource kApiServices{"apiregistration.k8s.io", "v1", "apiservices", "APIService"};
+inline const ApiResource kMutatingWebhooks{"admissionregistration.k8s.io", "v1",
+                                           "mutatingwebhookconfigurations", "MutatingWebhookConfiguration"};
 inline const ApiResource kHpas{"autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler"};
 inline const ApiResource kAutoscalers{"headroom.dev", "v1alpha1", "autoscalers", "Autoscaler"};
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/async/ticker.h"
+#include "kube/client/reflector.h"
 #include "kube/objects/pod.h"
-#include "kube/serving/ca_bundle_injector.h"
 
 namespace headroom::kube {
 

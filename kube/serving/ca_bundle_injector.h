@@ -5,10 +5,6 @@
 
 namespace headroom::kube {
 
-inline const ApiResource kApiServices{"apiregistration.k8s.io", "v1", "apiservices", "APIService"};
-inline const ApiResource kMutatingWebhooks{"admissionregistration.k8s.io", "v1",
-                                           "mutatingwebhookconfigurations", "MutatingWebhookConfiguration"};
-
 // Keeps the caBundle current wherever an object of one of those kinds sends the API server to our Service.
 // It leaves all others alone.
 class CaBundleInjector {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/http/server.h"
+#include "kube/objects/api_resource.h"
 #include "kube/serving/admission.h"
-#include "kube/serving/ca_bundle_injector.h"
 
 namespace headroom::kube {
 

@@ -8,8 +8,6 @@
 
 namespace headroom::kube {
 
-inline const ApiResource kSecrets{"", "v1", "secrets", "Secret"};
-
 // The serving certificates that all replicas share, in a Secret. Clients trust the last one and the next one
 // too, so neither a replica nor a caBundle that lags a whole rotation behind is ever refused.
 struct Keyring {

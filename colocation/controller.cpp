@@ -5,7 +5,7 @@
 #include "base/text/wording.h"
 #include "colocation/lending/node_usage_tracker.h"
 #include "colocation/lending/publisher.h"
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 #include "kube/pause_watch.h"
 
 namespace headroom::colocation {

@@ -7,7 +7,6 @@
 #include "base/time/clock_jumps.h"
 #include "kube/cluster/owners.h"
 #include "kube/objects/requirements.h"
-#include "kube/objects/resource_amounts.h"
 #include "metrics-adapter/usage_poller.h"
 
 namespace headroom::history {

@@ -6,7 +6,6 @@
 #include "kube/cluster.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
-#include "kube/objects/resource_amounts.h"
 #include "metrics-adapter/usage_poller.h"
 
 namespace headroom::insight {

@@ -1,6 +1,6 @@
 #include "scheduler/volume_binder.h"
 
-#include "kube/objects/csi_migration.h"
+#include "kube/objects/storage.h"
 #include "scheduler/placement/claim_matcher.h"
 
 namespace headroom::scheduler {

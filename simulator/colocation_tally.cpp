@@ -1,7 +1,7 @@
 #include "simulator/colocation_tally.h"
 
 #include "kube/objects/lending.h"
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 
 namespace headroom::simulator {
 

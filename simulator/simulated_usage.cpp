@@ -1,6 +1,6 @@
 #include "simulator/simulated_usage.h"
 
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 #include "simulator/load_source.h"
 
 namespace headroom::simulator {

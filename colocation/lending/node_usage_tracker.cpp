@@ -6,7 +6,7 @@
 #include "base/async/pacing.h"
 #include "colocation/decision/resource_math.h"
 #include "kube/objects/lending.h"
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 
 namespace headroom::colocation {
 namespace {

@@ -6,7 +6,6 @@
 #include "kube/cluster/owners.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
-#include "kube/objects/resource_amounts.h"
 
 namespace headroom::colocation {
 

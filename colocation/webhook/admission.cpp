@@ -4,7 +4,7 @@
 #include "colocation/webhook/mutation.h"
 #include "colocation/webhook/quotas.h"
 #include "kube/objects/lending.h"
-#include "kube/objects/policy/pod_limits.h"
+#include "kube/objects/policy/limit_range.h"
 #include "scheduler/placement/fit.h"
 
 namespace headroom::colocation {

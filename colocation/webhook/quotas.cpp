@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kube/objects/lending.h"
-#include "kube/objects/policy/pod_limits.h"
 
 namespace headroom::colocation {
 namespace {

@@ -4,7 +4,7 @@
 #include "hpa/decision/settings.h"
 #include "inputs/manifests/hpa_v1.h"
 #include "inputs/manifests/validation.h"
-#include "kube/objects/autoscaling/autoscaler_metrics.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 
 namespace headroom::inputs {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/formats/json_writer.h"
 #include "inputs/manifests/validation.h"
-#include "kube/objects/autoscaling/autoscaler_metrics.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 
 namespace headroom::inputs {
 namespace {

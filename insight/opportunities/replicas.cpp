@@ -12,7 +12,7 @@
 #include "insight/workloads/commands.h"
 #include "insight/workloads/scaling/prediction_steps.h"
 #include "insight/workloads/wording.h"
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 
 namespace headroom::insight {
 namespace {

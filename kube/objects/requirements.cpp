@@ -18,11 +18,23 @@ std::vector<Pointer> lasting(Shape& shape) {
   return found;
 }
 
+double number_of(const ResourceList& amounts, std::string_view resource) {
+  return amount_of(amounts, resource).value_or(Quantity()).approximate();
+}
+
 }  // namespace
 
 std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view resource) {
   const auto found = amounts.find(resource);
   return found == amounts.end() ? std::nullopt : std::optional(found->second);
+}
+
+Resources resources_of(const ResourceList& amounts) {
+  return {number_of(amounts, "cpu"), number_of(amounts, "memory")};
+}
+
+Resources lent_resources_of(const ResourceList& amounts) {
+  return {number_of(amounts, kLentCpu) / 1000, number_of(amounts, kLentMemory)};
 }
 
 std::string amount_text(std::string_view resource, Quantity amount) {

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/resources.h"
 #include "kube/objects/pod.h"
+#include "kube/objects/quantity.h"
 
 namespace headroom::kube {
 
@@ -19,6 +21,12 @@ struct Requirements {
 enum class QosClass : uint8_t { BestEffort, Burstable, Guaranteed };
 
 std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view resource);
+
+// The entries for cpu and memory. One that is missing counts as 0.
+Resources resources_of(const ResourceList& amounts);
+
+// The same of the resources in which capacity is lent.
+Resources lent_resources_of(const ResourceList& amounts);
 
 // In whichever of the decimal and binary forms is shorter.
 std::string amount_text(std::string_view resource, Quantity amount);

@@ -95,6 +95,9 @@ inline const ApiResource kVolumeAttachments{"storage.k8s.io", "v1", "volumeattac
 
 constexpr const char* kSelectedNodeAnnotation = "volume.kubernetes.io/selected-node";
 
+// For a volume that is bound. Stock matches a free one to a claim by its affinity as it is written.
+bool can_attach(const Volume& volume, const Node& node, const CsiNode* csi_node);
+
 VolumeClaim decode_volume_claim(JsonView object);
 Volume decode_volume(JsonView object);
 StorageClass decode_storage_class(JsonView object);

@@ -5,7 +5,7 @@
 #include "inputs/cluster/remote_cluster.h"
 #include "insight/workloads/commands.h"
 #include "insight/workloads/scaling/prediction_steps.h"
-#include "kube/objects/autoscaling/autoscaler_metrics.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 #include "operations/adopt/adoption.h"
 
 namespace headroom::operations {

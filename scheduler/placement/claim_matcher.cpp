@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/objects/csi_migration.h"
+#include "kube/objects/storage.h"
 
 namespace headroom::placement {
 namespace {

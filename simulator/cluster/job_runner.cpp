@@ -1,7 +1,7 @@
 #include "simulator/cluster/job_runner.h"
 
 #include "colocation/webhook/mutation.h"
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 
 namespace headroom::simulator {
 

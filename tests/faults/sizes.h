@@ -5,7 +5,7 @@
 
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
-#include "kube/objects/resource_amounts.h"
+#include "kube/objects/requirements.h"
 
 // The scene's own arithmetic. Each of its pods has one container.
 namespace headroom::test::faults {

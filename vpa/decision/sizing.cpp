@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text/text.h"
-#include "kube/objects/policy/pod_limits.h"
+#include "kube/objects/policy/resource_quota.h"
 #include "vpa/decision/amounts.h"
 #include "vpa/decision/container_size.h"
 #include "vpa/recommender/hour.h"

@@ -1,7 +1,7 @@
 #include "vpa/decision/usage_metrics.h"
 
 #include "base/formats/yaml.h"
-#include "kube/objects/autoscaling/autoscaler_metrics.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 
 namespace headroom::vpa {

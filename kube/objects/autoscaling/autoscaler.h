@@ -1,5 +1,8 @@
 #pragma once
 
+// kube/objects/autoscaling/ has the horizontal and vertical autoscalers, the scale that they read, the pause
+// that holds them still, and the histories that they store.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +50,12 @@ struct MetricSpec {
 
   bool operator==(const MetricSpec&) const = default;
 };
+
+// The field that holds a metric of this type, such as "containerResource".
+std::string_view source_field(MetricType type);
+
+MetricId decode_metric_id(JsonView metric);
+nlohmann::json encode_metric_amount(const MetricId& id, const MetricAmount& amount);
 
 struct ScalingPolicy {
   enum class Unit : uint8_t { Pods, Percent };

@@ -21,6 +21,13 @@ struct DisruptionBudget {
 
 inline const ApiResource kDisruptionBudgets{"policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget"};
 
-DisruptionBudget decode_disruption_budget(JsonView object);
+inline DisruptionBudget decode_disruption_budget(JsonView object) {
+  DisruptionBudget budget{.meta = decode_meta(object),
+                          .disruptions_allowed = object["status"]["disruptionsAllowed"].int32()};
+  if (const JsonView selector = object["spec"]["selector"]) budget.selector = decode_label_selector(selector);
+  for (const auto& [pod, since] : object["status"]["disruptedPods"].fields())
+    budget.disrupted_pods.emplace(pod);
+  return budget;
+}
 
 }  // namespace headroom::kube

@@ -62,4 +62,17 @@ LimitRange decode_limit_range(JsonView object) {
   return range;
 }
 
+std::optional<std::string> objection_of(const LimitRange& range,
+                                        const std::vector<const Container*>& containers,
+                                        const Requirements& total) {
+  const std::string& name = range.meta.key.name;
+  for (const Container* container : containers) {
+    if (const auto objection = range.container.objection_to({container->requests, container->limits}))
+      return fmt::format("for {}, {} in LimitRange {}", container->name, *objection, name);
+  }
+  if (const auto objection = range.pod.objection_to(total))
+    return fmt::format("for the whole pod, {} in LimitRange {}", *objection, name);
+  return std::nullopt;
+}
+
 }  // namespace headroom::kube

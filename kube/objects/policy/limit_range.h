@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "kube/objects/api_resource.h"
 #include "kube/objects/requirements.h"
@@ -31,5 +32,10 @@ LimitRange::Rule decode_limit_rule(JsonView json);
 
 // With the API server's defaults.
 LimitRange decode_limit_range(JsonView object);
+
+// Why the API server would refuse a pod for its size, or nothing. `total` is its total_requirements.
+std::optional<std::string> objection_of(const LimitRange& range,
+                                        const std::vector<const Container*>& containers,
+                                        const Requirements& total);
 
 }  // namespace headroom::kube

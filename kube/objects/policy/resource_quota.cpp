@@ -12,10 +12,8 @@ constexpr EnumNames<Requirement::Operator, 4> kScopeOperators{{"In", "NotIn", "E
 
 Selector decode_scopes(JsonView spec) {
   std::vector<Requirement> scopes = spec["scopeSelector"]["matchExpressions"].each([](JsonView json) {
-    Requirement scope{json["scopeName"].string(), kScopeOperators.decode(json["operator"]),
-                      json["values"].strings()};
-    std::ranges::sort(scope.values);
-    return scope;
+    return Requirement{json["scopeName"].string(), kScopeOperators.decode(json["operator"]),
+                       json["values"].strings()};
   });
   for (const std::string& name : spec["scopes"].strings())
     scopes.push_back({name, Requirement::Operator::Exists});
@@ -88,6 +86,19 @@ void charge(ResourceQuota& quota, const PodShape& pod) {
   if (!quota.covers(pod)) return;
   const Requirements asked = with_overhead(pod);
   for (const auto& [bound, most] : quota.hard) quota.used[bound] += charge_to(bound, asked);
+}
+
+std::optional<std::string> over_quota(const Requirements& total, const Requirements& left) {
+  for (const auto& [what, side] :
+       {std::pair("request", &Requirements::requests), std::pair("limit", &Requirements::limits)}) {
+    for (const auto& [resource, most] : left.*side) {
+      const Quantity asked = amount_of(total.*side, resource).value_or(most);
+      if (asked <= most) continue;
+      return fmt::format("the pod's {} {} of {} is above the {} that a ResourceQuota leaves it", resource,
+                         what, human_amount(resource, asked), human_amount(resource, most));
+    }
+  }
+  return std::nullopt;
 }
 
 ResourceQuota decode_resource_quota(JsonView object) {

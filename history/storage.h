@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "kube/objects/autoscaling/load_history.h"
+#include "kube/objects/autoscaling/histories.h"
 
 namespace headroom::kube {
 class Client;

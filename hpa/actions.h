@@ -3,7 +3,7 @@
 #include <string>
 
 #include "kube/objects/autoscaling/autoscaler.h"
-#include "kube/objects/autoscaling/load_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/scale.h"
 
 namespace headroom::hpa {

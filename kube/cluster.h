@@ -10,7 +10,7 @@
 #include "kube/cluster/label_index.h"
 #include "kube/cluster/workload_index.h"
 #include "kube/objects/autoscaling/autoscaler.h"
-#include "kube/objects/autoscaling/load_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/scale.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/node.h"

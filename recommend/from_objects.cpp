@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "inputs/cluster/kinds.h"
-#include "kube/objects/autoscaling/usage_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/requirements.h"
 #include "recommend/inventory/cluster_inventory.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "kube/objects/autoscaling/usage_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/pod.h"
 #include "vpa/recommender/usage.h"

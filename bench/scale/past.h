@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "kube/objects/autoscaling/load_history.h"
-#include "kube/objects/autoscaling/usage_history.h"
+#include "kube/objects/autoscaling/histories.h"
 
 namespace headroom::bench {
 

@@ -6,7 +6,7 @@
 #include "hpa/decision/prediction.h"
 #include "hpa/decision/settings.h"
 #include "hpa/prediction/demand.h"
-#include "kube/objects/autoscaling/load_history.h"
+#include "kube/objects/autoscaling/histories.h"
 
 namespace headroom::hpa {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "insight/capacity/history.h"
-#include "kube/objects/autoscaling/load_history.h"
+#include "kube/objects/autoscaling/histories.h"
 
 // The cluster's history as a LoadHistory. The format is in docs/report.md.
 namespace headroom::insight {

@@ -9,7 +9,7 @@
 #include "base/async/loop.h"
 #include "history/storage.h"
 #include "kube/cluster.h"
-#include "kube/objects/autoscaling/usage_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "vpa/recommender/usage.h"
 
 // A cluster with no I/O, on which the simulator and the tests run the real controllers. `InMemoryCluster` has

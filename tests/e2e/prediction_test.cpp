@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "forecast/predictor.h"
-#include "kube/objects/autoscaling/load_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/objects.h"
 #include "tests/support/waiting.h"

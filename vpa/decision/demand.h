@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "kube/objects/autoscaling/usage_history.h"
+#include "kube/objects/autoscaling/histories.h"
 
 namespace headroom::vpa {
 

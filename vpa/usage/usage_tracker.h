@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "kube/objects/autoscaling/usage_history.h"
+#include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
 #include "kube/store.h"

@@ -5,7 +5,7 @@
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
 #include "forecast/stored_format.h"
-#include "kube/client/object_calls.h"
+#include "kube/client/calls.h"
 #include "kube/objects/api_resource.h"
 
 namespace headroom::history {

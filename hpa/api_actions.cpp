@@ -2,7 +2,7 @@
 
 #include "base/formats/json_writer.h"
 #include "hpa/decision/settings.h"
-#include "kube/client/object_calls.h"
+#include "kube/client/calls.h"
 
 namespace headroom::hpa {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/client/kind_cache.h"
+#include "kube/client/discovery.h"
 #include "kube/objects/pod.h"
 #include "metrics-adapter/source.h"
 

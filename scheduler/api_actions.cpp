@@ -1,7 +1,7 @@
 #include "scheduler/api_actions.h"
 
 #include "base/formats/json_writer.h"
-#include "kube/client/pod_calls.h"
+#include "kube/client/calls.h"
 #include "kube/objects/storage.h"
 
 namespace headroom::scheduler {

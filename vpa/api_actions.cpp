@@ -2,8 +2,7 @@
 
 #include "base/formats/json_writer.h"
 #include "base/log.h"
-#include "kube/client/object_calls.h"
-#include "kube/client/pod_calls.h"
+#include "kube/client/calls.h"
 #include "kube/objects/requirements.h"
 
 namespace headroom::vpa {

@@ -12,7 +12,6 @@
 #include "base/http/router.h"
 #include "inputs/cluster/permissions.h"
 #include "kube/client/discovery.h"
-#include "kube/client/kind_cache.h"
 #include "kube/serving/aggregated_apis.h"
 #include "metrics-adapter/adapter.h"
 #include "metrics-adapter/prometheus/provider.h"

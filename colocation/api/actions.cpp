@@ -10,7 +10,7 @@
 #include "colocation/api/manifests.h"
 #include "colocation/upkeep/fallback.h"
 #include "colocation/upkeep/priority_classes.h"
-#include "kube/client/pod_calls.h"
+#include "kube/client/calls.h"
 #include "kube/objects/api_resource.h"
 #include "kube/objects/lending.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/client/kind_cache.h"
+#include "kube/client/discovery.h"
 #include "metrics-adapter/pattern.h"
 #include "metrics-adapter/prometheus/template.h"
 

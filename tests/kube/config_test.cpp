@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "kube/client/credentials.h"
+#include "kube/client/session.h"
 #include "tests/support/fake_api.h"
 #include "tests/support/scratch.h"
 

@@ -1,7 +1,6 @@
-#include "kube/client/pod_calls.h"
+#include "kube/client/calls.h"
 
 #include "base/formats/json_writer.h"
-#include "kube/objects/api_resource.h"
 
 namespace headroom::kube {
 namespace {
@@ -17,6 +16,18 @@ void act(Client& client, const char* method, std::string path, const Json& body,
 }
 
 }  // namespace
+
+void create_or_replace(Client& client, const ApiResource& resource, const ObjectMeta& meta, Json object,
+                       Callback<std::string> done) {
+  const bool exists = !meta.resource_version.empty();
+  if (exists) object["metadata"]["resourceVersion"] = meta.resource_version;
+  client.send({.method = exists ? "PUT" : "POST",
+               .path = resource.path({meta.key.ns, exists ? meta.key.name : ""}),
+               .body = to_text(object),
+               .lane = Lane::Status,
+               .flow = resource.plural},
+              taking_version(std::move(done)));
+}
 
 void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done, Evict when) {
   Json preconditions{{"uid", pod.meta.uid}};

@@ -7,7 +7,9 @@
 #include "base/http/message.h"
 #include "kube/client/client.h"
 #include "kube/objects/api_resource.h"
+#include "kube/objects/pod.h"
 
+// The calls that several components make.
 namespace headroom::kube {
 
 // Answers with nothing where there is no such object, or no right to read it. `decode` may give an optional.
@@ -26,5 +28,14 @@ void get_if_there(Client& client, const std::string& path, const Decode& decode,
 // Creates the object, or replaces the version in `meta`, and answers with the new version.
 void create_or_replace(Client& client, const ApiResource& resource, const ObjectMeta& meta,
                        nlohmann::json object, Callback<std::string> done);
+
+enum class Evict : uint8_t { AsItIs, OnlyIfUnchanged };
+
+// These three name the UID, and so cannot hit a new pod of the same name. An eviction takes the pod's own
+// grace period, if its disruption budgets allow. The API server gives the pod the condition DisruptionTarget.
+void evict_pod(Client& client, const Pod& pod, const std::string& flow, Callback<> done,
+               Evict when = Evict::AsItIs);
+void delete_pod(Client& client, const ObjectMeta& pod, const std::string& flow, Callback<> done);
+void bind_pod(Client& client, const Pod& pod, const std::string& node, Callback<> done);
 
 }  // namespace headroom::kube

@@ -5,9 +5,9 @@
 #include "kube/objects/api_resource.h"
 #include "kube/serving/aggregated_apis.h"
 #include "kube/serving/api_registrar.h"
-#include "kube/serving/certificate_rotator.h"
 #include "kube/serving/certificates.h"
-#include "kube/serving/metrics_guard.h"
+#include "kube/serving/delegated_auth.h"
+#include "kube/serving/keyring.h"
 
 namespace headroom::app {
 namespace {

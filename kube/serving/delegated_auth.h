@@ -1,7 +1,15 @@
 #pragma once
 
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/http/message.h"
+#include "base/http/router.h"
 #include "kube/client/client.h"
-#include "kube/serving/identity.h"
+#include "kube/objects/api_resource.h"
+#include "kube/serving/certificates.h"
 #include "kube/serving/ttl_cache.h"
 #include "kube/store.h"
 
@@ -11,6 +19,35 @@ inline tl::unexpected<Error> not_found(
     std::string message = "the server could not find the requested resource") {
   return fail(Error{std::move(message), http::kNotFound});
 }
+
+struct User {
+  std::string name;
+  std::string uid;
+  std::vector<std::string> groups;
+  std::map<std::string, std::vector<std::string>> extra;
+};
+
+// Whose certificates the API server wants its extensions to believe.
+struct ClientTrust {
+  ObjectMeta meta;
+  std::string client_authorities;
+  std::string proxy_authorities;
+  std::vector<std::string> proxy_names;  // Empty allows any.
+  std::vector<std::string> name_headers;
+  std::vector<std::string> uid_headers;
+  std::vector<std::string> group_headers;
+  std::vector<std::string> extra_prefixes;
+};
+
+inline const ObjectKey kClientTrustKey{"kube-system", "extension-apiserver-authentication"};
+
+ClientTrust decode_client_trust(JsonView config_map);
+
+// What a client's certificate proves.
+struct Credential {
+  bool is_proxy = false;
+  std::optional<CertificateSubject> client;
+};
 
 // What a request asks to do, in RBAC's terms.
 struct Access {
@@ -54,5 +91,9 @@ class DelegatedAuth {
   TtlCache<Verdict> verdicts_{loop_};
   int token_reviews_ = 0;
 };
+
+// For a /metrics page that tells of every namespace. It lets in a caller whom RBAC allows to get that path,
+// or one that gives `key`, if there is one, as the parameter of that name.
+http::Router::Guard metrics_guard(std::function<DelegatedAuth&()> auth, std::string key);
 
 }  // namespace headroom::kube

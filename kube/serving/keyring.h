@@ -3,7 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "base/async/ticker.h"
 #include "base/http/server.h"
+#include "kube/client/reflector.h"
 #include "kube/objects/api_resource.h"
 
 namespace headroom::kube {
@@ -31,5 +33,30 @@ Result<std::optional<Keyring>> rotate(const Keyring& keyring, const ObjectKey& s
 // What cannot be read is left empty, and so gets replaced.
 Keyring decode_keyring(JsonView secret);
 std::string encode_keyring(const Keyring& keyring);
+
+// The name of the Secret that holds a Service's keyring.
+inline ObjectKey keyring_key(const ObjectKey& service) {
+  return {service.ns, service.name + "-tls"};
+}
+
+// Makes the keyring, rotates it, and tells of each version. Any replica may do so, since the first write
+// wins.
+class CertificateRotator {
+ public:
+  CertificateRotator(Loop& loop, Client& client, Telemetry& telemetry, ObjectKey service, Duration period,
+                     const std::function<void(const Keyring&)>& on_keyring);
+
+ private:
+  void rotate_if_due();
+
+  Loop& loop_;
+  Client& client_;
+  ObjectKey service_;
+  Duration period_;
+  bool writing_ = false;
+  Store<Keyring> stored_;
+  Reflector reflector_;
+  Ticker ticker_;
+};
 
 }  // namespace headroom::kube

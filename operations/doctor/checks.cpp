@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 #include "inputs/cluster/reader.h"
 #include "insight/workloads/wording.h"
-#include "kube/serving/ca_bundle_injector.h"
+#include "kube/objects/api_resource.h"
 
 namespace headroom::operations::doctor {
 namespace {

@@ -4,9 +4,9 @@
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "colocation/config.h"
+#include "kube/objects/api_resource.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
-#include "kube/serving/ca_bundle_injector.h"
 #include "operations/doctor/checks.h"
 
 namespace headroom::operations::doctor {

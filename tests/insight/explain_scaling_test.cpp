@@ -92,6 +92,35 @@ TEST_F(ExplainScaling, TheReadingsThatItNamesAreThoseThatMoveTheCount) {
   }
 }
 
+TEST(Thresholds, AllowForThePodsThatAreLeftOut) {
+  expect_property([] {
+    ExplainedRig rig;
+    const int replicas = pick(2, 8);
+    const int starting = pick(1, replicas - 1);
+    rig.cores = 0.51 * replicas;
+    rig.start(replicas);
+    for (int i = 0; i < starting; ++i) {
+      rig.change_pod(fmt::format("web-{}", i), [](kube::Pod& pod) {
+        pod.phase = kube::PodPhase::Pending;
+        pod.node_name = "a";
+      });
+    }
+    rig.cores = 0.52 * replicas;
+    rig.loop.run_for(15s);
+    const std::string text = rig.text();
+    const std::string lead = "Up when cpu passes ";
+    RC_ASSERT(text.find(lead) != std::string::npos);
+    const int percent = std::stoi(text.substr(text.find(lead) + lead.size()));
+    rig.cores = (percent - 1) / 100.0 * replicas;
+    rig.loop.run_for(15s);
+    RC_ASSERT(rig.rescales.empty());
+    // The controller rounds the mean over all pods down to a whole percent.
+    rig.cores = (percent + 1 + replicas) / 100.0 * replicas;
+    rig.loop.run_for(15s);
+    RC_ASSERT(rig.replicas() > replicas);
+  });
+}
+
 TEST_F(ExplainScaling, WritesAnAverageAsPeopleDo) {
   external["queue"] = "100";
   start(3, "", "", external_metric("queue", "AverageValue", "50000m"));

@@ -8,114 +8,190 @@
 namespace headroom::insight {
 namespace {
 
-// What is unknown is left out, as in any Kubernetes object.
-void put(Json& json, const char* key, const std::string& text) {
-  if (!text.empty()) json[key] = text;
+constexpr kube::EnumNames<Scaling::Role, 4> kRoles{{"Manages", "StandsBy", "Observes", "Published"}};
+constexpr kube::EnumNames<Rescale::By, 3> kRescalers{{"Headroom", "OtherController", "SomeoneElse"}};
+
+template <class T, class Plain>
+concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
+
+// Each lists the fields of one struct, for a FieldWriter or a FieldReader.
+
+void list_fields(Is<kube::WorkloadId> auto& id, const auto& field) {
+  field("namespace", id.ns);
+  field("kind", id.kind);
+  field("name", id.name);
 }
 
-void put(Json& json, const char* key, const std::optional<Time>& time) {
-  if (time) json[key] = format_time(*time);
+void list_fields(Is<Trouble> auto& trouble, const auto& field) {
+  field("kind", trouble.kind, kTroubles);
+  field.unless_empty("object", trouble.object);
+  field("message", trouble.message);
+  field("since", trouble.since);
+  field.unless_empty("remedy", trouble.remedy);
+  field.unless_empty("commands", trouble.commands);
 }
 
-template <class Number>
-void put(Json& json, const char* key, const std::optional<Number>& number) {
-  if (number) json[key] = *number;
+void list_fields(Is<Paused> auto& pause, const auto& field) {
+  field.unless_empty("object", pause.object);
+  field("replicas", pause.replicas);
+  field.unless_empty("by", pause.by);
+  field("since", pause.since);
+  field("until", pause.until);
+  field("summary", pause.summary);
+  field("resume", pause.resume);
 }
 
-template <class T, class Encode>
-Json array_of(const std::vector<T>& items, const Encode& encode_one) {
-  Json array = Json::array();
-  for (const T& item : items) array.push_back(encode_one(item));
-  return array;
+void list_fields(Is<MetricReading> auto& reading, const auto& field) {
+  field("metric", reading.metric);
+  field.unless_empty("value", reading.value);
+  field("target", reading.target);
+  field("ratio", reading.ratio);
+  field("demand", reading.demand);
+  field("replicas", reading.replicas);
+  field.unless_empty("error", reading.error);
 }
 
-Json encode_id(const kube::WorkloadId& id) {
-  return {{"namespace", id.ns}, {"kind", id.kind}, {"name", id.name}};
+void list_fields(Is<Rescale> auto& change, const auto& field) {
+  field("time", change.time);
+  field("from", change.from);
+  field("to", change.to);
+  field("by", change.by, kRescalers);
+  field("reason", change.reason);
 }
 
-Json encode_trouble(const Trouble& trouble) {
-  Json json{
-      {"kind", kTroubles[trouble.kind]}, {"message", trouble.message}, {"since", format_time(trouble.since)}};
-  put(json, "object", trouble.object);
-  put(json, "remedy", trouble.remedy);
-  if (!trouble.commands.empty()) json["commands"] = trouble.commands;
-  return json;
+void list_fields(Is<Scaling> auto& scaling, const auto& field) {
+  field("object", scaling.object);
+  field("role", scaling.role, kRoles);
+  field("minReplicas", scaling.min_replicas);
+  field("maxReplicas", scaling.max_replicas);
+  field("replicas", scaling.replicas);
+  field("desiredReplicas", scaling.desired);
+  field("neededReplicas", scaling.needed);
+  field("readings", scaling.readings);
+  field("summary", scaling.summary);
+  field("atMinSince", scaling.at_min_since);
+  field("atMaxSince", scaling.at_max_since);
+  field("changes", scaling.changes);
 }
 
-Json encode_pause(const Paused& pause) {
-  Json json{{"summary", pause.summary}, {"resume", pause.resume}};
-  put(json, "object", pause.object);
-  put(json, "replicas", pause.replicas);
-  put(json, "by", pause.by);
-  put(json, "since", pause.since);
-  put(json, "until", pause.until);
-  return json;
+void list_fields(Is<ContainerAdvice> auto& advice, const auto& field) {
+  field("container", advice.container);
+  field("resource", advice.resource);
+  field("requested", advice.requested);
+  field("target", advice.target);
+  field("lowerBound", advice.lower_bound);
+  field("upperBound", advice.upper_bound);
+  field.unless_empty("reason", advice.reason);
 }
 
-Json encode_reading(const MetricReading& reading) {
-  Json json{{"metric", reading.metric}, {"target", reading.target}};
-  put(json, "value", reading.value);
-  put(json, "ratio", reading.ratio);
-  put(json, "demand", reading.demand);
-  put(json, "replicas", reading.replicas);
-  put(json, "error", reading.error);
-  return json;
+void list_fields(Is<Sizing> auto& sizing, const auto& field) {
+  field("object", sizing.object);
+  field("mode", sizing.mode);
+  field("advice", sizing.advice);
+  field("summary", sizing.summary);
 }
 
-Json encode_change(const Rescale& change) {
-  return {{"time", format_time(change.time)},
-          {"from", change.from},
-          {"to", change.to},
-          {"by", kRescalers[change.by]}};
+void list_fields(Is<WorkloadStatus> auto& status, const auto& field) {
+  field("workload", status.id);
+  field("scaling", status.scaling);
+  field("sizing", status.sizing);
+  field("troubles", status.troubles);
+  field("pendingPods", status.pending_pods);
+  field("summary", status.summary);
+  field.unless_empty("pauses", status.pauses);
+  field("clusterPause", status.cluster_pause);
 }
 
-Json encode_scaling(const Scaling& scaling) {
-  Json json{{"object", scaling.object},
-            {"role", kRoles[scaling.role]},
-            {"minReplicas", scaling.min_replicas},
-            {"maxReplicas", scaling.max_replicas},
-            {"replicas", scaling.replicas},
-            {"desiredReplicas", scaling.desired},
-            {"readings", array_of(scaling.readings, encode_reading)},
-            {"changes", array_of(scaling.changes, encode_change)},
-            {"summary", scaling.summary}};
-  put(json, "neededReplicas", scaling.needed);
-  put(json, "atMinSince", scaling.at_min_since);
-  put(json, "atMaxSince", scaling.at_max_since);
-  return json;
+void list_fields(Is<PendingPods> auto& pending, const auto& field) {
+  field("workload", pending.workload);
+  field("pods", pending.pods);
+  field("since", pending.since);
+  field("reason", pending.reason);
+  field.unless_empty("remedy", pending.remedy);
 }
 
-Json encode_advice(const ContainerAdvice& advice) {
-  Json json{{"container", advice.container},
-            {"resource", advice.resource},
-            {"target", advice.target},
-            {"lowerBound", advice.lower_bound},
-            {"upperBound", advice.upper_bound}};
-  put(json, "requested", advice.requested);
-  put(json, "reason", advice.reason);
-  return json;
+void list_fields(Is<Passage> auto& passage, const auto& field) {
+  field("topic", passage.topic);
+  field("lines", passage.lines);
 }
 
-Json encode_sizing(const Sizing& sizing) {
-  return {{"object", sizing.object},
-          {"mode", sizing.mode},
-          {"advice", array_of(sizing.advice, encode_advice)},
-          {"summary", sizing.summary}};
+void list_fields(Is<NextChange> auto& next, const auto& field) {
+  field("time", next.time);
+  field("replicas", next.replicas);
 }
 
-Json encode_passage(const Passage& passage) {
-  return {{"topic", passage.topic}, {"lines", passage.lines}};
+void list_fields(Is<Reasoning> auto& reasoning, const auto& field) {
+  field("object", reasoning.object);
+  field("headline", reasoning.headline);
+  field("passages", reasoning.passages);
+  field("decided", reasoning.decided);
+  field("nextChange", reasoning.next_change);
 }
 
-Json encode_reasoning(const Reasoning& reasoning) {
-  Json json{{"object", reasoning.object},
-            {"headline", reasoning.headline},
-            {"passages", array_of(reasoning.passages, encode_passage)}};
-  put(json, "decided", reasoning.decided);
-  if (const auto& next = reasoning.next_change)
-    json["nextChange"] = {{"time", format_time(next->time)}, {"replicas", next->replicas}};
-  return json;
+// The fields of its status stand beside these.
+void list_fields(Is<Explanation> auto& explanation, const auto& field) {
+  field("time", explanation.time);
+  field("reasoning", explanation.reasoning);
+  field("pending", explanation.pending);
 }
+
+// A field that is nullopt is left out, as in any Kubernetes object.
+struct FieldWriter {
+  Json& json;
+
+  void operator()(const char* key, const auto& value) const { json[key] = to_value(value); }
+  void operator()(const char* key, auto value, const auto& names) const { json[key] = names[value]; }
+  template <class T>
+  void operator()(const char* key, const std::optional<T>& value) const {
+    if (value) json[key] = to_value(*value);
+  }
+  void unless_empty(const char* key, const auto& value) const {
+    if (!value.empty()) json[key] = to_value(value);
+  }
+
+  static Json to_value(const std::string& text) { return text; }
+  static Json to_value(int32_t number) { return number; }
+  static Json to_value(double number) { return number; }
+  static Json to_value(Time time) { return format_time(time); }
+  template <class T>
+  static Json to_value(const std::vector<T>& items) {
+    Json array = Json::array();
+    for (const T& item : items) array.push_back(to_value(item));
+    return array;
+  }
+  static Json to_value(const auto& record) {
+    Json object;
+    list_fields(record, FieldWriter{object});
+    return object;
+  }
+};
+
+// A field that is absent reads as empty, but for an enum.
+struct FieldReader {
+  JsonView json;
+
+  void operator()(const char* key, auto& value) const { read(json[key], value); }
+  void operator()(const char* key, auto& value, const auto& names) const { value = names.decode(json[key]); }
+  void unless_empty(const char* key, auto& value) const { read(json[key], value); }
+
+  static void read(JsonView from, std::string& text) { text = from.string(); }
+  static void read(JsonView from, int32_t& number) { number = from.int32(); }
+  static void read(JsonView from, double& number) {
+    const std::optional<double> parsed = from ? parse_double(from.dump()) : 0.0;
+    if (!parsed) from.reject("it is not a number");
+    number = *parsed;
+  }
+  static void read(JsonView from, Time& time) { time = from.time().value_or(Time()); }
+  template <class T>
+  static void read(JsonView from, std::optional<T>& value) {
+    if (from) read(from, value.emplace());
+  }
+  template <class T>
+  static void read(JsonView from, std::vector<T>& items) {
+    for (const JsonView item : from.items()) read(item, items.emplace_back());
+  }
+  static void read(JsonView from, auto& record) { list_fields(record, FieldReader{from}); }
+};
 
 Result<Explanation> explain_by_name(const WorkloadExplainer& workloads, const kube::ObjectKey& key) {
   const size_t dot = key.name.find('.');
@@ -131,37 +207,33 @@ std::string api_name(const kube::WorkloadId& id) {
 }
 
 Json encode(const WorkloadStatus& status) {
-  Json json{{"workload", encode_id(status.id)},
-            {"summary", status.summary},
-            {"troubles", array_of(status.troubles, encode_trouble)},
-            {"scaling", array_of(status.scaling, encode_scaling)},
-            {"sizing", array_of(status.sizing, encode_sizing)},
-            {"pendingPods", status.pending_pods}};
-  if (!status.pauses.empty()) json["pauses"] = array_of(status.pauses, encode_pause);
-  if (status.cluster_pause) json["clusterPause"] = encode_pause(*status.cluster_pause);
+  Json json = FieldWriter::to_value(status);
+  for (Json& scaling : json["scaling"]) {
+    for (Json& change : scaling["changes"]) change.erase("reason");
+  }
   return json;
 }
 
 Json encode(const PendingPods& pending) {
-  Json json{{"workload", encode_id(pending.workload)},
-            {"pods", pending.pods},
-            {"since", format_time(pending.since)},
-            {"reason", pending.reason}};
-  put(json, "remedy", pending.remedy);
-  return json;
+  return FieldWriter::to_value(pending);
 }
 
 Json encode(const Explanation& explanation) {
-  Json json = encode(explanation.status);
-  for (size_t i = 0; i < explanation.status.scaling.size(); ++i) {
-    const std::vector<Rescale>& changes = explanation.status.scaling[i].changes;
-    for (size_t j = 0; j < changes.size(); ++j)
-      json["scaling"][i]["changes"][j]["reason"] = changes[j].reason;
-  }
-  json["time"] = format_time(explanation.time);
-  json["reasoning"] = array_of(explanation.reasoning, encode_reasoning);
-  json["pending"] = array_of(explanation.pending, [](const PendingPods& pending) { return encode(pending); });
+  Json json = FieldWriter::to_value(explanation.status);
+  list_fields(explanation, FieldWriter{json});
   return json;
+}
+
+WorkloadStatus decode_status(JsonView json) {
+  WorkloadStatus status;
+  list_fields(status, FieldReader{json});
+  return status;
+}
+
+Explanation decode_explanation(JsonView json) {
+  Explanation explanation{.status = decode_status(json)};
+  list_fields(explanation, FieldReader{json});
+  return explanation;
 }
 
 void offer(const WorkloadExplainer& workloads, Api& api) {

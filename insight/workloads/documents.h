@@ -13,9 +13,6 @@ class WorkloadExplainer;
 constexpr const char* kStatusResource = "autoscaledworkloads";
 constexpr const char* kExplanationResource = "explanations";
 
-constexpr kube::EnumNames<Scaling::Role, 4> kRoles{{"Manages", "StandsBy", "Observes", "Published"}};
-constexpr kube::EnumNames<Rescale::By, 3> kRescalers{{"Headroom", "OtherController", "SomeoneElse"}};
-
 // The workload's name in the insight API: Deployment.web.
 std::string api_name(const kube::WorkloadId& id);
 

@@ -5,10 +5,10 @@
 #include "base/http/message.h"
 #include "hpa/controller.h"
 #include "insight/workloads/ineffective.h"
-#include "insight/workloads/pauses.h"
 #include "insight/workloads/pod_troubles.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "insight/workloads/sizing.h"
+#include "insight/workloads/wording.h"
 #include "kube/cluster/owners.h"
 
 namespace headroom::insight {
@@ -231,7 +231,7 @@ std::vector<std::pair<kube::WorkloadId, Paused>> WorkloadExplainer::pauses() con
 }
 
 std::optional<Paused> WorkloadExplainer::cluster_pause() const {
-  return cluster_paused(sources_.cluster.pause, sources_.loop.now());
+  return describe_pause(sources_.cluster.pause, {.resume = "headroom resume --all"}, sources_.loop.now());
 }
 
 Result<Explanation> WorkloadExplainer::explain(const kube::WorkloadId& named) const {

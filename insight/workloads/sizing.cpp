@@ -2,7 +2,6 @@
 
 #include "base/text/wording.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/pauses.h"
 #include "insight/workloads/wording.h"
 #include "vpa/status_builder.h"
 
@@ -104,8 +103,9 @@ std::string_view mode_text(UpdateMode mode) {
 }  // namespace
 
 std::optional<Paused> pause_of(const Vpa& vpa, Time now) {
-  if (is_left_to_upstream(vpa)) return std::nullopt;
-  return sizing_paused(vpa.pause, object_of(vpa), kube::target_of(vpa), now);
+  if (!vpa.pause || is_left_to_upstream(vpa)) return std::nullopt;
+  const std::string resume = headroom_command("resume", kube::target_of(vpa));
+  return describe_pause(vpa.pause, {.object = object_of(vpa), .resume = resume}, now);
 }
 
 std::optional<Trouble> pause_trouble(const Vpa& vpa, Time now) {

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "base/text/text.h"
+#include "base/text/wording.h"
 #include "base/time/time.h"
 
 namespace headroom::insight {
@@ -35,6 +36,18 @@ std::string some_of(std::vector<std::string> names, size_t all) {
   const std::string last = std::move(names.back());
   names.pop_back();
   return join(names, ", ") + " and " + last;
+}
+
+std::optional<Paused> describe_pause(const kube::PausePtr& pause, Paused told, Time now) {
+  if (!kube::in_force(pause, now)) return std::nullopt;
+  told.by = pause->by;
+  told.since = pause->since;
+  told.until = pause->until;
+  told.summary = told.replicas ? "pinned at " + counted(*told.replicas, "replica") : "paused";
+  if (!told.by.empty()) told.summary += " by " + told.by;
+  if (told.since) told.summary += " since " + clock_text(*told.since, now);
+  told.summary += ", until " + (told.until ? clock_text(*told.until, now) : "it is resumed");
+  return told;
 }
 
 }  // namespace headroom::insight

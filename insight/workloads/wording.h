@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "base/time/time.h"
+#include "insight/workloads/status.h"
+#include "kube/objects/autoscaling/pause.h"
 
 // What the passages of an explanation have in common.
 namespace headroom::insight {
@@ -19,5 +21,8 @@ std::string sentence(std::string clause);
 
 // "web-1, web-2 and 7 more", for 9 in all.
 std::string some_of(std::vector<std::string> names, size_t all);
+
+// Completes `told`, which has its object, replicas and command. Nothing unless the pause is in force.
+std::optional<Paused> describe_pause(const kube::PausePtr& pause, Paused told, Time now);
 
 }  // namespace headroom::insight

@@ -2,9 +2,10 @@
 
 #include "base/text/wording.h"
 #include "hpa/controller.h"
-#include "insight/workloads/pauses.h"
+#include "insight/workloads/commands.h"
 #include "insight/workloads/scaling/prediction_steps.h"
 #include "insight/workloads/scaling/readings.h"
+#include "insight/workloads/wording.h"
 
 namespace headroom::insight {
 namespace {
@@ -153,7 +154,9 @@ bool AutoscalerFacts::counts_foreign_pods() const {
 
 std::optional<Paused> AutoscalerFacts::pause() const {
   if (!autoscaler.pause || left_to_another() || gives_way()) return std::nullopt;
-  return scaling_paused(autoscaler.pause, object(), kube::target_of(autoscaler), now);
+  const std::string resume = headroom_command("resume", kube::target_of(autoscaler));
+  return describe_pause(autoscaler.pause,
+                        {.object = object(), .replicas = autoscaler.pause->replicas, .resume = resume}, now);
 }
 
 std::shared_ptr<const kube::Scale> AutoscalerFacts::scale() const {

@@ -10,7 +10,6 @@
 #include "insight/opportunities/needed_replicas.h"
 #include "insight/opportunities/wording.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/scaling/prediction_steps.h"
 #include "insight/workloads/wording.h"
 #include "kube/objects/requirements.h"
 

@@ -4,14 +4,11 @@
 #include <array>
 
 #include "base/text/text.h"
-#include "kube/objects/autoscaling/autoscaler.h"
+#include "hpa/decision/settings.h"
+#include "hpa/key.h"
 
 namespace headroom::insight {
 namespace {
-
-bool is_plain_kind(std::string_view kind) {
-  return kube::is_valid_name(lowercase(kind));
-}
 
 std::string with_flags(std::string_view program, std::string flags) {
   constexpr std::string_view kContext = " --context=";
@@ -20,10 +17,20 @@ std::string with_flags(std::string_view program, std::string flags) {
   return std::string(program) + flags;
 }
 
+std::string owner_text(const kube::Autoscaler& autoscaler) {
+  return fmt::format("the {} {}", autoscaler.meta.controller->kind, autoscaler.meta.controller->name);
+}
+
+std::string raise_mode(const kube::ObjectKey& release) {
+  return fmt::format(
+      "helm upgrade {} manifests/chart -n {} --reset-then-reuse-values --set hpa.mode=autoscalers --wait",
+      shell_word(release.name), shell_word(release.ns));
+}
+
 }  // namespace
 
 std::string kubectl(std::string_view verb, const kube::WorkloadId& object, std::string_view arguments) {
-  if (!is_plain_kind(object.kind) || !kube::is_valid_name(object.name) ||
+  if (!kube::is_valid_name(lowercase(object.kind)) || !kube::is_valid_name(object.name) ||
       (!object.ns.empty() && !kube::is_valid_name(object.ns)))
     return "";
   return std::string(trim(fmt::format("kubectl {} {}/{}{}{} {}", verb, lowercase(object.kind), object.name,
@@ -63,6 +70,64 @@ std::string on_cluster(std::string_view command, std::string_view flags) {
     }
   }
   return line + with_flags(command.substr(start), std::string(flags));
+}
+
+bool is_owned(const kube::Autoscaler& autoscaler) {
+  return !autoscaler.meta.controller->name.empty();
+}
+
+bool scales_on_forecasts(const kube::AutoscalerSpec& spec) {
+  return kube::asks_for(kube::kPredictedLoad, spec) || kube::asks_for(kube::kPredictedReplicas, spec);
+}
+
+bool is_left_to_another(const kube::Autoscaler& autoscaler) {
+  if (autoscaler.kind != kube::AutoscalerKind::Hpa) return false;
+  if (autoscaler.foreign_write) return !autoscaler.foreign_write->superseded;
+  return autoscaler.status.conditions.empty();
+}
+
+SuggestedSteps steps_to_adopt(const kube::Autoscaler& hpa, const std::optional<kube::ObjectKey>& release) {
+  const kube::ObjectKey& key = hpa.meta.key;
+  if (is_owned(hpa)) {
+    return {fmt::format("replace {}, which owns hpa/{}, by an Autoscaler", owner_text(hpa), key.name)};
+  }
+  SuggestedSteps steps{
+      fmt::format("move hpa/{} to an Autoscaler, which Headroom scales if the chart's hpa.mode is "
+                  "autoscalers, auto or manage",
+                  key.name)};
+  if (!kube::is_valid_name(key.name)) return steps;
+  if (release) {
+    steps.what += "; run helm in Headroom's source tree";
+    steps.commands.push_back(raise_mode(*release));
+  }
+  steps.commands.push_back(fmt::format("headroom adopt hpa/{}{} | kubectl apply -f -", key.name,
+                                       key.ns.empty() ? "" : " -n " + shell_word(key.ns)));
+  steps.commands.push_back(fmt::format(
+      "{} && {}",
+      kubectl(
+          "wait", kube::WorkloadId{key.ns, "autoscalers.headroom.dev", key.name},
+          R"(--for='jsonpath={.status.conditions[?(@.type=="AbleToScale")].reason}=TargetHasHPA' --timeout=2m)"),
+      kubectl("delete", hpa, "")));
+  return steps;
+}
+
+SuggestedSteps steps_to_predict(const kube::Autoscaler& autoscaler, bool managed,
+                                const std::optional<kube::ObjectKey>& release) {
+  const std::string annotation = fmt::format("{}=enabled", hpa::kPredictiveAnnotation);
+  if (is_owned(autoscaler)) {
+    const std::string annotate = fmt::format("annotate {} with {}", owner_text(autoscaler), annotation);
+    if (managed) return {annotate + ", so that its HPA gets that too"};
+    return {annotate +
+            ", and have it scale on Headroom's gauge headroom_hpa_predicted_replicas, with a threshold of 1"};
+  }
+  SuggestedSteps steps = managed ? SuggestedSteps() : steps_to_adopt(autoscaler, release);
+  if (hpa::read_tuning(autoscaler.annotations).predictive == hpa::Predictive::Enabled && !managed)
+    return steps;
+  steps.what = fmt::format("annotate {} with {}{}{}", hpa::key_of(autoscaler).text(), annotation,
+                           managed ? "" : ", and ", steps.what);
+  if (std::string annotate = kubectl("annotate", autoscaler, "--overwrite " + annotation); !annotate.empty())
+    steps.commands.insert(steps.commands.begin(), std::move(annotate));
+  return steps;
 }
 
 }  // namespace headroom::insight

@@ -1,11 +1,12 @@
 #include "insight/workloads/explainer.h"
 
+#include <map>
 #include <set>
 
 #include "base/http/message.h"
 #include "hpa/controller.h"
 #include "insight/workloads/ineffective.h"
-#include "insight/workloads/pod_troubles.h"
+#include "insight/workloads/pods.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "insight/workloads/sizing.h"
 #include "insight/workloads/wording.h"
@@ -13,15 +14,14 @@
 
 namespace headroom::insight {
 
-// What names one workload.
-struct WorkloadExplainer::Parts {
+// What names one workload, and what examine() finds of it.
+struct WorkloadExplainer::Workload {
+  kube::WorkloadId id;
   std::vector<kube::AutoscalerPtr> autoscalers;
   std::vector<kube::VpaPtr> vpas;
   Pods pods;
-};
 
-struct WorkloadExplainer::Findings {
-  std::vector<AutoscalerFacts> cases;  // One for each autoscaler.
+  std::vector<AutoscalerFacts> facts;  // One for each autoscaler.
   std::vector<Trouble> troubles;       // But for those of the VPAs' conditions.
 };
 
@@ -34,16 +34,16 @@ bool is_misannotated(const kube::Scale& scale) {
 }
 
 // Of a custom kind, only a decision tells.
-std::optional<PodCounts> headcount_of(const kube::Scale* scale, const std::vector<AutoscalerFacts>& cases) {
+std::optional<PodCounts> headcount_of(const kube::Scale* scale, const std::vector<AutoscalerFacts>& facts) {
   if (scale != nullptr) {
     return PodCounts{scale->replicas, scale->status_replicas,
-                     cases.empty() ? scale->meta.created : cases.front().last_moved(),
+                     facts.empty() ? scale->meta.created : facts.front().last_moved(),
                      scale->replica_failure.get()};
   }
-  if (cases.empty()) return std::nullopt;
-  const std::optional<LoggedDecision>& latest = cases.front().record.latest;
+  if (facts.empty()) return std::nullopt;
+  const std::optional<LoggedDecision>& latest = facts.front().record.latest;
   if (!latest) return std::nullopt;
-  return PodCounts{latest->decision.current, latest->existing, cases.front().last_moved()};
+  return PodCounts{latest->decision.current, latest->existing, facts.front().last_moved()};
 }
 
 // With no pod to be seen, the workload's own count is all that there is.
@@ -108,58 +108,57 @@ AutoscalerFacts WorkloadExplainer::facts_of(const kube::Autoscaler& autoscaler) 
           decision_log_->other_writer_of(kube::target_of(autoscaler))};
 }
 
-WorkloadExplainer::Findings WorkloadExplainer::examine(const kube::WorkloadId& id, const Parts& parts,
+WorkloadExplainer::Workload WorkloadExplainer::examine(Workload workload,
                                                        const ClusterFacts& cluster_facts) const {
-  Findings found;
-  std::vector<Trouble>& troubles = found.troubles;
-  for (const kube::AutoscalerPtr& autoscaler : parts.autoscalers)
-    append(troubles, troubles_of(found.cases.emplace_back(facts_of(*autoscaler))));
-  for (const kube::VpaPtr& vpa : parts.vpas) append(troubles, pause_trouble(*vpa, cluster_facts.now));
-  append(troubles, pod_troubles(id, parts.pods, parts.vpas.empty() ? nullptr : parts.vpas.front().get(),
-                                cluster_facts));
-  if (!parts.autoscalers.empty() || !parts.vpas.empty())
+  auto& [id, autoscalers, vpas, pods, facts, troubles] = workload;
+  for (const kube::AutoscalerPtr& autoscaler : autoscalers)
+    append(troubles, troubles_of(facts.emplace_back(facts_of(*autoscaler))));
+  for (const kube::VpaPtr& vpa : vpas) append(troubles, pause_trouble(*vpa, cluster_facts.now));
+  append(troubles, pod_troubles(id, pods, vpas.empty() ? nullptr : vpas.front().get(), cluster_facts));
+  if (!autoscalers.empty() || !vpas.empty())
     append(troubles, misplaced_pause(id, sources_.cluster, cluster_facts.now));
   const auto scale = sources_.cluster.scale_of(id);
   if (scale && is_misannotated(*scale))
-    append(troubles, misplaced_settings(
-                         id, *scale, parts.autoscalers.empty() ? nullptr : parts.autoscalers.front().get()));
-  const std::optional<PodCounts> count = headcount_of(scale.get(), found.cases);
+    append(troubles,
+           misplaced_settings(id, *scale, autoscalers.empty() ? nullptr : autoscalers.front().get()));
+  const std::optional<PodCounts> count = headcount_of(scale.get(), facts);
   if (count && std::ranges::count(troubles, Trouble::Kind::OverQuota, &Trouble::kind) == 0)
-    append(troubles, missing_pods_trouble(id, parts.pods, *count, cluster_facts));
-  if (failing_pods_explain_no_metrics(parts.autoscalers, parts.pods, troubles))
+    append(troubles, missing_pods_trouble(id, pods, *count, cluster_facts));
+  if (failing_pods_explain_no_metrics(autoscalers, pods, troubles))
     std::erase_if(troubles, [](const Trouble& one) { return one.kind == Trouble::Kind::NoMetrics; });
-  for (AutoscalerFacts& known : found.cases) {
-    known.ready = ready_among(parts.pods, count);
+  for (Trouble& trouble : troubles)
+    std::erase(trouble.commands, "");  // kubectl() gives none for an odd name.
+  for (AutoscalerFacts& known : facts) {
+    known.ready = ready_among(pods, count);
     known.troubled =
         std::ranges::any_of(troubles, [](const Trouble& one) { return one.kind < Trouble::Kind::AtMaximum; });
   }
-  return found;
+  return workload;
 }
 
-WorkloadStatus WorkloadExplainer::status_of(const kube::WorkloadId& id, const Parts& parts,
-                                            Findings findings) const {
+WorkloadStatus WorkloadExplainer::status_of(const Workload& workload) const {
   const Time now = sources_.loop.now();
-  WorkloadStatus status{.id = id, .troubles = std::move(findings.troubles), .cluster_pause = cluster_pause()};
-  for (const AutoscalerFacts& known : findings.cases) {
+  WorkloadStatus status{.id = workload.id, .troubles = workload.troubles, .cluster_pause = cluster_pause()};
+  for (const AutoscalerFacts& known : workload.facts) {
     status.scaling.push_back(scaling_of(known));
     append(status.pauses, known.pause());
   }
-  for (const kube::VpaPtr& vpa : parts.vpas) {
-    status.sizing.push_back(sizing_of(*vpa, parts.pods, now));
+  for (const kube::VpaPtr& vpa : workload.vpas) {
+    status.sizing.push_back(sizing_of(*vpa, workload.pods, now));
     append(status.troubles, troubles_of(*vpa));
     append(status.pauses, pause_of(*vpa, now));
   }
   status.pending_pods = static_cast<int32_t>(
-      std::ranges::count_if(parts.pods, [](const auto& pod) { return is_pending(*pod); }));
+      std::ranges::count_if(workload.pods, [](const auto& pod) { return is_pending(*pod); }));
   std::ranges::stable_sort(status.troubles, {}, &Trouble::kind);
   status.summary = summary_of(status);
   return status;
 }
 
-WorkloadExplainer::Parts WorkloadExplainer::parts_of(const kube::WorkloadId& id) const {
+WorkloadExplainer::Workload WorkloadExplainer::find(const kube::WorkloadId& id) const {
   const kube::WorkloadIndex& index = sources_.cluster.by_workload;
   const auto& [horizontal, vertical] = index.autoscalers_of(id);
-  return {horizontal, vertical, present_among(index.pods_of(id))};
+  return {id, horizontal, vertical, present_among(index.pods_of(id))};
 }
 
 // Those that are autoscaled, or have annotations that only an autoscaler would obey.
@@ -180,10 +179,7 @@ std::set<kube::WorkloadId> WorkloadExplainer::listed(const std::string& ns) cons
 std::vector<WorkloadStatus> WorkloadExplainer::statuses(const std::string& ns) const {
   const ClusterFacts cluster_facts(sources_.cluster, sources_.loop.now());
   std::vector<WorkloadStatus> found;
-  for (const kube::WorkloadId& id : listed(ns)) {
-    const Parts parts = parts_of(id);
-    found.push_back(status_of(id, parts, examine(id, parts, cluster_facts)));
-  }
+  for (const kube::WorkloadId& id : listed(ns)) found.push_back(status_of(examine(find(id), cluster_facts)));
   std::ranges::sort(found, {}, [](const WorkloadStatus& status) {
     return std::tuple_cat(std::tuple(rank_of(status)),
                           std::tie(status.id.ns, status.id.name, status.id.kind));
@@ -195,8 +191,8 @@ std::vector<std::pair<kube::WorkloadId, Trouble>> WorkloadExplainer::scaling_tro
   std::vector<std::pair<kube::WorkloadId, Trouble>> found;
   const ClusterFacts cluster_facts(sources_.cluster, sources_.loop.now());
   for (const kube::WorkloadId& id : listed()) {
-    Findings findings = examine(id, parts_of(id), cluster_facts);
-    for (Trouble& trouble : findings.troubles) found.emplace_back(id, std::move(trouble));
+    for (Trouble& trouble : examine(find(id), cluster_facts).troubles)
+      found.emplace_back(id, std::move(trouble));
   }
   return found;
 }
@@ -207,10 +203,10 @@ std::vector<WorkloadStatus> WorkloadExplainer::troubled_without_autoscaler() con
   const std::set<kube::WorkloadId> left_out = listed();
   std::vector<WorkloadStatus> found;
   for (auto& [id, pods] : cluster.by_workload.all_pods()) {
-    const Parts parts{.pods = present_among(std::move(pods))};
-    if (parts.pods.empty() || left_out.contains(id)) continue;
-    Findings findings = examine(id, parts, cluster_facts);
-    if (!findings.troubles.empty()) found.push_back(status_of(id, parts, std::move(findings)));
+    Pods present = present_among(std::move(pods));
+    if (present.empty() || left_out.contains(id)) continue;
+    const Workload workload = examine({.id = id, .pods = std::move(present)}, cluster_facts);
+    if (!workload.troubles.empty()) found.push_back(status_of(workload));
   }
   return found;
 }
@@ -242,28 +238,28 @@ Result<Explanation> WorkloadExplainer::explain(const kube::WorkloadId& named) co
   const auto autoscaler = id.kind == kube::kAutoscalers.kind ? cluster.autoscalers.find(key) : hpa;
   const auto vpa = id.kind == kube::kVerticalAutoscalers.kind ? sources_.cluster.vpas.find(key) : nullptr;
   const auto pod = id.kind == kube::kPods.kind ? cluster.pods.find(key) : nullptr;
-  if (autoscaler) return explain(kube::target_of(*autoscaler), {.autoscalers = {autoscaler}});
-  if (vpa) return explain(kube::target_of(*vpa), {.vpas = {vpa}});
-  if (pod) return explain(id, {.pods = {pod}});
-  Parts parts = parts_of(id);
-  if (parts.autoscalers.empty() && parts.vpas.empty() && parts.pods.empty() && !cluster.scale_of(id)) {
+  if (autoscaler) return explanation_of({.id = kube::target_of(*autoscaler), .autoscalers = {autoscaler}});
+  if (vpa) return explanation_of({.id = kube::target_of(*vpa), .vpas = {vpa}});
+  if (pod) return explanation_of({.id = id, .pods = {pod}});
+  Workload workload = find(id);
+  if (workload.autoscalers.empty() && workload.vpas.empty() && workload.pods.empty() &&
+      !cluster.scale_of(id)) {
     return fail(Error{
         fmt::format("there is no {} {} in namespace {}", one_line(id.kind), quote(id.name), quote(id.ns)),
         http::kNotFound});
   }
-  return explain(id, std::move(parts));
+  return explanation_of(std::move(workload));
 }
 
-Explanation WorkloadExplainer::explain(const kube::WorkloadId& id, Parts parts) const {
-  if (parts.pods.empty()) parts.pods = parts_of(id).pods;
+Explanation WorkloadExplainer::explanation_of(Workload workload) const {
+  if (workload.pods.empty()) workload.pods = find(workload.id).pods;
   const Time now = sources_.loop.now();
-  const Findings findings = examine(id, parts, {sources_.cluster, now});
-  Explanation explanation{
-      now, status_of(id, parts, findings), {}, pending_among(id, parts.pods, sources_.planner)};
-  for (const AutoscalerFacts& known : findings.cases)
+  const Workload found = examine(std::move(workload), {sources_.cluster, now});
+  Explanation explanation{now, status_of(found), {}, pending_among(found.id, found.pods, sources_.planner)};
+  for (const AutoscalerFacts& known : found.facts)
     explanation.reasoning.push_back(reasoning_of(known, sources_.planner));
-  for (const kube::VpaPtr& vpa : parts.vpas)
-    explanation.reasoning.push_back(reasoning_of(*vpa, parts.pods, now));
+  for (const kube::VpaPtr& vpa : found.vpas)
+    explanation.reasoning.push_back(reasoning_of(*vpa, found.pods, now));
   return explanation;
 }
 
@@ -273,8 +269,7 @@ std::vector<PendingPods> WorkloadExplainer::pending() const {
     if (is_pending(*pod)) by_workload[kube::workload_of(sources_.cluster, *pod)].push_back(pod);
   }
   std::vector<PendingPods> groups;
-  for (const auto& [id, pods] : by_workload)
-    std::ranges::move(pending_among(id, pods), std::back_inserter(groups));
+  for (const auto& [id, pods] : by_workload) append(groups, pending_among(id, pods));
   std::ranges::stable_sort(groups, {}, &PendingPods::since);
   return groups;
 }

@@ -3,11 +3,9 @@
 // insight/workloads/ answers `status` and `explain`: what each workload's autoscalers do and why, what is
 // wrong, and the remedy. scaling/ covers HPAs and Autoscalers.
 
-#include <map>
 #include <memory>
 #include <set>
 
-#include "insight/workloads/scaling/liveness.h"
 #include "insight/workloads/status.h"
 #include "kube/store.h"
 
@@ -83,15 +81,14 @@ class WorkloadExplainer {
   const forecast::Predictor* predictor(const kube::WorkloadId& id, const std::string& series) const;
 
  private:
-  struct Parts;
-  struct Findings;
+  struct Workload;
 
   AutoscalerFacts facts_of(const kube::Autoscaler& autoscaler) const;
-  Parts parts_of(const kube::WorkloadId& id) const;
+  Workload find(const kube::WorkloadId& id) const;
   std::set<kube::WorkloadId> listed(const std::string& ns = "") const;
-  Findings examine(const kube::WorkloadId& id, const Parts& parts, const ClusterFacts& cluster_facts) const;
-  WorkloadStatus status_of(const kube::WorkloadId& id, const Parts& parts, Findings findings) const;
-  Explanation explain(const kube::WorkloadId& id, Parts parts) const;
+  Workload examine(Workload workload, const ClusterFacts& cluster_facts) const;
+  WorkloadStatus status_of(const Workload& workload) const;
+  Explanation explanation_of(Workload workload) const;
 
   Sources sources_;
   std::unique_ptr<DecisionLog> decision_log_;

@@ -7,7 +7,6 @@
 #include "hpa/decision/settings.h"
 #include "hpa/key.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/scaling/prediction_steps.h"
 #include "insight/workloads/wording.h"
 #include "kube/cluster.h"
 #include "kube/objects/service.h"
@@ -59,9 +58,8 @@ std::vector<std::string> copy_to(const kube::Autoscaler& autoscaler, const Names
     if (one_line(value) != value) return {};
     arguments.push_back(name + "=" + shell_word(value));
   }
-  const std::string command = kubectl("annotate", autoscaler, "--overwrite " + join(arguments, " "));
-  if (command.empty() || !autoscaler.meta.controller->name.empty()) return {};
-  return {command};
+  if (is_owned(autoscaler)) return {};
+  return {kubectl("annotate", autoscaler, "--overwrite " + join(arguments, " "))};
 }
 
 class Finder {
@@ -86,14 +84,9 @@ class Finder {
 
   bool has(std::string_view annotation) const { return autoscaler_.annotations.contains(annotation); }
 
-  bool scales_on_forecasts() const {
-    return kube::asks_for(kube::kPredictedLoad, autoscaler_.spec) ||
-           kube::asks_for(kube::kPredictedReplicas, autoscaler_.spec);
-  }
-
   // KEDA names the metric of a Prometheus trigger so, and the HPA does not show its query.
   bool may_read_gauge() const {
-    return !autoscaler_.meta.controller->name.empty() &&
+    return is_owned(autoscaler_) &&
            std::ranges::any_of(autoscaler_.spec.metrics, [](const kube::MetricSpec& metric) {
              return metric.id.name.ends_with("-prometheus");
            });
@@ -117,19 +110,18 @@ class Finder {
     SuggestedSteps steps{
         fmt::format("set both minReplicas and maxReplicas to {}, and later back to {} and {}", count,
                     spec.min_replicas, spec.max_replicas)};
-    if (autoscaler_.meta.controller->name.empty()) {
+    if (!is_owned(autoscaler_)) {
       steps.commands = {kubectl(
           "patch", autoscaler_,
           fmt::format(R"(--type=merge -p '{{"spec":{{"minReplicas":{0},"maxReplicas":{0}}}}}')", count))};
-      std::erase(steps.commands, "");
     }
     add("its pause has no effect, because Headroom does not scale for this HPA", std::move(steps));
   }
 
   void check_ignored_by_stock() {
     Names names;
-    const bool predicts =
-        tuning_.predictive == hpa::Predictive::Enabled && !scales_on_forecasts() && !may_read_gauge();
+    const bool predicts = tuning_.predictive == hpa::Predictive::Enabled &&
+                          !scales_on_forecasts(autoscaler_.spec) && !may_read_gauge();
     if (predicts) names.emplace_back(hpa::kPredictiveAnnotation);
     if (!tuning_.schedule.empty() && !kube::asks_for(kube::kPredictedReplicas, autoscaler_.spec) &&
         !may_read_gauge())
@@ -147,7 +139,7 @@ class Finder {
         add(fmt::format("{} has no effect {}", annotation, why), {std::move(remedy)});
     };
     const int32_t least = autoscaler_.spec.min_replicas;
-    const bool forecasts = has(hpa::kPredictiveAnnotation) || scales_on_forecasts();
+    const bool forecasts = has(hpa::kPredictiveAnnotation) || scales_on_forecasts(autoscaler_.spec);
     const std::string turn_on = fmt::format("set {}=enabled, or remove it", hpa::kPredictiveAnnotation);
     needs(kFallback, tuning_.guards, "while the guards are off", fmt::format("remove {}", kGuardSwitch));
     needs(kFallback, tuning_.fallback_replicas.value_or(INT32_MAX) > least, "at or below minReplicas",
@@ -191,10 +183,10 @@ bool has_misplaced_settings(const kube::Scale& workload) {
   return !lacking(*workload.annotations, nullptr).empty();
 }
 
-std::vector<Trouble> misplaced_settings(const kube::WorkloadId& id, const kube::Scale& workload,
-                                        const kube::Autoscaler* autoscaler) {
+std::optional<Trouble> misplaced_settings(const kube::WorkloadId& id, const kube::Scale& workload,
+                                          const kube::Autoscaler* autoscaler) {
   const Names names = lacking(*workload.annotations, autoscaler);
-  if (names.empty()) return {};
+  if (names.empty()) return std::nullopt;
   Trouble trouble{
       Trouble::Kind::NoEffect, "", fmt::format("{} on a {} or its pods", have_no_effect(names), id.kind),
       workload.meta.created, "annotate an HPA or an Autoscaler that names it; a pause also works on a VPA"};
@@ -205,7 +197,7 @@ std::vector<Trouble> misplaced_settings(const kube::WorkloadId& id, const kube::
                            ? Names{headroom_command("pause", id)}
                            : copy_to(*autoscaler, names, *workload.annotations);
   }
-  return {trouble};
+  return trouble;
 }
 
 }  // namespace headroom::insight

@@ -22,8 +22,8 @@ std::optional<Trouble> misplaced_pause(const kube::WorkloadId& id, const kube::C
 // Whether a workload carries an annotation that Headroom reads only on autoscalers.
 bool has_misplaced_settings(const kube::Scale& workload);
 
-// A trouble for each such annotation that the autoscaler, which may be null, does not have too.
-std::vector<Trouble> misplaced_settings(const kube::WorkloadId& id, const kube::Scale& workload,
-                                        const kube::Autoscaler* autoscaler);
+// One trouble for all such annotations that the autoscaler, which may be null, does not have too.
+std::optional<Trouble> misplaced_settings(const kube::WorkloadId& id, const kube::Scale& workload,
+                                          const kube::Autoscaler* autoscaler);
 
 }  // namespace headroom::insight

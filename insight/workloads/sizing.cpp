@@ -111,7 +111,7 @@ std::optional<Paused> pause_of(const Vpa& vpa, Time now) {
 std::optional<Trouble> pause_trouble(const Vpa& vpa, Time now) {
   const kube::PausePtr pause = kube::in_force(vpa.pause, now);
   if (!pause || !is_left_to_upstream(vpa) || vpa.spec.mode == UpdateMode::Off) return std::nullopt;
-  Trouble trouble{
+  return Trouble{
       Trouble::Kind::NoEffect,
       object_of(vpa),
       "its pause has no effect, because another VPA controller sizes its pods",
@@ -119,8 +119,6 @@ std::optional<Trouble> pause_trouble(const Vpa& vpa, Time now) {
       fmt::format("set its updateMode to Off, and later back to {}", kube::kUpdateModes[vpa.spec.mode]),
       {kubectl("patch", kube::WorkloadId{vpa.meta.key.ns, "vpa", vpa.meta.key.name},
                R"(--type=merge -p '{"spec":{"updatePolicy":{"updateMode":"Off"}}}')")}};
-  std::erase(trouble.commands, "");
-  return trouble;
 }
 
 Sizing sizing_of(const Vpa& vpa, const Pods& pods, Time now) {
@@ -151,9 +149,6 @@ std::vector<Trouble> troubles_of(const Vpa& vpa) {
 Reasoning reasoning_of(const Vpa& vpa, const Pods& pods, Time now) {
   const Sizing sizing = sizing_of(vpa, pods, now);
   Reasoning reasoning{sizing.object, fmt::format("{} is {}.", sizing.object, sizing.summary)};
-  const auto add = [&](const char* topic, Lines lines) {
-    if (!lines.empty()) reasoning.passages.push_back({topic, std::move(lines)});
-  };
   const auto messages = [&](std::initializer_list<const Condition*> conditions) {
     Lines lines;
     for (const Condition* condition : conditions) {
@@ -162,23 +157,25 @@ Reasoning reasoning_of(const Vpa& vpa, const Pods& pods, Time now) {
     return lines;
   };
   if (!vpa.spec_error.empty()) {
-    add("Trouble", {sentence(troubles_of(vpa).front().message)});
+    reasoning.add("Trouble", {sentence(troubles_of(vpa).front().message)});
     return reasoning;
   }
-  add("Trouble",
+  reasoning.add(
+      "Trouble",
       messages({condition_if(vpa, vpa::kConfigUnsupported), condition_if(vpa, vpa::kUsageUnavailable),
                 condition_if(vpa, vpa::kFetchingHistory), condition_if(vpa, vpa::kSettingsIgnored)}));
-  add("Advice", sizing.advice.empty() ? messages({condition_if(vpa, vpa::kNoPodsMatched),
-                                                  condition_if(vpa, vpa::kRecommendationProvided, false)})
-                                      : tell_advice(sizing.advice));
-  add("Limited",
-      messages({condition_if(vpa, vpa::kRecommendationLimited), condition_if(vpa, vpa::kCutUndone)}));
+  reasoning.add("Advice", sizing.advice.empty()
+                              ? messages({condition_if(vpa, vpa::kNoPodsMatched),
+                                          condition_if(vpa, vpa::kRecommendationProvided, false)})
+                              : tell_advice(sizing.advice));
+  reasoning.add("Limited", messages({condition_if(vpa, vpa::kRecommendationLimited),
+                                     condition_if(vpa, vpa::kCutUndone)}));
   if (const Condition* unsure = condition_if(vpa, vpa::kLowConfidence))
-    add("Caution", {unsure->message.empty() ? "Its recommender has little confidence in this."
-                                            : "For " + unsure->message + "."});
+    reasoning.add("Caution", {unsure->message.empty() ? "Its recommender has little confidence in this."
+                                                      : "For " + unsure->message + "."});
   Lines updates = messages({vpa.status.condition(vpa::kPodsUpToDate)});
   updates.push_back(fmt::format("In the mode {}, {}.", sizing.mode, mode_text(vpa.spec.mode)));
-  add("Pods", std::move(updates));
+  reasoning.add("Pods", std::move(updates));
   return reasoning;
 }
 

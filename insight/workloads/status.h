@@ -48,6 +48,26 @@ constexpr kube::EnumNames<Trouble::Kind, 19> kTroubles{
      "ForeignPods", "OverQuota", "PodsNotCreated", "NodeDown", "OutOfMemory", "PodsFailing", "NoRoom",
      "PodsPending", "PodsNotReady", "AtMaximum", "NoEffect", "NotSized", "PoorForecast"}};
 
+// Whether a controller in another process is running. A status at rest is never rewritten, so it cannot tell.
+struct Liveness {
+  enum class State : uint8_t {
+    Unknown,
+    Alive,
+    Lapsed,  // The controller's Lease has expired.
+    Silent,  // The controller does not answer, and has no visible Lease.
+  };
+
+  State state = State::Unknown;
+  std::optional<Time> renewed;
+
+  bool is_down() const { return state == State::Lapsed || state == State::Silent; }
+};
+
+struct ControllerLiveness {
+  Liveness headroom;
+  Liveness stock;  // kube-controller-manager's.
+};
+
 // A pause that is in force, and has an effect.
 struct Paused {
   std::string object;               // Such as hpa/web or vpa/web. Empty for the cluster's switch.
@@ -165,6 +185,11 @@ struct Reasoning {
   std::vector<Passage> passages;
   std::optional<Time> decided;
   std::optional<NextChange> next_change;
+
+  // A topic on which there is nothing to say is left out.
+  void add(std::string topic, std::vector<std::string> lines) {
+    if (!lines.empty()) passages.push_back({std::move(topic), std::move(lines)});
+  }
 };
 
 struct Explanation {

@@ -5,7 +5,6 @@
 #include "inputs/manifests/autoscalers.h"
 #include "inputs/manifests/references.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/scaling/prediction_steps.h"
 
 namespace headroom::operations {
 namespace {

@@ -9,7 +9,7 @@
 #include "hpa/reconciler.h"
 #include "inputs/cluster/reader.h"
 #include "insight/workloads/explainer.h"
-#include "insight/workloads/scaling/liveness.h"
+#include "insight/workloads/status.h"
 #include "insight/workloads/wording.h"
 #include "kube/objects/service.h"
 #include "metrics-adapter/api_source.h"

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "hpa/decision/settings.h"
 #include "hpa/prediction/demand_forecaster.h"
+#include "insight/workloads/commands.h"
 #include "render/progress.h"
 #include "simulator/simulation.h"
 
@@ -27,8 +28,7 @@ bool is_candidate(const ReviewSubject& subject) {
   const kube::AutoscalerSpec& spec = subject.autoscaler->spec;
   const hpa::Tuning tuning = hpa::read_tuning(subject.autoscaler->annotations);
   const bool is_ignored = subject.left_to_another && tuning.predictive == hpa::Predictive::Enabled &&
-                          !kube::asks_for(kube::kPredictedLoad, spec) &&
-                          !kube::asks_for(kube::kPredictedReplicas, spec);
+                          !insight::scales_on_forecasts(spec);
   const bool undecided = is_ignored || tuning.predictive == hpa::Predictive::Observe ||
                          (tuning.predictive == hpa::Predictive::Unset && !hpa::wants_forecasts(spec, tuning));
   const Series& demand = subject.demand->total;

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "inputs/prometheus/usage.h"
-#include "insight/workloads/scaling/prediction_steps.h"
+#include "insight/workloads/commands.h"
 #include "insight/workloads/wording.h"
 #include "metrics-adapter/api_source.h"
 #include "metrics-adapter/usage_poller.h"

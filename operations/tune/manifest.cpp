@@ -4,8 +4,7 @@
 #include "base/formats/yaml.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/scaling/prediction_steps.h"
-#include "kube/objects/autoscaling/autoscaler.h"
+#include "kube/objects/autoscaling/autoscaler_metrics.h"
 #include "operations/adopt/adoption.h"
 
 namespace headroom::operations {

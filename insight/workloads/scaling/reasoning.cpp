@@ -87,9 +87,8 @@ std::string forecast_text(const hpa::DemandForecast& forecast, const LoggedDecis
 Lines describe_forecast(const AutoscalerFacts& known) {
   if (known.role() == Role::Published) {
     if (known.left_to_another()) return {};
-    const auto state = std::ranges::find(known.autoscaler.status.conditions, kube::kPredictiveScaling,
-                                         &kube::Condition::type);
-    return state == known.autoscaler.status.conditions.end() ? Lines() : Lines{sentence(state->message)};
+    const kube::Condition* state = known.autoscaler.status.condition(kube::kPredictiveScaling);
+    return state == nullptr ? Lines() : Lines{sentence(state->message)};
   }
   const LoggedDecision& decided = known.record.latest.value();
   const hpa::Prediction& prediction = decided.decision.prediction;
@@ -212,26 +211,23 @@ Reasoning reasoning_of(const AutoscalerFacts& known, placement::Planner* planner
   const ScalingState scaling_state = scaling_state_of(known);
   const LoggedDecision* in_force = known.in_force();
   Reasoning reasoning{scaling.object, fmt::format("{} is {}.", scaling.object, scaling.summary)};
-  const auto add = [&](std::string topic, Lines lines) {
-    if (!lines.empty()) reasoning.passages.push_back({std::move(topic), std::move(lines)});
-  };
-  add("Trouble", describe_troubles(known));
+  reasoning.add("Trouble", describe_troubles(known));
   if (scaling_state.hold == Hold::Stopped) return reasoning;
 
   if (known.record.latest) reasoning.decided = known.record.latest->time;
   if (in_force != nullptr && scaling_state.hold != Hold::Abandoned)
     reasoning.next_change = find_next_change(known, *in_force);
-  add("Readings", describe_readings(known, scaling.readings));
-  if (known.record.latest) add("Left out", describe_left_out(*known.record.latest));
-  add("Forecast", describe_forecast(known));
+  reasoning.add("Readings", describe_readings(known, scaling.readings));
+  if (known.record.latest) reasoning.add("Left out", describe_left_out(*known.record.latest));
+  reasoning.add("Forecast", describe_forecast(known));
   if (!known.gives_way() && scaling_state.hold != Hold::Abandoned) {
-    add(fmt::format("Why {}", scaling_state.desired),
-        in_force == nullptr ? describe_published_steps(known, scaling_state.hold)
-                            : steps_of(*in_force, known));
-    add("Next", describe_next(known, scaling_state, scaling.readings, reasoning.next_change));
-    add("Room", describe_room(known, scaling_state.desired, planner));
+    reasoning.add(fmt::format("Why {}", scaling_state.desired),
+                  in_force == nullptr ? describe_published_steps(known, scaling_state.hold)
+                                      : steps_of(*in_force, known));
+    reasoning.add("Next", describe_next(known, scaling_state, scaling.readings, reasoning.next_change));
+    reasoning.add("Room", describe_room(known, scaling_state.desired, planner));
   }
-  if (scaling.role == Role::Observes) add("Headroom", describe_own_view(known));
+  if (scaling.role == Role::Observes) reasoning.add("Headroom", describe_own_view(known));
   return reasoning;
 }
 

@@ -3,7 +3,6 @@
 #include "base/text/wording.h"
 #include "hpa/controller.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/scaling/prediction_steps.h"
 #include "insight/workloads/scaling/readings.h"
 #include "insight/workloads/wording.h"
 
@@ -118,9 +117,8 @@ const LoggedDecision* AutoscalerFacts::in_force() const {
 }
 
 const Condition* AutoscalerFacts::condition(std::string_view type, bool holds) const {
-  const std::vector<Condition>& all = autoscaler.status.conditions;
-  const auto found = std::ranges::find(all, type, &Condition::type);
-  return found != all.end() && found->status == (holds ? "True" : "False") ? &*found : nullptr;
+  const Condition* found = autoscaler.status.condition(type);
+  return found != nullptr && found->status == (holds ? "True" : "False") ? found : nullptr;
 }
 
 hpa::AutoscalerState AutoscalerFacts::state() const {

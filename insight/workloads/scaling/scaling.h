@@ -1,7 +1,6 @@
 #pragma once
 
 #include "insight/workloads/scaling/decision_log.h"
-#include "insight/workloads/scaling/liveness.h"
 
 namespace headroom::hpa {
 class Controller;
@@ -88,10 +87,8 @@ std::vector<MetricReading> readings_of(const AutoscalerFacts& known);
 Scaling scaling_of(const AutoscalerFacts& known);
 std::vector<Trouble> troubles_of(const AutoscalerFacts& known);
 
-// The parts of troubles_of() that tell whether decisions are made, and take effect.
+// Part of those: whoever should scale is not at work.
 std::optional<Trouble> controller_trouble(const AutoscalerFacts& known);
-std::optional<Trouble> stale_reading_trouble(const AutoscalerFacts& known);
-std::optional<Trouble> contested_trouble(const AutoscalerFacts& known);
 
 // With no planner, only the status tells whether the replicas fit.
 Reasoning reasoning_of(const AutoscalerFacts& known, placement::Planner* planner);

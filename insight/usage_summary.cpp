@@ -39,48 +39,31 @@ kube::QosClass qos_of(const kube::PodShape& shape) {
   return shape.pod_requests.empty() ? kube::qos_class(shape) : kube::QosClass::Burstable;
 }
 
-// Replicas share their shape, so what follows from it is worked out once.
-class PodCounter {
- public:
-  PodTotals entry_for(const kube::Pod& pod, const metrics::Usage* usage) {
-    const ShapeTotals& of_shape = shape_totals(pod);
-    if (pod.node_name.empty()) return {.pending = 1, .pending_requests = of_shape.requested};
-    const bool offline = kube::is_offline(pod);
-    PodTotals entry{.pods = 1,
-                    .offline = offline ? 1 : 0,
-                    .requested = of_shape.requested,
-                    .borrowed = of_shape.borrowed};
-    entry.by_qos[static_cast<size_t>(of_shape.qos)] = 1;
-    entry.running = usage != nullptr || pod.phase == kube::PodPhase::Running ? 1 : 0;
-    if (usage == nullptr) {
-      entry.offline_unmeasured = offline ? entry.running : 0;
-      return entry;
-    }
-    entry.measured = 1;
-    entry.measured_use = usage->total();
-    entry.measured_requests = of_shape.requested + of_shape.borrowed;
-    if (offline) entry.offline_use = entry.measured_use;
+// What follows from a pod's shape, for a pod that has a node.
+PodTotals totals_of_shape(const kube::Pod& pod) {
+  const kube::ResourceList requests = kube::effective_requests(*pod.shape, *pod.allocation);
+  PodTotals totals{
+      .pods = 1, .requested = kube::resources_of(requests), .borrowed = kube::lent_resources_of(requests)};
+  totals.by_qos[static_cast<size_t>(qos_of(*pod.shape))] = 1;
+  return totals;
+}
+
+PodTotals totals_of_pod(const kube::Pod& pod, const PodTotals& of_shape, const metrics::Usage* usage) {
+  if (pod.node_name.empty()) return {.pending = 1, .pending_requests = of_shape.requested};
+  const bool offline = kube::is_offline(pod);
+  PodTotals entry = of_shape;
+  entry.offline = offline ? 1 : 0;
+  entry.running = usage != nullptr || pod.phase == kube::PodPhase::Running ? 1 : 0;
+  if (usage == nullptr) {
+    entry.offline_unmeasured = offline ? entry.running : 0;
     return entry;
   }
-
- private:
-  struct ShapeTotals {
-    Resources requested;
-    Resources borrowed;
-    kube::QosClass qos = kube::QosClass::BestEffort;
-  };
-
-  const ShapeTotals& shape_totals(const kube::Pod& pod) {
-    const auto [found, is_new] = by_shape_.try_emplace({&*pod.shape, &*pod.allocation});
-    if (is_new) {
-      const kube::ResourceList requests = kube::effective_requests(*pod.shape, *pod.allocation);
-      found->second = {kube::resources_of(requests), kube::lent_resources_of(requests), qos_of(*pod.shape)};
-    }
-    return found->second;
-  }
-
-  std::map<std::pair<const kube::PodShape*, const kube::Allocation*>, ShapeTotals> by_shape_;
-};
+  entry.measured = 1;
+  entry.measured_use = usage->total();
+  entry.measured_requests = of_shape.requested + of_shape.borrowed;
+  if (offline) entry.offline_use = entry.measured_use;
+  return entry;
+}
 
 }  // namespace
 
@@ -151,12 +134,15 @@ UsageSummary summarize_usage(const kube::Cluster& cluster, const metrics::UsageP
   for (const auto& [key, node] : cluster.nodes.all())
     usage_summary.nodes.emplace_hint(usage_summary.nodes.end(), key.name,
                                      node_totals(*node, poller.of(*node)));
-  PodCounter counter;
+  // Replicas share their shape, so what follows from it is worked out once.
+  std::map<std::pair<const kube::PodShape*, const kube::Allocation*>, PodTotals> by_shape;
   for (const auto& [workload, pods] : cluster.by_workload.all_pods()) {
     PodTotals total;
     for (const kube::PodPtr& pod : pods) {
       if (pod->finished()) continue;
-      const PodTotals entry = counter.entry_for(*pod, poller.of(*pod));
+      const auto [of_shape, is_new] = by_shape.try_emplace({&*pod->shape, &*pod->allocation});
+      if (is_new) of_shape->second = totals_of_shape(*pod);
+      const PodTotals entry = totals_of_pod(*pod, of_shape->second, poller.of(*pod));
       total += entry;
       if (const auto node = usage_summary.nodes.find(pod->node_name); node != usage_summary.nodes.end())
         node->second.pods += entry;
@@ -170,6 +156,21 @@ UsageSummary summarize_usage(const kube::Cluster& cluster, const metrics::UsageP
   for (const auto& [name, node] : usage_summary.nodes) usage_summary.cluster += node;
   usage_summary.cluster.pods = all_pods;
   return usage_summary;
+}
+
+UsageSummaryCache::UsageSummaryCache(const Loop& loop, const kube::Cluster& cluster,
+                                     metrics::UsagePoller& poller)
+    : loop_(loop), cluster_(cluster), poller_(poller) {
+  poller.observe([this] {
+    usage_summary_.reset();
+    for (const Task& observer : observers_) observer();
+  });
+}
+
+std::shared_ptr<const UsageSummary> UsageSummaryCache::usage_summary() {
+  if (!usage_summary_)
+    usage_summary_ = std::make_shared<const UsageSummary>(summarize_usage(cluster_, poller_, loop_.now()));
+  return usage_summary_;
 }
 
 }  // namespace headroom::insight

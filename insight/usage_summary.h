@@ -5,9 +5,12 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "base/async/loop.h"
 #include "base/resources.h"
 #include "base/time/time.h"
 #include "kube/cluster/workload_id.h"
@@ -101,5 +104,24 @@ bool is_ready(const kube::Node& node);
 
 // Walks all pods, nodes and workloads. In a running process, ask the UsageSummaryCache.
 UsageSummary summarize_usage(const kube::Cluster& cluster, const metrics::UsagePoller& poller, Time now);
+
+// The cluster's UsageSummary, computed at most once for each usage poll however many read it.
+class UsageSummaryCache {
+ public:
+  UsageSummaryCache(const Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller);
+
+  // Never null. Hold it for no longer than needed, or two summaries stay in memory.
+  std::shared_ptr<const UsageSummary> usage_summary();
+
+  // The observer runs after each poll. An observer of the poller itself may still get the previous summary.
+  void observe(Task observer) { observers_.push_back(std::move(observer)); }
+
+ private:
+  const Loop& loop_;
+  const kube::Cluster& cluster_;
+  const metrics::UsagePoller& poller_;
+  std::shared_ptr<const UsageSummary> usage_summary_;
+  std::vector<Task> observers_;
+};
 
 }  // namespace headroom::insight

@@ -10,7 +10,7 @@
 #include "insight/monitoring/monitor.h"
 #include "insight/read_tokens.h"
 #include "insight/report/anomaly_documents.h"
-#include "insight/usage_summary_cache.h"
+#include "insight/usage_summary.h"
 #include "insight/workloads/documents.h"
 #include "insight/workloads/explainer.h"
 #include "kube/client/event_writer.h"

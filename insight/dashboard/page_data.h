@@ -6,7 +6,7 @@
 
 #include "history/workload_history.h"
 #include "insight/alerts.h"
-#include "insight/usage_summary_cache.h"
+#include "insight/usage_summary.h"
 #include "insight/workloads/explainer.h"
 
 namespace headroom::insight {

@@ -4,7 +4,7 @@
 #include "base/text/setting_names.h"
 #include "insight/monitoring/series.h"
 #include "insight/monitoring/task_durations.h"
-#include "insight/usage_summary_cache.h"
+#include "insight/usage_summary.h"
 #include "kube/cluster.h"
 
 namespace headroom::insight {

@@ -7,7 +7,7 @@
 #include "base/process.h"
 #include "base/telemetry.h"
 #include "history/workload_history.h"
-#include "insight/usage_summary_cache.h"
+#include "insight/usage_summary.h"
 #include "kube/objects/service.h"
 #include "tests/support/cluster/control_plane.h"
 #include "tests/support/units.h"

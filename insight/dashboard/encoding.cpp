@@ -104,11 +104,11 @@ Json encode_line(const WorkloadLine& line) {
 }
 
 Json encode_alert(const Alert& alert) {
-  return subject(alert.subject, {{"alert", alert.name},
-                                 {"severity", kSeverities[alert.severity]},
-                                 {"since", format_time(alert.since)},
+  return subject(alert.subject, {{"alert", alert.rule->name},
+                                 {"severity", kSeverities[alert.rule->severity]},
+                                 {"since", format_time(alert.since.value())},
                                  {"message", alert.message},
-                                 {"advice", alert.advice}});
+                                 {"advice", alert.rule->advice}});
 }
 
 Result<Range> range_of(const http::Query& query, Time now) {

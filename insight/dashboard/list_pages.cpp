@@ -144,11 +144,11 @@ Result<Json> alerts_page(PageData& page_data, const http::Query& query) {
        .text =
            [&](size_t i) {
              const Alert& alert = alerts[i];
-             return fmt::format("{} {} {} {} {}", text_of(alert.subject), alert.name,
-                                kSeverities[alert.severity], alert.message, alert.advice);
+             return fmt::format("{} {} {} {} {}", text_of(alert.subject), alert.rule->name,
+                                kSeverities[alert.rule->severity], alert.message, alert.rule->advice);
            },
-       .orders = {{"severity", [&](size_t i) { return static_cast<double>(alerts[i].severity); }},
-                  {"age", [&](size_t i) { return -to_seconds(alerts[i].since.time_since_epoch()); }}},
+       .orders = {{"severity", [&](size_t i) { return static_cast<double>(alerts[i].rule->severity); }},
+                  {"age", [&](size_t i) { return -to_seconds(alerts[i].since.value().time_since_epoch()); }}},
        .usual_order = "severity",
        .encode = [&](size_t i) { return encode_alert(alerts[i]); }},
       query);

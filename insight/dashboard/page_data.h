@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "history/workload_history.h"
-#include "insight/alerts.h"
+#include "insight/monitoring/alert_rules.h"
 #include "insight/usage_summary.h"
 #include "insight/workloads/explainer.h"
 

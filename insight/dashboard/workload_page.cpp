@@ -65,7 +65,8 @@ Json demands_of(const PageData& page_data, const kube::WorkloadId& id, Range ran
 Json alerts_of(const PageData& page_data, const kube::WorkloadId& id) {
   Json alerts = Json::array();
   for (const Alert& alert : page_data.alerts()) {
-    if (alert.subject == id && alert.name != kWorkloadPaused.name) alerts.push_back(encode_alert(alert));
+    if (alert.subject == id && alert.rule != alert_rule("HeadroomWorkloadPaused"))
+      alerts.push_back(encode_alert(alert));
   }
   return alerts;
 }

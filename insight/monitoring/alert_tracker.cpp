@@ -19,9 +19,9 @@ std::optional<kube::ObjectMeta> meta_in(const kube::Store<Object>& store, const 
 }
 
 // Nothing if it is gone. Of a kind that is not cached, only the name is known.
-std::optional<kube::ObjectMeta> object_of(const Symptom& symptom, const kube::Cluster& cluster) {
-  const kube::Reference& object = symptom.object;
-  const kube::ObjectKey key{symptom.subject.ns, object.name};
+std::optional<kube::ObjectMeta> object_of(const Alert& alert, const kube::Cluster& cluster) {
+  const kube::Reference& object = alert.object;
+  const kube::ObjectKey key{alert.subject.ns, object.name};
   const auto is = [&](const kube::ApiResource& kind) {
     return object.kind == kind.kind && object.group() == kind.group;
   };
@@ -33,43 +33,42 @@ std::optional<kube::ObjectMeta> object_of(const Symptom& symptom, const kube::Cl
   return kube::ObjectMeta{key};
 }
 
-void record(kube::EventRecorder& events, const kube::Cluster& cluster, const Symptom& symptom, Event event) {
-  const std::string& api_version = symptom.object.api_version;
-  const kube::ApiResource kind{.group = symptom.object.group(),
+void record(kube::EventRecorder& events, const kube::Cluster& cluster, const Alert& alert, Event event) {
+  const std::string& api_version = alert.object.api_version;
+  const kube::ApiResource kind{.group = alert.object.group(),
                                .version = api_version.substr(api_version.find('/') + 1),
-                               .kind = symptom.object.kind};
-  if (const auto object = object_of(symptom, cluster)) events.record(kind, *object, std::move(event));
+                               .kind = alert.object.kind};
+  if (const auto object = object_of(alert, cluster)) events.record(kind, *object, std::move(event));
 }
 
 }  // namespace
 
-void AlertTracker::observe(std::vector<Symptom> symptoms, Time now) {
+void AlertTracker::observe(std::vector<Alert> present, Time now) {
   ++round_;
-  for (Symptom& symptom : symptoms) {
+  for (Alert& alert : present) {
     Tracked& tracked =
-        tracked_
-            .try_emplace({symptom.rule->severity, symptom.rule->name, symptom.subject}, Tracked{.since = now})
+        tracked_.try_emplace({alert.rule->severity, alert.rule->name, alert.subject}, Tracked{.since = now})
             .first->second;
-    if (std::exchange(tracked.last_round, round_) != round_) tracked.symptom = std::move(symptom);
+    if (std::exchange(tracked.last_round, round_) != round_) tracked.alert = std::move(alert);
   }
   for (auto next = tracked_.begin(); next != tracked_.end();)
     next = advance(next->second, now) ? std::next(next) : tracked_.erase(next);
-  if (options_.writes_events()) announce(now);
+  if (writes_events_()) announce(now);
 }
 
 // False once there is nothing more to track.
 bool AlertTracker::advance(Tracked& tracked, Time now) {
-  const AlertRule& rule = *tracked.symptom.rule;
+  const AlertRule& rule = *tracked.alert.rule;
   if (tracked.last_round == round_) {
     tracked.gone_since.reset();
-    tracked.firing = tracked.firing || now - tracked.since >= std::min(rule.pending, options_.longest_wait);
+    tracked.firing = tracked.firing || now - tracked.since >= std::min(rule.pending, longest_wait_);
     return true;
   }
-  if (!tracked.firing || !object_of(tracked.symptom, cluster_)) return false;
+  if (!tracked.firing || !object_of(tracked.alert, cluster_)) return false;
   const Time gone = tracked.gone_since.emplace(tracked.gone_since.value_or(now));
-  if (now - gone < std::min(rule.keeps_firing, options_.longest_wait)) return true;
-  if (tracked.announced && options_.writes_events()) {
-    record(events_, cluster_, tracked.symptom,
+  if (now - gone < std::min(rule.keeps_firing, longest_wait_)) return true;
+  if (tracked.announced && writes_events_()) {
+    record(events_, cluster_, tracked.alert,
            {Event::Type::Normal, fmt::format("{}Resolved", rule.name),
             fmt::format("No longer seen. It lasted {}", rough_duration(gone - tracked.since))});
   }
@@ -84,32 +83,30 @@ void AlertTracker::announce(Time now) {
     if (!tracked.firing || !due) continue;
     if (++written > kMostWarningsInARound) return;
     tracked.announced = now;
-    const Symptom& symptom = tracked.symptom;
-    record(events_, cluster_, symptom,
-           {Event::Type::Warning, std::string(symptom.rule->name),
-            fmt::format("{}. {}", symptom.message, symptom.rule->advice)});
+    const Alert& alert = tracked.alert;
+    record(events_, cluster_, alert,
+           {Event::Type::Warning, std::string(alert.rule->name),
+            fmt::format("{}. {}", alert.message, alert.rule->advice)});
   }
 }
 
 std::vector<Alert> AlertTracker::firing() const {
   std::vector<Alert> alerts;
   for (const auto& [key, tracked] : tracked_) {
-    const auto& [rule, subject, object, message, since] = tracked.symptom;
     if (tracked.firing)
-      alerts.push_back(
-          {rule->name, rule->severity, subject, since.value_or(tracked.since), message, rule->advice});
+      alerts.emplace_back(tracked.alert).since = tracked.alert.since.value_or(tracked.since);
   }
   std::ranges::stable_sort(alerts, {},
-                           [](const Alert& alert) { return std::pair(alert.severity, alert.since); });
+                           [](const Alert& alert) { return std::pair(alert.rule->severity, alert.since); });
   return alerts;
 }
 
-std::vector<const Symptom*> AlertTracker::symptoms() const {
-  std::vector<const Symptom*> present;
+std::vector<const Alert*> AlertTracker::present() const {
+  std::vector<const Alert*> alerts;
   for (const auto& [key, tracked] : tracked_) {
-    if (tracked.last_round == round_) present.push_back(&tracked.symptom);
+    if (tracked.last_round == round_) alerts.push_back(&tracked.alert);
   }
-  return present;
+  return alerts;
 }
 
 }  // namespace headroom::insight

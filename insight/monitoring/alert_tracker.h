@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "insight/monitoring/symptoms.h"
+#include "insight/monitoring/alert_rules.h"
 
 namespace headroom::kube {
 struct Cluster;
@@ -14,7 +14,7 @@ class EventRecorder;
 
 namespace headroom::insight {
 
-// Turns symptoms into alerts, as Prometheus does with `for` and `keep_firing_for`, and tells of them in
+// Decides which alerts fire, as Prometheus does with `for` and `keep_firing_for`, and tells of them in
 // events.
 class AlertTracker {
  public:
@@ -24,26 +24,26 @@ class AlertTracker {
   // When everything fails at once, the rest wait for later rounds.
   static constexpr int kMostWarningsInARound = 50;
 
-  struct Options {
-    Duration longest_wait = 1h;  // Caps both of each rule's times.
-    std::function<bool()> writes_events;
-  };
+  // `longest_wait` caps both of each rule's times.
+  AlertTracker(const kube::Cluster& cluster, kube::EventRecorder& events, Duration longest_wait,
+               std::function<bool()> writes_events)
+      : cluster_(cluster),
+        events_(events),
+        longest_wait_(longest_wait),
+        writes_events_(std::move(writes_events)) {}
 
-  AlertTracker(const kube::Cluster& cluster, kube::EventRecorder& events, Options options)
-      : cluster_(cluster), events_(events), options_(std::move(options)) {}
+  // All whose condition holds now. Of several with one rule and subject, the first counts.
+  void observe(std::vector<Alert> present, Time now);
 
-  // All that are present. Of several with one rule and subject, the first counts.
-  void observe(std::vector<Symptom> symptoms, Time now);
-
-  // The gravest first, and then the oldest.
+  // The gravest first, and then the oldest. Each has its `since`.
   std::vector<Alert> firing() const;
 
-  // The symptoms of the last round, each once. They are valid until the next.
-  std::vector<const Symptom*> symptoms() const;
+  // Those of the last round, firing or not, each once. They are valid until the next.
+  std::vector<const Alert*> present() const;
 
  private:
   struct Tracked {
-    Symptom symptom;  // As last seen.
+    Alert alert;  // As last seen.
     Time since;
     int64_t last_round = 0;
     bool firing = false;
@@ -56,7 +56,8 @@ class AlertTracker {
 
   const kube::Cluster& cluster_;
   kube::EventRecorder& events_;
-  Options options_;
+  Duration longest_wait_;
+  std::function<bool()> writes_events_;
   int64_t round_ = 0;
   std::map<std::tuple<Severity, std::string_view, kube::WorkloadId>, Tracked> tracked_;
 };

@@ -2,10 +2,12 @@
 
 #include "base/log.h"
 #include "base/text/setting_names.h"
+#include "base/text/wording.h"
 #include "insight/monitoring/series.h"
 #include "insight/monitoring/task_durations.h"
 #include "insight/usage_summary.h"
 #include "kube/cluster.h"
+#include "kube/objects/autoscaling/vertical_autoscaler.h"
 
 namespace headroom::insight {
 namespace {
@@ -14,13 +16,112 @@ namespace {
 constexpr size_t kRoomForANode = 2048;
 constexpr size_t kRoomForAPod = 1536;
 
+// Null for a kind that has no rule.
+const AlertRule* rule_for(Trouble::Kind kind) {
+  switch (kind) {
+    case Trouble::Kind::AtMaximum:
+      return alert_rule("HeadroomAutoscalerAtMaximum");
+    case Trouble::Kind::NoMetrics:
+    case Trouble::Kind::StaleReading:
+      return alert_rule("HeadroomAutoscalerWithoutMetrics");
+    case Trouble::Kind::CannotScale:
+    case Trouble::Kind::NoController:
+      return alert_rule("HeadroomAutoscalerNotScaling");
+    case Trouble::Kind::Misconfigured:
+    case Trouble::Kind::ForeignPods:
+    case Trouble::Kind::NoEffect:
+      return alert_rule("HeadroomAutoscalerMisconfigured");
+    case Trouble::Kind::ReplicasContested:
+      return alert_rule("HeadroomReplicasContested");
+    case Trouble::Kind::OutOfMemory:
+      return alert_rule("HeadroomPodsOutOfMemory");
+    case Trouble::Kind::OverQuota:
+      return alert_rule("HeadroomReplicasOverQuota");
+    case Trouble::Kind::NoRoom:
+      return alert_rule("HeadroomReplicasDoNotFit");
+    case Trouble::Kind::PoorForecast:
+      return alert_rule("HeadroomForecastPoor");
+    case Trouble::Kind::PodsNotCreated:
+    case Trouble::Kind::NodeDown:
+    case Trouble::Kind::PodsFailing:
+    case Trouble::Kind::PodsNotReady:
+      return alert_rule("HeadroomPodsNotServing");
+    case Trouble::Kind::PodsPending:  // It comes with NoRoom, or passes as a node is added.
+    case Trouble::Kind::NotSized:
+      break;
+  }
+  return nullptr;
+}
+
+const AlertRule* rule_for(Anomaly::Kind kind) {
+  if (kind == Anomaly::Kind::GrowingMemory) return alert_rule("HeadroomMemoryOnlyGrows");
+  return kind == Anomaly::Kind::UnlikeSiblings ? alert_rule("HeadroomPodUnlikeSiblings")
+                                               : alert_rule("HeadroomUsageOutsideBand");
+}
+
+// From hpa/NAME, autoscaler/NAME or vpa/NAME.
+std::optional<kube::Reference> autoscaler_named(const std::string& object) {
+  for (const auto& [prefix, kind] : {std::pair(std::string_view("hpa/"), &kube::kHpas),
+                                     {"autoscaler/", &kube::kAutoscalers},
+                                     {"vpa/", &kube::kVerticalAutoscalers}}) {
+    if (object.starts_with(prefix))
+      return kube::Reference{kind->api_version(), kind->kind, object.substr(prefix.size())};
+  }
+  return std::nullopt;
+}
+
+// The API version of a custom kind is not known.
+kube::Reference reference_to(const kube::WorkloadId& workload) {
+  for (const kube::ApiResource* kind :
+       {&kube::kDeployments, &kube::kStatefulSets, &kube::kReplicaSets, &kube::kDaemonSets}) {
+    if (kind->kind == workload.kind) return {kind->api_version(), workload.kind, workload.name};
+  }
+  return {"", workload.kind, workload.name};
+}
+
+void add_node_alerts(const UsageSummary& usage_summary, std::vector<Alert>& alerts) {
+  for (const auto& [name, node] : usage_summary.nodes) {
+    if (const double share = node.utilisation(Resource::Cpu).value_or(0); share > kNodeCpuThreshold) {
+      alerts.push_back({alert_rule("HeadroomNodeCpuHigh"),
+                        {"", "Node", name},
+                        {"v1", "Node", name},
+                        fmt::format("CPU use is at {} of the {:g} cores that are allocatable", percent(share),
+                                    node.allocatable.cpu)});
+    }
+    if (const double share = node.utilisation(Resource::Memory).value_or(0); share > kNodeMemoryThreshold) {
+      alerts.push_back({alert_rule("HeadroomNodeMemoryHigh"),
+                        {"", "Node", name},
+                        {"v1", "Node", name},
+                        fmt::format("Memory use is at {} of the {} that is allocatable", percent(share),
+                                    bytes_text(node.allocatable.memory))});
+    }
+  }
+}
+
+// The cluster's pause is about Headroom's own namespace, which holds it.
+void add_pause_alerts(const Pauses& pauses, const std::string& own_namespace, std::vector<Alert>& alerts) {
+  for (const auto& [workload, pause] : pauses.of_workloads) {
+    if (const auto autoscaler = autoscaler_named(pause.object)) {
+      alerts.push_back({alert_rule("HeadroomWorkloadPaused"), workload, *autoscaler,
+                        fmt::format("{}: {}", pause.object, pause.summary), pause.since});
+    }
+  }
+  if (const auto& pause = pauses.of_cluster) {
+    alerts.push_back({alert_rule("HeadroomClusterPaused"),
+                      {"", "Namespace", own_namespace},
+                      {"v1", "Namespace", own_namespace},
+                      "The whole cluster: " + pause->summary,
+                      pause->since});
+  }
+}
+
 }  // namespace
 
 Monitor::Monitor(World world, MonitorOptions options)
     : world_(std::move(world)),
       options_(options),
-      alerts_(world_.cluster, world_.events,
-              {options.longest_alert_wait, [this] { return options_.alert_events && world_.leading(); }}) {
+      alerts_(world_.cluster, world_.events, options.longest_alert_wait,
+              [this] { return options_.alert_events && world_.leading(); }) {
   measure_task_durations(world_.loop, world_.telemetry, world_.cluster.pods, world_.exporting);
   world_.summary_cache.observe([this] { after_round(); });
 }
@@ -30,15 +131,22 @@ void Monitor::after_round() {
   const std::shared_ptr<const UsageSummary> usage_summary = world_.summary_cache.usage_summary();
   anomalies_.observe(world_.cluster, world_.poller, world_.history, now);
 
-  std::vector<Symptom> symptoms = node_symptoms(*usage_summary);
+  std::vector<Alert> present;
+  add_node_alerts(*usage_summary, present);
   for (const auto& [workload, trouble] : world_.troubles()) {
-    if (std::optional<Symptom> symptom = symptom_of(workload, trouble))
-      symptoms.push_back(std::move(*symptom));
+    const AlertRule* rule = rule_for(trouble.kind);
+    if (rule == nullptr) continue;
+    present.push_back(
+        {rule, workload, autoscaler_named(trouble.object).value_or(reference_to(workload)),
+         trouble.object.empty() ? trouble.message : fmt::format("{}: {}", trouble.object, trouble.message)});
   }
-  for (const Anomaly& anomaly : anomalies_.present()) symptoms.push_back(symptom_of(anomaly));
+  for (const Anomaly& anomaly : anomalies_.present()) {
+    present.push_back({rule_for(anomaly.kind), kube::WorkloadId::of(anomaly.ns, anomaly.workload),
+                       anomaly.workload, anomaly.message});
+  }
   pauses_ = world_.pauses();
-  std::ranges::move(pause_symptoms(pauses_, world_.own_namespace), std::back_inserter(symptoms));
-  alerts_.observe(std::move(symptoms), now);
+  add_pause_alerts(pauses_, world_.own_namespace, present);
+  alerts_.observe(std::move(present), now);
 
   if (options_.pod_metrics == PodMetrics::Auto) limit_pod_series(usage_summary->cluster.pods.running);
   polled_ = true;

@@ -144,20 +144,20 @@ void write_pod_series(MetricsPage& page, const kube::Cluster& cluster, const met
 
 void write_alert_series(MetricsPage& page, const AlertTracker& alerts) {
   page.family("headroom_workload_trouble", "1 while the workload has this trouble, and else absent.");
-  for (const Symptom* symptom : alerts.symptoms()) {
-    if (symptom->rule->trouble.empty()) continue;
-    const kube::WorkloadId& workload = symptom->subject;
+  for (const Alert* alert : alerts.present()) {
+    if (alert->rule->trouble.empty()) continue;
+    const kube::WorkloadId& workload = alert->subject;
     page.sample(MetricsPage::labels({{"workload_namespace", workload.ns},
                                      {"workload_kind", workload.kind},
                                      {"workload", workload.name},
-                                     {"trouble", symptom->rule->trouble}}),
+                                     {"trouble", alert->rule->trouble}}),
                 1);
   }
   page.family("headroom_alerts_firing", "How many of Headroom's own alerts are firing.");
   const std::vector<Alert> firing = alerts.firing();
-  for (const AlertRule* rule : kAlertRules) {
-    page.sample(MetricsPage::labels({{"alert", rule->name}, {"severity", kSeverities[rule->severity]}}),
-                static_cast<double>(std::ranges::count(firing, rule->name, &Alert::name)));
+  for (const AlertRule& rule : kAlertRules) {
+    page.sample(MetricsPage::labels({{"alert", rule.name}, {"severity", kSeverities[rule.severity]}}),
+                static_cast<double>(std::ranges::count(firing, &rule, &Alert::rule)));
   }
 }
 

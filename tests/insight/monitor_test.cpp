@@ -133,27 +133,28 @@ TEST_F(Monitoring, AStandbyKnowsTheAlertsAndTellsOfThemOnceItLeads) {
 
 TEST_F(Monitoring, EachTroubleThatStopsScalingHasAnAlert) {
   using enum Trouble::Kind;
-  const std::map<Trouble::Kind, const AlertRule*> expected{{Misconfigured, &kMisconfigured},
-                                                           {CannotScale, &kNotScaling},
-                                                           {NoController, &kNotScaling},
-                                                           {StaleReading, &kWithoutMetrics},
-                                                           {ReplicasContested, &kReplicasContested},
-                                                           {ForeignPods, &kMisconfigured},
-                                                           {OverQuota, &kOverQuota},
-                                                           {NoEffect, &kMisconfigured},
-                                                           {OutOfMemory, &kOutOfMemory},
-                                                           {PodsNotCreated, &kPodsNotServing},
-                                                           {NodeDown, &kPodsNotServing},
-                                                           {PodsFailing, &kPodsNotServing},
-                                                           {PodsNotReady, &kPodsNotServing}};
+  const std::map<Trouble::Kind, const AlertRule*> expected{
+      {Misconfigured, alert_rule("HeadroomAutoscalerMisconfigured")},
+      {CannotScale, alert_rule("HeadroomAutoscalerNotScaling")},
+      {NoController, alert_rule("HeadroomAutoscalerNotScaling")},
+      {StaleReading, alert_rule("HeadroomAutoscalerWithoutMetrics")},
+      {ReplicasContested, alert_rule("HeadroomReplicasContested")},
+      {ForeignPods, alert_rule("HeadroomAutoscalerMisconfigured")},
+      {OverQuota, alert_rule("HeadroomReplicasOverQuota")},
+      {NoEffect, alert_rule("HeadroomAutoscalerMisconfigured")},
+      {OutOfMemory, alert_rule("HeadroomPodsOutOfMemory")},
+      {PodsNotCreated, alert_rule("HeadroomPodsNotServing")},
+      {NodeDown, alert_rule("HeadroomPodsNotServing")},
+      {PodsFailing, alert_rule("HeadroomPodsNotServing")},
+      {PodsNotReady, alert_rule("HeadroomPodsNotServing")}};
   cluster.hpas.put(test::make_hpa("web", ""));
   cluster.workloads.front().scales.put(kube::Scale{{{"shop", "web"}}});
   start({.longest_alert_wait = 0s});
   for (const auto& [kind, rule] : expected) {
-    troubles = {
-        {{"shop", "Deployment", "web"}, {.kind = kind, .object = rule == &kPodsNotServing ? "" : "hpa/web"}}};
+    troubles = {{{"shop", "Deployment", "web"},
+                 {.kind = kind, .object = rule == alert_rule("HeadroomPodsNotServing") ? "" : "hpa/web"}}};
     loop.run_for(1min);
-    EXPECT_THAT(monitor->alerts(), ElementsAre(testing::Field(&Alert::name, rule->name))) << kTroubles[kind];
+    EXPECT_THAT(monitor->alerts(), ElementsAre(testing::Field(&Alert::rule, rule))) << kTroubles[kind];
     EXPECT_THAT(page(), HasSubstr(fmt::format("trouble=\"{}\"}} 1\n", rule->trouble)));
   }
 }
@@ -188,10 +189,11 @@ TEST_F(Monitoring, APauseIsAnAlertAtOnceAndItsSeriesSayWhoAndWhen) {
 
 // What the rule's expression must hold.
 std::string condition_of(const AlertRule& rule) {
-  if (&rule == &kWorkloadPaused) return "headroom_workload_paused";
-  if (&rule == &kClusterPaused) return "headroom_cluster_paused";
+  if (&rule == alert_rule("HeadroomWorkloadPaused")) return "headroom_workload_paused";
+  if (&rule == alert_rule("HeadroomClusterPaused")) return "headroom_cluster_paused";
   if (!rule.trouble.empty()) return fmt::format("\"{}\"", rule.trouble);
-  return fmt::format("> {}", &rule == &kNodeCpuHigh ? kNodeCpuThreshold : kNodeMemoryThreshold);
+  return fmt::format("> {}",
+                     &rule == alert_rule("HeadroomNodeCpuHigh") ? kNodeCpuThreshold : kNodeMemoryThreshold);
 }
 
 TEST(AlertRules, AreTheSameInPrometheus) {
@@ -199,15 +201,14 @@ TEST(AlertRules, AreTheSameInPrometheus) {
       Json::parse(must(read_yaml_file(test::project_path("manifests/chart/files/alerts.yaml"))).at(0));
   std::map<std::string, Json, std::less<>> rules;
   for (const Json& rule : file["groups"][0]["rules"]) rules[rule["alert"]] = rule;
-  for (const AlertRule* own : kAlertRules) {
-    ASSERT_TRUE(rules.contains(own->name)) << own->name;
-    const Json rule = rules.extract(std::string(own->name)).mapped();
-    EXPECT_EQ(must(parse_duration(rule["for"].get<std::string>())), own->pending) << own->name;
-    EXPECT_EQ(must(parse_duration(rule["keep_firing_for"].get<std::string>())), own->keeps_firing)
-        << own->name;
-    EXPECT_EQ(rule["labels"]["severity"], kSeverities[own->severity]);
-    EXPECT_EQ(rule["annotations"]["advice"], own->advice);
-    EXPECT_THAT(rule["expr"].get<std::string>(), HasSubstr(condition_of(*own)));
+  for (const AlertRule& own : kAlertRules) {
+    ASSERT_TRUE(rules.contains(own.name)) << own.name;
+    const Json rule = rules.extract(std::string(own.name)).mapped();
+    EXPECT_EQ(must(parse_duration(rule["for"].get<std::string>())), own.pending) << own.name;
+    EXPECT_EQ(must(parse_duration(rule["keep_firing_for"].get<std::string>())), own.keeps_firing) << own.name;
+    EXPECT_EQ(rule["labels"]["severity"], kSeverities[own.severity]);
+    EXPECT_EQ(rule["annotations"]["advice"], own.advice);
+    EXPECT_THAT(rule["expr"].get<std::string>(), HasSubstr(condition_of(own)));
   }
   EXPECT_THAT(rules, ElementsAre(testing::Key("HeadroomDown"), testing::Key("HeadroomLeaderless")));
 }

@@ -3,8 +3,6 @@
 #include "base/log.h"
 #include "base/text/setting_names.h"
 #include "base/text/wording.h"
-#include "insight/monitoring/series.h"
-#include "insight/monitoring/task_durations.h"
 #include "insight/usage_summary.h"
 #include "kube/cluster.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
@@ -122,7 +120,7 @@ Monitor::Monitor(World world, MonitorOptions options)
       options_(options),
       alerts_(world_.cluster, world_.events, options.longest_alert_wait,
               [this] { return options_.alert_events && world_.leading(); }) {
-  measure_task_durations(world_.loop, world_.telemetry, world_.cluster.pods, world_.exporting);
+  measure_task_durations(world_.loop, world_.telemetry, world_.cluster, world_.exporting);
   world_.summary_cache.observe([this] { after_round(); });
 }
 
@@ -167,11 +165,8 @@ void Monitor::append_metrics(std::string& text) const {
   const kube::Cluster& cluster = world_.cluster;
   text.reserve(text.size() + (kRoomForANode * cluster.nodes.all().size()) +
                (pod_series_ ? kRoomForAPod * cluster.pods.all().size() : 0));
-  MetricsPage page(text);
-  write_usage_series(page, *world_.summary_cache.usage_summary(), world_.summaries);
-  write_alert_series(page, alerts_);
-  write_pause_series(page, pauses_);
-  if (pod_series_) write_pod_series(page, cluster, world_.poller, world_.summaries);
+  write_cluster_series(text, *world_.summary_cache.usage_summary(), world_.summaries, alerts_, pauses_);
+  if (pod_series_) write_pod_series(text, cluster, world_.poller, world_.summaries);
 }
 
 }  // namespace headroom::insight

@@ -6,15 +6,7 @@
 #include "base/async/loop.h"
 #include "insight/anomalies/detector.h"
 #include "insight/monitoring/alert_tracker.h"
-#include "insight/monitoring/pauses.h"
-
-namespace headroom {
-class Telemetry;
-}
-
-namespace headroom::metrics {
-class KubeletSummaries;
-}
+#include "insight/monitoring/series.h"
 
 namespace headroom::insight {
 

@@ -1,9 +1,16 @@
 #include "insight/monitoring/series.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 
+#include "base/telemetry.h"
+#include "base/text/text.h"
 #include "insight/monitoring/alert_tracker.h"
 #include "insight/usage_summary.h"
+#include "kube/cluster.h"
+#include "kube/objects/lending.h"
 #include "metrics-adapter/scrape/summaries.h"
 #include "metrics-adapter/usage_poller.h"
 
@@ -11,6 +18,49 @@ namespace headroom::insight {
 namespace {
 
 using Value = std::optional<double>;
+
+// As they stand between the braces.
+std::string labels_of(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
+  size_t size = 0;
+  for (const auto& [name, value] : pairs) size += name.size() + value.size() + std::size(R"(="",)");
+  std::string text;
+  text.reserve(size);
+  for (const auto& [name, value] : pairs) {
+    text.append(text.empty() ? "" : ",").append(name).append("=\"");
+    for (const char c : value) {
+      if (c == '\\' || c == '"' || c == '\n') text += '\\';
+      text += c == '\n' ? 'n' : c;
+    }
+    text += '"';
+  }
+  return text;
+}
+
+class MetricsPage {
+ public:
+  explicit MetricsPage(std::string& text) : text_(text) {}
+
+  // Starts the family that the next samples belong to. It is a counter if its name ends in _total.
+  void family(std::string_view name, std::string_view help) {
+    name_ = name;
+    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
+                         name.ends_with("_total") ? "counter" : "gauge");
+  }
+
+  // An unknown value has no series.
+  void sample(std::string_view labels, std::optional<double> value) {
+    if (!value || !std::isfinite(*value)) return;
+    std::array<char, 32> digits{};
+    const char* end = std::to_chars(digits.begin(), digits.end(), *value).ptr;
+    text_ += name_;
+    if (!labels.empty()) text_.append("{").append(labels).append("}");
+    text_.append(" ").append(digits.cbegin(), end).append("\n");
+  }
+
+ private:
+  std::string& text_;
+  std::string name_;
+};
 
 // Something that has a series in each of several families.
 template <class Thing>
@@ -64,7 +114,7 @@ void write_nodes(MetricsPage& page, const UsageSummary& usage_summary,
   std::vector<Row<Capacity>> nodes;
   std::vector<Row<metrics::NodeFilesystem>> disks;
   for (const auto& [name, node] : usage_summary.nodes) {
-    nodes.push_back({MetricsPage::labels({{"node_name", name}}), &node});
+    nodes.push_back({labels_of({{"node_name", name}}), &node});
     if (const metrics::NodeFilesystem* disk = summaries == nullptr ? nullptr : summaries->disk_of(name))
       disks.push_back({nodes.back().labels, disk});
   }
@@ -91,21 +141,96 @@ void write_cluster(MetricsPage& page, const Capacity& cluster) {
 void write_namespaces(MetricsPage& page, const UsageSummary& usage_summary) {
   std::vector<Row<PodTotals>> rows;
   for (const auto& [name, totals] : usage_summary.namespaces)
-    rows.push_back({MetricsPage::labels({{"workload_namespace", name}}), &totals});
+    rows.push_back({labels_of({{"workload_namespace", name}}), &totals});
   write_load(page, "headroom_namespace", "usage", "that its pods use", rows, &PodTotals::used);
   write_load(page, "headroom_namespace", "requested", "that its pods request", rows, &PodTotals::requested);
 }
 
+void write_alerts(MetricsPage& page, const AlertTracker& alerts) {
+  page.family("headroom_workload_trouble", "1 while the workload has this trouble, and else absent.");
+  for (const Alert* alert : alerts.present()) {
+    if (alert->rule->trouble.empty()) continue;
+    const kube::WorkloadId& workload = alert->subject;
+    page.sample(labels_of({{"workload_namespace", workload.ns},
+                           {"workload_kind", workload.kind},
+                           {"workload", workload.name},
+                           {"trouble", alert->rule->trouble}}),
+                1);
+  }
+  page.family("headroom_alerts_firing", "How many of Headroom's own alerts are firing.");
+  const std::vector<Alert> firing = alerts.firing();
+  for (const AlertRule& rule : kAlertRules) {
+    page.sample(labels_of({{"alert", rule.name}, {"severity", kSeverities[rule.severity]}}),
+                static_cast<double>(std::ranges::count(firing, &rule, &Alert::rule)));
+  }
+}
+
+// An annotation can be far longer than a label should be.
+std::string author_of(const Paused& pause) {
+  constexpr size_t kLongest = 253;
+  return one_line(truncate(pause.by, kLongest));
+}
+
+void write_pause_families(MetricsPage& page, std::string_view subject, const std::vector<Row<Paused>>& rows) {
+  const auto unix_seconds = [](const std::optional<Time>& time) {
+    return time ? Value(to_seconds(time->time_since_epoch())) : std::nullopt;
+  };
+  write(page, fmt::format("headroom_{}_paused", subject),
+        fmt::format("1 while the {} is paused, and else absent.", subject), rows,
+        [](const Paused& /*pause*/) { return 1; });
+  write(page, fmt::format("headroom_{}_pause_start_time_seconds", subject), "When the pause began.", rows,
+        [&](const Paused& pause) { return unix_seconds(pause.since); });
+  write(page, fmt::format("headroom_{}_pause_end_time_seconds", subject), "When the pause ends by itself.",
+        rows, [&](const Paused& pause) { return unix_seconds(pause.until); });
+}
+
+void write_pauses(MetricsPage& page, const Pauses& pauses) {
+  std::vector<Row<Paused>> rows;
+  for (const auto& [workload, pause] : pauses.of_workloads) {
+    rows.push_back({labels_of({{"workload_namespace", workload.ns},
+                               {"workload_kind", workload.kind},
+                               {"workload", workload.name},
+                               {"object", pause.object},
+                               {"paused_by", author_of(pause)}}),
+                    &pause});
+  }
+  write_pause_families(page, "workload", rows);
+  write(page, "headroom_workload_pinned_replicas", "The count at which a pause pins the workload.", rows,
+        &Paused::replicas);
+
+  rows.clear();
+  if (const auto& pause = pauses.of_cluster)
+    rows.push_back({labels_of({{"paused_by", author_of(*pause)}}), &*pause});
+  write_pause_families(page, "cluster", rows);
+}
+
+// Null for a pod that goes on, that was only deleted, as in a rollout, or that its kubelet turned away.
+const char* outcome_of(const kube::Pod& before, const kube::Pod* after) {
+  if (before.finished() || (after != nullptr && !after->finished())) return nullptr;
+  const kube::Pod& last = after == nullptr ? before : *after;
+  const kube::PodTrouble& trouble = last.trouble();
+  const bool ran =
+      before.phase != kube::PodPhase::Pending || (last.finished() && trouble.failure_reason.empty());
+  if (!ran || !last.started) return nullptr;
+  if (!trouble.disruption_reason.empty() || trouble.failure_reason == "Evicted") return "evicted";
+  if (after == nullptr || last.meta.deleting) return nullptr;
+  return last.phase == kube::PodPhase::Succeeded ? "succeeded" : "failed";
+}
+
 }  // namespace
 
-void write_usage_series(MetricsPage& page, const UsageSummary& usage_summary,
-                        const metrics::KubeletSummaries* summaries) {
+void write_cluster_series(std::string& text, const UsageSummary& usage_summary,
+                          const metrics::KubeletSummaries* summaries, const AlertTracker& alerts,
+                          const Pauses& pauses) {
+  MetricsPage page(text);
   write_cluster(page, usage_summary.cluster);
   write_nodes(page, usage_summary, summaries);
   write_namespaces(page, usage_summary);
+  write_alerts(page, alerts);
+  write_pauses(page, pauses);
 }
 
-void write_pod_series(MetricsPage& page, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+void write_pod_series(std::string& text, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
                       const metrics::KubeletSummaries* summaries) {
   struct Figures {
     const metrics::Usage* usage;
@@ -118,11 +243,11 @@ void write_pod_series(MetricsPage& page, const kube::Cluster& cluster, const met
     if (pod->finished() || pod->node_name.empty()) continue;
     figures.push_back({poller.of(*pod), summaries == nullptr ? nullptr : summaries->traffic_of(*pod)});
     pods.push_back(
-        {MetricsPage::labels(
-             {{"workload_namespace", key.ns}, {"pod_name", key.name}, {"node_name", pod->node_name}}),
+        {labels_of({{"workload_namespace", key.ns}, {"pod_name", key.name}, {"node_name", pod->node_name}}),
          &figures.back()});
   }
 
+  MetricsPage page(text);
   write_load(page, "headroom_pod", "usage", "that the pod's containers use", pods, [](const Figures& pod) {
     return pod.usage == nullptr ? std::nullopt : std::optional(pod.usage->total());
   });
@@ -136,29 +261,25 @@ void write_pod_series(MetricsPage& page, const kube::Cluster& cluster, const met
   for (const auto& [of_pod, pod] : pods) {
     if (pod->usage == nullptr) continue;
     for (const metrics::ContainerUsage& container : pod->usage->containers) {
-      labels.assign(of_pod).append(",").append(MetricsPage::labels({{"container_name", container.name}}));
+      labels.assign(of_pod).append(",").append(labels_of({{"container_name", container.name}}));
       page.sample(labels, container.load().cpu);
     }
   }
 }
 
-void write_alert_series(MetricsPage& page, const AlertTracker& alerts) {
-  page.family("headroom_workload_trouble", "1 while the workload has this trouble, and else absent.");
-  for (const Alert* alert : alerts.present()) {
-    if (alert->rule->trouble.empty()) continue;
-    const kube::WorkloadId& workload = alert->subject;
-    page.sample(MetricsPage::labels({{"workload_namespace", workload.ns},
-                                     {"workload_kind", workload.kind},
-                                     {"workload", workload.name},
-                                     {"trouble", alert->rule->trouble}}),
-                1);
-  }
-  page.family("headroom_alerts_firing", "How many of Headroom's own alerts are firing.");
-  const std::vector<Alert> firing = alerts.firing();
-  for (const AlertRule& rule : kAlertRules) {
-    page.sample(MetricsPage::labels({{"alert", rule.name}, {"severity", kSeverities[rule.severity]}}),
-                static_cast<double>(std::ranges::count(firing, &rule, &Alert::rule)));
-  }
+void measure_task_durations(const Loop& loop, Telemetry& telemetry, kube::Cluster& cluster,
+                            std::function<bool()> counts) {
+  const Telemetry::LabelledHistogram durations =
+      telemetry.histogram("headroom_task_duration_seconds", "How long pods ran that came to an end.",
+                          {1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 604800});
+  cluster.pods.observe([&loop, durations, is_counted = std::move(counts)](const kube::PodPtr& before,
+                                                                          const kube::PodPtr& after) {
+    const char* outcome = before ? outcome_of(*before, after.get()) : nullptr;
+    if (outcome == nullptr || !is_counted()) return;
+    const kube::Pod& pod = after ? *after : *before;
+    durations({{"type", kube::is_offline(pod) ? "offline" : "online"}, {"outcome", outcome}},
+              std::max(to_seconds(loop.now() - pod.started.value()), 0.0));
+  });
 }
 
 }  // namespace headroom::insight

@@ -1,6 +1,16 @@
 #pragma once
 
-#include "insight/monitoring/metrics_page.h"
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "insight/workloads/status.h"
+
+namespace headroom {
+class Loop;
+class Telemetry;
+}  // namespace headroom
 
 namespace headroom::kube {
 struct Cluster;
@@ -18,13 +28,23 @@ namespace headroom::insight {
 struct UsageSummary;
 class AlertTracker;
 
-// Writes the series of the cluster, its nodes and its namespaces.
-void write_usage_series(MetricsPage& page, const UsageSummary& usage_summary,
-                        const metrics::KubeletSummaries* summaries);
+// The pauses that are in force.
+struct Pauses {
+  std::vector<std::pair<kube::WorkloadId, Paused>> of_workloads;
+  std::optional<Paused> of_cluster;
+};
 
-void write_pod_series(MetricsPage& page, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+// These two append Prometheus's text format. Telemetry keeps an object for each series, which is too slow and
+// too large for those of every node and pod.
+void write_cluster_series(std::string& text, const UsageSummary& usage_summary,
+                          const metrics::KubeletSummaries* summaries, const AlertTracker& alerts,
+                          const Pauses& pauses);
+void write_pod_series(std::string& text, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
                       const metrics::KubeletSummaries* summaries);
 
-void write_alert_series(MetricsPage& page, const AlertTracker& alerts);
+// From now on, observes how long each pod ran when it comes to an end. Only the moment of ending counts, and
+// only while `counts`, so neither a restart nor a second replica counts a pod again.
+void measure_task_durations(const Loop& loop, Telemetry& telemetry, kube::Cluster& cluster,
+                            std::function<bool()> counts);
 
 }  // namespace headroom::insight

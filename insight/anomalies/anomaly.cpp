@@ -1,12 +1,54 @@
 #include "insight/anomalies/anomaly.h"
 
-#include <array>
+#include <algorithm>
+
+#include "base/formats/json_writer.h"
+#include "base/text/text.h"
+#include "insight/api.h"
 
 namespace headroom::insight {
+namespace {
 
-std::string_view name_of(Anomaly::Kind kind) {
-  constexpr std::array<std::string_view, 3> kNames{"unlike_siblings", "outside_band", "growing_memory"};
-  return kNames.at(static_cast<size_t>(kind));
+// A workload has at most one of each kind for a resource.
+std::string object_name(const Anomaly& anomaly) {
+  std::string kind(kAnomalyKinds[anomaly.kind]);
+  std::ranges::replace(kind, '_', '-');
+  return fmt::format("{}.{}.{}.{}", lowercase(anomaly.workload.kind), anomaly.workload.name,
+                     name_of(anomaly.resource), kind);
+}
+
+Json encode(const Anomaly& anomaly) {
+  return {{"type", kAnomalyKinds[anomaly.kind]},
+          {"workload", {{"kind", anomaly.workload.kind}, {"name", anomaly.workload.name}}},
+          {"resource", name_of(anomaly.resource)},
+          {"pod", anomaly.pod},
+          {"since", format_time(anomaly.since)},
+          {"message", anomaly.message}};
+}
+
+}  // namespace
+
+ServedResource anomalies_resource(const std::vector<Anomaly>& present) {
+  return {.plural = kAnomalies,
+          .kind = "Anomaly",
+          .list = [&present](const ReadRequest& request, const ServedResource::Emit& emit) {
+            for (const Anomaly& anomaly : present) {
+              if (request.key.ns.empty() || request.key.ns == anomaly.ns)
+                emit({anomaly.ns, object_name(anomaly)}, encode(anomaly));
+            }
+          }};
+}
+
+std::optional<Anomaly> decode_anomaly(JsonView object) {
+  const std::optional<Anomaly::Kind> kind = kAnomalyKinds.find(object["type"].view());
+  if (!kind) return std::nullopt;
+  return Anomaly{.kind = *kind,
+                 .resource = object["resource"].view() == "cpu" ? Resource::Cpu : Resource::Memory,
+                 .pod = object["pod"].string(),
+                 .since = object["since"].time().value_or(Time()),
+                 .message = object["message"].string(),
+                 .ns = kube::decode_key(object).ns,
+                 .workload = kube::decode_reference(object["workload"])};
 }
 
 }  // namespace headroom::insight

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/resources.h"
+#include "kube/objects/enum_names.h"
 #include "kube/objects/meta.h"
 
 namespace headroom::insight {
+
+struct ServedResource;
 
 struct Anomaly {
   enum class Kind : uint8_t { UnlikeSiblings, OutsideBand, GrowingMemory };
@@ -19,7 +24,17 @@ struct Anomaly {
   kube::Reference workload;
 };
 
-// In snake case, for labels and JSON: unlike_siblings.
-std::string_view name_of(Anomaly::Kind kind);
+// For labels and JSON.
+constexpr kube::EnumNames<Anomaly::Kind, 3> kAnomalyKinds{
+    {"unlike_siblings", "outside_band", "growing_memory"}};
+
+// The resource of the insight API by which they get from a running Headroom to a command.
+constexpr const char* kAnomalies = "anomalies";
+
+// `present` must outlive the resource.
+ServedResource anomalies_resource(const std::vector<Anomaly>& present);
+
+// Nothing for one of a type that only a later Headroom knows.
+std::optional<Anomaly> decode_anomaly(JsonView object);
 
 }  // namespace headroom::insight

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "history/workload_history.h"
-#include "insight/anomalies/workload_detector.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"
 
@@ -51,31 +50,24 @@ Seen seen_of(const std::vector<kube::PodPtr>& pods, const metrics::UsagePoller& 
 
 }  // namespace
 
-struct AnomalyDetector::Watched {
-  WorkloadDetector detector;
-  int64_t last_round = 0;  // Rounds are counted, since the clock may jump.
-};
-
-AnomalyDetector::AnomalyDetector() = default;
-AnomalyDetector::~AnomalyDetector() = default;
-
 void AnomalyDetector::observe(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
                               const history::WorkloadHistory& history, Time now) {
   if (rounds_++ % kRoundsInStep != 0) return;
   present_.clear();
   for (const auto& [id, pods] : cluster.by_workload.all_pods()) {
     if (std::ranges::none_of(pods, is_service)) continue;
-    std::unique_ptr<Watched>& watched = workloads_[id];
-    if (!watched)
-      watched = std::make_unique<Watched>(Watched{{id.ns, kube::top_owner_of(cluster, *pods.front())}});
-    watched->last_round = rounds_;
+    auto found = workloads_.find(id);
+    if (found == workloads_.end())
+      found = workloads_.emplace(id, Watched{{id.ns, kube::top_owner_of(cluster, *pods.front())}}).first;
+    Watched& watched = found->second;
+    watched.last_round = rounds_;
     const Seen seen = seen_of(pods, poller, now);
     if (seen.pods.empty()) continue;
-    watched->detector.observe(now, seen.pods, {seen.whole ? history.find(id) : nullptr, history.now()});
-    present_.insert(present_.end(), watched->detector.present().begin(), watched->detector.present().end());
+    watched.detector.observe(now, seen.pods, {seen.whole ? history.find(id) : nullptr, history.now()});
+    present_.insert(present_.end(), watched.detector.present().begin(), watched.detector.present().end());
   }
   std::erase_if(workloads_, [&](const auto& entry) {
-    return (rounds_ - entry.second->last_round) * poller.period() > kForgottenAfter;
+    return (rounds_ - entry.second.last_round) * poller.period() > kForgottenAfter;
   });
 }
 

@@ -4,10 +4,9 @@
 // only grows.
 
 #include <map>
-#include <memory>
 #include <vector>
 
-#include "insight/anomalies/anomaly.h"
+#include "insight/anomalies/workload_detector.h"
 #include "kube/cluster/workload_id.h"
 
 namespace headroom::history {
@@ -27,9 +26,6 @@ namespace headroom::insight {
 // Watches every workload of a cluster for anomalies, but for those that run to an end.
 class AnomalyDetector {
  public:
-  AnomalyDetector();
-  ~AnomalyDetector();
-
   // Call it after each usage poll. Only every tenth poll is examined, which is every 5 minutes by default.
   void observe(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
                const history::WorkloadHistory& history, Time now);
@@ -38,10 +34,13 @@ class AnomalyDetector {
   const std::vector<Anomaly>& present() const { return present_; }
 
  private:
-  struct Watched;
+  struct Watched {
+    WorkloadDetector detector;
+    int64_t last_round = 0;  // Rounds are counted, since the clock may jump.
+  };
 
   int64_t rounds_ = 0;
-  std::map<kube::WorkloadId, std::unique_ptr<Watched>> workloads_;
+  std::map<kube::WorkloadId, Watched> workloads_;
   std::vector<Anomaly> present_;
 };
 

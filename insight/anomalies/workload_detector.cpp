@@ -7,7 +7,7 @@
 
 #include "base/text/wording.h"
 #include "base/time/time.h"
-#include "insight/anomalies/scale.h"
+#include "forecast/numbers.h"
 
 namespace headroom::insight {
 namespace {
@@ -18,9 +18,34 @@ using Kind = Anomaly::Kind;
 // A pod that has just started is compiling or filling its caches.
 constexpr Duration kWarmUp = 10min;
 
-double part_of(Resources load, Resource resource) {
-  return resource == Resource::Cpu ? load.cpu : load.memory;
-}
+// With only two pods, neither can be called the odd one.
+constexpr size_t kFewestSiblings = 3;
+
+constexpr float kLeastTolerance = 0.5F;  // On the log scale: two thirds more, or two fifths less.
+constexpr float kMedianDeviations = 4;
+constexpr int kLastingSteps = 4;
+
+// What interchangeable pods use of one resource at one time.
+class Siblings {
+ public:
+  Siblings(Resource resource, const std::vector<double>& amounts) : scale_(resource) {
+    forecast::Values levels;
+    for (const double amount : amounts) levels.push_back(scale_.level_of(amount));
+    median_ = forecast::quantile_of(levels, 0.5);
+    for (float& level : levels) level = std::abs(level - median_);
+    tolerance_ = std::max(kLeastTolerance, kMedianDeviations * forecast::quantile_of(std::move(levels), 0.5));
+  }
+
+  double usual() const { return scale_.amount_at(median_); }
+
+  // Past 1 is too far above the others, and past -1 too far below.
+  float distance_of(double amount) const { return (scale_.level_of(amount) - median_) / tolerance_; }
+
+ private:
+  LogScale scale_;
+  float median_ = 0;
+  float tolerance_ = 0;
+};
 
 std::string usage_text(Resource resource, double amount) {
   return amount_text(resource, amount) + (resource == Resource::Cpu ? " CPU" : " of memory");
@@ -48,6 +73,19 @@ class Worst {
 };
 
 }  // namespace
+
+// Once it is odd it stays so until it is halfway back, so that it does not come and go at the edge.
+void Deviation::observe(float distance) {
+  const float edge = lasting() ? 0.5F : 1;
+  int steps = 0;
+  if (distance > edge) steps = std::clamp(steps_ + 1, 1, kLastingSteps);
+  if (distance < -edge) steps = std::clamp(steps_ - 1, -kLastingSteps, -1);
+  steps_ = static_cast<int8_t>(steps);
+}
+
+bool Deviation::lasting() const {
+  return std::abs(steps_) == kLastingSteps;
+}
 
 void WorkloadDetector::observe(Time now, std::span<const PodUsage> pods, const Past& past) {
   members_ = members_for(pods);
@@ -88,7 +126,7 @@ void WorkloadDetector::judge_totals(const Past& past, std::span<const PodUsage> 
   used.memory /= static_cast<double>(pods.size());
   const bool has_new_past = std::exchange(fills_, past.series->fills()) != past.series->fills();
   for (const Resource resource : kResources) {
-    const double amount = part_of(used, resource);
+    const double amount = used[resource];
     const LogScale scale(resource);
     const Curve curve = resource == Resource::Cpu ? Curve::TypicalCpu : Curve::TypicalMemoryPerPod;
     const forecast::Lookup levels = [&](Time time) { return scale.level_of(past.series->at(curve, time)); };
@@ -111,15 +149,15 @@ void WorkloadDetector::judge_siblings(Time now, std::span<const PodUsage> pods, 
     if (!pods[i].revision.empty() && now - pods[i].started >= kWarmUp)
       revisions[pods[i].revision].push_back(i);
   }
-  std::erase_if(revisions, [](const auto& entry) { return entry.second.size() < Siblings::kFewest; });
+  std::erase_if(revisions, [](const auto& entry) { return entry.second.size() < kFewestSiblings; });
   for (const Resource resource : kResources) {
     Worst worst;
     for (const auto& [revision, indices] : revisions) {
       std::vector<double> amounts;
-      for (const size_t i : indices) amounts.push_back(part_of(pods[i].used, resource));
+      for (const size_t i : indices) amounts.push_back(pods[i].used[resource]);
       const Siblings siblings(resource, amounts);
       for (const size_t i : indices) {
-        const double amount = part_of(pods[i].used, resource);
+        const double amount = pods[i].used[resource];
         const float distance = siblings.distance_of(amount);
         Deviation& deviation = members_[i].deviation[resource];
         deviation.observe(distance);

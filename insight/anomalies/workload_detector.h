@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -8,15 +9,37 @@
 #include "history/workload_series.h"
 #include "insight/anomalies/anomaly.h"
 #include "insight/anomalies/growth.h"
-#include "insight/anomalies/siblings.h"
 
 namespace headroom::insight {
+
+// Usage is compared by ratio, on a scale that is flat near zero so that an idle pod's jitter counts for
+// little.
+class LogScale {
+ public:
+  explicit LogScale(Resource resource) : slight_(resource == Resource::Cpu ? 0.05F : 64.F * (1 << 20)) {}
+
+  float level_of(double amount) const { return static_cast<float>(std::log1p(amount / slight_)); }
+  double amount_at(float level) const { return std::fmax(std::expm1(level), 0.F) * slight_; }
+
+ private:
+  float slight_;
+};
 
 struct PodUsage {
   std::string_view name;
   std::string_view revision;  // Pods that share one are interchangeable. Empty for a pod that has no like.
   Time started;
   Resources used;
+};
+
+// For how long one pod has stood apart, on the same side.
+class Deviation {
+ public:
+  void observe(float distance);
+  bool lasting() const;
+
+ private:
+  int8_t steps_ = 0;  // Negative below.
 };
 
 // Finds one workload's anomalies in its usage, as that comes or from the past. It reads no clock.

@@ -48,7 +48,7 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
 
   std::vector<Alert> alerts() const { return alerts_.firing(); }
-  const AnomalyDetector& anomalies() const { return anomalies_; }
+  const std::vector<Anomaly>& anomalies() const { return anomalies_.present(); }
 
   void append_metrics(std::string& text) const;
 

@@ -101,7 +101,7 @@ Record opportunity_record(const Opportunity& opportunity, const std::optional<Pr
 }
 
 Record anomaly_record(const Anomaly& anomaly) {
-  Record record{{"type", name_of(anomaly.kind)}};
+  Record record{{"type", kAnomalyKinds[anomaly.kind]}};
   record.update(record_of({anomaly.ns, anomaly.workload.kind, anomaly.workload.name}));
   record.update({{"pod", anomaly.pod},
                  {"resource", name_of(anomaly.resource)},

@@ -5,7 +5,6 @@
 
 #include "base/async/virtual_loop.h"
 #include "insight/anomalies/growth.h"
-#include "insight/anomalies/scale.h"
 #include "insight/anomalies/workload_detector.h"
 #include "insight/capacity/stored_history.h"
 #include "insight/capacity/tracker.h"

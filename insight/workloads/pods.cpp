@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text/shell_words.h"
+#include "base/text/text.h"
 #include "base/text/wording.h"
 #include "insight/usage_summary.h"
 #include "insight/workloads/commands.h"

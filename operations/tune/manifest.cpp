@@ -4,7 +4,7 @@
 #include "base/formats/yaml.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "insight/workloads/commands.h"
-#include "kube/objects/autoscaling/autoscaler_metrics.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 #include "operations/adopt/adoption.h"
 
 namespace headroom::operations {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text/wording.h"
-#include "base/time/rough_duration.h"
+#include "base/time/time.h"
 #include "hpa/controller.h"
 #include "insight/workloads/ineffective.h"
 #include "insight/workloads/pods.h"

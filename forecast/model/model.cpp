@@ -1,8 +1,6 @@
 #include "forecast/model/model.h"
 
 #include "forecast/model/cycle.h"
-#include "forecast/model/level_shift.h"
-#include "forecast/model/seasons.h"
 
 namespace headroom::forecast {
 namespace {
@@ -30,6 +28,38 @@ std::vector<Experts::Origin> origins_to_learn_from(const Experts& experts) {
   }
   std::ranges::reverse(origins);
   return origins;
+}
+
+// If the series has settled at a level that it had not come near before, a window that lies wholly
+// at that level. A blend cannot learn this case, since its past holds no example of it.
+std::optional<Experts::Window> window_since_shift(const Grid& grid, std::span<const Experts::Origin> past,
+                                                  const Experts::Origin& present) {
+  constexpr int kFewestCases = 30;
+  constexpr float kBeyondUsual = 2.5F;  // A steady trend reaches 2.
+  constexpr float kSteady = 0.25F;      // As a share of the shift.
+
+  const int day = grid.cells(kDay);
+  const auto levels_of = [&](const Experts::Origin& origin) -> const Experts::Levels& {
+    return grid.last() > 2 * day ? origin.offsets[Experts::SmoothDay] : origin.levels;
+  };
+  Values earlier;
+  for (const Experts::Origin& origin : past) {
+    const float level = levels_of(origin)[Experts::Hour];
+    if (origin.cell < grid.last() - std::min(day, grid.last() / 3) && known(level)) earlier.push_back(level);
+  }
+  if (size_of(earlier) < kFewestCases) return std::nullopt;
+  const float usual = quantile_of(earlier, 0.5);
+  for (float& level : earlier) level = std::abs(level - usual);
+
+  const Experts::Levels& levels = levels_of(present);
+  const float shift = std::abs(levels[Experts::Hour] - usual);
+  if (!known(shift) || shift <= kBeyondUsual * quantile_of(earlier, 0.99)) return std::nullopt;
+  int window = Experts::Minutes;
+  while (window < Experts::Windows && std::abs(levels[window] - levels[Experts::Hour]) < kSteady * shift)
+    ++window;
+  if (window <= Experts::Hour) return std::nullopt;
+  // A window that has only just reached the new level still lags it.
+  return static_cast<Experts::Window>(std::max<int>(Experts::Hour, window - 2));
 }
 
 // How far points that come faster than the grid stray from their cell's mean, as a standard deviation.
@@ -109,11 +139,11 @@ std::optional<Model::Lead> Model::fit_lead(int lead, double interval) const {
     volatilities.push_back(origin->volatility);
     spreads.push_back(day_spread(origin->cell, origin->cell + lead));
   }
-  Lead fit{lead, std::move(replay->blend.shares), mean_of(volatilities), mean_of(spreads)};
+  Lead fit{lead, std::move(replay->shares), mean_of(volatilities), mean_of(spreads)};
   std::vector<Weighted> errors;
   for (size_t i = 0; i < spreads.size(); ++i) {
     // The far quantiles need more cases than the blend does, so they are weighed more evenly.
-    errors.push_back({replay->blend.errors[first + i] / fit.scale(volatilities[i], spreads[i]),
+    errors.push_back({replay->errors[first + i] / fit.scale(volatilities[i], spreads[i]),
                       std::sqrt(replay->weights[first + i])});
   }
   std::ranges::sort(errors, {}, &Weighted::value);
@@ -186,7 +216,39 @@ std::optional<ErrorScore> Model::score(Duration lead) const {
 }
 
 std::vector<Duration> Model::seasons() const {
-  return evident_seasons(experts_, origins_);
+  constexpr int kFewestCases = 8;
+  constexpr double kClearGain = 0.9;
+
+  // Each view is set at the level of the last day, so that only its shape is judged.
+  const auto flat = [](const Experts::Origin& origin) { return origin.levels[Experts::Day]; };
+  const auto shaped = [&](Experts::Shape shape) {
+    return [this, shape](const Experts::Origin& origin) {
+      return experts_.shapes_at(origin.cell, origin.cell)[shape] + origin.offsets[shape][Experts::Day];
+    };
+  };
+  const auto beats = [&](auto view, auto rival) {
+    double error = 0;
+    double rival_error = 0;
+    int count = 0;
+    for (const Experts::Origin& origin : origins_) {
+      if (!known(view(origin)) || !known(rival(origin))) continue;
+      error += std::abs(grid().values[origin.cell] - view(origin));
+      rival_error += std::abs(grid().values[origin.cell] - rival(origin));
+      ++count;
+    }
+    return count >= kFewestCases && error < kClearGain * rival_error;
+  };
+
+  const auto day = shaped(Experts::SmoothDay);
+  const auto cycle = shaped(Experts::Cycle);
+  const bool cycle_alone = beats(cycle, flat) && !beats(day, cycle);
+  std::vector<Duration> seasons;
+  if (cycle_alone || beats(shaped(Experts::DayAndCycle), day))
+    seasons.push_back(experts_.profiles().cycle.period * grid().step);
+  if (!cycle_alone && grid().step < kDay && beats(day, flat)) seasons.push_back(kDay);
+  if (beats(shaped(Experts::Week), day)) seasons.push_back(kWeek);
+  std::ranges::sort(seasons);
+  return seasons;
 }
 
 }  // namespace headroom::forecast

@@ -20,6 +20,8 @@ class Model {
   // Nothing if no forecast that far ahead has met its outcome yet.
   std::optional<ErrorScore> score(Duration lead) const;
 
+  // The periods that explain the past clearly better than doing without, shortest first. This is for people
+  // to read: a blend weighs every season, whether it is listed or not.
   std::vector<Duration> seasons() const;
 
  private:

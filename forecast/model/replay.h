@@ -1,6 +1,5 @@
 #pragma once
 
-#include "forecast/model/blend.h"
 #include "forecast/model/experts.h"
 
 namespace headroom::forecast {
@@ -12,11 +11,14 @@ struct ErrorScore {
   double size = 0;  // Of the values.
 };
 
-// Forecasts at one lead, replayed from past origins, and the blend that they teach.
+// Forecasts at one lead, replayed from past origins, and the blend that they teach: the mix of guesses with
+// the least absolute error. Its shares are never negative and add up to one, so few cases are enough to learn
+// it, and it stays among the guesses however strange the series becomes.
 struct Replay {
   std::vector<const Experts::Origin*> origins;  // Of each case.
   Values weights;
-  Blend blend;
+  Values shares;  // Of each guess in the blend.
+  Values errors;  // For each case, the outcome less the blend that had been learned by its origin.
   ErrorScore score;
 };
 

@@ -3,9 +3,7 @@
 #include "base/time/clock_jumps.h"
 #include "forecast/model/model.h"
 #include "forecast/outliers.h"
-#include "forecast/peak/peak_tracker.h"
 #include "forecast/stored_format.h"
-#include "forecast/tiered_series.h"
 
 namespace headroom::forecast {
 namespace {
@@ -46,41 +44,11 @@ Series newest_within(const Series& series, size_t most_bytes) {
 
 }  // namespace
 
-struct Predictor::State {
-  TimeZone zone;
-  TieredSeries history;
-  Reliability reliability{.history_needed = kLeastHistory};
-  Time reliability_expires = Time::min();
-  std::vector<PeakTracker> peaks;
-  Series aside;                // Points that do not fit the clock.
-  std::optional<Time> jumped;  // When that was found.
-
-  void start_from(const Series& series) {
-    history = {};
-    for (const Point& point : series) history.add(point);
-    reliability = {.history_needed = kLeastHistory};
-    reliability_expires = Time::min();
-    peaks.clear();
-  }
-};
-
-Predictor::Predictor(TimeZone zone) : state_(std::make_unique<State>()) {
-  state_->zone = std::move(zone);
-}
-
-Predictor::Predictor(const Predictor& other) : state_(std::make_unique<State>(*other.state_)) {}
-
-Predictor& Predictor::operator=(const Predictor& other) {
-  if (this != &other) state_ = std::make_unique<State>(*other.state_);
-  return *this;
-}
-
-Predictor::Predictor(Predictor&&) noexcept = default;
-Predictor& Predictor::operator=(Predictor&&) noexcept = default;
-Predictor::~Predictor() = default;
-
-void Predictor::observe(Point point) {
-  state_->history.add(point);
+void Predictor::start_from(const Series& series) {
+  history_ = {};
+  observe(series);
+  reliability_expires_ = Time::min();
+  peaks_.clear();
 }
 
 void Predictor::observe(const Series& series) {
@@ -88,29 +56,28 @@ void Predictor::observe(const Series& series) {
 }
 
 void Predictor::follow_clock(Time now) {
-  State& state = *state_;
   const Time before = last().value_or(Point{}).time;
   const Duration gap = now - before;
   const bool jumped = gap < -kClockTolerance || gap > kLongestGap;
   const auto was_passed = [&](const Point& point) { return point.time > before && point.time < now; };
-  if (jumped || (gap > kShortestGap && std::ranges::any_of(state.aside, was_passed))) {
-    Series used = state.history.all();
-    set_aside(used, state.aside, &Point::time, now - kLongestGap, now - 1s, SIZE_MAX);
-    state.start_from(used);
+  if (jumped || (gap > kShortestGap && std::ranges::any_of(aside_, was_passed))) {
+    Series used = history_.all();
+    set_aside(used, aside_, &Point::time, now - kLongestGap, now - 1s, SIZE_MAX);
+    start_from(used);
   }
-  if (jumped) state.jumped = now;
-  if (state.aside.empty()) return;
+  if (jumped) jumped_ = now;
+  if (aside_.empty()) return;
   // What was really seen takes the place of what a wrong clock put at that time.
-  std::erase_if(state.aside,
+  std::erase_if(aside_,
                 [&](const Point& point) { return point.time >= now - kShortestGap && point.time <= now; });
-  state.jumped = state.jumped.value_or(now);
-  if (now - *state.jumped <= kKeptAsideFor) return;
-  state.aside = Series();
-  state.jumped.reset();
+  jumped_ = jumped_.value_or(now);
+  if (now - *jumped_ <= kKeptAsideFor) return;
+  aside_ = Series();
+  jumped_.reset();
 }
 
 void Predictor::fill_from(const Series& past) {
-  const Series own = joined_by_time(state_->history.all(), state_->aside, &Point::time);
+  const Series own = joined_by_time(history_.all(), aside_, &Point::time);
   Series lacking;
   std::ranges::copy_if(past, std::back_inserter(lacking), [&](const Point& point) {
     const auto next = std::ranges::upper_bound(own, point.time, {}, &Point::time);
@@ -118,33 +85,30 @@ void Predictor::fill_from(const Series& past) {
   });
   if (lacking.empty()) return;
   Series all = joined_by_time(own, lacking, &Point::time);
-  state_->start_from(all);
+  start_from(all);
   // What the history has dropped for its age is kept, since the last point's time may be the wrong one.
   all.erase(std::ranges::lower_bound(all, all.back().time - TieredSeries::kOldest, {}, &Point::time),
             all.end());
-  state_->aside = Series(all.begin(), all.end());
+  aside_ = Series(all.begin(), all.end());
 }
 
 void Predictor::set_zone(TimeZone zone) {
-  if (zone == state_->zone) return;
-  state_->zone = std::move(zone);
-  state_->reliability_expires = Time::min();
-  state_->peaks.clear();
-}
-
-std::optional<Point> Predictor::last() const {
-  return state_->history.last();
+  if (zone == zone_) return;
+  zone_ = std::move(zone);
+  reliability_expires_ = Time::min();
+  peaks_.clear();
 }
 
 Reliability Predictor::reliability() {
-  State& state = *state_;
-  if (const auto point = last(); point && point->time >= state.reliability_expires) {
-    state.reliability = assess(state.history, state.zone);
-    const bool good = state.reliability.verdict == Reliability::Verdict::Good;
-    state.reliability_expires = point->time + lifetime_of_fit(state.history, good ? 12h : 2h);
+  const std::optional<Point> point = last();
+  if (!point) return {.history_needed = kLeastHistory};
+  if (point->time >= reliability_expires_) {
+    reliability_ = assess(history_, zone_);
+    const bool good = reliability_.verdict == Reliability::Verdict::Good;
+    reliability_expires_ = point->time + lifetime_of_fit(history_, good ? 12h : 2h);
   }
-  Reliability reliability = state.reliability;
-  reliability.history = state.history.span();
+  Reliability reliability = reliability_;
+  reliability.history = history_.span();
   if (reliability.history < reliability.history_needed)
     reliability.verdict = Reliability::Verdict::ShortHistory;
   return reliability;
@@ -152,8 +116,7 @@ Reliability Predictor::reliability() {
 
 std::vector<Band> Predictor::forecast(Duration step, size_t count, double interval) const {
   if (!last() || step <= 0s) return {};
-  return Model(without_outliers(state_->history.all()), state_->zone)
-      .forecast(step, count, std::clamp(interval, 0.0, 1.0));
+  return Model(without_outliers(history_.all()), zone_).forecast(step, count, std::clamp(interval, 0.0, 1.0));
 }
 
 std::optional<Peak> Predictor::peak(Duration lead, double quantile) {
@@ -162,22 +125,21 @@ std::optional<Peak> Predictor::peak(Duration lead, double quantile) {
   lead = std::chrono::ceil<std::chrono::minutes>(std::clamp<Duration>(lead, 1min, kWeek));
   quantile = std::clamp(quantile, 0.001, 0.999);
 
-  auto& trackers = state_->peaks;
   auto tracker =
-      std::ranges::find_if(trackers, [&](const PeakTracker& t) { return t.answers(lead, quantile); });
-  if (tracker == trackers.end()) {
-    if (trackers.size() == kMostPeakTrackers) trackers.erase(trackers.begin());
-    tracker = trackers.emplace(trackers.end(), lead, quantile);
+      std::ranges::find_if(peaks_, [&](const PeakTracker& t) { return t.answers(lead, quantile); });
+  if (tracker == peaks_.end()) {
+    if (peaks_.size() == kMostPeakTrackers) peaks_.erase(peaks_.begin());
+    tracker = peaks_.emplace(peaks_.end(), lead, quantile);
   }
-  return tracker->peak(state_->history, state_->zone);
+  return tracker->peak(history_, zone_);
 }
 
 std::string Predictor::save(size_t most_bytes) const {
-  const Series used = state_->history.all();
-  if (state_->aside.empty()) return encode(used, most_bytes);
+  const Series used = history_.all();
+  if (aside_.empty()) return encode(used, most_bytes);
   // Either may be the true past, so each has half of the room, and whatever the other leaves.
-  const Series kept = newest_within(used, most_bytes - encode(state_->aside, most_bytes / 2).size());
-  const Series aside = newest_within(state_->aside, most_bytes - encode(kept, most_bytes).size());
+  const Series kept = newest_within(used, most_bytes - encode(aside_, most_bytes / 2).size());
+  const Series aside = newest_within(aside_, most_bytes - encode(kept, most_bytes).size());
   return encode(joined_by_time(kept, aside, &Point::time), most_bytes);
 }
 

@@ -3,13 +3,14 @@
 // forecast/ takes a series and gives a distribution of its future, and knows nothing of Kubernetes. Start
 // with `Predictor`, which uses model/ for whole forecasts and peak/ for the peak within a lead time.
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/series.h"
 #include "base/time/time_zone.h"
+#include "forecast/peak/peak_tracker.h"
+#include "forecast/tiered_series.h"
 
 namespace headroom::forecast {
 
@@ -18,13 +19,6 @@ struct Band {
   double lower = 0;
   double median = 0;
   double upper = 0;
-};
-
-// The highest value that is expected from now until a lead time has passed.
-struct Peak {
-  double median = 0;
-  double at_quantile = 0;
-  bool rests_on_outlier = false;  // The last point is so high that it may be a bad sample.
 };
 
 // Whether forecasts can be relied on, judged only by what could be known when each was made.
@@ -42,15 +36,10 @@ struct Reliability {
 // Learns one series as it comes, and forecasts it. It reads no clock, and is deterministic.
 class Predictor {
  public:
-  explicit Predictor(TimeZone zone = {});
-  Predictor(const Predictor& other);
-  Predictor& operator=(const Predictor& other);
-  Predictor(Predictor&&) noexcept;
-  Predictor& operator=(Predictor&&) noexcept;
-  ~Predictor();
+  explicit Predictor(TimeZone zone = {}) : zone_(std::move(zone)) {}
 
   // A point that is not later than the last, or not finite, is ignored.
-  void observe(Point point);
+  void observe(Point point) { history_.add(point); }
   void observe(const Series& series);
 
   // Call it before `observe` where times come from a clock that may be wrong. Points after `now` are set
@@ -61,7 +50,7 @@ class Predictor {
   void fill_from(const Series& past);
 
   void set_zone(TimeZone zone);
-  std::optional<Point> last() const;
+  std::optional<Point> last() const { return history_.last(); }
 
   // This and `peak` refit when that is due, so they are not const. Between fits they take microseconds.
   Reliability reliability();
@@ -79,8 +68,15 @@ class Predictor {
   static Result<Predictor> restore(std::string_view saved, TimeZone zone = {});
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void start_from(const Series& series);
+
+  TimeZone zone_;
+  TieredSeries history_;
+  Reliability reliability_;
+  Time reliability_expires_ = Time::min();
+  std::vector<PeakTracker> peaks_;
+  Series aside_;                // Points that do not fit the clock.
+  std::optional<Time> jumped_;  // When that was found.
 };
 
 }  // namespace headroom::forecast

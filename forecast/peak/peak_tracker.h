@@ -3,10 +3,22 @@
 // forecast/peak/ estimates the highest value within one lead time, by quantile regression. An autoscaler
 // asks for this at every sync, so it answers without a new fit.
 
-#include "forecast/peak/peak_model.h"
-#include "forecast/predictor.h"
+#include <memory>
+#include <vector>
+
+#include "base/time/time_zone.h"
+#include "forecast/tiered_series.h"
 
 namespace headroom::forecast {
+
+class PeakModel;
+
+// The highest value that is expected from now until a lead time has passed.
+struct Peak {
+  double median = 0;
+  double at_quantile = 0;
+  bool rests_on_outlier = false;  // The last point is so high that it may be a bad sample.
+};
 
 // Answers for one lead time and quantile. It keeps a fit fresh, checks its own answers once their lead has
 // passed, and corrects later ones until they are exceeded as often as the quantile says.
@@ -29,7 +41,7 @@ class PeakTracker {
 
   Duration lead_;
   double quantile_;
-  std::optional<PeakModel> model_;
+  std::shared_ptr<const PeakModel> model_;
   Time model_expires_;
   std::vector<Answer> unchecked_;
   Peak corrections_;  // In units of an estimate's uncertainty.

@@ -1,8 +1,5 @@
 #include "base/http/router.h"
 
-#include <arpa/inet.h>
-
-#include "base/http/url.h"
 #include "base/text/text.h"
 
 namespace headroom::http {
@@ -29,16 +26,6 @@ Response text_response(int status, std::string body) {
 
 Response json_response(std::string body) {
   return {200, {{"content-type", "application/json"}}, std::move(body)};
-}
-
-bool is_loopback(std::string_view authority) {
-  const Result<Url> url = parse_url(authority, "http");
-  if (!url || authority.find_first_of("/@") != std::string_view::npos) return false;
-  in_addr v4{};
-  if (inet_pton(AF_INET, url->host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24U == IN_LOOPBACKNET;
-  in6_addr v6{};
-  if (inet_pton(AF_INET6, url->host.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
-  return url->host == "localhost";
 }
 
 }  // namespace headroom::http

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/http/server.h"
+#include "base/http/url.h"
 
 namespace headroom::http {
 
@@ -27,8 +28,5 @@ class Router {
 
 Response text_response(int status, std::string body);
 Response json_response(std::string body);
-
-// Whether `host` or `host:port` can only mean this machine. No name is looked up.
-bool is_loopback(std::string_view authority);
 
 }  // namespace headroom::http

@@ -8,7 +8,7 @@
 #include <boost/beast/http.hpp>
 
 #include "base/http/limits.h"
-#include "base/http/pem.h"
+#include "base/http/tls.h"
 #include "base/http/url.h"
 #include "base/text/text.h"
 

@@ -10,6 +10,20 @@
 
 namespace headroom::http {
 
+using Certificates = std::vector<std::shared_ptr<X509>>;
+
+// Returns the certificates up to the first that cannot be read.
+Certificates read_certificates(const std::string& pem);
+
+// Null if it is encrypted or not PEM.
+std::shared_ptr<EVP_PKEY> read_key(const std::string& pem);
+
+// Trusts only these. As in Go, an intermediate authority may be the one that is trusted.
+std::shared_ptr<X509_STORE> store_of(const Certificates& authorities);
+
+std::string to_pem(X509* certificate);
+std::string to_pem(EVP_PKEY* key);
+
 // Certificates and keys are PEM text.
 struct TlsSettings {
   std::string authorities;  // The only ones trusted. If empty, the system's.
@@ -29,10 +43,8 @@ class ClientTls {
   void apply_to(SSL_CTX* context) const;
 
  private:
-  Result<> load_identity(const std::string& certificate, const std::string& key);
-
   std::shared_ptr<X509_STORE> authorities_;
-  std::vector<std::shared_ptr<X509>> chain_;
+  Certificates chain_;
   std::shared_ptr<EVP_PKEY> key_;
 };
 

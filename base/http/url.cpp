@@ -1,8 +1,11 @@
 #include "base/http/url.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
+
+#include <arpa/inet.h>
 
 #include "base/text/text.h"
 
@@ -17,6 +20,39 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
   const size_t at = text.find(separator);
   if (at == std::string_view::npos) return {text, {}};
   return {text.substr(0, at), text.substr(at + 1)};
+}
+
+// An address as a text of 0s and 1s, in which a network is a prefix. Empty for a name.
+std::string address_bits(const std::string& host) {
+  std::array<unsigned char, 16> bytes{};
+  const bool v4 = inet_pton(AF_INET, host.c_str(), bytes.data()) == 1;
+  if (!v4 && inet_pton(AF_INET6, host.c_str(), bytes.data()) != 1) return "";
+  std::string bits;
+  for (size_t i = 0; i < (v4 ? 4 : bytes.size()); ++i) bits += fmt::format("{:08b}", bytes.at(i));
+  return bits;
+}
+
+// `network` is an address, with or without a prefix length.
+bool is_in_network(const std::string& host, std::string_view network) {
+  const std::vector<std::string_view> parts = split(network, '/');
+  const std::string wanted = address_bits(std::string(parts.front()));
+  const std::string bits = address_bits(host);
+  const auto length = static_cast<size_t>(parse_integer(parts.back()).value_or(std::ssize(wanted)));
+  return bits.size() == wanted.size() && bits.starts_with(wanted.substr(0, length));
+}
+
+bool exempts(std::string_view entry, const Url& server) {
+  if (entry == "*") return true;
+  if (!address_bits(std::string(cut(entry, '/').first)).empty()) return is_in_network(server.host, entry);
+  const Result<Url> named = parse_url(entry.substr(entry.starts_with("*.") ? 1 : 0), server.scheme);
+  if (!named || (entry.find(':') != std::string_view::npos && named->port != server.port)) return false;
+  if (named->host.starts_with('.')) return server.host.ends_with(named->host);
+  return server.host == named->host || server.host.ends_with("." + named->host);
+}
+
+std::string proxy_setting(const Environment& environment, const std::string& name) {
+  const std::string value = value_of(environment, name);
+  return value.empty() ? value_of(environment, lowercase(name)) : value;
 }
 
 }  // namespace
@@ -112,6 +148,24 @@ Query query_of(std::string_view target) {
 
 std::string_view path_of(std::string_view target) {
   return cut(target, '?').first;
+}
+
+Result<std::optional<Url>> proxy_from_environment(const Url& server, const Environment& environment) {
+  const std::string variable = server.scheme == "https" ? "HTTPS_PROXY" : "HTTP_PROXY";
+  const std::string proxy = proxy_setting(environment, variable);
+  const std::string exemptions = "localhost,127.0.0.0/8,::1," + proxy_setting(environment, "NO_PROXY");
+  const auto is_exempt = [&](std::string_view entry) { return exempts(trim(entry), server); };
+  if (proxy.empty() || std::ranges::any_of(split(exemptions, ','), is_exempt)) return std::nullopt;
+  const Result<Url> url = parse_url(proxy, "http");
+  if (!url) return fail("{}: {}", variable, url.error().message);
+  return *url;
+}
+
+bool is_loopback(std::string_view authority) {
+  const Result<Url> url = parse_url(authority, "http");
+  if (!url || authority.find_first_of("/@") != std::string_view::npos) return false;
+  return url->host == "localhost" || is_in_network(url->host, "127.0.0.0/8") ||
+         is_in_network(url->host, "::1");
 }
 
 }  // namespace headroom::http

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "base/http/proxy.h"
+#include "base/http/url.h"
 #include "base/text/text.h"
 #include "kube/objects/meta.h"
 

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/formats/json_view.h"
 #include "base/formats/yaml.h"
-#include "base/http/proxy.h"
+#include "base/http/url.h"
 #include "base/text/text.h"
 
 namespace headroom::kube {

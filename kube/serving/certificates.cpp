@@ -8,7 +8,7 @@
 #include <openssl/x509v3.h>
 
 #include "base/async/pacing.h"
-#include "base/http/pem.h"
+#include "base/http/tls.h"
 #include "base/text/text.h"
 
 namespace headroom::kube {

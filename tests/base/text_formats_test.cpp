@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/files.h"
-#include "base/http/proxy.h"
+#include "base/http/url.h"
 #include "base/shared.h"
 #include "base/text/text.h"
 #include "tests/support/objects.h"

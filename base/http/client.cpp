@@ -19,29 +19,23 @@ namespace {
 namespace rest = web::http;
 
 // OpenSSL's verdict on a server, in place of cpprestsdk's looser check of the name.
-class Verifier {
- public:
-  explicit Verifier(std::string server_name) : server_name_(std::move(server_name)) {}
+struct Verifier {
+  std::string server_name;
+  std::atomic<int> last_verdict = X509_V_OK;
 
-  void apply_to(SSL_CTX* context) { SSL_CTX_set_cert_verify_callback(context, &Verifier::verify, this); }
-
-  std::string why_handshake_failed() const {
-    const int verdict = last_verdict_;
-    return verdict == X509_V_OK ? "the TLS handshake failed" : describe_distrust(server_name_, verdict);
-  }
-
- private:
   static int verify(X509_STORE_CTX* chain, void* self) {
     auto& verifier = *static_cast<Verifier*>(self);
-    expect_server(X509_STORE_CTX_get0_param(chain), verifier.server_name_);
+    expect_server(X509_STORE_CTX_get0_param(chain), verifier.server_name);
     X509_STORE_CTX_set_verify_cb(chain, [](int verdict, X509_STORE_CTX*) { return verdict; });
     const bool accepted = X509_verify_cert(chain) == 1;
-    verifier.last_verdict_ = X509_STORE_CTX_get_error(chain);
+    verifier.last_verdict = X509_STORE_CTX_get_error(chain);
     return accepted ? 1 : 0;
   }
 
-  std::string server_name_;
-  std::atomic<int> last_verdict_ = X509_V_OK;
+  std::string why_handshake_failed() const {
+    const int verdict = last_verdict;
+    return verdict == X509_V_OK ? "the TLS handshake failed" : describe_distrust(server_name, verdict);
+  }
 };
 
 // The loop's side of a request, kept alive by the caller's handle.
@@ -193,7 +187,8 @@ rest::client::http_client_config configuration(const Endpoint& endpoint, const C
   config.set_validate_certificates(!endpoint.tls.skip_verification);
   config.set_ssl_context_callback([tls, verifier, verifies = !endpoint.tls.skip_verification](auto& context) {
     tls.apply_to(context.native_handle());
-    if (verifies) verifier->apply_to(context.native_handle());
+    if (verifies)
+      SSL_CTX_set_cert_verify_callback(context.native_handle(), &Verifier::verify, verifier.get());
   });
   if (endpoint.proxy) {
     web::web_proxy proxy(web::uri(endpoint.proxy->text()));
@@ -250,8 +245,8 @@ class RestClient final : public Client {
 Result<std::unique_ptr<Client>> connect(Loop& loop, const Endpoint& endpoint) {
   static std::once_flag pool_sized;
   std::call_once(pool_sized, [] {
-    OPENSSL_init_ssl(0,
-                     nullptr);  // First, so that at exit it is cleaned up only after the threads have ended.
+    // First, so that at exit it is cleaned up only after the threads have ended.
+    OPENSSL_init_ssl(0, nullptr);
     crossplat::threadpool::initialize_with_threads(2);
   });
 

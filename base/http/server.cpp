@@ -49,56 +49,18 @@ asio::ssl::context context_for(const ServerIdentity& identity) {
   return tls;
 }
 
-// Plain or TLS by choice at run time, so that Beast's templates are compiled once.
-class Stream {
- public:
-  using executor_type = Tcp::socket::executor_type;  // NOLINT(readability-identifier-naming)
-  using Completion = std::function<void(error_code, size_t)>;
+// The chain that the client has shown, as PEM.
+std::string client_certificates_of(const SSL* session) {
+  X509* own = SSL_get0_peer_certificate(session);
+  if (own == nullptr) return "";
+  std::string pem = to_pem(own);
+  const auto* issuers = SSL_get_peer_cert_chain(session);
+  for (int i = 0; i < sk_X509_num(issuers); ++i) pem += to_pem(sk_X509_value(issuers, i));
+  return pem;
+}
 
-  Stream(Tcp::socket socket, Service& service)
-      : tls_(std::move(socket), service.tls), secure_(service.secure) {}
-
-  executor_type get_executor() { return socket().get_executor(); }
-  Tcp::socket& socket() { return tls_.next_layer(); }
-
-  std::string client_certificates() {
-    X509* own = SSL_get0_peer_certificate(tls_.native_handle());
-    if (own == nullptr) return "";
-    std::string pem = to_pem(own);
-    const auto* issuers = SSL_get_peer_cert_chain(tls_.native_handle());
-    for (int i = 0; i < sk_X509_num(issuers); ++i) pem += to_pem(sk_X509_value(issuers, i));
-    return pem;
-  }
-
-  void handshake(const std::function<void(error_code)>& done) {
-    if (secure_) {
-      tls_.async_handshake(asio::ssl::stream_base::server, done);
-    } else {
-      done({});
-    }
-  }
-
-  void read_some(asio::mutable_buffer into, const Completion& done) {
-    if (secure_) {
-      tls_.async_read_some(into, done);
-    } else {
-      socket().async_read_some(into, done);
-    }
-  }
-
-  void write(asio::const_buffer bytes, const Completion& done) {
-    if (secure_) {
-      asio::async_write(tls_, bytes, done);
-    } else {
-      asio::async_write(socket(), bytes, done);
-    }
-  }
-
- private:
-  asio::ssl::stream<Tcp::socket> tls_;
-  bool secure_;
-};
-
+// One type for every handler, so that Asio's templates are compiled once.
+using Completion = std::function<void(error_code, size_t)>;
 using Parser = wire::request_parser<wire::string_body>;
 
 Request to_request(Parser::value_type message) {
@@ -126,7 +88,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(Tcp::socket socket, std::shared_ptr<Service> service, std::shared_ptr<size_t> unfinished_bytes)
       : service_(std::move(service)),
         all_unfinished_(std::move(unfinished_bytes)),
-        stream_(std::move(socket), *service_),
+        stream_(std::move(socket), service_->tls),
         deadline_(stream_.get_executor()) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -134,11 +96,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void start() {
     error_code ignored;
-    ignored = stream_.socket().set_option(Tcp::no_delay(true), ignored);
+    ignored = stream_.next_layer().set_option(Tcp::no_delay(true), ignored);
     restart_deadline();
-    stream_.handshake([self = shared_from_this()](error_code error) {
+    if (!service_->secure) return begin_request();
+    stream_.async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
       if (error) return;
-      self->client_certificates_ = self->stream_.client_certificates();
+      self->client_certificates_ = client_certificates_of(self->stream_.native_handle());
       self->begin_request();
     });
   }
@@ -147,7 +110,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void restart_deadline() {
     deadline_.expires_after(kTimeout);
     deadline_.async_wait([weak = weak_from_this()](error_code error) {
-      if (const auto self = weak.lock(); self && !error) error = self->stream_.socket().close(error);
+      if (const auto self = weak.lock(); self && !error) error = self->stream_.next_layer().close(error);
     });
   }
 
@@ -181,29 +144,40 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void read() {
     constexpr size_t kBlock = 16384;
-    stream_.read_some(received_.prepare(kBlock), [self = shared_from_this()](error_code error, size_t bytes) {
+    const Completion done = [self = shared_from_this()](error_code error, size_t bytes) {
       self->received_.commit(bytes);
       self->unfinished_ += bytes;
       *self->all_unfinished_ += bytes;
       const bool has_room =
           self->unfinished_ <= kLargestHeader || *self->all_unfinished_ <= kMostUnfinishedBytes;
       if (!error && has_room && self->received_.size() <= kLargestBody) self->parse();
-    });
+    };
+    const asio::mutable_buffer room = received_.prepare(kBlock);
+    if (service_->secure) {
+      stream_.async_read_some(room, done);
+    } else {
+      stream_.next_layer().async_read_some(room, done);
+    }
   }
 
   void send(Response response, bool keep_alive, bool with_body) {
     outgoing_ = serialize(std::move(response), keep_alive, with_body);
-    stream_.write(asio::buffer(outgoing_), [self = shared_from_this(), keep_alive](error_code error, size_t) {
+    const Completion done = [self = shared_from_this(), keep_alive](error_code error, size_t) {
       std::string().swap(self->outgoing_);  // A large reply must not stay for as long as the connection.
       if (!error && keep_alive) self->begin_request();
-    });
+    };
+    if (service_->secure) {
+      asio::async_write(stream_, asio::buffer(outgoing_), done);
+    } else {
+      asio::async_write(stream_.next_layer(), asio::buffer(outgoing_), done);
+    }
   }
 
   std::shared_ptr<Service> service_;
   // Bytes of requests that have begun, on all connections and on this one.
   std::shared_ptr<size_t> all_unfinished_;
   size_t unfinished_ = 0;
-  Stream stream_;
+  asio::ssl::stream<Tcp::socket> stream_;  // A plain service uses only the socket below it.
   asio::steady_timer deadline_;
   boost::beast::flat_buffer received_;
   std::unique_ptr<Parser> parser_;

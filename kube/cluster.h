@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "kube/cluster/disruption_tracker.h"
-#include "kube/cluster/label_index.h"
-#include "kube/cluster/workload_index.h"
+#include "kube/cluster/indexes.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/scale.h"

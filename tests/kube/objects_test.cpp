@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/formats/json_writer.h"
-#include "kube/cluster/label_index.h"
+#include "kube/cluster/indexes.h"
 #include "tests/support/property.h"
 
 namespace headroom::test {

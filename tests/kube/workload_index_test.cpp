@@ -1,11 +1,10 @@
-#include "kube/cluster/workload_index.h"
-
 #include <algorithm>
 #include <random>
 #include <set>
 
 #include <gmock/gmock.h>
 
+#include "kube/cluster/indexes.h"
 #include "kube/cluster/owners.h"
 #include "tests/support/objects.h"
 

@@ -9,12 +9,50 @@
 #include <utility>
 #include <vector>
 
-#include "kube/cluster/pod_list.h"
 #include "kube/cluster/workload_id.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
+#include "kube/objects/pod.h"
+#include "kube/store.h"
 
 namespace headroom::kube {
+
+// Pods of one namespace, by name. A map would take five times the memory.
+class PodList {
+ public:
+  const std::vector<PodPtr>& pods() const { return pods_; }
+  bool empty() const { return pods_.empty(); }
+
+  // Adds the pod, or replaces the one of its name.
+  void put(const PodPtr& pod);
+  void erase(const PodPtr& pod);
+
+ private:
+  std::vector<PodPtr> pods_;
+};
+
+// Finds the pods of a selector at a cost that follows the answer's size, not the namespace's.
+// Only the label keys that selectors have asked about are indexed.
+class LabelIndex {
+ public:
+  explicit LabelIndex(Store<Pod>& pods);
+  LabelIndex(const LabelIndex&) = delete;
+  LabelIndex& operator=(const LabelIndex&) = delete;
+
+  // An empty `ns` means every namespace, which takes a look at each pod.
+  std::vector<PodPtr> select(const std::string& ns, const Selector& selector) const;
+
+ private:
+  using ValueIndex = std::map<std::string, PodList>;
+  using KeyIndex = std::map<std::string, ValueIndex>;
+
+  const ValueIndex& index_for(const std::string& ns, const std::string& key) const;
+  std::vector<const PodList*> lists_for(const std::string& ns, const Requirement& requirement) const;
+  void update(const PodPtr& before, const PodPtr& after);
+
+  const Store<Pod>& pods_;
+  mutable std::map<std::string, KeyIndex> by_namespace_;
+};
 
 struct Cluster;
 

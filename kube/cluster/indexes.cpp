@@ -1,13 +1,34 @@
-#include "kube/cluster/workload_index.h"
+#include "kube/cluster/indexes.h"
 
 #include <algorithm>
 #include <iterator>
 #include <tuple>
 
+#include "base/check.h"
 #include "kube/cluster/owners.h"
 
 namespace headroom::kube {
 namespace {
+
+constexpr auto kPodName = [](const PodPtr& pod) -> const std::string& { return pod->meta.key.name; };
+
+const std::string* label_of(const PodPtr& pod, const std::string& key) {
+  if (!pod) return nullptr;
+  const auto label = pod->meta.labels->find(key);
+  return label == pod->meta.labels->end() ? nullptr : &label->second;
+}
+
+// Either pod may be null.
+template <class ValueIndex>
+void replace(ValueIndex& index, const std::string& key, const PodPtr& before, const PodPtr& after) {
+  const std::string* from = label_of(before, key);
+  const std::string* to = label_of(after, key);
+  if (from != nullptr && (to == nullptr || *to != *from)) {
+    index[*from].erase(before);
+    if (index[*from].empty()) index.erase(*from);
+  }
+  if (to != nullptr) index[*to].put(after);
+}
 
 using Autoscalers = WorkloadIndex::Autoscalers;
 
@@ -38,11 +59,84 @@ void index_by_target(Store<T>& store, std::map<WorkloadId, Autoscalers>& index,
   });
 }
 
-void sort_by_name(std::vector<PodPtr>& pods) {
-  std::ranges::sort(pods, {}, [](const PodPtr& pod) -> const std::string& { return pod->meta.key.name; });
+}  // namespace
+
+void PodList::put(const PodPtr& pod) {
+  const auto place = std::ranges::lower_bound(pods_, pod->meta.key.name, {}, kPodName);
+  if (place != pods_.end() && (*place)->meta.key.name == pod->meta.key.name) {
+    *place = pod;
+  } else {
+    pods_.insert(place, pod);
+  }
 }
 
-}  // namespace
+void PodList::erase(const PodPtr& pod) {
+  const auto place = std::ranges::lower_bound(pods_, pod->meta.key.name, {}, kPodName);
+  CHECK(place != pods_.end() && *place == pod);
+  pods_.erase(place);
+}
+
+LabelIndex::LabelIndex(Store<Pod>& pods) : pods_(pods) {
+  pods.observe([this](const PodPtr& before, const PodPtr& after) { update(before, after); });
+}
+
+std::vector<PodPtr> LabelIndex::select(const std::string& ns, const Selector& selector) const {
+  std::vector<PodPtr> pods;
+  if (ns.empty()) {
+    for (const auto& [key, pod] : pods_.all()) {
+      if (selector.matches(*pod->meta.labels)) pods.push_back(pod);
+    }
+    return pods;
+  }
+  std::vector<const PodList*> narrowest;
+  size_t fewest = SIZE_MAX;
+  for (const Requirement& requirement : selector.requirements()) {
+    if (requirement.op != Requirement::Operator::In) continue;
+    std::vector<const PodList*> lists = lists_for(ns, requirement);
+    size_t count = 0;
+    for (const PodList* list : lists) count += list->pods().size();
+    if (count < fewest) std::tie(fewest, narrowest) = std::pair(count, std::move(lists));
+  }
+  if (fewest == SIZE_MAX) pods = pods_.all_in(ns);
+  for (const PodList* list : narrowest) pods.insert(pods.end(), list->pods().begin(), list->pods().end());
+  std::erase_if(pods, [&](const PodPtr& pod) { return !selector.matches(*pod->meta.labels); });
+  return pods;
+}
+
+std::vector<const PodList*> LabelIndex::lists_for(const std::string& ns,
+                                                  const Requirement& requirement) const {
+  const ValueIndex& index = index_for(ns, requirement.key);
+  std::vector<const PodList*> lists;
+  for (const std::string& value : requirement.values) {
+    const auto found = index.find(value);
+    if (found == index.end()) continue;
+    const bool repeated = !lists.empty() && lists.back() == &found->second;
+    if (!repeated) lists.push_back(&found->second);
+  }
+  return lists;
+}
+
+const LabelIndex::ValueIndex& LabelIndex::index_for(const std::string& ns, const std::string& key) const {
+  const auto [entry, is_new] = by_namespace_[ns].try_emplace(key);
+  if (is_new) {
+    for (const PodPtr& pod : pods_.all_in(ns)) replace(entry->second, key, nullptr, pod);
+  }
+  if (!entry->second.empty()) return entry->second;
+  // Callers choose the keys, so one that no pod has is not kept.
+  by_namespace_[ns].erase(entry);
+  if (by_namespace_[ns].empty()) by_namespace_.erase(ns);
+  static const ValueIndex none;
+  return none;
+}
+
+void LabelIndex::update(const PodPtr& before, const PodPtr& after) {
+  const auto indexed = by_namespace_.find((after ? after : before)->meta.key.ns);
+  if (indexed == by_namespace_.end()) return;
+  for (auto& [key, index] : indexed->second) replace(index, key, before, after);
+  // Namespaces come and go, and their entries must not pile up.
+  const auto unused = [](const auto& entry) { return entry.second.empty(); };
+  if (!after && std::ranges::all_of(indexed->second, unused)) by_namespace_.erase(indexed);
+}
 
 WorkloadIndex::WorkloadIndex(Cluster& cluster) : cluster_(cluster) {
   index_by_target(cluster.hpas, autoscaled_, &Autoscalers::horizontal);
@@ -67,7 +161,7 @@ std::vector<PodPtr> WorkloadIndex::pods_of(const WorkloadId& workload) const {
   const auto [first, last] = by_controller_.equal_range(workload);
   for (auto entry = first; entry != last; ++entry)
     std::ranges::copy(entry->second->list.pods(), std::back_inserter(pods));
-  if (std::distance(first, last) > 1) sort_by_name(pods);
+  if (std::distance(first, last) > 1) std::ranges::sort(pods, {}, kPodName);
   return pods;
 }
 
@@ -83,7 +177,7 @@ std::map<WorkloadId, std::vector<PodPtr>> WorkloadIndex::all_pods() const {
     }
     for (const PodPtr& pod : pods) all[workload_of(cluster_, *pod)].push_back(pod);
   }
-  for (auto& [workload, pods] : all) sort_by_name(pods);
+  for (auto& [workload, pods] : all) std::ranges::sort(pods, {}, kPodName);
   return all;
 }
 

@@ -6,7 +6,6 @@
 #include "kube/serving/aggregated_apis.h"
 #include "kube/serving/api_registrar.h"
 #include "kube/serving/ca_bundle_injector.h"
-#include "kube/serving/certificates.h"
 #include "kube/serving/delegated_auth.h"
 #include "kube/serving/keyring.h"
 

@@ -72,8 +72,7 @@ Result<TimeZone> TimeZone::load(const std::string& name) {
 
 Duration TimeZone::offset_at(Time time) const {
   if (!rules_) return {};
-  const int64_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  return std::chrono::seconds(rules_->zone.At(absl::FromUnixSeconds(seconds)).offset);
+  return std::chrono::seconds(rules_->zone.At(absl::FromUnixSeconds(unix_seconds(time))).offset);
 }
 
 Time TimeZone::first_reaching(std::chrono::local_seconds local) const {

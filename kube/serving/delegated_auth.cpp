@@ -1,9 +1,16 @@
 #include "kube/serving/delegated_auth.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
+#include <openssl/err.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <openssl/x509v3.h>
+
 #include "base/formats/json_writer.h"
+#include "base/http/tls.h"
 #include "base/http/url.h"
 #include "base/text/setting_names.h"
 #include "base/text/text.h"
@@ -95,24 +102,47 @@ std::optional<User> user_in(const http::Headers& headers, const ClientTrust& tru
   return user;
 }
 
+std::vector<std::string> subject_fields(X509* certificate, int id) {
+  const X509_NAME* subject = X509_get_subject_name(certificate);
+  std::vector<std::string> values;
+  for (int i = -1; (i = X509_NAME_get_index_by_NID(subject, id, i)) >= 0;) {
+    unsigned char* text = nullptr;
+    const int size = ASN1_STRING_to_UTF8(&text, X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, i)));
+    if (size >= 0) values.emplace_back(text, text + size);
+    OPENSSL_free(text);
+  }
+  return values;
+}
+
+// Who a client is, if its chain leads to one of the authorities and is meant for clients.
+std::optional<User> verify_client(const std::string& chain, const std::string& authorities, Time now) {
+  const http::Certificates given = http::read_certificates(chain);
+  if (given.empty()) return std::nullopt;
+  const auto store = http::store_of(http::read_certificates(authorities));
+  const std::shared_ptr<STACK_OF(X509)> issuers(sk_X509_new_null(), [](auto* stack) { sk_X509_free(stack); });
+  for (size_t i = 1; i < given.size(); ++i) sk_X509_push(issuers.get(), given[i].get());
+
+  const std::shared_ptr<X509_STORE_CTX> check(X509_STORE_CTX_new(), X509_STORE_CTX_free);
+  X509* own = given.front().get();
+  X509_STORE_CTX_init(check.get(), store.get(), own, issuers.get());
+  X509_STORE_CTX_set_purpose(check.get(), X509_PURPOSE_SSL_CLIENT);
+  X509_STORE_CTX_set_time(check.get(), 0, unix_seconds(now));
+  const bool verified = X509_verify_cert(check.get()) == 1;
+  ERR_clear_error();
+  if (!verified) return std::nullopt;
+
+  const std::vector<std::string> names = subject_fields(own, NID_commonName);
+  return User{.name = names.empty() ? "" : names.back(), .groups = subject_fields(own, NID_organizationName)};
+}
+
 Credential judge_certificate(const std::string& chain, const ClientTrust& trust, Time now) {
   Credential credential;
   if (chain.empty()) return credential;
-  if (const Result<CertificateSubject> proxy = verify_client(chain, trust.proxy_authorities, now)) {
-    credential.is_proxy =
-        trust.proxy_names.empty() || std::ranges::count(trust.proxy_names, proxy->common_name) > 0;
-  }
-  const Result<CertificateSubject> client = verify_client(chain, trust.client_authorities, now);
-  if (client && !client->common_name.empty()) credential.client = *client;
+  if (const std::optional<User> proxy = verify_client(chain, trust.proxy_authorities, now))
+    credential.is_proxy = trust.proxy_names.empty() || std::ranges::count(trust.proxy_names, proxy->name) > 0;
+  const std::optional<User> client = verify_client(chain, trust.client_authorities, now);
+  if (client && !client->name.empty()) credential.client = client;
   return credential;
-}
-
-// Identity headers count only from the proxy.
-std::optional<User> user_of(const Credential& credential, const http::Headers& headers,
-                            const ClientTrust& trust) {
-  if (std::optional<User> user = credential.is_proxy ? user_in(headers, trust) : std::nullopt) return user;
-  if (!credential.client) return std::nullopt;
-  return User{.name = credential.client->common_name, .groups = credential.client->organizations};
 }
 
 }  // namespace
@@ -178,7 +208,11 @@ void DelegatedAuth::authenticate(const http::Request& request, const Callback<st
     const std::string& chain = request.client_certificates;
     certificates_.get(
         sha256(chain), [&](const auto& answer) { answer(judge_certificate(chain, *trust, loop_.now())); },
-        [&](const Result<Credential>& credential) { user = user_of(*credential, request.headers, *trust); });
+        [&](const Result<Credential>& credential) {
+          // Identity headers count only from the proxy.
+          if (credential->is_proxy) user = user_in(request.headers, *trust);
+          if (!user) user = credential->client;
+        });
   }
   const std::string token = bearer_token(request.headers);
   if (user || token.empty()) {
@@ -251,6 +285,18 @@ http::Router::Guard metrics_guard(std::function<DelegatedAuth&()> auth, std::str
       verdict(admitted ? std::nullopt : std::optional(metrics_refusal(admitted.error())));
     });
   };
+}
+
+Result<std::string> make_secret() {
+  std::array<unsigned char, 32> bytes{};
+  if (RAND_bytes(bytes.data(), bytes.size()) != 1) return fail("the system gives no random numbers");
+  return base64_encode(std::string(bytes.begin(), bytes.end()));
+}
+
+std::string sha256(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr);
+  return {digest.begin(), digest.end()};
 }
 
 }  // namespace headroom::kube

@@ -9,7 +9,6 @@
 #include "base/http/router.h"
 #include "kube/client/client.h"
 #include "kube/objects/api_resource.h"
-#include "kube/serving/certificates.h"
 #include "kube/serving/ttl_cache.h"
 #include "kube/store.h"
 
@@ -46,7 +45,7 @@ ClientTrust decode_client_trust(JsonView config_map);
 // What a client's certificate proves.
 struct Credential {
   bool is_proxy = false;
-  std::optional<CertificateSubject> client;
+  std::optional<User> client;
 };
 
 // What a request asks to do, in RBAC's terms.
@@ -95,5 +94,11 @@ class DelegatedAuth {
 // For a /metrics page that tells of every namespace. It lets in a caller whom RBAC allows to get that path,
 // or one that gives `key`, if there is one, as the parameter of that name.
 http::Router::Guard metrics_guard(std::function<DelegatedAuth&()> auth, std::string key);
+
+// 256 random bits that cannot be guessed, in base64.
+Result<std::string> make_secret();
+
+// For keys of a cache that should not hold the secret itself.
+std::string sha256(std::string_view bytes);
 
 }  // namespace headroom::kube

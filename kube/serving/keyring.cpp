@@ -1,9 +1,13 @@
 #include "kube/serving/keyring.h"
 
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include "base/async/pacing.h"
 #include "base/formats/json_writer.h"
+#include "base/http/tls.h"
 #include "base/log.h"
 #include "base/text/text.h"
-#include "kube/serving/certificates.h"
 
 namespace headroom::kube {
 namespace {
@@ -12,7 +16,52 @@ namespace {
 constexpr int kPeriodsValid = 4;
 constexpr Duration kClockSkew = 1h;
 
+bool add_extension(X509* certificate, int id, const std::string& value) {
+  const std::shared_ptr<X509_EXTENSION> extension(X509V3_EXT_conf_nid(nullptr, nullptr, id, value.c_str()),
+                                                  X509_EXTENSION_free);
+  return extension && X509_add_ext(certificate, extension.get(), -1) == 1;
+}
+
 }  // namespace
+
+Result<http::ServerIdentity> make_identity(const std::vector<std::string>& names, Time from, Time until) {
+  const std::shared_ptr<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
+  const std::shared_ptr<X509> owned(X509_new(), X509_free);
+  X509* certificate = owned.get();
+  // Several are trusted at once, and clients look an issuer up by its name.
+  const std::string text = "headroom-" + random_hex(16);
+  const std::vector<unsigned char> common_name(text.begin(), text.end());
+  X509_NAME* subject = X509_get_subject_name(certificate);
+  const bool made = key && X509_set_version(certificate, X509_VERSION_3) == 1 &&
+                    ASN1_INTEGER_set_int64(X509_get_serialNumber(certificate), 1) == 1 &&
+                    ASN1_TIME_set(X509_getm_notBefore(certificate), unix_seconds(from)) != nullptr &&
+                    ASN1_TIME_set(X509_getm_notAfter(certificate), unix_seconds(until)) != nullptr &&
+                    X509_NAME_add_entry_by_NID(subject, NID_commonName, MBSTRING_ASC, common_name.data(),
+                                               static_cast<int>(common_name.size()), -1, 0) == 1 &&
+                    X509_set_issuer_name(certificate, subject) == 1 &&
+                    X509_set_pubkey(certificate, key.get()) == 1 &&
+                    add_extension(certificate, NID_basic_constraints, "critical,CA:FALSE") &&
+                    add_extension(certificate, NID_ext_key_usage, "serverAuth") &&
+                    add_extension(certificate, NID_subject_alt_name, "DNS:" + join(names, ",DNS:")) &&
+                    X509_sign(certificate, key.get(), EVP_sha256()) > 0;
+  if (made) return http::ServerIdentity{http::to_pem(certificate), http::to_pem(key.get())};
+  const char* cause = ERR_reason_error_string(ERR_get_error());
+  return fail("cannot make a certificate: {}", cause == nullptr ? "OpenSSL gives no cause" : cause);
+}
+
+bool can_serve(const http::ServerIdentity& identity, const std::string& name, Time time) {
+  const http::Certificates chain = http::read_certificates(identity.certificate);
+  const auto key = http::read_key(identity.key);
+  if (chain.empty() || !key) return false;
+  X509* certificate = chain.front().get();
+  time_t epoch = unix_seconds(time);
+  const bool usable = X509_check_private_key(certificate, key.get()) == 1 &&
+                      X509_check_host(certificate, name.data(), name.size(), 0, nullptr) == 1 &&
+                      X509_cmp_time(X509_get0_notBefore(certificate), &epoch) < 0 &&
+                      X509_cmp_time(X509_get0_notAfter(certificate), &epoch) > 0;
+  ERR_clear_error();
+  return usable;
+}
 
 Result<std::optional<Keyring>> rotate(const Keyring& keyring, const ObjectKey& service, Duration period,
                                       Time now) {

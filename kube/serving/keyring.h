@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/async/ticker.h"
 #include "base/http/server.h"
@@ -9,6 +10,12 @@
 #include "kube/objects/api_resource.h"
 
 namespace headroom::kube {
+
+// The certificate is self-signed and can sign nothing else, so it is what a client is told to trust.
+Result<http::ServerIdentity> make_identity(const std::vector<std::string>& names, Time from, Time until);
+
+// Whether the key belongs to the certificate, and that has the name and is valid at that time.
+bool can_serve(const http::ServerIdentity& identity, const std::string& name, Time time);
 
 // The serving certificates that all replicas share, in a Secret. Clients trust the last one and the next one
 // too, so neither a replica nor a caBundle that lags a whole rotation behind is ever refused.

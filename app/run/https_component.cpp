@@ -5,7 +5,6 @@
 #include "kube/objects/api_resource.h"
 #include "kube/serving/aggregated_apis.h"
 #include "kube/serving/api_registrar.h"
-#include "kube/serving/ca_bundle_injector.h"
 #include "kube/serving/delegated_auth.h"
 #include "kube/serving/keyring.h"
 

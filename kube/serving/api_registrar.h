@@ -4,6 +4,7 @@
 #include "kube/client/reflector.h"
 #include "kube/objects/pod.h"
 
+// Keeps the objects that send the API server to our Service: APIServices, and every caBundle.
 namespace headroom::kube {
 
 // An API group that Headroom can serve behind the API server.
@@ -62,6 +63,38 @@ class ApiRegistrar {
   Store<Registration> registrations_;
   Reflector reflector_;
   Ticker ticker_;
+};
+
+// Keeps the caBundle current wherever an object of that kind sends the API server to our Service.
+// It leaves all others alone.
+class CaBundleInjector {
+ public:
+  CaBundleInjector(Loop& loop, Client& client, Telemetry& telemetry, const ApiResource& kind,
+                   ObjectKey service);
+
+  // Nothing is written until this is called.
+  void publish(const std::string& bundle);
+
+  bool has_callers() const;
+
+ private:
+  struct Caller {
+    ObjectMeta meta;
+    std::map<std::string, std::string> bundles;  // In base64, by JSON pointer.
+  };
+
+  static Caller decode_caller(JsonView object, const ObjectKey& service);
+  void update(const Caller& caller);
+  void update_all();
+
+  Client& client_;
+  ApiResource kind_;
+  ObjectKey service_;
+  std::string encoded_bundle_;
+  std::set<ObjectKey> failed_;
+  Store<Caller> callers_;
+  Reflector reflector_;
+  Ticker retries_;
 };
 
 }  // namespace headroom::kube

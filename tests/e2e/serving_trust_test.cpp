@@ -1,6 +1,6 @@
 #include <set>
 
-#include "kube/serving/ca_bundle_injector.h"
+#include "kube/serving/api_registrar.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"
 #include "tests/support/waiting.h"

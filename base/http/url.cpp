@@ -7,6 +7,7 @@
 
 #include <arpa/inet.h>
 
+#include "base/process.h"
 #include "base/text/text.h"
 
 namespace headroom::http {

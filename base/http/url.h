@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/process.h"
 #include "base/result.h"
 
 namespace headroom::http {
@@ -40,7 +39,8 @@ Query query_of(std::string_view target);
 std::string_view path_of(std::string_view target);
 
 // The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for a server, by Go's rules.
-Result<std::optional<Url>> proxy_from_environment(const Url& server, const Environment& environment);
+Result<std::optional<Url>> proxy_from_environment(const Url& server,
+                                                  const std::map<std::string, std::string>& environment);
 
 // Whether `host` or `host:port` can only mean this machine. No name is looked up.
 bool is_loopback(std::string_view authority);

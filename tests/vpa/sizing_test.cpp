@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/formats/json_writer.h"
-#include "kube/serving/admission.h"
+#include "kube/serving/https_router.h"
 #include "tests/support/property.h"
 #include "tests/support/vpa_rig.h"
 

@@ -1,18 +1,29 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "kube/objects/heap.h"
 #include "kube/objects/meta.h"
 #include "kube/objects/pod_constraints.h"
 #include "kube/objects/quantity.h"
 
 namespace headroom::kube {
+
+// How a container's runtime, such as the JVM, bounds its heap. It does so once, as the process starts.
+struct Heap {
+  bool follows_limit = false;  // The bound is a share of the memory limit.
+  int64_t fixed_bytes = 0;     // Or a flag such as -Xmx gives it.
+
+  auto operator<=>(const Heap&) const = default;
+};
+
+Heap heap_of_image(std::string_view image);
 
 struct Container {
   std::string name;

@@ -63,7 +63,6 @@ class Store {
  private:
   void notify(const Ptr& before, const Ptr& after) {
     notifying_ = true;
-
     for (const Observer& observer : observers_) observer(before, after);
     notifying_ = false;
   }

@@ -1,5 +1,7 @@
 #include "kube/objects/meta.h"
 
+#include <algorithm>
+
 #include "base/formats/json_writer.h"
 
 namespace headroom::kube {
@@ -56,6 +58,11 @@ Json encode_condition(const Condition& condition) {
           {"reason", condition.reason},
           {"message", condition.message},
           {"lastTransitionTime", format_time(condition.since)}};
+}
+
+const Condition* find_condition(const std::vector<Condition>& conditions, std::string_view type) {
+  const auto found = std::ranges::find(conditions, type, &Condition::type);
+  return found == conditions.end() ? nullptr : &*found;
 }
 
 }  // namespace headroom::kube

@@ -6,6 +6,7 @@
 #include <compare>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -53,6 +54,9 @@ struct Condition {
 
   bool operator==(const Condition&) const = default;
 };
+
+// Null if there is none of that type.
+const Condition* find_condition(const std::vector<Condition>& conditions, std::string_view type);
 
 // Lower-case letters, digits, - and ., as the names of most kinds must be.
 bool is_valid_name(std::string_view name);

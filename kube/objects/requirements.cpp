@@ -18,10 +18,6 @@ std::vector<Pointer> lasting(Shape& shape) {
   return found;
 }
 
-double number_of(const ResourceList& amounts, std::string_view resource) {
-  return amount_of(amounts, resource).value_or(Quantity()).approximate();
-}
-
 }  // namespace
 
 std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view resource) {
@@ -29,12 +25,17 @@ std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view 
   return found == amounts.end() ? std::nullopt : std::optional(found->second);
 }
 
+Quantity amount_or_zero(const ResourceList& amounts, std::string_view resource) {
+  return amount_of(amounts, resource).value_or(Quantity());
+}
+
 Resources resources_of(const ResourceList& amounts) {
-  return {number_of(amounts, "cpu"), number_of(amounts, "memory")};
+  return {amount_or_zero(amounts, "cpu").approximate(), amount_or_zero(amounts, "memory").approximate()};
 }
 
 Resources lent_resources_of(const ResourceList& amounts) {
-  return {number_of(amounts, kLentCpu) / 1000, number_of(amounts, kLentMemory)};
+  return {amount_or_zero(amounts, kLentCpu).approximate() / 1000,
+          amount_or_zero(amounts, kLentMemory).approximate()};
 }
 
 std::string amount_text(std::string_view resource, Quantity amount) {
@@ -96,8 +97,8 @@ QosClass qos_class(const PodShape& shape) {
   for (const auto* containers : {&shape.containers, &shape.init_containers}) {
     for (const Container& container : *containers) {
       for (const char* resource : {"cpu", "memory"}) {
-        const Quantity request = amount_of(container.requests, resource).value_or(Quantity());
-        const Quantity limit = amount_of(container.limits, resource).value_or(Quantity());
+        const Quantity request = amount_or_zero(container.requests, resource);
+        const Quantity limit = amount_or_zero(container.limits, resource);
         asks = asks || std::max(request, limit) > Quantity();
         guaranteed = guaranteed && limit > Quantity() && request == limit;
       }

@@ -21,6 +21,7 @@ struct Requirements {
 enum class QosClass : uint8_t { BestEffort, Burstable, Guaranteed };
 
 std::optional<Quantity> amount_of(const ResourceList& amounts, std::string_view resource);
+Quantity amount_or_zero(const ResourceList& amounts, std::string_view resource);
 
 // The entries for cpu and memory. One that is missing counts as 0.
 Resources resources_of(const ResourceList& amounts);

@@ -206,11 +206,6 @@ Autoscaler decode_autoscaler(JsonView object, AutoscalerKind kind) {
   return autoscaler;
 }
 
-const Condition* AutoscalerStatus::condition(std::string_view type) const {
-  const auto found = std::ranges::find(conditions, type, &Condition::type);
-  return found == conditions.end() ? nullptr : &*found;
-}
-
 AutoscalerStatus decode_autoscaler_status(JsonView json) {
   AutoscalerStatus status{.observed_generation = json["observedGeneration"].int64(),
                           .current_replicas = json["currentReplicas"].int32(),

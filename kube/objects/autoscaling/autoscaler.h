@@ -113,7 +113,7 @@ struct AutoscalerStatus {
   std::vector<std::optional<MetricStatus>> metrics;  // One that failed leaves a gap at its index.
   std::vector<Condition> conditions;                 // Only the types below.
 
-  const Condition* condition(std::string_view type) const;
+  const Condition* condition(std::string_view type) const { return find_condition(conditions, type); }
   bool operator==(const AutoscalerStatus&) const = default;
 };
 

@@ -10,15 +10,6 @@ Scale decode_counts(JsonView object, int32_t default_replicas, Result<Selector> 
           object["status"]["replicas"].int32(), std::move(selector)};
 }
 
-// Several managers own the field together if they have applied the same value.
-std::string decode_replicas_writer(JsonView managed_fields) {
-  std::string writer;
-  for (const JsonView entry : managed_fields.items()) {
-    if (entry["fieldsV1"]["f:spec"]["f:replicas"]) writer = entry["manager"].string();
-  }
-  return writer;
-}
-
 Scale decode_whole(JsonView object, Result<Selector> selector) {
   Scale scale = decode_counts(object, 1, std::move(selector));
   for (const JsonView condition : object["status"]["conditions"].items()) {
@@ -32,7 +23,10 @@ Scale decode_whole(JsonView object, Result<Selector> selector) {
     }
   }
   if (!annotations.empty()) scale.annotations = std::move(annotations);
-  scale.replicas_writer = decode_replicas_writer(object["metadata"]["managedFields"]);
+  // Several managers own the field together if they have applied the same value.
+  for (const JsonView entry : object["metadata"]["managedFields"].items()) {
+    if (entry["fieldsV1"]["f:spec"]["f:replicas"]) scale.replicas_writer = entry["manager"].string();
+  }
   return scale;
 }
 

@@ -142,11 +142,6 @@ const ContainerPolicy& VerticalSpec::policy_for(const std::string& container) co
   return found == policies.end() ? unrestricted : found->second;
 }
 
-const Condition* VerticalStatus::condition(std::string_view type) const {
-  const auto found = std::ranges::find(conditions, type, &Condition::type);
-  return found == conditions.end() ? nullptr : &*found;
-}
-
 VerticalAutoscaler decode_vertical_autoscaler(JsonView object) {
   const JsonView annotations = object["metadata"]["annotations"];
   VerticalAutoscaler vpa{.meta = decode_meta(object),

@@ -71,7 +71,7 @@ struct VerticalStatus {
   std::vector<Condition> conditions;
   int64_t observed_generation = 0;
 
-  const Condition* condition(std::string_view type) const;
+  const Condition* condition(std::string_view type) const { return find_condition(conditions, type); }
   bool operator==(const VerticalStatus&) const = default;
 };
 

@@ -27,9 +27,8 @@ std::optional<std::string> LimitRange::Rule::objection_to(const Requirements& as
     if (request > most) return crossing(resource, "request", request, "above the maximum", most);
   }
   for (const auto& [resource, most] : max_ratio) {
-    const auto request =
-        static_cast<double>(amount_of(asked.requests, resource).value_or(Quantity()).milli());
-    const auto limit = static_cast<double>(amount_of(asked.limits, resource).value_or(Quantity()).milli());
+    const auto request = static_cast<double>(amount_or_zero(asked.requests, resource).milli());
+    const auto limit = static_cast<double>(amount_or_zero(asked.limits, resource).milli());
     if (request == 0 || limit == 0) {
       return fmt::format("a {} request and limit are required by the maxLimitRequestRatio", resource);
     }

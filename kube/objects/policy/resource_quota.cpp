@@ -40,8 +40,7 @@ Labels scopes_of(const PodShape& pod, bool best_effort) {
 Requirements with_overhead(const PodShape& pod) {
   Requirements asked = total_requirements(pod);
   add_to(asked.requests, pod.overhead);
-  for (auto& [resource, limit] : asked.limits)
-    limit += amount_of(pod.overhead, resource).value_or(Quantity());
+  for (auto& [resource, limit] : asked.limits) limit += amount_or_zero(pod.overhead, resource);
   return asked;
 }
 
@@ -51,11 +50,11 @@ Quantity charge_to(std::string_view bound, const Requirements& pod) {
   constexpr std::string_view kLimits = "limits.";
   if (bound == "pods" || bound == "count/pods") return Quantity::from_milli(1000);
   if (bound == "limits.cpu" || bound == "limits.memory" || bound == "limits.ephemeral-storage")
-    return amount_of(pod.limits, bound.substr(kLimits.size())).value_or(Quantity());
+    return amount_or_zero(pod.limits, bound.substr(kLimits.size()));
   // The API server accepts nvidia.com/gpu and limits.nvidia.com/gpu as bounds, but charges nothing to them.
   if (!bound.starts_with(kRequests) && bound.find('/') != std::string_view::npos) return {};
   if (bound.starts_with(kRequests)) bound.remove_prefix(kRequests.size());
-  return amount_of(pod.requests, bound).value_or(Quantity());
+  return amount_or_zero(pod.requests, bound);
 }
 
 }  // namespace
@@ -75,7 +74,7 @@ std::optional<Allowance> allowance_of(const ResourceQuota& quota, const PodShape
   for (const auto& [bound, most] : quota.hard) {
     const int64_t each = charge_to(bound, asked).milli();
     if (each <= 0) continue;
-    const int64_t spent = std::max<int64_t>(amount_of(quota.used, bound).value_or(Quantity()).milli(), 0);
+    const int64_t spent = std::max<int64_t>(amount_or_zero(quota.used, bound).milli(), 0);
     const int64_t pods = (std::max(most.milli(), spent) - spent) / each;
     if (!least || pods < least->pods) least = {pods, bound};
   }
@@ -111,7 +110,7 @@ ResourceQuota decode_resource_quota(JsonView object) {
   const auto take = [&](const std::string& name, const std::string& resource, ResourceList& into) {
     const std::optional<Quantity> most = amount_of(quota.hard, name);
     if (!most) return;
-    const int64_t spent = amount_of(quota.used, name).value_or(Quantity()).milli();
+    const int64_t spent = amount_or_zero(quota.used, name).milli();
     const Quantity left = Quantity::from_milli(std::max<int64_t>(most->milli() - spent, 0));
     into[resource] = std::min(left, amount_of(into, resource).value_or(left));
   };

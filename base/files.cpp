@@ -6,13 +6,10 @@
 #include <fstream>
 
 namespace headroom {
-namespace {
 
 std::string system_reason() {
   return std::generic_category().message(errno);
 }
-
-}  // namespace
 
 Result<std::string> read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);

@@ -9,6 +9,9 @@ namespace headroom {
 
 constexpr size_t kLargestTextFile = size_t{16} << 20U;
 
+// Why the last system call failed.
+std::string system_reason();
+
 // Refuses a file above kLargestTextFile. Errors name the path.
 Result<std::string> read_file(const std::string& path);
 Result<> write_file(const std::string& path, std::string_view content);

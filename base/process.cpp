@@ -87,7 +87,7 @@ Result<Process> Process::spawn(const Command& command, int output, int errors) {
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
 
   const pid_t pid = nothing.number() < 0 || output < 0 || errors < 0 ? -1 : fork();
-  if (pid < 0) return fail("cannot start {}: {}", *program, std::generic_category().message(errno));
+  if (pid < 0) return fail("cannot start {}: {}", *program, system_reason());
   if (pid > 0) return Process(pid);
 
   // In the child of a threaded process, only system calls are safe.
@@ -103,7 +103,7 @@ Result<Process> Process::spawn(const Command& command, int output, int errors) {
 
 Result<Process> Process::start(const Command& command, const std::string& log_path) {
   const Descriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  if (log.number() < 0) return fail("cannot write {}: {}", log_path, std::generic_category().message(errno));
+  if (log.number() < 0) return fail("cannot write {}: {}", log_path, system_reason());
   return spawn(command, log.number(), log.number());
 }
 

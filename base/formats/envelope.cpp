@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/formats/stable_hash.h"
+#include "base/text/text.h"
 
 namespace headroom {
 namespace {

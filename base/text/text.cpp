@@ -129,6 +129,12 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+uint32_t stable_hash(std::string_view text) {
+  uint32_t hash = 2166136261U;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
+  return hash;
+}
+
 std::string base64_encode(std::string_view bytes) {
   const std::vector<unsigned char> in(bytes.begin(), bytes.end());
   std::vector<unsigned char> out((in.size() * 2) + 4);

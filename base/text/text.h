@@ -47,6 +47,9 @@ std::string quote(std::string_view text);
 // One word to a shell, whatever it holds. For commands that are printed to be pasted.
 std::string shell_word(std::string_view text);
 
+// FNV-1a, for names and places that must come out the same in every build.
+uint32_t stable_hash(std::string_view text);
+
 std::string base64_encode(std::string_view bytes);
 Result<std::string> base64_decode(std::string_view text);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/formats/stable_hash.h"
+#include "base/text/text.h"
 #include "kube/objects/lending.h"
 
 namespace headroom::colocation {

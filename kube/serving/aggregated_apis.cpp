@@ -4,22 +4,12 @@
 
 #include "base/formats/json_writer.h"
 #include "base/http/router.h"
+#include "base/process.h"
 
 namespace headroom::kube {
-namespace {
-
-ApiCall call_of(const http::Request& request, Access access) {
-  const auto accept = request.headers.find("accept");
-  const bool wants_table =
-      accept != request.headers.end() && accept->second.find("as=Table") < accept->second.find(',');
-  return {std::move(access), http::query_of(request.target), wants_table};
-}
-
-}  // namespace
 
 Result<Selector> ApiCall::selector(const std::string& parameter) const {
-  const auto given = query.find(parameter);
-  return Selector::parse(given == query.end() ? "" : given->second).map_error([&](const Error& error) {
+  return Selector::parse(value_of(query, parameter)).map_error([&](const Error& error) {
     return Error{fmt::format("{}: {}", parameter, error.message), http::kBadRequest};
   });
 }
@@ -50,16 +40,17 @@ void AggregatedApis::serve(const http::Request& request, const http::Server::Res
     if (api != nullptr && api->on_answer) api->on_answer(response.status);
     respond(std::move(response));
   };
-  auth_->admit(request, *access,
-               [this, api, call = call_of(request, *access), done](const Result<>& admitted) {
-                 if (!admitted) {
-                   done(fail(admitted.error()));
-                 } else if (api == nullptr) {
-                   done(describe_groups(call.access));
-                 } else {
-                   api->serve(call, done);
-                 }
-               });
+  const std::string accept = value_of(request.headers, "accept");
+  const ApiCall call{*access, http::query_of(request.target), accept.find("as=Table") < accept.find(',')};
+  auth_->admit(request, *access, [this, api, call, done](const Result<>& admitted) {
+    if (!admitted) {
+      done(fail(admitted.error()));
+    } else if (api == nullptr) {
+      done(describe_groups(call.access));
+    } else {
+      api->serve(call, done);
+    }
+  });
 }
 
 // The API server asks /apis for the aggregated form, and falls back to these lists when it gets this one.

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/formats/json_writer.h"
-#include "base/formats/stable_hash.h"
 #include "base/text/text.h"
 
 namespace headroom::kube {

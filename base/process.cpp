@@ -57,11 +57,6 @@ const Environment& startup_environment() {
   return snapshot;
 }
 
-std::string value_of(const Environment& environment, const std::string& name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
 std::optional<std::string> find_program(const std::string& name) {
   const auto runnable = [](const std::string& path) { return access(path.c_str(), X_OK) == 0; };
   if (name.find('/') != std::string::npos) return runnable(name) ? std::optional(name) : std::nullopt;

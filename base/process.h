@@ -17,9 +17,6 @@ using Environment = std::map<std::string, std::string>;
 // The environment as the process received it.
 const Environment& startup_environment();
 
-// Empty when unset. It serves for the headers and the query of a request too.
-std::string value_of(const Environment& environment, const std::string& name);
-
 std::optional<std::string> find_program(const std::string& name);
 
 struct Command {

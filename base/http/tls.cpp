@@ -8,6 +8,7 @@
 #include <openssl/x509v3.h>
 
 #include "base/process.h"
+#include "base/text/text.h"
 
 namespace headroom::http {
 namespace {

@@ -129,6 +129,11 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::string value_of(const std::map<std::string, std::string>& values, const std::string& name) {
+  const auto found = values.find(name);
+  return found == values.end() ? "" : found->second;
+}
+
 uint32_t stable_hash(std::string_view text) {
   uint32_t hash = 2166136261U;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;

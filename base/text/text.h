@@ -4,6 +4,7 @@
 // terminal.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -46,6 +47,9 @@ std::string quote(std::string_view text);
 
 // One word to a shell, whatever it holds. For commands that are printed to be pasted.
 std::string shell_word(std::string_view text);
+
+// Of a variable, a header or a query's parameter. Empty if there is none of that name.
+std::string value_of(const std::map<std::string, std::string>& values, const std::string& name);
 
 // FNV-1a, for names and places that must come out the same in every build.
 uint32_t stable_hash(std::string_view text);

@@ -4,7 +4,7 @@
 
 #include "base/formats/json_writer.h"
 #include "base/http/router.h"
-#include "base/process.h"
+#include "base/text/text.h"
 
 namespace headroom::kube {
 

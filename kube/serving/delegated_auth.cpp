@@ -23,9 +23,9 @@ constexpr int kMostTokenReviews = 100;  // At one time. Anyone who can reach the
 
 std::string bearer_token(const http::Headers& headers) {
   constexpr std::string_view kScheme = "bearer ";
-  const auto header = headers.find("authorization");
-  if (header == headers.end() || lowercase(header->second.substr(0, kScheme.size())) != kScheme) return "";
-  return std::string(trim(std::string_view(header->second).substr(kScheme.size())));
+  const std::string header = value_of(headers, "authorization");
+  if (lowercase(header.substr(0, kScheme.size())) != kScheme) return "";
+  return std::string(trim(std::string_view(header).substr(kScheme.size())));
 }
 
 std::optional<User> decode_token_review(JsonView review) {
@@ -80,10 +80,8 @@ std::vector<std::string> values_of(const std::string& header) {
 
 std::vector<std::string> values_of(const http::Headers& headers, const std::vector<std::string>& names) {
   std::vector<std::string> all;
-  for (const std::string& name : names) {
-    const auto header = headers.find(lowercase(name));
-    if (header != headers.end()) std::ranges::copy(values_of(header->second), std::back_inserter(all));
-  }
+  for (const std::string& name : names)
+    std::ranges::copy(values_of(value_of(headers, lowercase(name))), std::back_inserter(all));
   std::erase(all, "");
   return all;
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/http/url.h"
+#include "base/process.h"
 #include "base/shared.h"
 #include "base/text/text.h"
 #include "tests/support/objects.h"

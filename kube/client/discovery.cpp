@@ -86,16 +86,15 @@ void Discovery::versions(const std::string& group, Callback<std::vector<std::str
 
 void Discovery::find(const std::string& group, const std::string& kind, const std::string& subresource,
                      Callback<ApiResource> done) {
-  const Search search{
+  Search search{
       .wanted = {.group = group, .kind = kind}, .subresource = subresource, .done = std::move(done)};
-  versions(group, [this, search](const Result<std::vector<std::string>>& found) {
+  versions(group, [this, search](const Result<std::vector<std::string>>& found) mutable {
     if (!found && found.error().http_status != http::kNotFound) {
       search.done(fail(found.error()));
       return;
     }
-    Search started = search;
-    started.versions = found.value_or(std::vector<std::string>());
-    search_from(std::move(started), 0);
+    if (found) search.versions = *found;
+    search_from(std::move(search), 0);
   });
 }
 

@@ -49,24 +49,23 @@ void EventWriter::record(const ApiResource& kind, const ObjectMeta& subject, Eve
   whole.update(repeat);
   ApiRequest create{"POST", kEvents.path({key.ns, ""}), to_text(whole)};
 
-  if (!std::exchange(series.created, true)) {
-    write(std::move(create), nullptr);
-    return;
+  if (std::exchange(series.created, true)) {
+    write({"PATCH", kEvents.path(key), to_text(repeat), kMergePatch}, std::move(create));
+  } else {
+    write(std::move(create));
   }
-  write({"PATCH", kEvents.path(key), to_text(repeat), kMergePatch}, [this, create](const auto& patched) {
-    // The server drops an event after an hour.
-    if (!patched && patched.error().http_status == http::kNotFound) write(create, nullptr);
-  });
 }
 
-void EventWriter::write(ApiRequest request, std::function<void(const Result<std::string>&)> done) {
+void EventWriter::write(ApiRequest request, std::optional<ApiRequest> if_gone) {
   ++pending_;
   request.lane = Lane::Event;
   request.flow = std::to_string(pending_ % 2);  // One flow gets only half of the lane, which is all ours.
-  client_.send(std::move(request), [this, then = std::move(done)](const Result<std::string>& written) {
+  client_.send(std::move(request), [this, create = std::move(if_gone)](const Result<std::string>& written) {
     --pending_;
-    if (!written) log::debug("an event was not written", {{"error", written.error().message}});
-    if (then) then(written);
+    if (written) return;
+    log::debug("an event was not written", {{"error", written.error().message}});
+    // The server drops an event after an hour.
+    if (create && written.error().http_status == http::kNotFound) write(*create);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -40,7 +41,7 @@ class EventWriter final : public EventRecorder {
     bool created = false;
   };
 
-  void write(ApiRequest request, std::function<void(const Result<std::string>&)> done);
+  void write(ApiRequest request, std::optional<ApiRequest> if_gone = {});
 
   Loop& loop_;
   Client& client_;

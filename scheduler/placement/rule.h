@@ -21,6 +21,9 @@ struct Candidate {
 
   const kube::PodConstraints& constraints() const { return pod->shape->constraints; }
   const NodeTable& nodes() const { return snapshot.nodes(); }
+
+  // Its ReplicaSet, StatefulSet or ReplicationController, or null.
+  auto controller() const { return snapshot.cluster().scale_of(pod->meta.key.ns, *pod->meta.controller); }
 };
 
 // What a rule's answer for a node depends on, besides the node itself.

@@ -118,7 +118,9 @@ class FixedScore final : public Score {
 }  // namespace
 
 void intersect(Mask& mask, const Mask& other) {
-  if (!other.empty()) std::ranges::transform(mask, other, mask.begin(), std::bit_and<uint8_t>());
+  if (other.empty()) return;
+  mask.resize(other.size(), 1);
+  std::ranges::transform(mask, other, mask.begin(), std::bit_and<uint8_t>());
 }
 
 void keep_matching(const NodeTable& nodes, const kube::Selector& selector, Mask& mask) {
@@ -161,6 +163,19 @@ std::unique_ptr<Filter> conflict_filter(const Candidate& candidate, const PodCla
 
 MadeScore fixed_score(std::vector<int32_t> by_node, Normalization normalization) {
   return std::make_unique<FixedScore>(std::move(by_node), normalization);
+}
+
+// A domain of one node changes only when that node does, so its sum can stand for it. That puts thousands
+// of hosts into a few groups.
+void Tally::fingerprint(Nodes nodes, std::span<uint64_t> prints) const {
+  if (!topology_->one_node_each) {
+    for (size_t i = 0; i < nodes.size(); ++i) mix(prints[i], domain(nodes[i]));
+    return;
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const uint32_t own = domain(nodes[i]);
+    mix(prints[i], (static_cast<uint64_t>(sums_[own]) * 2) + (own == 0 ? 1 : 0));
+  }
 }
 
 }  // namespace headroom::placement

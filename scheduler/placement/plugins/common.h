@@ -13,6 +13,7 @@ namespace headroom::placement {
 // By node: 1 for yes, 0 for no.
 using Mask = std::vector<uint8_t>;
 
+// Either may be empty, for every node.
 void intersect(Mask& mask, const Mask& other);
 
 // The nodes that match. Each is a few passes over arrays, with no look at any node's labels.
@@ -45,5 +46,30 @@ enum class Normalization : uint8_t { AsGiven, HighestIsBest, HighestIsWorst };
 
 // Scores nodes for what they are.
 MadeScore fixed_score(std::vector<int32_t> by_node, Normalization normalization);
+
+// A sum for each domain of one topology. Nodes that lack its label add to none.
+class Tally {
+ public:
+  explicit Tally(const Topology& topology) : topology_(&topology), sums_(topology.values.size()) {}
+
+  const Topology& topology() const { return *topology_; }
+  uint32_t domain(NodeId node) const { return topology_->domain_of[node]; }
+  int32_t in_domain(uint32_t domain) const { return sums_[domain]; }
+  int32_t around(NodeId node) const { return sums_[domain(node)]; }
+  int64_t total() const { return total_; }
+
+  void add(NodeId node, int32_t amount) {
+    if (domain(node) == 0) return;
+    sums_[domain(node)] += amount;
+    total_ += amount;
+  }
+
+  void fingerprint(Nodes nodes, std::span<uint64_t> prints) const;
+
+ private:
+  const Topology* topology_;
+  std::vector<int32_t> sums_;
+  int64_t total_ = 0;
+};
 
 }  // namespace headroom::placement

@@ -42,8 +42,7 @@ std::optional<std::vector<kube::Selector>> nodes_with_room(const kube::StorageSt
   return selectors;
 }
 
-}  // namespace
-
+// Each of the pod's claims, or stock's words for the first that it cannot use.
 Result<std::vector<ClaimPtr>> claims_of(const kube::Cluster& cluster, const kube::Pod& pod) {
   std::vector<ClaimPtr> claims;
   for (const kube::ClaimUse& use : pod.volumes->claims) {
@@ -64,6 +63,8 @@ Result<std::vector<ClaimPtr>> claims_of(const kube::Cluster& cluster, const kube
   }
   return claims;
 }
+
+}  // namespace
 
 Result<ClaimMatcher> ClaimMatcher::for_pod(const Snapshot& snapshot, const kube::Pod& pod) {
   const kube::StorageStores& storage = snapshot.cluster().storage;
@@ -101,17 +102,14 @@ ClaimMatcher::Waiting ClaimMatcher::find_volumes(const Snapshot& snapshot, const
   for (const auto& [key, volume] : storage.volumes.all()) {
     if (volume->meta.deleting || !volume->terms.satisfies(claim->terms)) continue;
     if (volume->is_for(*claim)) waiting.prebound = volume;
-    if (volume->available && volume->claim.name.empty() && !promised.contains(key.name) &&
-        claim->selector.matches(*volume->meta.labels))
-      add_candidate(volume, waiting);
+    if (!volume->available || !volume->claim.name.empty() || promised.contains(key.name) ||
+        !claim->selector.matches(*volume->meta.labels))
+      continue;
+    const std::vector<std::string> hosts = hosts_of(*volume);
+    for (const std::string& host : hosts) waiting.local_volumes[host].push_back(volume);
+    if (hosts.empty()) waiting.other_volumes.push_back(volume);
   }
   return waiting;
-}
-
-void ClaimMatcher::add_candidate(const VolumePtr& volume, Waiting& waiting) {
-  const std::vector<std::string> hosts = hosts_of(*volume);
-  for (const std::string& host : hosts) waiting.local_volumes[host].push_back(volume);
-  if (hosts.empty()) waiting.other_volumes.push_back(volume);
 }
 
 VolumePtr ClaimMatcher::smallest_volume(const Waiting& waiting, const kube::Node& node,

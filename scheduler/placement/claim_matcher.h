@@ -12,9 +12,6 @@ namespace headroom::placement {
 using ClaimPtr = std::shared_ptr<const kube::VolumeClaim>;
 using VolumePtr = std::shared_ptr<const kube::Volume>;
 
-// Each of the pod's claims, or stock's words for the first that it cannot use.
-Result<std::vector<ClaimPtr>> claims_of(const kube::Cluster& cluster, const kube::Pod& pod);
-
 // Finds out, node by node, whether a pod's volumes can be reached, and what its unbound claims would get.
 class ClaimMatcher {
  public:
@@ -42,7 +39,6 @@ class ClaimMatcher {
   };
 
   static Waiting find_volumes(const Snapshot& snapshot, const ClaimPtr& claim);
-  static void add_candidate(const VolumePtr& volume, Waiting& waiting);
   static VolumePtr smallest_volume(const Waiting& waiting, const kube::Node& node,
                                    const std::vector<ClaimBinding>& taken);
   static std::string_view bind(const Waiting& waiting, const kube::Node& node,

@@ -34,6 +34,7 @@ Evaluation::Evaluation(Snapshot& snapshot, const Profile& profile, const kube::P
     : snapshot_(snapshot),
       candidate_{pod, snapshot.pod_info_for(pod).pod_class, snapshot, profile.arguments},
       generation_(snapshot.generation()),
+      storage_generation_(snapshot.storage_generation()),
       next_move_(snapshot.moves()) {
   for (const FilterPlugin& plugin : profile.filters) {
     MadeFilter made = plugin.make(candidate_);
@@ -52,6 +53,8 @@ Evaluation::Evaluation(Snapshot& snapshot, const Profile& profile, const kube::P
 
 bool Evaluation::catch_up() {
   if (generation_ != snapshot_.generation() || !snapshot_.remembers(next_move_)) return false;
+  if (storage_generation_ != snapshot_.storage_generation() && !candidate_.pod->volumes->fit_anywhere())
+    return false;
   for (; next_move_ < snapshot_.moves(); ++next_move_) {
     const Snapshot::Move& move = snapshot_.move(next_move_);
     count(*move.pod_class, move.node, move.delta);

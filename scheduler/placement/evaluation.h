@@ -101,6 +101,7 @@ class Evaluation {
   std::string owner_;
 
   uint64_t generation_;
+  uint64_t storage_generation_;
   uint64_t next_move_;
   std::optional<Ranking> ranking_;
   bool must_regroup_ = false;

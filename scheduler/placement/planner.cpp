@@ -24,14 +24,6 @@ bool are_twins(const kube::Pod& a, const kube::Pod& b, const LiveUsage* live_usa
 
 }  // namespace
 
-struct Planner::Kept {
-  Kept(Snapshot& snapshot, const Profile& profile, const kube::PodPtr& pod)
-      : evaluation(snapshot, profile, pod), storage_generation(snapshot.storage_generation()) {}
-
-  Evaluation evaluation;
-  uint64_t storage_generation;
-};
-
 Planner::Planner(kube::Cluster& cluster) : cluster_(cluster) {
   cluster.nodes.observe([this](const auto& before, const auto& after) { on_node(before, after); });
   cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
@@ -43,14 +35,14 @@ Planner::Planner(kube::Cluster& cluster) : cluster_(cluster) {
   };
   cluster.services.observe(on_selecting_object);
   for (kube::WorkloadStore& workloads : cluster.workloads) workloads.scales.observe(on_selecting_object);
-  kube::for_each_storage_kind(cluster.storage,
-                              [this](const auto& /*resource*/, auto& store, auto /*decode*/) {
-                                store.observe([this](const auto& /*before*/, const auto& /*after*/) {
-                                  if (!snapshot_) return;
-                                  snapshot_->on_storage_changed();
-                                  tell(kStorageChanged);
-                                });
-                              });
+  const auto on_storage = [this](const auto& /*before*/, const auto& /*after*/) {
+    if (!snapshot_) return;
+    snapshot_->on_storage_changed();
+    tell(kStorageChanged);
+  };
+  kube::for_each_storage_kind(cluster.storage, [&](const auto& /*resource*/, auto& store, auto /*decode*/) {
+    store.observe(on_storage);
+  });
 }
 
 Planner::~Planner() = default;
@@ -105,20 +97,18 @@ bool Planner::awaits_bind(const std::string& node) {
 
 Evaluation& Planner::evaluate(const kube::PodPtr& pod, const std::string& owner) {
   Snapshot& present = snapshot();
-  const auto found = std::ranges::find_if(kept_, [&](const Kept& kept) {
-    return are_twins(*kept.evaluation.candidate().pod, *pod, live_usage_.get());
+  const auto found = std::ranges::find_if(kept_, [&](const Evaluation& kept) {
+    return are_twins(*kept.candidate().pod, *pod, live_usage_.get());
   });
-  if (found != kept_.end() &&
-      (pod->volumes->fit_anywhere() || found->storage_generation == present.storage_generation()) &&
-      found->evaluation.catch_up()) {
+  if (found != kept_.end() && found->catch_up()) {
     kept_.splice(kept_.begin(), kept_, found);
   } else {
     if (found != kept_.end()) kept_.erase(found);
     if (kept_.size() == kMostKept) kept_.pop_back();
     kept_.emplace_front(present, profile_for(*pod), pod);
   }
-  kept_.front().evaluation.act_for(owner);
-  return kept_.front().evaluation;
+  kept_.front().act_for(owner);
+  return kept_.front();
 }
 
 void Planner::tell(Changes changes, const kube::Pod* pod) const {

@@ -55,8 +55,6 @@ class Planner {
   Evaluation& evaluate(const kube::PodPtr& pod, const std::string& owner);
 
  private:
-  struct Kept;
-
   void on_node(const std::shared_ptr<const kube::Node>& before,
                const std::shared_ptr<const kube::Node>& after);
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
@@ -70,7 +68,7 @@ class Planner {
   Listener listener_;
   std::shared_ptr<const LiveUsage> live_usage_;
   std::unique_ptr<Snapshot> snapshot_;
-  std::list<Kept> kept_;  // The latest first.
+  std::list<Evaluation> kept_;  // The latest first.
 };
 
 }  // namespace headroom::placement

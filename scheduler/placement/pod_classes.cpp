@@ -49,15 +49,10 @@ void add_term_tags(const std::vector<kube::PodAffinityTerm>& terms, Tags& tags) 
   }
 }
 
-Tags port_tags(const PodClass& pod_class) {
+Tags port_and_volume_tags(const PodClass& pod_class) {
   Tags tags;
   for (const kube::HostPort& port : pod_class.constraints().host_ports)
     tags.push_back(tag(Topic::Port, std::to_string(port.number)));
-  return tags;
-}
-
-Tags volume_tags(const PodClass& pod_class) {
-  Tags tags;
   for (const kube::Disk& disk : pod_class.volumes->disks) tags.push_back(tag(Topic::Disk, disk.id));
   for (const kube::ClaimUse& claim : pod_class.volumes->claims) {
     if (!claim.ephemeral) tags.push_back(tag(Topic::Claim, pod_class.ns, claim.name));
@@ -66,8 +61,7 @@ Tags volume_tags(const PodClass& pod_class) {
 }
 
 Tags tags_of(const PodClass& pod_class) {
-  Tags tags = port_tags(pod_class);
-  std::ranges::copy(volume_tags(pod_class), std::back_inserter(tags));
+  Tags tags = port_and_volume_tags(pod_class);
   add_label_tags(Topic::Label, *pod_class.labels, tags);
   for (const auto* affinity :
        {&pod_class.constraints().pod_affinity, &pod_class.constraints().pod_anti_affinity}) {
@@ -168,12 +162,8 @@ PodClasses::Found PodClasses::with_affinity_terms_for(const kube::Labels& labels
   return tagged(tags);
 }
 
-PodClasses::Found PodClasses::using_ports_of(const PodClass& incoming) const {
-  return tagged(port_tags(incoming));
-}
-
-PodClasses::Found PodClasses::using_volumes_of(const PodClass& incoming) const {
-  return tagged(volume_tags(incoming));
+PodClasses::Found PodClasses::using_ports_or_volumes_of(const PodClass& incoming) const {
+  return tagged(port_and_volume_tags(incoming));
 }
 
 }  // namespace headroom::placement

@@ -56,8 +56,7 @@ class PodClasses {
 
   Found selected_by(const kube::Selector& selector) const;
   Found with_affinity_terms_for(const kube::Labels& labels) const;
-  Found using_ports_of(const PodClass& incoming) const;
-  Found using_volumes_of(const PodClass& incoming) const;
+  Found using_ports_or_volumes_of(const PodClass& incoming) const;
 
  private:
   using Key = std::tuple<const void*, const void*, const void*, const void*, bool, std::string_view>;

@@ -58,7 +58,12 @@ class ConflictFilter final : public FilterOf<ConflictFilter> {
       : FilterOf(conflict.reach),
         snapshot_(candidate.snapshot),
         conflict_(std::move(conflict)),
-        rivals_(candidate.nodes().rows()) {}
+        rivals_(candidate.nodes().rows()) {
+    for (const PodClass* other : snapshot_.pod_classes().using_ports_or_volumes_of(*candidate.pod_class)) {
+      if (!conflict_.with(*other)) continue;
+      for (const NodeId node : other->nodes) ++rivals_[slot(node)];
+    }
+  }
 
   bool count(const PodClass& pod_class, NodeId node, int delta) override {
     if (conflict_.with(pod_class)) rivals_[slot(node)] += delta;
@@ -152,13 +157,8 @@ std::unique_ptr<Filter> fixed_filter(Mask allowed, std::string_view reason, Desc
   return std::make_unique<FixedFilter>(std::move(allowed), reason, std::move(remedy));
 }
 
-std::unique_ptr<Filter> conflict_filter(const Candidate& candidate, const PodClasses::Found& suspects,
-                                        Conflict conflict) {
-  auto filter = std::make_unique<ConflictFilter>(candidate, std::move(conflict));
-  for (const PodClass* pod_class : suspects) {
-    for (const NodeId node : pod_class->nodes) filter->count(*pod_class, node, 1);
-  }
-  return filter;
+std::unique_ptr<Filter> conflict_filter(const Candidate& candidate, Conflict conflict) {
+  return std::make_unique<ConflictFilter>(candidate, std::move(conflict));
 }
 
 MadeScore fixed_score(std::vector<int32_t> by_node, Normalization normalization) {

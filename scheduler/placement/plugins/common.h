@@ -38,9 +38,8 @@ struct Conflict {
   std::string_view what;  // Completes "remove the pod that uses ...".
 };
 
-// Refuses nodes for a pod that is there. `suspects` includes every pod class that conflicts now.
-std::unique_ptr<Filter> conflict_filter(const Candidate& candidate, const PodClasses::Found& suspects,
-                                        Conflict conflict);
+// Refuses nodes for a pod that is there, and that uses a host port or a volume of the candidate's.
+std::unique_ptr<Filter> conflict_filter(const Candidate& candidate, Conflict conflict);
 
 enum class Normalization : uint8_t { AsGiven, HighestIsBest, HighestIsWorst };
 

@@ -58,9 +58,8 @@ MadeFilter host_port_filter(const Candidate& candidate) {
                                       &kube::HostPort::conflicts_with) != wanted.end();
   };
   return conflict_filter(
-      candidate, candidate.snapshot.pod_classes().using_ports_of(*candidate.pod_class),
-      {clashes, Reach::PodsOnTheNode, "node(s) didn't have free ports for the requested pod ports",
-       "the same host port"});
+      candidate, {clashes, Reach::PodsOnTheNode, "node(s) didn't have free ports for the requested pod ports",
+                  "the same host port"});
 }
 
 // An image that few nodes have counts for less, so that its pods do not all crowd onto those.

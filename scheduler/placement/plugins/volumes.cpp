@@ -76,7 +76,7 @@ MadeFilter disk_conflict_filter(const Candidate& candidate) {
   const auto clashes = [&disks](const PodClass& other) {
     return std::ranges::find_first_of(disks, other.volumes->disks, clash) != disks.end();
   };
-  return conflict_filter(candidate, candidate.snapshot.pod_classes().using_volumes_of(*candidate.pod_class),
+  return conflict_filter(candidate,
                          {clashes, Reach::PodsOnTheNode, "node(s) had no available disk", "the same disk"});
 }
 
@@ -93,7 +93,7 @@ MadeFilter exclusive_claim_filter(const Candidate& candidate) {
   const auto clashes = [&ns, exclusive](const PodClass& other) {
     return std::ranges::find_first_of(exclusive, other.volumes->claims) != exclusive.end() && other.ns == ns;
   };
-  return conflict_filter(candidate, candidate.snapshot.pod_classes().using_volumes_of(*candidate.pod_class),
+  return conflict_filter(candidate,
                          {clashes, Reach::OtherNodes,
                           "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access "
                           "mode already in-use by another pod",

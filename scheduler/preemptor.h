@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "scheduler/placement/preemption.h"
+#include "scheduler/placement/evaluation/preemption.h"
 #include "scheduler/world.h"
 
 namespace headroom::scheduler {

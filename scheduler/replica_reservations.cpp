@@ -1,6 +1,6 @@
 #include "scheduler/replica_reservations.h"
 
-#include "scheduler/placement/snapshot.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::scheduler {
 namespace {

@@ -1,7 +1,7 @@
 #include "scheduler/volume_binder.h"
 
 #include "kube/objects/storage.h"
-#include "scheduler/placement/claim_matcher.h"
+#include "scheduler/placement/plugins/claim_matcher.h"
 
 namespace headroom::scheduler {
 

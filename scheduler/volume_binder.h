@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/placement/snapshot.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 #include "scheduler/world.h"
 
 namespace headroom::scheduler {

@@ -6,7 +6,7 @@
 #include "inputs/cluster/copy.h"
 #include "inputs/cluster/copy_source.h"
 #include "render/table.h"
-#include "scheduler/placement/node_table.h"
+#include "scheduler/placement/snapshot/node_table.h"
 
 namespace headroom::app {
 namespace {

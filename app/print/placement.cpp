@@ -5,7 +5,6 @@
 #include "render/table.h"
 #include "scheduler/placement/explanation.h"
 #include "scheduler/placement/fit.h"
-#include "scheduler/placement/quotas.h"
 
 namespace headroom::app {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "colocation/config.h"
 #include "metrics-adapter/usage_poller.h"
-#include "scheduler/placement/loads.h"
 #include "scheduler/placement/planner.h"
+#include "scheduler/placement/snapshot/loads.h"
 
 namespace headroom::colocation {
 

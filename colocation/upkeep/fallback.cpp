@@ -4,7 +4,7 @@
 #include "colocation/webhook/mutation.h"
 #include "kube/objects/lending.h"
 #include "scheduler/placement/fit.h"
-#include "scheduler/placement/trial.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::colocation {
 namespace {

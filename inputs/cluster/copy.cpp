@@ -11,7 +11,7 @@
 #include "kube/objects/policy/limit_range.h"
 #include "kube/objects/policy/priority_class.h"
 #include "kube/placement_kinds.h"
-#include "scheduler/placement/evaluation.h"
+#include "scheduler/placement/evaluation/evaluation.h"
 
 namespace headroom::inputs {
 namespace {

@@ -11,7 +11,7 @@
 #include "kube/cluster.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "scheduler/placement/explanation.h"
-#include "scheduler/placement/quotas.h"
+#include "scheduler/placement/fit.h"
 
 namespace headroom::insight {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "scheduler/placement/preemption.h"
+#include "scheduler/placement/evaluation/preemption.h"
 
 namespace headroom::operations {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/text/text.h"
 #include "kube/objects/storage.h"
-#include "scheduler/placement/preemption.h"
+#include "scheduler/placement/evaluation/preemption.h"
 
 namespace headroom::placement {
 namespace {

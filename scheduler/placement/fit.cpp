@@ -6,9 +6,8 @@
 
 #include "base/check.h"
 #include "base/text/text.h"
-#include "scheduler/placement/evaluation.h"
-#include "scheduler/placement/quotas.h"
-#include "scheduler/placement/trial.h"
+#include "scheduler/placement/evaluation/evaluation.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::placement {
 namespace {
@@ -95,6 +94,13 @@ Shortage shortage_of(Evaluation& evaluation) {
       std::ranges::max_element(complaints, {}, [](const auto& one) { return one.second.size(); });
   return {commonest->first + (distance == 0 ? zones_of(table, commonest->second) : ""),
           of_room.contains(commonest->first)};
+}
+
+std::string_view resource_of(std::string_view bound) {
+  for (const std::string_view prefix : {"requests.", "limits."}) {
+    if (bound.starts_with(prefix)) return bound.substr(prefix.size());
+  }
+  return bound;
 }
 
 }  // namespace
@@ -217,6 +223,19 @@ ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas) {
     batch.nodes.push_back(snapshot.nodes().name(*best));
   }
   return batch;
+}
+
+std::optional<QuotaRoom> quota_room(const kube::Cluster& cluster, const kube::Pod& example) {
+  std::optional<QuotaRoom> tightest;
+  for (const auto& quota : cluster.quotas.all_in(example.meta.key.ns)) {
+    const std::optional<kube::Allowance> allowance = allowance_of(*quota, *example.shape);
+    if (!allowance || (tightest && tightest->pods <= allowance->pods)) continue;
+    const std::string& bound = allowance->bound;
+    tightest = {allowance->pods, quota->meta.key.name,
+                fmt::format("the ResourceQuota {}, which limits {} to {}", quota->meta.key.name, bound,
+                            kube::human_amount(resource_of(bound), quota->hard.at(bound)))};
+  }
+  return tightest;
 }
 
 }  // namespace headroom::placement

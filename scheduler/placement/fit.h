@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -62,5 +63,15 @@ NewReplicas unplaced_replicas(Planner& planner, const std::vector<kube::PodPtr>&
 
 // Places as many of them as fit and the namespace's quotas allow, one after another.
 ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas);
+
+// What the tightest of a namespace's ResourceQuotas leaves for pods like one.
+struct QuotaRoom {
+  int64_t pods = 0;
+  std::string quota;
+  std::string text;  // "the ResourceQuota compute, which limits requests.cpu to 2".
+};
+
+// Nothing if no quota bounds them.
+std::optional<QuotaRoom> quota_room(const kube::Cluster& cluster, const kube::Pod& example);
 
 }  // namespace headroom::placement

@@ -5,8 +5,8 @@
 #include "base/check.h"
 #include "kube/objects/requirements.h"
 #include "kube/placement_kinds.h"
-#include "scheduler/placement/evaluation.h"
-#include "scheduler/placement/loads.h"
+#include "scheduler/placement/evaluation/evaluation.h"
+#include "scheduler/placement/snapshot/loads.h"
 
 namespace headroom::placement {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 // scheduler/placement/ decides where pods fit, with no I/O, for the scheduler and the autoscalers alike.
-// `Planner` keeps a `Snapshot` of the cluster, and an `Evaluation` runs the plugins/ on it for one pod.
+// `Planner` keeps a snapshot/ of the cluster, and an evaluation/ runs the plugins/ on it for one pod.
 
 #include <functional>
 #include <list>

@@ -1,4 +1,4 @@
-#include "scheduler/placement/snapshot.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 #include "tests/scheduler/rig.h"
 #include "tests/support/placement/load_objects.h"
 

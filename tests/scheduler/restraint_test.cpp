@@ -1,5 +1,5 @@
 // When a pod that could preempt does not.
-#include "scheduler/placement/loads.h"
+#include "scheduler/placement/snapshot/loads.h"
 #include "tests/scheduler/rig.h"
 #include "tests/support/cluster_pause.h"
 #include "tests/support/placement/load_objects.h"

@@ -1,8 +1,7 @@
-#include "scheduler/placement/trial.h"
-
 #include <gtest/gtest.h>
 
 #include "scheduler/placement/fit.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 #include "tests/support/objects.h"
 
 namespace headroom::placement {

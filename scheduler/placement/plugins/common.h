@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "scheduler/placement/evaluation/rule.h"
 #include "scheduler/placement/plugins/plugins.h"
-#include "scheduler/placement/rule.h"
 
 // The few forms that most rules take.
 namespace headroom::placement {

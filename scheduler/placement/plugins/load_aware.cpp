@@ -5,8 +5,8 @@
 
 #include "base/text/wording.h"
 #include "kube/objects/lending.h"
-#include "scheduler/placement/loads.h"
 #include "scheduler/placement/plugins/common.h"
+#include "scheduler/placement/snapshot/loads.h"
 
 namespace headroom::placement {
 namespace {

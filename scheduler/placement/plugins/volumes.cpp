@@ -3,7 +3,7 @@
 #include <array>
 
 #include "kube/objects/storage.h"
-#include "scheduler/placement/claim_matcher.h"
+#include "scheduler/placement/plugins/claim_matcher.h"
 #include "scheduler/placement/plugins/common.h"
 
 namespace headroom::placement {

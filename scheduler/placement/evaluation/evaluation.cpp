@@ -1,4 +1,4 @@
-#include "scheduler/placement/evaluation.h"
+#include "scheduler/placement/evaluation/evaluation.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "scheduler/placement/pod_classes.h"
+#include "scheduler/placement/snapshot/pod_classes.h"
 
 #include <algorithm>
 

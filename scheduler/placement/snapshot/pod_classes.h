@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kube/objects/pod.h"
-#include "scheduler/placement/node_table.h"
+#include "scheduler/placement/snapshot/node_table.h"
 
 namespace headroom::placement {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "scheduler/placement/profile.h"
-#include "scheduler/placement/snapshot.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::placement {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kube/objects/storage.h"
-#include "scheduler/placement/snapshot.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::placement {
 

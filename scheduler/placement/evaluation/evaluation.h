@@ -1,12 +1,14 @@
 #pragma once
 
+// scheduler/placement/evaluation/ runs the plugins' rules for one pod, to find it a node or victims.
+
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "scheduler/placement/ranking.h"
-#include "scheduler/placement/rule.h"
+#include "scheduler/placement/evaluation/ranking.h"
+#include "scheduler/placement/evaluation/rule.h"
 
 namespace headroom::placement {
 

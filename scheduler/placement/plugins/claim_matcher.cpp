@@ -1,4 +1,4 @@
-#include "scheduler/placement/claim_matcher.h"
+#include "scheduler/placement/plugins/claim_matcher.h"
 
 #include <algorithm>
 

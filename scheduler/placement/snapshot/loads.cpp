@@ -1,9 +1,9 @@
-#include "scheduler/placement/loads.h"
+#include "scheduler/placement/snapshot/loads.h"
 
 #include <algorithm>
 
 #include "kube/objects/lending.h"
-#include "scheduler/placement/snapshot.h"
+#include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::placement {
 namespace {

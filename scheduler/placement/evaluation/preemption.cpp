@@ -1,4 +1,4 @@
-#include "scheduler/placement/preemption.h"
+#include "scheduler/placement/evaluation/preemption.h"
 
 #include <algorithm>
 #include <tuple>

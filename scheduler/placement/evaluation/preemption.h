@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/placement/evaluation.h"
+#include "scheduler/placement/evaluation/evaluation.h"
 
 namespace headroom::placement {
 

@@ -1,4 +1,4 @@
-#include "scheduler/placement/node_table.h"
+#include "scheduler/placement/snapshot/node_table.h"
 
 #include <algorithm>
 

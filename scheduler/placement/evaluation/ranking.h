@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "scheduler/placement/node_table.h"
+#include "scheduler/placement/snapshot/node_table.h"
 
 namespace headroom::placement {
 

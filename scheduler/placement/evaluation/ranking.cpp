@@ -1,4 +1,4 @@
-#include "scheduler/placement/ranking.h"
+#include "scheduler/placement/evaluation/ranking.h"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/resources.h"
-#include "scheduler/placement/pod_classes.h"
+#include "scheduler/placement/snapshot/pod_classes.h"
 
 namespace headroom::placement {
 

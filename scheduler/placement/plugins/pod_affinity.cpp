@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kube/objects/service.h"
 #include "scheduler/placement/plugins/common.h"
 
 namespace headroom::placement {

@@ -5,7 +5,6 @@
 
 #include "base/text/text.h"
 #include "inputs/traces/cells/numbers.h"
-#include "inputs/traces/cells/raw_timestamp.h"
 #include "inputs/traces/cells/times.h"
 
 namespace headroom::traces {

@@ -5,7 +5,7 @@
 #include "base/formats/json_view.h"
 #include "base/text/text.h"
 #include "inputs/traces/cells/numbers.h"
-#include "inputs/traces/cells/raw_timestamp.h"
+#include "inputs/traces/cells/times.h"
 
 namespace headroom::traces {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text/text.h"
-#include "inputs/traces/cells/raw_timestamp.h"
+#include "inputs/traces/cells/times.h"
 
 namespace headroom::traces {
 namespace {

@@ -8,9 +8,8 @@
 #include "base/files.h"
 #include "base/text/text.h"
 #include "base/time/time.h"
-#include "inputs/traces/delimited.h"
-#include "inputs/traces/encoding.h"
-#include "inputs/traces/outliers.h"
+#include "inputs/traces/reader.h"
+#include "inputs/traces/samples.h"
 #include "recommend/usage_rows.h"
 
 namespace headroom::recommend {
@@ -66,34 +65,24 @@ bool is_share(const SeriesCandidate& column, std::string_view words) {
 
 // From a name such as memory_mib or "CPU (millicores)".
 Result<double> unit_of(const SeriesCandidate& column, Resource resource) {
-  static const PerResource<std::map<std::string, double, std::less<>>> units{{{"m", 1e-3},
-                                                                              {"milli", 1e-3},
-                                                                              {"millis", 1e-3},
-                                                                              {"millicores", 1e-3},
-                                                                              {"mcores", 1e-3},
-                                                                              {"mcpu", 1e-3},
-                                                                              {"nanocores", 1e-9}},
-                                                                             {{"ki", 0x1p10},
-                                                                              {"kib", 0x1p10},
-                                                                              {"mi", 0x1p20},
-                                                                              {"mib", 0x1p20},
-                                                                              {"gi", 0x1p30},
-                                                                              {"gib", 0x1p30},
-                                                                              {"kb", 1e3},
-                                                                              {"mb", 1e6},
-                                                                              {"gb", 1e9}}};
+  using Units = std::map<std::string, double, std::less<>>;
+  static const Units of_cpu{{"m", 1e-3},      {"milli", 1e-3}, {"millis", 1e-3},   {"millicores", 1e-3},
+                            {"mcores", 1e-3}, {"mcpu", 1e-3},  {"nanocores", 1e-9}};
+  static const Units of_memory{{"ki", 0x1p10},  {"kib", 0x1p10}, {"mi", 0x1p20},
+                               {"mib", 0x1p20}, {"gi", 0x1p30},  {"gib", 0x1p30},
+                               {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9}};
+  const Units& units = resource == Resource::Cpu ? of_cpu : of_memory;
   if (mentions(column, {"%", "percent", "pct", "seconds_total"}) && !mentions(column, {"rate("}))
     return fail("{} is not an amount in use; give CPU in cores, and memory in bytes", quote(column.name));
   std::string words = lowercase(column.name);
   std::ranges::replace_if(words, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
   for (const std::string_view word : split(words, ' ')) {
-    if (const auto unit = units[resource].find(word); unit != units[resource].end()) return unit->second;
+    if (const auto unit = units.find(word); unit != units.end()) return unit->second;
   }
   if (is_share(column, words))
     return fail(
         "{} is a percentage or a share, and not an amount in use; give CPU in cores and memory in bytes, "
-        "with "
-        "the unit in the name, as in cpu_cores",
+        "with the unit in the name, as in cpu_cores",
         quote(column.name));
   return 1;
 }
@@ -125,11 +114,11 @@ void sort_by_time(Samples& samples) {
   });
 }
 
-Result<Samples> read_column(std::string_view text, const SeriesCandidate& column, Resource resource,
+Result<Samples> read_column(const traces::Layout& table, const SeriesCandidate& column, Resource resource,
                             const UsageFileOptions& options, const UsageRows& rows) {
   const Result<double> unit = unit_of(column, resource);
   if (!unit) return fail(unit.error());
-  Result<Samples> samples = traces::read_column(text, column.index, options.notation);
+  Result<Samples> samples = traces::read_column(table, column.index, options.notation);
   if (samples)
     std::erase_if(*samples, [&](const traces::TraceSample& each) { return !rows.takes(each.line); });
   if (!samples || samples->empty()) return samples;
@@ -147,14 +136,14 @@ Result<Samples> read_column(std::string_view text, const SeriesCandidate& column
 }
 
 // In order of time, and empty if there is no such column.
-Result<Samples> read_usage(std::string_view text, const std::vector<SeriesCandidate>& all, Resource resource,
-                           const UsageFileOptions& options, const UsageRows& rows, double limit,
-                           std::vector<std::string>& notes) {
+Result<Samples> read_usage(const traces::Layout& table, const std::vector<SeriesCandidate>& all,
+                           Resource resource, const UsageFileOptions& options, const UsageRows& rows,
+                           double limit, std::vector<std::string>& notes) {
   const Result<std::vector<SeriesCandidate>> columns = find_columns(all, resource, options.columns[resource]);
   if (!columns) return fail(columns.error());
   std::vector<traces::NamedSamples> read;
   for (const SeriesCandidate& column : *columns) {
-    Result<Samples> samples = read_column(text, column, resource, options, rows);
+    Result<Samples> samples = read_column(table, column, resource, options, rows);
     if (!samples) return samples;
     read.push_back({column, std::move(*samples)});
   }
@@ -216,10 +205,12 @@ Result<AdviceReport> report_on_text(std::string_view text, const UsageFileOption
   if (trim(text).empty()) return fail("it is empty");
   if (trim(text).starts_with('{'))
     return fail("it is JSON, and not a table; to read Prometheus, give --prometheus");
-  const Result<std::vector<SeriesCandidate>> columns = traces::list_columns(text);
+  const Result<traces::Layout> table = traces::find_layout(text);
+  if (!table) return fail(table.error());
+  const Result<std::vector<SeriesCandidate>> columns = traces::list_columns(*table);
   if (!columns) return fail(columns.error());
   const Result<UsageRows> rows =
-      UsageRows::choose(text, subject.container, subject.workload.name, options.notation.column);
+      UsageRows::choose(*table, subject.container, subject.workload.name, options.notation.column);
   if (!rows) return fail(rows.error());
   AdviceReport report{.of_file = true};
   vpa::ContainerPast past;
@@ -228,7 +219,8 @@ Result<AdviceReport> report_on_text(std::string_view text, const UsageFileOption
   bool is_cut = false;
   for (const Resource resource : kResources) {
     const double limit = subject.present.value_or(Size()).limits[resource];
-    const Result<Samples> samples = read_usage(text, *columns, resource, options, *rows, limit, report.notes);
+    const Result<Samples> samples =
+        read_usage(*table, *columns, resource, options, *rows, limit, report.notes);
     if (!samples) return fail(samples.error());
     replicas = std::max(replicas, learn(past, highest[resource], resource, *samples));
     if (samples->empty()) {

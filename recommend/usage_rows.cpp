@@ -82,17 +82,15 @@ std::string workload_in(std::string name) {
   return "";
 }
 
-Result<UsageRows> UsageRows::choose(std::string_view text, const std::string& container,
+Result<UsageRows> UsageRows::choose(const traces::Layout& table, const std::string& container,
                                     const std::string& workload, const std::string& pods) {
-  const Result<traces::Layout> layout = traces::find_layout(text);
-  if (!layout) return fail(layout.error());
   UsageRows rows;
   rows.container_ = container.empty() ? workload : container;
   Lines by_pod = lines_by(
-      *layout, [](const std::string& name) { return name.ends_with("pod") || name.ends_with("podname"); });
+      table, [](const std::string& name) { return name.ends_with("pod") || name.ends_with("podname"); });
   const bool are_pods = !by_pod.empty();
   if (!are_pods)
-    by_pod = lines_by(*layout, [](const std::string& name) { return name == "series" || name == "group"; });
+    by_pod = lines_by(table, [](const std::string& name) { return name == "series" || name == "group"; });
   const Result<std::set<std::string>> taken = choose_pods(by_pod, are_pods, pods, workload);
   if (!taken) return fail(taken.error());
   for (const auto& [pod, lines] : by_pod) {
@@ -100,12 +98,12 @@ Result<UsageRows> UsageRows::choose(std::string_view text, const std::string& co
     if (!are_pods) continue;  // A legend may give every pod the same name.
     for (const size_t line : lines) rows.pods_[line] = pod;
   }
-  Lines containers = lines_by(*layout, [](const std::string& name) {
+  Lines containers = lines_by(table, [](const std::string& name) {
     return name.ends_with("container") || name.ends_with("containername");
   });
   // `kubectl top` has pods under NAME, unless it has a column for those. `docker stats` has containers there.
   if (containers.empty()) {
-    containers = lines_by(*layout, [](const std::string& name) { return name == "name"; });
+    containers = lines_by(table, [](const std::string& name) { return name == "name"; });
     if (rows.pods_.empty() && !containers.contains(container)) containers.clear();
   }
   if (containers.empty()) return rows;

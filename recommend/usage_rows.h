@@ -14,7 +14,7 @@ class UsageRows {
  public:
   // With no container asked for, it is the file's only one, or else the one that has the workload's name.
   // `pods` chooses among the pods or series that a column names.
-  static Result<UsageRows> choose(std::string_view text, const std::string& container,
+  static Result<UsageRows> choose(const traces::Layout& table, const std::string& container,
                                   const std::string& workload, const std::string& pods);
 
   const std::string& container() const { return container_; }

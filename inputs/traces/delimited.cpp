@@ -1,20 +1,181 @@
-#include "inputs/traces/delimited.h"
-
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <deque>
+#include <functional>
 #include <map>
+#include <set>
 
 #include "base/text/text.h"
 #include "inputs/traces/cells/numbers.h"
 #include "inputs/traces/cells/times.h"
 #include "inputs/traces/layout.h"
-#include "inputs/traces/row_labels.h"
+#include "inputs/traces/samples.h"
 
 namespace headroom::traces {
 namespace {
 
+struct TextColumn {
+  size_t index = 0;
+  std::string name;
+  std::set<std::string_view> texts;
+};
+
+bool names_series(const TextColumn& column) {
+  static constexpr auto kEndings = std::to_array<std::string_view>(
+      {"series", "name",   "pod",       "container", "instance",   "replica", "group",
+       "label",  "labels", "tags",      "scope",     "legend",     "query",   "metric",
+       "host",   "node",   "namespace", "workload",  "deployment", "service", "job"});
+  std::string letters = column.name;
+  std::erase_if(letters, [](unsigned char c) { return std::isalpha(c) == 0; });
+  if (letters.ends_with("id")) letters.resize(letters.size() - 2);
+  return std::ranges::any_of(kEndings, [&](std::string_view ending) { return letters.ends_with(ending); });
+}
+
+bool numbers_pods(const SeriesCandidate& column) {
+  const std::string name = lowercase(column.name);
+  return name == "pod" || name == "series" || name == "instance" || name == "replica";
+}
+
+// Those whose header says so are best, since a remark or a state may change within one series.
+std::vector<TextColumn> choose_labels(const std::vector<TextColumn>& all, size_t rows) {
+  const auto where = [&](const auto& fits) {
+    std::vector<TextColumn> some;
+    std::ranges::copy_if(all, std::back_inserter(some), fits);
+    return some;
+  };
+  std::vector<TextColumn> labels =
+      where([](const TextColumn& c) { return c.texts.size() > 1 && names_series(c); });
+  if (labels.empty()) {
+    labels = where([&](const TextColumn& c) {
+      return c.texts.size() > 1 && 3 * c.texts.size() <= rows && !c.texts.contains("") &&
+             !parse_timestamp(*c.texts.begin());
+    });
+  }
+  return labels.empty() ? where(names_series) : labels;
+}
+
+std::string name_of(const Row& row, const std::vector<TextColumn>& labels) {
+  if (labels.size() == 1) return unescaped(row.at(labels.front().index));
+  std::vector<std::string> pairs;
+  for (const TextColumn& label : labels) {
+    if (const std::string_view text = row.at(label.index); !text.empty())
+      pairs.push_back(label.name + "=" + unescaped(text));
+  }
+  return join(pairs, ",");
+}
+
+// Which series each row belongs to, in a table that has a row for each pod and time.
+struct RowLabels {
+  std::vector<std::string> names;  // One empty name if no column tells series apart.
+  std::vector<size_t> of_row;      // An index in `names`, for each row of data.
+};
+
+// `values` are the columns of numbers. One that only numbers the pods is taken out of them.
+RowLabels label_rows(const Layout& layout, std::vector<SeriesCandidate>& values) {
+  if (!std::ranges::all_of(values, numbers_pods)) std::erase_if(values, numbers_pods);
+  std::set<size_t> taken{layout.time_column, layout.clock_column.value_or(layout.time_column)};
+  for (const SeriesCandidate& value : values) taken.insert(value.index);
+  std::vector<TextColumn> columns;
+  for (size_t i = 0; i < layout.width; ++i) {
+    if (!taken.contains(i)) columns.push_back({i, lowercase(layout.header.at(i)), {}});
+  }
+  size_t count = 0;
+  RowReader rows = layout.body;
+  for (Row row; rows.next(row);) {
+    if (is_aside(row, layout)) continue;
+    ++count;
+    for (TextColumn& column : columns) {
+      if (column.index >= row.cells.size()) break;
+      column.texts.insert(row.at(column.index));
+    }
+  }
+
+  constexpr size_t kMostLabels = 32;
+  std::vector<TextColumn> labels = choose_labels(columns, count);
+  labels.resize(std::min(labels.size(), kMostLabels));
+  if (labels.empty()) return {std::vector<std::string>(1), std::vector<size_t>(count)};
+  RowLabels labelled;
+  std::map<std::string, size_t> known;
+  rows = layout.body;
+  for (Row row; rows.next(row);) {
+    if (is_aside(row, layout)) continue;
+    const auto [entry, is_new] = known.try_emplace(name_of(row, labels), known.size());
+    if (is_new) labelled.names.push_back(entry->first);
+    labelled.of_row.push_back(entry->second);
+  }
+  return labelled;
+}
+
+// The cells of the chosen columns and rows.
+struct Cells {
+  struct Place {
+    size_t row = 0;     // An index in `times`.
+    size_t column = 0;  // Among those chosen.
+  };
+
+  std::vector<Cell> times;
+  std::vector<Cell> values;  // Without the gaps.
+  std::vector<Place> places;
+  std::deque<std::string> joined;  // Holds the times that were made of two cells.
+};
+
+using RowFilter = std::function<bool(size_t row)>;
+
+Result<> collect(const Layout& layout, const std::vector<SeriesCandidate>& columns,
+                 const RowFilter& takes_row, Cells& cells) {
+  RowReader rows = layout.body;
+  for (Row row; rows.next(row);) {
+    if (is_aside(row, layout)) continue;
+    if (row.width() > layout.width) {
+      return fail("line {}: {} is in column {}, but the table has {}; put quotes around a cell that holds {}",
+                  row.line, quote(row.at(row.width() - 1)), row.width(), layout.width,
+                  quote(std::string(1, rows.separator())));
+    }
+    std::string_view time = row.at(layout.time_column);
+    if (layout.clock_column)
+      time = cells.joined.emplace_back(fmt::format("{} {}", time, row.at(layout.clock_column)));
+    const size_t taken = takes_row(cells.times.size()) ? columns.size() : 0;
+    for (size_t i = 0; i < taken && columns[i].index < row.cells.size(); ++i) {
+      if (is_missing(row.at(columns[i].index))) continue;
+      cells.values.push_back({row.at(columns[i].index), row.line});
+      cells.places.push_back({cells.times.size(), i});
+    }
+    // The date of a gap may be the one that settles the order of day and month.
+    cells.times.push_back({time, row.line});
+  }
+  return {};
+}
+
+Result<> read_samples(const Layout& layout, const std::vector<SeriesCandidate>& columns,
+                      const SeriesOptions& options, const RowFilter& takes_row,
+                      const std::function<void(const TraceSample&, Cells::Place)>& each) {
+  Cells cells;
+  if (Result<> collected = collect(layout, columns, takes_row, cells); !collected) return collected;
+  const auto times = read_times(cells.times, options.date_order, options.zone);
+  if (!times) return fail(times.error());
+  const auto values = read_numbers(cells.values, options.decimal_mark, layout.body.separator());
+  if (!values) return fail(values.error());
+  for (size_t i = 0; i < values->size(); ++i) {
+    const auto [cell, line] = cells.values[i];
+    const bool bare = is_digit(cell.back()) || cell.back() == '.';
+    each(TraceSample{{(*times)[cells.places[i].row], (*values)[i]}, line, bare ? '\0' : cell.back()},
+         cells.places[i]);
+  }
+  return {};
+}
+
+// Named for whichever of the two tells the series apart.
+SeriesCandidate source_of(SeriesCandidate column, bool is_only_column, const SeriesCandidate& rows) {
+  if (rows.name.empty()) return column;
+  if (is_only_column) return rows;
+  return {rows.index, column.name + " " + rows.name, true, column.chosen_by + "," + rows.chosen_by};
+}
+
+}  // namespace
+
 // Columns of text are no candidates. An empty one with a name is: the series that was meant may have no data.
-std::vector<SeriesCandidate> find_candidates(const Layout& layout) {
+Result<std::vector<SeriesCandidate>> list_columns(const Layout& layout) {
   enum class Content : uint8_t { Nothing, Text, Numbers, Times };
   std::vector<Content> columns(
       std::max({layout.width, layout.time_column + 1, layout.clock_column.value_or(0) + 1}));
@@ -39,104 +200,23 @@ std::vector<SeriesCandidate> find_candidates(const Layout& layout) {
   if (candidates.size() > 1 && !layout.header.cells.empty() && candidates[0].index == 0 &&
       candidates[0].name.empty())
     candidates.erase(candidates.begin());
-  return candidates;
-}
-
-// The cells of the chosen columns and rows.
-struct Cells {
-  struct Place {
-    size_t row = 0;     // An index in `times`.
-    size_t column = 0;  // Among those chosen.
-  };
-
-  std::vector<Cell> times;
-  std::vector<Cell> values;  // Without the gaps.
-  std::vector<Place> places;
-  std::deque<std::string> joined;  // Holds the times that were made of two cells.
-};
-
-template <class Takes>
-Result<> collect(const Layout& layout, const std::vector<SeriesCandidate>& columns, Takes takes_row,
-                 Cells& cells) {
-  RowReader rows = layout.body;
-  for (Row row; rows.next(row);) {
-    if (is_aside(row, layout)) continue;
-    if (row.width() > layout.width) {
-      return fail("line {}: {} is in column {}, but the table has {}; put quotes around a cell that holds {}",
-                  row.line, quote(row.at(row.width() - 1)), row.width(), layout.width,
-                  quote(std::string(1, rows.separator())));
-    }
-    std::string_view time = row.at(layout.time_column);
-    if (layout.clock_column)
-      time = cells.joined.emplace_back(fmt::format("{} {}", time, row.at(*layout.clock_column)));
-    const size_t taken = takes_row(cells.times.size()) ? columns.size() : 0;
-    for (size_t i = 0; i < taken && columns[i].index < row.cells.size(); ++i) {
-      if (is_missing(row.at(columns[i].index))) continue;
-      cells.values.push_back({row.at(columns[i].index), row.line});
-      cells.places.push_back({cells.times.size(), i});
-    }
-    // The date of a gap may be the one that settles the order of day and month.
-    cells.times.push_back({time, row.line});
-  }
-  return {};
-}
-
-// Calls `each` with a sample and its place.
-template <class Takes, class Each>
-Result<> read_samples(const Layout& layout, const std::vector<SeriesCandidate>& columns,
-                      const SeriesOptions& options, Takes takes_row, Each each) {
-  Cells cells;
-  if (Result<> collected = collect(layout, columns, takes_row, cells); !collected) return collected;
-  const auto times = read_times(cells.times, options.date_order, options.zone);
-  if (!times) return fail(times.error());
-  const auto values = read_numbers(cells.values, options.decimal_mark, layout.body.separator());
-  if (!values) return fail(values.error());
-  for (size_t i = 0; i < values->size(); ++i) {
-    const auto [cell, line] = cells.values[i];
-    const bool bare = is_digit(cell.back()) || cell.back() == '.';
-    each(TraceSample{{(*times)[cells.places[i].row], (*values)[i]}, line, bare ? '\0' : cell.back()},
-         cells.places[i]);
-  }
-  return {};
-}
-
-Result<std::vector<SeriesCandidate>> columns_of(const Layout& layout) {
-  std::vector<SeriesCandidate> candidates = find_candidates(layout);
   if (candidates.empty()) return fail("line {}: the header names no column of numbers", layout.header.line);
   return candidates;
 }
 
-// Named for whichever of the two tells the series apart.
-SeriesCandidate source_of(SeriesCandidate column, bool is_only_column, const SeriesCandidate& rows) {
-  if (rows.name.empty()) return column;
-  if (is_only_column) return rows;
-  return {rows.index, column.name + " " + rows.name, true, column.chosen_by + "," + rows.chosen_by};
-}
-
-}  // namespace
-
-Result<std::vector<SeriesCandidate>> list_columns(std::string_view text) {
-  return find_layout(text).and_then(columns_of);
-}
-
-Result<std::vector<TraceSample>> read_column(std::string_view text, size_t column,
+Result<std::vector<TraceSample>> read_column(const Layout& layout, size_t column,
                                              const SeriesOptions& options) {
-  const Result<Layout> layout = find_layout(text);
-  if (!layout) return fail(layout.error());
   std::vector<TraceSample> samples;
   const Result<> read = read_samples(
-      *layout, {SeriesCandidate{.index = column}}, options, [](size_t /*row*/) { return true; },
+      layout, {SeriesCandidate{.index = column}}, options, [](size_t /*row*/) { return true; },
       [&](const TraceSample& sample, Cells::Place /*place*/) { samples.push_back(sample); });
-  if (!read) return fail(read.error());
-  return samples;
+  return read.map([&] { return std::move(samples); });
 }
 
-Result<std::vector<NamedSamples>> read_delimited(std::string_view text, const SeriesOptions& options) {
-  const Result<Layout> layout = find_layout(text);
-  if (!layout) return fail(layout.error());
-  Result<std::vector<SeriesCandidate>> candidates = columns_of(*layout);
+Result<std::vector<NamedSamples>> read_delimited(const Layout& layout, const SeriesOptions& options) {
+  Result<std::vector<SeriesCandidate>> candidates = list_columns(layout);
   if (!candidates) return fail(candidates.error());
-  const RowLabels labels = label_rows(*layout, *candidates);
+  const RowLabels labels = label_rows(layout, *candidates);
   const bool has_labels = labels.names != std::vector<std::string>(1);
   for (size_t i = 0; has_labels && i < labels.names.size(); ++i)
     candidates->push_back({i, labels.names[i], true});
@@ -149,7 +229,7 @@ Result<std::vector<NamedSamples>> read_delimited(std::string_view text, const Se
   for (const SeriesCandidate& one : *chosen) (one.is_rows ? rows[one.index] : columns.emplace_back()) = one;
   std::map<std::pair<size_t, size_t>, std::vector<TraceSample>> by_source;
   const Result<> read = read_samples(
-      *layout, columns, options, [&](size_t row) { return rows.contains(labels.of_row[row]); },
+      layout, columns, options, [&](size_t row) { return rows.contains(labels.of_row[row]); },
       [&](const TraceSample& sample, Cells::Place place) {
         by_source[{place.column, labels.of_row[place.row]}].push_back(sample);
       });

@@ -1,10 +1,11 @@
-#include "inputs/traces/merging.h"
-
 #include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <set>
+#include <span>
 #include <utility>
+
+#include "inputs/traces/samples.h"
 
 namespace headroom::traces {
 namespace {
@@ -23,8 +24,7 @@ std::vector<Event> events_of(const std::vector<NamedSamples>& all) {
     for (const TraceSample& sample : all[i].samples) events.emplace_back(sample.point.time, i);
   }
   std::ranges::sort(events);
-  const auto repeats = std::ranges::unique(events);
-  events.erase(repeats.begin(), repeats.end());
+  events.erase(std::ranges::unique(events).begin(), events.end());
   return events;
 }
 
@@ -126,8 +126,7 @@ std::vector<Time> rounds_of(const std::vector<Series>& all, const Pace& pace) {
     }
     sampled.insert(series);
   }
-  const auto repeats = std::ranges::unique(rounds);
-  rounds.erase(repeats.begin(), repeats.end());
+  rounds.erase(std::ranges::unique(rounds).begin(), rounds.end());
   return rounds;
 }
 
@@ -156,6 +155,43 @@ void add_to(std::vector<Total>& totals, const std::vector<Time>& rounds, const S
   }
 }
 
+Result<double> one_value(std::span<const TraceSample> at_one_time, Repeats repeats) {
+  const TraceSample& first = at_one_time.front();
+  double sum = 0;
+  for (const TraceSample& sample : at_one_time) {
+    if (repeats == Repeats::Refuse && sample.point.value != first.point.value) {
+      return fail(
+          "line {}: {} has the value {} here and {} on line {}; merge them with --repeats=last, mean or sum, "
+          "or give --time-zone if the clocks went back",
+          sample.line, format_time(first.point.time), sample.point.value, first.point.value, first.line);
+    }
+    sum += sample.point.value;
+  }
+  if (repeats == Repeats::Sum) return sum;
+  if (repeats == Repeats::Mean) return sum / static_cast<double>(at_one_time.size());
+  return at_one_time.back().point.value;
+}
+
+// Sorts them, and leaves one for each time.
+Result<Series> to_series(std::vector<TraceSample> samples, Repeats repeats) {
+  if (samples.empty()) return fail("it has times, but every value is missing");
+  const auto time_of = [](const TraceSample& sample) { return sample.point.time; };
+  if (!std::ranges::is_sorted(samples, {}, time_of)) std::ranges::stable_sort(samples, {}, time_of);
+
+  Series series;
+  series.reserve(samples.size());
+  for (auto first = samples.begin(); first != samples.end();) {
+    const Time time = first->point.time;
+    const auto end =
+        std::find_if(first, samples.end(), [&](const TraceSample& s) { return s.point.time != time; });
+    const Result<double> value = one_value({first, end}, repeats);
+    if (!value) return fail(value.error());
+    series.push_back({time, *value});
+    first = end;
+  }
+  return series;
+}
+
 Result<Series> add_up(std::vector<NamedSamples> all, const Pace& pace, Repeats repeats) {
   std::vector<Series> parts;
   for (NamedSamples& one : all) {
@@ -173,14 +209,14 @@ Result<Series> add_up(std::vector<NamedSamples> all, const Pace& pace, Repeats r
 }
 
 Result<Series> concatenate(const std::vector<NamedSamples>& all, Repeats repeats,
-                           std::vector<std::string>* notes) {
+                           std::vector<std::string>& notes) {
   std::vector<TraceSample> samples;
   for (const NamedSamples& one : all) samples.insert(samples.end(), one.samples.begin(), one.samples.end());
   if (all.size() > 1) std::ranges::stable_sort(samples, {}, &TraceSample::line);
   const size_t count = samples.size();
   Result<Series> series = to_series(std::move(samples), repeats);
-  if (notes != nullptr && merges_series(repeats) && series && series->size() == count)
-    notes->emplace_back(
+  if (merges_series(repeats) && series && series->size() == count)
+    notes.emplace_back(
         "--repeats merged nothing, since no rows share a time; if they are of several pods, name those in a "
         "column called pod");
   return series;
@@ -188,7 +224,7 @@ Result<Series> concatenate(const std::vector<NamedSamples>& all, Repeats repeats
 
 }  // namespace
 
-Result<Series> merge(std::vector<NamedSamples> all, Repeats repeats, std::vector<std::string>* notes) {
+Result<Series> merge(std::vector<NamedSamples> all, Repeats repeats, std::vector<std::string>& notes) {
   std::erase_if(all, [](const NamedSamples& one) { return one.samples.empty(); });
   std::vector<SeriesCandidate> sources;
   std::ranges::transform(all, std::back_inserter(sources), &NamedSamples::source);
@@ -201,10 +237,8 @@ Result<Series> merge(std::vector<NamedSamples> all, Repeats repeats, std::vector
         "its rows hold several series; add them up with --repeats=sum, or choose one with --column: {}",
         list_of(sources));
   if (const Result<> alike = check_alike(sources); !alike) return fail(alike.error());
-  if (notes != nullptr)
-    notes->push_back(fmt::format("{} {} series: {}",
-                                 repeats == Repeats::Sum ? "added up" : "took the mean of", all.size(),
-                                 list_of(sources)));
+  notes.push_back(fmt::format("{} {} series: {}", repeats == Repeats::Sum ? "added up" : "took the mean of",
+                              all.size(), list_of(sources)));
   return add_up(std::move(all), pace, repeats);
 }
 

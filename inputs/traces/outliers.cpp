@@ -1,11 +1,10 @@
-#include "inputs/traces/outliers.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "base/time/time.h"
+#include "inputs/traces/samples.h"
 
 namespace headroom::traces {
 namespace {
@@ -26,8 +25,7 @@ std::vector<Time> times_of(std::span<const NamedSamples> all) {
     for (const TraceSample& sample : one.samples) times.push_back(sample.point.time);
   }
   std::ranges::sort(times);
-  const auto repeats = std::ranges::unique(times);
-  times.erase(repeats.begin(), repeats.end());
+  times.erase(std::ranges::unique(times).begin(), times.end());
   return times;
 }
 

@@ -33,4 +33,7 @@ Result<Series> read_series(const std::string& path, const SeriesOptions& options
 Result<Series> parse_series(std::string bytes, const SeriesOptions& options = {},
                             std::vector<std::string>* notes = nullptr);
 
+// Turns UTF-16 into UTF-8 and drops a byte-order mark. Refuses what is not text.
+Result<std::string> decode_text(std::string bytes);
+
 }  // namespace headroom::traces

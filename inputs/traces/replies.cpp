@@ -1,11 +1,10 @@
-#include "inputs/traces/replies.h"
-
 #include <map>
 
 #include "base/formats/json_view.h"
 #include "base/text/text.h"
 #include "inputs/traces/cells/numbers.h"
 #include "inputs/traces/cells/times.h"
+#include "inputs/traces/samples.h"
 
 namespace headroom::traces {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "inputs/traces/layout.h"
 #include "inputs/traces/reader.h"
-#include "inputs/traces/rows.h"
 
 namespace headroom::traces {
 

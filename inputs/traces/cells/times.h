@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "inputs/traces/layout.h"
 #include "inputs/traces/reader.h"
-#include "inputs/traces/rows.h"
 
 namespace headroom::traces {
 

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/text/text.h"
-#include "inputs/manifests/skipped.h"
 #include "inputs/manifests/validation.h"
 #include "inputs/manifests/workloads.h"
 #include "kube/objects/policy/limit_range.h"
@@ -99,20 +98,17 @@ Result<> ClusterCopy::add_all(const std::vector<Document>& documents) {
         return fail("{}: {}", document.title(), added.error().message);
     }
   }
-  std::vector<SkippedDocument> skipped;
   for (const Document& document : documents) {
     if (read.contains(&document)) continue;
     if (const Result<> added = add_custom(document); !added)
-      skipped.push_back({&document, added.error().message});
+      skipped_.push_back({document.ns, document.id, added.error().message, makes_pods(document)});
   }
-  std::ranges::move(notes_on(skipped, /*has_nodes=*/true), std::back_inserter(notes));
-  for (const auto& [document, reason] : skipped) skipped_.push_back({document->ns, document->id, reason});
+  std::ranges::move(notes_on(skipped_, /*has_nodes=*/true), std::back_inserter(notes));
   return {};
 }
 
 Result<> ClusterCopy::add_custom(const Document& document) {
-  if (!is_custom_workload(document)) return fail("{}", why_no_workload(document));
-  return try_decode([&] { add(resource_of(document.id), document); });
+  return try_custom_workload(document, [&] { add(resource_of(document.id), document); });
 }
 
 void ClusterCopy::add_node(const Document& document) {

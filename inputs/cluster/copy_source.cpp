@@ -10,7 +10,6 @@
 #include "inputs/cluster/kinds.h"
 #include "inputs/cluster/reader.h"
 #include "inputs/cluster/remote_cluster.h"
-#include "inputs/manifests/references.h"
 #include "scheduler/config.h"
 
 namespace headroom::inputs {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "inputs/manifests/limit_range.h"
 #include "kube/objects/pod.h"
+#include "kube/objects/policy/limit_range.h"
 
 namespace headroom::inputs {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,12 @@ struct Documents {
 // the pod template that its workloadRef names, if that is among them.
 // As with `kubectl apply -n`, objects that name no namespace get `ns`, unless that is empty.
 Result<Documents> read_documents(const std::vector<std::string>& paths, const std::string& ns = "");
+
+// Where an Argo Rollout takes its pod template from. Nothing if it has its own.
+std::optional<kube::Reference> workload_ref_of(const Document& document);
+
+// Gives each such Rollout the template, and the selector if it has none. The source is left with no replicas
+// if the Rollout scales it down.
+void follow_workload_refs(std::vector<Document>& documents);
 
 }  // namespace headroom::inputs

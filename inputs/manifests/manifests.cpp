@@ -5,8 +5,6 @@
 
 #include "base/text/text.h"
 #include "inputs/manifests/autoscalers.h"
-#include "inputs/manifests/references.h"
-#include "inputs/manifests/skipped.h"
 #include "inputs/manifests/validation.h"
 #include "inputs/manifests/workloads.h"
 
@@ -97,40 +95,26 @@ class Reader {
       keda_targets_.emplace_back(document.ns, std::move(*target));
       return;
     }
-    if (role == Role::Other && !(is_scaled(document.ns, document.id) && has_pod_template(document))) {
-      add_other(document);
-      return;
-    }
+    if (role == Role::Other && !(is_scaled(document.ns, document.id) && has_pod_template(document)))
+      return add_other(document);
     check_identity(document);
     switch (role) {
       case Role::LimitRange:
-        admission_.add_limit_range(document.ns, document.json);
-        complete(manifests_.limit_ranges.emplace_back(kube::decode_limit_range(document.json)).meta,
-                 document);
-        break;
+        return add_limit_range(document);
       case Role::PriorityClass:
-        admission_.add_priority_class(document.json);
-        break;
+        return admission_.add_priority_class(document.json);
       case Role::Node:
-        add_node(document);
-        break;
+        return add_node(document);
       case Role::Hpa:
-        add_autoscaler(document, kube::AutoscalerKind::Hpa);
-        break;
+        return add_autoscaler(document, kube::AutoscalerKind::Hpa);
       case Role::Autoscaler:
-        add_autoscaler(document, kube::AutoscalerKind::Autoscaler);
-        break;
+        return add_autoscaler(document, kube::AutoscalerKind::Autoscaler);
       case Role::Vpa:
-        add_vpa(document);
-        break;
-      case Role::Workload:
-      case Role::Other:
-      case Role::ReplicaSet:
-        add_workload(document);
-        break;
+        return add_vpa(document);
       case Role::Pod:
-        add_pod(document);
-        break;
+        return add_pod(document);
+      default:
+        return add_workload(document);
     }
   }
 
@@ -138,8 +122,7 @@ class Reader {
     drop_template_sources();
     for (const auto& [ns, target] : keda_targets_) mark_scaled_by_keda(ns, target);
     for (std::string& text : notes_on(skipped_, !manifests_.nodes.empty())) note(std::move(text));
-    for (const auto& [document, reason] : skipped_)
-      manifests_.skipped.push_back({document->ns, document->id, reason});
+    std::ranges::move(skipped_, std::back_inserter(manifests_.skipped));
     if (!foreign_files.empty())
       note("skipped files that hold no Kubernetes objects: " + join(foreign_files, ", "));
     for (const kube::Autoscaler& autoscaler : manifests_.autoscalers) note_missing_target(autoscaler);
@@ -176,15 +159,11 @@ class Reader {
   // A custom kind that no autoscaler targets may only look like a workload, so its faults stop nothing.
   void add_other(const Document& document) {
     if (add_for_colocation(document)) return;
-    if (!is_custom_workload(document)) {
-      skipped_.push_back({&document, why_no_workload(document)});
-      return;
-    }
-    const Result<> added = try_decode([&] {
+    const Result<> added = try_custom_workload(document, [&] {
       check_identity(document);
       add_workload(document);
     });
-    if (!added) skipped_.push_back({&document, added.error().message});
+    if (!added) skipped_.push_back({document.ns, document.id, added.error().message, makes_pods(document)});
   }
 
   // A Deployment at no replicas that only lends a Rollout its template is no workload of its own.
@@ -249,18 +228,19 @@ class Reader {
   }
 
   void add_autoscaler(const Document& document, kube::AutoscalerKind kind) {
-    AdmittedAutoscaler admitted = admit_autoscaler(document, kind);
+    const std::string& json = manifests_.autoscaler_json.emplace_back(in_current_version(document, kind));
+    complete(manifests_.autoscalers.emplace_back(admit_autoscaler(json, kind)).meta, document);
     note_pause(document);
-    complete(admitted.autoscaler.meta, document);
-    manifests_.autoscalers.push_back(std::move(admitted.autoscaler));
-    manifests_.autoscaler_json.push_back(std::move(admitted.json));
   }
 
   void add_vpa(const Document& document) {
-    kube::VerticalAutoscaler vpa = admit_vpa(document);
-    complete(vpa.meta, document);
+    complete(manifests_.vpas.emplace_back(admit_vpa(document)).meta, document);
     note_pause(document);
-    manifests_.vpas.push_back(std::move(vpa));
+  }
+
+  void add_limit_range(const Document& document) {
+    admission_.add_limit_range(document.ns, document.json);
+    complete(manifests_.limit_ranges.emplace_back(kube::decode_limit_range(document.json)).meta, document);
   }
 
   void add_workload(const Document& document) {
@@ -291,7 +271,7 @@ class Reader {
   Manifests manifests_;
   Admission admission_;
   std::map<std::string, std::string> places_;  // By identity.
-  std::vector<SkippedDocument> skipped_;
+  std::vector<Skipped> skipped_;
   std::vector<std::pair<std::string, KedaTarget>> keda_targets_;               // With their namespaces.
   std::vector<std::pair<const Document*, kube::Reference>> template_sources_;  // With their Rollouts.
 };

@@ -30,6 +30,7 @@ struct Skipped {
   std::string ns;
   kube::Reference id;
   std::string reason;
+  bool makes_pods = false;
 };
 
 // One whose pods are marked offline.

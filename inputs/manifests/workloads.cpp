@@ -1,11 +1,13 @@
 #include "inputs/manifests/workloads.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text/text.h"
-#include "inputs/manifests/references.h"
+#include "hpa/conversion.h"
 #include "inputs/manifests/validation.h"
 #include "kube/objects/lending.h"
+#include "kube/objects/policy/resource_quota.h"
 
 namespace headroom::inputs {
 namespace {
@@ -41,18 +43,6 @@ kube::Pod admit_template(const Document& document, const Admission& admission) {
           .node_name = admitted.node_name};
 }
 
-}  // namespace
-
-bool has_pod_template(const Document& document) {
-  const JsonView spec = document.json["spec"];
-  return spec.is_object() && spec["template"] && spec["selector"].is_object();
-}
-
-bool makes_pods(const Document& document) {
-  return find_path(document.json, {"spec", "template", "spec", "containers"}) ||
-         find_path(document.json, {"spec", "jobTemplate"}) || workload_ref_of(document);
-}
-
 bool is_custom_workload(const Document& document) {
   const std::string& kind = document.id.kind;
   return document.id.group().find('.') != std::string::npos && !kind.ends_with("DaemonSet") &&
@@ -72,6 +62,35 @@ std::string why_no_workload(const Document& document) {
                          kind.kind);
   }
   return makes_pods(document) ? "it has no replicas to scale" : "it has no pod template";
+}
+
+std::string some_of(std::vector<std::string> names) {
+  constexpr size_t kMostNamed = 10;
+  if (const size_t count = names.size(); count > kMostNamed) {
+    names.resize(kMostNamed);
+    names.push_back(fmt::format("and {} more", count - kMostNamed));
+  }
+  return join(names, ", ");
+}
+
+std::string name_of(const Skipped& one) {
+  return one_line(fmt::format("{} {}/{}", one.id.kind, one.ns, one.id.name));
+}
+
+}  // namespace
+
+bool has_pod_template(const Document& document) {
+  const JsonView spec = document.json["spec"];
+  return spec.is_object() && spec["template"] && spec["selector"].is_object();
+}
+
+bool makes_pods(const Document& document) {
+  return find_path(document.json, {"spec", "template", "spec", "containers"}) ||
+         find_path(document.json, {"spec", "jobTemplate"}) || workload_ref_of(document);
+}
+
+Result<> try_custom_workload(const Document& document, const std::function<void()>& add) {
+  return is_custom_workload(document) ? try_decode(add) : fail(Error{why_no_workload(document)});
 }
 
 kube::ApiResource resource_of(const kube::Reference& id) {
@@ -119,6 +138,17 @@ JobManifest admit_job(const Document& document, const Admission& admission) {
   return job;
 }
 
+std::optional<KedaTarget> keda_target_of(const Document& document) {
+  const bool is_scaled_object = document.id.kind == "ScaledObject" && document.id.group() == "keda.sh";
+  if (!is_scaled_object && document.id.kind != kube::kHpas.kind) return std::nullopt;
+  const std::string name = is_scaled_object ? document.id.name : hpa::scaled_object_of(document.json);
+  if (name.empty()) return std::nullopt;
+  kube::Reference target = kube::decode_reference(document.json["spec"]["scaleTargetRef"]);
+  if (target.kind.empty()) target.kind = kube::kDeployments.kind;
+  if (target.api_version.empty()) target.api_version = kube::kDeployments.api_version();
+  return KedaTarget{name, target};
+}
+
 bool is_target(const WorkloadManifest& workload, const std::string& ns, const kube::Reference& reference) {
   const kube::ObjectKey& key = workload.scale.meta.key;
   return key.name == reference.name && key.ns == ns && workload.resource.kind == reference.kind &&
@@ -134,6 +164,37 @@ bool is_controlled(const kube::ObjectMeta& meta, const std::vector<WorkloadManif
            (owner.kind == kube::kReplicaSets.kind && workload.scale.meta.key == grandparent &&
             workload.scale.selector->matches(*meta.labels));
   });
+}
+
+std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_nodes) {
+  std::map<std::string, int> by_kind;
+  std::vector<std::string> with_pods;
+  std::vector<std::string> quotas;
+  for (const Skipped& one : skipped) {
+    ++by_kind[one_line(one.id.kind)];
+    if (has_nodes && one.makes_pods) with_pods.push_back(name_of(one));
+    if (one.id.kind == kube::kResourceQuotas.kind) quotas.push_back(name_of(one));
+  }
+  std::vector<std::string> counts;
+  counts.reserve(by_kind.size());
+  for (const auto& [kind, count] : by_kind) counts.push_back(fmt::format("{} {}", count, kind));
+  std::vector<std::string> notes;
+  if (!counts.empty()) notes.push_back("skipped what this command has no use for: " + join(counts, ", "));
+  if (!with_pods.empty())
+    notes.push_back("no pods are made for these, so nodes may have less room than is shown: " +
+                    some_of(with_pods));
+  if (!quotas.empty())
+    notes.push_back("these are not enforced, so a cluster may run fewer pods than are shown: " +
+                    some_of(quotas));
+  return notes;
+}
+
+std::string skipped_text(const std::vector<Skipped>& skipped, const std::string& name) {
+  std::string text;
+  for (const Skipped& one : skipped) {
+    if (one.id.name == name) text += fmt::format("; {} is skipped: {}", name_of(one), one.reason);
+  }
+  return text;
 }
 
 }  // namespace headroom::inputs

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "inputs/manifests/admission.h"
@@ -10,14 +12,12 @@ namespace headroom::inputs {
 
 bool has_pod_template(const Document& document);
 
-// Whether the object is of a custom kind that keeps some replicas of a pod template, as an Argo Rollout does.
-bool is_custom_workload(const Document& document);
-
 // Whether it has a template of pods, whatever it does with it.
 bool makes_pods(const Document& document);
 
-// Why an object is not taken for a workload, to follow "is skipped: ".
-std::string why_no_workload(const Document& document);
+// Runs `add` if the object is of a custom kind that keeps some replicas of a pod template, as an Argo Rollout
+// does. An error follows "is skipped: ", and says why it is none, or what `add` threw.
+Result<> try_custom_workload(const Document& document, const std::function<void()>& add);
 
 kube::ApiResource resource_of(const kube::Reference& id);
 
@@ -27,9 +27,25 @@ WorkloadManifest admit_workload(const Document& document, const Admission& admis
 bool is_offline_job(const Document& document);
 JobManifest admit_job(const Document& document, const Admission& admission);
 
+// A workload that KEDA scales.
+struct KedaTarget {
+  std::string scaled_object;
+  kube::Reference workload;
+};
+
+// The target of a ScaledObject, or of the HPA that KEDA makes for one. Throws DecodeError.
+std::optional<KedaTarget> keda_target_of(const Document& document);
+
 bool is_target(const WorkloadManifest& workload, const std::string& ns, const kube::Reference& reference);
 
 // Whether one of the workloads controls this pod or ReplicaSet, itself or through a ReplicaSet.
 bool is_controlled(const kube::ObjectMeta& meta, const std::vector<WorkloadManifest>& workloads);
+
+// Counts the skipped documents by kind, and names those whose absence changes an answer. Pods matter only
+// among real nodes.
+std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_nodes);
+
+// To end a message that says that there is no workload `name`. Empty if nothing of that name was skipped.
+std::string skipped_text(const std::vector<Skipped>& skipped, const std::string& name);
 
 }  // namespace headroom::inputs

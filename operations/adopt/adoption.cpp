@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/manifests/autoscalers.h"
-#include "inputs/manifests/references.h"
+#include "inputs/manifests/workloads.h"
 #include "insight/workloads/commands.h"
 
 namespace headroom::operations {

@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "hpa/prediction/demand_forecaster.h"
 #include "inputs/cluster/kinds.h"
-#include "inputs/manifests/skipped.h"
+#include "inputs/manifests/workloads.h"
 
 namespace headroom::simulator {
 namespace {

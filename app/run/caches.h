@@ -19,17 +19,11 @@ class Caches {
   placement::Planner& planner() { return planner_; }
 
   // With a note, a cluster that lacks the kind counts as having none of it, and the note is logged.
-  void follow(const kube::ApiResource& resource, kube::ObjectSink sink, std::string note_if_absent = "");
+  void follow(const kube::ApiResource& resource, std::string note_if_absent = "");
 
   // One object alone, which needs no right to the others of its kind.
   void follow_one(const kube::ApiResource& resource, kube::ObjectSink sink, kube::ObjectKey key);
 
-  void follow_pods();
-  void follow_nodes();
-  void follow_disruption_budgets();
-  void follow_quotas(std::string note_if_absent = "");
-  void follow_limit_ranges();
-  void follow_vpas(std::string note_if_absent);
   void follow_workloads();
   void follow_jobs();  // For kube::owners_of(), which goes by their names if they may not be listed.
   void follow_autoscalers();

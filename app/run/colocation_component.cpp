@@ -35,10 +35,9 @@ class ColocationComponent final : public Component {
                       source_.key);
     caches.follow_one(kube::kConfigMaps, kube::sink_into(source_.last_good, colocation::decode_config_object),
                       source_.last_good_key());
-    caches.follow(kube::kPriorityClasses,
-                  kube::sink_into(caches.cluster().priority_classes, kube::decode_priority_class));
-    caches.follow_limit_ranges();
-    caches.follow_quotas();
+    caches.follow(kube::kPriorityClasses);
+    caches.follow(kube::kLimitRanges);
+    caches.follow(kube::kResourceQuotas);
     if (https_ != nullptr && !run_.dry_run) https_->add_pod_webhook();
     return {};
   }

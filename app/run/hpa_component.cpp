@@ -20,12 +20,11 @@ class HpaComponent final : public Component {
   Result<> prepare() override {
     if (run_.dry_run || options_.observe_only) options_.stock_hpas = StockHpas::Observe;
     Caches& caches = runtime_.caches;
-    caches.follow_pods();
+    caches.follow(kube::kPods);
     caches.follow_workloads();
     caches.follow_autoscalers();
     if (checks_room_) caches.follow_placement();
     caches.follow(kube::kLoadHistories,
-                  kube::sink_into(caches.cluster().load_histories, kube::decode_load_history),
                   "LoadHistory objects are not available, so predictive scaling learns afresh after each "
                   "restart; to keep its history, run `kubectl apply -k manifests/crds`");
     return {};

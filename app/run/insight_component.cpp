@@ -38,7 +38,8 @@ class InsightComponent final : public Component {
     runtime_.caches.follow_autoscalers();
     runtime_.caches.follow_placement();
     runtime_.caches.follow_jobs();
-    runtime_.caches.follow_vpas("VerticalPodAutoscaler objects are not available, so none is explained");
+    runtime_.caches.follow(kube::kVerticalAutoscalers,
+                           "VerticalPodAutoscaler objects are not available, so none is explained");
     prepare_capacity();
     prepare_dashboard();
     if (https_.apis() == nullptr) return {};

@@ -27,8 +27,8 @@ class MetricsAdapterComponent final : public Component {
       return fail("--resource-metrics=prometheus needs --prometheus-rules with resourceRules");
     if (Result<> readable = check_files(); !readable) return readable;
 
-    runtime_.caches.follow_pods();
-    if (options_.origin != UsageOrigin::Api) runtime_.caches.follow_nodes();
+    runtime_.caches.follow(kube::kPods);
+    if (options_.origin != UsageOrigin::Api) runtime_.caches.follow(kube::kNodes);
     if (apis_ != nullptr) server_.emplace(runtime_.loop, runtime_.telemetry, adapter_, *apis_);
     return {};
   }

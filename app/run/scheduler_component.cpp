@@ -21,10 +21,10 @@ class SchedulerComponent final : public Component {
     if (!config) return fail(config.error());
     config_ = std::move(*config);
     for (const std::string& note : config_.notes) log::info(note, {{"file", run_.scheduler_config}});
-    runtime_.caches.follow_pods();
+    runtime_.caches.follow(kube::kPods);
     if (run_.dry_run) return {};
     runtime_.caches.follow_placement();
-    runtime_.caches.follow_disruption_budgets();
+    runtime_.caches.follow(kube::kDisruptionBudgets);
     return {};
   }
 

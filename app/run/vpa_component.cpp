@@ -21,17 +21,17 @@ class VpaComponent final : public Component {
   Result<> prepare() override {
     if (run_.dry_run) options_.applying = Applying::Never;
     Caches& caches = runtime_.caches;
-    caches.follow_vpas(
-        "VerticalPodAutoscaler objects are not available, so no pod is sized; to add them, apply "
-        "manifests/vpa-crd.yaml");
-    caches.follow_pods();
+    caches.follow(kube::kVerticalAutoscalers,
+                  "VerticalPodAutoscaler objects are not available, so no pod is sized; to add them, apply "
+                  "manifests/vpa-crd.yaml");
+    caches.follow(kube::kPods);
     caches.follow_workloads();
     caches.follow_jobs();
     caches.follow_autoscalers();
     caches.follow_placement();
-    caches.follow_disruption_budgets();
-    caches.follow_limit_ranges();
-    caches.follow_quotas();
+    caches.follow(kube::kDisruptionBudgets);
+    caches.follow(kube::kLimitRanges);
+    caches.follow(kube::kResourceQuotas);
     if (https_ != nullptr) https_->add_pod_webhook();
     return {};
   }

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "kube/cluster/owners.h"
-#include "kube/objects/service.h"
+#include "kube/placement_kinds.h"
 
 namespace headroom::inputs {
 
@@ -68,24 +68,31 @@ std::vector<std::string> ClusterReader::notes() const {
   return notes;
 }
 
-ClusterReader::Take store_in(kube::Cluster& cluster, const kube::ApiResource& kind) {
-  ClusterReader::Take take = [](JsonView /*object*/) {};
+kube::ObjectSink sink_of(kube::Cluster& cluster, const kube::ApiResource& kind) {
+  kube::ObjectSink sink;
   const auto offer = [&](const kube::ApiResource& its_kind, auto& store, auto decode) {
-    if (its_kind.plural == kind.plural) take = [&store, decode](JsonView json) { store.put(decode(json)); };
+    if (its_kind.plural == kind.plural) sink = kube::sink_into(store, decode);
   };
   offer(kube::kPods, cluster.pods, kube::decode_pod);
-  offer(kube::kNodes, cluster.nodes, kube::decode_node);
-  offer(kube::kNamespaces, cluster.namespaces, kube::decode_namespace);
   offer(kube::kJobs, cluster.jobs, kube::decode_job);
+  offer(kube::kDisruptionBudgets, cluster.disruption_budgets, kube::decode_disruption_budget);
   offer(kube::kResourceQuotas, cluster.quotas, kube::decode_resource_quota);
   offer(kube::kLimitRanges, cluster.limit_ranges, kube::decode_limit_range);
+  offer(kube::kPriorityClasses, cluster.priority_classes, kube::decode_priority_class);
   offer(kube::kVerticalAutoscalers, cluster.vpas, kube::decode_vertical_autoscaler);
+  offer(kube::kLoadHistories, cluster.load_histories, kube::decode_load_history);
+  kube::for_each_placement_kind(cluster, offer);
   for (kube::WorkloadStore& store : cluster.workloads) offer(store.resource, store.scales, store.decode);
   for (const auto either : {kube::AutoscalerKind::Hpa, kube::AutoscalerKind::Autoscaler}) {
     offer(kube::resource_of(either), cluster.store_of(either),
           [either](JsonView json) { return kube::decode_autoscaler(json, either); });
   }
-  return take;
+  return sink;
+}
+
+ClusterReader::Take store_in(kube::Cluster& cluster, const kube::ApiResource& kind) {
+  const kube::ObjectSink sink = sink_of(cluster, kind);
+  return sink.put ? sink.put : [](JsonView /*object*/) {};
 }
 
 }  // namespace headroom::inputs

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "inputs/cluster/remote_cluster.h"
+#include "kube/client/reflector.h"
 #include "kube/cluster.h"
 
 namespace headroom::inputs {
@@ -56,6 +57,9 @@ class ClusterReader {
   std::string ns_;
   std::vector<Gap> gaps_;
 };
+
+// The store of a kind, with its decoder. Its functions are empty for a kind that has none.
+kube::ObjectSink sink_of(kube::Cluster& cluster, const kube::ApiResource& kind);
 
 // Decodes objects of the kind into their store. It does nothing for a kind that has none.
 ClusterReader::Take store_in(kube::Cluster& cluster, const kube::ApiResource& kind);

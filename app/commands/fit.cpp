@@ -4,7 +4,6 @@
 #include "app/flags/sources.h"
 #include "base/formats/json_writer.h"
 #include "inputs/cluster/copy.h"
-#include "inputs/cluster/copy_source.h"
 #include "render/table.h"
 #include "scheduler/placement/snapshot/node_table.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "app/flags/flags.h"
-#include "inputs/cluster/copy_source.h"
+#include "inputs/cluster/copy.h"
 #include "simulator/scenario/scenario_reader.h"
 
 // The flags that say what a command reads.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/flags/flags.h"
-#include "inputs/cluster/copy_source.h"
+#include "inputs/cluster/copy.h"
 
 namespace headroom::app {
 

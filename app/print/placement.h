@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "inputs/cluster/copy_source.h"
+#include "inputs/cluster/copy.h"
 
 namespace headroom::app {
 

@@ -118,12 +118,9 @@ void ClusterCopy::add_node(const Document& document) {
     if (!node.allocatable->contains("pods"))
       notes.push_back(document.title() + " has no status.capacity.pods, so no pod fits on it");
     label_with_name(node.meta, placement::kHostLabel);
+    if (node.cordoned) return cordon(std::move(node));
   }
-  if (node.cordoned && !was_applied(document)) {
-    cordon(std::move(node));
-  } else {
-    cluster.nodes.put(std::move(node));
-  }
+  cluster.nodes.put(std::move(node));
 }
 
 void ClusterCopy::cordon(kube::Node node) {
@@ -180,12 +177,9 @@ void ClusterCopy::add_budget(const Document& document) {
       (desired > 0 && status["currentHealthy"].int32() >= desired))
     budgets_that_let_unready_pods_go.insert(budget.meta.key);
   if (status["disruptionsAllowed"]) return;
-  if (!spec["maxUnavailable"]) {
-    pending_budgets_.push_back({budget.meta.key, decode_share(spec["minAvailable"])});
-    return;
-  }
-  pending_budgets_.push_back({budget.meta.key, [may_go = decode_share(spec["maxUnavailable"])](
-                                                   int32_t wanted) { return wanted - may_go(wanted); }});
+  const bool is_maximum = static_cast<bool>(spec["maxUnavailable"]);
+  const JsonView share = spec[is_maximum ? "maxUnavailable" : "minAvailable"];
+  pending_budgets_.push_back({budget.meta.key, is_maximum, decode_share(share)});
 }
 
 kube::PodPtr ClusterCopy::newest_pod_of(const WorkloadManifest& workload) const {
@@ -272,10 +266,9 @@ void ClusterCopy::charge_quotas() {
   const std::set<kube::ObjectKey> made(new_pods_.begin(), new_pods_.end());
   for (const auto& [name, before] : std::map(cluster.quotas.all())) {
     kube::ResourceQuota quota = *before;
-    const auto& pods = cluster.pods.all();
-    for (auto it = pods.lower_bound({name.ns, ""}); it != pods.end() && it->first.ns == name.ns; ++it) {
-      if (!it->second->finished() && (before->used.empty() || made.contains(it->first)))
-        kube::charge(quota, *it->second->shape);
+    for (const kube::PodPtr& pod : cluster.pods.all_in(name.ns)) {
+      if (!pod->finished() && (before->used.empty() || made.contains(pod->meta.key)))
+        kube::charge(quota, *pod->shape);
     }
     cluster.quotas.put(std::move(quota));
   }
@@ -287,8 +280,8 @@ void ClusterCopy::settle(const kube::ObjectKey& left_pending) {
   }
   place_new_pods(left_pending);
   charge_quotas();
-  for (const PendingBudget& pending_budget : pending_budgets_) {
-    kube::DisruptionBudget budget = *cluster.disruption_budgets.find(pending_budget.budget);
+  for (const auto& [name, is_maximum, share_of] : pending_budgets_) {
+    kube::DisruptionBudget budget = *cluster.disruption_budgets.find(name);
     int32_t wanted = 0;
     int32_t healthy = 0;
     for (const auto& [key, pod] : cluster.pods.all()) {
@@ -296,7 +289,8 @@ void ClusterCopy::settle(const kube::ObjectKey& left_pending) {
       ++wanted;
       healthy += pod->serving() ? 1 : 0;
     }
-    budget.disruptions_allowed = std::max(healthy - pending_budget.must_stay(wanted), 0);
+    const int32_t must_stay = is_maximum ? wanted - share_of(wanted) : share_of(wanted);
+    budget.disruptions_allowed = std::max(healthy - must_stay, 0);
     cluster.disruption_budgets.put(std::move(budget));
   }
 }

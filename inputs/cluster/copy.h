@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <ostream>
 #include <set>
 #include <string>
 #include <vector>
@@ -8,6 +10,9 @@
 #include "inputs/manifests/admission.h"
 #include "inputs/manifests/documents.h"
 #include "inputs/manifests/manifests.h"
+#include "kube/client/config.h"
+#include "kube/cluster/workload_id.h"
+#include "kube/objects/meta.h"
 #include "scheduler/placement/planner.h"
 
 namespace headroom::inputs {
@@ -62,7 +67,8 @@ class ClusterCopy {
   // A disruption budget that has no status yet.
   struct PendingBudget {
     kube::ObjectKey budget;
-    std::function<int32_t(int32_t wanted)> must_stay;
+    bool is_maximum = false;  // Of the pods that may go. If not, it is the minimum that must stay.
+    std::function<int32_t(int32_t wanted)> share_of;
   };
 
   void add_node(const Document& document);
@@ -81,5 +87,23 @@ class ClusterCopy {
   std::vector<PendingBudget> pending_budgets_;
   std::vector<Skipped> skipped_;
 };
+
+// Where a question about placement gets its cluster: from manifests if there are any, or else a live one.
+struct ClusterSource {
+  kube::ConfigSearch cluster;
+  std::vector<std::string> manifests;
+  std::string scheduler_config;
+};
+
+// Whether it is a pod, or a kind whose next replica can be foreseen.
+bool can_be_placed(const std::string& kind);
+
+// One of those.
+Result<kube::Reference> parse_placeable(const std::string& text);
+
+// Reads the cluster, and fills in the namespace and real kind of `subject`. What it could not see or had to
+// assume goes to `errors`.
+Result<std::unique_ptr<ClusterCopy>> copy_cluster(const ClusterSource& source, kube::WorkloadId& subject,
+                                                  std::ostream& errors);
 
 }  // namespace headroom::inputs

@@ -1,5 +1,3 @@
-#include "inputs/cluster/copy_source.h"
-
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -35,12 +33,6 @@ Result<> add_custom_subject(ClusterCopy& copy, RemoteCluster& remote, kube::Work
   return {};
 }
 
-Result<> resolve_among(const std::vector<Document>& documents, kube::WorkloadId& subject) {
-  if (subject.kind.empty()) return {};
-  return resolve_kind(kinds_in(documents), {"", subject.kind, subject.name})
-      .map([&](const kube::Reference& named) { subject.kind = named.kind; });
-}
-
 Result<> read_cluster(ClusterCopy& copy, const kube::ConfigSearch& search, kube::WorkloadId& subject) {
   const Result<std::unique_ptr<RemoteCluster>> opened = RemoteCluster::open(search);
   if (!opened) return fail(opened.error());
@@ -64,7 +56,11 @@ Result<> read_cluster(ClusterCopy& copy, const kube::ConfigSearch& search, kube:
 Result<> read_files(ClusterCopy& copy, const std::vector<std::string>& paths, kube::WorkloadId& subject) {
   const Result<Documents> documents = read_documents(paths, subject.ns);
   if (!documents) return fail(documents.error());
-  if (Result<> resolved = resolve_among(documents->objects, subject); !resolved) return resolved;
+  if (!subject.kind.empty()) {
+    const auto named = resolve_kind(kinds_in(documents->objects), {"", subject.kind, subject.name});
+    if (!named) return fail(named.error());
+    subject.kind = named->kind;
+  }
   std::set<std::string> homes;
   std::set<std::string> all;
   for (const Document& document : documents->objects) {

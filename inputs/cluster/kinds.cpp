@@ -9,38 +9,17 @@
 #include "base/text/text.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "inputs/manifests/workloads.h"
+#include "kube/objects/autoscaling/vertical_autoscaler.h"
 
 namespace headroom::inputs {
 namespace {
 
-const std::vector<NamedKind>& built_in_workloads() {
-  static const std::vector<NamedKind> kinds{{kube::kDeployments, {"deploy"}},
-                                            {kube::kStatefulSets, {"sts"}},
-                                            {kube::kDaemonSets, {"ds"}},
-                                            {kube::kReplicaSets, {"rs"}},
-                                            {kube::kReplicationControllers, {"rc"}},
-                                            {kube::kCronJobs, {"cj"}},
-                                            {kube::kJobs, {}},
-                                            {kube::kPods, {"po"}}};
-  return kinds;
-}
+enum class Use : uint8_t { Workload, Autoscaler, CustomWorkload };
 
-const std::vector<NamedKind>& autoscalers() {
-  static const std::vector<NamedKind> kinds{
-      {kube::kHpas, {"hpa"}},
-      {kube::kAutoscalers, {}},
-      {{"autoscaling.k8s.io", "v1", "verticalpodautoscalers", "VerticalPodAutoscaler"}, {"vpa"}}};
-  return kinds;
-}
-
-// Files and Prometheus do not tell a custom kind's short names.
-const std::vector<NamedKind>& common_custom_workloads() {
-  static const std::vector<NamedKind> kinds{
-      {{"argoproj.io", "v1alpha1", "rollouts", "Rollout"}, {"ro"}},
-      {{"apps.kruise.io", "v1alpha1", "clonesets", "CloneSet"}, {"clone"}},
-      {{"apps.openshift.io", "v1", "deploymentconfigs", "DeploymentConfig"}, {"dc"}}};
-  return kinds;
-}
+// Files and Prometheus do not tell a custom kind's short names, so the most common ones are among these.
+struct WellKnown : NamedKind {
+  Use use = Use::Workload;
+};
 
 std::string usual_plural(const std::string& singular) {
   if (singular.ends_with('s')) return singular + "es";
@@ -68,24 +47,30 @@ bool is_name_for(const NamedKind& kind, std::string_view typed) {
   return group.empty() || (kind.resource.group + ".").starts_with(group + ".");
 }
 
-const NamedKind* find_in(const std::vector<NamedKind>& kinds, std::string_view typed) {
+const WellKnown* find_well_known(std::string_view typed) {
+  static const std::vector<WellKnown> kinds{
+      {{kube::kDeployments, {"deploy"}}},
+      {{kube::kStatefulSets, {"sts"}}},
+      {{kube::kDaemonSets, {"ds"}}},
+      {{kube::kReplicaSets, {"rs"}}},
+      {{kube::kReplicationControllers, {"rc"}}},
+      {{kube::kCronJobs, {"cj"}}},
+      {{kube::kJobs, {}}},
+      {{kube::kPods, {"po"}}},
+      {{kube::kHpas, {"hpa"}}, Use::Autoscaler},
+      {{kube::kAutoscalers, {}}, Use::Autoscaler},
+      {{kube::kVerticalAutoscalers, {"vpa"}}, Use::Autoscaler},
+      {{{"argoproj.io", "v1alpha1", "rollouts", "Rollout"}, {"ro"}}, Use::CustomWorkload},
+      {{{"apps.kruise.io", "v1alpha1", "clonesets", "CloneSet"}, {"clone"}}, Use::CustomWorkload},
+      {{{"apps.openshift.io", "v1", "deploymentconfigs", "DeploymentConfig"}, {"dc"}}, Use::CustomWorkload}};
   const auto found = std::ranges::find_if(kinds, [&](const auto& kind) { return is_name_for(kind, typed); });
   return found == kinds.end() ? nullptr : &*found;
 }
 
-const NamedKind* find_well_known(std::string_view typed) {
-  for (const auto* kinds : {&built_in_workloads(), &autoscalers(), &common_custom_workloads()}) {
-    if (const NamedKind* kind = find_in(*kinds, typed)) return kind;
-  }
-  return nullptr;
-}
-
 const NamedKind* find_built_in(const kube::Reference& named) {
-  const NamedKind* kind = find_in(built_in_workloads(), named.kind);
-  if (kind == nullptr) kind = find_in(autoscalers(), named.kind);
-  const bool is_of_group =
-      kind != nullptr && (named.api_version.empty() || named.group() == kind->resource.group);
-  return is_of_group ? kind : nullptr;
+  const WellKnown* kind = find_well_known(named.kind);
+  if (kind == nullptr || kind->use == Use::CustomWorkload) return nullptr;
+  return named.api_version.empty() || named.group() == kind->resource.group ? kind : nullptr;
 }
 
 // Where several groups have the kind, that of `named` wins, or else the well-known one.
@@ -190,8 +175,8 @@ Result<kube::Reference> parse_object(const std::string& text) {
 
 Result<kube::Reference> parse_workload(const std::string& text) {
   Result<kube::Reference> named = parse_object(text);
-  if (named && find_in(autoscalers(), named->kind) != nullptr) return no_workload(text);
-  return named;
+  const WellKnown* kind = named ? find_well_known(named->kind) : nullptr;
+  return kind != nullptr && kind->use == Use::Autoscaler ? no_workload(text) : named;
 }
 
 Result<kube::ApiResource> find_resource(RemoteCluster& remote, const kube::Reference& named) {
@@ -219,8 +204,9 @@ bool names_kind(const kube::Reference& named, const std::string& kind) {
 }
 
 std::string workload_text(const std::string& kind, const std::string& name) {
-  const NamedKind* built_in = find_in(built_in_workloads(), kind);
-  return (built_in != nullptr && built_in->resource.kind == kind ? lowercase(kind) : kind) + "/" + name;
+  const WellKnown* known = find_well_known(kind);
+  const bool is_built_in = known != nullptr && known->use == Use::Workload && known->resource.kind == kind;
+  return (is_built_in ? lowercase(kind) : kind) + "/" + name;
 }
 
 Result<Document> fetch_document(RemoteCluster& remote, const std::string& ns, const kube::Reference& named) {

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
 #include "recommend/report.h"
+#include "render/table.h"
 
 namespace headroom::recommend {
 namespace {
@@ -59,6 +61,24 @@ Json encode_amounts(const Resources& amounts) {
   return {{"cpu", amounts.cpu}, {"memory", amount(Resource::Memory, amounts.memory)}};
 }
 
+std::string number(std::optional<double> value) {
+  return value ? fmt::format("{:.15g}", *value) : "";
+}
+
+render::Row csv_cells(const ContainerFinding& finding, Resource resource) {
+  const auto if_set = [](double amount) { return amount > 0 ? number(amount) : ""; };
+  const Size present = finding.present.value_or(Size());
+  const vpa::ResourceAdvice advice = finding.advice[resource].value_or(vpa::ResourceAdvice());
+  return {if_set(present.requests[resource]),
+          if_set(present.limits[resource]),
+          if_set(advice.request),
+          if_set(advice.limit),
+          if_set(advice.lower),
+          if_set(advice.upper),
+          number(finding.saved(resource)),
+          advice.reason};
+}
+
 }  // namespace
 
 std::string to_json(const AdviceReport& report) {
@@ -71,6 +91,29 @@ std::string to_json(const AdviceReport& report) {
   }
   const Json& shown = report.of_file ? json["containers"].front() : json;
   return printable_document(shown.dump(2, ' ', false, Json::error_handler_t::replace)) + "\n";
+}
+
+std::string to_csv(const AdviceReport& report) {
+  render::Row header{"namespace", "kind", "name", "container", "pods", "confidence", "caution"};
+  for (const Resource resource : kResources) {
+    for (const char* field :
+         {"present_request", "present_limit", "request", "limit", "lower", "upper", "saved", "reason"})
+      header.push_back(fmt::format("{}_{}", name_of(resource), field));
+  }
+  std::string text = render::csv_line(header);
+  for (const ContainerFinding& finding : report.findings) {
+    render::Row row{finding.ns,
+                    finding.workload.kind,
+                    finding.workload.name,
+                    finding.container,
+                    std::to_string(finding.pods),
+                    finding.explained ? fmt::format("{:.2f}", finding.advice.confidence) : "",
+                    finding.advice.caution};
+    for (const Resource resource : kResources)
+      std::ranges::move(csv_cells(finding, resource), std::back_inserter(row));
+    text += render::csv_line(row);
+  }
+  return text;
 }
 
 }  // namespace headroom::recommend

@@ -2,10 +2,10 @@
 
 #include "base/text/text.h"
 #include "inputs/cluster/kinds.h"
+#include "inputs/cluster/reader.h"
 #include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/requirements.h"
-#include "recommend/inventory/cluster_inventory.h"
 #include "recommend/sources.h"
 
 namespace headroom::recommend {

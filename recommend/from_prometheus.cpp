@@ -3,8 +3,8 @@
 #include "base/text/text.h"
 #include "base/time/time.h"
 #include "inputs/cluster/kinds.h"
+#include "inputs/cluster/reader.h"
 #include "inputs/prometheus/pasts.h"
-#include "recommend/inventory/cluster_inventory.h"
 #include "recommend/inventory/prometheus_inventory.h"
 #include "recommend/sources.h"
 

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "inputs/prometheus/connection.h"
+#include "inputs/traces/reader.h"
 #include "recommend/report.h"
 
 namespace headroom::recommend {
@@ -40,5 +41,24 @@ Result<AdviceReport> report_from_prometheus(const inputs::PrometheusOptions& fla
 
 // What a running recommender has written into VerticalPodAutoscalers. The scope may name those, too.
 Result<AdviceReport> report_from_objects(const Scope& scope, bool with_usage);
+
+struct UsageFileOptions {
+  PerResource<std::string> columns;  // If empty, they are found by their names.
+  traces::SeriesOptions notation;
+};
+
+// What flags say of the container whose usage a file is. Names may be empty.
+struct FileSubject {
+  kube::WorkloadId workload;
+  std::string container;
+  int pods = 1;
+  std::optional<Size> present;
+  bool requests_only = false;
+};
+
+// Reads one container's usage, and advises on it. Different values at one time are replicas. "-" is standard
+// input.
+Result<AdviceReport> report_on_file(const std::string& path, const UsageFileOptions& options,
+                                    const FileSubject& subject, const vpa::Settings& settings);
 
 }  // namespace headroom::recommend

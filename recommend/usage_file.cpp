@@ -1,5 +1,3 @@
-#include "recommend/usage_file.h"
-
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -10,6 +8,7 @@
 #include "base/time/time.h"
 #include "inputs/traces/reader.h"
 #include "inputs/traces/samples.h"
+#include "recommend/sources.h"
 #include "recommend/usage_rows.h"
 
 namespace headroom::recommend {

@@ -10,7 +10,6 @@
 #include "inputs/prometheus/traces.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "recommend/sources.h"
-#include "recommend/usage_file.h"
 #include "recommend/write/write.h"
 
 namespace headroom::app {

@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "inputs/cluster/reader.h"
 #include "inputs/prometheus/usage.h"
 #include "insight/workloads/commands.h"
 #include "insight/workloads/wording.h"
 #include "metrics-adapter/api_source.h"
 #include "metrics-adapter/usage_poller.h"
 #include "operations/report/live.h"
-#include "recommend/inventory/cluster_inventory.h"
+#include "recommend/inventory/inventory.h"
 
 namespace headroom::operations::report {
 namespace {

@@ -1,22 +1,23 @@
-#include "recommend/inventory/idle_workloads.h"
-
 #include <algorithm>
 
 #include "base/text/text.h"
 #include "metrics-adapter/prometheus/past/owners.h"
 #include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
+#include "recommend/inventory/prometheus_inventory.h"
 
 namespace headroom::recommend {
 namespace {
 
 namespace promql = metrics::promql;
+using inputs::StateReader;
+using PastPod = StateReader::PastPod;
 using metrics::label_of;
 using Answer = metrics::Prometheus::Answer;
 
 constexpr std::string_view kWhat = "the workloads that have no pod now";
 
-Answer ask_since(inputs::StateReader& reader, Time from,
+Answer ask_since(StateReader& reader, Time from,
                  const std::function<std::string(const std::string&)>& write) {
   metrics::Prometheus& prometheus = reader.prometheus();
   return reader.ask(kWhat, [&](const auto& done) {
@@ -25,15 +26,14 @@ Answer ask_since(inputs::StateReader& reader, Time from,
 }
 
 // For the names of workloads and of what they own. It is empty if all that are named are running.
-std::string names_to_look_for(const InventoryWorkloads& running, const std::vector<kube::Reference>& named,
-                              bool in_one_namespace) {
-  if (named.empty()) return ".+";
+std::string names_to_look_for(const InventoryWorkloads& running, const Search& search) {
+  if (search.named.empty()) return ".+";
   std::vector<std::string> names;
-  for (const kube::Reference& one : named) {
+  for (const kube::Reference& one : search.named) {
     const auto is_it = [&](const InventoryWorkloads::value_type& each) {
       return each.first.name == one.name && lowercase(each.first.kind) == lowercase(one.kind);
     };
-    if (!in_one_namespace || std::ranges::none_of(running, is_it))
+    if (search.ns.empty() || std::ranges::none_of(running, is_it))
       names.push_back(promql::literally(one.name) + "(-.*)?");
   }
   return join(names, "|");
@@ -49,8 +49,7 @@ std::optional<kube::WorkloadId> lasting_workload_of(const metrics::Owners& owner
 }
 
 // Their own series were there, and are no longer.
-std::set<kube::WorkloadId> deleted_of(inputs::StateReader& reader, const std::set<std::string>& kinds,
-                                      Time from) {
+std::set<kube::WorkloadId> deleted_of(StateReader& reader, const std::set<std::string>& kinds, Time from) {
   std::set<kube::WorkloadId> deleted;
   for (const std::string kind : {"cronjob", "daemonset", "deployment", "statefulset"}) {
     if (!kinds.contains(kind)) continue;
@@ -72,9 +71,8 @@ std::set<kube::WorkloadId> deleted_of(inputs::StateReader& reader, const std::se
   return deleted;
 }
 
-std::optional<inputs::StateReader::PastPod> last_pod_of(inputs::StateReader& reader,
-                                                        const std::set<kube::WorkloadId>& controllers,
-                                                        Time from) {
+std::optional<PastPod> last_pod_of(StateReader& reader, const std::set<kube::WorkloadId>& controllers,
+                                   Time from) {
   const std::string& ns = controllers.begin()->ns;
   std::set<std::string> names;
   for (const kube::WorkloadId& controller : controllers) names.insert(controller.name);
@@ -82,7 +80,7 @@ std::optional<inputs::StateReader::PastPod> last_pod_of(inputs::StateReader& rea
   const std::string query = fmt::format(
       "max by (pod, owner_kind, owner_name) (count_over_time(kube_pod_owner{{{}}}[1h]))",
       metrics::matchers_in(prometheus.config(), ns, "owner_name=~" + promql::quote(promql::covering(names))));
-  std::optional<inputs::StateReader::PastPod> last;
+  std::optional<PastPod> last;
   for (const auto& one : reader.ask(kWhat, [&](const auto& done) {
          prometheus.query_range(query, {from, prometheus.now() + 1h, 1h}, done);
        })) {
@@ -97,17 +95,17 @@ std::optional<inputs::StateReader::PastPod> last_pod_of(inputs::StateReader& rea
 
 }  // namespace
 
-std::map<kube::WorkloadId, inputs::StateReader::PastPod> idle_workloads(
-    inputs::StateReader& reader, const InventoryWorkloads& running, const std::vector<kube::Reference>& named,
-    Time from) {
-  const std::string names = names_to_look_for(running, named, !reader.ns().empty());
+std::map<kube::WorkloadId, PastPod> idle_workloads(StateReader& reader, const InventoryWorkloads& running,
+                                                   const Search& search) {
+  const std::string names = names_to_look_for(running, search);
   if (names.empty()) return {};
   const metrics::PrometheusConfig& config = reader.prometheus().config();
   metrics::Owners owners;
-  owners.add(ask_since(reader, from, [&](const std::string& span) {
-    return metrics::Owners::of_controllers(config, reader.ns(), names, named.empty() ? "" : names, span);
+  owners.add(ask_since(reader, search.from, [&](const std::string& span) {
+    return metrics::Owners::of_controllers(config, reader.ns(), names, search.named.empty() ? "" : names,
+                                           span);
   }));
-  const Answer had_pods = ask_since(reader, from, [&](const std::string& span) {
+  const Answer had_pods = ask_since(reader, search.from, [&](const std::string& span) {
     return fmt::format(
         "max by (namespace, owner_kind, owner_name) (max_over_time(kube_pod_owner{{{}}}[{}]))",
         metrics::matchers_in(config, reader.ns(),
@@ -129,25 +127,24 @@ std::map<kube::WorkloadId, inputs::StateReader::PastPod> idle_workloads(
     kinds.insert(workload->kind);
   }
   const std::set<kube::WorkloadId> deleted =
-      named.empty() ? deleted_of(reader, kinds, from) : std::set<kube::WorkloadId>();
-  std::map<kube::WorkloadId, inputs::StateReader::PastPod> idle;
+      search.named.empty() ? deleted_of(reader, kinds, search.from) : std::set<kube::WorkloadId>();
+  std::map<kube::WorkloadId, PastPod> idle;
   for (const auto& [workload, its] : controllers) {
     if (deleted.contains(workload)) continue;
-    if (const auto last = last_pod_of(reader, its, from)) idle[key_of(workload)] = *last;
+    if (const auto last = last_pod_of(reader, its, search.from)) idle[key_of(workload)] = *last;
   }
   return idle;
 }
 
-std::set<kube::WorkloadId> idle_workloads_by_name(inputs::StateReader& reader,
-                                                  const InventoryWorkloads& running,
-                                                  const std::vector<kube::Reference>& named, Time from) {
-  const std::string names = names_to_look_for(running, named, !reader.ns().empty());
+std::set<kube::WorkloadId> idle_workloads_by_name(StateReader& reader, const InventoryWorkloads& running,
+                                                  const Search& search) {
+  const std::string names = names_to_look_for(running, search);
   if (names.empty()) return {};
   const std::string matchers =
       metrics::matchers_in(reader.prometheus().config(), reader.ns(),
                            fmt::format("pod=~{},{}", promql::quote(names), promql::kRealContainers));
   std::set<kube::WorkloadId> idle;
-  for (const auto& [labels, points] : ask_since(reader, from, [&](const std::string& span) {
+  for (const auto& [labels, points] : ask_since(reader, search.from, [&](const std::string& span) {
          return fmt::format("max by (namespace, pod) (count_over_time({}{{{}}}[{}]))",
                             promql::kContainerMemory, matchers, span);
        })) {

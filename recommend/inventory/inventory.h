@@ -10,6 +10,10 @@
 #include "kube/cluster.h"
 #include "vpa/decision/workload_advice.h"
 
+namespace headroom::inputs {
+class ClusterReader;
+}
+
 namespace headroom::recommend {
 
 // With the value "off", on a workload or on its pod template.
@@ -83,5 +87,12 @@ kube::Reference guess_owner(const std::string& pod);
 
 // The pod that the API server makes of a template.
 kube::PodShape with_defaults(kube::PodShape pod, const LimitRanges& ranges);
+
+// Reads pods, their owners, their autoscalers and LimitRanges into `cluster`. Only the pods are required.
+Result<InventoryWorkloads> read_workloads(inputs::ClusterReader& reader, kube::Cluster& cluster);
+
+// The same, but it fails where a list that could not be read hides a pod's workload or its autoscaler.
+// Advice without those could do harm.
+Result<InventoryWorkloads> read_workloads_to_advise(inputs::ClusterReader& reader, kube::Cluster& cluster);
 
 }  // namespace headroom::recommend

@@ -6,12 +6,14 @@
 #include "base/text/text.h"
 #include "metrics-adapter/prometheus/past/owners.h"
 #include "metrics-adapter/prometheus/promql.h"
-#include "recommend/inventory/idle_workloads.h"
 
 namespace headroom::recommend {
 namespace {
 
 namespace promql = metrics::promql;
+using inputs::StateReader;
+using inputs::StateSample;
+using PastPod = StateReader::PastPod;
 
 // What Prometheus tells of a cluster's objects.
 struct Exported {
@@ -43,7 +45,7 @@ InventoryWorkloads workloads_of(const Exported& exported) {
   return std::move(inventory).finish(exported.objects, exported.cluster, exported.sizes_known);
 }
 
-kube::Container& container_of(Exported& exported, const inputs::StateSample& sample, bool is_init) {
+kube::Container& container_of(Exported& exported, const StateSample& sample, bool is_init) {
   kube::PodShape& pod = exported.pods[sample.pod()].shape;
   std::vector<kube::Container>& all = is_init ? pod.init_containers : pod.containers;
   const auto found = std::ranges::find(all, sample["container"], &kube::Container::name);
@@ -51,27 +53,24 @@ kube::Container& container_of(Exported& exported, const inputs::StateSample& sam
 }
 
 // Sizes that fail to load must not pass for sizes that are not set, so then none counts as known.
-void read_containers(inputs::StateReader& reader, Exported& exported,
-                     const std::optional<inputs::StateReader::PastPod>& of = {}) {
-  const auto add = [&](const inputs::StateSample& sample, bool is_init) {
+void read_containers(StateReader& reader, Exported& exported, const std::optional<PastPod>& of = {}) {
+  const auto add = [&](const StateSample& sample, bool is_init) {
     kube::Container& container = container_of(exported, sample, is_init);
     container.sidecar = sample["restart_policy"] == "Always";
     container.heap = kube::heap_of_image(sample[sample["image_spec"].empty() ? "image" : "image_spec"]);
   };
-  reader.need("kube_pod_container_info", [&](const inputs::StateSample& sample) { add(sample, false); }, of);
-  reader.each(
-      "kube_pod_init_container_info", [&](const inputs::StateSample& sample) { add(sample, true); }, of);
+  reader.need("kube_pod_container_info", [&](const StateSample& sample) { add(sample, false); }, of);
+  reader.each("kube_pod_init_container_info", [&](const StateSample& sample) { add(sample, true); }, of);
   const size_t failures = reader.notes().size();
   for (const bool is_init : {false, true}) {
     for (const auto& side :
          {std::pair("requests", &kube::Container::requests), {"limits", &kube::Container::limits}}) {
-      reader.each(
-          fmt::format("kube_pod_{}container_resource_{}", is_init ? "init_" : "", side.first),
-          [&](const inputs::StateSample& sample) {
-            if (sample.resource("resource"))
-              (container_of(exported, sample, is_init).*side.second)[sample["resource"]] = sample.quantity();
-          },
-          of);
+      const auto take = [&](const StateSample& sample) {
+        if (sample.resource("resource"))
+          (container_of(exported, sample, is_init).*side.second)[sample["resource"]] = sample.quantity();
+      };
+      reader.each(fmt::format("kube_pod_{}container_resource_{}", is_init ? "init_" : "", side.first), take,
+                  of);
     }
   }
   exported.sizes_known &= reader.notes().size() == failures;
@@ -88,9 +87,9 @@ void assume_fixed_heaps(Exported& exported) {
   }
 }
 
-void read_owners(inputs::StateReader& reader, Exported& exported) {
+void read_owners(StateReader& reader, Exported& exported) {
   for (auto& [name, pod] : exported.pods) pod.owner = guess_owner(name.name);
-  reader.each("kube_pod_owner", [&](const inputs::StateSample& sample) {
+  reader.each("kube_pod_owner", [&](const StateSample& sample) {
     exported.pods[sample.pod()].owner = sample.owner().value_or(kube::Reference());
   });
   // For where ReplicaSets or Jobs are not exported.
@@ -99,20 +98,17 @@ void read_owners(inputs::StateReader& reader, Exported& exported) {
       exported.owners[{name.ns, pod.owner.kind, pod.owner.name}] = {"", reader.kind_named(guessed->kind),
                                                                     guessed->name};
   }
-  const auto add = [&](const inputs::StateSample& sample, const std::string& kind, const std::string& label) {
-    const kube::WorkloadId key{sample["namespace"], kind, sample[label]};
-    exported.owners[key] = sample.owner().value_or(kube::Reference{"", kind, key.name});
-  };
-  reader.each("kube_replicaset_owner",
-              [&](const inputs::StateSample& sample) { add(sample, "ReplicaSet", "replicaset"); });
-  reader.each("kube_job_owner", [&](const inputs::StateSample& sample) { add(sample, "Job", "job_name"); });
-  reader.each("kube_replicationcontroller_owner", [&](const inputs::StateSample& sample) {
-    add(sample, "ReplicationController", "replicationcontroller");
-  });
+  for (const std::string kind : {"ReplicaSet", "Job", "ReplicationController"}) {
+    const std::string label = kind == "Job" ? "job_name" : lowercase(kind);
+    reader.each(fmt::format("kube_{}_owner", lowercase(kind)), [&](const StateSample& sample) {
+      const kube::WorkloadId key{sample["namespace"], kind, sample[label]};
+      exported.owners[key] = sample.owner().value_or(kube::Reference{"", kind, key.name});
+    });
+  }
 }
 
 // Only recent versions of kube-state-metrics name the container of a target, or give tolerances.
-kube::MetricSpec metric_of(const inputs::StateSample& sample, const std::set<std::string>& exporters) {
+kube::MetricSpec metric_of(const StateSample& sample, const std::set<std::string>& exporters) {
   const bool is_resource = sample.resource("metric_name").has_value();
   kube::MetricSpec metric{.id = {kube::MetricType::External, sample["metric_name"]}};
   // A scrape may have put the exporter's own container in the label `container`.
@@ -130,35 +126,34 @@ kube::MetricSpec metric_of(const inputs::StateSample& sample, const std::set<std
   return metric;
 }
 
-void read_autoscalers(inputs::StateReader& reader, Exported& exported) {
+void read_autoscalers(StateReader& reader, Exported& exported) {
   std::map<kube::ObjectKey, kube::AutoscalerSpec> specs;
   const auto each = [&](std::string_view name,
-                        const std::function<void(const inputs::StateSample&, kube::AutoscalerSpec&)>& take) {
-    reader.each(fmt::format("kube_horizontalpodautoscaler_{}", name), [&](const inputs::StateSample& sample) {
+                        const std::function<void(const StateSample&, kube::AutoscalerSpec&)>& take) {
+    reader.each(fmt::format("kube_horizontalpodautoscaler_{}", name), [&](const StateSample& sample) {
       const auto spec = specs.try_emplace({sample["namespace"], sample["horizontalpodautoscaler"]},
                                           kube::AutoscalerSpec{.max_replicas = INT32_MAX});
       take(sample, spec.first->second);
     });
   };
   std::set<std::string> exporters;
-  each("info", [&](const inputs::StateSample& sample, auto& spec) {
+  each("info", [&](const StateSample& sample, auto& spec) {
     exporters.insert(sample["container"]);
     spec.target = {sample["scaletargetref_api_version"], sample["scaletargetref_kind"],
                    sample["scaletargetref_name"]};
   });
   if (specs.empty()) return;
   each("spec_min_replicas",
-       [](const inputs::StateSample& sample, auto& spec) { spec.min_replicas = sample.count(); });
-  each("spec_max_replicas", [](const inputs::StateSample& sample, auto& spec) {
-    spec.max_replicas = std::max(1, sample.count());
-  });
-  each("spec_target_metric", [&](const inputs::StateSample& sample, auto& spec) {
+       [](const StateSample& sample, auto& spec) { spec.min_replicas = sample.count(); });
+  each("spec_max_replicas",
+       [](const StateSample& sample, auto& spec) { spec.max_replicas = std::max(1, sample.count()); });
+  each("spec_target_metric", [&](const StateSample& sample, auto& spec) {
     const kube::MetricSpec metric = metric_of(sample, exporters);
     if (sample.value > 0 && std::ranges::count(spec.metrics, metric) == 0) spec.metrics.push_back(metric);
   });
   for (const auto& way : {std::pair("up", &kube::Behavior::up), {"down", &kube::Behavior::down}}) {
     each(fmt::format("spec_behavior_scale_{}_tolerance", way.first),
-         [&](const inputs::StateSample& sample, auto& spec) {
+         [&](const StateSample& sample, auto& spec) {
            if (!spec.behavior) spec.behavior = kube::default_behavior();
            (*spec.behavior.*way.second).tolerance = sample.quantity();
          });
@@ -166,28 +161,28 @@ void read_autoscalers(inputs::StateReader& reader, Exported& exported) {
   for (auto& [key, spec] : specs) exported.cluster.hpas.put({.meta = {key}, .spec = std::move(spec)});
 }
 
-void read_limit_ranges(inputs::StateReader& reader, Exported& exported) {
+void read_limit_ranges(StateReader& reader, Exported& exported) {
   std::map<kube::ObjectKey, kube::LimitRange> ranges;
-  reader.each(R"(kube_limitrange{type=~"Container|Pod|container|pod"})",
-              [&](const inputs::StateSample& sample) {
-                kube::LimitRange& range = ranges[{sample["namespace"], sample["limitrange"]}];
-                kube::LimitRange::Rule& rule = sample["type"] == "Pod" ? range.pod : range.container;
-                for (const auto& [constraint, amounts] : {std::pair("min", &rule.min),
-                                                          {"max", &rule.max},
-                                                          {"maxLimitRequestRatio", &rule.max_ratio},
-                                                          {"default", &rule.defaults.limits},
-                                                          {"defaultRequest", &rule.defaults.requests}}) {
-                  if (sample["constraint"] == constraint && sample.resource("resource"))
-                    (*amounts)[sample["resource"]] = sample.quantity();
-                }
-              });
+  const auto take = [&](const StateSample& sample) {
+    kube::LimitRange& range = ranges[{sample["namespace"], sample["limitrange"]}];
+    kube::LimitRange::Rule& rule = sample["type"] == "Pod" ? range.pod : range.container;
+    for (const auto& [constraint, amounts] : {std::pair("min", &rule.min),
+                                              {"max", &rule.max},
+                                              {"maxLimitRequestRatio", &rule.max_ratio},
+                                              {"default", &rule.defaults.limits},
+                                              {"defaultRequest", &rule.defaults.requests}}) {
+      if (sample["constraint"] == constraint && sample.resource("resource"))
+        (*amounts)[sample["resource"]] = sample.quantity();
+    }
+  };
+  reader.each(R"(kube_limitrange{type=~"Container|Pod|container|pod"})", take);
   for (auto& [key, range] : ranges) {
     range.meta.key = key;
     exported.cluster.limit_ranges.put(std::move(range));
   }
 }
 
-Tags tags_of(const inputs::StateSample& sample) {
+Tags tags_of(const StateSample& sample) {
   constexpr std::string_view kPrefix = "label_";
   Tags tags{.opted_out = sample["annotation_headroom_dev_recommend"] == "off"};
   for (const auto& [name, value] : sample.labels) {
@@ -199,38 +194,32 @@ Tags tags_of(const inputs::StateSample& sample) {
 constexpr std::array<std::string_view, 2> kTagSeries{
     "labels", R"(annotations{annotation_headroom_dev_recommend="off"})"};
 
-void read_pod_tags(inputs::StateReader& reader, Exported& exported,
-                   const std::optional<inputs::StateReader::PastPod>& of = {}) {
-  for (const std::string_view series : kTagSeries) {
-    reader.each(
-        fmt::format("kube_pod_{}", series),
-        [&](const inputs::StateSample& sample) { exported.pods[sample.pod()].tags.add(tags_of(sample)); },
-        of);
-  }
+void read_pod_tags(StateReader& reader, Exported& exported, const std::optional<PastPod>& of = {}) {
+  const auto take = [&](const StateSample& sample) { exported.pods[sample.pod()].tags.add(tags_of(sample)); };
+  for (const std::string_view series : kTagSeries) reader.each(fmt::format("kube_pod_{}", series), take, of);
 }
 
-void read_tags(inputs::StateReader& reader, Exported& exported) {
+void read_tags(StateReader& reader, Exported& exported) {
   for (auto& [name, pod] : exported.pods) pod.tags.exported = true;
   read_pod_tags(reader, exported);
   for (const std::string_view series : kTagSeries) {
     for (const std::string kind : {"Deployment", "StatefulSet", "DaemonSet", "CronJob"}) {
-      reader.each(fmt::format("kube_{}_{}", lowercase(kind), series), [&](const inputs::StateSample& sample) {
+      reader.each(fmt::format("kube_{}_{}", lowercase(kind), series), [&](const StateSample& sample) {
         exported.objects[{sample["namespace"], kind, sample[lowercase(kind)]}].tags.add(tags_of(sample));
       });
     }
   }
 }
 
-void read_pod_states(inputs::StateReader& reader, Exported& exported) {
-  reader.each("kube_pod_created", [&](const inputs::StateSample& sample) {
+void read_pod_states(StateReader& reader, Exported& exported) {
+  reader.each("kube_pod_created", [&](const StateSample& sample) {
     exported.pods[sample.pod()].created = Time(from_seconds(std::clamp(sample.value, 0.0, 1e12)));
   });
-  reader.each(
-      R"(kube_pod_status_phase{phase=~"Succeeded|Failed|succeeded|failed"})",
-      [&](const inputs::StateSample& sample) { exported.pods[sample.pod()].ended |= sample.value > 0; });
+  reader.each(R"(kube_pod_status_phase{phase=~"Succeeded|Failed|succeeded|failed"})",
+              [&](const StateSample& sample) { exported.pods[sample.pod()].ended |= sample.value > 0; });
 }
 
-Result<InventoryWorkloads> finish(const inputs::StateReader& reader, InventoryWorkloads workloads,
+Result<InventoryWorkloads> finish(const StateReader& reader, InventoryWorkloads workloads,
                                   std::vector<std::string>& notes) {
   for (const std::string& note : reader.notes()) {
     if (std::ranges::count(notes, note) == 0) notes.push_back(note);
@@ -243,7 +232,7 @@ Result<InventoryWorkloads> finish(const inputs::StateReader& reader, InventoryWo
 Result<InventoryWorkloads> workloads_from_state_metrics(RealLoop& loop, metrics::Prometheus& prometheus,
                                                         const Search& search,
                                                         std::vector<std::string>& notes) {
-  inputs::StateReader reader(loop, prometheus, search.ns);
+  StateReader reader(loop, prometheus, search.ns);
   Exported exported;
   read_containers(reader, exported);
   if (!exported.pods.empty()) {
@@ -251,7 +240,7 @@ Result<InventoryWorkloads> workloads_from_state_metrics(RealLoop& loop, metrics:
     read_pod_states(reader, exported);
   }
   // The last pod of each stands in for the template, which is not exported.
-  const auto idle = idle_workloads(reader, workloads_of(exported), search.named, search.from);
+  const auto idle = idle_workloads(reader, workloads_of(exported), search);
   for (const auto& [key, pod] : idle) {
     exported.pods[pod.key] = {.owner = {"", key.kind, key.name}};
     read_containers(reader, exported, pod);
@@ -269,16 +258,16 @@ Result<InventoryWorkloads> workloads_from_state_metrics(RealLoop& loop, metrics:
 
 Result<InventoryWorkloads> workloads_from_pod_names(RealLoop& loop, metrics::Prometheus& prometheus,
                                                     const Search& search, std::vector<std::string>& notes) {
-  inputs::StateReader reader(loop, prometheus, search.ns);
+  StateReader reader(loop, prometheus, search.ns);
   Exported exported;
   exported.sizes_known = false;
   reader.need(promql::narrowed(promql::kContainerMemory, promql::kRealContainers),
-              [&](const inputs::StateSample& sample) {
+              [&](const StateSample& sample) {
                 exported.pods[sample.pod()].owner = guess_owner(sample["pod"]);
                 container_of(exported, sample, false).heap = kube::heap_of_image(sample["image"]);
               });
   InventoryWorkloads workloads = workloads_of(exported);
-  for (const kube::WorkloadId& key : idle_workloads_by_name(reader, workloads, search.named, search.from))
+  for (const kube::WorkloadId& key : idle_workloads_by_name(reader, workloads, search))
     workloads.try_emplace(key);
   return finish(reader, std::move(workloads), notes);
 }

@@ -1,6 +1,8 @@
+#include "recommend/inventory/inventory.h"
+
 #include <gmock/gmock.h>
 
-#include "recommend/inventory/cluster_inventory.h"
+#include "inputs/cluster/reader.h"
 #include "tests/support/listed_objects.h"
 
 namespace headroom::test {

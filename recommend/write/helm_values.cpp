@@ -1,10 +1,9 @@
-#include "recommend/write/helm_values.h"
-
 #include <algorithm>
 
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
 #include "inputs/cluster/kinds.h"
+#include "recommend/write/plan.h"
 
 namespace headroom::recommend {
 namespace {
@@ -103,7 +102,7 @@ Result<std::map<std::string, Located>> locate(const Advised& advised, const std:
                                               Files& files, const Paths& paths, kube::PodShape& pod) {
   std::map<std::string, Located> places;
   for (const ValuesPath& path : all) {
-    if (!is_for(path, advised.key)) continue;
+    if (!path.is_for(advised.key)) continue;
     const Result<kube::Container*> container = container_for(path, pod, advised.sizing->workload);
     if (!container) return fail(container.error());
     const Result<YamlDocument> document = find_values(path, files, paths);
@@ -129,8 +128,8 @@ Result<ValuesPath> ValuesPath::parse(const std::string& text) {
   });
 }
 
-bool is_for(const ValuesPath& path, const kube::WorkloadId& key) {
-  return path.name == key.name && inputs::names_kind({"", path.kind, path.name}, key.kind);
+bool ValuesPath::is_for(const kube::WorkloadId& key) const {
+  return name == key.name && inputs::names_kind({"", kind, name}, key.kind);
 }
 
 Result<EditPlan> plan_values(Advised advised, const std::vector<ValuesPath>& all, Files& files,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "recommend/inventory/inventory.h"
 #include "recommend/write/files.h"
 
@@ -59,5 +61,17 @@ struct Manifest {
 
 // The workloads, autoscalers and LimitRanges of a file.
 std::vector<Manifest> manifests_in(Files& files, const std::string& path);
+
+// The path of a folder's kustomization.
+std::optional<std::string> kustomization_in(const std::string& folder);
+
+struct Build {
+  std::vector<Manifest> manifests;
+  std::set<std::string> files;  // Those that it takes in, other kustomizations too.
+};
+
+// As much of `kustomize build` as bears on the names and sizes of workloads. It fetches nothing and runs
+// nothing. A component gives no objects by itself.
+Build build_kustomization(Files& files, const std::string& path);
 
 }  // namespace headroom::recommend

@@ -8,7 +8,7 @@
 #include "base/formats/json_writer.h"
 #include "base/formats/yaml.h"
 #include "base/text/text.h"
-#include "recommend/write/matching.h"
+#include "recommend/write/repository.h"
 
 namespace headroom::recommend {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "recommend/resizing.h"
 #include "recommend/write/repository.h"
+#include "recommend/write/write.h"
 
 namespace headroom::recommend {
 
@@ -52,5 +53,9 @@ class ManifestPlanner {
   std::map<Use, int> stage_uses_;
   std::set<std::string> new_files_;
 };
+
+// For a workload that has values paths. An error ends the sentence "WORKLOAD is not written: ".
+Result<EditPlan> plan_values(Advised advised, const std::vector<ValuesPath>& all, Files& files,
+                             const Paths& paths, AdviceReport& report);
 
 }  // namespace headroom::recommend

@@ -4,7 +4,7 @@
 
 #include "base/formats/json_writer.h"
 #include "base/text/wording.h"
-#include "recommend/write/helm_values.h"
+#include "recommend/write/plan.h"
 #include "render/diff.h"
 
 namespace headroom::recommend {
@@ -57,7 +57,7 @@ class Writer {
         !options_.values_paths.empty() && !options_.needs_all &&
         std::ranges::all_of(manifests_, [](const Manifest& each) { return each.mentions.empty(); });
     for (const Advised& advised : all) {
-      const auto is_its = [&](const ValuesPath& path) { return is_for(path, advised.key); };
+      const auto is_its = [&](const ValuesPath& path) { return path.is_for(advised.key); };
       const bool has_values = std::ranges::any_of(options_.values_paths, is_its);
       if (only_values && !has_values) continue;
       Result<EditPlan> plan = has_values
@@ -69,7 +69,7 @@ class Writer {
         refuse(advised.key, plan.error().message);
     }
     for (const ValuesPath& path : options_.values_paths) {
-      if (std::ranges::none_of(all, [&](const Advised& each) { return is_for(path, each.key); }))
+      if (std::ranges::none_of(all, [&](const Advised& each) { return path.is_for(each.key); }))
         refuse({"", path.kind, path.name}, "it has a --values-path, but no advice");
     }
     if (refused_ > 0 && options_.values_paths.empty() && !paths_.charts.empty())
@@ -84,7 +84,7 @@ class Writer {
     for (const ValuesPath& path : options_.values_paths) {
       if (std::ranges::count(options_.values_paths, path.pointer, &ValuesPath::pointer) == 1) continue;
       refuse_if(fmt::format("another container has {} as its --values-path too", path.keys),
-                [&](const EditPlan& plan) { return is_for(path, plan.key); });
+                [&](const EditPlan& plan) { return path.is_for(plan.key); });
     }
   }
 

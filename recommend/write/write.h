@@ -19,6 +19,8 @@ struct ValuesPath {
 
   // deploy/web:app=web.resources, with keys as `helm --set` takes them.
   static Result<ValuesPath> parse(const std::string& text);
+
+  bool is_for(const kube::WorkloadId& key) const;
 };
 
 struct WriteOptions {

@@ -7,7 +7,7 @@
 #include "base/formats/json_writer.h"
 #include "base/formats/yaml.h"
 #include "base/text/text.h"
-#include "recommend/write/yaml/style.h"
+#include "recommend/write/yaml/source.h"
 
 namespace headroom::recommend {
 namespace {

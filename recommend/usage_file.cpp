@@ -14,6 +14,7 @@
 namespace headroom::recommend {
 namespace {
 
+using traces::reject;
 using traces::SeriesCandidate;
 using Samples = std::vector<traces::TraceSample>;
 
@@ -28,8 +29,8 @@ bool mentions(const SeriesCandidate& column, std::initializer_list<std::string_v
 }
 
 // None, one, or one for each pod of a workload.
-Result<std::vector<SeriesCandidate>> find_columns(const std::vector<SeriesCandidate>& all, Resource resource,
-                                                  const std::string& wanted) {
+std::vector<SeriesCandidate> find_columns(const std::vector<SeriesCandidate>& all, Resource resource,
+                                          const std::string& wanted) {
   const std::string flag = fmt::format("--{}-column", name_of(resource));
   std::vector<SeriesCandidate> likely;
   std::ranges::copy_if(all, std::back_inserter(likely), [&](const SeriesCandidate& column) {
@@ -43,13 +44,13 @@ Result<std::vector<SeriesCandidate>> find_columns(const std::vector<SeriesCandid
     return likely;
   }
   const std::vector<SeriesCandidate>& candidates = wanted.empty() ? likely : all;
-  Result<std::vector<SeriesCandidate>> chosen = traces::select(candidates, wanted, flag);
-  if (!chosen) return chosen;
+  std::vector<SeriesCandidate> chosen = traces::select(candidates, wanted, flag);
   std::set<std::string> workloads;
-  for (const SeriesCandidate& column : *chosen) workloads.insert(workload_in(column.name));
+  for (const SeriesCandidate& column : chosen) workloads.insert(workload_in(column.name));
   if (workloads.size() > 1 || workloads.contains(""))
     return traces::choose(candidates, wanted, /*may_merge=*/false, flag);
-  return traces::check_alike(*chosen, flag).map([&] { return std::move(*chosen); });
+  traces::check_alike(chosen, flag);
+  return chosen;
 }
 
 // CloudWatch's CPUUtilization and Docker's CPUPerc have no sign. Container Insights' CpuUtilized is in units
@@ -63,7 +64,7 @@ bool is_share(const SeriesCandidate& column, std::string_view words) {
 }
 
 // From a name such as memory_mib or "CPU (millicores)".
-Result<double> unit_of(const SeriesCandidate& column, Resource resource) {
+double unit_of(const SeriesCandidate& column, Resource resource) {
   using Units = std::map<std::string, double, std::less<>>;
   static const Units of_cpu{{"m", 1e-3},      {"milli", 1e-3}, {"millis", 1e-3},   {"millicores", 1e-3},
                             {"mcores", 1e-3}, {"mcpu", 1e-3},  {"nanocores", 1e-9}};
@@ -72,39 +73,38 @@ Result<double> unit_of(const SeriesCandidate& column, Resource resource) {
                                {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9}};
   const Units& units = resource == Resource::Cpu ? of_cpu : of_memory;
   if (mentions(column, {"%", "percent", "pct", "seconds_total"}) && !mentions(column, {"rate("}))
-    return fail("{} is not an amount in use; give CPU in cores, and memory in bytes", quote(column.name));
+    reject("{} is not an amount in use; give CPU in cores, and memory in bytes", quote(column.name));
   std::string words = lowercase(column.name);
   std::ranges::replace_if(words, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
   for (const std::string_view word : split(words, ' ')) {
     if (const auto unit = units.find(word); unit != units.end()) return unit->second;
   }
   if (is_share(column, words))
-    return fail(
+    reject(
         "{} is a percentage or a share, and not an amount in use; give CPU in cores and memory in bytes, "
         "with the unit in the name, as in cpu_cores",
         quote(column.name));
   return 1;
 }
 
-Result<> check_amounts(const Samples& samples, Resource resource) {
+void check_amounts(const Samples& samples, Resource resource) {
   const auto [least, most] =
       std::ranges::minmax(samples, {}, [](const traces::TraceSample& each) { return each.point.value; });
   if (least.point.value < 0)
-    return fail("line {}: {} is negative: {}", least.line, name_of(resource), least.point.value);
+    reject("line {}: {} is negative: {}", least.line, name_of(resource), least.point.value);
   if (resource == Resource::Cpu && most.point.value > kMostCores) {
-    return fail(
+    reject(
         "line {}: {} cores is more than a container has; if the column is in millicores, call it "
         "cpu_millicores",
         most.line, most.point.value);
   }
   if (resource == Resource::Memory && ((most.point.value > 0 && most.point.value < kFewestBytes) ||
                                        most.point.value > vpa::kMostAmount.memory)) {
-    return fail(
+    reject(
         "line {}: the peak of {} bytes is not a container's; if the column has another unit, say so in its "
         "name, as in memory_mib",
         most.line, most.point.value);
   }
-  return {};
 }
 
 void sort_by_time(Samples& samples) {
@@ -113,39 +113,29 @@ void sort_by_time(Samples& samples) {
   });
 }
 
-Result<Samples> read_column(const traces::Layout& table, const SeriesCandidate& column, Resource resource,
-                            const UsageFileOptions& options, const UsageRows& rows) {
-  const Result<double> unit = unit_of(column, resource);
-  if (!unit) return fail(unit.error());
-  Result<Samples> samples = traces::read_column(table, column.index, options.notation);
-  if (samples)
-    std::erase_if(*samples, [&](const traces::TraceSample& each) { return !rows.takes(each.line); });
-  if (!samples || samples->empty()) return samples;
-  for (traces::TraceSample& sample : *samples) {
+Samples read_column(const traces::Layout& table, const SeriesCandidate& column, Resource resource,
+                    const UsageFileOptions& options, const UsageRows& rows) {
+  const double unit = unit_of(column, resource);
+  Samples samples = traces::read_column(table, column.index, options.notation);
+  std::erase_if(samples, [&](const traces::TraceSample& each) { return !rows.takes(each.line); });
+  for (traces::TraceSample& sample : samples) {
     if (sample.unit_end == '%')
-      return fail("line {}: a percentage is not an amount; give CPU in cores, and memory in bytes",
-                  sample.line);
-    if (sample.unit_end == 0) sample.point.value *= *unit;
+      reject("line {}: a percentage is not an amount; give CPU in cores, and memory in bytes", sample.line);
+    if (sample.unit_end == 0) sample.point.value *= unit;
   }
-  sort_by_time(*samples);
-  const auto repeats = std::ranges::unique(*samples, {}, &traces::TraceSample::point);
-  samples->erase(repeats.begin(), repeats.end());
-  if (const Result<> apart = rows.check_replicas(*samples); !apart) return fail(apart.error());
+  sort_by_time(samples);
+  samples.erase(std::ranges::unique(samples, {}, &traces::TraceSample::point).begin(), samples.end());
+  rows.check_replicas(samples);
   return samples;
 }
 
 // In order of time, and empty if there is no such column.
-Result<Samples> read_usage(const traces::Layout& table, const std::vector<SeriesCandidate>& all,
-                           Resource resource, const UsageFileOptions& options, const UsageRows& rows,
-                           double limit, std::vector<std::string>& notes) {
-  const Result<std::vector<SeriesCandidate>> columns = find_columns(all, resource, options.columns[resource]);
-  if (!columns) return fail(columns.error());
+Samples read_usage(const traces::Layout& table, const std::vector<SeriesCandidate>& all, Resource resource,
+                   const UsageFileOptions& options, const UsageRows& rows, double limit,
+                   std::vector<std::string>& notes) {
   std::vector<traces::NamedSamples> read;
-  for (const SeriesCandidate& column : *columns) {
-    Result<Samples> samples = read_column(table, column, resource, options, rows);
-    if (!samples) return samples;
-    read.push_back({column, std::move(*samples)});
-  }
+  for (const SeriesCandidate& column : find_columns(all, resource, options.columns[resource]))
+    read.push_back({column, read_column(table, column, resource, options, rows)});
   std::vector<std::string> outliers;
   traces::drop_outliers(read, outliers, limit);
   // A stray time is in the columns of both resources.
@@ -155,7 +145,7 @@ Result<Samples> read_usage(const traces::Layout& table, const std::vector<Series
   Samples pooled;
   for (const traces::NamedSamples& one : read) {
     if (one.samples.empty()) continue;
-    if (const Result<> meant = check_amounts(one.samples, resource); !meant) return fail(meant.error());
+    check_amounts(one.samples, resource);
     pooled.insert(pooled.end(), one.samples.begin(), one.samples.end());
   }
   sort_by_time(pooled);
@@ -199,18 +189,15 @@ InventoryWorkload workload_of(const FileSubject& subject, const std::string& nam
   return workload;
 }
 
-Result<AdviceReport> report_on_text(std::string_view text, const UsageFileOptions& options,
-                                    const FileSubject& subject, const vpa::Settings& settings) {
-  if (trim(text).empty()) return fail("it is empty");
+AdviceReport report_on_text(std::string_view text, const UsageFileOptions& options,
+                            const FileSubject& subject, const vpa::Settings& settings) {
+  if (trim(text).empty()) reject("it is empty");
   if (trim(text).starts_with('{'))
-    return fail("it is JSON, and not a table; to read Prometheus, give --prometheus");
-  const Result<traces::Layout> table = traces::find_layout(text);
-  if (!table) return fail(table.error());
-  const Result<std::vector<SeriesCandidate>> columns = traces::list_columns(*table);
-  if (!columns) return fail(columns.error());
-  const Result<UsageRows> rows =
-      UsageRows::choose(*table, subject.container, subject.workload.name, options.notation.column);
-  if (!rows) return fail(rows.error());
+    reject("it is JSON, and not a table; to read Prometheus, give --prometheus");
+  const traces::Layout table = traces::find_layout(text);
+  const std::vector<SeriesCandidate> columns = traces::list_columns(table);
+  const UsageRows rows =
+      UsageRows::choose(table, subject.container, subject.workload.name, options.notation.column);
   AdviceReport report{.of_file = true};
   vpa::ContainerPast past;
   PerResource<Series> highest;
@@ -218,16 +205,14 @@ Result<AdviceReport> report_on_text(std::string_view text, const UsageFileOption
   bool is_cut = false;
   for (const Resource resource : kResources) {
     const double limit = subject.present.value_or(Size()).limits[resource];
-    const Result<Samples> samples =
-        read_usage(*table, *columns, resource, options, *rows, limit, report.notes);
-    if (!samples) return fail(samples.error());
-    replicas = std::max(replicas, learn(past, highest[resource], resource, *samples));
-    if (samples->empty()) {
+    const Samples samples = read_usage(table, columns, resource, options, rows, limit, report.notes);
+    replicas = std::max(replicas, learn(past, highest[resource], resource, samples));
+    if (samples.empty()) {
       report.notes.push_back(fmt::format(
           "the file has no {0} use; if a column holds it, name that with --{0}-column", name_of(resource)));
       continue;
     }
-    is_cut |= samples->front().point.time < highest[resource].front().time;
+    is_cut |= samples.front().point.time < highest[resource].front().time;
   }
   if (is_cut)
     report.notes.push_back(fmt::format("only the 30 days up to {} count", format_time(past.usage.newest())));
@@ -235,11 +220,11 @@ Result<AdviceReport> report_on_text(std::string_view text, const UsageFileOption
     report.notes.push_back(
         fmt::format("up to {} rows share a time, and count as replicas of one container", replicas));
   if (past.usage.empty()) {
-    return fail(
+    reject(
         "it has no CPU or memory use; the header should be timestamp,cpu_cores,memory_bytes, or else give "
         "--cpu-column and --memory-column");
   }
-  const std::string& name = rows->container();
+  const std::string& name = rows.container();
   report.advise(subject.workload, workload_of(subject, name), {{name, std::move(past)}}, settings)
       .front()
       .samples = std::move(highest);
@@ -253,9 +238,8 @@ Result<AdviceReport> report_on_file(const std::string& path, const UsageFileOpti
   Result<std::string> bytes = read_file(path == "-" ? "/dev/stdin" : path);
   if (!bytes) return fail(bytes.error());
   const std::string name = path == "-" ? "standard input" : path;
-  Result<AdviceReport> report = traces::decode_text(std::move(*bytes)).and_then([&](const std::string& text) {
-    return report_on_text(text, options, subject, settings);
-  });
+  Result<AdviceReport> report = try_decode(
+      [&] { return report_on_text(traces::decode_text(std::move(*bytes)), options, subject, settings); });
   if (!report) return fail("{}: {}", name, report.error().message);
   const ContainerFinding& finding = report->findings.front();
   const Duration observed =

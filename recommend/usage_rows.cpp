@@ -10,6 +10,7 @@
 namespace headroom::recommend {
 namespace {
 
+using traces::reject;
 using Lines = std::map<std::string, std::set<size_t>>;  // By the text in a column.
 
 std::string letters_of(std::string_view name) {
@@ -42,30 +43,29 @@ std::string names_in(const Lines& lines) {
 }
 
 // Pods of several workloads must not be pooled, and nor must series that may be anything.
-Result<std::set<std::string>> choose_pods(const Lines& pods, bool are_pods, const std::string& wanted,
-                                          const std::string& workload) {
+std::set<std::string> choose_pods(const Lines& pods, bool are_pods, const std::string& wanted,
+                                  const std::string& workload) {
   std::vector<traces::SeriesCandidate> candidates;
   for (const auto& [name, lines] : pods) candidates.push_back({candidates.size(), name, true});
   if (candidates.empty() && !wanted.empty())
-    return fail(
+    reject(
         "--column chooses rows by their pod or series, and no column names those; for columns, give "
         "--cpu-column and --memory-column");
   const auto chosen = traces::select(candidates, wanted);
-  if (!chosen) return fail(chosen.error());
   std::map<std::string, std::set<std::string>> by_workload;
   std::set<std::string> all;
-  for (const traces::SeriesCandidate& one : *chosen) {
+  for (const traces::SeriesCandidate& one : chosen) {
     by_workload[workload_in(one.name)].insert(one.name);
     all.insert(one.name);
   }
   const bool has_strangers = by_workload.erase("") > 0 && !are_pods && wanted.empty();
-  if (all.size() < 2 || chosen->front().chosen_by != chosen->back().chosen_by) return all;  // Each was named.
+  if (all.size() < 2 || chosen.front().chosen_by != chosen.back().chosen_by) return all;  // Each was named.
   if (by_workload.size() > 1 && by_workload.contains(workload)) return by_workload.at(workload);
   if (by_workload.size() > 1 || has_strangers)
-    return fail(
-        "its series may be of several workloads; choose one workload's with --column or --workload: {}",
-        traces::list_of(*chosen));
-  return (are_pods ? Result<>() : traces::check_alike(*chosen)).map([&] { return all; });
+    reject("its series may be of several workloads; choose one workload's with --column or --workload: {}",
+           traces::list_of(chosen));
+  if (!are_pods) traces::check_alike(chosen);
+  return all;
 }
 
 }  // namespace
@@ -82,8 +82,8 @@ std::string workload_in(std::string name) {
   return "";
 }
 
-Result<UsageRows> UsageRows::choose(const traces::Layout& table, const std::string& container,
-                                    const std::string& workload, const std::string& pods) {
+UsageRows UsageRows::choose(const traces::Layout& table, const std::string& container,
+                            const std::string& workload, const std::string& pods) {
   UsageRows rows;
   rows.container_ = container.empty() ? workload : container;
   Lines by_pod = lines_by(
@@ -91,10 +91,9 @@ Result<UsageRows> UsageRows::choose(const traces::Layout& table, const std::stri
   const bool are_pods = !by_pod.empty();
   if (!are_pods)
     by_pod = lines_by(table, [](const std::string& name) { return name == "series" || name == "group"; });
-  const Result<std::set<std::string>> taken = choose_pods(by_pod, are_pods, pods, workload);
-  if (!taken) return fail(taken.error());
+  const std::set<std::string> taken = choose_pods(by_pod, are_pods, pods, workload);
   for (const auto& [pod, lines] : by_pod) {
-    if (!taken->contains(pod)) rows.other_pods_.insert(lines.begin(), lines.end());
+    if (!taken.contains(pod)) rows.other_pods_.insert(lines.begin(), lines.end());
     if (!are_pods) continue;  // A legend may give every pod the same name.
     for (const size_t line : lines) rows.pods_[line] = pod;
   }
@@ -113,12 +112,12 @@ Result<UsageRows> UsageRows::choose(const traces::Layout& table, const std::stri
     return rows;
   }
   if (container.empty())
-    return fail("it has several containers; choose one with --container: {}", names_in(containers));
-  return fail("--container {} is none of its containers: {}", quote(container), names_in(containers));
+    reject("it has several containers; choose one with --container: {}", names_in(containers));
+  reject("--container {} is none of its containers: {}", quote(container), names_in(containers));
 }
 
 // An hour may come twice as the clocks go back, so a few do not count.
-Result<> UsageRows::check_replicas(const std::vector<traces::TraceSample>& samples) const {
+void UsageRows::check_replicas(const std::vector<traces::TraceSample>& samples) const {
   std::set<std::pair<Time, std::string_view>> seen;
   std::vector<size_t> repeats;
   for (const traces::TraceSample& sample : samples) {
@@ -126,8 +125,8 @@ Result<> UsageRows::check_replicas(const std::vector<traces::TraceSample>& sampl
     if (pod != pods_.end() && !seen.emplace(sample.point.time, pod->second).second)
       repeats.push_back(sample.line);
   }
-  if (4 * repeats.size() <= samples.size()) return {};
-  return fail(
+  if (4 * repeats.size() <= samples.size()) return;
+  reject(
       "line {}: the pod {} has several values at one time; if they are its containers', name them in a "
       "column called container",
       repeats.front(), quote(pods_.at(repeats.front())));

@@ -14,15 +14,15 @@ class UsageRows {
  public:
   // With no container asked for, it is the file's only one, or else the one that has the workload's name.
   // `pods` chooses among the pods or series that a column names.
-  static Result<UsageRows> choose(const traces::Layout& table, const std::string& container,
-                                  const std::string& workload, const std::string& pods);
+  static UsageRows choose(const traces::Layout& table, const std::string& container,
+                          const std::string& workload, const std::string& pods);
 
   const std::string& container() const { return container_; }
   bool takes(size_t line) const { return (!lines_ || lines_->contains(line)) && !other_pods_.contains(line); }
 
   // Values at one time count as replicas, which they are not if they are one pod's. Samples are in order of
   // time.
-  Result<> check_replicas(const std::vector<traces::TraceSample>& samples) const;
+  void check_replicas(const std::vector<traces::TraceSample>& samples) const;
 
  private:
   std::string container_;

@@ -31,13 +31,12 @@ std::vector<std::string_view> parts_of(std::string_view name) {
 
 std::set<std::string_view> shared_parts(const std::vector<SeriesCandidate>& candidates) {
   std::map<std::string_view, size_t> counts;
+  std::set<std::string_view> shared;
   for (const SeriesCandidate& candidate : candidates) {
     const std::vector<std::string_view> parts = parts_of(candidate.name);
-    for (const std::string_view part : std::set(parts.begin(), parts.end())) ++counts[part];
-  }
-  std::set<std::string_view> shared;
-  for (const auto& [part, count] : counts) {
-    if (count > 1 && count == candidates.size()) shared.insert(part);
+    for (const std::string_view part : std::set(parts.begin(), parts.end())) {
+      if (++counts[part] == candidates.size() && candidates.size() > 1) shared.insert(part);
+    }
   }
   return shared;
 }
@@ -146,16 +145,15 @@ std::string list_of(const std::vector<SeriesCandidate>& candidates) {
   return join(entries, ", ");
 }
 
-Result<std::vector<SeriesCandidate>> select(const std::vector<SeriesCandidate>& candidates,
-                                            const std::string& wanted, std::string_view flag) {
+std::vector<SeriesCandidate> select(const std::vector<SeriesCandidate>& candidates, const std::string& wanted,
+                                    std::string_view flag) {
   std::vector<SeriesCandidate> marked = candidates;
   std::set<size_t> left_out;
   std::set<bool> narrowed;  // By is_rows.
   for (const std::string& term : terms_of(candidates, wanted)) {
     const bool excludes = term.starts_with('-');
     const std::vector<size_t> matches = closest_matches(candidates, term.substr(excludes ? 1 : 0));
-    if (matches.empty())
-      return fail("{} {} fits none of its series: {}", flag, quote(term), list_of(candidates));
+    if (matches.empty()) reject("{} {} fits none of its series: {}", flag, quote(term), list_of(candidates));
     if (excludes) {
       left_out.insert(matches.begin(), matches.end());
       continue;
@@ -171,47 +169,43 @@ Result<std::vector<SeriesCandidate>> select(const std::vector<SeriesCandidate>& 
   for (const bool is_rows : {false, true}) {
     if (std::ranges::count(chosen, is_rows, &SeriesCandidate::is_rows) == 0 &&
         std::ranges::count(candidates, is_rows, &SeriesCandidate::is_rows) > 0)
-      return fail("{} {} leaves none of its series: {}", flag, quote(wanted), list_of(candidates));
+      reject("{} {} leaves none of its series: {}", flag, quote(wanted), list_of(candidates));
   }
   return chosen;
 }
 
-Result<std::vector<SeriesCandidate>> choose(const std::vector<SeriesCandidate>& candidates,
-                                            const std::string& wanted, bool may_merge,
-                                            std::string_view flag) {
-  Result<std::vector<SeriesCandidate>> chosen = select(candidates, wanted, flag);
-  if (!chosen) return chosen;
-  std::vector<SeriesCandidate> columns = *chosen;
+std::vector<SeriesCandidate> choose(const std::vector<SeriesCandidate>& candidates, const std::string& wanted,
+                                    bool may_merge, std::string_view flag) {
+  std::vector<SeriesCandidate> chosen = select(candidates, wanted, flag);
+  std::vector<SeriesCandidate> columns = chosen;
   std::erase_if(columns, [](const SeriesCandidate& c) { return c.is_rows; });
   if (columns.size() < 2) return chosen;
   const bool are_named = !columns.front().chosen_by.empty();
   const auto is_value = [](const SeriesCandidate& c) { return lowercase(c.name) == "value"; };
   if (!are_named && std::ranges::count_if(columns, is_value) == 1) {
-    std::erase_if(*chosen, [&](const SeriesCandidate& c) { return !c.is_rows && !is_value(c); });
+    std::erase_if(chosen, [&](const SeriesCandidate& c) { return !c.is_rows && !is_value(c); });
     return chosen;
   }
   if (may_merge) return chosen;
   const std::string_view adding = flag == "--column" ? "add them up with --repeats=sum, or " : "";
   if (are_named)
-    return fail("{} {} fits several series; {}choose by number: {}", flag, quote(wanted), adding,
-                list_of(columns));
-  return fail("it has several series; {}choose one by name or number with {}: {}", adding, flag,
-              list_of(columns));
+    reject("{} {} fits several series; {}choose by number: {}", flag, quote(wanted), adding,
+           list_of(columns));
+  reject("it has several series; {}choose one by name or number with {}: {}", adding, flag, list_of(columns));
 }
 
-Result<> check_alike(const std::vector<SeriesCandidate>& chosen, std::string_view flag) {
+void check_alike(const std::vector<SeriesCandidate>& chosen, std::string_view flag) {
   std::map<std::string, std::pair<const SeriesCandidate*, std::set<std::string>>> firsts;
   for (const SeriesCandidate& candidate : chosen) {
     const std::set<std::string> traits = traits_of(candidate.name);
     const auto& [first, its_traits] =
         firsts.try_emplace(candidate.chosen_by, &candidate, traits).first->second;
     if (traits == its_traits) continue;
-    return fail(
+    reject(
         "these do not seem to be separate parts of one load: {}; name the series to take with {}=NAME,NAME, "
         "or leave some out with -NAME in that list",
         list_of({*first, candidate}), flag);
   }
-  return {};
 }
 
 }  // namespace headroom::traces

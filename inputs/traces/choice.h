@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/result.h"
+#include "inputs/traces/reader.h"
 
 namespace headroom::traces {
 
@@ -20,16 +20,15 @@ std::string list_of(const std::vector<SeriesCandidate>& candidates);
 
 // Returns the candidates that `wanted` names. That may be a list between commas, in which -NAME leaves some
 // out. Columns and rows are chosen apart, and all of either stay if it names none of them.
-Result<std::vector<SeriesCandidate>> select(const std::vector<SeriesCandidate>& candidates,
-                                            const std::string& wanted, std::string_view flag = "--column");
+std::vector<SeriesCandidate> select(const std::vector<SeriesCandidate>& candidates, const std::string& wanted,
+                                    std::string_view flag = "--column");
 
 // The same, but of several columns only the one called "value" stays, unless they may be merged.
-Result<std::vector<SeriesCandidate>> choose(const std::vector<SeriesCandidate>& candidates,
-                                            const std::string& wanted, bool may_merge,
-                                            std::string_view flag = "--column");
+std::vector<SeriesCandidate> choose(const std::vector<SeriesCandidate>& candidates, const std::string& wanted,
+                                    bool may_merge, std::string_view flag = "--column");
 
 // Refuses series whose names show that they measure different things, such as use and a limit, or pods and
 // their total. The user may still name each of those.
-Result<> check_alike(const std::vector<SeriesCandidate>& chosen, std::string_view flag = "--column");
+void check_alike(const std::vector<SeriesCandidate>& chosen, std::string_view flag = "--column");
 
 }  // namespace headroom::traces

@@ -7,8 +7,7 @@
 #include <set>
 
 #include "base/text/text.h"
-#include "inputs/traces/cells/numbers.h"
-#include "inputs/traces/cells/times.h"
+#include "inputs/traces/cells/cells.h"
 #include "inputs/traces/layout.h"
 #include "inputs/traces/samples.h"
 
@@ -107,62 +106,47 @@ RowLabels label_rows(const Layout& layout, std::vector<SeriesCandidate>& values)
   return labelled;
 }
 
-// The cells of the chosen columns and rows.
-struct Cells {
-  struct Place {
-    size_t row = 0;     // An index in `times`.
-    size_t column = 0;  // Among those chosen.
-  };
+// One of the chosen columns, by its place among those, and one series of rows.
+using Source = std::pair<size_t, size_t>;
 
-  std::vector<Cell> times;
-  std::vector<Cell> values;  // Without the gaps.
-  std::vector<Place> places;
-  std::deque<std::string> joined;  // Holds the times that were made of two cells.
-};
-
-using RowFilter = std::function<bool(size_t row)>;
-
-Result<> collect(const Layout& layout, const std::vector<SeriesCandidate>& columns,
-                 const RowFilter& takes_row, Cells& cells) {
+// `series_of` takes the number of a row of data, and gives nothing for one that is not wanted.
+std::map<Source, std::vector<TraceSample>> read_samples(
+    const Layout& layout, const std::vector<SeriesCandidate>& columns, const SeriesOptions& options,
+    const std::function<std::optional<size_t>(size_t)>& series_of) {
+  std::vector<Cell> time_cells;
+  std::vector<Cell> value_cells;                  // Without the gaps.
+  std::vector<std::pair<size_t, Source>> places;  // Of each value: its row and its source.
+  std::deque<std::string> joined;                 // Holds the times that were made of two cells.
   RowReader rows = layout.body;
   for (Row row; rows.next(row);) {
     if (is_aside(row, layout)) continue;
     if (row.width() > layout.width) {
-      return fail("line {}: {} is in column {}, but the table has {}; put quotes around a cell that holds {}",
-                  row.line, quote(row.at(row.width() - 1)), row.width(), layout.width,
-                  quote(std::string(1, rows.separator())));
+      reject("line {}: {} is in column {}, but the table has {}; put quotes around a cell that holds {}",
+             row.line, quote(row.at(row.width() - 1)), row.width(), layout.width,
+             quote(std::string(1, rows.separator())));
     }
     std::string_view time = row.at(layout.time_column);
     if (layout.clock_column)
-      time = cells.joined.emplace_back(fmt::format("{} {}", time, row.at(layout.clock_column)));
-    const size_t taken = takes_row(cells.times.size()) ? columns.size() : 0;
-    for (size_t i = 0; i < taken && columns[i].index < row.cells.size(); ++i) {
+      time = joined.emplace_back(fmt::format("{} {}", time, row.at(*layout.clock_column)));
+    const std::optional<size_t> series = series_of(time_cells.size());
+    for (size_t i = 0; series && i < columns.size() && columns[i].index < row.cells.size(); ++i) {
       if (is_missing(row.at(columns[i].index))) continue;
-      cells.values.push_back({row.at(columns[i].index), row.line});
-      cells.places.push_back({cells.times.size(), i});
+      value_cells.push_back({row.at(columns[i].index), row.line});
+      places.emplace_back(time_cells.size(), Source(i, *series));
     }
     // The date of a gap may be the one that settles the order of day and month.
-    cells.times.push_back({time, row.line});
+    time_cells.push_back({time, row.line});
   }
-  return {};
-}
-
-Result<> read_samples(const Layout& layout, const std::vector<SeriesCandidate>& columns,
-                      const SeriesOptions& options, const RowFilter& takes_row,
-                      const std::function<void(const TraceSample&, Cells::Place)>& each) {
-  Cells cells;
-  if (Result<> collected = collect(layout, columns, takes_row, cells); !collected) return collected;
-  const auto times = read_times(cells.times, options.date_order, options.zone);
-  if (!times) return fail(times.error());
-  const auto values = read_numbers(cells.values, options.decimal_mark, layout.body.separator());
-  if (!values) return fail(values.error());
-  for (size_t i = 0; i < values->size(); ++i) {
-    const auto [cell, line] = cells.values[i];
+  const std::vector<Time> times = read_times(time_cells, options.date_order, options.zone);
+  const std::vector<double> values = read_numbers(value_cells, options.decimal_mark, rows.separator());
+  std::map<Source, std::vector<TraceSample>> by_source;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto [cell, line] = value_cells[i];
+    const auto [row, source] = places[i];
     const bool bare = is_digit(cell.back()) || cell.back() == '.';
-    each(TraceSample{{(*times)[cells.places[i].row], (*values)[i]}, line, bare ? '\0' : cell.back()},
-         cells.places[i]);
+    by_source[source].push_back({{times[row], values[i]}, line, bare ? '\0' : cell.back()});
   }
-  return {};
+  return by_source;
 }
 
 // Named for whichever of the two tells the series apart.
@@ -175,7 +159,7 @@ SeriesCandidate source_of(SeriesCandidate column, bool is_only_column, const Ser
 }  // namespace
 
 // Columns of text are no candidates. An empty one with a name is: the series that was meant may have no data.
-Result<std::vector<SeriesCandidate>> list_columns(const Layout& layout) {
+std::vector<SeriesCandidate> list_columns(const Layout& layout) {
   enum class Content : uint8_t { Nothing, Text, Numbers, Times };
   std::vector<Content> columns(
       std::max({layout.width, layout.time_column + 1, layout.clock_column.value_or(0) + 1}));
@@ -200,43 +184,32 @@ Result<std::vector<SeriesCandidate>> list_columns(const Layout& layout) {
   if (candidates.size() > 1 && !layout.header.cells.empty() && candidates[0].index == 0 &&
       candidates[0].name.empty())
     candidates.erase(candidates.begin());
-  if (candidates.empty()) return fail("line {}: the header names no column of numbers", layout.header.line);
+  if (candidates.empty()) reject("line {}: the header names no column of numbers", layout.header.line);
   return candidates;
 }
 
-Result<std::vector<TraceSample>> read_column(const Layout& layout, size_t column,
-                                             const SeriesOptions& options) {
-  std::vector<TraceSample> samples;
-  const Result<> read = read_samples(
-      layout, {SeriesCandidate{.index = column}}, options, [](size_t /*row*/) { return true; },
-      [&](const TraceSample& sample, Cells::Place /*place*/) { samples.push_back(sample); });
-  return read.map([&] { return std::move(samples); });
+std::vector<TraceSample> read_column(const Layout& layout, size_t column, const SeriesOptions& options) {
+  const auto one_series = [](size_t /*row*/) { return size_t{0}; };
+  return std::move(read_samples(layout, {SeriesCandidate{.index = column}}, options, one_series)[{0, 0}]);
 }
 
-Result<std::vector<NamedSamples>> read_delimited(const Layout& layout, const SeriesOptions& options) {
-  Result<std::vector<SeriesCandidate>> candidates = list_columns(layout);
-  if (!candidates) return fail(candidates.error());
-  const RowLabels labels = label_rows(layout, *candidates);
+std::vector<NamedSamples> read_delimited(const Layout& layout, const SeriesOptions& options) {
+  std::vector<SeriesCandidate> candidates = list_columns(layout);
+  const RowLabels labels = label_rows(layout, candidates);
   const bool has_labels = labels.names != std::vector<std::string>(1);
   for (size_t i = 0; has_labels && i < labels.names.size(); ++i)
-    candidates->push_back({i, labels.names[i], true});
-  const auto chosen = choose(*candidates, options.column, merges_series(options.repeats));
-  if (!chosen) return fail(chosen.error());
+    candidates.push_back({i, labels.names[i], true});
+  const auto chosen = choose(candidates, options.column, merges_series(options.repeats));
 
   std::vector<SeriesCandidate> columns;
   std::map<size_t, SeriesCandidate> rows;
   if (!has_labels) rows[0].is_rows = true;
-  for (const SeriesCandidate& one : *chosen) (one.is_rows ? rows[one.index] : columns.emplace_back()) = one;
-  std::map<std::pair<size_t, size_t>, std::vector<TraceSample>> by_source;
-  const Result<> read = read_samples(
-      layout, columns, options, [&](size_t row) { return rows.contains(labels.of_row[row]); },
-      [&](const TraceSample& sample, Cells::Place place) {
-        by_source[{place.column, labels.of_row[place.row]}].push_back(sample);
-      });
-  if (!read) return fail(read.error());
+  for (const SeriesCandidate& one : chosen) (one.is_rows ? rows[one.index] : columns.emplace_back()) = one;
+  const auto series_of = [&](size_t row) {
+    return rows.contains(labels.of_row[row]) ? std::optional(labels.of_row[row]) : std::nullopt;
+  };
   std::vector<NamedSamples> all;
-  all.reserve(by_source.size());
-  for (auto& [source, samples] : by_source)
+  for (auto& [source, samples] : read_samples(layout, columns, options, series_of))
     all.push_back(
         {source_of(columns[source.first], columns.size() == 1, rows.at(source.second)), std::move(samples)});
   return all;

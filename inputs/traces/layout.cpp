@@ -4,8 +4,7 @@
 #include <array>
 
 #include "base/text/text.h"
-#include "inputs/traces/cells/numbers.h"
-#include "inputs/traces/cells/times.h"
+#include "inputs/traces/cells/cells.h"
 
 namespace headroom::traces {
 namespace {
@@ -145,17 +144,17 @@ std::string why_not_data(const Row& row) {
 }
 
 // Explains by the first row that was meant to be data.
-Error no_table(std::string_view text) {
+std::string no_table(std::string_view text) {
   const std::string_view start = text.substr(0, 4096);
   const auto* separator =
       std::ranges::find_if(kSeparators, [&](char c) { return start.find(c) != std::string_view::npos; });
   RowReader rows(text, separator == kSeparators.end() || *separator == ' ' ? ',' : *separator);
   for (Row row; rows.next(row) && row.line <= kMostTitleRows;) {
-    if (find_cell(row, starts_with_digit)) return {fmt::format("line {}: {}", row.line, why_not_data(row))};
+    if (find_cell(row, starts_with_digit)) return fmt::format("line {}: {}", row.line, why_not_data(row));
   }
-  return {fmt::format(
+  return fmt::format(
       "it has no row with a time and a number, like 2026-01-31T09:00:00Z,1.5, in its first {} lines",
-      kMostTitleRows)};
+      kMostTitleRows);
 }
 
 }  // namespace
@@ -229,30 +228,30 @@ bool is_aside(const Row& row, const Layout& layout) {
       {"total", "totals", "grand total", "sum", "average", "mean", "min", "max"});
   const std::string_view time = row.at(layout.time_column);
   if (row.is_comment() || (layout.time_column == 0 && time.starts_with('#'))) return true;
-  if (!time.empty() && is_digit(time.front())) return false;
+  if (starts_with_digit(time)) return false;
   const auto is_summary = [](std::string_view cell) {
     return std::ranges::count(kSummaries, lowercase(cell)) > 0;
   };
   return row.cells == layout.header.cells || is_summary(time.empty() ? row.cells.front() : time);
 }
 
-Result<Layout> find_layout(std::string_view text) {
+Layout find_layout(std::string_view text) {
   const std::optional<Anchor> anchor = find_anchor(text);
-  if (!anchor) return fail(no_table(text));
+  if (!anchor) reject("{}", no_table(text));
   Layout layout{.body = RowReader(text, anchor->separator),
                 .time_column = anchor->time_column,
                 .clock_column = find_clock(*anchor)};
   pass_titles(layout, anchor->row.line);
   if (anchor->separator == ' ' && layout.header.width() < anchor->row.width() &&
       has_loose_words(layout, anchor->row))
-    return fail(no_table(text));
+    reject("{}", no_table(text));
   // Spaces split a date from its time of day, but not the name above them.
   if (anchor->separator == ' ' && layout.clock_column && layout.header.width() + 1 == anchor->row.width())
     layout.header.cells.insert(layout.header.cells.begin() + static_cast<ptrdiff_t>(*layout.clock_column),
                                "");
   layout.width = layout.header.cells.empty() ? anchor->row.cells.size() : layout.header.width();
   if (layout.width > kMostColumns)
-    return fail("it has {} columns, and the limit is {}", layout.width, kMostColumns);
+    reject("it has {} columns, and the limit is {}", layout.width, kMostColumns);
   return layout;
 }
 

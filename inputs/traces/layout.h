@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/result.h"
+#include "inputs/traces/reader.h"
 
 namespace headroom::traces {
 
@@ -62,7 +62,7 @@ struct Layout {
   std::optional<size_t> clock_column;  // If the time of day stands apart from the date.
 };
 
-Result<Layout> find_layout(std::string_view text);
+Layout find_layout(std::string_view text);
 
 // A comment, a spreadsheet's summary, or the header again where two exports were joined.
 bool is_aside(const Row& row, const Layout& layout);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/formats/json_view.h"
 #include "base/series.h"
 #include "base/time/time_zone.h"
 
@@ -33,7 +34,14 @@ Result<Series> read_series(const std::string& path, const SeriesOptions& options
 Result<Series> parse_series(std::string bytes, const SeriesOptions& options = {},
                             std::vector<std::string>* notes = nullptr);
 
+// The steps of reading are decoders: each throws a DecodeError, by way of this, for a file that it cannot
+// take.
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+  throw DecodeError(fmt::format(format, std::forward<Args>(args)...));
+}
+
 // Turns UTF-16 into UTF-8 and drops a byte-order mark. Refuses what is not text.
-Result<std::string> decode_text(std::string bytes);
+std::string decode_text(std::string bytes);
 
 }  // namespace headroom::traces

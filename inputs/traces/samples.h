@@ -26,17 +26,12 @@ inline bool merges_series(SeriesOptions::Repeats repeats) {
   return repeats == SeriesOptions::Repeats::Sum || repeats == SeriesOptions::Repeats::Mean;
 }
 
-// The chosen series of a JSON reply: to Prometheus's range query, Datadog's /api/v1/query or CloudWatch's
-// GetMetricData. Also a list of Prometheus's series alone, as `promtool query range -o json` prints.
-Result<std::vector<NamedSamples>> read_reply(std::string_view json, const SeriesOptions& options);
-
 // The chosen series of CSV and its relatives, whether they are columns or rows.
-Result<std::vector<NamedSamples>> read_delimited(const Layout& layout, const SeriesOptions& options);
+std::vector<NamedSamples> read_delimited(const Layout& layout, const SeriesOptions& options);
 
 // For a reader that wants several columns, and chooses them itself.
-Result<std::vector<SeriesCandidate>> list_columns(const Layout& layout);
-Result<std::vector<TraceSample>> read_column(const Layout& layout, size_t column,
-                                             const SeriesOptions& options);
+std::vector<SeriesCandidate> list_columns(const Layout& layout);
+std::vector<TraceSample> read_column(const Layout& layout, size_t column, const SeriesOptions& options);
 
 // Leaves out a lone time or value that is far from all the others, as a slip of the hand or of an exporter
 // is, and names it in `notes`. A value up to `limit` always stays; 0 is no limit.
@@ -44,7 +39,6 @@ void drop_outliers(std::span<NamedSamples> all, std::vector<std::string>& notes,
 
 // One series of several, such as one for each pod. They may be sampled at different moments, and come and go.
 // Those that run at the same time are refused unless `repeats` says how to merge them.
-Result<Series> merge(std::vector<NamedSamples> all, SeriesOptions::Repeats repeats,
-                     std::vector<std::string>& notes);
+Series merge(std::vector<NamedSamples> all, SeriesOptions::Repeats repeats, std::vector<std::string>& notes);
 
 }  // namespace headroom::traces

@@ -1,5 +1,3 @@
-#include "inputs/traces/cells/numbers.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -8,17 +6,20 @@
 
 #include "base/text/scanning.h"
 #include "base/text/text.h"
-#include "inputs/traces/cells/conventions.h"
+#include "inputs/traces/cells/cells.h"
 
 namespace headroom::traces {
 namespace {
 
-struct Unit {
-  // Only values of one kind can share a column: beside 40%, a bare 0.5 could mean either.
-  enum class Kind : uint8_t { Amount, Percent, Time };
+// Only values of one kind can share a column: beside 40%, a bare 0.5 could mean either.
+enum class Kind : uint8_t { Amount, Percent, Time };
 
-  double factor = 1;
+// In base units. A unit is the number that one of it stands for.
+struct Number {
+  double value = 0;
   Kind kind = Kind::Amount;
+
+  bool operator==(const Number&) const = default;
 };
 
 using Scales = std::initializer_list<std::pair<std::string_view, double>>;
@@ -32,15 +33,15 @@ constexpr auto kMeasures = std::to_array<std::string_view>(
     {"", "B", "B/s", "b/s", "c/s", "core", "cores", "io/s", "ops", "ops/s", "p/s", "req/s", "rps"});
 
 // What Kubernetes or Grafana writes after a number.
-std::optional<Unit> parse_unit(std::string_view suffix) {
-  if (suffix == "%") return Unit{1, Unit::Kind::Percent};
+std::optional<Number> parse_unit(std::string_view suffix) {
+  if (suffix == "%") return Number{1, Kind::Percent};
   if (suffix == "KB") return std::nullopt;  // 1000 to some, and 1024 to others.
   for (const auto& [name, seconds] : kSeconds) {
-    if (suffix == name) return Unit{seconds, Unit::Kind::Time};
+    if (suffix == name) return Number{seconds, Kind::Time};
   }
   for (const auto& [prefix, factor] : kPrefixes) {
     if (!suffix.starts_with(prefix)) continue;
-    if (std::ranges::count(kMeasures, trim(suffix.substr(prefix.size()))) > 0) return Unit{factor};
+    if (std::ranges::count(kMeasures, trim(suffix.substr(prefix.size()))) > 0) return Number{factor};
   }
   return std::nullopt;
 }
@@ -49,13 +50,6 @@ using Mark = SeriesOptions::DecimalMark;
 
 // Sums and squares of values must stay finite.
 constexpr double kLargest = 1e100;
-
-struct Number {
-  double value = 0;
-  Unit::Kind kind = Unit::Kind::Amount;
-
-  bool operator==(const Number&) const = default;
-};
 
 // Moves on past a thousands separator and its three digits.
 std::string_view take_group(std::string_view& text, Mark mark) {
@@ -95,11 +89,11 @@ std::optional<Number> parse_number(std::string_view text, Mark mark) {
   if (text.empty()) return number;
 
   take_space(text);
-  const std::optional<Unit> unit = parse_unit(text);
+  const std::optional<Number> unit = parse_unit(text);
   if (!unit) return std::nullopt;
   // Dividing makes 9m exactly the double that 0.009 is.
   const double value =
-      unit->factor < 1 ? number.value / std::round(1 / unit->factor) : number.value * unit->factor;
+      unit->value < 1 ? number.value / std::round(1 / unit->value) : number.value * unit->value;
   return Number{value, unit->kind};
 }
 
@@ -138,13 +132,13 @@ std::optional<double> parse_plain_number(std::string_view text) {
   return number ? std::optional(number->value) : std::nullopt;
 }
 
-Result<std::vector<double>> read_numbers(const std::vector<Cell>& cells, Mark mark, char separator) {
+std::vector<double> read_numbers(const std::vector<Cell>& cells, Mark mark, char separator) {
   const auto numbers =
       read_consistently<Number>(cells, possible_marks(cells, mark, separator),
                                 [](const Cell& cell, Mark m) { return parse_number(cell.text, m); });
   if (!numbers) {
     const Cell& cell = cells[numbers.error().index];
-    return fail("line {}: {} {}", cell.line, quote(cell.text), cause_of(numbers.error(), cell.text, mark));
+    reject("line {}: {} {}", cell.line, quote(cell.text), cause_of(numbers.error(), cell.text, mark));
   }
   std::vector<double> values;
   values.reserve(cells.size());
@@ -154,8 +148,8 @@ Result<std::vector<double>> read_numbers(const std::vector<Cell>& cells, Mark ma
   for (size_t i = 0; i < cells.size(); ++i) {
     const Number number = (*numbers)[i];
     if (number.value != 0 && number.kind != (*numbers)[first].kind) {
-      return fail("line {}: {} has another kind of unit than {} on line {}; use one throughout",
-                  cells[i].line, quote(cells[i].text), quote(cells[first].text), cells[first].line);
+      reject("line {}: {} has another kind of unit than {} on line {}; use one throughout", cells[i].line,
+             quote(cells[i].text), quote(cells[first].text), cells[first].line);
     }
     values.push_back(number.value);
   }

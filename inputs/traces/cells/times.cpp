@@ -1,10 +1,8 @@
-#include "inputs/traces/cells/times.h"
-
 #include <cmath>
 
 #include "base/text/scanning.h"
 #include "base/text/text.h"
-#include "inputs/traces/cells/conventions.h"
+#include "inputs/traces/cells/cells.h"
 
 namespace headroom::traces {
 namespace {
@@ -216,9 +214,8 @@ Time choose_pass(Time first, Time second, const std::vector<Time>& earlier_rows)
   return repeats_a_row ? first : second;
 }
 
-Result<std::vector<Time>> place_in_zone(const std::vector<Time>& times,
-                                        const std::vector<RawTimestamp>& timestamps,
-                                        const std::vector<Cell>& cells, const TimeZone& zone) {
+std::vector<Time> place_in_zone(const std::vector<Time>& times, const std::vector<RawTimestamp>& timestamps,
+                                const std::vector<Cell>& cells, const TimeZone& zone) {
   const bool newest_first = !times.empty() && times.front() > times.back();
   std::vector<Time> placed;
   const Cell* shown_twice = nullptr;
@@ -227,15 +224,15 @@ Result<std::vector<Time>> place_in_zone(const std::vector<Time>& times,
     const std::vector<Time> instants =
         timestamps[i].offset ? std::vector{times[i]} : instants_showing(times[i], zone);
     if (instants.empty()) {
-      return fail("line {}: the clocks in {} skipped {}; check --time-zone", cells[i].line, zone.name(),
-                  quote(cells[i].text));
+      reject("line {}: the clocks in {} skipped {}; check --time-zone", cells[i].line, zone.name(),
+             quote(cells[i].text));
     }
     if (instants.size() > 1) shown_twice = &cells[i];
     placed.push_back(choose_pass(instants.front(), instants.back(), placed));
   }
   if (shown_twice != nullptr && !std::ranges::is_sorted(placed)) {
-    return fail("line {}: {} came twice in {}, and the rows are not in order; export the times in UTC",
-                shown_twice->line, quote(shown_twice->text), zone.name());
+    reject("line {}: {} came twice in {}, and the rows are not in order; export the times in UTC",
+           shown_twice->line, quote(shown_twice->text), zone.name());
   }
   if (newest_first) std::ranges::reverse(placed);
   return placed;
@@ -269,7 +266,7 @@ std::string not_a_time(std::string_view text) {
                      quote(text));
 }
 
-Result<std::vector<Time>> read_times(const std::vector<Cell>& cells, Order order, const TimeZone& zone) {
+std::vector<Time> read_times(const std::vector<Cell>& cells, Order order, const TimeZone& zone) {
   const bool compact_hours =
       std::ranges::all_of(cells, [](const Cell& cell) { return compact_hour(cell).has_value(); });
   std::vector<RawTimestamp> timestamps;
@@ -277,14 +274,14 @@ Result<std::vector<Time>> read_times(const std::vector<Cell>& cells, Order order
   for (const Cell& cell : cells) {
     const std::optional<RawTimestamp> timestamp =
         compact_hours ? compact_hour(cell) : timestamp_of(cell.text);
-    if (!timestamp) return fail("line {}: {}", cell.line, not_a_time(cell.text));
+    if (!timestamp) reject("line {}: {}", cell.line, not_a_time(cell.text));
     timestamps.push_back(*timestamp);
   }
   auto times = read_consistently<Time>(timestamps, possible_orders(timestamps, order), time_of);
   if (!times) {
     const size_t i = times.error().index;
-    return fail("line {}: {} {}", cells[i].line, quote(cells[i].text),
-                cause_of(times.error(), timestamps[i], order));
+    reject("line {}: {} {}", cells[i].line, quote(cells[i].text),
+           cause_of(times.error(), timestamps[i], order));
   }
   if (zone == TimeZone()) return std::move(*times);
   return place_in_zone(*times, timestamps, cells, zone);

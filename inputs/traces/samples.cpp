@@ -1,3 +1,5 @@
+#include "inputs/traces/samples.h"
+
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -5,10 +7,79 @@
 #include <span>
 #include <utility>
 
-#include "inputs/traces/samples.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
+#include "base/time/time.h"
 
 namespace headroom::traces {
 namespace {
+
+// Fewer do not show what is ordinary.
+constexpr size_t kFewestTimes = 20;
+
+// In real traces, the highest value was at most 2.7 times the next.
+constexpr double kMostRatio = 100;
+constexpr double kMostRatioOverLimit = 3;
+
+constexpr int kMostGapRatio = 10;
+constexpr Duration kOrdinaryGap = 24h;
+
+std::vector<Time> times_of(std::span<const NamedSamples> all) {
+  std::vector<Time> times;
+  for (const NamedSamples& one : all) {
+    for (const TraceSample& sample : one.samples) times.push_back(sample.point.time);
+  }
+  std::ranges::sort(times);
+  times.erase(std::ranges::unique(times).begin(), times.end());
+  return times;
+}
+
+// Gives the start of a note. Every sample of a JSON reply has the line 1.
+template <class Fits>
+std::string drop(std::span<NamedSamples> all, Fits fits) {
+  size_t line = 0;
+  for (NamedSamples& one : all) {
+    if (const auto found = std::ranges::find_if(one.samples, fits); found != one.samples.end())
+      line = found->line;
+    std::erase_if(one.samples, fits);
+  }
+  return line > 1 ? fmt::format("line {}: ", line) : "";
+}
+
+void drop_far_times(std::span<NamedSamples> all, const std::vector<Time>& times,
+                    std::vector<std::string>& notes) {
+  Duration longest{};
+  for (size_t i = 2; i + 1 < times.size(); ++i)
+    longest = std::max<Duration>(longest, times[i] - times[i - 1]);
+  for (const size_t end : {size_t{0}, times.size() - 1}) {
+    const Time time = times[end];
+    const Duration gap = end == 0 ? times[1] - time : time - times[end - 1];
+    if (gap <= kOrdinaryGap || gap / kMostGapRatio <= longest) continue;
+    const std::string place = drop(all, [&](const TraceSample& sample) { return sample.point.time == time; });
+    notes.push_back(fmt::format("{}the row at {} is left out, since it is {} from any other", place,
+                                format_time(time), rough_duration(gap)));
+  }
+}
+
+void drop_far_value(std::span<NamedSamples> all, double limit, std::vector<std::string>& notes) {
+  Point top;
+  double next = 0;
+  for (const NamedSamples& one : all) {
+    for (const TraceSample& sample : one.samples) {
+      if (sample.point == top) continue;
+      next = std::max(next, std::min(std::abs(sample.point.value), std::abs(top.value)));
+      if (std::abs(sample.point.value) > std::abs(top.value)) top = sample.point;
+    }
+  }
+  const bool is_alone_over_limit = next <= limit;
+  const double most = std::max(limit, next * (is_alone_over_limit ? kMostRatioOverLimit : kMostRatio));
+  // Beside nothing but zeros, any value would be far.
+  if (next == 0 || std::abs(top.value) <= most) return;
+  const std::string place = drop(all, [&](const TraceSample& sample) { return sample.point == top; });
+  notes.push_back(fmt::format("{}the value {} at {} is left out, since {}no other is beyond {}", place,
+                              human(top.value), format_time(top.time),
+                              is_alone_over_limit ? "it is over the limit and " : "", human(next)));
+}
 
 using Repeats = SeriesOptions::Repeats;
 
@@ -155,12 +226,12 @@ void add_to(std::vector<Total>& totals, const std::vector<Time>& rounds, const S
   }
 }
 
-Result<double> one_value(std::span<const TraceSample> at_one_time, Repeats repeats) {
+double one_value(std::span<const TraceSample> at_one_time, Repeats repeats) {
   const TraceSample& first = at_one_time.front();
   double sum = 0;
   for (const TraceSample& sample : at_one_time) {
     if (repeats == Repeats::Refuse && sample.point.value != first.point.value) {
-      return fail(
+      reject(
           "line {}: {} has the value {} here and {} on line {}; merge them with --repeats=last, mean or sum, "
           "or give --time-zone if the clocks went back",
           sample.line, format_time(first.point.time), sample.point.value, first.point.value, first.line);
@@ -173,8 +244,8 @@ Result<double> one_value(std::span<const TraceSample> at_one_time, Repeats repea
 }
 
 // Sorts them, and leaves one for each time.
-Result<Series> to_series(std::vector<TraceSample> samples, Repeats repeats) {
-  if (samples.empty()) return fail("it has times, but every value is missing");
+Series to_series(std::vector<TraceSample> samples, Repeats repeats) {
+  if (samples.empty()) reject("it has times, but every value is missing");
   const auto time_of = [](const TraceSample& sample) { return sample.point.time; };
   if (!std::ranges::is_sorted(samples, {}, time_of)) std::ranges::stable_sort(samples, {}, time_of);
 
@@ -184,21 +255,15 @@ Result<Series> to_series(std::vector<TraceSample> samples, Repeats repeats) {
     const Time time = first->point.time;
     const auto end =
         std::find_if(first, samples.end(), [&](const TraceSample& s) { return s.point.time != time; });
-    const Result<double> value = one_value({first, end}, repeats);
-    if (!value) return fail(value.error());
-    series.push_back({time, *value});
+    series.push_back({time, one_value({first, end}, repeats)});
     first = end;
   }
   return series;
 }
 
-Result<Series> add_up(std::vector<NamedSamples> all, const Pace& pace, Repeats repeats) {
+Series add_up(std::vector<NamedSamples> all, const Pace& pace, Repeats repeats) {
   std::vector<Series> parts;
-  for (NamedSamples& one : all) {
-    Result<Series> part = to_series(std::move(one.samples), repeats);
-    if (!part) return part;
-    parts.push_back(std::move(*part));
-  }
+  for (NamedSamples& one : all) parts.push_back(to_series(std::move(one.samples), repeats));
   const std::vector<Time> rounds = rounds_of(parts, pace);
   std::vector<Total> totals(rounds.size());
   for (size_t i = 0; i < parts.size(); ++i) add_to(totals, rounds, parts[i], pace.steps[i]);
@@ -208,14 +273,13 @@ Result<Series> add_up(std::vector<NamedSamples> all, const Pace& pace, Repeats r
   return series;
 }
 
-Result<Series> concatenate(const std::vector<NamedSamples>& all, Repeats repeats,
-                           std::vector<std::string>& notes) {
+Series concatenate(const std::vector<NamedSamples>& all, Repeats repeats, std::vector<std::string>& notes) {
   std::vector<TraceSample> samples;
   for (const NamedSamples& one : all) samples.insert(samples.end(), one.samples.begin(), one.samples.end());
   if (all.size() > 1) std::ranges::stable_sort(samples, {}, &TraceSample::line);
   const size_t count = samples.size();
-  Result<Series> series = to_series(std::move(samples), repeats);
-  if (merges_series(repeats) && series && series->size() == count)
+  Series series = to_series(std::move(samples), repeats);
+  if (merges_series(repeats) && series.size() == count)
     notes.emplace_back(
         "--repeats merged nothing, since no rows share a time; if they are of several pods, name those in a "
         "column called pod");
@@ -224,7 +288,14 @@ Result<Series> concatenate(const std::vector<NamedSamples>& all, Repeats repeats
 
 }  // namespace
 
-Result<Series> merge(std::vector<NamedSamples> all, Repeats repeats, std::vector<std::string>& notes) {
+void drop_outliers(std::span<NamedSamples> all, std::vector<std::string>& notes, double limit) {
+  const std::vector<Time> times = times_of(all);
+  if (times.size() < kFewestTimes) return;
+  drop_far_times(all, times, notes);
+  drop_far_value(all, limit, notes);
+}
+
+Series merge(std::vector<NamedSamples> all, Repeats repeats, std::vector<std::string>& notes) {
   std::erase_if(all, [](const NamedSamples& one) { return one.samples.empty(); });
   std::vector<SeriesCandidate> sources;
   std::ranges::transform(all, std::back_inserter(sources), &NamedSamples::source);
@@ -233,10 +304,9 @@ Result<Series> merge(std::vector<NamedSamples> all, Repeats repeats, std::vector
   const Pace pace(all);
   if (!pace.overlaps()) return concatenate(all, repeats, notes);
   if (!merges_series(repeats))
-    return fail(
-        "its rows hold several series; add them up with --repeats=sum, or choose one with --column: {}",
-        list_of(sources));
-  if (const Result<> alike = check_alike(sources); !alike) return fail(alike.error());
+    reject("its rows hold several series; add them up with --repeats=sum, or choose one with --column: {}",
+           list_of(sources));
+  check_alike(sources);
   notes.push_back(fmt::format("{} {} series: {}", repeats == Repeats::Sum ? "added up" : "took the mean of",
                               all.size(), list_of(sources)));
   return add_up(std::move(all), pace, repeats);

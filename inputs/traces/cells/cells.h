@@ -1,12 +1,51 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "inputs/traces/layout.h"
+#include "inputs/traces/reader.h"
 
 namespace headroom::traces {
+
+// Empty, NaN, a spreadsheet's error and the like.
+bool is_missing(std::string_view text);
+
+// With either decimal mark.
+bool is_number(std::string_view text);
+
+// With a decimal point.
+std::optional<double> parse_plain_number(std::string_view text);
+
+// In base units: cores, bytes, seconds.
+std::vector<double> read_numbers(const std::vector<Cell>& cells, SeriesOptions::DecimalMark mark,
+                                 char separator);
+
+// A date and time as it is written, before the order of its fields and its zone are settled.
+struct RawTimestamp {
+  std::array<int, 3> date{};
+  SeriesOptions::DateOrder order = SeriesOptions::DateOrder::Detect;  // Set if the spelling shows it.
+  std::optional<Duration> clock;
+  std::optional<Duration> offset;
+};
+
+// Checks the shape only: the date may not exist.
+std::optional<RawTimestamp> parse_timestamp(std::string_view text);
+
+// Seconds, milliseconds, microseconds or nanoseconds since 1970. Only times from 1990 to 2100 count, which
+// tells the units apart.
+std::optional<Time> parse_epoch(std::string_view text);
+
+// The instants that a column's cells stand for.
+std::vector<Time> read_times(const std::vector<Cell>& cells, SeriesOptions::DateOrder order,
+                             const TimeZone& zone);
+
+// The complaint about a cell.
+std::string not_a_time(std::string_view text);
 
 // Where a column could not be read.
 struct ReadFailure {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text/text.h"
-#include "inputs/manifests/validation.h"
+#include "inputs/manifests/admission.h"
 #include "inputs/manifests/workloads.h"
 #include "kube/objects/policy/limit_range.h"
 #include "kube/objects/policy/priority_class.h"

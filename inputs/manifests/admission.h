@@ -2,12 +2,23 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kube/objects/pod.h"
 #include "kube/objects/policy/limit_range.h"
+#include "kube/objects/quantity.h"
 
 namespace headroom::inputs {
+
+enum class NameRule : uint8_t { Label, Subdomain };
+
+// Checks of the API server that several kinds share. Each throws a DecodeError that gives the field.
+void check_name(JsonView parent, std::string_view field, NameRule rule);
+void check_labels(JsonView labels);
+
+// Refuses negative amounts, and rounds up to thousandths.
+kube::ResourceList decode_amounts(JsonView json);
 
 // Adds the label that the kubelet or the API server would, unless it is there.
 void label_with_name(kube::ObjectMeta& meta, std::string_view label);

@@ -3,7 +3,6 @@
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
 #include "hpa/decision/settings.h"
-#include "inputs/manifests/validation.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 
 namespace headroom::inputs {

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/text/text.h"
+#include "inputs/manifests/admission.h"
 #include "inputs/manifests/autoscalers.h"
-#include "inputs/manifests/validation.h"
 #include "inputs/manifests/workloads.h"
 
 namespace headroom::inputs {

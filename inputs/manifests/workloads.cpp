@@ -5,7 +5,7 @@
 
 #include "base/text/text.h"
 #include "hpa/conversion.h"
-#include "inputs/manifests/validation.h"
+#include "inputs/manifests/admission.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/policy/resource_quota.h"
 

@@ -38,13 +38,16 @@ class WorkloadFinder {
     const auto take = [&](size_t index, Result<vpa::PastUsage> past) {
       const metrics::PastQuery& query = queries[index];
       const kube::WorkloadId key = kube::WorkloadId::of(query.ns, query.workload);
-      if (past) {
-        add_findings(key, workloads->at(key), std::move(*past), settings);
+      if (!past) {
+        failure = past.error();
+        report_.notes.push_back(
+            fmt::format("{} {}/{} is left out: {}", key.kind, key.ns, key.name, failure->message));
         return;
       }
-      failure = past.error();
-      report_.notes.push_back(
-          fmt::format("{} {}/{} is left out: {}", key.kind, key.ns, key.name, failure->message));
+      if (workloads->at(key).facts.pod.containers.empty())
+        report_.notes.push_back(fmt::format("{} {}/{} has no pods{}", key.kind, key.ns, key.name,
+                                            past->empty() ? ", and no past" : " now"));
+      report_.advise(key, workloads->at(key), std::move(*past), settings);
     };
     std::ranges::move(inputs::load_pasts(loop_, prometheus_, queries, errors, take),
                       std::back_inserter(report_.notes));
@@ -111,14 +114,6 @@ class WorkloadFinder {
     for (const ContainerFinding& finding : report_.findings) {
       if (finding.advice.cpu || finding.advice.memory) report_.unadvised.erase(finding.key());
     }
-  }
-
-  void add_findings(const kube::WorkloadId& key, InventoryWorkload workload, vpa::PastUsage past,
-                    const vpa::Settings& settings) {
-    if (workload.facts.pod.containers.empty())
-      report_.notes.push_back(fmt::format("{} {}/{} has no pods{}", key.kind, key.ns, key.name,
-                                          past.empty() ? ", and no past" : " now"));
-    report_.advise(key, std::move(workload), std::move(past), settings);
   }
 
   Result<AdviceReport> finish(Duration history) {

@@ -176,7 +176,6 @@ std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_
     if (one.id.kind == kube::kResourceQuotas.kind) quotas.push_back(name_of(one));
   }
   std::vector<std::string> counts;
-  counts.reserve(by_kind.size());
   for (const auto& [kind, count] : by_kind) counts.push_back(fmt::format("{} {}", count, kind));
   std::vector<std::string> notes;
   if (!counts.empty()) notes.push_back("skipped what this command has no use for: " + join(counts, ", "));

@@ -140,6 +140,11 @@ kube::Reference guess_owner(const std::string& pod) {
   return {"", "DaemonSet", without(1)};
 }
 
+std::string template_pointer(const std::string& kind) {
+  if (kind == kube::kPods.kind) return "";
+  return kind == kube::kCronJobs.kind ? "/spec/jobTemplate/spec/template" : "/spec/template";
+}
+
 kube::PodShape with_defaults(kube::PodShape pod, const LimitRanges& ranges) {
   for (auto* containers : {&pod.containers, &pod.init_containers}) {
     for (kube::Container& container : *containers) {

@@ -85,6 +85,9 @@ InventoryWorkloads workloads_in(const kube::Cluster& cluster, const WorkloadObje
 // The owner that a pod's name suggests, where nothing else tells.
 kube::Reference guess_owner(const std::string& pod);
 
+// A JSON pointer to what has the pod's metadata and spec, in an object of that kind.
+std::string template_pointer(const std::string& kind);
+
 // The pod that the API server makes of a template.
 kube::PodShape with_defaults(kube::PodShape pod, const LimitRanges& ranges);
 

@@ -13,32 +13,26 @@ namespace {
 // as unknown, where it would take the patch for the whole object and remove what is missing from it.
 constexpr const char* kNotForApply = "use-kubectl-patch-and-not-kubectl-apply";
 
-struct Patchable {
-  std::string api_version;
-  std::string pod_spec;
-};
-
-// Lists are merged by name only in built-in kinds, and a Job's or a Pod's containers cannot be changed.
-const Patchable* patchable(const Advised& advised) {
-  static const std::map<std::string, Patchable> kinds{
-      {"CronJob", {"batch/v1", "/spec/jobTemplate/spec/template/spec"}},
-      {"DaemonSet", {"apps/v1", "/spec/template/spec"}},
-      {"Deployment", {"apps/v1", "/spec/template/spec"}},
-      {"ReplicaSet", {"apps/v1", "/spec/template/spec"}},
-      {"ReplicationController", {"v1", "/spec/template/spec"}},
-      {"StatefulSet", {"apps/v1", "/spec/template/spec"}}};
-  const auto found = kinds.find(advised.key.kind);
-  if (found == kinds.end()) return nullptr;
-  const std::string& api_version = advised.sizing->workload.api_version;
-  return api_version.empty() || api_version == found->second.api_version ? &found->second : nullptr;
+// Empty if it cannot be patched. Lists are merged by name only in built-in kinds, and a Job's or a Pod's
+// containers cannot be changed.
+std::string version_to_patch(const Advised& advised) {
+  const std::string& known = advised.sizing->workload.api_version;
+  for (const kube::ApiResource& kind :
+       {kube::kCronJobs, kube::kDaemonSets, kube::kDeployments, kube::kReplicaSets,
+        kube::kReplicationControllers, kube::kStatefulSets}) {
+    if (kind.kind == advised.key.kind && (known.empty() || known == kind.api_version()))
+      return kind.api_version();
+  }
+  return "";
 }
 
 struct Patch {
   kube::WorkloadId key;
-  const Patchable* kind = nullptr;
+  std::string api_version;
   const InventoryWorkload* workload = nullptr;
   std::vector<ResourceValue> values;
 
+  std::string pod_spec() const { return template_pointer(key.kind) + "/spec"; }
   const kube::PodShape& pod() const {
     return workload->pod_template ? *workload->pod_template : workload->facts.pod;
   }
@@ -66,8 +60,8 @@ std::vector<Patch> patches_of(AdviceReport& report) {
   std::vector<Patch> patches;
   std::set<std::string> ranges;
   for (const Advised& advised : advised_workloads(report)) {
-    Patch patch{advised.key, patchable(advised), &advised.sizing->workload};
-    if (patch.kind == nullptr) {
+    Patch patch{advised.key, version_to_patch(advised), &advised.sizing->workload};
+    if (patch.api_version.empty()) {
       report.notes.push_back(
           fmt::format("{} is left out: the containers of a {} cannot be patched; try --write",
                       text_of(patch.key), patch.key.kind));
@@ -106,10 +100,6 @@ void add_list(Json& spec, const Patch& patch, const std::string& list,
   if (!in_order && containers.size() > 1) spec["$setElementOrder/" + list] = Json::array();
 }
 
-std::string yaml_of(const Json& json) {
-  return decode_json(to_text(json), to_yaml).value_or("");
-}
-
 std::string transformer(const std::string& kind, const std::string& name, const Json& fields) {
   std::string text = fmt::format("- |\n  apiVersion: builtin\n  kind: {}\n  metadata: {}\n", kind,
                                  to_text({{"name", name}}));
@@ -128,7 +118,7 @@ std::string transformers_of(const Patch& patch) {
   const std::string name = fmt::format("{}.{}.{}", patch.key.ns, lowercase(patch.key.kind), patch.key.name);
   std::string text = transformer("PatchTransformer", name, {{"target", target}, {"patch", to_text(tests)}});
   for (const ResourceValue& value : patch.values) {
-    const std::string path = fmt::format("{}/{}/[name={}]/resources/{}/{}", patch.kind->pod_spec.substr(1),
+    const std::string path = fmt::format("{}/{}/[name={}]/resources/{}/{}", patch.pod_spec().substr(1),
                                          value.list(), value.container, value.side(), value.name());
     text += transformer(
         "ValueAddTransformer", fmt::format("{}.{}.{}.{}", name, value.container, value.side(), value.name()),
@@ -142,15 +132,15 @@ std::string transformers_of(const Patch& patch) {
 std::string to_patch(AdviceReport& report) {
   std::vector<std::string> documents;
   for (const Patch& patch : patches_of(report)) {
-    Json json{{"apiVersion", patch.kind->api_version},
+    Json json{{"apiVersion", patch.api_version},
               {"kind", patch.key.kind},
               {"metadata", {{"name", patch.key.name}}},
               {kNotForApply, nullptr}};
     if (!patch.key.ns.empty()) json["metadata"]["namespace"] = patch.key.ns;
-    Json& spec = json[Json::json_pointer(patch.kind->pod_spec)];
+    Json& spec = json[Json::json_pointer(patch.pod_spec())];
     add_list(spec, patch, "initContainers", patch.pod().init_containers);
     add_list(spec, patch, "containers", patch.pod().containers);
-    documents.push_back(yaml_of(json));
+    documents.push_back(decode_json(to_text(json), to_yaml).value_or(""));
   }
   return join(documents, "---\n");
 }

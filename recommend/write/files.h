@@ -56,8 +56,6 @@ using Contents = std::map<std::string, std::string>;  // By path.
 // The user's files, each read once. What cannot be read or parsed is passed over, and becomes a problem.
 class Files {
  public:
-  Files() = default;
-
   // As they would be with these contents.
   Files with(const Contents& changed) const;
 

@@ -56,7 +56,6 @@ Result<YamlDocument> find_values(const ValuesPath& path, Files& files, const Pat
   std::vector<YamlDocument>& likely = by_keys.rbegin()->second;
   if (likely.size() == 1) return likely.front();
   std::vector<std::string> names;
-  names.reserve(likely.size());
   for (const YamlDocument& document : likely) names.push_back(document.name());
   return fail("{} could be in {}; give --write only one of them", path.keys, join(names, " or "));
 }

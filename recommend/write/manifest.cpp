@@ -53,12 +53,6 @@ std::string Manifest::name() const {
   return fmt::format("{} by way of {}", origin.name(), stages.back().kustomization.name());
 }
 
-std::string Manifest::pod_template() const {
-  const std::string kind = text_at(*object, "/kind");
-  if (kind == kube::kPods.kind) return "";
-  return kind == kube::kCronJobs.kind ? "/spec/jobTemplate/spec/template" : "/spec/template";
-}
-
 std::map<std::string, std::string> Manifest::containers() const {
   std::map<std::string, std::string> pointers;
   for (const char* name : {"initContainers", "containers"}) {

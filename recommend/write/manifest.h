@@ -42,7 +42,7 @@ struct Manifest {
   std::string name() const;  // For messages: its file, or the last kustomization.
 
   // Pointers. The first is to what has the pod's metadata and spec.
-  std::string pod_template() const;
+  std::string pod_template() const { return template_pointer(text_at(*object, "/kind")); }
   std::map<std::string, std::string> containers() const;  // By name, init containers too.
 
   // As an Argo Rollout with a workloadRef does.

@@ -81,14 +81,8 @@ bool could_patch(const Manifest& patch, const Manifest& whole) {
   return is_meant(whole.key()) || std::ranges::any_of(whole.former_keys, is_meant);
 }
 
-template <class Decode>
-auto decoded(const Json& json, Decode decode) {
-  return decode_json(to_text(json), decode);
-}
-
 std::string names_of(const std::vector<Manifest>& manifests, const std::vector<size_t>& some) {
   std::vector<std::string> names;
-  names.reserve(some.size());
   for (const size_t each : some) names.push_back(manifests[each].name());
   return join(names, " and ");
 }
@@ -152,7 +146,7 @@ Result<> add_neighbour(const Manifest& other, const Manifest& workload, const st
                        vpa::WorkloadFacts& facts) {
   const kube::WorkloadId key = other.key();
   if (key.kind == kube::kLimitRanges.kind) {
-    return decoded(*other.object, kube::decode_limit_range).map([&](kube::LimitRange range) {
+    return decode_json(to_text(*other.object), kube::decode_limit_range).map([&](kube::LimitRange range) {
       std::erase_if(facts.limit_ranges, [&](const auto& known) { return known->meta.key.name == key.name; });
       facts.limit_ranges.push_back(std::make_shared<kube::LimitRange>(std::move(range)));
     });
@@ -164,7 +158,7 @@ Result<> add_neighbour(const Manifest& other, const Manifest& workload, const st
         "KEDA's ScaledObject {} scales it, and Headroom cannot read that; give --prometheus and "
         "--context, so that KEDA's HPA is read from the cluster",
         quote(key.name));
-  return decoded(*other.object, decode_any_version).map([&](kube::Autoscaler autoscaler) {
+  return decode_json(to_text(*other.object), decode_any_version).map([&](kube::Autoscaler autoscaler) {
     facts.autoscaler = std::make_shared<kube::Autoscaler>(std::move(autoscaler));
   });
 }
@@ -265,7 +259,7 @@ bool has_opted_out(const Manifest& manifest) {
 Result<vpa::WorkloadFacts> facts_from(const Manifest& manifest, const std::vector<Manifest>& all,
                                       vpa::WorkloadFacts facts) {
   const Json& spec = json_at(*manifest.object, manifest.pod_template() + "/spec");
-  const Result<kube::Pod> pod = decoded({{"spec", spec}}, kube::decode_pod);
+  const Result<kube::Pod> pod = decode_json(to_text({{"spec", spec}}), kube::decode_pod);
   if (!pod) return fail("{}: {}", manifest.name(), pod.error().message);
   facts.pod = *pod->shape;
   for (const Manifest& other : all) {

@@ -262,10 +262,17 @@ class Reader {
     if (!pod.finished()) manifests_.pods.push_back(std::move(pod));
   }
 
+  // Whether one of the workloads controls this pod or ReplicaSet, itself or through a ReplicaSet.
   bool belongs_to_a_workload(const Document& document) const {
-    kube::ObjectMeta meta = kube::decode_meta(document.json);
-    meta.key = key_of(document);
-    return is_controlled(meta, manifests_.workloads);
+    const kube::ObjectMeta meta = kube::decode_meta(document.json);
+    const kube::Reference& owner = *meta.controller;
+    // A dump of pods often lacks their ReplicaSet, whose name is its own owner's and a hash.
+    const kube::ObjectKey grandparent{document.ns, owner.name.substr(0, owner.name.rfind('-'))};
+    return std::ranges::any_of(manifests_.workloads, [&](const WorkloadManifest& workload) {
+      return is_target(workload, document.ns, owner) ||
+             (owner.kind == kube::kReplicaSets.kind && workload.scale.meta.key == grandparent &&
+              workload.scale.selector->matches(*meta.labels));
+    });
   }
 
   Manifests manifests_;

@@ -155,17 +155,6 @@ bool is_target(const WorkloadManifest& workload, const std::string& ns, const ku
          workload.resource.group == reference.group();
 }
 
-bool is_controlled(const kube::ObjectMeta& meta, const std::vector<WorkloadManifest>& workloads) {
-  const kube::Reference& owner = *meta.controller;
-  // A dump of pods often lacks their ReplicaSet, whose name is its own owner's and a hash.
-  const kube::ObjectKey grandparent{meta.key.ns, owner.name.substr(0, owner.name.rfind('-'))};
-  return std::ranges::any_of(workloads, [&](const WorkloadManifest& workload) {
-    return is_target(workload, meta.key.ns, owner) ||
-           (owner.kind == kube::kReplicaSets.kind && workload.scale.meta.key == grandparent &&
-            workload.scale.selector->matches(*meta.labels));
-  });
-}
-
 std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_nodes) {
   std::map<std::string, int> by_kind;
   std::vector<std::string> with_pods;

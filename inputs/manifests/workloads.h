@@ -38,9 +38,6 @@ std::optional<KedaTarget> keda_target_of(const Document& document);
 
 bool is_target(const WorkloadManifest& workload, const std::string& ns, const kube::Reference& reference);
 
-// Whether one of the workloads controls this pod or ReplicaSet, itself or through a ReplicaSet.
-bool is_controlled(const kube::ObjectMeta& meta, const std::vector<WorkloadManifest>& workloads);
-
 // Counts the skipped documents by kind, and names those whose absence changes an answer. Pods matter only
 // among real nodes.
 std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_nodes);

@@ -99,17 +99,6 @@ std::vector<Event> events_of(const std::vector<NamedSamples>& all) {
   return events;
 }
 
-// Between one sample and the next, for each series.
-std::vector<std::vector<Duration>> spacings_of(const std::vector<Event>& events, size_t count) {
-  std::vector<std::vector<Duration>> spacings(count);
-  std::vector<Time> latest(count, Time::min());
-  for (const auto& [time, series] : events) {
-    if (latest[series] != Time::min()) spacings[series].push_back(time - latest[series]);
-    latest[series] = time;
-  }
-  return spacings;
-}
-
 Duration quantile_of(std::vector<Duration> spacings, double share) {
   if (spacings.empty()) return 1s;
   const auto at =
@@ -121,7 +110,12 @@ Duration quantile_of(std::vector<Duration> spacings, double share) {
 // When each series is sampled.
 struct Pace {
   explicit Pace(const std::vector<NamedSamples>& all) : events(events_of(all)) {
-    const std::vector<std::vector<Duration>> spacings = spacings_of(events, all.size());
+    std::vector<std::vector<Duration>> spacings(all.size());  // From one sample to the next, for each series.
+    std::vector<Time> latest(all.size(), Time::min());
+    for (const auto& [time, series] : events) {
+      if (latest[series] != Time::min()) spacings[series].push_back(time - latest[series]);
+      latest[series] = time;
+    }
     std::vector<Duration> pooled;
     for (const auto& own : spacings) pooled.insert(pooled.end(), own.begin(), own.end());
     step = quantile_of(pooled, 0.5);

@@ -54,6 +54,26 @@ TEST_F(Cuts, ACanaryThatNeverStartsUndoesTheCut) {
   EXPECT_THAT(condition("CutUndone"), HasSubstr("did not get ready"));
 }
 
+TEST_F(Cuts, AJumpOfTheClockDoesNotShortenTheTimeToGetReady) {
+  startup = 100h;
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(3min);
+  // After a jump ahead, every stored time looks an hour older.
+  const kube::PodPtr canary = pods().back();
+  ASSERT_FALSE(canary->serving());
+  change(*canary, [](kube::Pod& pod) { pod.meta.created -= 1h; });
+  kube::VerticalAutoscaler object = vpa();
+  vpa::Safeguards safeguards = vpa::decode_safeguards(object.safeguards);
+  safeguards.cut.value().since -= 1h;
+  safeguards.cut.value().began -= 1h;
+  object.safeguards = vpa::encode_safeguards(safeguards);
+  server.store(cluster.vpas, object);
+  run_for(24min);
+  EXPECT_EQ(condition("CutUndone"), "absent");
+  run_for(8min);
+  EXPECT_THAT(condition("CutUndone"), HasSubstr("did not get ready"));
+}
+
 TEST_F(Cuts, AFollowerThatFailsUndoesTheStepAndOneThatIsDeletedDoesNot) {
   start_a_cut();
   run_for(12min);

@@ -22,6 +22,9 @@ void CutMonitor::forget_old_starts() {
     return context_.loop.uptime() - start.uptime >= (kPeriodsOfSoak * context_.period) - 1s;
   });
   lately_started_.shrink_to_fit();
+  std::erase_if(lately_unready_, [&](const auto& entry) {
+    return context_.loop.uptime() - entry.second >= kSoaksToGetReady * kPeriodsOfSoak * context_.period;
+  });
 }
 
 // A trial is timed by stored wall times, which a wrong clock would cut short. So what this process has seen
@@ -31,11 +34,21 @@ bool CutMonitor::can_judge(const kube::Pod& canary) const {
          std::ranges::count(lately_started_, hash_of_uid(canary), &SeenStart::pod) == 0;
 }
 
+Duration CutMonitor::seen_unready_for(const kube::Pod& pod) const {
+  const auto turned = lately_unready_.find(hash_of_uid(pod));
+  return context_.loop.uptime() - (turned == lately_unready_.end() ? made_ : turned->second);
+}
+
 // The cache may not show a pod that ended or turned unready for long.
 bool CutMonitor::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostKept = 100;
   if (before && after && after->serving() && (!before->serving() || before->allocation != after->allocation))
     lately_started_.push_back({hash_of_uid(*after), context_.loop.uptime()});
+  if (!after || !after->active() || after->serving()) {
+    lately_unready_.erase(hash_of_uid(after ? *after : *before));
+  } else if (!before || before->serving() || before->ready_changed != after->ready_changed) {
+    lately_unready_[hash_of_uid(*after)] = context_.loop.uptime();
+  }
   if (!cutting_ || !before || !before->active()) return false;
   const bool has_ended = !after || !after->active();
   if (!has_ended && (!before->serving() || after->serving())) return false;
@@ -61,6 +74,7 @@ Safeguards CutMonitor::advance(const VpaPtr& vpa, const UpdateInput& input, cons
       .is_measured = std::bind_front(&CutMonitor::can_judge, this),
       .is_at_cpu_limit = std::bind_front(&UsageTracker::is_at_cpu_limit, &usage_tracker_),
       .cores = usage_tracker_.cores(),
+      .seen_unready_for = std::bind_front(&CutMonitor::seen_unready_for, this),
       .has_autoscaler = !paused && context_.heed_hpas && autoscaler_beside(context_.cluster, *vpa) != nullptr,
       .soak = kPeriodsOfSoak * context_.period};
   Safeguards next = advance_cuts(input, health);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "vpa/context.h"
@@ -33,9 +34,12 @@ class CutMonitor {
   };
 
   bool can_judge(const kube::Pod& canary) const;
+  Duration seen_unready_for(const kube::Pod& pod) const;
 
   const Context& context_;
   UsageTracker& usage_tracker_;
+  Duration made_ = context_.loop.uptime();
+  std::map<size_t, Duration> lately_unready_;  // The uptime at which each turned so, by the hash of its UID.
   bool cutting_ = false;
   std::vector<kube::PodPtr> ended_;  // These two are kept while a cut is under way.
   std::vector<kube::PodPtr> turned_unready_;

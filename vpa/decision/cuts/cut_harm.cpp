@@ -30,14 +30,14 @@ bool restart_is_expected(const kube::Pod& pod, const Cut& cut) {
 }
 
 std::optional<std::string_view> loss_of_service(const kube::Pod& pod, const Cut& cut, Time now,
-                                                Duration soak) {
-  constexpr int kSoaksToGetReady = 3;
+                                                const CutHealth& health) {
   const std::optional<Time> since = unready_since(pod, cut);
   if (!since) return std::nullopt;
+  const Duration waited = std::min(now - *since, health.seen_unready_for(pod));
   const bool is_expected = restart_is_expected(pod, cut);
-  if (pod.trouble().container_down && (!is_expected || now - *since > kToReport)) return "crashed";
+  if (pod.trouble().container_down && (!is_expected || waited > kToReport)) return "crashed";
   if (is_of_job(pod)) return std::nullopt;  // It turns unready as it ends.
-  if (now - *since >= kSoaksToGetReady * soak) return "did not get ready";
+  if (waited >= kSoaksToGetReady * health.soak) return "did not get ready";
   const bool was_ready = pod.started && pod.ready_changed > *pod.started + kToReport;
   return was_ready && !is_expected ? std::optional("lost readiness") : std::nullopt;
 }
@@ -57,7 +57,7 @@ std::optional<std::string> harm_to(const kube::Pod& pod, const Cut& cut, const U
     if (const std::optional<Diagnostic> stuck = stuck_resize(pod, input)) return stuck->message;
   }
   if (cut.stage == Cut::Stage::Offered) return std::nullopt;
-  if (const auto loss = loss_of_service(pod, cut, input.now, health.soak))
+  if (const auto loss = loss_of_service(pod, cut, input.now, health))
     return fmt::format("{} {}", name, *loss);
   for (const auto& [container, to] : cut.to) {
     const bool lowers_limit = to.cpu > 0 && !input.guidance.spec.policy_for(container).requests_only;

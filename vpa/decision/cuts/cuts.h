@@ -7,6 +7,7 @@
 namespace headroom::vpa {
 
 constexpr double kDeepestCut = 0.5;  // The share of a request that a step leaves, at the least.
+constexpr int kSoaksToGetReady = 3;
 
 // What tells whether a cut does harm.
 struct CutHealth {
@@ -17,6 +18,8 @@ struct CutHealth {
   std::function<bool(const kube::Pod&)> is_measured;  // These three are of the last reading.
   std::function<bool(const kube::Pod&, const std::string& container)> is_at_cpu_limit;
   double cores = 0;  // That all the pods use.
+  // For how long this process has known a pod to be unready, by a clock that never jumps.
+  std::function<Duration(const kube::Pod&)> seen_unready_for;
   bool has_autoscaler = false;
   Duration soak{};  // For how long the canary must stay healthy, and then all the pods.
 };

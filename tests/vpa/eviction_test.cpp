@@ -179,6 +179,22 @@ TEST_F(Updater, APodIsEvictedToGrowOnlyIfTheQuotaHoldsItsReplacementBesideIt) {
   EXPECT_THAT(running_sizes(), testing::Each(kNew));
 }
 
+TEST_F(Updater, AfterAFullQuotaKeptAReplacementSmallEvictionsWaitOnlyForRoom) {
+  cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity("1")}}}});
+  recommend("Recreate");
+  run_for(5min);
+  for (int kills = 0; kills < 2; ++kills) {
+    kill_for_memory(*pods().back());
+    run_for(5min);
+    EXPECT_EQ(calls["evict"], 1);
+  }
+  EXPECT_THAT(running_sizes(), Each(kOld));
+  EXPECT_THAT(events.lines, Not(Contains(HasSubstr("EvictionChangedNothing"))));
+  cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity("2")}}}});
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each(kNew));
+}
+
 TEST_F(Updater, AReplacementThatAQuotaKeptSmallIsNotEvictedAgain) {
   const auto leave = [this](const char* cores) {
     cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity(cores)}}}});

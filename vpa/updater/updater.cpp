@@ -56,14 +56,18 @@ bool outgrows_quota(const kube::Cluster& cluster, const kube::Pod& pod, const ku
   return false;
 }
 
+// Beside all that the quotas count now.
+bool fits_quota(const kube::Cluster& cluster, const kube::Pod& pod, const kube::PodShape& size) {
+  return !kube::over_quota(kube::total_requirements(size), rules_for(cluster, pod).quota);
+}
+
 // Whether what is left of a quota would not hold the pod at its recommended size.
 bool lacks_quota(const kube::Cluster& cluster, const kube::Pod& pod, const kube::VerticalAutoscaler& vpa) {
-  AdmissionRules rules = rules_for(cluster, pod);
-  const kube::Requirements left = std::exchange(rules.quota, {});
+  const AdmissionRules rules{rules_for(cluster, pod).limit_ranges};
   const Safeguards safeguards = decode_safeguards(vpa.safeguards);
   const kube::PodShape sized =
       size_pod(*pod.shape, {vpa.spec, vpa.status.recommendation, safeguards}, {safeguards.floors}, rules);
-  return kube::over_quota(kube::total_requirements(sized), left).has_value();
+  return !fits_quota(cluster, pod, sized);
 }
 
 }  // namespace
@@ -113,7 +117,7 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
   if (!not_resizable_.empty() && vpa->status.recommendation != refused_for_) not_resizable_.clear();
   const auto why_no_node = [this, vpa](const kube::Pod& pod,
                                        const kube::PodShape& size) -> std::optional<std::string> {
-    if (outgrows_quota(context_.cluster, pod, size) && !was_killed_lately(pod, context_.loop.now()))
+    if (must_wait_for_quota(pod, size))
       return "it would be made while this pod still counts against the ResourceQuota, which has no room for "
              "both";
     std::optional<std::string> why = vpa::why_no_node(context_.planner, pod, size);
@@ -141,10 +145,17 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
           .why_no_node = why_no_node};
 }
 
+// A cut frees quota, and an OOM kill is urgent. So those are tried with no room, until that has gone wrong.
+bool Updater::must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& size) const {
+  if (kept_small_) return !fits_quota(context_.cluster, pod, size);
+  return outgrows_quota(context_.cluster, pod, size) && !was_killed_lately(pod, context_.loop.now());
+}
+
 std::optional<Diagnostic> Updater::bar_to_evictions() {
   const Time now = context_.steady_now();
   if (eviction_ && now - eviction_->time > kLongestWaitForReplacement) eviction_.reset();
   if (futile_since_ && now - *futile_since_ > kPauseAfterFutility) futile_since_.reset();
+  if (kept_small_ && now - *kept_small_ > kPauseAfterFutility) kept_small_.reset();
   if (!context_.has_webhook()) return no_webhook();
   if (futile_since_) {
     return Diagnostic{kFutile,
@@ -184,7 +195,9 @@ std::optional<Diagnostic> Updater::carry_out(const VpaPtr& vpa, const Update& up
   stale_pods_.add(pod.meta);
   if (update.kind == Update::Kind::Evict) {
     const kube::Requirements had = kube::total_requirements(kube::running_shape(pod));
-    eviction_ = {vpa, now, had == kube::total_requirements(update.size) ? std::nullopt : std::optional(had)};
+    const kube::Requirements wanted = kube::total_requirements(update.size);
+    eviction_ = {vpa, now, had == wanted ? std::nullopt : std::optional(had),
+                 fits_quota(context_.cluster, pod, update.size) ? std::nullopt : std::optional(wanted)};
     context_.actions.evict(pod, std::move(done));
   } else {
     resizing_[pod.meta.uid] = update.why;
@@ -259,7 +272,7 @@ void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::
 // The recommendation may have moved since the eviction, so a pod that suits either counts as sized. One
 // that a quota kept small for the moment does not, or it would be evicted again and again.
 void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
-  if (!eviction_ && !futile_since_) return;
+  if (!eviction_ && !futile_since_ && !kept_small_) return;
   const auto is_outdated_for = [&](const kube::VerticalAutoscaler& by) {
     const Safeguards safeguards = decode_safeguards(by.safeguards);
     const Guidance guidance{by.spec, by.status.recommendation, safeguards};
@@ -267,10 +280,14 @@ void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
         size_pod(*pod.shape, guidance, {safeguards.floors}, rules_for(context_.cluster, pod, {&pod}));
     return need_of(pod, *pod.shape, sized, guidance, context_.loop.now()).has_value();
   };
-  const bool unchanged = eviction_ && kube::total_requirements(*pod.shape) == eviction_->outdated;
+  const kube::Requirements got = kube::total_requirements(*pod.shape);
+  const bool unchanged = eviction_ && got == eviction_->outdated;
   if (!unchanged && (!is_outdated_for(*vpa) || (eviction_ && !is_outdated_for(*eviction_->vpa)))) {
     futile_since_.reset();
+    kept_small_.reset();
     context_.futile_in_a_row = 0;
+  } else if (eviction_ && eviction_->beyond_quota && kube::over_quota(*eviction_->beyond_quota, got)) {
+    kept_small_ = context_.steady_now();  // The quota explains it, so an eviction that has room may follow.
   } else if (eviction_) {
     futile_since_ = context_.steady_now();
     // A quota that is short says nothing of the webhook, and so stops no other workload's evictions.

@@ -34,10 +34,12 @@ class Updater {
   struct Eviction {
     VpaPtr vpa;  // As it was then.
     Time time;
-    std::optional<kube::Requirements> outdated;  // The size of the pod that went, if it was to change.
+    std::optional<kube::Requirements> outdated;      // The size of the pod that went, if it was to change.
+    std::optional<kube::Requirements> beyond_quota;  // The new size, if it did not fit beside that pod.
   };
 
   std::optional<Diagnostic> bar_to_evictions();
+  bool must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& size) const;
   std::optional<Diagnostic> carry_out(const VpaPtr& vpa, const Update& update);
   void on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
   void on_evicted(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
@@ -54,6 +56,7 @@ class Updater {
   Time last_resize_;
   std::optional<Eviction> eviction_;  // Until its replacement is seen.
   std::optional<Time> futile_since_;
+  std::optional<Time> kept_small_;     // When a quota last did that to a replacement, as was to be feared.
   std::optional<Diagnostic> refusal_;  // By the API server, which is not asked again before `retry_at_`.
   Time retry_at_;
   std::string announced_;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "hpa/decision/scale_history.h"
+#include "hpa/decision/behavior.h"
 
 // Recent changes of scale, kept in an annotation so that policy budgets outlive the process.
 // The format is in docs/reference.md.

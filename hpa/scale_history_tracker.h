@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "hpa/decision/scale_history.h"
+#include "hpa/decision/behavior.h"
 
 namespace headroom::hpa {
 

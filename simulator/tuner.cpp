@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/text/wording.h"
+#include "hpa/decision/behavior.h"
 #include "hpa/decision/proposal.h"
-#include "hpa/decision/scale_history.h"
 #include "hpa/prediction/demand_forecaster.h"
 #include "simulator/load_source.h"
 

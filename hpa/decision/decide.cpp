@@ -81,6 +81,24 @@ void guard_the_window(Decision& decision, int32_t proposed, Duration window, con
   }
 }
 
+// All that follows the metrics' proposals, for a decision that has only those, `current` and its prediction.
+Decision conclude(Decision decision, const AutoscalerSpec& spec, const Settings& settings,
+                  const Tuning& tuning, const ScaleHistory& history, Time now) {
+  const int32_t current = decision.desired = decision.current;
+  weigh_metrics(decision, spec);
+  if (tuning.guards) raise_to_fallback(decision, tuning, history, now);
+  raise_to_prediction(decision, tuning);
+  if (!decision.proposed) return decision;
+
+  const int32_t proposed = *decision.proposed;
+  decision.stabilized = stabilize(proposed, current, spec, settings, history, now);
+  if (tuning.guards) guard_the_window(decision, proposed, down_window(spec, settings), history, now);
+  const Limited limited = limit(decision.stabilized, current, spec, history, now);
+  decision.desired = limited.replicas;
+  decision.limited_by = limited.by;
+  return decision;
+}
+
 Decision decide_without_pause(const AutoscalerSpec& spec, const DecisionInput& input,
                               const ScaleHistory& history, Time now) {
   const int32_t current = input.replicas.spec;
@@ -97,6 +115,15 @@ Decision decide_without_pause(const AutoscalerSpec& spec, const DecisionInput& i
   Decision decision{.current = current, .prediction = input.prediction};
   read_metrics(decision, spec, input, now);
   return conclude(std::move(decision), spec, input.settings, input.tuning, history, now);
+}
+
+constexpr int64_t kMostSyncs = 50'000;  // Over a week, at the usual period.
+
+int64_t syncs_to_play(const BetweenSyncs& state) {
+  const Duration waits = std::max({up_window(state.spec), down_window(state.spec, state.settings),
+                                   longest_policy_period(state.spec), state.tuning.fallback_after});
+  const Duration horizon = state.tuning.schedule.empty() ? waits : waits + 24h;
+  return std::min<int64_t>((horizon / state.settings.sync_period) + 2, kMostSyncs);
 }
 
 }  // namespace
@@ -117,23 +144,6 @@ Decision decide(const AutoscalerSpec& spec, const DecisionInput& input, const Sc
   return decision;
 }
 
-Decision conclude(Decision decision, const AutoscalerSpec& spec, const Settings& settings,
-                  const Tuning& tuning, const ScaleHistory& history, Time now) {
-  const int32_t current = decision.desired = decision.current;
-  weigh_metrics(decision, spec);
-  if (tuning.guards) raise_to_fallback(decision, tuning, history, now);
-  raise_to_prediction(decision, tuning);
-  if (!decision.proposed) return decision;
-
-  const int32_t proposed = *decision.proposed;
-  decision.stabilized = stabilize(proposed, current, spec, settings, history, now);
-  if (tuning.guards) guard_the_window(decision, proposed, down_window(spec, settings), history, now);
-  const Limited limited = limit(decision.stabilized, current, spec, history, now);
-  decision.desired = limited.replicas;
-  decision.limited_by = limited.by;
-  return decision;
-}
-
 void remember(ScaleHistory& history, const AutoscalerSpec& spec, const Settings& settings,
               const Decision& decision, Time now) {
   if (decision.outage) {
@@ -144,6 +154,21 @@ void remember(ScaleHistory& history, const AutoscalerSpec& spec, const Settings&
   }
   if (decision.proposed) record_proposal(history, *decision.proposed, now);
   forget_old(history, spec, settings, now);
+}
+
+std::optional<ScaleChange> next_change(BetweenSyncs state) {
+  const auto& [spec, settings, tuning, last, replicas, history, next_sync] = state;
+  if (last.metrics.empty() || last.pause) return std::nullopt;
+  ScheduleTracker calendar(tuning.schedule, tuning.zone);
+  Decision given{.current = replicas, .metrics = last.metrics, .prediction = last.prediction};
+  for (int64_t sync = 0, syncs = syncs_to_play(state); sync < syncs; ++sync) {
+    const Time now = next_sync + (sync * settings.sync_period);
+    given.prediction.scheduled = calendar.floor_at(now, given.prediction.lead);
+    const Decision decision = conclude(given, spec, settings, tuning, history, now);
+    if (decision.desired != replicas) return ScaleChange{now, replicas, decision.desired};
+    remember(state.history, spec, settings, decision, now);
+  }
+  return std::nullopt;
 }
 
 }  // namespace headroom::hpa

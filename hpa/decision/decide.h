@@ -60,12 +60,22 @@ bool needs_metrics(const kube::AutoscalerSpec& spec, int32_t current, bool pause
 Decision decide(const kube::AutoscalerSpec& spec, const DecisionInput& input, const ScaleHistory& history,
                 Time now);
 
-// All that follows the metrics' proposals, for a decision that has only those, `current` and its prediction.
-Decision conclude(Decision decision, const kube::AutoscalerSpec& spec, const Settings& settings,
-                  const Tuning& tuning, const ScaleHistory& history, Time now);
-
 // Adds what the decision saw. A change of scale is added by whoever learns that it happened.
 void remember(ScaleHistory& history, const kube::AutoscalerSpec& spec, const Settings& settings,
               const Decision& decision, Time now);
+
+struct BetweenSyncs {
+  const kube::AutoscalerSpec& spec;
+  const Settings& settings;
+  const Tuning& tuning;
+  const Decision& last;
+  int32_t replicas = 0;
+  ScaleHistory history;
+  Time next_sync;
+};
+
+// Plays the syncs to come, with every metric and forecast asking for what it last did, until one changes the
+// count. It looks past every window and policy, and a day ahead if there is a schedule.
+std::optional<ScaleChange> next_change(BetweenSyncs state);
 
 }  // namespace headroom::hpa

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "hpa/decision/arithmetic.h"
-#include "hpa/decision/pod_category.h"
+#include "hpa/decision/proposal.h"
 
 namespace headroom::hpa {
 namespace {

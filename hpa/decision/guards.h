@@ -31,4 +31,8 @@ struct GuardNote {
 Result<Proposal> propose_guarded(const kube::MetricSpec& metric, const Reading& reading,
                                  const ProposalContext& context, std::vector<GuardNote>& notes);
 
+// category_of(), as the guards leave it.
+PodCategory guarded_category_of(const MeasuredPod& measured, const kube::MetricId& metric,
+                                const Settings& settings, Time now);
+
 }  // namespace headroom::hpa

@@ -1,6 +1,10 @@
 #pragma once
 
-#include "hpa/decision/arithmetic.h"
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
 #include "hpa/decision/reading.h"
 #include "hpa/decision/settings.h"
 #include "kube/objects/autoscaling/autoscaler.h"
@@ -8,6 +12,29 @@
 // The stock controller's arithmetic for one metric. The order of its operations on doubles matters:
 // 56% against 50% on 25 pods must give 29, where exact arithmetic gives 28.
 namespace headroom::hpa {
+
+// The stock controller's sums and casts wrap, so that a huge metric can scale down. These saturate.
+__extension__ using Sum = __int128;
+
+template <class Narrow>
+Narrow saturate(Sum value) {
+  return static_cast<Narrow>(
+      std::clamp<Sum>(value, std::numeric_limits<Narrow>::min(), std::numeric_limits<Narrow>::max()));
+}
+
+inline int32_t truncated_count(double value) {
+  return static_cast<int32_t>(std::clamp<double>(value, INT32_MIN, INT32_MAX));
+}
+
+inline int32_t ceiling_count(double value) {
+  return truncated_count(std::ceil(value));
+}
+
+// Adapters written in Go turn NaN and infinity into the ends of int64. Summing containers may shift those.
+inline bool is_cast_artifact(int64_t milli) {
+  constexpr int64_t kNearTheEnd = INT64_MAX - (INT64_MAX / 1000);
+  return milli >= kNearTheEnd || milli <= -kNearTheEnd;
+}
 
 struct Tolerance {
   double down = 0;
@@ -37,10 +64,19 @@ Result<Proposal> propose(const kube::MetricSpec& metric, const Reading& reading,
 // In milli-units: what a utilization target is a percentage of.
 Result<Sum> request_of(const kube::Pod& pod, const kube::MetricId& metric);
 
-// The two families that propose() chooses between.
-Result<Proposal> propose_from_pods(const kube::MetricSpec& metric, const Reading& reading,
-                                   const ProposalContext& context);
-Result<Proposal> propose_from_total(const kube::MetricSpec& metric, const Reading& reading,
-                                    const ProposalContext& context);
+// How a pod is counted in a per-pod metric.
+enum class PodCategory : uint8_t {
+  Counted,
+  Leaving,  // This and the next two count for nothing.
+  Finished,
+  Foreign,     // Another workload's, with the same labels.
+  Pending,     // This and the next count as idle in a scale-up.
+  Unsettled,   // For CPU only: it is starting, or has never been ready.
+  Unmeasured,  // It counts as idle in a scale-up, and as busy in a scale-down.
+};
+
+// As the stock controller has it, which counts a pod that has succeeded.
+PodCategory category_of(const MeasuredPod& measured, const kube::MetricId& metric, const Settings& settings,
+                        Time now);
 
 }  // namespace headroom::hpa

@@ -4,8 +4,8 @@
 
 #include "base/time/clock_jumps.h"
 #include "forecast/stored_format.h"
+#include "hpa/decision/behavior.h"
 #include "hpa/decision/proposal.h"
-#include "hpa/decision/scale_history.h"
 #include "hpa/prediction/forecast_metrics.h"
 
 namespace headroom::hpa {

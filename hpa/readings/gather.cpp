@@ -1,6 +1,6 @@
 #include "hpa/readings/gather.h"
 
-#include "hpa/decision/arithmetic.h"
+#include "hpa/decision/proposal.h"
 
 namespace headroom::hpa {
 namespace {

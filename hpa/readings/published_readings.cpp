@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hpa/decision/arithmetic.h"
+#include "hpa/decision/proposal.h"
 
 namespace headroom::hpa {
 namespace {

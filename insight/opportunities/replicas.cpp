@@ -4,7 +4,7 @@
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "base/time/time.h"
-#include "hpa/decision/scale_history.h"
+#include "hpa/decision/behavior.h"
 #include "hpa/key.h"
 #include "insight/opportunities/finders.h"
 #include "insight/opportunities/needed_replicas.h"

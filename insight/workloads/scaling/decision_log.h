@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/async/lifetime.h"
-#include "hpa/decision/pod_category.h"
+#include "hpa/decision/proposal.h"
 #include "hpa/decision_observer.h"
 #include "hpa/key.h"
 #include "hpa/prediction/demand.h"

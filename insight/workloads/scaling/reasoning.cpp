@@ -1,7 +1,7 @@
 #include "base/text/wording.h"
 #include "base/time/time.h"
 #include "hpa/controller.h"
-#include "hpa/decision/next_change.h"
+#include "hpa/decision/decide.h"
 #include "hpa/decision/settings.h"
 #include "hpa/prediction/wording.h"
 #include "insight/workloads/scaling/readings.h"

@@ -3,18 +3,16 @@
 #include "base/async/loop.h"
 #include "base/telemetry.h"
 #include "hpa/actions.h"
-#include "hpa/decision/decide.h"
+#include "hpa/observing.h"
 #include "hpa/ownership/ownership.h"
 #include "hpa/ownership/selector_index.h"
-#include "hpa/prediction/backfill.h"
+#include "hpa/prediction/history_store.h"
 #include "kube/cluster.h"
 #include "kube/events.h"
 #include "metrics-adapter/source.h"
 #include "scheduler/placement/fit.h"
 
 namespace headroom::hpa {
-
-class DecisionObserver;
 
 // All that the controller uses of the outside: a real cluster, or one in memory.
 struct World {

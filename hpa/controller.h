@@ -1,7 +1,7 @@
 #pragma once
 
 // hpa/ is the horizontal autoscaler. `Controller` has a `Reconciler` for each object, which gathers
-// readings/, checks ownership/, adds a prediction/, makes the decision/, and writes the scale and the
+// readings, checks ownership/, adds a prediction/, makes the decision/, and writes the scale and the
 // status/.
 
 #include <map>

@@ -4,9 +4,8 @@
 #include "base/log.h"
 #include "base/text/setting_names.h"
 #include "base/text/text.h"
-#include "hpa/decision_observer.h"
-#include "hpa/readings/foreign_pods.h"
-#include "hpa/readings/published_readings.h"
+#include "hpa/observing.h"
+#include "hpa/readings.h"
 
 namespace headroom::hpa {
 namespace {

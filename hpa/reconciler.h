@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "hpa/context.h"
-#include "hpa/ownership/comparison.h"
+#include "hpa/observing.h"
 #include "hpa/prediction/lookahead.h"
-#include "hpa/readings/gather.h"
+#include "hpa/readings.h"
 #include "hpa/scale_history_tracker.h"
 #include "hpa/status/status_builder.h"
 #include "kube/cluster/stale_versions.h"

@@ -1,15 +1,42 @@
 #include <algorithm>
+#include <vector>
 
 #include "base/http/message.h"
 #include "base/log.h"
-#include "hpa/decision_observer.h"
+#include "hpa/decision/settings.h"
+#include "hpa/observing.h"
 #include "hpa/reconciler.h"
-#include "hpa/status/ignored_settings.h"
+#include "hpa/status/wording.h"
+#include "kube/events.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 
 // The second half of a sync: the journal, the scale, the events and the status.
 namespace headroom::hpa {
+namespace {
 
-using kube::AutoscalerKind;
+// A warning for each of Headroom's annotations that does nothing on an HPA that another controller scales.
+std::vector<kube::Event> ignored_settings(const kube::Autoscaler& hpa, const Tuning& tuning, Time now) {
+  std::vector<kube::Event> warnings;
+  const auto warn = [&](std::string_view annotation) {
+    warnings.push_back(
+        {kube::Event::Type::Warning, "NoEffect",
+         fmt::format("headroom.dev/{} has no effect on an HPA that another controller scales. See `headroom "
+                     "explain hpa/{} -n {}`",
+                     annotation, hpa.meta.key.name, hpa.meta.key.ns)});
+  };
+  const bool asks_for_replicas = kube::asks_for(kube::kPredictedReplicas, hpa.spec);
+  if (tuning.predictive == Predictive::Enabled && !asks_for_replicas &&
+      !kube::asks_for(kube::kPredictedLoad, hpa.spec))
+    warnings.push_back({kube::Event::Type::Warning, "CannotPredict", std::string(kCannotPredictForStock)});
+  if (!tuning.schedule.empty() && !asks_for_replicas) warn("schedule");
+  if (tuning.fallback_replicas) warn("fallback-replicas");
+  if (kube::in_force(hpa.pause, now)) warn("paused");
+  for (const std::string& problem : tuning.problems)
+    warnings.push_back({kube::Event::Type::Warning, "InvalidAnnotation", problem});
+  return warnings;
+}
+
+}  // namespace
 
 void Reconciler::carry_out() {
   const Decision& decision = sync_->decision;
@@ -82,7 +109,7 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
 
 // Also where Headroom is told to leave HPAs alone, since the annotation asks Headroom for something.
 void Reconciler::warn_of_ignored_settings() {
-  const bool is_anothers = autoscaler_->kind == AutoscalerKind::Hpa && observing();
+  const bool is_anothers = autoscaler_->kind == kube::AutoscalerKind::Hpa && observing();
   const std::vector<kube::Event> warnings =
       is_anothers ? ignored_settings(*autoscaler_, tuning_, context_.loop.now()) : std::vector<kube::Event>();
   for (const kube::Event& warning : warnings) {

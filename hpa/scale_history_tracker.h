@@ -1,10 +1,22 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "hpa/decision/behavior.h"
 
 namespace headroom::hpa {
+
+// Recent changes of scale, kept in an annotation so that policy budgets outlive the process. The format is in
+// docs/reference.md.
+struct Journal {
+  std::vector<ScaleChange> changes;
+  bool from_newer_version = false;  // Then it is neither read nor overwritten.
+};
+
+Result<Journal> read_journal(const kube::Autoscaler& autoscaler);
+std::string encode_journal(const std::vector<ScaleChange>& changes);
 
 // Keeps an autoscaler's ScaleHistory true across restarts, failovers, and writes whose outcome is unknown.
 class ScaleHistoryTracker {

@@ -1,7 +1,7 @@
 #pragma once
 
 // hpa/ownership/ keeps Headroom from fighting over a workload, with the stock controller or with another
-// autoscaler, and compares decisions while it only observes.
+// autoscaler.
 
 #include <optional>
 #include <string>

@@ -6,7 +6,6 @@
 #include "forecast/stored_format.h"
 #include "hpa/decision/behavior.h"
 #include "hpa/decision/proposal.h"
-#include "hpa/prediction/forecast_metrics.h"
 
 namespace headroom::hpa {
 namespace {
@@ -56,6 +55,28 @@ Result<double> value_of(const kube::MetricSpec& metric, const Tuning& tuning, co
 }
 
 }  // namespace
+
+Result<double> predicted_load(const DemandForecast* cpu, const Tuning& tuning,
+                              const std::vector<kube::PodPtr>& pods) {
+  const kube::Pod* newest = nullptr;
+  double ready = 0;
+  for (const kube::PodPtr& pod : pods) {
+    if (!pod->serving()) continue;
+    ready += 1;
+    if (newest == nullptr || pod->meta.created > newest->meta.created) newest = pod.get();
+  }
+  const Sum milli_cores = newest == nullptr ? 0 : request_of(*newest, {.name = "cpu"}).value_or(0);
+  if (cpu == nullptr || milli_cores <= 0)
+    return fail("it needs a ready pod that has a CPU request and a CPU sample");
+  const double peak = tuning.lets_forecasts_act() && cpu->reliable() ? cpu->peak.at_quantile : 0;
+  return 100 * std::max(cpu->present, peak) / (ready * (static_cast<double>(milli_cores) / 1000));
+}
+
+int32_t predicted_replicas(const Prediction& prediction, const Tuning& tuning) {
+  const DemandForecast* leading = tuning.lets_forecasts_act() ? prediction.leading() : nullptr;
+  return std::max(leading == nullptr ? 0 : leading->replicas,
+                  prediction.scheduled ? prediction.scheduled->replicas : 0);
+}
 
 bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning) {
   return tuning.asks_for_forecasts() || kube::asks_for(kube::kPredictedLoad, spec) ||

@@ -6,9 +6,17 @@
 #include "hpa/decision/prediction.h"
 #include "hpa/decision/settings.h"
 #include "hpa/prediction/demand.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/histories.h"
+#include "kube/objects/pod.h"
 
 namespace headroom::hpa {
+
+// The values of kube::kPredictedLoad and kube::kPredictedReplicas. `cpu` is null when there was no reading to
+// learn from.
+Result<double> predicted_load(const DemandForecast* cpu, const Tuning& tuning,
+                              const std::vector<kube::PodPtr>& pods);
+int32_t predicted_replicas(const Prediction& prediction, const Tuning& tuning);
 
 // Whether an autoscaler's workload is worth learning.
 bool wants_forecasts(const kube::AutoscalerSpec& spec, const Tuning& tuning);

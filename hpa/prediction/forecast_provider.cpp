@@ -1,7 +1,7 @@
 #include "hpa/prediction/forecast_provider.h"
 
 #include "base/text/text.h"
-#include "hpa/prediction/forecast_metrics.h"
+#include "hpa/prediction/demand_forecaster.h"
 #include "hpa/reconciler.h"
 
 namespace headroom::hpa {

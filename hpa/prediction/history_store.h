@@ -9,10 +9,15 @@
 #include "history/persister.h"
 #include "hpa/actions.h"
 #include "hpa/prediction/demand_forecaster.h"
+#include "kube/cluster/workload_id.h"
 #include "kube/events.h"
 #include "kube/store.h"
 
 namespace headroom::hpa {
+
+// The total of a metric over a workload's pods, past ones too, for each minute from then until now.
+using LoadPast =
+    std::function<void(const kube::WorkloadId&, const kube::MetricId&, Time from, Callback<Series>)>;
 
 // Keeps a DemandForecaster for each workload, in memory and in its LoadHistory object, so that it outlives
 // both the autoscaler and the process.
@@ -32,9 +37,10 @@ class LoadHistoryStore {
     return entry == entries_.end() ? nullptr : &entry->second.forecaster;
   }
 
-  history::Backfill& backfill_of(const kube::Autoscaler& autoscaler, const std::string& series) {
-    return entry_for(autoscaler).backfills.try_emplace(series, 6h).first->second;
-  }
+  // Gives a DemandForecaster the past that Prometheus has and it lacks, so that forecasts are ready at once.
+  // Call it after each forecast. `on_learned` runs if a history grows.
+  void backfill(const LoadPast& load_past, const std::shared_ptr<const kube::Autoscaler>& autoscaler,
+                const Prediction& prediction, const Task& on_learned);
 
   // For the one replica that writes, after forecaster_for().
   void save_if_due(const kube::Autoscaler& autoscaler, const kube::ObjectMeta& workload);
@@ -57,6 +63,9 @@ class LoadHistoryStore {
 
   static kube::ObjectKey key_for(const kube::Autoscaler& autoscaler);
   Entry& entry_for(const kube::Autoscaler& autoscaler);
+  history::Backfill& backfill_of(const kube::Autoscaler& autoscaler, const std::string& series) {
+    return entry_for(autoscaler).backfills.try_emplace(series, 6h).first->second;
+  }
   void forget_unused();
 
   const kube::Store<kube::LoadHistory>& stored_;

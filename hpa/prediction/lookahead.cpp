@@ -19,7 +19,7 @@ bool Lookahead::update(const kube::AutoscalerPtr& autoscaler, const std::vector<
   made_ = context_.loop.uptime();
   answer_from_forecasts(spec, tuning_, prediction_, pods, readings);
   if (context_.load_past)
-    backfill(context_.loop, context_.load_past, context_.history_store, autoscaler, prediction_, on_learned);
+    context_.history_store.backfill(context_.load_past, autoscaler, prediction_, on_learned);
   return true;
 }
 

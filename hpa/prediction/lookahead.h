@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "hpa/context.h"
-#include "hpa/readings/gather.h"
+#include "hpa/readings.h"
 
 namespace headroom::hpa {
 

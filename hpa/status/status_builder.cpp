@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "hpa/prediction/demand_forecaster.h"
-#include "hpa/prediction/wording.h"
+#include "hpa/status/wording.h"
 
 namespace headroom::hpa {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/formats/json_writer.h"
 #include "hpa/prediction/demand_forecaster.h"
 #include "hpa/prediction/forecast_provider.h"
-#include "hpa/prediction/wording.h"
-#include "hpa/readings/gather.h"
+#include "hpa/readings.h"
+#include "hpa/status/wording.h"
 #include "tests/support/hpa_rig.h"
 
 namespace headroom::test {

@@ -1,7 +1,7 @@
+#include "hpa/readings.h"
+
 #include <gmock/gmock.h>
 
-#include "hpa/readings/foreign_pods.h"
-#include "hpa/readings/published_readings.h"
 #include "hpa/reconciler.h"
 #include "tests/support/hpa_rig.h"
 

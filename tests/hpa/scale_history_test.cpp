@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "hpa/decision/behavior.h"
-#include "hpa/journal.h"
 #include "hpa/scale_history_tracker.h"
 #include "tests/support/objects.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/async/lifetime.h"
 #include "hpa/decision/proposal.h"
-#include "hpa/decision_observer.h"
 #include "hpa/key.h"
+#include "hpa/observing.h"
 #include "hpa/prediction/demand.h"
 #include "insight/workloads/status.h"
 #include "kube/store.h"

@@ -3,7 +3,7 @@
 #include "hpa/controller.h"
 #include "hpa/decision/decide.h"
 #include "hpa/decision/settings.h"
-#include "hpa/prediction/wording.h"
+#include "hpa/status/wording.h"
 #include "insight/workloads/scaling/readings.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "insight/workloads/wording.h"

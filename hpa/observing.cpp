@@ -1,4 +1,4 @@
-#include "hpa/ownership/comparison.h"
+#include "hpa/observing.h"
 
 #include <algorithm>
 

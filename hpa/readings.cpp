@@ -1,6 +1,9 @@
-#include "hpa/readings/gather.h"
+#include "hpa/readings.h"
+
+#include <algorithm>
 
 #include "hpa/decision/proposal.h"
+#include "kube/cluster/owners.h"
 
 namespace headroom::hpa {
 namespace {
@@ -78,6 +81,57 @@ struct Gathering {
   }
 };
 
+int64_t total_of(kube::Quantity average, const kube::MetricSpec& metric, const kube::AutoscalerStatus& status,
+                 ReplicaCounts replicas) {
+  // The stock controller has divided by no replicas, so only the count that it chose tells.
+  if (is_cast_artifact(average.milli()) && status.current_replicas == 0) {
+    const Sum target = metric.target.average_value.value_or(kube::Quantity()).milli();
+    return saturate<int64_t>(target * status.desired_replicas);
+  }
+  if (average.milli() == 0 || is_cast_artifact(average.milli())) return average.milli();
+  // It was divided by the pods in existence, which the status does not give. Across a rescale, the count
+  // from before it is the best guess.
+  const bool at_rest = status.current_replicas == replicas.spec && status.desired_replicas == replicas.spec;
+  const int32_t sharing = std::max(at_rest ? replicas.status : status.current_replicas, 1);
+  // The average was rounded up. A total above the least that gives it could ask for one replica too many.
+  return saturate<int64_t>(((Sum{average.milli()} - 1) * sharing) + 1);
+}
+
+struct Owner {
+  bool is_target = false;
+  Shared<kube::Reference> other;  // Empty too for a pod that the target may yet adopt, or may own unseen.
+};
+
+Owner owner_of(const kube::Cluster& cluster, const kube::Reference& target, const kube::Pod& pod) {
+  const std::vector<kube::Reference> owners = kube::owners_of(cluster, pod);
+  const auto is_target = [&](const kube::Reference& owner) {
+    return kube::WorkloadId::of("", owner) == kube::WorkloadId::of("", target);
+  };
+  if (is_target(*pod.meta.controller) || std::ranges::any_of(owners, is_target)) return {.is_target = true};
+  if (owners.empty()) return {};
+  const kube::Reference& top = owners.back();
+  const bool target_is_built_in = cluster.scales_of(target) != nullptr;
+  // An operator may run its pods through custom objects, whose own owners are in no cache.
+  const bool chain_is_whole = top.group() == "apps" || top.group() == "batch" || top.kind == target.kind;
+  if (top.kind == kube::kReplicaSets.kind && target.kind != top.kind) return {};
+  return target_is_built_in || chain_is_whole ? Owner{.other = top} : Owner();
+}
+
+void mark(const kube::Cluster& cluster, const kube::Reference& target, Reading& reading) {
+  bool target_owns_any = false;
+  const kube::Reference* controller = nullptr;
+  Owner owner;
+  for (MeasuredPod& measured : reading.pods) {
+    if (std::exchange(controller, &*measured.pod->meta.controller) != &*measured.pod->meta.controller)
+      owner = owner_of(cluster, target, *measured.pod);
+    target_owns_any |= owner.is_target;
+    measured.other_workload = owner.other;
+  }
+  // A custom kind may scale pods that it does not own at all.
+  if (target_owns_any || cluster.scales_of(target) != nullptr) return;
+  for (MeasuredPod& measured : reading.pods) measured.other_workload = {};
+}
+
 }  // namespace
 
 void gather_readings(metrics::Source& source, std::vector<kube::MetricSpec> metrics,
@@ -113,6 +167,31 @@ void gather_readings(metrics::Source& source, std::vector<kube::MetricSpec> metr
         source.external_values(scope.ns, {id.name, id.selector}, receive);
         break;
     }
+  }
+}
+
+Result<Reading> published_reading(const kube::MetricSpec& metric, const kube::AutoscalerStatus& status,
+                                  ReplicaCounts replicas, const std::vector<kube::PodPtr>& pods) {
+  kube::MetricAmount shown;
+  for (const std::optional<kube::MetricStatus>& published : status.metrics) {
+    if (published && published->id == metric.id) shown = published->current;
+  }
+  if (!shown.value && !shown.average_value)
+    return fail("the controller that scales it has published no reading");
+
+  Reading reading;
+  const bool per_pod = metric.id.is_per_pod();
+  const kube::Quantity amount = shown.average_value.value_or(shown.value.value_or(kube::Quantity()));
+  for (const kube::PodPtr& pod : pods)
+    reading.pods.push_back({pod, per_pod ? std::optional(PodSample{amount.milli()}) : std::nullopt});
+  if (!per_pod)
+    reading.series = {shown.average_value ? total_of(amount, metric, status, replicas) : amount.milli()};
+  return reading;
+}
+
+void mark_foreign_pods(const kube::Cluster& cluster, const kube::Reference& target, Readings& readings) {
+  for (Result<Reading>& reading : readings) {
+    if (reading) mark(cluster, target, *reading);
   }
 }
 

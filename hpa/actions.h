@@ -1,10 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/autoscaling/scale.h"
+
+namespace headroom::kube {
+class Client;
+class Discovery;
+}  // namespace headroom::kube
 
 namespace headroom::hpa {
 
@@ -31,5 +37,8 @@ class Actions {
   virtual void save_history(const kube::LoadHistory& history, const kube::Reference& workload,
                             const std::string& workload_uid, Callback<std::string> done) = 0;
 };
+
+// Those on a real cluster.
+std::unique_ptr<Actions> api_actions(kube::Client& client, kube::Discovery& discovery);
 
 }  // namespace headroom::hpa

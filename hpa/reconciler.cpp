@@ -131,10 +131,7 @@ void Reconciler::visit(Time tick) {
 }
 
 void Reconciler::on_scale(const Result<kube::Scale>& scale) {
-  if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) {
-    finish();
-    return;
-  }
+  if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) return finish();
   if (!scale) {
     if (scale.error().http_status == http::kNotFound) selector_entry_.clear_selector();
     ScaleHistory& history = history_tracker_.history();
@@ -204,10 +201,7 @@ bool Reconciler::selector_is_usable() {
 
 void Reconciler::on_readings(Readings readings) {
   sync_->gathering = false;
-  if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) {
-    finish();
-    return;
-  }
+  if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) return finish();
   // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
   sync_->decided = context_.loop.uptime();
   sync_->now += std::chrono::floor<std::chrono::seconds>(sync_->decided - sync_->started);

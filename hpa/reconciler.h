@@ -89,6 +89,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
 
   // In reconciler_writes.cpp.
   void carry_out();
+  void record(const kube::Event& event);
   void warn_of_ignored_settings();
   void announce(const std::optional<std::string>& objection);
   void on_journal_written(const Result<std::string>& version);

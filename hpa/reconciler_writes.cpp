@@ -50,10 +50,7 @@ void Reconciler::carry_out() {
 }
 
 void Reconciler::on_journal_written(const Result<std::string>& version) {
-  if (!version && version.error().http_status == http::kConflict) {
-    await_cache();
-    return;
-  }
+  if (!version && version.error().http_status == http::kConflict) return await_cache();
   if (version) {
     if (*version != sync_->version)
       stale_.add(autoscaler_->meta.key.name, std::exchange(sync_->version, *version));
@@ -107,6 +104,11 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
   publish();
 }
 
+void Reconciler::record(const kube::Event& event) {
+  if (event.type == kube::Event::Type::Warning) context_.warnings({{"reason", event.reason}});
+  context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta, event);
+}
+
 // Also where Headroom is told to leave HPAs alone, since the annotation asks Headroom for something.
 void Reconciler::warn_of_ignored_settings() {
   const bool is_anothers = autoscaler_->kind == kube::AutoscalerKind::Hpa && observing();
@@ -125,9 +127,7 @@ void Reconciler::announce(const std::optional<std::string>& objection) {
   if (std::exchange(announced_, objection) == objection) return;
   const std::string message = objection ? "Headroom only observes: " + *objection : "Headroom has taken over";
   log::info(message, {{"namespace", autoscaler_->meta.key.ns}, {"object", key_of(*autoscaler_).text()}});
-  context_.events.record(
-      kube::resource_of(autoscaler_->kind), autoscaler_->meta,
-      {kube::Event::Type::Normal, objection ? "ObservedByHeadroom" : "ManagedByHeadroom", message});
+  record({kube::Event::Type::Normal, objection ? "ObservedByHeadroom" : "ManagedByHeadroom", message});
 }
 
 void Reconciler::publish() {
@@ -141,10 +141,7 @@ void Reconciler::publish() {
     status_builder().only_observing(context_.observe_only ? "ObserveOnly" : "TargetHasHPA",
                                     "only observing: " + *held_back);
   status_builder().scaled_no_earlier_than(last_scale_);
-  for (const kube::Event& event : status_builder().events()) {
-    if (event.type == kube::Event::Type::Warning) context_.warnings({{"reason", event.reason}});
-    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta, event);
-  }
+  for (const kube::Event& event : status_builder().events()) record(event);
   if (status_builder().status() == sync_->autoscaler->status) {
     finish();
     return;
@@ -159,19 +156,13 @@ void Reconciler::publish() {
 }
 
 void Reconciler::on_status_written(const Result<std::string>& version) {
-  if (!version && version.error().http_status == http::kConflict) {
-    await_cache();
-    return;
-  }
+  if (!version && version.error().http_status == http::kConflict) return await_cache();
   if (version && *version != sync_->version) {
     stale_.add(autoscaler_->meta.key.name, sync_->version);
     wanted_ |= sync_->scales_next;
   }
-  if (!version && version.error().http_status != http::kNotFound) {
-    context_.warnings({{"reason", "FailedUpdateStatus"}});
-    context_.events.record(kube::resource_of(autoscaler_->kind), autoscaler_->meta,
-                           {kube::Event::Type::Warning, "FailedUpdateStatus", version.error().message});
-  }
+  if (!version && version.error().http_status != http::kNotFound)
+    record({kube::Event::Type::Warning, "FailedUpdateStatus", version.error().message});
   finish();
 }
 

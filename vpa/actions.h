@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -7,6 +8,10 @@
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/pod.h"
 #include "vpa/recommender/usage.h"
+
+namespace headroom::kube {
+class Client;
+}  // namespace headroom::kube
 
 namespace headroom::vpa {
 
@@ -42,5 +47,8 @@ class Actions {
   virtual void save_history(const kube::UsageHistory& history, const std::vector<Owner>& owners,
                             Callback<std::string> done) = 0;
 };
+
+// Those on a real cluster.
+std::unique_ptr<Actions> api_actions(kube::Client& client);
 
 }  // namespace headroom::vpa

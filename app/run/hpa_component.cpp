@@ -1,6 +1,6 @@
 #include "app/run/component.h"
 #include "history/prometheus.h"
-#include "hpa/api_actions.h"
+#include "hpa/actions.h"
 #include "hpa/prediction/forecast_provider.h"
 #include "kube/client/event_writer.h"
 #include "metrics-adapter/adapter.h"
@@ -40,7 +40,7 @@ class HpaComponent final : public Component {
   }
 
   void start() override {
-    actions_.emplace(runtime_.client, runtime_.discovery);
+    actions_ = hpa::api_actions(runtime_.client, runtime_.discovery);
     events_.emplace(runtime_.loop, runtime_.client, "horizontal-pod-autoscaler");
     controllers_.start_hpa(*actions_, *events_, {options_, checks_room_, past_loader()});
     if (adapter_ != nullptr)
@@ -65,7 +65,7 @@ class HpaComponent final : public Component {
   metrics::Adapter* adapter_;
   hpa::Options options_ = run_.hpa;
   bool checks_room_ = run_.hpa_checks_room && !run_.dry_run;
-  std::optional<hpa::ApiActions> actions_;
+  std::unique_ptr<hpa::Actions> actions_;
   std::optional<kube::EventWriter> events_;
   std::optional<hpa::ForecastProvider> forecasts_;
 };

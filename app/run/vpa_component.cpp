@@ -3,7 +3,7 @@
 #include "history/prometheus.h"
 #include "kube/client/event_writer.h"
 #include "kube/serving/https_router.h"
-#include "vpa/api_actions.h"
+#include "vpa/actions.h"
 #include "vpa/controller.h"
 #include "vpa/usage/past_usage.h"
 
@@ -43,7 +43,7 @@ class VpaComponent final : public Component {
   }
 
   void start() override {
-    actions_.emplace(runtime_.client);
+    actions_ = vpa::api_actions(runtime_.client);
     events_.emplace(runtime_.loop, runtime_.client, "vertical-pod-autoscaler");
     assembly::VpaSetup setup{options_};
     setup.has_webhook = [router = https_] {
@@ -78,7 +78,7 @@ class VpaComponent final : public Component {
   kube::HttpsRouter* https_;
   vpa::Options options_ = run_.vpa;
 
-  std::optional<vpa::ApiActions> actions_;
+  std::unique_ptr<vpa::Actions> actions_;
   std::optional<kube::EventWriter> events_;
 };
 

@@ -52,10 +52,6 @@ metrics::Provider::Support ForecastProvider::support(const metrics::MetricQuery&
                                                                                            : Support::None;
 }
 
-void ForecastProvider::ask(const metrics::MetricQuery& query, Callback<metrics::MetricValues> done) {
-  done(answer(query));
-}
-
 Result<metrics::MetricValues> ForecastProvider::answer(const metrics::MetricQuery& query) const {
   const Result<const Reconciler*> chosen = choose(controller_.reconcilers_in(query.ns), query.metric);
   if (!chosen) return fail(chosen.error());

@@ -12,7 +12,9 @@ class ForecastProvider final : public metrics::Provider {
 
   void list_metrics(std::set<metrics::MetricInfo>& available_metrics) const override;
   Support support(const metrics::MetricQuery& query) const override;
-  void ask(const metrics::MetricQuery& query, Callback<metrics::MetricValues> done) override;
+  void ask(const metrics::MetricQuery& query, Callback<metrics::MetricValues> done) override {
+    done(answer(query));
+  }
 
  private:
   Result<metrics::MetricValues> answer(const metrics::MetricQuery& query) const;

@@ -6,7 +6,7 @@
 #include "base/async/ticker.h"
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
-#include "hpa/api_actions.h"
+#include "hpa/actions.h"
 #include "hpa/controller.h"
 #include "hpa/reconciler.h"
 #include "inputs/cluster/reader.h"
@@ -109,9 +109,9 @@ Result<insight::Explanation> explain_with_readings(inputs::RemoteCluster& remote
   NoEvents events;
   kube::Discovery discovery(loop, remote.client());
   metrics::ApiSource metrics(loop, remote.client(), discovery);
-  hpa::ApiActions actions(remote.client(), discovery);
+  const auto actions = hpa::api_actions(remote.client(), discovery);
   hpa::Controller controller(
-      {loop, objects.cluster, metrics, actions, events, telemetry, [] { return false; }},
+      {loop, objects.cluster, metrics, *actions, events, telemetry, [] { return false; }},
       {.stock_hpas = hpa::StockHpas::Observe});
   const std::vector<const hpa::Reconciler*> reconcilers = controller.reconcilers_in(id.ns);
   for (const hpa::Reconciler* reconciler : reconcilers) {

@@ -9,7 +9,7 @@
 #include "vpa/decision/amounts.h"
 #include "vpa/decision/hpa_target.h"
 #include "vpa/options.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 #include "vpa/updater/fit.h"
 #include "vpa/upstream_detector.h"
 #include "vpa/workload.h"

@@ -2,7 +2,7 @@
 
 #include "history/workload_history.h"
 #include "simulator/scenario/scenario.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 
 // What the traces say of the time before a run, in the forms in which a controller that starts would load it.
 namespace headroom::simulator {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tests/faults/truth.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 
 namespace headroom::test::faults {
 

@@ -6,7 +6,7 @@
 
 #include "kube/objects/meta.h"
 #include "tests/support/recorded_past.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 
 namespace headroom::test {
 

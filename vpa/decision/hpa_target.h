@@ -7,7 +7,7 @@
 #include "kube/objects/pod.h"
 #include "vpa/decision/amounts.h"
 #include "vpa/decision/demand.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 
 namespace headroom::vpa {
 

@@ -13,7 +13,7 @@
 #include "kube/objects/policy/limit_range.h"
 #include "vpa/decision/amounts.h"
 #include "vpa/recommender/advice.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 
 // The VPA's sizing, for the commands: `propose` and `size_pod`, as a VPA with default settings would call
 // them.

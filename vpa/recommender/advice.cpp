@@ -36,22 +36,10 @@ double day_to_day_variation(std::span<const Hour> hours, Resource resource) {
 }
 
 ResourceAdvice from_usage(const ResourcePast& past, const Policy& policy) {
-  const Strategy strategy = policy.settings.strategy;
-  Estimate estimate;
-  switch (strategy) {
-    case Strategy::Adaptive:
-      estimate = adaptive_estimate(past, policy.settings);
-      break;
-    case Strategy::Percentile:
-      estimate = percentile_estimate(past, policy.settings);
-      break;
-    case Strategy::Upstream:
-      estimate = upstream_estimate(past);
-      break;
-  }
+  Estimate estimate = estimate_from(past, policy.settings);
   const auto sized = [&](double amount) {
-    return strategy == Strategy::Upstream ? whole(past.resource, amount, std::ceil)
-                                          : round_up(past.resource, amount);
+    return policy.settings.strategy == Strategy::Upstream ? whole(past.resource, amount, std::ceil)
+                                                          : round_up(past.resource, amount);
   };
   return {.request = sized(estimate.request),
           .lower = sized(estimate.lower),
@@ -223,11 +211,6 @@ std::string caution_for(const UsageStats& usage, const Advice& advice, const Pol
 }
 
 }  // namespace
-
-double tolerated_excess(const ResourcePast& past) {
-  constexpr double kShortestDays = 0.01;
-  return (1.25 + (2 * past.variation)) * (1 + (0.5 / std::max(past.days, kShortestDays)));
-}
 
 Advice advise(const UsageStats& usage, const Policy& policy) {
   Advice advice;

@@ -24,15 +24,10 @@ struct ResourcePast {
   double variation = 0;     // How far a day's need typically is from the usual day's, as a share of that.
 };
 
-Estimate adaptive_estimate(const ResourcePast& past, const Settings& settings);
-Estimate percentile_estimate(const ResourcePast& past, const Settings& settings);
-Estimate upstream_estimate(const ResourcePast& past);
+Estimate estimate_from(const ResourcePast& past, const Settings& settings);
 
 // How far above its estimate a request may be before a resize is worth it. It is wider while history is
 // short or uneven, so that a pod is not shrunk only to be grown again.
 double tolerated_excess(const ResourcePast& past);
-
-// And how far below.
-constexpr double kToleratedShortfall = 0.9;
 
 }  // namespace headroom::vpa

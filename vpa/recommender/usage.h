@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,7 +12,7 @@
 #include "base/time/time.h"
 #include "vpa/recommender/histogram.h"
 #include "vpa/recommender/hour.h"
-#include "vpa/recommender/sketch.h"
+#include "vpa/recommender/statistics.h"
 
 namespace headroom::vpa {
 
@@ -169,5 +170,26 @@ class UsageStats {
   std::shared_ptr<const UsageStats>
       aside_;  // All that it knew before the clock jumped. That has none of its own.
 };
+
+// What the replicas of a container used together, at one time.
+struct Total {
+  Time time;
+  double amount = 0;
+  int32_t replicas = 0;
+};
+
+// One replica's share. Times must not fall.
+inline void add_to(std::vector<Total>& totals, Time time, double amount) {
+  if (totals.empty() || totals.back().time != time) totals.push_back({time});
+  totals.back().amount += amount;
+  ++totals.back().replicas;
+}
+
+struct ContainerPast {
+  UsageStats usage;
+  PerResource<std::vector<Total>> totals;
+};
+
+using PastUsage = std::map<std::string, ContainerPast>;  // By container, those that are gone too.
 
 }  // namespace headroom::vpa

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "metrics-adapter/prometheus/past/workload_pods.h"
-#include "vpa/recommender/past.h"
+#include "vpa/recommender/usage.h"
 
 namespace headroom::vpa {
 

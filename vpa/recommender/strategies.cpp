@@ -1,15 +1,15 @@
-// The default strategy. docs/recommendations.md gives the reasoning, and how the constants were chosen.
+#include "vpa/recommender/strategies.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
 #include "vpa/recommender/statistics.h"
-#include "vpa/recommender/strategies.h"
 
 namespace headroom::vpa {
 namespace {
 
+// Of the default strategy. docs/recommendations.md gives the reasoning, and how they were chosen.
 constexpr size_t kDay = 24;
 constexpr size_t kLevelHours = 6;  // The present level is the median of so many hours.
 
@@ -24,6 +24,8 @@ constexpr double kMemoryLevelPersistence = 1.0 / 3;
 constexpr double kRiseMargin = 1.16;
 
 constexpr double kFirstDayMargin = 0.25;
+
+constexpr double kToleratedShortfall = 0.9;  // As tolerated_excess(), but below the estimate.
 
 std::string cores_with_unit(double cores) {
   std::string text = amount_text(Resource::Cpu, cores);
@@ -140,7 +142,12 @@ Estimate memory_estimate(const ResourcePast& past, double percentile) {
                                 amount_text(Resource::Memory, round_up(Resource::Memory, request)))};
 }
 
-}  // namespace
+double plain_quantile(const ResourcePast& past, double share) {
+  if (past.resource == Resource::Memory) return quantile(peaks(past.hours, Resource::Memory), share);
+  CpuMixture demand;
+  for (const Hour& hour : past.hours) demand.add(hour);
+  return demand.quantile(share);
+}
 
 Estimate adaptive_estimate(const ResourcePast& past, const Settings& settings) {
   Estimate estimate = past.resource == Resource::Cpu ? cpu_estimate(past, settings.percentile)
@@ -151,6 +158,54 @@ Estimate adaptive_estimate(const ResourcePast& past, const Settings& settings) {
   }
   estimate.upper = estimate.request * tolerated_excess(past);
   return estimate;
+}
+
+Estimate percentile_estimate(const ResourcePast& past, const Settings& settings) {
+  const double used = plain_quantile(past, settings.percentile / 100);
+  const double request = used * settings.peak_factor * (1 + settings.margin);
+  return {.request = request,
+          .lower = kToleratedShortfall * request,
+          .upper = request * tolerated_excess(past),
+          .reason = fmt::format(
+              "p{} of {} is {}{}, plus {:.3g}%", settings.percentile,
+              past.resource == Resource::Cpu ? "use" : "hourly peaks", amount_text(past.resource, used),
+              settings.peak_factor == 1 ? "" : fmt::format(", times {}", settings.peak_factor),
+              100 * settings.margin)};
+}
+
+// The stock VPA works in whole millicores and bytes, and cuts off after each step.
+Estimate upstream_estimate(const ResourcePast& past) {
+  constexpr double kMargin = 0.15;
+  constexpr double kMostUnits = 1e14;
+  constexpr double kSamplesInDay = 1440;
+  const Resource resource = past.resource;
+  const double units = resource == Resource::Cpu ? 1000 : 1;
+  const auto estimate = [&](double share, double factor) {
+    const double used = std::trunc(past.usage.percentile(resource, share) * units);
+    return std::trunc(std::min((used + std::trunc(kMargin * used)) * factor, kMostUnits)) / units;
+  };
+  const Span& cpu = past.usage.span(Resource::Cpu);
+  const double days = std::max(1e-15, std::min(to_seconds(cpu.last - cpu.first) / to_seconds(24h),
+                                               static_cast<double>(cpu.samples) / kSamplesInDay));
+  return {.request = estimate(0.9, 1),
+          .lower = estimate(0.5, std::pow(1 + (0.001 / days), -2)),
+          .upper = estimate(0.95, 1 + (1 / days)),
+          .reason = fmt::format("p90 of recent {} is {}, plus 15%",
+                                resource == Resource::Cpu ? "use" : "daily peaks",
+                                amount_text(resource, past.usage.percentile(resource, 0.9)))};
+}
+
+}  // namespace
+
+Estimate estimate_from(const ResourcePast& past, const Settings& settings) {
+  if (settings.strategy == Strategy::Adaptive) return adaptive_estimate(past, settings);
+  return settings.strategy == Strategy::Percentile ? percentile_estimate(past, settings)
+                                                   : upstream_estimate(past);
+}
+
+double tolerated_excess(const ResourcePast& past) {
+  constexpr double kShortestDays = 0.01;
+  return (1.25 + (2 * past.variation)) * (1 + (0.5 / std::max(past.days, kShortestDays)));
 }
 
 }  // namespace headroom::vpa

@@ -10,7 +10,6 @@
 #include "vpa/decision/hpa_target.h"
 #include "vpa/options.h"
 #include "vpa/recommender/usage.h"
-#include "vpa/updater/fit.h"
 #include "vpa/upstream_detector.h"
 #include "vpa/workload.h"
 

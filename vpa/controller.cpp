@@ -1,14 +1,65 @@
 #include "vpa/controller.h"
 
+#include <algorithm>
+
 #include "base/async/pacing.h"
 #include "base/log.h"
 #include "kube/objects/service.h"
 #include "vpa/decision/cuts/cuts.h"
-#include "vpa/decision/paused_sizing.h"
+#include "vpa/decision/sizing.h"
 #include "vpa/reconciler.h"
 
 namespace headroom::vpa {
 namespace {
+
+// A Deployment has a controller for each revision. The other kinds have a label.
+bool same_revision(const kube::Pod& a, const kube::Pod& b) {
+  const auto hash_of = [](const kube::Pod& pod) {
+    const auto label = pod.meta.labels->find("controller-revision-hash");
+    return label == pod.meta.labels->end() ? std::string() : label->second;
+  };
+  return a.meta.controller == b.meta.controller && hash_of(a) == hash_of(b);
+}
+
+Size largest_size(const std::vector<kube::PodPtr>& pods, const std::string& name, Resource resource) {
+  Size largest;
+  for (const kube::PodPtr& pod : pods) {
+    const kube::PodShape running = kube::running_shape(*pod);
+    for (const kube::Container* container : kube::lasting_containers(running)) {
+      const Size size = container->name == name ? size_of(*container, resource) : Size();
+      largest = {std::max(largest.request, size.request), std::max(largest.limit, size.limit)};
+    }
+  }
+  return largest;
+}
+
+Size held(Size asked, Size siblings, bool is_new_revision) {
+  const auto choose = [&](double own, double theirs) {
+    return is_new_revision || theirs == 0 ? std::max(own, theirs) : theirs;
+  };
+  const double request = choose(asked.request, siblings.request);
+  return {request, asked.limit == 0 ? 0 : std::max(request, choose(asked.limit, siblings.limit))};
+}
+
+// The size of a pod that is created while sizing is paused: that of the largest of its siblings. A new
+// template may be the very cure, so a pod of a new revision keeps whatever it asks for beyond that.
+kube::PodShape paused_size(const kube::Pod& pod, std::vector<kube::PodPtr> siblings,
+                           const kube::VerticalSpec& spec, const AdmissionRules& rules) {
+  const auto is_other = [&](const kube::PodPtr& sibling) { return !same_revision(pod, *sibling); };
+  const bool is_new_revision = std::ranges::all_of(siblings, is_other);
+  if (!is_new_revision) std::erase_if(siblings, is_other);
+
+  kube::PodShape sized = *pod.shape;
+  for (kube::Container* container : kube::lasting_containers(sized)) {
+    for (const Resource resource : kResources) {
+      if (!policy_of(spec, *container).resources.contains(name_of(resource))) continue;
+      set_size(*container, resource,
+               held(size_of(*container, resource), largest_size(siblings, container->name, resource),
+                    is_new_revision));
+    }
+  }
+  return sized.pod_requests.empty() && !objection_to(sized, rules) ? sized : *pod.shape;
+}
 
 // Of a resource that no node has enough of, a pod gets what its newest sibling has. If it has been seen to
 // use more memory than any node has, it had better wait for a larger node than be killed.

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
+#include "base/time/time.h"
 #include "kube/objects/autoscaling/autoscaler.h"
-#include "vpa/decision/update_settings.h"
 #include "vpa/recommender/policy.h"
 
 namespace headroom::vpa {
+
+struct UpdateSettings {
+  int32_t min_replicas = 2;
+  double tolerance = 0.25;  // The share of a workload's replicas that may be down, or resizing, at once.
+  Duration longest_deferral = 5min;
+};
 
 enum class Applying : uint8_t { UnlessUpstreamDoes, Always, Never };
 

@@ -1,8 +1,39 @@
 #include "vpa/publisher.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/http/message.h"
 
 namespace headroom::vpa {
+namespace {
+
+bool differs(const kube::ResourceList& a, const kube::ResourceList& b, double tolerance) {
+  return std::ranges::any_of(kResources, [&](Resource resource) {
+    return std::abs(amount_in(a, resource) - amount_in(b, resource)) > tolerance * amount_in(b, resource);
+  });
+}
+
+bool worth_publishing(const kube::ContainerRecommendation& next, const kube::ContainerRecommendation& last) {
+  return differs(next.target, last.target, 0.05) || differs(next.lower_bound, last.lower_bound, 0.1) ||
+         differs(next.upper_bound, last.upper_bound, 0.1) ||
+         amount_in(next.target, Resource::Memory) > amount_in(last.target, Resource::Memory);
+}
+
+bool worth_publishing(const kube::ContainerRationale& next, const kube::ContainerRationale& last) {
+  return std::abs(next.confidence - last.confidence) > 0.05 || next.caution != last.caution ||
+         amount_in(next.limits, Resource::Memory) > amount_in(last.limits, Resource::Memory);
+}
+
+bool worth_publishing(const Amounts& next, const Amounts& last) {
+  return !std::ranges::equal(next, last, [](const auto& is, const auto& was) {
+    const auto& [cpu, memory] = is.second;
+    return is.first == was.first && cpu <= 1.05 * was.second.cpu && cpu >= 0.9 * was.second.cpu &&
+           memory <= was.second.memory && memory >= 0.9 * was.second.memory;
+  });
+}
+
+}  // namespace
 
 void Publisher::publish(const kube::VerticalAutoscaler& seen, const Publication& next,
                         const Callback<>& done) {
@@ -35,6 +66,19 @@ void Publisher::finish(const std::string& name, const Result<std::string>& versi
   if (version) stale_.remove(name, *version);
   if (!version && version.error().http_status != http::kConflict) stale_.clear();
   done(version.map([](const std::string&) {}));
+}
+
+bool worth_publishing(const UsageBounds& next, const UsageBounds& last) {
+  return next.trusted != last.trusted || worth_publishing(next.needs, last.needs) ||
+         worth_publishing(next.peaks, last.peaks) || worth_publishing(next.least_limits, last.least_limits);
+}
+
+bool worth_publishing(const Proposal& proposal, const kube::VerticalAutoscaler& vpa) {
+  const auto is_old = [](const auto& next, const auto& last) {
+    return next.first == last.first && !worth_publishing(next.second, last.second);
+  };
+  return !std::ranges::equal(proposal.recommendation, vpa.status.recommendation, is_old) ||
+         !std::ranges::equal(proposal.rationale, vpa.rationale, is_old);
 }
 
 }  // namespace headroom::vpa

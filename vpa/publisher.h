@@ -5,6 +5,7 @@
 #include "base/async/lifetime.h"
 #include "kube/cluster/stale_versions.h"
 #include "vpa/actions.h"
+#include "vpa/decision/propose.h"
 
 namespace headroom::vpa {
 
@@ -43,5 +44,9 @@ class Publisher {
   bool writing_ = false;
   kube::StaleVersions stale_;
 };
+
+// Whether the proposal is far enough from what the object has to be worth a write. Any rise in memory is.
+bool worth_publishing(const Proposal& proposal, const kube::VerticalAutoscaler& vpa);
+bool worth_publishing(const UsageBounds& next, const UsageBounds& last);
 
 }  // namespace headroom::vpa

@@ -5,7 +5,7 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "vpa/decision/need.h"
-#include "vpa/decision/worth_publishing.h"
+#include "vpa/publisher.h"
 
 namespace headroom::vpa {
 namespace {

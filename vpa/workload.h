@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "kube/cluster.h"
+#include "scheduler/placement/planner.h"
 #include "vpa/actions.h"
 #include "vpa/decision/sizing.h"
 
-// What the VPA looks up in the caches.
+// What the VPA looks up in the caches, and asks of placement about a pod as it would be at another size.
 namespace headroom::vpa {
 
 using kube::VpaPtr;
@@ -36,5 +38,14 @@ kube::AutoscalerPtr autoscaler_beside(const kube::Cluster& cluster, const kube::
 // For a pod like this one, if `replaced` gave up their quota and `shares` such pods divided all that is left.
 AdmissionRules rules_for(const kube::Cluster& cluster, const kube::Pod& pod,
                          const std::vector<const kube::Pod*>& replaced = {}, int32_t shares = 1);
+
+// If no node could hold it even when empty, the room of the one that comes closest. Nothing if one could, or
+// if its size is not what rules them out.
+std::optional<kube::ResourceList> outgrown_room(placement::Planner& planner, const kube::Pod& pod,
+                                                const kube::PodShape& size);
+
+// Why it would find no node if it were made again now.
+std::optional<std::string> why_no_node(placement::Planner& planner, const kube::Pod& pod,
+                                       const kube::PodShape& size);
 
 }  // namespace headroom::vpa

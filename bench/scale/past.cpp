@@ -6,7 +6,7 @@
 
 #include "base/formats/json_writer.h"
 #include "forecast/predictor.h"
-#include "vpa/decision/demand.h"
+#include "vpa/decision/hpa_target.h"
 #include "vpa/recommender/usage.h"
 
 namespace headroom::bench {

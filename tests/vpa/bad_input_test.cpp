@@ -5,7 +5,7 @@
 #include "tests/support/must.h"
 #include "tests/support/wrong_clock.h"
 #include "tests/vpa/fixture.h"
-#include "vpa/decision/demand.h"
+#include "vpa/decision/hpa_target.h"
 #include "vpa/recommender/advice.h"
 #include "vpa/usage/usage_tracker.h"
 

@@ -2,7 +2,7 @@
 // against the product is the truth that the test drew, and never the product's own figures.
 #include "tests/support/property.h"
 #include "tests/vpa/fixture.h"
-#include "vpa/decision/container_size.h"
+#include "vpa/decision/sizing.h"
 #include "vpa/decision/workload_advice.h"
 
 namespace headroom::test {

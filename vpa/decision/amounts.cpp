@@ -4,11 +4,6 @@
 #include <cmath>
 
 namespace headroom::vpa {
-namespace {
-
-constexpr double kLargestAmount = 1e15;
-
-}  // namespace
 
 double amount_in(const kube::ResourceList& amounts, Resource resource) {
   const kube::Quantity amount = kube::amount_of(amounts, name_of(resource)).value_or(kube::Quantity());
@@ -16,14 +11,11 @@ double amount_in(const kube::ResourceList& amounts, Resource resource) {
                                    : static_cast<double>(amount.whole());
 }
 
-kube::Quantity to_quantity(Resource resource, double amount) {
-  amount = std::clamp(amount, 0.0, kLargestAmount);
-  return kube::Quantity::from_milli(resource == Resource::Cpu ? std::llround(amount * 1000)
-                                                              : std::llround(amount) * 1000);
-}
-
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount) {
-  amounts[std::string(name_of(resource))] = to_quantity(resource, amount);
+  constexpr double kLargestAmount = 1e15;
+  amount = std::clamp(amount, 0.0, kLargestAmount);
+  amounts[std::string(name_of(resource))] = kube::Quantity::from_milli(
+      resource == Resource::Cpu ? std::llround(amount * 1000) : std::llround(amount) * 1000);
 }
 
 }  // namespace headroom::vpa

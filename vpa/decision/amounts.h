@@ -12,7 +12,6 @@ namespace headroom::vpa {
 double amount_in(const kube::ResourceList& amounts, Resource resource);
 
 // To the nearest millicore or byte.
-kube::Quantity to_quantity(Resource resource, double amount);
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount);
 
 // Why something is so, as a condition or an event gives it.
@@ -22,19 +21,5 @@ struct Diagnostic {
 
   bool operator==(const Diagnostic&) const = default;
 };
-
-// The largest part, from 0 to 1, for which `holds` is true. It must be true of all smaller parts too.
-template <class Predicate>
-double largest_part(const Predicate& holds) {
-  constexpr int kHalvings = 24;
-  if (holds(1.0)) return 1;
-  double low = 0;
-  double high = 1;
-  for (int i = 0; i < kHalvings; ++i) {
-    const double middle = (low + high) / 2;
-    (holds(middle) ? low : high) = middle;
-  }
-  return low;
-}
 
 }  // namespace headroom::vpa

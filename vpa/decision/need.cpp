@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "vpa/decision/amounts.h"
-#include "vpa/decision/container_size.h"
+#include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "vpa/decision/container_size.h"
 #include "vpa/decision/cuts/cuts.h"
 #include "vpa/decision/need.h"
+#include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
 namespace {

@@ -7,7 +7,7 @@
 #include "vpa/decision/amounts.h"
 #include "vpa/decision/hpa_target.h"
 #include "vpa/decision/sizing.h"
-#include "vpa/decision/update_settings.h"
+#include "vpa/options.h"
 
 namespace headroom::vpa {
 

@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "base/text/text.h"
-#include "vpa/decision/container_size.h"
 #include "vpa/decision/need.h"
-#include "vpa/decision/shortfall.h"
+#include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
 namespace {

@@ -44,4 +44,9 @@ struct Proposal {
 // one rule: the VPA, the simulator and every command get their sizes from it.
 Proposal propose(const ProposalInput& input);
 
+// What in a pod, its policy or a LimitRange keeps it from the size that it needs, and the harm that follows.
+// `sized` is what the proposal makes of the pod, before any rule.
+std::optional<Diagnostic> shortfall_of(const ProposalInput& input, const Proposal& proposal,
+                                       const kube::PodShape& sized);
+
 }  // namespace headroom::vpa

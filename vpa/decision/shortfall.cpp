@@ -1,6 +1,5 @@
-#include "vpa/decision/shortfall.h"
-
-#include "vpa/decision/container_size.h"
+#include "vpa/decision/propose.h"
+#include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
 namespace {

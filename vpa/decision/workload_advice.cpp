@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "vpa/decision/container_size.h"
 #include "vpa/decision/propose.h"
+#include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
 namespace {

@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "vpa/decision/cuts/cuts.h"
-#include "vpa/decision/paused_sizing.h"
 
 namespace headroom::vpa {
 namespace {
@@ -13,6 +12,18 @@ constexpr int kPeriodsOfSoak = 10;  // For which a cut must do no harm.
 
 size_t hash_of_uid(const kube::Pod& pod) {
   return std::hash<std::string>()(pod.meta.uid);
+}
+
+// What is kept of the step from `last` to `next` while sizing is paused. Harm still undoes a cut, but none is
+// offered, and replicas that were added by hand are not held against one.
+Safeguards paused_cuts(const Safeguards& last, Safeguards next, int32_t replicas) {
+  if (!next.cut) return next;
+  next.cut->replicas = std::max(next.cut->replicas, replicas);
+  if (next.cut->stage != Cut::Stage::Offered) return next;
+  next.cut.reset();
+  next.uncut = last.uncut;
+  next.last_cut = last.last_cut;
+  return next;
 }
 
 }  // namespace

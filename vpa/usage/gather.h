@@ -1,9 +1,25 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
+#include "base/resources.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 #include "metrics-adapter/source.h"
-#include "vpa/decision/usage_metrics.h"
 
 namespace headroom::vpa {
+
+// A metric that stands in for what a container uses of a resource.
+struct UsageMetric {
+  std::string container;
+  Resource resource = Resource::Cpu;
+  kube::MetricId id;
+  double factor = 1;   // To cores or bytes, with any overhead that the metric leaves out.
+  bool total = false;  // An Object or External metric is of all replicas together, and not of one.
+};
+
+// From the text of the annotation.
+Result<std::vector<UsageMetric>> parse_usage_metrics(const std::string& text);
 
 // A metric that stands in for a container's usage, in cores or bytes.
 struct UsageOverride {

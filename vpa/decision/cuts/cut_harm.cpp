@@ -1,8 +1,7 @@
-#include "vpa/decision/cuts/cut_harm.h"
-
 #include <algorithm>
 #include <cmath>
 
+#include "vpa/decision/cuts/cuts.h"
 #include "vpa/decision/need.h"
 
 namespace headroom::vpa {

@@ -1,4 +1,3 @@
-#include "vpa/decision/cuts/cut_step.h"
 
 #include <algorithm>
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "vpa/decision/cuts/cut_harm.h"
-#include "vpa/decision/cuts/cut_step.h"
 #include "vpa/decision/need.h"
 
 namespace headroom::vpa {

@@ -38,4 +38,19 @@ bool has_cut(const kube::PodShape& pod, const Cut& cut);
 Diagnostic why_cut_waits(const UpdateInput& input, const kube::PodShape& present,
                          const kube::PodShape& target);
 
+// The request at which the steps end, or 0 if there is no target.
+double goal_of_cuts(const kube::Recommendation& recommendation, const Safeguards& safeguards,
+                    const std::string& container, Resource resource);
+
+// The step down from the floors of `safeguards` that is worth making now, and the pod to try it on. `newest`
+// stands for the pods while there is none.
+std::optional<Cut> next_step(const UpdateInput& input, const Safeguards& safeguards,
+                             const kube::PodPtr& newest);
+
+// Nothing, if it serves, has no node, or has been unready since before the cut.
+std::optional<Time> unready_since(const kube::Pod& pod, const Cut& cut);
+
+// What has gone wrong since a pod first ran with the cut, as a clause: "web-1 lost readiness".
+std::optional<std::string> harm_from(const Cut& cut, const UpdateInput& input, const CutHealth& health);
+
 }  // namespace headroom::vpa

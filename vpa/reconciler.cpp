@@ -104,11 +104,7 @@ std::vector<HpaTarget> Reconciler::hpa_targets() {
 }
 
 void Reconciler::load_history() {
-  std::vector<std::string> containers;
-  for (const kube::Container* container : kube::lasting_containers(*newest_->shape))
-    containers.push_back(container->name);
-  history_store_.load(vpa_, std::move(containers),
-                      [this] { visit_timer_ = context_.loop.after(0s, [this] { visit(); }); });
+  history_store_.load(vpa_, newest_, [this] { visit_timer_ = context_.loop.after(0s, [this] { visit(); }); });
 }
 
 void Reconciler::visit() {

@@ -11,6 +11,12 @@ double amount_in(const kube::ResourceList& amounts, Resource resource) {
                                    : static_cast<double>(amount.whole());
 }
 
+double target_in(const kube::Recommendation& recommendation, const std::string& container,
+                 Resource resource) {
+  const auto advised = recommendation.find(container);
+  return advised == recommendation.end() ? 0 : amount_in(advised->second.target, resource);
+}
+
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount) {
   constexpr double kLargestAmount = 1e15;
   amount = std::clamp(amount, 0.0, kLargestAmount);

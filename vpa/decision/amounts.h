@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/resources.h"
+#include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/requirements.h"
 
 // Between the API's quantities and the recommender's cores and bytes.
@@ -10,6 +11,7 @@ namespace headroom::vpa {
 
 // Zero if there is none.
 double amount_in(const kube::ResourceList& amounts, Resource resource);
+double target_in(const kube::Recommendation& recommendation, const std::string& container, Resource resource);
 
 // To the nearest millicore or byte.
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount);

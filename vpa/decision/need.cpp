@@ -95,6 +95,14 @@ bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodS
   });
 }
 
+bool requests_below(const kube::PodShape& pod, const Amounts& amounts) {
+  return std::ranges::any_of(kube::lasting_containers(pod), [&](const kube::Container* container) {
+    return std::ranges::any_of(kResources, [&](Resource resource) {
+      return amount_in(container->requests, resource) < amount_for(amounts, container->name, resource);
+    });
+  });
+}
+
 bool restarts_a_container(const kube::PodShape& present, const kube::PodShape& sized) {
   return std::ranges::any_of(changes_between(present, sized), [](const Change& change) {
     return change.container->restarts_to_resize.contains(std::string(name_of(change.resource)));

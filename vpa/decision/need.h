@@ -28,6 +28,9 @@ bool is_settled(const kube::Pod& pod, Time now);
 bool meets_eviction_requirements(const kube::PodShape& present, const kube::PodShape& sized,
                                  const kube::VerticalSpec& spec);
 
+// Whether any of its requests is below that amount.
+bool requests_below(const kube::PodShape& pod, const Amounts& amounts);
+
 bool restarts_a_container(const kube::PodShape& present, const kube::PodShape& sized);
 
 // The kubelet has yet to give it all that its spec asks for.

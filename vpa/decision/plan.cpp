@@ -268,12 +268,7 @@ class Planner {
   }
 
   bool has_undone_cut(const Pod& pod) const {
-    return std::ranges::any_of(kube::lasting_containers(*pod.shape), [&](const kube::Container* container) {
-      return std::ranges::any_of(kResources, [&](Resource resource) {
-        return amount_in(container->requests, resource) <
-               amount_for(guidance_.safeguards.undone.restored, container->name, resource);
-      });
-    });
+    return requests_below(*pod.shape, guidance_.safeguards.undone.restored);
   }
 
   // A pod that has no node, or is down for lack of memory or after a cut, serves nobody as it is.

@@ -75,11 +75,6 @@ class Proposer {
   }
 
  private:
-  double published(const std::string& container, Resource resource) const {
-    const auto found = vpa_.status.recommendation.find(container);
-    return found == vpa_.status.recommendation.end() ? 0 : amount_in(found->second.target, resource);
-  }
-
   bool is_shared_out(const Draft& draft, Resource resource) const {
     return std::ranges::any_of(input_.hpa_targets, [&](const HpaTarget& hpa_target) {
       return hpa_target.resource == resource && hpa_target.covers(draft.name()) && hpa_target.is_shared_out();
@@ -137,7 +132,7 @@ class Proposer {
       draft.raise(resource, amount_for(undone.restored, container.name, resource),
                   fmt::format("because a cut was undone after {}", undone.why));
       if (input_.history_was_lost) {
-        draft.raise(resource, published(container.name, resource),
+        draft.raise(resource, target_in(vpa_.status.recommendation, container.name, resource),
                     "the earlier recommendation, until a day of usage is known");
       }
       bound_limit(draft, resource);
@@ -147,7 +142,9 @@ class Proposer {
 
   // What pods are being given. With the mode Off, that is what they have.
   double present(const Draft& draft, Resource resource) const {
-    const double target = vpa_.spec.mode == kube::UpdateMode::Off ? 0 : published(draft.name(), resource);
+    const double target = vpa_.spec.mode == kube::UpdateMode::Off
+                              ? 0
+                              : target_in(vpa_.status.recommendation, draft.name(), resource);
     return target > 0 ? target : amount_in(draft.container->requests, resource);
   }
 

@@ -56,9 +56,7 @@ class Sizer {
   // A target that a present size holds up raises no pod, and one that a node or a quota holds down lowers
   // none.
   double guarded_target() const {
-    const auto advised = guidance_.recommendation.find(container_.name);
-    const double target =
-        advised == guidance_.recommendation.end() ? 0 : amount_in(advised->second.target, resource_);
+    const double target = target_in(guidance_.recommendation, container_.name, resource_);
     // With no request of its own, it may have been given the present one by a default.
     const double need = present_.request > 0 ? of(guidance_.safeguards.usage.needs) : 0;
     const double floor = of(floors_.requests);

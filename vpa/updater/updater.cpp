@@ -26,11 +26,11 @@ Diagnostic no_webhook() {
 }
 
 // Which of the two it was is not known: the quota has moved on by the time that the pod is seen.
-Diagnostic futile_under_quota() {
-  return {
-      kFutile,
-      "an evicted pod came back without its new size, so evictions have stopped; a ResourceQuota may have "
-      "had no room for it beside the old pod, or the API server may not reach Headroom's webhook"};
+Diagnostic futile(bool under_quota) {
+  return {kFutile, fmt::format("an evicted pod came back without its new size, so evictions have stopped; {}",
+                               under_quota ? "a ResourceQuota may have had no room for it beside the old "
+                                             "pod, or the API server may not reach Headroom's webhook"
+                                           : "check that the API server reaches Headroom's webhook")};
 }
 
 // It objects to the resize itself, or does not serve resizes. From 1.36 it also refuses one that the node
@@ -127,9 +127,6 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
                                                pod.meta.key.name, *why)});
     return std::nullopt;
   };
-  std::optional<Diagnostic> bar = bar_to_evictions();
-  if (bar && bar->reason == kFutile && !context_.cluster.quotas.all_in(vpa->meta.key.ns).empty())
-    bar = futile_under_quota();
   return {.guidance = guidance,
           .pods = workload.pods,
           .replicas = workload.replicas,
@@ -139,7 +136,7 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
                          ? decltype(UpdateInput::budgets)()
                          : context_.cluster.disruption_budgets.all_in(vpa->meta.key.ns),
           .not_resizable = not_resizable_,
-          .no_evictions = std::move(bar),
+          .no_evictions = bar_to_evictions(vpa->meta.key.ns),
           .rules_for = [this, shares = std::min(workload.missing(), INT32_MAX - 1) + 1](
                            const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}, shares); },
           .why_no_node = why_no_node};
@@ -151,17 +148,13 @@ bool Updater::must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& si
   return outgrows_quota(context_.cluster, pod, size) && !was_killed_lately(pod, context_.loop.now());
 }
 
-std::optional<Diagnostic> Updater::bar_to_evictions() {
+std::optional<Diagnostic> Updater::bar_to_evictions(const std::string& ns) {
   const Time now = context_.steady_now();
   if (eviction_ && now - eviction_->time > kLongestWaitForReplacement) eviction_.reset();
   if (futile_since_ && now - *futile_since_ > kPauseAfterFutility) futile_since_.reset();
   if (kept_small_ && now - *kept_small_ > kPauseAfterFutility) kept_small_.reset();
   if (!context_.has_webhook()) return no_webhook();
-  if (futile_since_) {
-    return Diagnostic{kFutile,
-                      "an evicted pod came back without its new size, so evictions have stopped; check that "
-                      "the API server reaches Headroom's webhook"};
-  }
+  if (futile_since_) return futile(!context_.cluster.quotas.all_in(ns).empty());
   if (context_.futile_in_a_row >= kFutileBeforeAllStop && now - context_.last_futile < kPauseAfterFutility)
     return Diagnostic{"WebhookFailing",
                       "the last evictions of other workloads changed nothing, so all have stopped"};

@@ -38,7 +38,7 @@ class Updater {
     std::optional<kube::Requirements> beyond_quota;  // The new size, if it did not fit beside that pod.
   };
 
-  std::optional<Diagnostic> bar_to_evictions();
+  std::optional<Diagnostic> bar_to_evictions(const std::string& ns);
   bool must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& size) const;
   std::optional<Diagnostic> carry_out(const VpaPtr& vpa, const Update& update);
   void on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome);

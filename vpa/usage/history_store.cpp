@@ -34,7 +34,7 @@ UsageHistoryStore::UsageHistoryStore(Context& context, UsageTracker& usage_track
       context_(context),
       usage_tracker_(usage_tracker) {}
 
-void UsageHistoryStore::load(const VpaPtr& vpa, std::vector<std::string> containers, const Task& done) {
+void UsageHistoryStore::load(const VpaPtr& vpa, const kube::PodPtr& newest, const Task& done) {
   if (loaded() || loading_past_) return;
   workload_ = workload_name(*vpa);
   const auto has_nothing = [this] { return usage_tracker_.usage().empty() && !has_other_workload_; };
@@ -45,12 +45,14 @@ void UsageHistoryStore::load(const VpaPtr& vpa, std::vector<std::string> contain
     has_past_ = true;
     done();
   };
-  reload([this, vpa, names = std::move(containers), has_nothing, finish, done] {
+  reload([this, vpa, newest, has_nothing, finish, done] {
     if (has_past_) return done();
     loading_past_ = true;
-    import_checkpoints(has_nothing() ? names : std::vector<std::string>(), [this, vpa, finish] {
+    const kube::PodShape none;
+    import_checkpoints(has_nothing() ? *newest->shape : none, [this, vpa, finish] {
       const bool has_gap = std::chrono::abs(context_.loop.now() - stored_until_) >= kGapWorthFilling;
-      has_gap&& context_.load_past&& backfill_.start(context_.loop) ? load_past(vpa, finish) : finish();
+      if (has_gap && context_.load_past && backfill_.start(context_.loop)) return load_past(vpa, finish);
+      finish();
     });
   });
 }
@@ -79,24 +81,24 @@ std::optional<kube::UsageHistory> UsageHistoryStore::snapshot(Time /*now*/) {
   return history;
 }
 
-void UsageHistoryStore::import_checkpoints(const std::vector<std::string>& containers, const Task& done) {
+void UsageHistoryStore::import_checkpoints(const kube::PodShape& pod, const Task& done) {
   // They are taken all together or not at all, so that a failure leaves the rest to be tried again.
   const auto found = std::make_shared<std::map<std::string, UsageStats>>();
   const Join reads(lifetime_.guard([this, found, done](const Result<>& outcome) {
     checkpoint_error_ = outcome ? "" : outcome.error().message;
     loading_past_ = outcome.has_value();
     if (!outcome) return;
-    for (const auto& [container, past] : *found) {
-      usage_tracker_.add_past(container, past);
-      log::info("imported a checkpoint", {{"vpa", key().text()}, {"container", container}});
+    for (const auto& [name, past] : *found) {
+      usage_tracker_.add_past(name, past);
+      log::info("imported a checkpoint", {{"vpa", key().text()}, {"container", name}});
     }
     done();
   }));
-  for (const std::string& name : containers) {
-    const auto keep = [found, name](std::optional<UsageStats> usage) {
+  for (const kube::Container* container : kube::lasting_containers(pod)) {
+    const auto keep = [found, name = container->name](std::optional<UsageStats> usage) {
       if (usage) found->emplace(name, std::move(*usage));
     };
-    context_.actions.get_checkpoint(key(), name, reads.branch<std::optional<UsageStats>>(keep));
+    context_.actions.get_checkpoint(key(), container->name, reads.branch<std::optional<UsageStats>>(keep));
   }
   reads.seal();
 }

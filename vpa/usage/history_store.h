@@ -19,7 +19,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   UsageHistoryStore(Context& context, UsageTracker& usage_tracker, const kube::ObjectKey& vpa);
 
   // `done` runs once it has loaded. After a failure, call it again.
-  void load(const VpaPtr& vpa, std::vector<std::string> containers, const Task& done);
+  void load(const VpaPtr& vpa, const kube::PodPtr& newest, const Task& done);
 
   bool loaded() const { return has_past_ && Persister::loaded(); }
   const std::string& load_error() const {
@@ -46,7 +46,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   std::string merge(const kube::UsageHistory& stored) override;
   std::optional<kube::UsageHistory> snapshot(Time now) override;
 
-  void import_checkpoints(const std::vector<std::string>& containers, const Task& done);
+  void import_checkpoints(const kube::PodShape& pod, const Task& done);
   void load_past(const VpaPtr& vpa, const Task& done);
 
   Context& context_;

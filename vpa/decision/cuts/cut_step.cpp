@@ -124,15 +124,6 @@ class StepChooser {
     });
   }
 
-  bool is_below_floors(const PodShape& pod) const {
-    return std::ranges::any_of(kube::lasting_containers(pod), [&](const kube::Container* container) {
-      return std::ranges::any_of(kResources, [&](Resource resource) {
-        return amount_in(container->requests, resource) <
-               amount_for(safeguards_.floors, container->name, resource);
-      });
-    });
-  }
-
   // Last by name, since a StatefulSet's first pod is often its primary. Pods that are alike are tried once.
   std::vector<kube::PodPtr> candidates() const {
     if (input_.pods.empty()) return {newest_};
@@ -144,8 +135,8 @@ class StepChooser {
     std::ranges::sort(pods, std::greater(),
                       [](const kube::PodPtr& pod) { return std::tie(pod->meta.key.name); });
     // One that got an offer just as that was withdrawn is a canary already.
-    std::ranges::stable_partition(pods,
-                                  [&](const kube::PodPtr& pod) { return is_below_floors(*pod->shape); });
+    std::ranges::stable_partition(
+        pods, [&](const kube::PodPtr& pod) { return requests_below(*pod->shape, safeguards_.floors); });
     std::set<std::pair<const PodShape*, bool>> seen;
     std::erase_if(pods, [&](const kube::PodPtr& pod) {
       return !seen.emplace(&*pod->shape, is_settled(*pod, input_.now)).second;
@@ -164,8 +155,7 @@ class StepChooser {
 
 double goal_of_cuts(const kube::Recommendation& recommendation, const Safeguards& safeguards,
                     const std::string& container, Resource resource) {
-  const auto advised = recommendation.find(container);
-  const double target = advised == recommendation.end() ? 0 : amount_in(advised->second.target, resource);
+  const double target = target_in(recommendation, container, resource);
   if (target <= 0) return 0;
   return std::max({target, amount_for(safeguards.usage.needs, container, resource),
                    amount_for(safeguards.undone.restored, container, resource)});

@@ -14,34 +14,10 @@ constexpr double kLeastChangeWithinBounds = 0.1;
 constexpr double kLeastRiseOfLimit = 1.15;  // Half of its margin over the peak is gone by then.
 constexpr Duration kSettledAge = 12h;
 
-struct Change {
-  const kube::Container* container = nullptr;
-  Resource resource = Resource::Cpu;
-  Size from;
-  Size to;
-
-  bool moves_request() const { return from.request != to.request; }
-  bool grows() const { return moves_request() ? to.request > from.request : to.limit > from.limit; }
-  double size() const { return from.request > 0 ? std::abs(to.request - from.request) / from.request : 1; }
-  double of(const Amounts& amounts) const { return amount_for(amounts, container->name, resource); }
-
-  bool starts_outside(const kube::ResourceList& least, const kube::ResourceList& most) const {
-    const double ceiling = amount_in(most, resource);
-    return from.request < amount_in(least, resource) || (ceiling > 0 && from.request > ceiling);
-  }
-};
-
-std::vector<Change> changes_between(const kube::PodShape& present, const kube::PodShape& sized) {
-  const auto before = kube::lasting_containers(present);
-  const auto after = kube::lasting_containers(sized);
-  std::vector<Change> changes;
-  for (size_t i = 0; i < before.size(); ++i) {
-    for (const Resource resource : kResources) {
-      const Change change{before[i], resource, size_of(*before[i], resource), size_of(*after[i], resource)};
-      if (change.from != change.to) changes.push_back(change);
-    }
-  }
-  return changes;
+bool starts_outside(const Change& change, const kube::ResourceList& least, const kube::ResourceList& most) {
+  const double ceiling = amount_in(most, change.resource);
+  return change.from.request < amount_in(least, change.resource) ||
+         (ceiling > 0 && change.from.request > ceiling);
 }
 
 bool makes_safe(const Change& change, const Safeguards& safeguards) {
@@ -57,14 +33,27 @@ bool is_worthwhile(const Change& change, const Guidance& guidance, bool settled)
   const kube::ContainerPolicy policy = policy_of(guidance.spec, *change.container);
   const auto advised = guidance.recommendation.find(change.container->name);
   if (advised == guidance.recommendation.end() || !change.moves_request()) return false;
-  if (change.from.request == 0 || change.starts_outside(policy.min, policy.max)) return true;
-  if (change.starts_outside(advised->second.lower_bound, advised->second.upper_bound))
+  if (change.from.request == 0 || starts_outside(change, policy.min, policy.max)) return true;
+  if (starts_outside(change, advised->second.lower_bound, advised->second.upper_bound))
     return change.size() >= kLeastChange;
   return settled && guidance.safeguards.usage.trusted.contains(change.container->name) &&
          change.size() >= kLeastChangeWithinBounds;
 }
 
 }  // namespace
+
+std::vector<Change> changes_between(const kube::PodShape& present, const kube::PodShape& sized) {
+  const auto before = kube::lasting_containers(present);
+  const auto after = kube::lasting_containers(sized);
+  std::vector<Change> changes;
+  for (size_t i = 0; i < before.size(); ++i) {
+    for (const Resource resource : kResources) {
+      const Change change{before[i], resource, size_of(*before[i], resource), size_of(*after[i], resource)};
+      if (change.from != change.to) changes.push_back(change);
+    }
+  }
+  return changes;
+}
 
 std::optional<Need> need_of(const kube::Pod& pod, const kube::PodShape& present, const kube::PodShape& sized,
                             const Guidance& guidance, Time now) {

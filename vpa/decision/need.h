@@ -1,11 +1,29 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
+#include <vector>
 
 #include "kube/objects/pod.h"
 #include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
+
+// Of one resource of one container.
+struct Change {
+  const kube::Container* container = nullptr;
+  Resource resource = Resource::Cpu;
+  Size from;
+  Size to;
+
+  bool moves_request() const { return from.request != to.request; }
+  bool grows() const { return moves_request() ? to.request > from.request : to.limit > from.limit; }
+  double size() const { return from.request > 0 ? std::abs(to.request - from.request) / from.request : 1; }
+  double of(const Amounts& amounts) const { return amount_for(amounts, container->name, resource); }
+};
+
+// They point into `present`.
+std::vector<Change> changes_between(const kube::PodShape& present, const kube::PodShape& sized);
 
 // How much a pod would gain from another size.
 struct Need {

@@ -227,16 +227,10 @@ class Proposer {
 
   // Caps each request that is smaller in `within` than it would otherwise be, but below no pod's present one.
   void stop_growth_at(const kube::PodShape& within, const kube::PodShape& wanted, const std::string& name) {
-    const auto smaller = kube::lasting_containers(within);
-    const auto larger = kube::lasting_containers(wanted);
-    for (size_t i = 0; i < smaller.size(); ++i) {
-      const auto draft = std::ranges::find(drafts_, smaller[i]->name, &Draft::name);
-      for (const Resource resource : kResources) {
-        const double most = std::max(amount_in(smaller[i]->requests, resource),
-                                     amount_for(largest_requests_, smaller[i]->name, resource));
-        if (draft != drafts_.end() && most < amount_in(larger[i]->requests, resource))
-          draft->cap(resource, most, name);
-      }
+    for (const Change& change : changes_between(within, wanted)) {
+      const auto draft = std::ranges::find(drafts_, change.container->name, &Draft::name);
+      const double most = std::max(change.from.request, change.of(largest_requests_));
+      if (draft != drafts_.end() && most < change.to.request) draft->cap(change.resource, most, name);
     }
     refresh();
   }

@@ -98,19 +98,12 @@ class StepChooser {
     const PodShape present = size({safeguards_.floors});
     const PodShape lowered = stepped(present, size);
     if (!need_of(pod, present, lowered, guidance_, input_.now)) return std::nullopt;
-    const auto before = kube::lasting_containers(present);
-    const auto after = kube::lasting_containers(lowered);
     Cut cut;
-    for (size_t i = 0; i < before.size(); ++i) {
-      const std::string& name = before[i]->name;
-      for (const Resource resource : kResources) {
-        const double from = std::min(amount_in(before[i]->requests, resource),
-                                     amount_for(safeguards_.floors, name, resource));
-        const double to = amount_in(after[i]->requests, resource);
-        if (to >= from) continue;
-        cut.from[name][resource] = from;
-        cut.to[name][resource] = to;
-      }
+    for (const Change& change : changes_between(present, lowered)) {
+      const double from = std::min(change.from.request, change.of(safeguards_.floors));
+      if (change.to.request >= from) continue;
+      cut.from[change.container->name][change.resource] = from;
+      cut.to[change.container->name][change.resource] = change.to.request;
     }
     return cut.to.empty() ? std::nullopt : std::optional(std::move(cut));
   }

@@ -47,10 +47,4 @@ double goal_of_cuts(const kube::Recommendation& recommendation, const Safeguards
 std::optional<Cut> next_step(const UpdateInput& input, const Safeguards& safeguards,
                              const kube::PodPtr& newest);
 
-// Nothing, if it serves, has no node, or has been unready since before the cut.
-std::optional<Time> unready_since(const kube::Pod& pod, const Cut& cut);
-
-// What has gone wrong since a pod first ran with the cut, as a clause: "web-1 lost readiness".
-std::optional<std::string> harm_from(const Cut& cut, const UpdateInput& input, const CutHealth& health);
-
 }  // namespace headroom::vpa

@@ -45,12 +45,6 @@ struct Options {
 struct Context : World, Options {
   Context(World world, Options options) : World(std::move(world)), Options(options) {}
 
-  // Null unless that series of its workload is being learned.
-  const forecast::Predictor* predictor(const kube::Autoscaler& autoscaler, const std::string& series) const {
-    const DemandForecaster* forecaster = history_store.find(autoscaler);
-    return forecaster == nullptr ? nullptr : forecaster->predictor(series);
-  }
-
   DecisionObserver* decision_observer = nullptr;
   SelectorIndex selector_index{cluster};
   LoadHistoryStore history_store{loop, cluster.load_histories, actions, events, leading};

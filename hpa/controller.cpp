@@ -2,11 +2,45 @@
 
 #include <algorithm>
 
+#include "base/async/pacing.h"
 #include "base/check.h"
 #include "hpa/reconciler.h"
 #include "kube/objects/lending.h"
 
 namespace headroom::hpa {
+
+void SyncSchedule::add(const Key& key) {
+  constexpr size_t kLargestBatch = 100;
+  constexpr int kBatchesAtOnce = 5;  // Waking up with cold caches costs as much as a batch does.
+  std::list<Batch>& batches = by_namespace_[key.object.ns];
+  auto batch = std::ranges::find_if(batches, [](const Batch& c) { return c.members.size() < kLargestBatch; });
+  if (batch == batches.end()) {
+    batch = batches.emplace(batches.end());
+    arm(*batch, spread_delay(batches_made_++ / kBatchesAtOnce, period_));
+  }
+  batch->members.insert(key);
+}
+
+void SyncSchedule::remove(const Key& key) {
+  std::list<Batch>& batches = by_namespace_[key.object.ns];
+  for (Batch& batch : batches) batch.members.erase(key);
+  batches.remove_if([](const Batch& batch) { return batch.members.empty(); });
+  if (batches.empty()) by_namespace_.erase(key.object.ns);
+}
+
+Time SyncSchedule::next_visit(const Key& key) const {
+  const auto has_it = [&](const Batch& batch) { return batch.members.contains(key); };
+  return std::ranges::find_if(by_namespace_.at(key.object.ns), has_it)->due;
+}
+
+void SyncSchedule::arm(Batch& batch, Duration delay) {
+  batch.due = loop_.now() + delay;
+  batch.timer = loop_.after(delay, [this, &batch] {
+    const Time tick = loop_.now();
+    arm(batch, period_);
+    for (const Key& key : batch.members) visit_(key, tick);
+  });
+}
 
 Controller::Controller(World world, Options options)
     : context_(std::move(world), options),
@@ -22,7 +56,9 @@ Controller::Controller(World world, Options options)
     });
   }
   for (kube::Store<kube::Autoscaler>* store : {&context_.cluster.hpas, &context_.cluster.autoscalers}) {
-    store->observe([this](const Object& before, const Object& after) { on_autoscaler(before, after); });
+    store->observe([this](const kube::AutoscalerPtr& before, const kube::AutoscalerPtr& after) {
+      on_autoscaler(before, after);
+    });
   }
   context_.telemetry.before_scrape([this] {
     count_objects();
@@ -67,7 +103,7 @@ std::vector<placement::NewReplicas> Controller::coming_replicas(placement::Plann
   return coming;
 }
 
-void Controller::on_autoscaler(const Object& before, const Object& after) {
+void Controller::on_autoscaler(const kube::AutoscalerPtr& before, const kube::AutoscalerPtr& after) {
   const Key key = key_of(after ? *after : *before);
   if (before && after && before->spec.target == after->spec.target) {
     reconcilers_.at(key)->update(after);
@@ -87,7 +123,8 @@ void Controller::on_autoscaler(const Object& before, const Object& after) {
 }
 
 void Controller::tell_those_on(const kube::WorkloadId& workload, void (Reconciler::*tell)()) {
-  for (const Object& autoscaler : context_.cluster.by_workload.autoscalers_of(workload).horizontal) {
+  for (const kube::AutoscalerPtr& autoscaler :
+       context_.cluster.by_workload.autoscalers_of(workload).horizontal) {
     // At a start, the index has all of them before each has a reconciler.
     if (const auto found = reconcilers_.find(key_of(*autoscaler)); found != reconcilers_.end())
       std::invoke(tell, *found->second);

@@ -4,16 +4,50 @@
 // readings, checks ownership/, adds a prediction/, makes the decision/, and writes the scale and the
 // status/.
 
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "base/async/loop.h"
 #include "hpa/context.h"
-#include "hpa/sync_schedule.h"
+#include "hpa/key.h"
 
 namespace headroom::hpa {
+
+// Visits every key once a period. Keys of one namespace go together, in batches, so that their pod metrics
+// can be fetched in one request; the batches are spread over the period.
+class SyncSchedule {
+ public:
+  // Two ticks of a key are never less than a period apart, so a policy of that length has always run out.
+  using Visit = std::function<void(const Key&, Time tick)>;
+
+  SyncSchedule(Loop& loop, Duration period, Visit visit)
+      : loop_(loop), period_(period), visit_(std::move(visit)) {}
+
+  void add(const Key& key);
+  void remove(const Key& key);
+
+  Time next_visit(const Key& key) const;
+
+ private:
+  struct Batch {
+    std::set<Key> members;
+    Handle timer;
+    Time due;
+  };
+
+  void arm(Batch& batch, Duration delay);
+
+  Loop& loop_;
+  Duration period_;
+  Visit visit_;
+  std::map<std::string, std::list<Batch>> by_namespace_;
+  int batches_made_ = 0;
+};
 
 class Reconciler;
 
@@ -49,7 +83,7 @@ class Controller {
   // learned.
   AutoscalerState state_of(const kube::Autoscaler& autoscaler) const;
   const forecast::Predictor* predictor(const kube::Autoscaler& autoscaler, const std::string& series) const {
-    return context_.predictor(autoscaler, series);
+    return context_.history_store.predictor(autoscaler, series);
   }
 
   // The online replicas that have no node yet, and that forecasts and schedules will ask for within each
@@ -57,9 +91,7 @@ class Controller {
   std::vector<placement::NewReplicas> coming_replicas(placement::Planner& planner, Duration further) const;
 
  private:
-  using Object = std::shared_ptr<const kube::Autoscaler>;
-
-  void on_autoscaler(const Object& before, const Object& after);
+  void on_autoscaler(const kube::AutoscalerPtr& before, const kube::AutoscalerPtr& after);
   void tell_those_on(const kube::WorkloadId& workload, void (Reconciler::*tell)());
   void count_objects() const;
   void publish_forecasts() const;

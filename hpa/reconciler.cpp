@@ -38,7 +38,7 @@ std::string guard_list(const Decision& decision) {
 
 }  // namespace
 
-Reconciler::Reconciler(Context& context, const Object& autoscaler)
+Reconciler::Reconciler(Context& context, const kube::AutoscalerPtr& autoscaler)
     : context_(context),
       autoscaler_(autoscaler),
       tuning_(read_tuning(autoscaler->annotations)),
@@ -47,8 +47,8 @@ Reconciler::Reconciler(Context& context, const Object& autoscaler)
   ownership_.observe(autoscaler->foreign_write, context.loop.now());
 }
 
-void Reconciler::update(const Object& autoscaler) {
-  const Object before = std::exchange(autoscaler_, autoscaler);
+void Reconciler::update(const kube::AutoscalerPtr& autoscaler) {
+  const kube::AutoscalerPtr before = std::exchange(autoscaler_, autoscaler);
   ownership_.observe(autoscaler->foreign_write, context_.loop.now());
   if (!asks_the_same(*before, *autoscaler)) {
     tuning_ = read_tuning(autoscaler->annotations);

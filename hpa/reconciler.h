@@ -18,11 +18,9 @@ namespace headroom::hpa {
 // journal, the scale and the status. Dropping it abandons the sync.
 class Reconciler : public std::enable_shared_from_this<Reconciler> {
  public:
-  using Object = std::shared_ptr<const kube::Autoscaler>;
+  Reconciler(Context& context, const kube::AutoscalerPtr& autoscaler);
 
-  Reconciler(Context& context, const Object& autoscaler);
-
-  void update(const Object& autoscaler);
+  void update(const kube::AutoscalerPtr& autoscaler);
   void on_target_changed();
 
   // The periodic visit. It is skipped if the last one is still at work.
@@ -48,7 +46,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
 
  private:
   struct Sync {
-    Object autoscaler;
+    kube::AutoscalerPtr autoscaler;
     Time now;
     Duration started{};
     Duration decided{};
@@ -100,7 +98,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   void await_cache();
 
   Context& context_;
-  Object autoscaler_;
+  kube::AutoscalerPtr autoscaler_;
   Tuning tuning_;
   Lookahead lookahead_{context_, tuning_};
   SelectorIndex::Entry selector_entry_;

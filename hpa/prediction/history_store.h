@@ -31,10 +31,10 @@ class LoadHistoryStore {
     return entry_for(autoscaler).forecaster;
   }
 
-  // Likewise, but null if there is none yet.
-  const DemandForecaster* find(const kube::Autoscaler& autoscaler) const {
+  // Likewise, but null unless that series is being learned.
+  const forecast::Predictor* predictor(const kube::Autoscaler& autoscaler, const std::string& series) const {
     const auto entry = entries_.find(key_for(autoscaler));
-    return entry == entries_.end() ? nullptr : &entry->second.forecaster;
+    return entry == entries_.end() ? nullptr : entry->second.forecaster.predictor(series);
   }
 
   // Gives a DemandForecaster the past that Prometheus has and it lacks, so that forecasts are ready at once.

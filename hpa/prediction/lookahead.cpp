@@ -34,7 +34,7 @@ double Lookahead::forecast_count(const kube::Autoscaler& autoscaler, const Predi
   constexpr size_t kSteps = 6;
   const DemandForecast* leading = prediction.leading();
   if (leading == nullptr) return 0;
-  const forecast::Predictor* predictor = context_.predictor(autoscaler, leading->series);
+  const forecast::Predictor* predictor = context_.history_store.predictor(autoscaler, leading->series);
   if (further == 0s || predictor == nullptr || leading->peak.median <= 0) return leading->replicas;
   double highest = leading->peak.median;
   for (const forecast::Band& band : predictor->forecast((prediction.lead + further) / kSteps, kSteps, 0.5))

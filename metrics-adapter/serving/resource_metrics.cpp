@@ -5,7 +5,7 @@
 #include "base/text/setting_names.h"
 #include "base/text/text.h"
 #include "metrics-adapter/apis.h"
-#include "metrics-adapter/serving/call.h"
+#include "metrics-adapter/serving/server.h"
 
 namespace headroom::metrics {
 namespace {
@@ -90,9 +90,11 @@ template <class Ptr>
 Result<std::string> encode(const Form& form, const std::vector<Ptr>& objects, const Usages& usages) {
   if (!form.name.empty()) {
     if (objects.empty())
-      return not_found(fmt::format("{} {} not found", form.of_pods ? "pods" : "nodes", quote(form.name)));
+      return kube::not_found(
+          fmt::format("{} {} not found", form.of_pods ? "pods" : "nodes", quote(form.name)));
     if (!usages.front())
-      return not_found(fmt::format("{} has no current sample; a rate takes two scrapes", quote(form.name)));
+      return kube::not_found(
+          fmt::format("{} has no current sample; a rate takes two scrapes", quote(form.name)));
     if (!form.table) return encode_item(form, objects.front()->meta, usages.front().value());
   }
   std::string text = opening_of(form);
@@ -140,26 +142,26 @@ std::vector<NodePtr> nodes_of(const kube::Cluster& cluster, const std::string& n
 
 }  // namespace
 
-void serve_resource_metrics(Adapter& adapter, const Call& call, const Callback<std::string>& done) {
+void Server::serve_resource_metrics(const kube::ApiCall& call, const Callback<std::string>& done) {
   const kube::Access& access = call.access;
   const Form form{access.resource == kube::kPods.plural, call.wants_table, access.name};
   const Result<kube::Selector> labels = call.selector("labelSelector");
   const Result<kube::Selector> fields = call.selector("fieldSelector").and_then(checked_fields);
   if (!access.subresource.empty() ||
       (!form.of_pods && (access.resource != kube::kNodes.plural || !access.ns.empty()))) {
-    done(not_found());
+    done(kube::not_found());
   } else if (!labels || !fields) {
     done(fail(labels ? fields.error() : labels.error()));
-  } else if (adapter.usage() == nullptr) {
+  } else if (adapter_.usage() == nullptr) {
     done(
         fail("Headroom runs with {}, so it has none of its own to serve", setting("--resource-metrics=api")));
   } else if (form.of_pods) {
-    answer(*adapter.usage(), form,
-           form.name.empty() ? adapter.pods_of({access.ns, *labels})
-                             : std::vector{adapter.cluster().pods.find({access.ns, form.name})},
+    answer(*adapter_.usage(), form,
+           form.name.empty() ? adapter_.pods_of({access.ns, *labels})
+                             : std::vector{adapter_.cluster().pods.find({access.ns, form.name})},
            *fields, done);
   } else {
-    answer(*adapter.usage(), form, nodes_of(adapter.cluster(), form.name, *labels), *fields, done);
+    answer(*adapter_.usage(), form, nodes_of(adapter_.cluster(), form.name, *labels), *fields, done);
   }
 }
 

@@ -3,7 +3,9 @@
 // metrics-adapter/serving/ serves the resource, custom and external metrics APIs behind the API server, from
 // what the `Adapter` knows.
 
-#include "metrics-adapter/serving/call.h"
+#include "kube/serving/aggregated_apis.h"
+#include "kube/serving/ttl_cache.h"
+#include "metrics-adapter/adapter.h"
 
 namespace headroom::metrics {
 
@@ -15,7 +17,8 @@ class Server {
   Server& operator=(const Server&) = delete;
 
  private:
-  void route(const Call& call, const Callback<std::string>& done);
+  void route(const kube::ApiCall& call, const Callback<std::string>& done);
+  void serve_resource_metrics(const kube::ApiCall& call, const Callback<std::string>& done);
 
   Adapter& adapter_;
   // Discovery can be megabytes, and each API server asks for it five times at once.

@@ -33,12 +33,31 @@ std::unordered_map<std::string, Usage> by_name(const std::vector<Ptr>& objects, 
 
 }  // namespace
 
-struct Adapter::Round {
+// Asks one provider after another, until one has the metric.
+struct Adapter::Round : std::enable_shared_from_this<Round> {
   MetricQuery query;
   Answered done;
   std::vector<std::pair<Provider*, Support>> waiting;  // The next is last.
   std::optional<Error> failure;
   std::string absence;
+
+  void ask_next() {
+    if (waiting.empty()) return end_without_values(false);
+    const auto [provider, support] = waiting.back();
+    waiting.pop_back();
+    provider->ask(query, std::bind_front(&Round::on_values, shared_from_this(), support));
+  }
+
+  // Where a metric's own source fails, another's metric of that name must not stand in for it.
+  void on_values(Support support, Result<MetricValues> values) {
+    if (values && !values->empty()) return done(std::move(values), true);
+    const bool failed = !values && values.error().http_status != http::kNotFound;
+    if (failed && !failure) failure = values.error();
+    if (!failed && absence.empty())
+      absence = values ? "it has no current value there" : values.error().message;
+    if (failed && support == Support::Certain) return end_without_values(true);
+    ask_next();
+  }
 
   void end_without_values(bool final) const {
     const Error cause =
@@ -101,7 +120,7 @@ void Adapter::start_round(MetricQuery query, const Answered& done) {
     done(MetricValues(), true);
     return;
   }
-  const auto round = std::make_shared<Round>(Round{std::move(query), done});
+  const auto round = std::make_shared<Round>(Round{{}, std::move(query), done});
   if (round->query.names.size() > kMostObjects) {
     round->failure = {fmt::format("the selector passes the limit of {} objects", kMostObjects),
                       http::kBadRequest};
@@ -113,32 +132,7 @@ void Adapter::start_round(MetricQuery query, const Answered& done) {
       round->waiting.emplace(round->waiting.begin(), provider, support);
   }
   std::ranges::stable_sort(round->waiting, {}, &std::pair<Provider*, Support>::second);
-  ask_next(round);
-}
-
-// Where a metric's own source fails, another's metric of that name must not stand in for it.
-void Adapter::ask_next(const std::shared_ptr<Round>& round) {
-  if (round->waiting.empty()) {
-    round->end_without_values(false);
-    return;
-  }
-  const auto [provider, support] = round->waiting.back();
-  round->waiting.pop_back();
-  provider->ask(round->query, [round, certain = support == Support::Certain](Result<MetricValues> values) {
-    if (values && !values->empty()) {
-      round->done(std::move(values), true);
-      return;
-    }
-    const bool failed = !values && values.error().http_status != http::kNotFound;
-    if (failed && !round->failure) round->failure = values.error();
-    if (!failed && round->absence.empty())
-      round->absence = values ? "it has no current value there" : values.error().message;
-    if (failed && certain) {
-      round->end_without_values(true);
-    } else {
-      ask_next(round);
-    }
-  });
+  round->ask_next();
 }
 
 template <class Answer, class Convert, class Elsewhere>

@@ -5,7 +5,6 @@
 
 #include "kube/cluster.h"
 #include "metrics-adapter/provider.h"
-#include "metrics-adapter/usage.h"
 
 namespace headroom::metrics {
 
@@ -52,7 +51,6 @@ class Adapter final : public Source {
   void look_up(MetricQuery query, const Answered& done);
   void list_names(MetricQuery query, const Answered& done);
   void start_round(MetricQuery query, const Answered& done);
-  static void ask_next(const std::shared_ptr<Round>& round);
 
   template <class Answer, class Convert, class Elsewhere>
   void ask_for_controller(MetricQuery query, Convert convert, const Elsewhere& ask_elsewhere,

@@ -60,17 +60,20 @@ class Provider {
   virtual void ask(const MetricQuery& query, Callback<MetricValues> done) = 0;
 };
 
-// To the nearest thousandth, which is all that an autoscaler reads. Nothing for NaN, or for what would
-// overflow it.
-std::optional<kube::Quantity> to_amount(double value);
+// One for each object that was asked about, in their order.
+using Usages = std::vector<std::optional<Usage>>;
+using NodePtr = std::shared_ptr<const kube::Node>;
 
-// With no rule to say otherwise, a counter `x_total` is a rate under that name, `x` and `x_per_second`.
-struct SeriesName {
-  std::string name;
-  bool as_rate = false;  // The metric's name says that it is one, so a series of unknown type is a counter.
+// An origin of resource metrics. It fails only when it has nothing to give, and knows why.
+class UsageProvider {
+ public:
+  virtual ~UsageProvider() = default;
+
+  virtual void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) = 0;
+  virtual void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) = 0;
+
+  // False until it has had the time to learn rates.
+  virtual bool warm() const { return true; }
 };
-
-// The series that a metric may stand for, best first.
-std::vector<SeriesName> series_behind(const std::string& metric);
 
 }  // namespace headroom::metrics

@@ -28,6 +28,15 @@ SeriesType type_of(std::string_view name, Declared declared,
   return counts ? SeriesType::Counter : SeriesType::Unknown;
 }
 
+std::vector<SeriesName> series_behind(const std::string& metric) {
+  constexpr std::string_view kRate = "_per_second";
+  std::vector<SeriesName> names{{metric}, {metric + "_total"}};
+  if (!metric.ends_with(kRate)) return names;
+  const std::string stem = metric.substr(0, metric.size() - kRate.size());
+  names.insert(names.end(), {{stem + "_total", true}, {stem, true}});
+  return names;
+}
+
 Error disputed_type(std::string_view name) {
   return {
       fmt::format("{} is named as a counter but declared a gauge; ask for {}_per_second if it counts up, "

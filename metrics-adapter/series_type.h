@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 
@@ -26,6 +27,15 @@ struct Declared {
 // parts exist too.
 SeriesType type_of(std::string_view name, Declared declared,
                    const std::function<bool(const std::string& name)>& exists);
+
+// With no rule to say otherwise, a counter `x_total` is a rate under that name, `x` and `x_per_second`.
+struct SeriesName {
+  std::string name;
+  bool as_rate = false;  // The metric's name says that it is one, so a series of unknown type is a counter.
+};
+
+// The series that a metric may stand for, best first.
+std::vector<SeriesName> series_behind(const std::string& metric);
 
 // Why a series is not served as it stands.
 Error disputed_type(std::string_view name);

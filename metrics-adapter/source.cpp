@@ -43,4 +43,10 @@ std::optional<int64_t> ContainerUsage::milli(std::string_view resource) const {
   return amount ? std::optional(amount->milli()) : std::nullopt;
 }
 
+std::optional<kube::Quantity> to_amount(double value) {
+  constexpr double kLargest = 9e15;
+  if (std::abs(value) <= kLargest) return kube::Quantity::from_milli(std::llround(value * 1000));
+  return std::nullopt;
+}
+
 }  // namespace headroom::metrics

@@ -24,6 +24,10 @@ struct Metric {
   kube::Selector selector;
 };
 
+// To the nearest thousandth, which is all that an autoscaler reads. Nothing for NaN, or for what would
+// overflow it.
+std::optional<kube::Quantity> to_amount(double value);
+
 // What one container, or one whole node, uses. Every source's figures are checked here, and only here: if one
 // is impossible, the sample has none, since it would overflow an autoscaler's sums.
 class ContainerUsage {

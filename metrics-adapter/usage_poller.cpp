@@ -19,12 +19,6 @@ std::vector<std::string> namespaces_with_pods(const kube::Store<kube::Pod>& pods
 
 }  // namespace
 
-struct UsagePoller::Round {
-  std::vector<std::string> namespaces;  // Those not yet asked about.
-  int outstanding = 1;                  // The nodes' call comes first.
-  std::string trouble;
-};
-
 UsagePoller::UsagePoller(Loop& loop, const kube::Cluster& cluster, UsageSource& source, Duration period)
     : loop_(loop), cluster_(cluster), source_(source), period_(period) {}
 
@@ -49,35 +43,34 @@ const Usage* UsagePoller::fresh(const ByName& samples, const kube::ObjectMeta& o
 }
 
 void UsagePoller::start_round() {
-  if (std::exchange(reading_, true)) return;
-  const auto round = std::make_shared<Round>(Round{namespaces_with_pods(cluster_.pods)});
+  if (round_.outstanding > 0) return;
+  round_ = {.namespaces = namespaces_with_pods(cluster_.pods), .outstanding = 1};  // The call for the nodes.
   std::erase_if(
-      pods_, [&](const auto& entry) { return !std::ranges::binary_search(round->namespaces, entry.first); });
-  for (int i = 0; i < kNamespacesAtOnce; ++i) read_next_namespace(round);
-  source_.node_usage(lifetime_.guard([this, round](const Result<NodeUsages>& usages) {
+      pods_, [&](const auto& entry) { return !std::ranges::binary_search(round_.namespaces, entry.first); });
+  for (int i = 0; i < kNamespacesAtOnce; ++i) read_next_namespace();
+  source_.node_usage(lifetime_.guard([this](const Result<NodeUsages>& usages) {
     if (usages) nodes_ = *usages;
-    if (!usages) round->trouble = usages.error().message;
-    on_answer(round);
+    if (!usages) round_.trouble = usages.error().message;
+    on_answer();
   }));
 }
 
-void UsagePoller::read_next_namespace(const std::shared_ptr<Round>& round) {
-  if (round->namespaces.empty()) return;
-  const std::string ns = std::move(round->namespaces.back());
-  round->namespaces.pop_back();
-  ++round->outstanding;
-  source_.pod_usage({ns, {}}, lifetime_.guard([this, round, ns](const Result<ByPod<Usage>>& samples) {
+void UsagePoller::read_next_namespace() {
+  if (round_.namespaces.empty()) return;
+  const std::string ns = std::move(round_.namespaces.back());
+  round_.namespaces.pop_back();
+  ++round_.outstanding;
+  source_.pod_usage({ns, {}}, lifetime_.guard([this, ns](const Result<ByPod<Usage>>& samples) {
     if (samples) pods_[ns] = *samples;
-    if (!samples) round->trouble = samples.error().message;
-    read_next_namespace(round);
-    on_answer(round);
+    if (!samples) round_.trouble = samples.error().message;
+    read_next_namespace();
+    on_answer();
   }));
 }
 
-void UsagePoller::on_answer(const std::shared_ptr<Round>& round) {
-  if (--round->outstanding > 0) return;
-  reading_ = false;
-  trouble_ = round->trouble;
+void UsagePoller::on_answer() {
+  if (--round_.outstanding > 0) return;
+  trouble_ = round_.trouble;
   for (const Task& observer : observers_) observer();
 }
 

@@ -8,7 +8,6 @@
 #include "base/async/ticker.h"
 #include "kube/cluster.h"
 #include "metrics-adapter/source.h"
-#include "metrics-adapter/usage.h"
 
 namespace headroom::metrics {
 
@@ -34,11 +33,16 @@ class UsagePoller {
 
  private:
   using ByName = std::unordered_map<std::string, Usage>;
-  struct Round;
+
+  struct Round {
+    std::vector<std::string> namespaces;  // Those not yet asked about.
+    int outstanding = 0;
+    std::string trouble;
+  };
 
   void start_round();
-  void read_next_namespace(const std::shared_ptr<Round>& round);
-  void on_answer(const std::shared_ptr<Round>& round);
+  void read_next_namespace();
+  void on_answer();
   const Usage* fresh(const ByName& samples, const kube::ObjectMeta& object) const;
 
   Loop& loop_;
@@ -48,7 +52,7 @@ class UsagePoller {
   ByName nodes_;
   std::map<std::string, ByPod<Usage>> pods_;  // By namespace.
   std::string trouble_;
-  bool reading_ = false;
+  Round round_;
   std::vector<Task> observers_;
   Ticker ticker_{loop_, period_, [this] { start_round(); }};
   Lifetime lifetime_;

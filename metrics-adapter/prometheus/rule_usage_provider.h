@@ -1,7 +1,7 @@
 #pragma once
 
 #include "metrics-adapter/prometheus/provider.h"
-#include "metrics-adapter/usage.h"
+#include "metrics-adapter/provider.h"
 
 namespace headroom::metrics {
 

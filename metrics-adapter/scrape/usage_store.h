@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/async/loop.h"
-#include "metrics-adapter/usage.h"
+#include "metrics-adapter/provider.h"
 
 namespace headroom::metrics {
 

@@ -1,4 +1,4 @@
-#include "metrics-adapter/selector_batches.h"
+#include "metrics-adapter/pod_batcher.h"
 
 #include <algorithm>
 #include <map>

@@ -2,8 +2,8 @@
 
 #include "base/async/virtual_loop.h"
 #include "fuzz/fuzzer.h"
-#include "metrics-adapter/scrape/pod_series.h"
-#include "metrics-adapter/scrape/usage_store.h"
+#include "metrics-adapter/scrape/kubelets.h"
+#include "metrics-adapter/scrape/pods.h"
 
 // The two halves are two scrapes, of a kubelet and of a pod.
 void headroom::fuzz(std::string_view input) {

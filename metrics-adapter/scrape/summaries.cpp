@@ -50,7 +50,12 @@ KubeletSummaries::KubeletSummaries(Loop& loop, Telemetry& telemetry, kube::Store
       credentials_(std::move(credentials)),
       wanted_(std::move(wanted)),
       options_(std::move(options)) {
-  nodes.observe([this](const NodePtr& before, const NodePtr& after) { on_node(before, after); });
+  nodes.observe([this](const NodePtr& before, const NodePtr& after) {
+    if (after && scraper_) scraper_->add(after->meta.key);
+    if (after) return;
+    summaries_.erase(before->meta.key.name);
+    if (scraper_) scraper_->remove(before->meta.key);
+  });
 }
 
 const KubeletSummaries::Summary* KubeletSummaries::fresh(const std::string& node) const {
@@ -92,21 +97,9 @@ void KubeletSummaries::adjust() {
   for (const auto& [key, node] : nodes_.all()) scraper_->add(key);
 }
 
-void KubeletSummaries::on_node(const NodePtr& before, const NodePtr& after) {
-  if (!after) summaries_.erase(before->meta.key.name);
-  if (!scraper_) return;
-  if (after) {
-    scraper_->add(after->meta.key);
-  } else {
-    scraper_->remove(before->meta.key);
-  }
-}
-
 Result<Scraper::Address> KubeletSummaries::locate(const kube::ObjectKey& node) const {
-  const kube::Credentials* credentials = credentials_();
-  if (credentials == nullptr) return fail("there are no credentials yet");
   Result<Scraper::Address> address =
-      locate_kubelet(*nodes_.find(node), *credentials, options_.kubelets, "/stats/summary");
+      locate_kubelet(*nodes_.find(node), credentials_(), options_.kubelets, "/stats/summary");
   if (address) address->headers["accept"] = "application/json";
   return address;
 }

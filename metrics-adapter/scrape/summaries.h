@@ -50,7 +50,6 @@ class KubeletSummaries {
     Duration expires{};
   };
 
-  void on_node(const NodePtr& before, const NodePtr& after);
   Result<Scraper::Address> locate(const kube::ObjectKey& node) const;
   Result<> read(const std::string& node, const std::string& page);
   void on_attempt(const kube::ObjectKey& node);

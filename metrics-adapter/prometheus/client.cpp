@@ -1,7 +1,11 @@
 #include "metrics-adapter/prometheus/client.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "base/text/text.h"
 #include "metrics-adapter/prometheus/promql.h"
-#include "metrics-adapter/prometheus/replies.h"
+#include "metrics-adapter/scrape/exposition.h"
 
 namespace headroom::metrics {
 namespace {
@@ -45,9 +49,84 @@ Error for_caller(const Error& error) {
   return {"Prometheus: " + error.message, error.http_status == http::kBadRequest ? http::kBadRequest : 0};
 }
 
-}  // namespace
+constexpr std::string_view kAnswerWas = "the answer was ";
 
-void Prometheus::RangeRead::add(const Answer& part) {
+bool says(const Error& error, std::string_view words) {
+  return error.message.find(words) != std::string::npos;
+}
+
+void add_point(JsonView pair, Series& points) {
+  const std::vector<JsonView> fields = pair.items();
+  if (fields.size() != 2) pair.reject("expected a time and a value");
+  const std::optional<double> value = parse_sample_value(fields[1].view());
+  const double seconds = parse_sample_value(fields[0].dump()).value_or(-1);
+  if (seconds < 0 || seconds > 1e11) fields[0].reject("expected a time in seconds since 1970");
+  const Time time(from_seconds(seconds));
+  if (value && std::isfinite(*value) && (points.empty() || time > points.back().time))
+    points.push_back({time, *value});
+}
+
+// The body of a successful reply, or what went wrong, with its HTTP status.
+Result<std::string> body_of(Result<http::Response> response) {
+  if (!response) return fail(response.error());
+  if (response->succeeded()) return std::move(response->body);
+  // The second is the API server's, when its proxy stands in between.
+  const auto cause = decode_json(
+      response->body, [](JsonView reply) { return reply["error"].string() + reply["message"].string(); });
+  const std::string text =
+      cause && !cause->empty() ? one_line(truncate(*cause, 500)) : quote(trim(response->body));
+  return fail(Error{fmt::format("{}{}: {}", kAnswerWas, response->status, text), response->status});
+}
+
+// VictoriaMetrics has a field for it. Thanos, and Prometheus with a remote store, give a warning.
+JsonView data_of(JsonView reply, bool accepts_partial) {
+  if (!reply.is_object() || reply["status"].view() != "success")
+    reply.reject("the reply is not from Prometheus's API");
+  std::vector<std::string> warnings = reply["warnings"].strings();
+  std::erase_if(warnings, [](const std::string& warning) { return warning.starts_with("PromQL "); });
+  if (!accepts_partial && (reply["isPartial"].boolean() || !warnings.empty())) {
+    reply.reject(
+        fmt::format("the answer is partial, so a sum would be too low{}; see --prometheus-accept-partial",
+                    warnings.empty() ? "" : ": " + quote(warnings.front())));
+  }
+  return reply["data"];
+}
+
+// A vector, a matrix or a scalar.
+Prometheus::Answer decode_result(JsonView data) {
+  Prometheus::Answer answer;
+  if (data["resultType"].view() == "scalar") {
+    add_point(data["result"], answer.emplace_back().points);
+  } else {
+    answer = data["result"].each([](JsonView item) {
+      LabelledSeries one{kube::decode_labels(item["metric"])};
+      if (const JsonView value = item["value"]) add_point(value, one.points);
+      for (const JsonView pair : item["values"].items()) add_point(pair, one.points);
+      return one;
+    });
+  }
+  std::erase_if(answer, [](const LabelledSeries& one) { return one.points.empty(); });
+  return answer;
+}
+
+std::vector<std::string> decode_names(JsonView data) {
+  return data.strings();
+}
+
+DeclaredTypes decode_declared_types(JsonView metadata) {
+  DeclaredTypes declared;
+  for (const auto& [family, declarations] : metadata.fields()) {
+    for (const JsonView declaration : declarations.items()) {
+      const std::string_view type = declaration["type"].view();
+      if (type == "gauge") declared.gauges.emplace(family);
+      for (const std::string_view suffix : counter_suffixes(type))
+        declared.counters.insert(fmt::format("{}{}", family, suffix));
+    }
+  }
+  return declared;
+}
+
+void add_part(const Prometheus::Answer& part, std::map<kube::Labels, Series>& series) {
   for (const LabelledSeries& one : part) {
     Series& points = series[one.labels];
     for (const Point& point : one.points) {
@@ -57,16 +136,24 @@ void Prometheus::RangeRead::add(const Answer& part) {
 }
 
 template <class T>
-Result<T> Prometheus::decode(const Result<std::string>& body, T (*decode_data)(JsonView)) const {
-  return decode_reply(body,
-                      [&](JsonView reply) { return decode_data(data_of(reply, config_.accepts_partial)); });
+Callback<std::string> decoded_by(T (*decode_data)(JsonView), const PrometheusConfig& config,
+                                 Callback<T> done) {
+  return [decode_data, &config, answer = std::move(done)](const Result<std::string>& body) {
+    const auto decode = [&](JsonView reply) { return decode_data(data_of(reply, config.accepts_partial)); };
+    answer(decode_reply(body, decode).map_error(for_caller));
+  };
 }
 
-template <class T>
-Callback<std::string> Prometheus::decoded_by(T (*decode_data)(JsonView), Callback<T> done) const {
-  return [this, decode_data, answer = std::move(done)](const Result<std::string>& body) {
-    answer(decode(body, decode_data).map_error(for_caller));
-  };
+}  // namespace
+
+bool was_answered(const Error& error) {
+  return says(error, kAnswerWas);
+}
+
+bool asks_for_less(const Error& error) {
+  if (says(error, fmt::format("{}429", kAnswerWas))) return false;  // More requests would not help.
+  return says(error, fmt::format("{}422", kAnswerWas)) || says(error, "timed out") || says(error, "limit") ||
+         says(error, "exceed");
 }
 
 Prometheus::Prometheus(Loop& loop, PrometheusConfig config, http::Connector connect)
@@ -121,12 +208,12 @@ void Prometheus::query(const std::string& promql, const std::string& flow, Callb
         kPresent,
         flow,
         config_.timeout},
-       decoded_by(decode_result, std::move(done)));
+       decoded_by(decode_result, config_, std::move(done)));
 }
 
 void Prometheus::query_at(const std::string& promql, Time time, Callback<Answer> done) {
   send({"query", {{"query", promql}, {"time", epoch(time)}}, kPast, "", kSlowTimeout},
-       decoded_by(decode_result, std::move(done)));
+       decoded_by(decode_result, config_, std::move(done)));
 }
 
 void Prometheus::query_range(const std::string& promql, const Range& range, Callback<Answer> done) {
@@ -155,15 +242,14 @@ void Prometheus::read_next_part(ReadRef read) {
     return;
   }
   const int64_t points = std::min(read->points_per_request, (to - from) / step + 1);
-  const auto on_part = [this, read, points](const Result<std::string>& body) {
-    const Result<Answer> part = decode(body, decode_result);
+  const auto on_part = [this, read, points](const Result<Answer>& part) {
     if (part) {
-      read->add(*part);
+      add_part(*part, read->series);
       read->rest.from += points * read->rest.step;
     } else if (asks_for_less(part.error()) && points > kFewestPoints) {
       read->points_per_request = points / 4;
     } else {
-      finish(read, fail(for_caller(part.error())));
+      finish(read, fail(part.error()));
       return;
     }
     read_next_part(read);
@@ -176,7 +262,7 @@ void Prometheus::read_next_part(ReadRef read) {
         kParts,
         "",
         kSlowTimeout},
-       on_part);
+       decoded_by<Answer>(decode_result, config_, on_part));
 }
 
 void Prometheus::list(const std::string& endpoint, const std::string& series_selector,
@@ -186,7 +272,7 @@ void Prometheus::list(const std::string& endpoint, const std::string& series_sel
         kNames,
         "",
         3 * config_.timeout},
-       decoded_by(decode_names, std::move(done)));
+       decoded_by(decode_names, config_, std::move(done)));
 }
 
 void Prometheus::metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done) {
@@ -198,7 +284,8 @@ void Prometheus::label_names(const std::string& series_selector, Callback<std::v
 }
 
 void Prometheus::declared_types(Callback<DeclaredTypes> done) {
-  send({"metadata", {}, kNames, "", config_.timeout}, decoded_by(decode_declared_types, std::move(done)));
+  send({"metadata", {}, kNames, "", config_.timeout},
+       decoded_by(decode_declared_types, config_, std::move(done)));
 }
 
 }  // namespace headroom::metrics

@@ -39,6 +39,12 @@ struct Range {
   Duration step = 1min;
 };
 
+// Whether a failure is the store's own answer, and not that it could not be reached or understood.
+bool was_answered(const Error& error);
+
+// Too many samples or series for one request, as Prometheus and its kin say it.
+bool asks_for_less(const Error& error);
+
 // The query API of Prometheus, or of a store that speaks it. Every call answers within a bounded time, and
 // the past is read two queries at a time, so that it never holds up the present. Of HTTP statuses, errors
 // keep only 400.
@@ -92,15 +98,8 @@ class Prometheus {
     int64_t points_per_request = 0;
     std::map<kube::Labels, Series> series;
     Handle permit;  // The place in the queue, and then the slot until the last part.
-
-    void add(const Answer& part);
   };
   using ReadRef = std::list<RangeRead>::iterator;
-
-  template <class T>
-  Result<T> decode(const Result<std::string>& body, T (*decode_data)(JsonView)) const;
-  template <class T>
-  Callback<std::string> decoded_by(T (*decode_data)(JsonView), Callback<T> done) const;
 
   void send(Call call, Callback<std::string> done);
   void attempt(CallRef call, int number);

@@ -3,7 +3,6 @@
 #include "base/async/join.h"
 #include "base/text/text.h"
 #include "metrics-adapter/prometheus/catalog.h"
-#include "metrics-adapter/prometheus/copies.h"
 #include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 #include "metrics-adapter/series_type.h"
@@ -14,6 +13,37 @@ namespace {
 using Names = std::vector<std::string>;
 
 constexpr std::string_view kTotal = "_total";
+
+// One endpoint is often scraped several times: by two jobs, through two Services, or by two Prometheus
+// servers. The next functions write PromQL in which it counts once.
+constexpr std::string_view kScrapeLabels = "instance, job, prometheus, prometheus_replica";
+
+// Adds headroom_endpoint. Series with no instance were pushed, and then each job's are its own.
+std::string with_endpoint(std::string_view series) {
+  return fmt::format(
+      R"re(label_replace(label_join({0}, "{1}", " ", "instance", "job"), "{1}", "$1", "{1}", "([^ ]+) .*"))re",
+      series, "headroom_endpoint");
+}
+
+// Leaves out the copies that one job has from further Services. `service` may be an application's own label,
+// so it tells copies apart only where `up` has it too. `targets` are matchers for those series of `up`.
+std::string through_one_service(std::string_view series, std::string_view targets) {
+  return fmt::format(
+      "({0} unless on (job, instance, service) ({1} unless topk by (job, instance) (1, {1})))", series,
+      fmt::format("max by (job, instance, service) ({})", promql::narrowed(R"(up{service!=""})", targets)));
+}
+
+// The series of one scrape of each endpoint.
+std::string one_copy(std::string_view series) {
+  return fmt::format("{} and on ({}) topk by (headroom_endpoint) (1, {})", series, kScrapeLabels,
+                     with_endpoint(fmt::format("count by ({}) ({})", kScrapeLabels, series)));
+}
+
+// Their sum for each value of a label.
+std::string sum_of_one_copy(std::string_view series, std::string_view by) {
+  return fmt::format("sum by ({0}) (max by ({0}, headroom_endpoint) ({1}))", by,
+                     with_endpoint(fmt::format("sum by ({}, {}) ({})", by, kScrapeLabels, series)));
+}
 
 bool selects_on(const QuerySubject& subject, std::string_view label) {
   return std::ranges::count(subject.selector.requirements(), label, &kube::Requirement::key) > 0;
@@ -113,9 +143,9 @@ class DefaultCatalog final : public Catalog, public std::enable_shared_from_this
     } else if (!of_service) {
       // The name becomes part of a template here. write_query refuses one that is not valid.
       const std::string targets = kube::is_valid_name(subject.ns) ? subject.ns : "";
-      text = promql::through_one_service(text, matchers_in(config, targets));
+      text = through_one_service(text, matchers_in(config, targets));
     }
-    return subject.kind == nullptr ? promql::one_copy(text) : promql::sum_of_one_copy(text, "<<.GroupBy>>");
+    return subject.kind == nullptr ? one_copy(text) : sum_of_one_copy(text, "<<.GroupBy>>");
   }
 
   SeriesType type_of(const std::string& series) const {

@@ -3,9 +3,9 @@
 #include <array>
 
 #include "base/text/text.h"
+#include "metrics-adapter/prometheus/client.h"
 #include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
-#include "metrics-adapter/prometheus/replies.h"
 
 namespace headroom::metrics {
 namespace {

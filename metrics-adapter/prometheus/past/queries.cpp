@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text/text.h"
+#include "metrics-adapter/prometheus/client.h"
 #include "metrics-adapter/prometheus/promql.h"
-#include "metrics-adapter/prometheus/replies.h"
 
 namespace headroom::metrics {
 namespace {

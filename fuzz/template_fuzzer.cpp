@@ -1,5 +1,5 @@
 #include "fuzz/fuzzer.h"
-#include "metrics-adapter/prometheus/query.h"
+#include "metrics-adapter/prometheus/rules.h"
 
 void headroom::fuzz(std::string_view input) {
   using namespace metrics;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "metrics-adapter/prometheus/client.h"
-#include "metrics-adapter/prometheus/query.h"
+#include "metrics-adapter/prometheus/rules.h"
 #include "metrics-adapter/provider.h"
 
 namespace headroom::metrics {

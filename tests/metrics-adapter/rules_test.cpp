@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "metrics-adapter/prometheus/promql.h"
-#include "metrics-adapter/prometheus/query.h"
 #include "tests/support/objects.h"
 
 namespace headroom::test {

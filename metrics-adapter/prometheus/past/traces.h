@@ -4,7 +4,7 @@
 #include <string>
 
 #include "metrics-adapter/prometheus/past/workload_pods.h"
-#include "metrics-adapter/prometheus/query.h"
+#include "metrics-adapter/prometheus/rules.h"
 
 // The total of one metric over a workload's pods, at each step.
 namespace headroom::metrics {

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "kube/client/service_account_credentials.h"
 #include "metrics-adapter/forwarding_provider.h"
-#include "metrics-adapter/prometheus/rule_usage_provider.h"
+#include "metrics-adapter/prometheus/provider.h"
 #include "metrics-adapter/scrape/kubelets.h"
 #include "metrics-adapter/scrape/pods.h"
 #include "metrics-adapter/serving/server.h"
@@ -64,9 +64,7 @@ class MetricsAdapterComponent final : public Component {
   }
 
   void start_usage() {
-    if (options_.origin == UsageOrigin::Prometheus)
-      adapter_.set_usage(
-          ruled_usage_.emplace(*prometheus_.client(), *provider_, runtime_.kind_cache.kinds()));
+    if (options_.origin == UsageOrigin::Prometheus) adapter_.set_usage(*provider_);
     if (options_.origin != UsageOrigin::Kubelets) return;
     scraper_identity_.emplace(runtime_.loop, own_client_.value(), run_.kubelets.account,
                               metrics::kKubeletAccountFlag);
@@ -110,7 +108,6 @@ class MetricsAdapterComponent final : public Component {
   std::optional<kube::ServiceAccountCredentials> scraper_identity_;
   std::optional<kube::ServiceAccountCredentials> forward_identity_;
   std::optional<metrics::Kubelets> kubelets_;
-  std::optional<metrics::RuleUsageProvider> ruled_usage_;
   std::optional<metrics::ScrapedPods> pods_;
   std::list<metrics::ForwardingProvider> forwards_;
   std::optional<Ticker> relisting_;

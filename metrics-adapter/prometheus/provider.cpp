@@ -107,23 +107,22 @@ Result<Query> PrometheusProvider::query_for(const std::string& metric, const Que
   return fail(Error{catalog_->why_absent(metric), http::kNotFound});
 }
 
-void PrometheusProvider::unless_counter(const std::string& metric, const Query& query, Callback<> done) {
-  if (query.counter_test.empty()) {
-    done({});
-    return;
-  }
+// Passes the answer on, unless its series turns out to be a counter.
+template <class T>
+void PrometheusProvider::unless_counter(const std::string& metric, const Query& query, Result<T> answer,
+                                        const Callback<T>& done) {
+  if (!answer || query.counter_test.empty()) return done(std::move(answer));
   // A store that cannot look so far back in time still serves its gauges.
   const auto test = [&](const Callback<bool>& verdict) {
-    prometheus_.query(query.counter_test, metric,
-                      [verdict, metric](const Result<Prometheus::Answer>& answer) {
-                        if (!answer)
-                          log::warning("cannot check whether a series of no declared type is a counter",
-                                       {{"metric", metric}, {"error", answer.error().message}});
-                        verdict(answer && !answer->empty());
-                      });
+    prometheus_.query(query.counter_test, metric, [verdict, metric](const Result<Prometheus::Answer>& found) {
+      if (!found)
+        log::warning("cannot check whether a series of no declared type is a counter",
+                     {{"metric", metric}, {"error", found.error().message}});
+      verdict(found && !found->empty());
+    });
   };
-  counters_.get(query.counter_test, test, [metric, then = std::move(done)](const Result<bool>& counts) {
-    then(counts.value_or(false) ? fail(only_rises(metric)) : Result<>());
+  counters_.get(query.counter_test, test, [metric, answer, done](const Result<bool>& counts) {
+    done(counts.value_or(false) ? fail(only_rises(metric)) : answer);
   });
 }
 
@@ -140,12 +139,8 @@ void PrometheusProvider::ask(const MetricQuery& metric_query, Callback<MetricVal
   const auto on_answer = [this, asked = *query, metric = metric_query.metric.name, names = metric_query.names,
                           done](const Result<Prometheus::Answer>& answer) {
     Result<MetricValues> values = answer ? values_of(*answer, asked, names) : fail(answer.error());
-    if (!values || values->empty()) {
-      done(std::move(values));
-      return;
-    }
-    unless_counter(metric, asked,
-                   [values, done](const Result<>& fit) { done(fit ? values : fail(fit.error())); });
+    if (values && values->empty()) return done(std::move(values));
+    unless_counter(metric, asked, std::move(values), done);
   };
   prometheus_.query(query->promql, metric_query.metric.name, on_answer);
 }
@@ -181,27 +176,13 @@ void PrometheusProvider::read_object_trace(const PastQuery& query, const kube::M
     return Trace{sum.empty() ? Series() : sum.front().points};
   };
   const std::string sum = fmt::format("sum({}\n)", each->promql);  // It may end in a comment.
-  const Callback<Trace> checked = refusing_counter(metric.name, *each, done);
   check_one_cluster(prometheus_, query.ns, [=, this](const Result<>& one) {
-    if (!one) {
-      done(fail(one.error()));
-      return;
-    }
+    if (!one) return done(fail(one.error()));
     prometheus_.query_range(sum, {query.from, query.to, step},
-                            [=](const Result<Prometheus::Answer>& answer) { checked(answer.map(trace_of)); });
+                            [=, this](const Result<Prometheus::Answer>& answer) {
+                              unless_counter(metric.name, *each, answer.map(trace_of), done);
+                            });
   });
-}
-
-Callback<Trace> PrometheusProvider::refusing_counter(const std::string& metric, const Query& query,
-                                                     const Callback<Trace>& done) {
-  return [this, metric, query, done](const Result<Trace>& trace) {
-    if (!trace) {
-      done(trace);
-      return;
-    }
-    unless_counter(metric, query,
-                   [trace, done](const Result<>& fit) { done(fit ? trace : fail(fit.error())); });
-  };
 }
 
 void PrometheusProvider::read_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
@@ -211,10 +192,13 @@ void PrometheusProvider::read_trace(const PastQuery& query, const kube::MetricId
   } else if (metric.is_resource() && !resource_rules_) {
     read_usage_trace(prometheus_, query, step, metric.name, metric.container, done);
   } else if (metric.is_per_pod()) {
+    const Query of_all = pods_query(query.ns, ".+", metric).value_or(Query());
     read_pods_trace(
         prometheus_, query, step,
         [this, ns = query.ns, metric](const std::string& pattern) { return pods_query(ns, pattern, metric); },
-        refusing_counter(metric.name, pods_query(query.ns, ".+", metric).value_or(Query()), done));
+        [this, metric, of_all, done](Result<Trace> trace) {
+          unless_counter(metric.name, of_all, std::move(trace), done);
+        });
   } else {
     read_object_trace(query, metric, step, done);
   }

@@ -10,8 +10,8 @@
 
 namespace headroom::metrics {
 
-// Custom and external metrics from Prometheus, and the past of every metric.
-class PrometheusProvider final : public Provider {
+// Metrics from Prometheus, and the past of every metric.
+class PrometheusProvider final : public Provider, public UsageProvider {
  public:
   PrometheusProvider(Loop& loop, Prometheus& prometheus, const kube::Kinds& kinds,
                      std::optional<Rules> rules);
@@ -30,6 +30,10 @@ class PrometheusProvider final : public Provider {
   Support support(const MetricQuery& metric_query) const override;
   void ask(const MetricQuery& metric_query, Callback<MetricValues> done) override;
 
+  // These two need a rule file with resourceRules.
+  void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) override;
+  void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) override;
+
   // The total over a workload's pods, past ones too, or over the series of another metric.
   void trace(const PastQuery& query, const kube::MetricId& metric, Duration step, Callback<Trace> done);
 
@@ -37,9 +41,11 @@ class PrometheusProvider final : public Provider {
   void on_listed(const std::shared_ptr<Catalog>& listed, const Result<>& outcome);
   Result<Query> query_for(const std::string& metric, const QuerySubject& subject) const;
   std::shared_ptr<Catalog> catalog_of(Rules rules) const;
-  void unless_counter(const std::string& metric, const Query& query, Callback<> done);
-  Callback<Trace> refusing_counter(const std::string& metric, const Query& query,
-                                   const Callback<Trace>& done);
+  template <class Ptr>
+  void read_resources(const kube::Kind& kind, const std::vector<Ptr>& objects, const Callback<Usages>& done);
+  template <class T>
+  void unless_counter(const std::string& metric, const Query& query, Result<T> answer,
+                      const Callback<T>& done);
   Result<Query> pods_query(const std::string& ns, const std::string& pattern,
                            const kube::MetricId& metric) const;
   void read_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,

@@ -1,10 +1,10 @@
-#include "metrics-adapter/prometheus/rule_usage_provider.h"
-
+// Resource metrics from Prometheus, by a rule file's resourceRules.
 #include <algorithm>
 #include <cmath>
 
 #include "base/async/join.h"
 #include "kube/objects/requirements.h"
+#include "metrics-adapter/prometheus/provider.h"
 
 namespace headroom::metrics {
 namespace {
@@ -51,18 +51,18 @@ Usages collect(ByObject& found, const std::vector<Ptr>& objects, Duration window
 
 }  // namespace
 
-void RuleUsageProvider::usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) {
-  read(kube::kPodKind, pods, done);
+void PrometheusProvider::usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) {
+  read_resources(kube::kPodKind, pods, done);
 }
 
-void RuleUsageProvider::usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) {
-  read(kube::kNodeKind, nodes, done);
+void PrometheusProvider::usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) {
+  read_resources(kube::kNodeKind, nodes, done);
 }
 
 template <class Ptr>
-void RuleUsageProvider::read(const kube::Kind& kind, const std::vector<Ptr>& objects,
-                             const Callback<Usages>& done) {
-  const ResourceRules* rules = rules_.resource_rules();
+void PrometheusProvider::read_resources(const kube::Kind& kind, const std::vector<Ptr>& objects,
+                                        const Callback<Usages>& done) {
+  const ResourceRules* rules = resource_rules();
   if (rules == nullptr) {
     done(fail("the rule file no longer has resourceRules"));
     return;

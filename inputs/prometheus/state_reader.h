@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/async/real_loop.h"
-#include "metrics-adapter/prometheus/past/one_cluster.h"
+#include "metrics-adapter/prometheus/past/queries.h"
 #include "vpa/decision/amounts.h"
 
 namespace headroom::inputs {

@@ -2,7 +2,6 @@
 
 #include "base/async/join.h"
 #include "insight/capacity/prometheus_past.h"
-#include "metrics-adapter/prometheus/past/one_cluster.h"
 #include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 

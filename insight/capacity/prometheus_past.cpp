@@ -5,7 +5,6 @@
 #include "base/async/join.h"
 #include "base/text/text.h"
 #include "insight/node_groups.h"
-#include "metrics-adapter/prometheus/past/one_cluster.h"
 #include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 

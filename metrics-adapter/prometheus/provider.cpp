@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text/text.h"
-#include "metrics-adapter/prometheus/past/one_cluster.h"
+#include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/series_type.h"
 
 namespace headroom::metrics {

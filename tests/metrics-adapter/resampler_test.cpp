@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "metrics-adapter/prometheus/past/totals.h"
+#include "metrics-adapter/prometheus/past/steps.h"
 
 namespace headroom::test {
 namespace {

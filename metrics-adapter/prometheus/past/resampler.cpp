@@ -23,7 +23,7 @@ double rate_between(const Point& a, const Point& b) {
 }
 
 bool continues(const Point& a, const Point& b) {
-  return b.value >= a.value && b.time - a.time <= Resampler::kLongestGap;
+  return b.value >= a.value && b.time - a.time <= kLongestGap;
 }
 
 // A wrong sample looks like a restart beside a rate far above that of its neighbours.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "metrics-adapter/prometheus/client.h"
-#include "metrics-adapter/prometheus/past/bins.h"
+#include "metrics-adapter/prometheus/past/steps.h"
 
 namespace headroom::metrics {
 
@@ -29,8 +29,6 @@ class Resampler {
  public:
   enum class Kind : uint8_t { Counter, Gauge };
 
-  // Samples that are further apart than this say nothing of the time between them.
-  static constexpr Duration kLongestGap = 10min + 30s;
   // A step is settled once the samples of so much more time have been added.
   static constexpr Duration kLookAhead = 15min;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "metrics-adapter/prometheus/past/one_cluster.h"
+#include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 
 namespace headroom::metrics {

@@ -10,7 +10,7 @@
 
 #include "metrics-adapter/prometheus/past/oom_kills.h"
 #include "metrics-adapter/prometheus/past/resampler.h"
-#include "metrics-adapter/prometheus/past/totals.h"
+#include "metrics-adapter/prometheus/past/steps.h"
 #include "metrics-adapter/prometheus/past/workload_pods.h"
 
 namespace headroom::metrics {

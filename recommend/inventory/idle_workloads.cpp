@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "metrics-adapter/prometheus/past/owners.h"
 #include "metrics-adapter/prometheus/past/queries.h"
+#include "metrics-adapter/prometheus/past/workload_pods.h"
 #include "metrics-adapter/prometheus/promql.h"
 #include "recommend/inventory/prometheus_inventory.h"
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/text/text.h"
-#include "metrics-adapter/prometheus/past/owners.h"
+#include "metrics-adapter/prometheus/past/workload_pods.h"
 #include "metrics-adapter/prometheus/promql.h"
 
 namespace headroom::recommend {

@@ -1,6 +1,7 @@
 #include "metrics-adapter/prometheus/past/workload_pods.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/log.h"
 #include "base/text/text.h"
@@ -9,6 +10,28 @@
 
 namespace headroom::metrics {
 namespace {
+
+struct OwnedKind {
+  std::string_view kind;
+  std::string_view label;  // That holds an object's name.
+};
+
+constexpr OwnedKind kPod{"pod", "pod"};
+constexpr std::array<OwnedKind, 3> kControllers{
+    {{"replicaset", "replicaset"}, {"job", "job_name"}, {"replicationcontroller", "replicationcontroller"}}};
+
+std::string query_for(const OwnedKind& owned, const PrometheusConfig& config, const std::string& ns,
+                      const std::string& names, const std::string& owner_names, const std::string& span) {
+  std::vector<std::string> parts;
+  for (const auto& [label, pattern] : {std::pair(owned.label, names), {"owner_name", owner_names}}) {
+    if (pattern.empty()) continue;
+    parts.push_back(fmt::format("max_over_time(kube_{}_owner{{{}}}[{}])", owned.kind,
+                                matchers_in(config, ns, fmt::format("{}=~{}", label, promql::quote(pattern))),
+                                span));
+  }
+  return fmt::format("max by (namespace, {}, owner_kind, owner_name, owner_is_controller) ({})", owned.label,
+                     join(parts, " or "));
+}
 
 constexpr int kLongestChain = 5;
 
@@ -29,6 +52,70 @@ bool has_minute_for_hash(const std::string& pod) {
 
 }  // namespace
 
+std::string Owners::of_controllers(const PrometheusConfig& config, const std::string& ns,
+                                   const std::string& names, const std::string& owner_names,
+                                   const std::string& span) {
+  std::vector<std::string> parts;
+  parts.reserve(kControllers.size());
+  for (const OwnedKind& owned : kControllers)
+    parts.push_back(query_for(owned, config, ns, names, owner_names, span));
+  return join(parts, " or ");
+}
+
+std::string Owners::of_pods(const PrometheusConfig& config, const std::string& ns, const std::string& names,
+                            const std::string& owner_names, const std::string& span) {
+  return query_for(kPod, config, ns, names, owner_names, span);
+}
+
+void Owners::add(const Prometheus::Answer& answer) {
+  for (const auto& [labels, points] : answer) {
+    const auto* const found = std::ranges::find_if(
+        kControllers, [&own = labels](const OwnedKind& owned) { return own.contains(owned.label); });
+    const OwnedKind& owned = found == kControllers.end() ? kPod : *found;
+    const std::string ns = label_of(labels, "namespace");
+    std::set<kube::WorkloadId>& controllers =
+        records_[{ns, std::string(owned.kind), label_of(labels, owned.label)}];
+    const kube::WorkloadId owner{ns, label_of(labels, "owner_kind"), label_of(labels, "owner_name")};
+    // A static pod's owner is its node.
+    const bool is_none = owner.name.empty() || owner.name == "<none>" || owner.kind == "node";
+    if (!is_none && label_of(labels, "owner_is_controller") != "false") controllers.insert(owner);
+  }
+}
+
+Owners::Ancestors Owners::ancestors_of(const kube::WorkloadId& object) const {
+  Ancestors ancestors;
+  std::vector<kube::WorkloadId>& found = ancestors.recorded;
+  for (size_t next = 0; next <= found.size(); ++next) {
+    const kube::WorkloadId child = next == 0 ? object : found[next - 1];
+    const auto record = records_.find(child);
+    if (record == records_.end()) {
+      if (!ancestors.guessed) ancestors.guessed = owner_by_name(child);
+      continue;
+    }
+    for (const kube::WorkloadId& owner : record->second) {
+      if (std::ranges::count(found, owner) == 0) found.push_back(owner);
+    }
+  }
+  return ancestors;
+}
+
+std::optional<kube::WorkloadId> owner_by_name(const kube::WorkloadId& object) {
+  constexpr size_t kDigitsOfMinute = 8;  // A CronJob's Job ends in its scheduled minute since 1970.
+  const size_t dash = object.name.rfind('-');
+  if (dash == std::string::npos) return std::nullopt;
+  const std::string stem = object.name.substr(0, dash);
+  const std::string_view end = std::string_view(object.name).substr(dash + 1);
+  const bool is_number = !end.empty() && std::ranges::all_of(end, is_digit);
+  if (object.kind == "replicaset" && end.size() >= 6 &&
+      end.find_first_not_of(promql::kGeneratedCharacters) == std::string_view::npos)
+    return kube::WorkloadId{object.ns, "deployment", stem};
+  if (object.kind == "job" && is_number && end.size() >= kDigitsOfMinute)
+    return kube::WorkloadId{object.ns, "cronjob", stem};
+  if (object.kind == "replicationcontroller" && is_number)
+    return kube::WorkloadId{object.ns, "deploymentconfig", stem};
+  return std::nullopt;
+}
+
 void log_notes(const PastQuery& query, const Notes& notes) {
   for (const std::string& note : notes) {
     log::warning("the history in Prometheus is incomplete",
@@ -37,99 +124,71 @@ void log_notes(const PastQuery& query, const Notes& notes) {
   }
 }
 
-// Asks for the owners from the workload down, so that its cost does not grow with the namespace.
-class WorkloadPods::Search : public std::enable_shared_from_this<Search> {
- public:
-  Search(Prometheus& prometheus, const PastQuery& query, Callback<std::shared_ptr<WorkloadPods>> done)
-      : prometheus_(prometheus),
-        query_(query),
-        pods_(std::make_shared<WorkloadPods>(query)),
-        done_(std::move(done)) {}
-
-  void start() {
-    check_one_cluster(prometheus_, query_.ns, [self = shared_from_this()](const Result<>& one) {
-      if (!one) {
-        self->done_(fail(one.error()));
-      } else if (self->pods_->workload_.kind == "pod") {
-        self->done_(self->pods_);
-      } else {
-        self->read_controllers(kLongestChain);
-      }
-    });
-  }
-
- private:
-  void ask(decltype(Owners::of_pods)* write, const std::string& names,
-           const std::set<std::string>& owner_names, const std::string& what, const Task& then) {
-    const Join join([self = shared_from_this(), then](const Result<>& /*optional*/) { then(); });
-    query_spans(
-        prometheus_,
-        [this, write, names, owners = promql::covering(owner_names)](const std::string& span) {
-          return write(prometheus_.config(), query_.ns, names, owners, span);
-        },
-        query_.from, query_.to, optional_branch(join, pods_->notes_, what, [this](const auto& answer) {
-          pods_->owners_.add(answer);
-        }));
-    join.seal();
-  }
-
-  void read_controllers(int rounds) {
-    std::set<std::string> fresh = pods_->recorded_names(/*of_pods=*/false);
-    std::erase_if(fresh, [&](const std::string& name) { return !asked_.insert(name).second; });
-    if (fresh.empty() || rounds == 0) {
-      read_pods();
-      return;
-    }
-    // Those that are named after it may be another's.
-    std::vector<std::string> alike;
-    for (const kube::WorkloadId& root : pods_->roots_)
-      alike.push_back(promql::literally(root.name) + "(-[^-]+)?");
-    const bool has_new_roots = std::exchange(roots_asked_, alike.size()) != alike.size();
-    ask(Owners::of_controllers, has_new_roots ? join(alike, "|") : "", fresh,
-        "the owners of ReplicaSets and Jobs", [this, rounds] {
-          climb_from_controllers();
-          read_controllers(rounds - 1);
-        });
-  }
-
-  // From a present ReplicaSet of an operator's Deployment to the earlier ones.
-  void climb_from_controllers() {
-    for (const kube::WorkloadId& root : std::set(pods_->roots_)) {
-      if (root == pods_->workload_) continue;
-      for (const kube::WorkloadId& above : pods_->owners_.ancestors_of(root).recorded) {
-        if (above == pods_->workload_) break;
-        if (above.kind == "deployment" || above.kind == "cronjob") pods_->add_root(above);
-      }
-    }
-  }
-
-  void read_pods() {
-    ask(Owners::of_pods, pods_->name_pattern_, asked_, "the owners of pods", [this] {
-      pods_->accepts_namesakes_ = pods_->is_custom_ && pods_->recorded_names(/*of_pods=*/true).empty();
-      done_(pods_);
-    });
-  }
-
-  Prometheus& prometheus_;
-  PastQuery query_;
-  std::shared_ptr<WorkloadPods> pods_;
-  Callback<std::shared_ptr<WorkloadPods>> done_;
-  std::set<std::string> asked_;
-  size_t roots_asked_ = 0;
-};
-
-void WorkloadPods::find(Prometheus& prometheus, const PastQuery& query,
-                        Callback<std::shared_ptr<WorkloadPods>> done) {
-  std::make_shared<Search>(prometheus, query, std::move(done))->start();
-}
-
-WorkloadPods::WorkloadPods(const PastQuery& query)
-    : workload_{query.ns, lowercase(query.workload.kind), lowercase(query.workload.name)},
+WorkloadPods::WorkloadPods(Prometheus& prometheus, const PastQuery& query)
+    : prometheus_(prometheus),
+      from_(query.from),
+      to_(query.to),
+      workload_{query.ns, lowercase(query.workload.kind), lowercase(query.workload.name)},
       is_custom_(!is_built_in(workload_.kind)) {
   add_root(workload_);
   if (!is_custom_) return;
   for (const kube::Reference& controller : query.controllers)
     add_root({query.ns, lowercase(controller.kind), controller.name});
+}
+
+void WorkloadPods::find(Prometheus& prometheus, const PastQuery& query,
+                        Callback<std::shared_ptr<WorkloadPods>> done) {
+  const auto pods = std::make_shared<WorkloadPods>(prometheus, query);
+  check_one_cluster(prometheus, query.ns, [pods, then = std::move(done)](const Result<>& one) {
+    if (!one) return then(fail(one.error()));
+    if (pods->workload_.kind == "pod") return then(pods);
+    pods->read_controllers(kLongestChain, [pods, then] { then(pods); });
+  });
+}
+
+void WorkloadPods::ask(decltype(Owners::of_pods)* write, const std::string& names,
+                       const std::set<std::string>& owner_names, const std::string& what, const Task& then) {
+  const Join join([then](const Result<>& /*optional*/) { then(); });
+  const auto query = [this, write, names, owners = promql::covering(owner_names)](const std::string& span) {
+    return write(prometheus_.config(), workload_.ns, names, owners, span);
+  };
+  query_spans(prometheus_, query, from_, to_,
+              optional_branch(join, notes_, what, [this](const auto& answer) { owners_.add(answer); }));
+  join.seal();
+}
+
+// Asks for the owners from the workload down, so that its cost does not grow with the namespace.
+void WorkloadPods::read_controllers(int rounds, const Task& done) {
+  std::set<std::string> fresh = recorded_names(/*of_pods=*/false);
+  std::erase_if(fresh, [&](const std::string& name) { return !asked_.insert(name).second; });
+  if (fresh.empty() || rounds == 0) return read_pods(done);
+  // Those that are named after it may be another's.
+  std::vector<std::string> alike;
+  for (const kube::WorkloadId& root : roots_) alike.push_back(promql::literally(root.name) + "(-[^-]+)?");
+  const bool has_new_roots = std::exchange(roots_asked_, alike.size()) != alike.size();
+  ask(Owners::of_controllers, has_new_roots ? join(alike, "|") : "", fresh,
+      "the owners of ReplicaSets and Jobs", [this, rounds, done] {
+        climb_from_controllers();
+        read_controllers(rounds - 1, done);
+      });
+}
+
+// From a present ReplicaSet of an operator's Deployment to the earlier ones.
+void WorkloadPods::climb_from_controllers() {
+  for (const kube::WorkloadId& root : std::set(roots_)) {
+    if (root == workload_) continue;
+    for (const kube::WorkloadId& above : owners_.ancestors_of(root).recorded) {
+      if (above == workload_) break;
+      if (above.kind == "deployment" || above.kind == "cronjob") add_root(above);
+    }
+  }
+}
+
+void WorkloadPods::read_pods(const Task& done) {
+  ask(Owners::of_pods, name_pattern_, asked_, "the owners of pods", [this, done] {
+    accepts_namesakes_ = is_custom_ && recorded_names(/*of_pods=*/true).empty();
+    done();
+  });
 }
 
 void WorkloadPods::add_root(const kube::WorkloadId& root) {
@@ -145,12 +204,6 @@ bool WorkloadPods::is_named_as_own(const std::string& pod) const {
           !has_minute_for_hash(pod));
 }
 
-// An operator often gives its StatefulSet or Deployment the name of its own resource.
-bool WorkloadPods::has_namesake_above(const Owners::Ancestors& ancestors) const {
-  return accepts_namesakes_ && !ancestors.recorded.empty() &&
-         ancestors.recorded.back().name == workload_.name && is_built_in(ancestors.recorded.back().kind);
-}
-
 WorkloadPods::Match WorkloadPods::match(const kube::WorkloadId& object) const {
   if (roots_.contains(object)) return Match::ByRecord;
   if (!owners_.records().contains(object)) return is_named_as_own(object.name) ? Match::ByName : Match::None;
@@ -163,7 +216,11 @@ WorkloadPods::Match WorkloadPods::match(const kube::WorkloadId& object) const {
   const bool is_guessed =
       guessed && (roots_.contains(*guessed) ||
                   (is_custom_ && guessed->kind == "deployment" && guessed->name == workload_.name));
-  return is_guessed || has_namesake_above(ancestors) ? Match::ByName : Match::None;
+  // An operator often gives its StatefulSet or Deployment the name of its own resource.
+  const bool has_namesake = accepts_namesakes_ && !ancestors.recorded.empty() &&
+                            ancestors.recorded.back().name == workload_.name &&
+                            is_built_in(ancestors.recorded.back().kind);
+  return is_guessed || has_namesake ? Match::ByName : Match::None;
 }
 
 std::set<std::string> WorkloadPods::recorded_names(bool of_pods) const {

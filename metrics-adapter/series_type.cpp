@@ -9,15 +9,22 @@ namespace {
 constexpr std::string_view kTotal = "_total";
 
 bool is_part_of_histogram(std::string_view name, const std::function<bool(const std::string&)>& exists) {
-  static constexpr std::array<std::string_view, 3> kParts{"_count", "_sum", "_bucket"};
+  const std::span<const std::string_view> parts = counter_suffixes("histogram");
   const size_t cut = std::min(name.rfind('_'), name.size());
   const std::string_view own = name.substr(cut);
-  return std::ranges::count(kParts, own) > 0 && std::ranges::any_of(kParts, [&](std::string_view part) {
+  return std::ranges::count(parts, own) > 0 && std::ranges::any_of(parts, [&](std::string_view part) {
            return part != own && exists(fmt::format("{}{}", name.substr(0, cut), part));
          });
 }
 
 }  // namespace
+
+std::span<const std::string_view> counter_suffixes(std::string_view type) {
+  static constexpr std::array<std::string_view, 4> kSuffixes{"", "_count", "_sum", "_bucket"};
+  if (type == "counter") return std::span(kSuffixes).first(1);
+  return type == "histogram" || type == "summary" ? std::span(kSuffixes).subspan(1)
+                                                  : std::span<const std::string_view>();
+}
 
 SeriesType type_of(std::string_view name, Declared declared,
                    const std::function<bool(const std::string&)>& exists) {

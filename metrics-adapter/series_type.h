@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ struct Declared {
   bool counter = false;
   bool gauge = false;
 };
+
+// What follows the name of a family of this type, in those of its series that only count up.
+std::span<const std::string_view> counter_suffixes(std::string_view type);
 
 // Where nothing is declared, the name decides: `_total`, or a part of a histogram or summary whose other
 // parts exist too.

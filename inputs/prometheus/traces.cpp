@@ -1,5 +1,7 @@
 #include "inputs/prometheus/traces.h"
 
+#include <functional>
+
 #include "base/async/real_loop.h"
 #include "base/time/time.h"
 #include "metrics-adapter/prometheus/provider.h"
@@ -18,9 +20,10 @@ std::string extent_of(const Series& trace, const HistoryOptions& history) {
                      present < 0.995 ? fmt::format(", with {:.0f}% of it missing", 100 * (1 - present)) : "");
 }
 
-template <class Ask>
+using Ask = std::function<Result<Series>(RealLoop&, metrics::Prometheus&, const metrics::Range&)>;
+
 Result<Series> read(const HistoryOptions& history, const std::string& subject,
-                    std::vector<std::string>& notes, Ask ask) {
+                    std::vector<std::string>& notes, const Ask& ask) {
   if (history.span / *history.step > kMostPoints) {
     return fail("that is {} points, and the limit is {}; give a longer --step", history.span / *history.step,
                 kMostPoints);
@@ -29,10 +32,7 @@ Result<Series> read(const HistoryOptions& history, const std::string& subject,
   if (!config) return fail(config.error());
   RealLoop loop;
   metrics::Prometheus prometheus(loop, *config);
-  const kube::Kinds kinds;
-  metrics::PrometheusProvider provider(loop, prometheus, kinds, std::nullopt);
-  Result<Series> trace =
-      wait_for<Series>(loop, [&](const Callback<Series>& done) { ask(loop, prometheus, provider, done); });
+  Result<Series> trace = ask(loop, prometheus, {loop.now() - history.span, loop.now(), *history.step});
   if (trace) notes.push_back(fmt::format("Prometheus has {} for {}", subject, extent_of(*trace, history)));
   return trace;
 }
@@ -52,30 +52,29 @@ std::string namespace_of(const HistoryOptions& history) {
 
 Result<Series> read_query(const HistoryOptions& history, const std::string& promql,
                           std::vector<std::string>& notes) {
-  return read(
-      history, "the query", notes,
-      [&](const Loop& loop, metrics::Prometheus& prometheus, const auto& /*provider*/, const auto& done) {
-        prometheus.query_range(promql, {loop.now() - history.span, loop.now(), *history.step},
-                               [done](Result<metrics::Prometheus::Answer> answer) {
-                                 done(std::move(answer).and_then(only_series));
-                               });
-      });
+  const auto ask = [&](RealLoop& loop, metrics::Prometheus& prometheus, const metrics::Range& range) {
+    const auto start = [&](const auto& done) { prometheus.query_range(promql, range, done); };
+    return wait_for<metrics::Prometheus::Answer>(loop, start).and_then(only_series);
+  };
+  return read(history, "the query", notes, ask);
 }
 
 Result<Series> read_total(const HistoryOptions& history, const std::string& ns,
                           const kube::Reference& workload, const kube::MetricId& metric,
                           std::vector<std::string>& notes) {
-  return read(history, fmt::format("the {} of {}/{}", metric.name, ns, workload.name), notes,
-              [&](const Loop& loop, const auto& /*prometheus*/, metrics::PrometheusProvider& provider,
-                  const auto& done) {
-                provider.trace(
-                    {ns, workload, loop.now() - history.span, loop.now()}, metric, *history.step,
-                    [&, done](Result<metrics::Trace> read) {
-                      for (const std::string& note : read ? read->notes : metrics::Notes())
-                        notes.push_back(fmt::format("{}/{}: {}", ns, workload.name, note));
-                      done(std::move(read).map([](metrics::Trace trace) { return std::move(trace.points); }));
-                    });
-              });
+  const auto ask = [&](RealLoop& loop, metrics::Prometheus& prometheus, const metrics::Range& range) {
+    const kube::Kinds kinds;
+    metrics::PrometheusProvider provider(loop, prometheus, kinds, std::nullopt);
+    const auto start = [&](const auto& done) {
+      provider.trace({ns, workload, range.from, range.to}, metric, range.step, done);
+    };
+    return wait_for<metrics::Trace>(loop, start).map([&](metrics::Trace trace) {
+      for (const std::string& note : trace.notes)
+        notes.push_back(fmt::format("{}/{}: {}", ns, workload.name, note));
+      return std::move(trace.points);
+    });
+  };
+  return read(history, fmt::format("the {} of {}/{}", metric.name, ns, workload.name), notes, ask);
 }
 
 kube::MetricId metric_named(const std::string& name) {

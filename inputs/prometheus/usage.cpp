@@ -47,9 +47,13 @@ void PrometheusUsage::pod_usage(const metrics::PodScope& pods,
                                 Callback<metrics::ByPod<metrics::Usage>> done) {
   const metrics::PrometheusConfig& config = prometheus_.config();
   const std::string matchers = metrics::matchers_in(config, pods.ns, promql::kRealContainers);
-  ask(pods.ns, promql::container_cores(matchers, config.rate_window),
-      fmt::format("max by (pod, container) ({}{{{}}})", promql::kContainerMemory, matchers), "pod",
-      [done](const Result<metrics::NodeUsages>& usages) {
+  // `rate` would understate a pod that is younger than the window. Two jobs often scrape one kubelet, and a
+  // restart leaves two series for a while.
+  const std::string cores =
+      fmt::format("max by (pod, container) (irate({}{{{}}}[{}]))", promql::kContainerCpu, matchers,
+                  promql::duration(config.rate_window));
+  ask(pods.ns, cores, fmt::format("max by (pod, container) ({}{{{}}})", promql::kContainerMemory, matchers),
+      "pod", [done](const Result<metrics::NodeUsages>& usages) {
         done(usages.map([](const auto& pods) { return std::make_shared<const metrics::NodeUsages>(pods); }));
       });
 }

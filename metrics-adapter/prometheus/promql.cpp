@@ -77,13 +77,6 @@ std::string narrowed(std::string_view series_selector, std::string_view matchers
                      series_selector.substr(brace + 1));
 }
 
-// `rate` would understate a pod that is younger than the window. Two jobs often scrape one kubelet, and a
-// restart leaves two series for a while.
-std::string container_cores(std::string_view matchers, Duration window) {
-  return fmt::format("max by (pod, container) (irate({}{{{}}}[{}]))", kContainerCpu, matchers,
-                     duration(window));
-}
-
 std::string covering(const std::set<std::string>& names) {
   constexpr size_t kMostAlternatives = 40;
   constexpr size_t kMostOpenParts = 4;

@@ -43,9 +43,6 @@ constexpr std::string_view kRealContainers = R"(container!="",container!="POD")"
 constexpr std::string_view kContainerCpu = "container_cpu_usage_seconds_total";
 constexpr std::string_view kContainerMemory = "container_memory_working_set_bytes";
 
-// The cores that each container with those matchers uses, by pod and container.
-std::string container_cores(std::string_view matchers, Duration window);
-
 // As in a range: 120s.
 std::string duration(Duration span);
 

@@ -1,7 +1,6 @@
 #include "metrics-adapter/scrape/exposition.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 
@@ -107,13 +106,6 @@ Result<> read_sample(Line& line, ExposedSample& sample) {
 std::string_view ExposedSample::label(std::string_view label_name) const {
   const auto found = std::ranges::find_if(labels, [&](const auto& pair) { return pair.first == label_name; });
   return found == labels.end() ? "" : found->second;
-}
-
-std::span<const std::string_view> counter_suffixes(std::string_view type) {
-  static constexpr std::array<std::string_view, 4> kSuffixes{"", "_count", "_sum", "_bucket"};
-  if (type == "counter") return std::span(kSuffixes).first(1);
-  return type == "histogram" || type == "summary" ? std::span(kSuffixes).subspan(1)
-                                                  : std::span<const std::string_view>();
 }
 
 std::string unescape_label(std::string_view value) {

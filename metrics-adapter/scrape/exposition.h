@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,9 +22,6 @@ struct ExposedSample {
   // Empty if it has none.
   std::string_view label(std::string_view label_name) const;
 };
-
-// What follows the name of a family of this type, in those of its series that only count up.
-std::span<const std::string_view> counter_suffixes(std::string_view type);
 
 std::string unescape_label(std::string_view value);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "history/legacy_colocation.h"
 #include "history/workload_format.h"
 #include "metrics-adapter/usage_poller.h"
 

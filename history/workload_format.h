@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +14,6 @@
 namespace headroom::history {
 
 constexpr Envelope kWorkloadsEnvelope{"HRS", 1};
-constexpr Envelope kLegacyColocationEnvelope{"HRW", 1};
 
 struct StoredWorkload {
   kube::WorkloadId id;
@@ -20,13 +21,23 @@ struct StoredWorkload {
   WorkloadSeries series;
 };
 
+// Takes from the front of the bytes. Past their end it gives nothing, and remembers that.
+struct ByteReader {
+  std::string_view rest;
+  bool damaged = false;
+
+  std::string_view take(size_t count);
+  uint32_t number(size_t size);  // Lowest byte first.
+  std::string field() { return std::string(take(number(2))); }
+};
+
+// Calls `read` for one workload after another, until the content ends or is found damaged.
+Result<std::vector<StoredWorkload>> read_each(const Result<std::string_view>& content,
+                                              const std::function<void(ByteReader&, StoredWorkload&)>& read);
+
 // At most 9 KiB. Seal any number of them together in kWorkloadsEnvelope.
 std::string encode_workload(const kube::WorkloadId& id, Duration idle, const WorkloadSeries& series);
 
 Result<std::vector<StoredWorkload>> decode_workloads(std::string_view bytes, Time now);
-
-// The peaks that colocation stored in version 0.1. Those that ended over a week ago are left out, since
-// nothing rewrites them when a workload goes.
-Result<std::vector<StoredWorkload>> decode_legacy_colocation(std::string_view bytes, Time now);
 
 }  // namespace headroom::history

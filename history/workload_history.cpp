@@ -1,11 +1,10 @@
 #include "history/workload_history.h"
 
-#include <map>
 #include <utility>
 #include <vector>
 
 #include "base/time/clock_jumps.h"
-#include "kube/cluster/owners.h"
+#include "history/legacy_colocation.h"
 #include "kube/objects/requirements.h"
 #include "metrics-adapter/usage_poller.h"
 
@@ -50,58 +49,6 @@ WorkloadSeries::Sample sample_of(const std::vector<kube::PodPtr>& pods, const me
   return sample;
 }
 
-// Version 0.1 filed all the static pods of a node under the node, and a custom kind under its built-in
-// namesake. These are the workloads that such an id stands for today, each with its share of the usage.
-std::map<kube::WorkloadId, Resources> successors_of(const kube::WorkloadId& id, const kube::Cluster& cluster,
-                                                    const metrics::UsagePoller& poller) {
-  std::map<kube::WorkloadId, Resources> shares;
-  if (id.kind != kube::kNodes.kind) {
-    if (const kube::WorkloadId custom = cluster.by_workload.with_group(id); custom != id)
-      shares[custom] = {1, 1};
-    return shares;
-  }
-  Resources total;
-  for (const kube::PodPtr& pod : cluster.by_workload.pods_of(id)) {
-    if (pod->finished()) continue;
-    const metrics::Usage* usage = poller.of(*pod);
-    const Resources used = usage == nullptr ? Resources() : usage->total();
-    shares[kube::workload_of(cluster, *pod)] = used;
-    total += used;
-  }
-  for (auto& [successor, share] : shares) {
-    for (const Resource part : kResources)
-      share[part] = total[part] > 0 ? share[part] / total[part] : 1 / static_cast<double>(shares.size());
-  }
-  return shares;
-}
-
-// Only what version 0.1 stored has peaks and no count of pods.
-void move_legacy_peaks(WorkloadHistory& history, const kube::Cluster& cluster,
-                       const metrics::UsagePoller& poller) {
-  auto& entries = history.entries();
-  for (auto next = entries.begin(); next != entries.end();) {
-    const auto present = next++;
-    const auto& [id, entry] = *present;
-    if (entry.idle == 0s || !entry.series.has_peaks() ||
-        !entry.series.points(WorkloadSeries::Curve::Pods).empty())
-      continue;
-    const auto successors = successors_of(id, cluster, poller);
-    if (successors.empty()) continue;
-    const auto legacy = entries.extract(present);
-    for (const auto& [successor, share] : successors) {
-      WorkloadSeries past;
-      for (const Resource part : kResources) {
-        const auto curve =
-            part == Resource::Cpu ? WorkloadSeries::Curve::PeakCpu : WorkloadSeries::Curve::PeakMemory;
-        Series points = legacy.mapped().series.points(curve);
-        for (Point& point : points) point.value *= share[part];
-        past.fill(curve, points, history.now());
-      }
-      history.fill(successor, past);
-    }
-  }
-}
-
 // Whether it is worth its room while it has no pods. Finished Jobs and bare pods would crowd out the rest.
 bool is_likely_to_return(const kube::WorkloadId& id, const WorkloadSeries& series) {
   constexpr size_t kHalfHoursInDay = 48;
@@ -141,6 +88,7 @@ WorkloadHistory::Entry* WorkloadHistory::fill(const kube::WorkloadId& id, const 
                                               Duration idle) {
   Entry* entry = find_or_add(id, idle);
   if (entry != nullptr) entry->series.fill_from(past, now());
+  if (is_legacy_series(past)) legacy_.insert(id);
   return entry;
 }
 
@@ -166,7 +114,7 @@ void WorkloadHistory::record(const kube::Cluster& cluster, const metrics::UsageP
       entry->series.record(time, sample);
     }
   }
-  move_legacy_peaks(*this, cluster, poller);
+  for (const kube::WorkloadId& id : std::exchange(legacy_, {})) move_legacy_peaks(id, *this, cluster, poller);
   const bool full = entries_.size() == kMostWorkloads;
   std::erase_if(entries_, [&](const auto& each) {
     const auto& [id, entry] = each;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "base/async/loop.h"
 #include "history/workload_series.h"
@@ -66,6 +67,8 @@ class WorkloadHistory {
   Time boot_ = loop_.now() - loop_.uptime();
   Duration clock_agreed_ = loop_.uptime();  // When it last gave that time of boot.
   std::map<kube::WorkloadId, Entry> entries_;
+  // Filled from version 0.1 since the last poll. The next one moves them, or else gives them a count of pods.
+  std::set<kube::WorkloadId> legacy_;
 };
 
 }  // namespace headroom::history

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "base/text/text.h"
+#include "history/legacy_colocation.h"
 #include "history/workload_format.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"

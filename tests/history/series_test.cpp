@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "forecast/same_time.h"
+#include "history/legacy_colocation.h"
 #include "history/workload_format.h"
 #include "tests/support/must.h"
 #include "tests/support/objects.h"

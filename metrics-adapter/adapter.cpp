@@ -1,6 +1,7 @@
 #include "metrics-adapter/adapter.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text/text.h"
 
@@ -120,7 +121,9 @@ void Adapter::start_round(MetricQuery query, const Answered& done) {
     done(MetricValues(), true);
     return;
   }
-  const auto round = std::make_shared<Round>(Round{{}, std::move(query), done});
+  const auto round = std::make_shared<Round>();
+  round->query = std::move(query);
+  round->done = done;
   if (round->query.names.size() > kMostObjects) {
     round->failure = {fmt::format("the selector passes the limit of {} objects", kMostObjects),
                       http::kBadRequest};

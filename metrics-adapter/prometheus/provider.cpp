@@ -1,8 +1,12 @@
 #include "metrics-adapter/prometheus/provider.h"
 
+#include <algorithm>
+#include <map>
+
 #include "base/log.h"
 #include "base/text/text.h"
 #include "metrics-adapter/prometheus/past/queries.h"
+#include "metrics-adapter/prometheus/past/usage_reader.h"
 #include "metrics-adapter/series_type.h"
 
 namespace headroom::metrics {
@@ -45,6 +49,41 @@ Result<MetricValues> values_of(const Prometheus::Answer& answer, const Query& qu
     values.push_back(std::move(value));
   }
   return values;
+}
+
+// Sums a query that gives a series for each pod, a part of the range at a time.
+struct PodsRead {
+  std::shared_ptr<WorkloadPods> pods;
+  Query query;
+  Range rest;
+  Callback<Trace> done;
+  Series points;
+
+  void add(const Prometheus::Answer& part) {
+    std::map<Time, double> sums;
+    for (const auto& [labels, own] : part) {
+      // A rule's query may have summed over the pods itself.
+      const std::string pod = label_of(folded(labels), lowercase(query.object_label));
+      if (!pod.empty() && !pods->includes(pod)) continue;
+      for (const Point& point : own) sums[point.time] += point.value;
+    }
+    for (const auto& [time, sum] : sums) points.push_back({time, sum});
+  }
+};
+
+void read_next_part(Prometheus& prometheus, const std::shared_ptr<PodsRead>& read) {
+  constexpr int64_t kStepsInPart = 1440;
+  Range part = read->rest;
+  part.to = std::min(part.to, part.from + (kStepsInPart * part.step));
+  read->rest.from = part.to + 1us;
+  prometheus.query_range(read->query.promql, part,
+                         [&prometheus, read](const Result<Prometheus::Answer>& answer) {
+                           if (!answer) return read->done(fail(answer.error()));
+                           read->add(*answer);
+                           if (read->rest.from > read->rest.to)
+                             return read->done(Trace{std::move(read->points), read->pods->notes()});
+                           read_next_part(prometheus, read);
+                         });
 }
 
 }  // namespace
@@ -157,6 +196,20 @@ Result<Query> PrometheusProvider::pods_query(const std::string& ns, const std::s
   return write_query(rule.container_query, "", pods, rule.resources, kinds_, rule.container_label);
 }
 
+void PrometheusProvider::read_pods_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
+                                         const Callback<Trace>& done) {
+  const Query of_all = pods_query(query.ns, ".+", metric).value_or(Query());
+  const auto checked = [=, this](Result<Trace> sum) {
+    unless_counter(metric.name, of_all, std::move(sum), done);
+  };
+  WorkloadPods::find(prometheus_, query, [=, this](const Result<std::shared_ptr<WorkloadPods>>& pods) {
+    const Result<Query> each = pods ? pods_query(query.ns, (*pods)->pattern(), metric) : fail(pods.error());
+    if (!each) return done(fail(each.error()));
+    read_next_part(prometheus_,
+                   std::make_shared<PodsRead>(PodsRead{*pods, *each, {query.from, query.to, step}, checked}));
+  });
+}
+
 void PrometheusProvider::read_object_trace(const PastQuery& query, const kube::MetricId& metric,
                                            Duration step, const Callback<Trace>& done) {
   QuerySubject subject{query.ns, metric.selector};
@@ -192,13 +245,7 @@ void PrometheusProvider::read_trace(const PastQuery& query, const kube::MetricId
   } else if (metric.is_resource() && !resource_rules_) {
     read_usage_trace(prometheus_, query, step, metric.name, metric.container, done);
   } else if (metric.is_per_pod()) {
-    const Query of_all = pods_query(query.ns, ".+", metric).value_or(Query());
-    read_pods_trace(
-        prometheus_, query, step,
-        [this, ns = query.ns, metric](const std::string& pattern) { return pods_query(ns, pattern, metric); },
-        [this, metric, of_all, done](Result<Trace> trace) {
-          unless_counter(metric.name, of_all, std::move(trace), done);
-        });
+    read_pods_trace(query, metric, step, done);
   } else {
     read_object_trace(query, metric, step, done);
   }

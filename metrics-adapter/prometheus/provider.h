@@ -6,7 +6,7 @@
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/serving/ttl_cache.h"
 #include "metrics-adapter/prometheus/catalog.h"
-#include "metrics-adapter/prometheus/past/traces.h"
+#include "metrics-adapter/prometheus/past/workload_pods.h"
 
 namespace headroom::metrics {
 
@@ -50,6 +50,8 @@ class PrometheusProvider final : public Provider, public UsageProvider {
                            const kube::MetricId& metric) const;
   void read_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
                   const Callback<Trace>& done);
+  void read_pods_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
+                       const Callback<Trace>& done);
   void read_object_trace(const PastQuery& query, const kube::MetricId& metric, Duration step,
                          const Callback<Trace>& done);
 

@@ -3,7 +3,7 @@
 #include "base/async/real_loop.h"
 #include "base/process.h"
 #include "base/text/text.h"
-#include "metrics-adapter/prometheus/past/traces.h"
+#include "metrics-adapter/prometheus/past/usage_reader.h"
 #include "tests/support/generated_workload.h"
 #include "tests/support/must.h"
 #include "vpa/recommender/advice.h"

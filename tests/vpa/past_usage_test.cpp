@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "metrics-adapter/prometheus/past/usage_reader.h"
 #include "metrics-adapter/prometheus/provider.h"
 #include "tests/support/recorded_past.h"
 #include "tests/support/store_front.h"

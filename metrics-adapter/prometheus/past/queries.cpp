@@ -31,17 +31,12 @@ void read_next_span(const std::shared_ptr<SpanRead>& read) {
     if (part) {
       for (LabelledSeries& one : *part) read->answer.push_back({folded(one.labels), std::move(one.points)});
       read->from += span;
-    } else if (asks_for_less(part.error()) && span > kShortestSpan) {
+      if (read->from >= read->to) return read->done(std::move(read->answer));
+    } else {
+      if (!asks_for_less(part.error()) || span <= kShortestSpan) return read->done(std::move(part));
       read->longest = std::chrono::ceil<std::chrono::seconds>(span / 4);
-    } else {
-      read->done(std::move(part));
-      return;
     }
-    if (part && read->from >= read->to) {
-      read->done(std::move(read->answer));
-    } else {
-      read_next_span(read);
-    }
+    read_next_span(read);
   };
   read->prometheus.query_at(read->write(promql::duration(span)), read->from + span, on_answer);
 }
@@ -104,8 +99,7 @@ Result<> ClusterCheck::observe(const Prometheus::Answer& answer) {
       if (first == value || scope_.find(fmt::format("{}=~", name)) != std::string::npos) continue;
       return fail(
           "Prometheus holds several clusters: the label {0} is {1} in some series and {2} in others; choose "
-          "one "
-          "with --prometheus-selector={0}=NAME",
+          "one with --prometheus-selector={0}=NAME",
           name, quote(first), quote(value));
     }
   }
@@ -117,14 +111,11 @@ void check_one_cluster(Prometheus& prometheus, const std::string& ns, Callback<>
   const std::string query = fmt::format(
       "count by ({0}) ({1}{{{3}}} or {2}{{{3}}})", join({kClusterLabels.begin(), kClusterLabels.end()}, ", "),
       promql::kContainerCpu, promql::kContainerMemory, matchers_in(config, ns, promql::kRealContainers));
-  prometheus.query_at(query, prometheus.now(),
-                      [&config, then = std::move(done)](const Result<Prometheus::Answer>& answer) {
-                        if (answer) {
-                          then(ClusterCheck(config).observe(*answer));
-                        } else {
-                          then(was_answered(answer.error()) ? Result<>() : fail(answer.error()));
-                        }
-                      });
+  const auto judge = [&config, then = std::move(done)](const Result<Answer>& answer) {
+    if (answer) return then(ClusterCheck(config).observe(*answer));
+    then(was_answered(answer.error()) ? Result<>() : fail(answer.error()));
+  };
+  prometheus.query_at(query, prometheus.now(), judge);
 }
 
 }  // namespace headroom::metrics

@@ -36,6 +36,23 @@ constexpr std::string_view kStartsAndEnds =
     " or {by}(max_over_time(kube_pod_container_state_started{{{of}}}[{window}]))"
     " or max by (pod) (max_over_time(kube_pod_completion_time{{{pods}}}[{window}]))) > time() - 900";
 
+// The mean of the sums that each step has, so that a gap in the data does not pass for a fall. A last step
+// that is not over yet is left out, unless it is the only one.
+Series means_of(const std::vector<StepTotals::Sum>& sums, Duration step, Time now) {
+  Series means;
+  double count = 0;
+  for (const StepTotals::Sum& sum : sums) {
+    const Time end((sum.end.time_since_epoch() + step - 1us) / step * step);
+    if (means.empty() || means.back().time != end) {
+      means.push_back({end});
+      count = 0;
+    }
+    means.back().value += (sum.amount - means.back().value) / ++count;
+  }
+  if (means.size() > 1 && means.back().time > now) means.pop_back();
+  return means;
+}
+
 class Reader : public std::enable_shared_from_this<Reader> {
  public:
   Reader(Prometheus& prometheus, UsageQuery query, std::function<void(const UsagePart&)> on_part,
@@ -309,6 +326,22 @@ void read_usage(Prometheus& prometheus, UsageQuery query, Callback<UsageOutcome>
   const auto reader =
       std::make_shared<Reader>(prometheus, std::move(query), std::move(on_part), std::move(done));
   prometheus.workload_semaphore().acquire([reader](const Handle& permit) { reader->start(permit); });
+}
+
+void read_usage_trace(Prometheus& prometheus, const PastQuery& query, Duration step,
+                      const std::string& resource, const std::string& container, Callback<Trace> done) {
+  const bool is_cpu = resource == "cpu";
+  read_usage(prometheus,
+             {.past = query,
+              .step = std::min<Duration>(step, 1min),
+              .container = container,
+              .cpu = is_cpu,
+              .memory = !is_cpu,
+              .for_sizing = false},
+             [is_cpu, step, now = query.to, then = std::move(done)](Result<UsageOutcome> read) {
+               if (!read) return then(fail(read.error()));
+               then(Trace{means_of((is_cpu ? read->cpu : read->memory)[""], step, now), read->notes});
+             });
 }
 
 }  // namespace headroom::metrics

@@ -69,4 +69,8 @@ struct UsageOutcome {
 void read_usage(Prometheus& prometheus, UsageQuery query, Callback<UsageOutcome> done,
                 std::function<void(const UsagePart&)> on_part = {});
 
+// The total of cAdvisor's "cpu" or "memory", for one container, or for all if that is empty.
+void read_usage_trace(Prometheus& prometheus, const PastQuery& query, Duration step,
+                      const std::string& resource, const std::string& container, Callback<Trace> done);
+
 }  // namespace headroom::metrics

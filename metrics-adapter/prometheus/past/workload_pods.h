@@ -58,6 +58,12 @@ struct PastQuery {
   std::set<kube::Reference> controllers;
 };
 
+// The total of one metric over a workload's pods, at each step.
+struct Trace {
+  Series points;  // Empty if Prometheus has nothing.
+  Notes notes;
+};
+
 // For a controller, which has no output but its log.
 void log_notes(const PastQuery& query, const Notes& notes);
 

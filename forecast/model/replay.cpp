@@ -1,6 +1,6 @@
-#include "forecast/model/replay.h"
-
 #include <Eigen/Core>
+
+#include "forecast/model/model.h"
 
 namespace headroom::forecast {
 namespace {

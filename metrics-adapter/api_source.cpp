@@ -10,10 +10,14 @@
 namespace headroom::metrics {
 namespace {
 
+using http::escape;
+using kube::Lane;
+using kube::Quantity;
 using kube::Requirement;
 using kube::Selector;
 using Members = std::vector<size_t>;
 
+constexpr Duration kTimeout = 10s;
 constexpr size_t kLongestValueList = 4000;
 constexpr size_t kEscapedComma = 3;
 
@@ -26,12 +30,6 @@ const Requirement* anchor_of(const Selector& selector, const std::map<std::strin
   }
   return anchor;
 }
-
-using http::escape;
-using kube::Lane;
-using kube::Quantity;
-
-constexpr Duration kTimeout = 10s;
 
 Error fetch_error(Lane lane, const Error& cause) {
   const bool resource = lane == Lane::ResourceMetrics;

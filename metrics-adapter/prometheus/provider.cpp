@@ -76,14 +76,14 @@ void read_next_part(Prometheus& prometheus, const std::shared_ptr<PodsRead>& rea
   Range part = read->rest;
   part.to = std::min(part.to, part.from + (kStepsInPart * part.step));
   read->rest.from = part.to + 1us;
-  prometheus.query_range(read->query.promql, part,
-                         [&prometheus, read](const Result<Prometheus::Answer>& answer) {
-                           if (!answer) return read->done(fail(answer.error()));
-                           read->add(*answer);
-                           if (read->rest.from > read->rest.to)
-                             return read->done(Trace{std::move(read->points), read->pods->notes()});
-                           read_next_part(prometheus, read);
-                         });
+  const auto on_answer = [&prometheus, read](const Result<Prometheus::Answer>& answer) {
+    if (!answer) return read->done(fail(answer.error()));
+    read->add(*answer);
+    if (read->rest.from > read->rest.to)
+      return read->done(Trace{std::move(read->points), read->pods->notes()});
+    read_next_part(prometheus, read);
+  };
+  prometheus.query_range(read->query.promql, part, on_answer);
 }
 
 }  // namespace

@@ -51,10 +51,12 @@ KubeletSummaries::KubeletSummaries(Loop& loop, Telemetry& telemetry, kube::Store
       wanted_(std::move(wanted)),
       options_(std::move(options)) {
   nodes.observe([this](const NodePtr& before, const NodePtr& after) {
-    if (after && scraper_) scraper_->add(after->meta.key);
-    if (after) return;
-    summaries_.erase(before->meta.key.name);
-    if (scraper_) scraper_->remove(before->meta.key);
+    if (!after) {
+      summaries_.erase(before->meta.key.name);
+      if (scraper_) scraper_->remove(before->meta.key);
+    } else if (scraper_) {
+      scraper_->add(after->meta.key);
+    }
   });
 }
 

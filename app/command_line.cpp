@@ -1,5 +1,7 @@
 #include "app/command_line.h"
 
+#include <array>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -40,14 +42,37 @@ std::string version_line() {
   return fmt::format("headroom {}", version());
 }
 
-Subcommand version_command() {
-  return {"version", "Print the version", "", [](Flags& /*none*/) -> Action {
-            return [](std::ostream& out, std::ostream& /*errors*/) {
-              out << version_line() << "\n";
-              return Result<>();
-            };
-          }};
+Action declare_version(Flags& /*none*/) {
+  return [](std::ostream& out, std::ostream& /*errors*/) {
+    out << version_line() << "\n";
+    return Result<>();
+  };
 }
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  Action (*declare)(Flags&);
+};
+
+constexpr auto kSubcommands = std::to_array<Subcommand>({
+    {"run", "Run the controllers, the scheduler, the metrics adapter and the dashboard", declare_run},
+    {"adopt", "Print the change from an HPA to an Autoscaler, or back", declare_adopt},
+    {"forecast", "Forecast a trace of load, with no cluster", declare_forecast},
+    {"recommend", "Advise on what containers should request", declare_recommend},
+    {"simulate", "Replay a load against your manifests, and see what prediction would gain",
+     declare_simulate},
+    {"tune", "Find the cheapest HPA settings that serve a load", declare_tune},
+    {"status", "List the autoscaled workloads, troubled ones first", declare_status},
+    {"explain", "Tell why a workload has its replicas and sizes, or why a pod is pending", declare_explain},
+    {"report", "Show what is used and wasted, what to change, and when room runs out", declare_report},
+    {"fit", "Tell how many more replicas fit, and what runs out first", declare_fit},
+    {"pause", "Hold a workload's replicas and sizes, or stop all resizes and evictions", declare_pause},
+    {"resume", "End a pause", declare_resume},
+    {"doctor", "Check a cluster, and say what to do next", declare_doctor},
+    {"reclaim", "Take back all that colocation lent, once it no longer runs", declare_reclaim},
+    {"version", "Print the version", declare_version},
+});
 
 // kubectl's users write -o=json, of which CLI11 would take the = for a part of the value.
 void drop_equals_of_short_flags(std::vector<std::string>& arguments) {
@@ -84,11 +109,8 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   program.require_subcommand(0, 1);
   program.set_version_flag("--version", version_line(), "Print the version");
   std::map<const CLI::App*, Action> actions;
-  for (const Subcommand& command :
-       {run_command(), adopt_command(), forecast_command(), recommend_command(), simulate_command(),
-        tune_command(), status_command(), explain_command(), report_command(), fit_command(), pause_command(),
-        resume_command(), doctor_command(), reclaim_command(), version_command()}) {
-    CLI::App* parser = program.add_subcommand(command.name, command.summary)->footer(command.notes);
+  for (const Subcommand& command : kSubcommands) {
+    CLI::App* parser = program.add_subcommand(command.name, command.summary);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);
   }

@@ -46,7 +46,10 @@ Result<> adopt(const operations::AdoptOptions& options, std::ostream& out, std::
   return fail("{} could not be converted", counted(std::ssize(adoption->refusals), "object"));
 }
 
+}  // namespace
+
 Action declare_adopt(Flags& flags) {
+  flags.notes(kAdoptNotes);
   const auto options = std::make_shared<operations::AdoptOptions>();
   flags.words({"names", "NAME", "NAME or hpa/NAME; autoscaler/NAME for the way back"},
               [options](const std::vector<std::string>& words) { return take_names(words, *options); });
@@ -59,12 +62,6 @@ Action declare_adopt(Flags& flags) {
     return {};
   });
   return [options](std::ostream& out, std::ostream& errors) { return adopt(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand adopt_command() {
-  return {"adopt", "Print the change from an HPA to an Autoscaler, or back", kAdoptNotes, declare_adopt};
 }
 
 }  // namespace headroom::app

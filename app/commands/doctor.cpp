@@ -60,19 +60,16 @@ Result<> examine(const DoctorOptions& options, std::ostream& out) {
               options.uninstall ? " to deal with before you uninstall" : "");
 }
 
+}  // namespace
+
 Action declare_doctor(Flags& flags) {
+  flags.notes(kDoctorNotes);
   const auto options = std::make_shared<DoctorOptions>();
   flags.toggle("--uninstall", options->uninstall,
                "List what depends on Headroom, with the steps that undo it");
   flags.cluster(options->cluster);
   add_prometheus_flags(flags, options->prometheus);
   return [options](std::ostream& out, std::ostream& /*errors*/) { return examine(*options, out); };
-}
-
-}  // namespace
-
-Subcommand doctor_command() {
-  return {"doctor", "Check a cluster, and say what to do next", kDoctorNotes, declare_doctor};
 }
 
 }  // namespace headroom::app

@@ -97,7 +97,10 @@ Result<> explain(ExplainOptions& options, std::ostream& out, std::ostream& error
   return {};
 }
 
+}  // namespace
+
 Action declare_explain(Flags& flags) {
+  flags.notes(kExplainNotes);
   const auto options = std::make_shared<ExplainOptions>();
   flags.choice("-o,--output", options->json, {{"table", false}, {"json", true}},
                "JSON has every node and every change of scale");
@@ -113,13 +116,6 @@ Action declare_explain(Flags& flags) {
         "replicas");
   });
   return [options](std::ostream& out, std::ostream& errors) { return explain(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand explain_command() {
-  return {"explain", "Tell why a workload has its replicas and sizes, or why a pod is pending", kExplainNotes,
-          declare_explain};
 }
 
 }  // namespace headroom::app

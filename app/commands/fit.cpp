@@ -80,18 +80,15 @@ Result<> fit(FitOptions& options, std::ostream& out, std::ostream& errors) {
   return {};
 }
 
+}  // namespace
+
 Action declare_fit(Flags& flags) {
+  flags.notes(kFitNotes);
   const auto options = std::make_shared<FitOptions>();
   flags.choice("-o,--output", options->json, {{"table", false}, {"json", true}},
                "JSON has the count for each node");
   add_subject_flags(flags, options->subject, options->source, "a workload such as deployment/NAME");
   return [options](std::ostream& out, std::ostream& errors) { return fit(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand fit_command() {
-  return {"fit", "Tell how many more replicas fit, and what runs out first", kFitNotes, declare_fit};
 }
 
 }  // namespace headroom::app

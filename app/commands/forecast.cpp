@@ -123,7 +123,10 @@ Result<> run_forecast(const ForecastOptions& options, std::ostream& out, std::os
   return {};
 }
 
+}  // namespace
+
 Action declare_forecast(Flags& flags) {
+  flags.notes(kForecastNotes);
   const auto options = std::make_shared<ForecastOptions>();
   flags.words({"file", "FILE", "The trace, or - for standard input. With --prometheus, a workload"},
               [options](const std::vector<std::string>& words) -> Result<> {
@@ -145,12 +148,6 @@ Action declare_forecast(Flags& flags) {
   add_series_flags(flags, options->reading);
   flags.check([options] { return check_input(*options); });
   return [options](std::ostream& out, std::ostream& errors) { return run_forecast(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand forecast_command() {
-  return {"forecast", "Forecast a trace of load, with no cluster", kForecastNotes, declare_forecast};
 }
 
 }  // namespace headroom::app

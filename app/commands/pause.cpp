@@ -1,5 +1,4 @@
 #include "app/commands/command.h"
-#include "app/flags/sources.h"
 #include "hpa/decision/settings.h"
 #include "inputs/cluster/kinds.h"
 #include "operations/pause/options.h"
@@ -47,10 +46,14 @@ Result<Duration> parse_length(const std::string& text) {
 }
 
 Action declare(Flags& flags, bool resumes) {
+  flags.notes(resumes ? kResumeNotes : kPauseNotes);
   const auto options =
       std::make_shared<operations::PauseOptions>(operations::PauseOptions{.resumes = resumes});
-  add_object_argument(flags, options->object,
-                      "A workload, or only its hpa/NAME, autoscaler/NAME or vpa/NAME");
+  flags.words(
+      {"subject", "KIND/NAME", "A workload, or only its hpa/NAME, autoscaler/NAME or vpa/NAME"},
+      [options](const std::vector<std::string>& words) {
+        return inputs::object_text(words).map([&](std::string text) { options->object = std::move(text); });
+      });
   flags.name("-n,--namespace", options->ns, "Default: the context's namespace");
   flags.toggle("--all", options->all, "The one switch for all of Headroom's resizes, evictions and lending");
   if (!resumes) {
@@ -66,13 +69,12 @@ Action declare(Flags& flags, bool resumes) {
 
 }  // namespace
 
-Subcommand pause_command() {
-  return {"pause", "Hold a workload's replicas and sizes, or stop all resizes and evictions", kPauseNotes,
-          [](Flags& flags) { return declare(flags, false); }};
+Action declare_pause(Flags& flags) {
+  return declare(flags, /*resumes=*/false);
 }
 
-Subcommand resume_command() {
-  return {"resume", "End a pause", kResumeNotes, [](Flags& flags) { return declare(flags, true); }};
+Action declare_resume(Flags& flags) {
+  return declare(flags, /*resumes=*/true);
 }
 
 }  // namespace headroom::app

@@ -14,19 +14,15 @@ Examples:
   headroom reclaim
   headroom reclaim --timeout=30m   Where a disruption budget lets few pods go at a time)";
 
+}  // namespace
+
 Action declare_reclaim(Flags& flags) {
+  flags.notes(kReclaimNotes);
   const auto options = std::make_shared<operations::ReclaimOptions>();
   flags.duration("--timeout", options->timeout, 1s, 24h, "How long to keep trying");
   flags.object("--unless-deployed", options->unless_deployed, "Change nothing while this Deployment exists");
   flags.cluster(options->cluster);
   return [options](std::ostream& out, std::ostream& /*errors*/) { return reclaim(*options, out); };
-}
-
-}  // namespace
-
-Subcommand reclaim_command() {
-  return {"reclaim", "Take back all that colocation lent, once it no longer runs", kReclaimNotes,
-          declare_reclaim};
 }
 
 }  // namespace headroom::app

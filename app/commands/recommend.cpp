@@ -257,7 +257,10 @@ void add_file_flags(Flags& flags, RecommendOptions& options) {
   add_notation_flags(flags, options.reading.notation);
 }
 
+}  // namespace
+
 Action declare_recommend(Flags& flags) {
+  flags.notes(kRecommendNotes);
   const auto options = std::make_shared<RecommendOptions>();
   flags.words({"what", "FILE|KIND/NAME",
                "A usage file, - for standard input, or workloads. Default: the whole namespace"},
@@ -281,12 +284,6 @@ Action declare_recommend(Flags& flags) {
   flags.toggle("-A,--all-namespaces", options->scope.all_namespaces, "Everything in the cluster");
   flags.check([options] { return settle(*options); });
   return [options](std::ostream& out, std::ostream& errors) { return run_recommend(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand recommend_command() {
-  return {"recommend", "Advise on what containers should request", kRecommendNotes, declare_recommend};
 }
 
 }  // namespace headroom::app

@@ -90,7 +90,10 @@ Result<> run_report(const ReportOptions& options, std::ostream& out, std::ostrea
   return {};
 }
 
+}  // namespace
+
 Action declare_report(Flags& flags) {
+  flags.notes(kReportNotes);
   const auto options = std::make_shared<ReportOptions>();
   operations::report::ReportRequest& request = options->request;
   flags.output(options->output, {Output::Table, Output::Json, Output::Csv, Output::Html},
@@ -117,13 +120,6 @@ Action declare_report(Flags& flags) {
   add_vpa_flags(flags, request.inputs.scenario.sizing);
   flags.check([options] { return settle(*options); });
   return [options](std::ostream& out, std::ostream& errors) { return run_report(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand report_command() {
-  return {"report", "Show what is used and wasted, what to change, and when room runs out", kReportNotes,
-          declare_report};
 }
 
 }  // namespace headroom::app

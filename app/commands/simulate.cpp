@@ -81,7 +81,10 @@ Result<> simulate(const SimulateOptions& options, std::ostream& out, std::ostrea
                                    : write_file(options.html_file, as_html(*scenario, runs, options.title));
 }
 
+}  // namespace
+
 Action declare_simulate(Flags& flags) {
+  flags.notes(kSimulateNotes);
   const auto options = std::make_shared<SimulateOptions>();
   flags.boolean("--compare", options->compare, "Set reactive, predictive and perfect foresight side by side");
   flags.output(options->output, {Output::Table, Output::Csv, Output::Json, Output::Html},
@@ -112,13 +115,6 @@ Action declare_simulate(Flags& flags) {
     return options->drained_nodes.empty() ? simulate(*options, out, errors)
                                           : simulate_drain(*options, out, errors);
   };
-}
-
-}  // namespace
-
-Subcommand simulate_command() {
-  return {"simulate", "Replay a load against your manifests, and see what prediction would gain",
-          kSimulateNotes, declare_simulate};
 }
 
 }  // namespace headroom::app

@@ -48,7 +48,10 @@ Result<> list(const StatusOptions& options, std::ostream& out, std::ostream& err
   return {};
 }
 
+}  // namespace
+
 Action declare_status(Flags& flags) {
+  flags.notes(kStatusNotes);
   const auto options = std::make_shared<StatusOptions>();
   flags.name("-n,--namespace", options->ns, "Default: the context's namespace");
   flags.toggle("-A,--all-namespaces", options->all_namespaces, "In every namespace");
@@ -56,12 +59,6 @@ Action declare_status(Flags& flags) {
                "JSON has every trouble and reading");
   flags.cluster(options->cluster);
   return [options](std::ostream& out, std::ostream& errors) { return list(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand status_command() {
-  return {"status", "List the autoscaled workloads, troubled ones first", kStatusNotes, declare_status};
 }
 
 }  // namespace headroom::app

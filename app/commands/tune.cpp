@@ -81,19 +81,16 @@ Result<> tune(const TuneOptions& options, std::ostream& out, std::ostream& error
       });
 }
 
+}  // namespace
+
 Action declare_tune(Flags& flags) {
+  flags.notes(kTuneNotes);
   const auto options = std::make_shared<TuneOptions>();
   flags.parsed({"--max-unserved", "SHARE", "The most demand that may find no pod", "0.1%"},
                options->most_unserved, parse_share_below_one);
   options->inputs.needs_first_load = true;
   add_scenario_flags(flags, options->inputs);
   return [options](std::ostream& out, std::ostream& errors) { return tune(*options, out, errors); };
-}
-
-}  // namespace
-
-Subcommand tune_command() {
-  return {"tune", "Find the cheapest HPA settings that serve a load", kTuneNotes, declare_tune};
 }
 
 }  // namespace headroom::app

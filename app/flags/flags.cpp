@@ -11,6 +11,10 @@
 
 namespace headroom::app {
 
+void Flags::notes(const std::string& text) {
+  command_.footer(text);
+}
+
 void Flags::group(const std::string& title) {
   command_.option_defaults()->group(title);
 }
@@ -26,7 +30,6 @@ void Flags::add(const Spec& spec, Assign assign) {
   };
   CLI::Option* option = command_.add_option(spec.names, assign_each, spec.help);
   option->type_name(spec.placeholder)->default_str(spec.shown_default);
-  if (spec.repeatable && option->get_positional()) option->expected(1, -1)->allow_extra_args();
   if (spec.repeatable) option->take_all();
   if (!spec.repeatable && !option->get_positional()) option->take_last();
 }

@@ -38,6 +38,9 @@ class Flags {
 
   explicit Flags(CLI::App& command) : command_(command) {}
 
+  // Printed at the end of the command's help.
+  void notes(const std::string& text);
+
   // The heading of the flags that follow.
   void group(const std::string& title);
 

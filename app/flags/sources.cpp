@@ -42,12 +42,6 @@ void add_manifests_flag(Flags& flags, std::vector<std::string>& paths, const std
                  paths);
 }
 
-void add_object_argument(Flags& flags, std::string& text, const std::string& help) {
-  flags.words({"subject", "KIND/NAME", help}, [&text](const std::vector<std::string>& words) {
-    return inputs::object_text(words).map([&](std::string joined) { text = std::move(joined); });
-  });
-}
-
 void add_scheduler_config_flag(Flags& flags, inputs::ClusterSource& source) {
   flags.text("--scheduler-config", source.scheduler_config, "FILE",
              "A KubeSchedulerConfiguration. Default: stock's defaults");

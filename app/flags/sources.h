@@ -13,12 +13,9 @@ namespace headroom::app {
 // -f, whose paths are for inputs::read_documents. `what` begins its help.
 void add_manifests_flag(Flags& flags, std::vector<std::string>& paths, const std::string& what);
 
-// The positional argument KIND/NAME, which may also be the two words KIND NAME. `text` gets the first form.
-void add_object_argument(Flags& flags, std::string& text, const std::string& help);
-
 void add_scheduler_config_flag(Flags& flags, inputs::ClusterSource& source);
 
-// The positional argument, -n, and all of the source.
+// The positional argument KIND/NAME or KIND NAME, -n, and all of the source.
 void add_subject_flags(Flags& flags, kube::WorkloadId& subject, inputs::ClusterSource& source,
                        const std::string& help,
                        Result<kube::Reference> (*parse)(const std::string&) = inputs::parse_placeable);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/run/caches.h"
-#include "app/run/options.h"
+#include "app/run/program.h"
 #include "assembly/controllers.h"
 #include "base/async/real_loop.h"
 #include "base/http/lean_client.h"

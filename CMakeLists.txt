@@ -73,7 +73,7 @@ headroom_library(app PUBLIC headroom_base headroom_render headroom_forecast head
   headroom_metrics_adapter headroom_history headroom_scheduler_placement headroom_scheduler headroom_hpa
   headroom_vpa headroom_colocation headroom_insight headroom_inputs headroom_assembly headroom_recommend
   headroom_simulator headroom_operations PRIVATE CLI11::CLI11)
-set_property(SOURCE app/version.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE app/command_line.cpp PROPERTY COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}")
 
 add_executable(headroom app/main.cpp)
 # A shared template's code goes to the first library that has it. With those that always run in front, a

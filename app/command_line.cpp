@@ -7,8 +7,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "app/commands/command.h"
-#include "app/completion.h"
-#include "app/version.h"
+#include "base/text/text.h"
 
 namespace headroom::app {
 namespace {
@@ -38,13 +37,9 @@ constexpr const char* kOverviewExamples = R"(Examples:
 
 `headroom COMMAND --help` tells more.)";
 
-std::string version_line() {
-  return fmt::format("headroom {}", version());
-}
-
 Action declare_version(Flags& /*none*/) {
   return [](std::ostream& out, std::ostream& /*errors*/) {
-    out << version_line() << "\n";
+    out << "headroom " << version() << "\n";
     return Result<>();
   };
 }
@@ -82,39 +77,82 @@ void drop_equals_of_short_flags(std::vector<std::string>& arguments) {
   }
 }
 
-void add_completion_command(CLI::App& program, std::map<const CLI::App*, Action>& actions) {
-  CLI::App* parser = program.add_subcommand("completion", "Print a script that completes commands and flags")
-                         ->footer("Example:\n  source <(headroom completion bash)");
-  const auto shell = std::make_shared<Shell>();
-  Flags(*parser).choice("shell", *shell, {{"bash", Shell::Bash}, {"zsh", Shell::Zsh}, {"fish", Shell::Fish}},
-                        "For zsh, save it as _headroom in a folder of $fpath");
-  actions[parser] = [&program, shell](std::ostream& out, std::ostream& /*errors*/) {
-    std::vector<CommandWords> commands;
-    for (const CLI::App* command : program.get_subcommands([](CLI::App*) { return true; })) {
-      CommandWords& words = commands.emplace_back(CommandWords{command->get_name()});
-      for (const CLI::Option* option : command->get_options()) {
-        for (const std::string& name : option->get_lnames()) words.flags.push_back("--" + name);
-      }
+enum class Shell : uint8_t { Bash, Zsh, Fish };
+
+constexpr const char* kBash = R"sh(_headroom() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} offers='{0}'
+  if ((COMP_CWORD > 1)); then
+    [[ $word == -* ]] || return 0
+    case ${{COMP_WORDS[1]}} in
+{1}    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$offers" -- "$word")
+}}
+complete -o default -F _headroom headroom
+)sh";
+
+constexpr const char* kZsh = R"sh(#compdef headroom
+local offers='{0}'
+if ((CURRENT > 2)); then
+  [[ $PREFIX == -* && $PREFIX != *=* ]] || {{ compset -P '*='; _files; return; }}
+  case ${{words[2]}} in
+{1}  esac
+fi
+compadd -- ${{=offers}}
+)sh";
+
+// A script that completes commands, their flags, and else files.
+std::string completion_script(Shell shell, const CLI::App& program) {
+  std::vector<std::string> names;
+  std::string cases;
+  for (const CLI::App* command : program.get_subcommands([](const CLI::App*) { return true; })) {
+    const std::string& name = names.emplace_back(command->get_name());
+    std::vector<std::string> flags;
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& flag : option->get_lnames()) flags.push_back("--" + flag);
     }
-    out << completion_script(*shell, commands);
+    cases += shell == Shell::Fish
+                 ? fmt::format("complete -c headroom -n '__fish_seen_subcommand_from {}' -a '{}'\n", name,
+                               join(flags, " "))
+                 : fmt::format("    {}) offers='{}' ;;\n", name, join(flags, " "));
+  }
+  if (shell == Shell::Fish)
+    return fmt::format("complete -c headroom -f -n __fish_use_subcommand -a '{}'\n{}", join(names, " "),
+                       cases);
+  return fmt::format(fmt::runtime(shell == Shell::Bash ? kBash : kZsh), join(names, " "), cases);
+}
+
+Action declare_completion(Flags flags, const CLI::App& program) {
+  flags.notes("Example:\n  source <(headroom completion bash)");
+  const auto shell = std::make_shared<Shell>();
+  flags.choice("shell", *shell, {{"bash", Shell::Bash}, {"zsh", Shell::Zsh}, {"fish", Shell::Fish}},
+               "For zsh, save it as _headroom in a folder of $fpath");
+  return [&program, shell](std::ostream& out, std::ostream& /*errors*/) {
+    out << completion_script(*shell, program);
     return Result<>();
   };
 }
 
 }  // namespace
 
+std::string_view version() {
+  return HEADROOM_VERSION;
+}
+
 int run_command_line(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
   CLI::App program(kOverview, "headroom");
   program.get_formatter()->column_width(46);
   program.require_subcommand(0, 1);
-  program.set_version_flag("--version", version_line(), "Print the version");
+  program.set_version_flag("--version", fmt::format("headroom {}", version()), "Print the version");
   std::map<const CLI::App*, Action> actions;
   for (const Subcommand& command : kSubcommands) {
     CLI::App* parser = program.add_subcommand(command.name, command.summary);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);
   }
-  add_completion_command(program, actions);
+  CLI::App* completion =
+      program.add_subcommand("completion", "Print a script that completes commands and flags");
+  actions[completion] = declare_completion(Flags(*completion), program);
   program.footer(kOverviewExamples);
 
   if (!arguments.empty() && arguments.front() == "help") {

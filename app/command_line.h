@@ -5,9 +5,12 @@
 
 #include <ostream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace headroom::app {
+
+std::string_view version();
 
 // `arguments` leaves out the program's name. The result is the exit code: 0, 1 for a failure, and 2 for
 // a wrong call.

@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
+#include "app/command_line.h"
 #include "app/run/component.h"
-#include "app/version.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "kube/client/leader_election.h"

@@ -3,15 +3,21 @@
 #include "app/commands/command.h"
 #include "app/flags/sources.h"
 #include "app/print/explanation.h"
-#include "app/print/placement.h"
 #include "base/formats/json_writer.h"
+#include "inputs/cluster/copy.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "insight/workloads/documents.h"
 #include "operations/explain/explain_client.h"
+#include "render/table.h"
+#include "scheduler/placement/explanation.h"
+#include "scheduler/placement/fit.h"
 
 namespace headroom::app {
 namespace {
+
+using placement::Explanation;
+using placement::NodeVerdict;
 
 constexpr const char* kExplainNotes =
     R"(For an HPA or an Autoscaler: each reading against its target, the pods left out, the forecast, what held the
@@ -32,9 +38,11 @@ Examples:
 constexpr const char* kSubjects =
     "pod/NAME, hpa/NAME, autoscaler/NAME, vpa/NAME, or a workload such as deploy/NAME";
 
-struct ExplainOptions : PlacementForm {
+struct ExplainOptions {
   kube::WorkloadId subject;
   inputs::ClusterSource source;
+  bool json = false;
+  bool all_nodes = false;
   bool next_replica = false;
 
   bool asks_for_placement() const {
@@ -49,6 +57,136 @@ Result<kube::Reference> parse_anything(const std::string& text) {
       "{} is not pod/NAME, hpa/NAME, autoscaler/NAME, vpa/NAME, or a workload such as deploy/web or "
       "rollout/web",
       quote(text));
+}
+
+std::vector<std::string> names_of(const std::vector<kube::PodPtr>& pods) {
+  std::vector<std::string> names;
+  std::ranges::transform(pods, std::back_inserter(names),
+                         [](const kube::PodPtr& pod) { return pod->meta.key.text(); });
+  return names;
+}
+
+std::string preemption_text(const Explanation& explanation) {
+  if (explanation.preempts_on.empty())
+    return explanation.why_no_preemption.empty()
+               ? ""
+               : fmt::format("Preemption: {}\n", explanation.why_no_preemption);
+  if (explanation.victims.empty())
+    return fmt::format("Pods that are leaving {} will make room for it.\n", explanation.preempts_on);
+  return fmt::format("It can preempt {} on {}{}.\n", join(names_of(explanation.victims), ", "),
+                     explanation.preempts_on,
+                     explanation.budget_violations > 0 ? ", which breaks a disruption budget" : "");
+}
+
+std::string node_table(std::vector<render::Row> rows, bool all_nodes) {
+  constexpr size_t kMostNodesShown = 20;
+  if (rows.size() == 1) return "";
+  const size_t left_out = all_nodes ? 0 : rows.size() - std::min(rows.size(), kMostNodesShown + 1);
+  rows.resize(rows.size() - left_out);
+  return "\n" + render::to_table(rows) +
+         (left_out == 0 ? "" : fmt::format("and {} more; --all-nodes lists them\n", left_out));
+}
+
+std::string as_text(const Explanation& explanation, const std::string& title, bool all_nodes) {
+  std::vector<render::Row> fitting{{"NODE", "SCORE"}};
+  std::vector<render::Row> refused{{"NODE", "REFUSED BY", "REASON", "IT WOULD FIT IF YOU"}};
+  std::ranges::copy(explanation.score_names, std::back_inserter(fitting.front()));
+  for (const NodeVerdict& verdict : explanation.nodes) {
+    if (verdict.fits()) {
+      render::Row& row = fitting.emplace_back(render::Row{verdict.node, std::to_string(verdict.total)});
+      for (const int64_t score : verdict.scores) row.push_back(std::to_string(score));
+    } else {
+      refused.push_back(
+          {verdict.node, verdict.refused_by, join(verdict.reasons, ", "), join(verdict.changes, "; ")});
+    }
+  }
+  std::string text = explanation.chosen.empty()
+                         ? fmt::format("{} fits nowhere: {}\n", title, one_line(explanation.why_not))
+                         : fmt::format("{} fits on {} of {} nodes, and best on {}.\n", title,
+                                       fitting.size() - 1, explanation.nodes.size(), explanation.chosen);
+  if (explanation.chosen.empty() && !explanation.nodes.empty()) {
+    const NodeVerdict& closest = explanation.nodes.front();
+    text +=
+        one_line(fmt::format("The smallest change: for {}, {}.", closest.node, join(closest.changes, "; "))) +
+        "\n";
+  }
+  if (!explanation.remedy.empty())
+    text += one_line(fmt::format("The remedy: {}.", explanation.remedy)) + "\n";
+  return text + preemption_text(explanation) + node_table(std::move(fitting), all_nodes) +
+         node_table(std::move(refused), all_nodes);
+}
+
+Json as_json(const Explanation& explanation, const kube::Pod& pod) {
+  Json json{{"namespace", pod.meta.key.ns}, {"fits", !explanation.chosen.empty()}, {"nodes", Json::array()}};
+  if (!pod.node_name.empty()) json["presentNode"] = pod.node_name;
+  if (!pod.shape->constraints.gates.empty()) json["schedulingGates"] = pod.shape->constraints.gates;
+  if (!explanation.chosen.empty()) json["bestNode"] = explanation.chosen;
+  if (explanation.chosen.empty()) json["message"] = explanation.why_not;
+  if (!explanation.remedy.empty()) json["remedy"] = explanation.remedy;
+  if (!explanation.preempts_on.empty()) {
+    json["preemption"] = {{"node", explanation.preempts_on},
+                          {"victims", names_of(explanation.victims)},
+                          {"budgetViolations", explanation.budget_violations}};
+  }
+  for (const NodeVerdict& verdict : explanation.nodes) {
+    Json& node = json["nodes"].emplace_back(Json{{"name", verdict.node}, {"fits", verdict.fits()}});
+    node.update(verdict.fits() ? Json{{"score", verdict.total}, {"scores", Json::object()}}
+                               : Json{{"refusedBy", verdict.refused_by},
+                                      {"reasons", verdict.reasons},
+                                      {"changes", verdict.changes}});
+    for (size_t i = 0; i < verdict.scores.size(); ++i)
+      node["scores"][explanation.score_names[i]] = verdict.scores[i];
+  }
+  return json;
+}
+
+void judge_pod(inputs::ClusterCopy& copy, const kube::Pod& pod, const ExplainOptions& options,
+               std::ostream& out) {
+  const kube::ObjectKey& key = pod.meta.key;
+  if (!pod.node_name.empty()) copy.cluster.pods.erase(key);
+  const auto anew =
+      std::make_shared<kube::Pod>(kube::Pod{.meta = pod.meta, .shape = pod.shape, .volumes = pod.volumes});
+  const Explanation explanation = placement::explain(copy.planner, anew);
+  if (options.json) {
+    out << to_text(as_json(explanation, pod)) << "\n";
+    return;
+  }
+  if (const auto& gates = pod.shape->constraints.gates; !gates.empty())
+    out << fmt::format("No scheduler will try it until its scheduling gates are removed: {}.\n",
+                       one_line(join(gates, ", ")));
+  const std::string title = pod.node_name.empty()
+                                ? key.text()
+                                : fmt::format("{} is on {}. Placed anew, it", key.text(), pod.node_name);
+  out << as_text(explanation, title, options.all_nodes);
+}
+
+// Each node's verdict on a pod, or on a workload's next replica.
+Result<> explain_placement(ExplainOptions& options, std::ostream& out, std::ostream& errors) {
+  kube::WorkloadId& subject = options.subject;
+  const auto copy = inputs::copy_cluster(options.source, subject, errors);
+  if (!copy) return fail(copy.error());
+
+  const Result<kube::PodPtr> example = (*copy)->example_of(subject.kind, subject.key());
+  if (!example) return fail(example.error());
+  if (subject.kind == kube::kPods.kind) {
+    judge_pod(**copy, **example, options, out);
+    return {};
+  }
+  const kube::PodPtr replica = placement::next_replica(**example);
+  const Explanation explanation = placement::explain((*copy)->planner, replica);
+  const std::optional<placement::QuotaRoom> quota = placement::quota_room((*copy)->cluster, *replica);
+  const bool over_quota = quota && quota->pods == 0;
+  if (options.json) {
+    Json json = as_json(explanation, *replica);
+    if (over_quota) json["quota"] = quota->quota;
+    out << to_text(json) << "\n";
+    return {};
+  }
+  if (over_quota)
+    out << one_line(fmt::format("A new replica cannot be created: it would exceed {}.", quota->text)) << "\n";
+  out << as_text(explanation, over_quota ? "But for that, it" : "A new replica of " + subject.key().text(),
+                 options.all_nodes);
+  return {};
 }
 
 Result<insight::Explanation> print_story(ExplainOptions& options, std::ostream& out, std::ostream& errors) {
@@ -71,7 +209,7 @@ Result<insight::Explanation> print_story(ExplainOptions& options, std::ostream& 
 // Judging nodes takes the right to list all of them and every pod. Why a pod is pending can be told with
 // less.
 Result<> explain_pod(ExplainOptions& options, std::ostream& out, std::ostream& errors) {
-  Result<> judged = explain_placement(options.source, options.subject, options, out, errors);
+  Result<> judged = explain_placement(options, out, errors);
   if (judged || judged.error().http_status != http::kForbidden || options.asks_for_placement()) return judged;
   std::ostringstream text;
   std::ostringstream notes;
@@ -84,15 +222,14 @@ Result<> explain_pod(ExplainOptions& options, std::ostream& out, std::ostream& e
 
 Result<> explain(ExplainOptions& options, std::ostream& out, std::ostream& errors) {
   if (options.subject.kind == kube::kPods.kind) return explain_pod(options, out, errors);
-  if (options.asks_for_placement())
-    return explain_placement(options.source, options.subject, options, out, errors);
+  if (options.asks_for_placement()) return explain_placement(options, out, errors);
   const Result<insight::Explanation> story = print_story(options, out, errors);
   if (!story) return fail(story.error());
   // With no autoscaler to tell of, where the next replica would go is all that there is, for those who may
   // see it.
   std::ostringstream placement;
   if (story->reasoning.empty() && !options.json && inputs::can_be_placed(options.subject.kind) &&
-      explain_placement(options.source, options.subject, options, placement, errors))
+      explain_placement(options, placement, errors))
     out << "\n" << placement.str();
   return {};
 }

@@ -3,15 +3,20 @@
 #include "app/commands/command.h"
 #include "app/flags/controllers.h"
 #include "app/flags/sources.h"
-#include "app/print/drain.h"
 #include "base/files.h"
+#include "base/formats/json_writer.h"
+#include "inputs/cluster/copy.h"
+#include "kube/objects/enum_names.h"
+#include "operations/drain/drain.h"
 #include "render/progress.h"
+#include "render/table.h"
 #include "simulator/output.h"
 #include "simulator/scenario/scenario_reader.h"
 
 namespace headroom::app {
 namespace {
 
+using operations::PodOutcome;
 using simulator::Mode;
 
 constexpr const char* kSimulateNotes =
@@ -38,14 +43,71 @@ struct SimulateOptions {
   inputs::ClusterSource source;
 };
 
+constexpr kube::EnumNames<PodOutcome::Kind, 5> kOutcomes{{"moves", "pending", "blocked", "lost", "stays"}};
+
+std::string summary_of(const std::vector<PodOutcome>& outcomes, const std::vector<std::string>& nodes) {
+  const auto count = [&](PodOutcome::Kind kind) {
+    return std::ranges::count(outcomes, kind, &PodOutcome::kind);
+  };
+  const auto preempted = std::ranges::count_if(
+      outcomes, [](const PodOutcome& outcome) { return !outcome.preempted_by.empty(); });
+  return fmt::format(
+      "Draining {} would {}. Pods that move: {}, stay pending: {}, are lost: {}, are blocked: {}, are "
+      "preempted: {}.\n",
+      join(nodes, ", "), count(PodOutcome::Kind::Blocked) > 0 ? "not finish" : "finish",
+      count(PodOutcome::Kind::Moves), count(PodOutcome::Kind::Pending), count(PodOutcome::Kind::Lost),
+      count(PodOutcome::Kind::Blocked), preempted);
+}
+
+std::vector<render::Row> rows_of(const std::vector<PodOutcome>& outcomes, render::Row header) {
+  std::vector<render::Row> rows{std::move(header)};
+  for (const PodOutcome& outcome : outcomes) {
+    std::vector<std::string> remarks = outcome.remarks;
+    if (!outcome.preempted_by.empty())
+      remarks.insert(remarks.begin(), "preempted by " + outcome.preempted_by);
+    rows.push_back({outcome.pod.text(), outcome.from, std::string(kOutcomes[outcome.kind]), outcome.to,
+                    join(remarks, "; ")});
+  }
+  return rows;
+}
+
+Json json_of(const std::vector<PodOutcome>& outcomes) {
+  Json json{{"finishes", std::ranges::count(outcomes, PodOutcome::Kind::Blocked, &PodOutcome::kind) == 0},
+            {"pods", Json::array()}};
+  for (const PodOutcome& outcome : outcomes) {
+    json["pods"].push_back({{"namespace", outcome.pod.ns},
+                            {"name", outcome.pod.name},
+                            {"from", outcome.from},
+                            {"outcome", kOutcomes[outcome.kind]},
+                            {"to", outcome.to},
+                            {"preemptedBy", outcome.preempted_by},
+                            {"remarks", outcome.remarks}});
+  }
+  return json;
+}
+
 Result<> simulate_drain(SimulateOptions& options, std::ostream& out, std::ostream& errors) {
   if (options.output == Output::Html || !options.html_file.empty())
     return fail("a drain has no charts; use table, csv or json");
   options.source.manifests = options.inputs.manifests;
   options.source.cluster = options.inputs.history.cluster;
 
-  return report_drain(options.source, options.inputs.history.ns, options.drained_nodes, options.output, out,
-                      errors);
+  kube::WorkloadId none{.ns = options.inputs.history.ns};
+  const auto copy = inputs::copy_cluster(options.source, none, errors);
+  if (!copy) return fail(copy.error());
+  const Result<std::vector<PodOutcome>> outcomes = operations::drain(**copy, options.drained_nodes);
+  if (!outcomes) return fail(outcomes.error());
+  if (options.output == Output::Json) {
+    out << to_text(json_of(*outcomes)) << "\n";
+  } else if (options.output == Output::Csv) {
+    for (const render::Row& row : rows_of(*outcomes, {"pod", "from", "outcome", "to", "remarks"}))
+      out << render::csv_line(row);
+  } else {
+    out << summary_of(*outcomes, options.drained_nodes);
+    if (!outcomes->empty())
+      out << "\n" << render::to_table(rows_of(*outcomes, {"POD", "FROM", "OUTCOME", "TO", "REMARKS"}));
+  }
+  return {};
 }
 
 Result<> simulate(const SimulateOptions& options, std::ostream& out, std::ostream& errors) {

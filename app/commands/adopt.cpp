@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "app/commands/command.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "inputs/cluster/kinds.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "app/commands/command.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "base/text/wording.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "inputs/prometheus/connection.h"

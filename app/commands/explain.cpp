@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "app/commands/command.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "app/print/explanation.h"
 #include "base/formats/json_writer.h"
 #include "inputs/cluster/copy.h"

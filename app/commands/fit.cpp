@@ -1,7 +1,7 @@
 #include "scheduler/placement/fit.h"
 
 #include "app/commands/command.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "base/formats/json_writer.h"
 #include "inputs/cluster/copy.h"
 #include "render/table.h"

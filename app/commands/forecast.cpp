@@ -1,7 +1,7 @@
 #include "app/print/forecast.h"
 
 #include "app/commands/command.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/prometheus/traces.h"
 #include "render/progress.h"

@@ -3,8 +3,7 @@
 #include <iostream>
 
 #include "app/commands/command.h"
-#include "app/flags/controllers.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "base/files.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/prometheus/traces.h"

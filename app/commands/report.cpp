@@ -1,6 +1,5 @@
 #include "app/commands/command.h"
-#include "app/flags/controllers.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "inputs/cluster/remote_cluster.h"
 #include "operations/report/sources.h"
 

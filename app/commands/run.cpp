@@ -1,8 +1,7 @@
 #include <algorithm>
 
 #include "app/commands/command.h"
-#include "app/flags/controllers.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "app/run/program.h"
 #include "base/log.h"
 #include "base/text/text.h"

@@ -1,8 +1,7 @@
 #include <set>
 
 #include "app/commands/command.h"
-#include "app/flags/controllers.h"
-#include "app/flags/sources.h"
+#include "app/flags/shared.h"
 #include "base/files.h"
 #include "base/formats/json_writer.h"
 #include "inputs/cluster/copy.h"

@@ -4,11 +4,22 @@
 #include <vector>
 
 #include "app/flags/flags.h"
+#include "hpa/decision/settings.h"
 #include "inputs/cluster/copy.h"
 #include "simulator/scenario/scenario_reader.h"
+#include "vpa/options.h"
 
-// The flags that say what a command reads.
+// The flags that several commands have: the controllers' settings, and what a command reads.
 namespace headroom::app {
+
+void add_hpa_flags(Flags& flags, hpa::Settings& settings);
+void add_vpa_flags(Flags& flags, vpa::Options& options);
+
+// `prefix` starts each name: "--" for `recommend`, and "--vpa-" for `run`.
+void add_recommender_flags(Flags& flags, vpa::Settings& settings, const std::string& prefix);
+
+// A quantity that is not negative, in cores or bytes.
+Result<double> parse_amount(const std::string& text);
 
 // -f, whose paths are for inputs::read_documents. `what` begins its help.
 void add_manifests_flag(Flags& flags, std::vector<std::string>& paths, const std::string& what);

@@ -40,18 +40,13 @@ struct VpaSetup {
   std::function<bool()> has_webhook = [] { return true; };
 };
 
-struct ArchiveSetup {
-  std::string ns;
-  history::Storage<history::Blob> storage;
-  history::Storage<history::Blob> legacy_colocation;
-  decltype(history::WorkloadArchive::World::load_past) load_past;
-};
+using LoadSeries = decltype(history::WorkloadArchive::World::load_past);
 
 // Start those that are wanted once the caches have synced: the HPA before the VPA and colocation, and the
 // history before its archive and colocation. The others stay empty.
-class Controllers {
+class Controllers : private Dependencies {
  public:
-  explicit Controllers(Dependencies dependencies) : dependencies_(std::move(dependencies)) {}
+  explicit Controllers(Dependencies dependencies) : Dependencies(std::move(dependencies)) {}
   Controllers(const Controllers&) = delete;
   Controllers& operator=(const Controllers&) = delete;
 
@@ -61,7 +56,8 @@ class Controllers {
                        const scheduler::Config& config);
   void start_history(metrics::UsageSource& usage, bool keeps_peaks,
                      Duration period = metrics::UsagePoller::kPeriod);
-  void start_archive(ArchiveSetup setup);
+  void start_archive(std::string ns, history::Storage<history::Blob> storage,
+                     history::Storage<history::Blob> legacy_colocation = {}, LoadSeries load_past = nullptr);
 
   // Colocation lends nothing until configure_colocation() is called.
   colocation::World start_colocation(colocation::Actions& actions, kube::EventRecorder& events,
@@ -81,7 +77,6 @@ class Controllers {
  private:
   std::function<bool()> may_take_room() const;
 
-  Dependencies dependencies_;
   std::optional<history::WorkloadArchive> archive_;
   std::optional<colocation::LoadFeed> load_feed_;
 };

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/text/setting_names.h"
 #include "kube/objects/api_resource.h"
-#include "kube/serving/aggregated_apis.h"
 #include "kube/serving/api_registrar.h"
 #include "kube/serving/delegated_auth.h"
 #include "kube/serving/keyring.h"
@@ -12,8 +11,6 @@ namespace headroom::app {
 namespace {
 
 constexpr Duration kRereadFilesEvery = 5s;
-
-using kube::kConfigMaps;
 
 class HttpsComponent final : public HttpsServer {
  public:
@@ -47,8 +44,8 @@ class HttpsComponent final : public HttpsServer {
       needed.insert(needed.end(),
                     {{"create", {.group = "authentication.k8s.io", .plural = "tokenreviews"}},
                      {"create", {.group = "authorization.k8s.io", .plural = "subjectaccessreviews"}},
-                     {"list", kConfigMaps, "", kube::kClientTrustKey},
-                     {"watch", kConfigMaps, "", kube::kClientTrustKey}});
+                     {"list", kube::kConfigMaps, "", kube::kClientTrustKey},
+                     {"watch", kube::kConfigMaps, "", kube::kClientTrustKey}});
     }
     if (!keeps_keyring()) return needed;
     const kube::ObjectKey secret = kube::keyring_key(options_.service);
@@ -72,7 +69,7 @@ class HttpsComponent final : public HttpsServer {
     client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config);
     if (!apis_.empty()) {
       trust_reflector_.emplace(
-          runtime_.loop, *client_, runtime_.telemetry, kConfigMaps,
+          runtime_.loop, *client_, runtime_.telemetry, kube::kConfigMaps,
           kube::sink_into(trust_, kube::decode_client_trust),
           kube::ReflectorOptions{.on_synced = [this] { open_apis(); }, .only = kube::kClientTrustKey});
     }
@@ -112,7 +109,7 @@ class HttpsComponent final : public HttpsServer {
   void open_apis() {
     apis_.open(auth());
     if (registrar_ || options_.apis_to_register.empty() || run_.dry_run) return;
-    registrar_.emplace(runtime_.loop, client_.value(), runtime_.telemetry, runtime_.caches.cluster().pods,
+    registrar_.emplace(runtime_.loop, client_.value(), runtime_.telemetry, caches_.cluster().pods,
                        options_.service, static_cast<int>(options_.service_port), options_.apis_to_register);
   }
 

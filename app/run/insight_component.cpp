@@ -13,9 +13,7 @@
 #include "insight/usage_summary.h"
 #include "insight/workloads/documents.h"
 #include "insight/workloads/explainer.h"
-#include "kube/client/event_writer.h"
 #include "kube/client/service_account_credentials.h"
-#include "kube/serving/aggregated_apis.h"
 #include "kube/serving/https_router.h"
 #include "metrics-adapter/scrape/summaries.h"
 
@@ -26,20 +24,16 @@ namespace {
 // best effort, so it needs no right to them.
 class InsightComponent final : public Component {
  public:
-  InsightComponent(const Runtime& runtime, Controllers& controllers, metrics::Prometheus* prometheus,
-                   HttpsServer& https, http::Router& plain)
-      : Component(runtime),
-        controllers_(controllers),
-        prometheus_(prometheus),
-        https_(https),
-        plain_(plain) {}
+  InsightComponent(const Runtime& runtime, metrics::Prometheus* prometheus, HttpsServer& https,
+                   http::Router& plain)
+      : Component(runtime), prometheus_(prometheus), https_(https), plain_(plain) {}
 
   Result<> prepare() override {
-    runtime_.caches.follow_autoscalers();
-    runtime_.caches.follow_placement();
-    runtime_.caches.follow_jobs();
-    runtime_.caches.follow(kube::kVerticalAutoscalers,
-                           "VerticalPodAutoscaler objects are not available, so none is explained");
+    caches_.follow_autoscalers();
+    caches_.follow_placement();
+    caches_.follow_jobs();
+    caches_.follow(kube::kVerticalAutoscalers,
+                   "VerticalPodAutoscaler objects are not available, so none is explained");
     prepare_capacity();
     prepare_dashboard();
     if (https_.apis() == nullptr) return {};
@@ -63,8 +57,8 @@ class InsightComponent final : public Component {
 
   void start() override {
     hpa::Controller* hpa = controllers_.hpa_controller ? &*controllers_.hpa_controller : nullptr;
-    workloads_.emplace(insight::WorkloadExplainer::Sources{runtime_.loop, runtime_.caches.cluster(), hpa,
-                                                           &runtime_.caches.planner()});
+    workloads_.emplace(
+        insight::WorkloadExplainer::Sources{runtime_.loop, caches_.cluster(), hpa, &caches_.planner()});
     offer(*workloads_, api_);
     if (https_.apis() == nullptr) {
       log::info("`headroom explain` asks this process only if it is given --https-address");
@@ -74,11 +68,10 @@ class InsightComponent final : public Component {
                             kube::ClientOptions{.requests_per_second = 50});
       proxied_.emplace(runtime_.loop, *token_client_, api_);
     }
-    summary_cache_.emplace(runtime_.loop, runtime_.caches.cluster(), controllers_.poller.value())
-        .observe([this] {
-          // Half of a list would show as a dip.
-          if (runtime_.caches.synced()) tracker_->record(*summary_cache_->usage_summary());
-        });
+    summary_cache_.emplace(runtime_.loop, caches_.cluster(), controllers_.poller.value()).observe([this] {
+      // Half of a list would show as a dip.
+      if (caches_.synced()) tracker_->record(*summary_cache_->usage_summary());
+    });
     start_monitor();
     start_dashboard();
   }
@@ -127,15 +120,14 @@ class InsightComponent final : public Component {
 
   void start_monitor() {
     if (run_.reads_summaries && !run_.dry_run) start_summaries();
-    events_.emplace(runtime_.loop, runtime_.client, "headroom");
     monitor_.emplace(
         insight::Monitor::World{
             .loop = runtime_.loop,
-            .cluster = runtime_.caches.cluster(),
+            .cluster = caches_.cluster(),
             .poller = controllers_.poller.value(),
             .history = controllers_.workload_history.value(),
             .summary_cache = *summary_cache_,
-            .events = *events_,
+            .events = events_,
             .telemetry = runtime_.telemetry,
             .troubles = [this] { return workloads_->scaling_troubles(); },
             .leading = runtime_.leading,
@@ -152,7 +144,7 @@ class InsightComponent final : public Component {
     identity_.emplace(runtime_.loop, *kubelet_token_client_, run_.kubelets.account,
                       metrics::kKubeletAccountFlag);
     summaries_.emplace(
-        runtime_.loop, runtime_.telemetry, runtime_.caches.cluster().nodes,
+        runtime_.loop, runtime_.telemetry, caches_.cluster().nodes,
         [this] { return identity_.value().credentials(); }, runtime_.leading,
         metrics::SummaryOptions{run_.kubelets, runtime_.scraping, run_.poll_period});
   }
@@ -164,8 +156,7 @@ class InsightComponent final : public Component {
     plain_.add_for_other_paths(handler_for({"/", exposed}));
     reviews_tokens_ = exposed || https_.router() != nullptr;
     if (https_.router() == nullptr) return;
-    const kube::HttpsRouter::Route route{"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})};
-    https_.router()->add(route);
+    https_.router()->add({"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})});
   }
 
   void start_dashboard() {
@@ -186,7 +177,6 @@ class InsightComponent final : public Component {
     };
   }
 
-  Controllers& controllers_;
   metrics::Prometheus* prometheus_;
   HttpsServer& https_;
   http::Router& plain_;
@@ -199,7 +189,7 @@ class InsightComponent final : public Component {
   std::optional<kube::Client> kubelet_token_client_;  // A standby too keeps a token ready.
   std::optional<kube::ServiceAccountCredentials> identity_;
   std::optional<metrics::KubeletSummaries> summaries_;
-  std::optional<kube::EventWriter> events_;
+  kube::EventWriter events_ = event_writer("headroom");
   std::optional<insight::Monitor> monitor_;
   bool reviews_tokens_ = false;
   insight::dashboard::Server server_;
@@ -208,10 +198,9 @@ class InsightComponent final : public Component {
 
 }  // namespace
 
-std::unique_ptr<Component> insight_component(const Runtime& runtime, Controllers& controllers,
-                                             metrics::Prometheus* prometheus, HttpsServer& https,
-                                             http::Router& plain) {
-  return std::make_unique<InsightComponent>(runtime, controllers, prometheus, https, plain);
+std::unique_ptr<Component> insight_component(const Runtime& runtime, metrics::Prometheus* prometheus,
+                                             HttpsServer& https, http::Router& plain) {
+  return std::make_unique<InsightComponent>(runtime, prometheus, https, plain);
 }
 
 }  // namespace headroom::app

@@ -80,20 +80,17 @@ class Program {
     if (const std::string& file = options_.kubelets.authority_file; !file.empty()) {
       if (const Result<std::string> content = read_file(file); !content) return fail(content.error());
     }
-    Result<std::unique_ptr<PrometheusConnection>> connection = prometheus_component(runtime_);
-    if (!connection) return fail(connection.error());
     HttpsServer& https = add(https_component(runtime_, router_));
-    PrometheusConnection& prometheus = add(std::move(*connection));
+    PrometheusConnection& prometheus = add(std::make_unique<PrometheusConnection>(runtime_));
+    if (Result<> connected = prometheus.connect(); !connected) return connected;
     if (adapter_) add(metrics_adapter_component(runtime_, *adapter_, prometheus, https.apis()));
-    if (options_.runs("hpa"))
-      add(hpa_component(runtime_, controllers_, prometheus.provider(), adapter_.get()));
-    if (options_.runs("vpa")) add(vpa_component(runtime_, controllers_, prometheus.client(), https.router()));
-    if (options_.runs("scheduler")) add(scheduler_component(runtime_, controllers_));
+    if (options_.runs("hpa")) add(hpa_component(runtime_, prometheus.provider(), adapter_.get()));
+    if (options_.runs("vpa")) add(vpa_component(runtime_, prometheus.client(), https.router()));
+    if (options_.runs("scheduler")) add(scheduler_component(runtime_));
     if (options_.runs("colocation") || options_.runs("insight"))
-      add(history_component(runtime_, controllers_, metrics_, prometheus.client()));
-    if (options_.runs("colocation")) add(colocation_component(runtime_, controllers_, https.router()));
-    if (options_.runs("insight"))
-      add(insight_component(runtime_, controllers_, prometheus.client(), https, router_));
+      add(history_component(runtime_, metrics_, prometheus.client()));
+    if (options_.runs("colocation")) add(colocation_component(runtime_, https.router()));
+    if (options_.runs("insight")) add(insight_component(runtime_, prometheus.client(), https, router_));
     if (!options_.runs("colocation")) add(reclaim_component(runtime_));
     return {};
   }
@@ -201,9 +198,6 @@ class Program {
   kube::Discovery discovery_{loop_, client_};
   kube::KindCache kind_cache_{loop_, client_};
   Caches caches_{options_.lease.ns};
-  Runtime runtime_{options_,    loop_,   telemetry_,
-                   config_,     client_, discovery_,
-                   kind_cache_, caches_, [this] { return leading(); }};
   metrics::ApiSource metrics_apis_{loop_, client_, discovery_};
   std::unique_ptr<metrics::Adapter> adapter_ =
       options_.runs("metrics-adapter")
@@ -211,8 +205,10 @@ class Program {
                                                metrics_apis_)
           : nullptr;
   metrics::Source& metrics_ = adapter_ ? static_cast<metrics::Source&>(*adapter_) : metrics_apis_;
-  Controllers controllers_{{loop_, caches_.cluster(), caches_.planner(), telemetry_, metrics_,
-                            runtime_.leading, [this] { return caches_.synced(); }}};
+  assembly::Controllers controllers_{{loop_, caches_.cluster(), caches_.planner(), telemetry_, metrics_,
+                                      [this] { return leading(); }, [this] { return caches_.synced(); }}};
+  Runtime runtime_{options_,   loop_,       telemetry_, config_,      client_,
+                   discovery_, kind_cache_, caches_,    controllers_, [this] { return leading(); }};
 
   http::Router router_;
   std::unique_ptr<http::Server> server_;

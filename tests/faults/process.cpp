@@ -54,7 +54,7 @@ struct Process::Parts {
     controllers.start_vpa(client, events, {.load_past = load_past});
     controllers.start_scheduler(client, events, scheduler::default_config("headroom"));
     controllers.start_history(source, stage.truth.lends_by_forecast);
-    controllers.start_archive({"headroom", client.secret_storage()});
+    controllers.start_archive("headroom", client.secret_storage());
     controllers.start_colocation(client.for_colocation(), events,
                                  {.forecasts = stage.truth.lends_by_forecast});
     controllers.configure_colocation(lending);

@@ -27,8 +27,8 @@ class MetricsAdapterComponent final : public Component {
       return fail("--resource-metrics=prometheus needs --prometheus-rules with resourceRules");
     if (Result<> readable = check_files(); !readable) return readable;
 
-    runtime_.caches.follow(kube::kPods);
-    if (options_.origin != UsageOrigin::Api) runtime_.caches.follow(kube::kNodes);
+    caches_.follow(kube::kPods);
+    if (options_.origin != UsageOrigin::Api) caches_.follow(kube::kNodes);
     if (apis_ != nullptr) server_.emplace(runtime_.loop, runtime_.telemetry, adapter_, *apis_);
     return {};
   }
@@ -69,7 +69,7 @@ class MetricsAdapterComponent final : public Component {
     scraper_identity_.emplace(runtime_.loop, own_client_.value(), run_.kubelets.account,
                               metrics::kKubeletAccountFlag);
     adapter_.set_usage(kubelets_.emplace(
-        runtime_.loop, runtime_.telemetry, runtime_.caches.cluster().nodes,
+        runtime_.loop, runtime_.telemetry, caches_.cluster().nodes,
         [this] { return scraper_identity_.value().credentials(); }, options_.scraping, run_.kubelets));
   }
 
@@ -90,8 +90,8 @@ class MetricsAdapterComponent final : public Component {
     add_forwards(/*by_name=*/true);
     if (provider_ != nullptr) adapter_.add(*provider_);
     if (options_.scrapes_pods)
-      adapter_.add(pods_.emplace(runtime_.loop, runtime_.telemetry, runtime_.caches.cluster().pods,
-                                 options_.scraping));
+      adapter_.add(
+          pods_.emplace(runtime_.loop, runtime_.telemetry, caches_.cluster().pods, options_.scraping));
     add_forwards(/*by_name=*/false);
     runtime_.kind_cache.keep_current([this] {
       if (provider_ != nullptr)
@@ -120,6 +120,49 @@ std::unique_ptr<Component> metrics_adapter_component(const Runtime& runtime, met
                                                      PrometheusConnection& prometheus,
                                                      kube::AggregatedApis* apis) {
   return std::make_unique<MetricsAdapterComponent>(runtime, adapter, prometheus, apis);
+}
+
+Result<> PrometheusConnection::connect() {
+  if (run_.prometheus.address.empty())
+    return run_.prometheus_rules.empty() ? Result<>() : fail("--prometheus-rules needs --prometheus");
+  const Result<metrics::PrometheusConfig> config = inputs::prometheus_config(run_.prometheus, run_.cluster);
+  if (!config) return fail(config.error());
+
+  std::optional<metrics::Rules> rules;
+  if (!run_.prometheus_rules.empty()) {
+    rules_text_ = read_file(run_.prometheus_rules);
+    Result<metrics::Rules> loaded = parse_rules();
+    if (!loaded) return fail(loaded.error());
+    rules = std::move(*loaded);
+  }
+  client_.emplace(runtime_.loop, *config);
+  provider_.emplace(runtime_.loop, *client_, runtime_.kind_cache.kinds(), std::move(rules));
+  return {};
+}
+
+void PrometheusConnection::start() {
+  constexpr Duration kRereadRulesEvery = 2s;
+  if (run_.prometheus_rules.empty()) return;
+  runtime_.kind_cache.keep_current([] {});
+  rereading_.emplace(runtime_.loop, kRereadRulesEvery, [this] { reload_rules(); });
+}
+
+Result<metrics::Rules> PrometheusConnection::parse_rules() const {
+  if (!rules_text_) return fail(rules_text_.error());
+  return metrics::parse_rules(*rules_text_).map_error([this](const Error& error) {
+    return Error{run_.prometheus_rules + ": " + error.message};
+  });
+}
+
+void PrometheusConnection::reload_rules() {
+  const Result<std::string> text = read_file(run_.prometheus_rules);
+  if (std::exchange(rules_text_, text) == text) return;
+  if (Result<metrics::Rules> rules = parse_rules()) {
+    log::info("reloaded the rules", {{"file", run_.prometheus_rules}});
+    provider_.value().replace_rules(std::move(*rules));
+  } else {
+    log::error("the old rules stay in force", {{"error", rules.error().message}});
+  }
 }
 
 }  // namespace headroom::app

@@ -1,7 +1,8 @@
+#include "operations/pause/pause.h"
+
 #include "app/commands/command.h"
 #include "hpa/decision/settings.h"
 #include "inputs/cluster/kinds.h"
-#include "operations/pause/options.h"
 
 namespace headroom::app {
 namespace {
@@ -19,16 +20,6 @@ Examples:
 constexpr const char* kResumeNotes = R"(Examples:
   headroom resume deploy/web -n shop
   headroom resume --all)";
-
-Result<> carry_out(operations::PauseOptions options, std::ostream& out) {
-  const auto opened = inputs::RemoteCluster::open(options.cluster);
-  if (!opened) return fail(opened.error());
-  inputs::RemoteCluster& remote = **opened;
-  if (options.all) return operations::switch_cluster(remote, options, out);
-  if (options.ns.empty()) options.ns = remote.config().ns;
-  return options.resumes ? operations::resume_workload(remote, options, out)
-                         : operations::pause_workload(remote, options, out);
-}
 
 Result<> check(const operations::PauseOptions& options) {
   if (options.all == !options.object.empty())
@@ -64,7 +55,7 @@ Action declare(Flags& flags, bool resumes) {
   }
   flags.cluster(options->cluster);
   flags.check([options] { return check(*options); });
-  return [options](std::ostream& out, std::ostream& /*errors*/) { return carry_out(*options, out); };
+  return [options](std::ostream& out, std::ostream& /*errors*/) { return pause_or_resume(*options, out); };
 }
 
 }  // namespace

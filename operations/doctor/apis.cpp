@@ -28,8 +28,7 @@ struct MetricsApi {
 };
 
 std::vector<kube::ServedApi> to_register(const Checks& checks) {
-  return kube::parse_served_apis(checks.installation ? checks.installation->flag("--register-apis", "") : "")
-      .value_or(std::vector<kube::ServedApi>());
+  return kube::parse_served_apis(checks.flag("--register-apis")).value_or(std::vector<kube::ServedApi>());
 }
 
 bool should_register(const Checks& checks, const std::string& group) {
@@ -50,7 +49,7 @@ bool is_running(const Checks& checks) {
 }
 
 Result<std::string> ask_insight(Checks& checks) {
-  if (!checks.installation || !is_running(checks) || !checks.installation->runs("insight")) return "";
+  if (!is_running(checks) || !checks.runs("insight")) return "";
   return checks.remote.ask_headroom(insight::kStatusResource, {checks.installation->key.ns, ""});
 }
 
@@ -111,7 +110,7 @@ void check_metrics_api(Checks& checks, const MetricsApi& api) {
     checks.fine(api.topic, fmt::format("{} serves {}.", served->service.text(), api.group));
   } else if (wanted) {
     tell_unregistered(checks, api.topic, api.group);
-  } else if (users > 0 && !(checks.installation && checks.installation->runs("metrics-adapter"))) {
+  } else if (users > 0 && !checks.runs("metrics-adapter")) {
     checks.problem(
         api.topic,
         fmt::format("Nothing serves {}, which is needed by {}.", api.group, counted(users, "autoscaler")),
@@ -123,7 +122,7 @@ void check_metrics_api(Checks& checks, const MetricsApi& api) {
 
 // With crds.headroom=false, an upgrade does not add them.
 bool lacks_token_kinds(Checks& checks) {
-  if (!checks.installation || !checks.installation->runs("insight")) return false;
+  if (!checks.runs("insight")) return false;
   const Result<> listed = checks.remote.list(insight::read_tokens_of(""), "", [](JsonView /*token*/) {});
   return !listed && listed.error().http_status == http::kNotFound;
 }

@@ -38,18 +38,6 @@ ApiService decode_api_service(JsonView object) {
 
 }  // namespace
 
-std::string Installation::flag(const std::string& name, const std::string& absent) const {
-  const std::string start = name + "=";
-  const auto last = std::find_if(arguments.rbegin(), arguments.rend(),
-                                 [&](const std::string& argument) { return argument.starts_with(start); });
-  return last == arguments.rend() ? absent : last->substr(start.size());
-}
-
-bool Installation::runs(std::string_view component) const {
-  const std::string components = flag("--components", "hpa,vpa,scheduler,insight");
-  return std::ranges::count(split(components, ','), component) > 0;
-}
-
 Checks::Checks(inputs::RemoteCluster& cluster) : remote(cluster) {
   list(kube::kDeployments, [this](JsonView json) { installation = decode_installation(json); },
        {{"labelSelector", "app.kubernetes.io/name=headroom"}});
@@ -106,8 +94,22 @@ std::string Checks::command(std::string_view program, const std::vector<std::str
   return line + flags;
 }
 
+std::string Checks::flag(const std::string& name, const std::string& absent) const {
+  if (!installation) return absent;
+  const std::vector<std::string>& arguments = installation->arguments;
+  const std::string start = name + "=";
+  const auto last = std::find_if(arguments.rbegin(), arguments.rend(),
+                                 [&](const std::string& argument) { return argument.starts_with(start); });
+  return last == arguments.rend() ? absent : last->substr(start.size());
+}
+
+bool Checks::runs(std::string_view component) const {
+  const std::string components = flag("--components", "hpa,vpa,scheduler,insight");
+  return installation && std::ranges::count(split(components, ','), component) > 0;
+}
+
 bool Checks::is_ours(const ApiService& api) const {
-  return installation ? api.service.text() == installation->flag("--service", installation->key.text())
+  return installation ? api.service.text() == flag("--service", installation->key.text())
                       : api.service.name == "headroom";
 }
 

@@ -30,10 +30,6 @@ struct Installation {
   int32_t ready = 0;
   std::string release;  // Helm's, if it has one.
   std::vector<std::string> arguments;
-
-  // The last use of it.
-  std::string flag(const std::string& name, const std::string& absent) const;
-  bool runs(std::string_view component) const;
 };
 
 struct ApiService {
@@ -60,6 +56,10 @@ class Checks {
   std::string command(std::string_view program, const std::vector<std::string>& arguments,
                       const std::string& ns = "") const;
 
+  // Its last use in the installation, or `absent`.
+  std::string flag(const std::string& name, const std::string& absent = "") const;
+  bool runs(std::string_view component) const;  // False if Headroom is not installed.
+
   void read_api_services();
   bool is_ours(const ApiService& api) const;
 
@@ -85,7 +85,6 @@ LendingCounts find_lending(Checks& checks);
 
 // Parts of check_health.
 void check_apis(Checks& checks);
-void check_settings(Checks& checks);
 void check_colocation(Checks& checks);
 
 // `prometheus` may be null.

@@ -52,7 +52,7 @@ LendingCounts find_lending(Checks& checks) {
 }
 
 void check_colocation(Checks& checks) {
-  if (checks.installation && checks.installation->runs("colocation")) return check_node_balancing(checks);
+  if (checks.runs("colocation")) return check_node_balancing(checks);
   if (const LendingCounts lending = find_lending(checks); lending.any()) {
     checks.problem("Colocation", lending.text() + ", and no installed Headroom watches over it.",
                    "Take it back, which evicts the pods that borrow. That is refused while colocation runs "

@@ -1,13 +1,17 @@
 #include <algorithm>
+#include <sstream>
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "inputs/cluster/permissions.h"
+#include "insight/workloads/wording.h"
+#include "kube/objects/autoscaling/pause.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/service.h"
 #include "metrics-adapter/prometheus/client.h"
 #include "metrics-adapter/prometheus/promql.h"
 #include "operations/doctor/checks.h"
+#include "operations/explain/explain_client.h"
 
 namespace headroom::operations::doctor {
 namespace {
@@ -36,7 +40,7 @@ void check_installation(Checks& checks) {
   const Installation& ours = *checks.installation;
   const std::string text =
       fmt::format("{} of {} are ready in {}, with {}.", ours.ready, counted(ours.wanted, "replica"),
-                  ours.key.ns, ours.flag("--components", "the default components"));
+                  ours.key.ns, checks.flag("--components", "the default components"));
   if (ours.ready >= std::max(ours.wanted, 1)) return checks.fine("Headroom", text);
   checks.problem(
       "Headroom", text, "Events say why a pod has not started, and its last state why it ended.",
@@ -44,15 +48,15 @@ void check_installation(Checks& checks) {
 }
 
 // Headroom checks the rest as it starts. These are what the cluster's objects call for.
-std::vector<inputs::Permission> needs_of(const Installation& ours, const Checks& checks) {
+std::vector<inputs::Permission> needs_of(const Checks& checks) {
   std::vector<inputs::Permission> needed{{"watch", kube::kPods}};
-  if (ours.runs("hpa")) needed.push_back({"list", {.group = "metrics.k8s.io", .plural = "pods"}});
-  if (!checks.autoscalers.empty() || (ours.runs("hpa") && ours.flag("--stock-hpas", "") != "observe"))
+  if (checks.runs("hpa")) needed.push_back({"list", {.group = "metrics.k8s.io", .plural = "pods"}});
+  if (!checks.autoscalers.empty() || (checks.runs("hpa") && checks.flag("--stock-hpas") != "observe"))
     needed.push_back({"patch", kube::kDeployments, "scale"});
-  if (ours.runs("scheduler")) needed.push_back({"create", kube::kPods, "binding"});
-  if (ours.runs("vpa") && ours.flag("--vpa-apply", "") != "never")
+  if (checks.runs("scheduler")) needed.push_back({"create", kube::kPods, "binding"});
+  if (checks.runs("vpa") && checks.flag("--vpa-apply") != "never")
     needed.push_back({"patch", kube::kPods, "resize"});
-  if (ours.runs("colocation")) needed.push_back({"patch", kube::kNodes, "status"});
+  if (checks.runs("colocation")) needed.push_back({"patch", kube::kNodes, "status"});
   return needed;
 }
 
@@ -64,8 +68,7 @@ void check_permissions(Checks& checks) {
   const std::optional<Installation>& ours = checks.installation;
   const auto refused = wait_for<std::vector<std::string>>(checks.remote.loop(), [&](const auto& done) {
     if (!ours) return inputs::find_refused(checks.remote.client(), to_install, {}, done);
-    inputs::find_refused(checks.remote.client(), needs_of(*ours, checks), {ours->key.ns, ours->account},
-                         done);
+    inputs::find_refused(checks.remote.client(), needs_of(checks), {ours->key.ns, ours->account}, done);
   });
   if (!refused) {
     checks.note("Permissions", fmt::format("They cannot be checked: {}.", refused.error().message),
@@ -139,7 +142,7 @@ void check_vpa(Checks& checks) {
   if (!stock.empty()) {
     checks.note("VPA", fmt::format("The stock VPA runs as {}.", join(stock, " and ")),
                 "Headroom leaves to it what it does. docs/vpa.md tells how to move over.");
-  } else if (vpas > 0 && checks.installation && !checks.installation->runs("vpa")) {
+  } else if (vpas > 0 && checks.installation && !checks.runs("vpa")) {
     checks.note("VPA", fmt::format("Nothing seems to serve the {}.", counted(vpas, "VPA")),
                 "Set vpa.mode=recommend, or apply.");
   } else {
@@ -148,8 +151,53 @@ void check_vpa(Checks& checks) {
   }
 }
 
+void check_cluster_pause(Checks& checks) {
+  const std::string ns = checks.flag("--leader-elect-namespace", "kube-system");
+  const Result<kube::PausePtr> written =
+      decode_reply(checks.remote.get(kube::kNamespaces.path({"", ns})), kube::decode_pause);
+  if (const kube::PausePtr pause = kube::in_force(written.value_or(nullptr), checks.remote.loop().now())) {
+    checks.note(
+        "Paused",
+        fmt::format("The cluster is {}, so Headroom resizes, evicts and lends nothing.", describe(*pause)),
+        "To end that:", {checks.command("headroom resume --all", {})});
+  }
+}
+
+// True if one of its settings has no effect.
+bool check_workload(Checks& checks, const insight::WorkloadStatus& status) {
+  const auto about = [&](const std::string& object, const std::string& clause) {
+    return fmt::format("{} in {}: {}.",
+                       object.empty() ? lowercase(status.id.kind) + "/" + status.id.name : object,
+                       status.id.ns, clause);
+  };
+  for (const insight::Paused& pause : status.pauses)
+    checks.note("Paused", about(pause.object, pause.summary), "To end that:", {pause.resume});
+  bool found = false;
+  for (const insight::Trouble& trouble : status.troubles) {
+    if (trouble.kind != insight::Trouble::Kind::NoEffect) continue;
+    found = true;
+    checks.problem("Settings", about(trouble.object, trouble.message),
+                   trouble.remedy.empty() ? "" : insight::sentence(trouble.remedy), trouble.commands);
+  }
+  return found;
+}
+
+void check_settings(Checks& checks) {
+  check_cluster_pause(checks);
+  std::ostringstream notes;  // They tell where the answer came from, which check_apis has said.
+  const Result<std::vector<insight::WorkloadStatus>> statuses =
+      ExplainClient(checks.remote, notes).statuses("");
+  if (!statuses) {
+    return checks.note("Settings", fmt::format("They cannot be checked: {}.", statuses.error().message),
+                       "Run this as an administrator.");
+  }
+  bool found = false;
+  for (const insight::WorkloadStatus& status : *statuses) found = check_workload(checks, status) || found;
+  if (!found) checks.fine("Settings", "No workload has a setting of Headroom's that does nothing.");
+}
+
 void look_for_prometheus(Checks& checks) {
-  std::string address = checks.installation ? checks.installation->flag("--prometheus", "") : "";
+  std::string address = checks.flag("--prometheus");
   if (!address.empty())
     return checks.fine("Prometheus", "Headroom is set to read one. To check it, give --prometheus.");
   checks.list(kube::kServices, [&](JsonView json) {

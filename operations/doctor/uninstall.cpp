@@ -55,9 +55,8 @@ void check_hpas(Checks& checks) {
 // Its own, and the profiles of a scheduler configuration, which are not among its flags.
 bool names_headroom(const Checks& checks, std::string_view scheduler) {
   if (scheduler.empty() || scheduler == "default-scheduler") return false;
-  if (!checks.installation) return scheduler == "headroom";
-  return scheduler == checks.installation->flag("--scheduler-name", "headroom") ||
-         !checks.installation->flag("--scheduler-config", "").empty();
+  return scheduler == checks.flag("--scheduler-name", "headroom") ||
+         !checks.flag("--scheduler-config").empty();
 }
 
 void check_scheduler(Checks& checks) {
@@ -104,7 +103,7 @@ void check_scheduler(Checks& checks) {
 void check_lending(Checks& checks) {
   const LendingCounts lending = find_lending(checks);
   if (!lending.any()) return checks.fine("Colocation", "Nothing is lent or borrowed.");
-  if (!checks.installation || !checks.installation->runs("colocation")) return check_colocation(checks);
+  if (!checks.runs("colocation")) return check_colocation(checks);
   checks.note("Colocation", lending.text() + ". The last steps take it back, and evict those pods.",
               fmt::format("To let them finish first, delete the ConfigMap {} while Headroom still runs.",
                           colocation::kConfigName));
@@ -188,9 +187,9 @@ void tell_last_steps(Checks& checks) {
   const std::optional<Installation>& ours = checks.installation;
   const bool by_helm = ours && !ours->release.empty();
   // The hook's pod has the image and the placement of the replicas, so it may not run if they do not.
-  const bool reclaims_by_hand = ours && ours->runs("colocation") && (!by_helm || ours->ready == 0);
+  const bool reclaims_by_hand = checks.runs("colocation") && (!by_helm || ours->ready == 0);
   Steps steps;
-  if (ours && by_helm) {
+  if (by_helm) {
     std::vector<std::string> words{"uninstall", ours->release};
     if (reclaims_by_hand) words.emplace_back("--no-hooks");
     steps.push_back(checks.command("helm", words, ours->key.ns));

@@ -1,11 +1,12 @@
+#include "operations/pause/pause.h"
+
 #include <algorithm>
+#include <set>
 
 #include "base/text/text.h"
 #include "inputs/cluster/remote_cluster.h"
-#include "operations/pause/annotations.h"
-#include "operations/pause/autoscalers.h"
-#include "operations/pause/options.h"
 #include "operations/pause/other_controllers.h"
+#include "operations/pause/pausable.h"
 #include "vpa/status_builder.h"
 
 namespace headroom::operations {
@@ -165,24 +166,19 @@ class Pauser {
   std::vector<std::string> failures_;
 };
 
-}  // namespace
-
-Result<> pause_workload(inputs::RemoteCluster& remote, const PauseOptions& options, std::ostream& out) {
-  const Result<Pausables> all = find_pausables(remote, options.ns, options.object);
-  if (!all) return fail(all.error());
+Result<> pause_workload(inputs::RemoteCluster& remote, const PauseOptions& options, const Pausables& all,
+                        std::ostream& out) {
   const auto scales = [](const Pausable& one) {
     return std::holds_alternative<kube::Autoscaler>(one.object);
   };
-  if (options.replicas && std::ranges::none_of(all->found, scales))
+  if (options.replicas && std::ranges::none_of(all.found, scales))
     return fail("{} has no HPA or Autoscaler to pin its replicas; use `kubectl scale`", options.object);
-  return Pauser(remote, options, out).run(*all);
+  return Pauser(remote, options, out).run(all);
 }
 
-Result<> resume_workload(inputs::RemoteCluster& remote, const PauseOptions& options, std::ostream& out) {
-  const Result<Pausables> all = find_pausables(remote, options.ns, options.object);
-  if (!all) return fail(all.error());
-  std::vector<std::string> failures = all->unlisted;
-  for (const Pausable& pausable : all->found) {
+Result<> resume_workload(inputs::RemoteCluster& remote, const Pausables& all, std::ostream& out) {
+  std::vector<std::string> failures = all.unlisted;
+  for (const Pausable& pausable : all.found) {
     if (!pausable.pause()) {
       out << pausable.text << " was not paused.\n";
     } else if (const Result<> removed = set_pause(remote, pausable.path, nullptr); !removed) {
@@ -196,6 +192,45 @@ Result<> resume_workload(inputs::RemoteCluster& remote, const PauseOptions& opti
   }
   out.flush();
   return failures.empty() ? Result<>() : fail(Error{join(failures, "; ")});
+}
+
+Result<> switch_cluster(inputs::RemoteCluster& remote, const PauseOptions& options, std::ostream& out) {
+  // Headroom reads the switch in its Lease's namespace. The Lease is there even while Headroom is down.
+  std::set<std::string> namespaces;
+  const auto add = [&](JsonView lease) { namespaces.insert(kube::decode_key(lease).ns); };
+  const Result<> listed = remote.list(kube::kLeases, "", add, {{"fieldSelector", "metadata.name=headroom"}});
+  if (!listed) return remote.failure(listed.error());
+  if (namespaces.empty()) {
+    namespaces.insert("kube-system");
+    out << "There is no Lease named headroom, so this reaches only a Headroom that runs with the default "
+           "--leader-elect-namespace.\n";
+  }
+  const kube::Pause pause = new_pause(remote, std::nullopt, options.length);
+  for (const std::string& ns : namespaces) {
+    const Result<> set =
+        set_pause(remote, kube::kNamespaces.path({"", ns}), options.resumes ? nullptr : &pause);
+    if (!set) return remote.failure(set.error());
+    out << fmt::format("The switch on namespace/{} is {}.\n", ns,
+                       options.resumes ? "off" : "on: " + one_line(kube::describe(pause)));
+  }
+  out << (options.resumes ? "Headroom may resize, evict and lend again. A workload's own pause stays.\n"
+                          : "Headroom resizes no pod, evicts none, and lends nothing more. Scaling goes on.\n"
+                            "To end it: headroom resume --all" +
+                                remote.flags() + "\n");
+  return {};
+}
+
+}  // namespace
+
+Result<> pause_or_resume(PauseOptions options, std::ostream& out) {
+  const auto opened = inputs::RemoteCluster::open(options.cluster);
+  if (!opened) return fail(opened.error());
+  inputs::RemoteCluster& remote = **opened;
+  if (options.all) return switch_cluster(remote, options, out);
+  if (options.ns.empty()) options.ns = remote.config().ns;
+  return find_pausables(remote, options.ns, options.object).and_then([&](const Pausables& all) {
+    return options.resumes ? resume_workload(remote, all, out) : pause_workload(remote, options, all, out);
+  });
 }
 
 }  // namespace headroom::operations

@@ -4,6 +4,7 @@
 
 #include "inputs/cluster/remote_cluster.h"
 #include "kube/objects/autoscaling/autoscaler.h"
+#include "kube/objects/autoscaling/pause.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 
 namespace headroom::operations {
@@ -12,7 +13,8 @@ namespace headroom::operations {
 struct Pausable {
   std::string text;  // hpa/web
   std::string path;
-  std::optional<std::string> applied_by;  // See applied_from_manifest().
+  // The field manager that applied a pause's annotation from a manifest, and so will apply it again.
+  std::optional<std::string> applied_by;
   std::variant<kube::Autoscaler, kube::VerticalAutoscaler> object;
 
   kube::PausePtr pause() const {
@@ -31,5 +33,11 @@ Result<Pausables> find_pausables(inputs::RemoteCluster& remote, const std::strin
 
 // As it is now.
 Result<Pausable> read_again(inputs::RemoteCluster& remote, const Pausable& pausable);
+
+// With the name that the API server knows the user by, and the present time.
+kube::Pause new_pause(inputs::RemoteCluster& remote, std::optional<int32_t> replicas, Duration length);
+
+// Replaces the pause of the object at `path`, or removes it if `pause` is null.
+Result<> set_pause(inputs::RemoteCluster& remote, const std::string& path, const kube::Pause* pause);
 
 }  // namespace headroom::operations

@@ -17,9 +17,7 @@ struct PauseOptions {
   Duration length{};  // Zero for no end.
 };
 
-// These tell `out` what holds and what does not, and fail if anything that was asked for does not.
-Result<> pause_workload(inputs::RemoteCluster& remote, const PauseOptions& options, std::ostream& out);
-Result<> resume_workload(inputs::RemoteCluster& remote, const PauseOptions& options, std::ostream& out);
-Result<> switch_cluster(inputs::RemoteCluster& remote, const PauseOptions& options, std::ostream& out);
+// Tells `out` what holds and what does not, and fails if anything that was asked for does not.
+Result<> pause_or_resume(PauseOptions options, std::ostream& out);
 
 }  // namespace headroom::operations

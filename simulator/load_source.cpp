@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "vpa/decision/hpa_target.h"
+
 namespace headroom::simulator {
 namespace {
 
@@ -11,6 +13,28 @@ using kube::Quantity;
 double amount_of(const kube::ResourceList& amounts, const std::string& resource) {
   const auto found = amounts.find(resource);
   return found == amounts.end() ? 0 : static_cast<double>(found->second.milli()) / 1000;
+}
+
+double part_of_pod(const kube::PodShape& shape, size_t container, const std::string& resource) {
+  const std::optional<double> requested = pod_total(shape, &kube::Container::requests, resource);
+  return requested ? amount_of(shape.containers[container].requests, resource) / *requested
+                   : 1 / static_cast<double>(shape.containers.size());
+}
+
+// As many as its HPA would have settled on, with pods of the template's size.
+int32_t replicas_at(const Scenario& scenario, const inputs::WorkloadManifest& workload, Time time) {
+  const kube::Autoscaler* autoscaler = autoscaler_of(scenario.manifests, workload);
+  if (autoscaler == nullptr) return std::max(workload.scale.replicas, 1);
+  double replicas = std::max(autoscaler->spec.min_replicas, 1);
+  for (const vpa::HpaTarget& hpa_target : vpa::hpa_targets_of(*autoscaler)) {
+    const Load* load = load_of(scenario, workload.scale.meta.key, name_of(hpa_target.resource));
+    const double serves = hpa_target.utilization * pod_total(*workload.pod.shape, &kube::Container::requests,
+                                                             std::string(name_of(hpa_target.resource)))
+                                                       .value_or(0);
+    if (load != nullptr && serves > 0)
+      replicas = std::max(replicas, std::ceil(value_at(load->trace, time) / serves));
+  }
+  return static_cast<int32_t>(std::min<double>(replicas, std::max(autoscaler->spec.max_replicas, 1)));
 }
 
 }  // namespace
@@ -31,10 +55,25 @@ std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList 
   return total;
 }
 
-double part_of_pod(const kube::PodShape& shape, size_t container, const std::string& resource) {
-  const std::optional<double> requested = pod_total(shape, &kube::Container::requests, resource);
-  return requested ? amount_of(shape.containers[container].requests, resource) / *requested
-                   : 1 / static_cast<double>(shape.containers.size());
+double share_of(const Scenario& scenario, const WorkloadController& set, std::string_view metric, Time time,
+                int32_t ready) {
+  const Load* load = load_of(scenario, set.scale().meta.key, metric);
+  return load == nullptr ? 0 : std::max(value_at(load->trace, time), 0.0) / std::max(ready, 1);
+}
+
+Resources within_cpu_limit(Resources wanted, const kube::PodShape& size) {
+  return {std::min(wanted.cpu, pod_total(size, &kube::Container::limits, "cpu").value_or(wanted.cpu)),
+          wanted.memory};
+}
+
+std::vector<metrics::ContainerUsage> by_container(const kube::PodShape& shape, Resources used) {
+  std::vector<metrics::ContainerUsage> containers;
+  for (size_t i = 0; i < shape.containers.size(); ++i) {
+    containers.push_back({shape.containers[i].name,
+                          {{"cpu", to_quantity(used.cpu * part_of_pod(shape, i, "cpu"))},
+                           {"memory", to_quantity(used.memory * part_of_pod(shape, i, "memory"))}}});
+  }
+  return containers;
 }
 
 LoadSource::LoadSource(Loop& loop, const Scenario& scenario, const std::list<WorkloadController>& workloads)
@@ -50,41 +89,23 @@ LoadSource::Measured* LoadSource::measured(const metrics::PodScope& pods) {
 }
 
 double LoadSource::share(const WorkloadController& set, const std::string& metric) const {
-  const Load* load = load_of(scenario_, set.scale().meta.key, metric);
-  if (load == nullptr) return 0;
-  return std::max(value_at(load->trace, sampled_at()), 0.0) / std::max(set.ready_at(sampled_at()), 1);
-}
-
-std::vector<metrics::ContainerUsage> LoadSource::usage_of_a_pod(const WorkloadController& set,
-                                                                const kube::PodShape& size) const {
-  const kube::PodShape& shape = *set.pod_template().shape;
-  const double wanted = share(set, "cpu");
-  const double cores = std::min(wanted, pod_total(size, &kube::Container::limits, "cpu").value_or(wanted));
-  const double bytes = share(set, "memory");
-  std::vector<metrics::ContainerUsage> containers;
-  for (size_t i = 0; i < shape.containers.size(); ++i) {
-    containers.push_back({shape.containers[i].name,
-                          {{"cpu", to_quantity(cores * part_of_pod(shape, i, "cpu"))},
-                           {"memory", to_quantity(bytes * part_of_pod(shape, i, "memory"))}}});
-  }
-  return containers;
+  return share_of(scenario_, set, metric, sampled_at(), set.ready_at(sampled_at()));
 }
 
 void LoadSource::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::Usage>> done) {
   Measured* workload = measured(pods);
-  if (workload == nullptr) {
-    done(fail("no workload has this selector"));
-    return;
-  }
+  if (workload == nullptr) return done(fail("no workload has this selector"));
+  const WorkloadController& set = *workload->set;
+  const Resources wanted{share(set, "cpu"), share(set, "memory")};
   Usage& usage = *workload->usage;
   const Time time = sampled_at();
   std::vector<metrics::ContainerUsage> containers;
   const kube::PodShape* size = nullptr;
-  if (usage.size() > 2 * workload->set->replicas().size()) usage.clear();
-  for (const WorkloadController::Replica& replica : workload->set->replicas()) {
+  if (usage.size() > 2 * set.replicas().size()) usage.clear();
+  for (const WorkloadController::Replica& replica : set.replicas()) {
     if (!replica.pod->serving() || replica.pod->ready_changed > time) continue;
     if (std::exchange(size, &*replica.pod->shape) != &*replica.pod->shape)
-      containers = usage_of_a_pod(*workload->set, *size);
+      containers = by_container(*set.pod_template().shape, within_cpu_limit(wanted, *size));
     metrics::Usage& sample = usage[replica.pod->meta.key.name];
     sample.time = time;
     sample.containers = containers;
@@ -131,6 +152,49 @@ void LoadSource::external_values(const std::string& ns, const metrics::Metric& m
                                  Callback<std::vector<Quantity>> done) {
   done(std::vector{
       total(ns, {.type = kube::MetricType::External, .name = metric.name, .selector = metric.selector})});
+}
+
+vpa::PastUsage past_usage(const Scenario& scenario, const inputs::WorkloadManifest& workload) {
+  constexpr Duration kStep = 5min;
+  vpa::PastUsage past;
+  std::map<std::string, vpa::ReplicaState> replicas;
+  for (Time time = scenario.from - vpa::kLongestHistory; time < scenario.from - scenario.metric_delay;
+       time += kStep) {
+    const int32_t pods = replicas_at(scenario, workload, time);
+    for (const Resource resource : kResources) {
+      const Load* load = load_of(scenario, workload.scale.meta.key, name_of(resource));
+      if (load == nullptr || time < load->trace.front().time) continue;
+      for (size_t i = 0; i < workload.pod.shape->containers.size(); ++i) {
+        const std::string& name = workload.pod.shape->containers[i].name;
+        const double total = value_at(load->trace, time) * part_of_pod(*workload.pod.shape, i, load->metric);
+        vpa::UsageSample sample{time};
+        (resource == Resource::Cpu ? sample.cpu : sample.memory) = total / pods;
+        past[name].usage.add(sample, replicas[name]);
+        past[name].totals[resource].push_back({time, total, pods});
+      }
+    }
+  }
+  return past;
+}
+
+void fill_from_traces(history::WorkloadHistory& history, const Scenario& scenario) {
+  const Time until = scenario.from - scenario.metric_delay;
+  for (const inputs::WorkloadManifest& workload : scenario.manifests.workloads) {
+    const kube::ObjectKey& key = workload.scale.meta.key;
+    const Load* cpu = load_of(scenario, key, "cpu");
+    const Load* memory = load_of(scenario, key, "memory");
+    history::WorkloadSeries past;
+    const auto start_of = [&](const Load* load) {
+      return load == nullptr ? until : load->trace.front().time;
+    };
+    for (Time time = std::max(until - (8 * 24h), std::min(start_of(cpu), start_of(memory))); time < until;
+         time += 1min) {
+      const auto amount = [&](const Load* load) { return load == nullptr ? 0 : value_at(load->trace, time); };
+      past.record(time,
+                  {.used = Resources{amount(cpu), amount(memory)}, .whole = false, .wants_peaks = true});
+    }
+    history.fill(kube::WorkloadId::of(key.ns, *workload.pod.meta.controller), past);
+  }
 }
 
 }  // namespace headroom::simulator

@@ -2,9 +2,11 @@
 
 #include <list>
 
+#include "history/workload_history.h"
 #include "metrics-adapter/source.h"
 #include "simulator/cluster/workload_controller.h"
 #include "simulator/scenario/scenario.h"
+#include "vpa/recommender/usage.h"
 
 namespace headroom::simulator {
 
@@ -33,8 +35,6 @@ class LoadSource final : public metrics::Source {
 
   Measured* measured(const metrics::PodScope& pods);
   double share(const WorkloadController& set, const std::string& metric) const;
-  std::vector<metrics::ContainerUsage> usage_of_a_pod(const WorkloadController& set,
-                                                      const kube::PodShape& size) const;
   kube::Quantity total(const std::string& ns, const kube::MetricId& metric) const;
   Time sampled_at() const { return loop_.now() - scenario_.metric_delay; }
 
@@ -49,7 +49,16 @@ kube::Quantity to_quantity(double value);
 std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList kube::Container::* amounts,
                                 const std::string& resource);
 
-// Containers use a resource in proportion to their requests in the template.
-double part_of_pod(const kube::PodShape& shape, size_t container, const std::string& resource);
+// One pod's even share of a load, or 0 if the metric has no trace.
+double share_of(const Scenario& scenario, const WorkloadController& set, std::string_view metric, Time time,
+                int32_t ready);
+Resources within_cpu_limit(Resources wanted, const kube::PodShape& size);
+
+// Containers use a resource in proportion to their requests in `shape`.
+std::vector<metrics::ContainerUsage> by_container(const kube::PodShape& shape, Resources used);
+
+// What the traces say of the time before a run, in the forms in which a controller that starts would load it.
+vpa::PastUsage past_usage(const Scenario& scenario, const inputs::WorkloadManifest& workload);
+void fill_from_traces(history::WorkloadHistory& history, const Scenario& scenario);
 
 }  // namespace headroom::simulator

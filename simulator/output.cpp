@@ -110,17 +110,17 @@ render::Section colocation_section(const std::vector<Run>& runs) {
 }
 
 Json colocation_json(const Run& run) {
-  const ColocationResult& colocation_result = *run.colocation_result;
-  return {{"lending", kLendings[colocation_result.lending]},
+  const ColocationResult& result = *run.colocation_result;
+  return {{"lending", kLendings[result.lending]},
           {"mode", kModes[run.mode]},
-          {"cpuUtilisation", colocation_result.cpu_utilisation},
-          {"hotNodeMinutes", colocation_result.hot_node_minutes},
-          {"coreHoursFinished", colocation_result.jobs.core_hours_finished},
-          {"coreHoursLost", colocation_result.jobs.core_hours_lost},
-          {"podsFinished", colocation_result.jobs.pods_finished},
-          {"podsDisrupted", colocation_result.jobs.pods_disrupted},
-          {"meanOnlineWaitSeconds", to_seconds(colocation_result.mean_online_wait())},
-          {"longestOnlineWaitSeconds", to_seconds(colocation_result.longest_online_wait)}};
+          {"cpuUtilisation", result.cpu_utilisation},
+          {"hotNodeMinutes", result.hot_node_minutes},
+          {"coreHoursFinished", result.jobs.core_hours_finished},
+          {"coreHoursLost", result.jobs.core_hours_lost},
+          {"podsFinished", result.jobs.pods_finished},
+          {"podsDisrupted", result.jobs.pods_disrupted},
+          {"meanOnlineWaitSeconds", to_seconds(result.mean_online_wait())},
+          {"longestOnlineWaitSeconds", to_seconds(result.longest_online_wait)}};
 }
 
 render::Chart request_chart(const WorkloadRun& run) {
@@ -190,14 +190,14 @@ render::Row colocation_header() {
           "DISRUPTED", "ONLINE WAIT",      "LONGEST"};
 }
 
-render::Row colocation_cells(const ColocationResult& colocation_result) {
-  return {fmt::format("{:.1f}%", 100 * colocation_result.cpu_utilisation),
-          fmt::format("{:.0f}", colocation_result.hot_node_minutes),
-          fmt::format("{:.0f} core-h", colocation_result.jobs.core_hours_finished),
-          fmt::format("{:.1f} core-h", colocation_result.jobs.core_hours_lost),
-          std::to_string(colocation_result.jobs.pods_disrupted),
-          fmt::format("{:.1f}s", to_seconds(colocation_result.mean_online_wait())),
-          format_duration(std::chrono::round<std::chrono::seconds>(colocation_result.longest_online_wait))};
+render::Row colocation_cells(const ColocationResult& result) {
+  return {fmt::format("{:.1f}%", 100 * result.cpu_utilisation),
+          fmt::format("{:.0f}", result.hot_node_minutes),
+          fmt::format("{:.0f} core-h", result.jobs.core_hours_finished),
+          fmt::format("{:.1f} core-h", result.jobs.core_hours_lost),
+          std::to_string(result.jobs.pods_disrupted),
+          fmt::format("{:.1f}s", to_seconds(result.mean_online_wait())),
+          format_duration(std::chrono::round<std::chrono::seconds>(result.longest_online_wait))};
 }
 
 std::string as_table(const Scenario& scenario, const std::vector<Run>& runs) {

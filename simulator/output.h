@@ -16,7 +16,7 @@ render::Row summary_header();
 render::Row summary_cells(const Summary& summary);
 
 render::Row colocation_header();
-render::Row colocation_cells(const ColocationResult& colocation_result);
+render::Row colocation_cells(const ColocationResult& result);
 
 std::string as_table(const Scenario& scenario, const std::vector<Run>& runs);
 void write_csv(const std::vector<Run>& runs, std::ostream& out);

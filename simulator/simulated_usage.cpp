@@ -1,5 +1,6 @@
 #include "simulator/simulated_usage.h"
 
+#include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
 #include "simulator/load_source.h"
 
@@ -26,17 +27,11 @@ void SimulatedUsage::read() {
 
 void SimulatedUsage::read_services(Reading& reading) const {
   for (const WorkloadController& set : cluster_.workloads) {
-    const auto share_of = [&](std::string_view metric) {
-      const Load* load = load_of(scenario_, set.scale().meta.key, metric);
-      return load == nullptr ? 0
-                             : std::max(value_at(load->trace, reading.time), 0.0) / std::max(set.ready(), 1);
-    };
-    const Resources share{share_of("cpu"), share_of("memory")};
+    const Resources share{share_of(scenario_, set, "cpu", reading.time, set.ready()),
+                          share_of(scenario_, set, "memory", reading.time, set.ready())};
     for (const WorkloadController::Replica& replica : set.replicas()) {
       if (!replica.pod->serving()) continue;
-      const double limit =
-          pod_total(*replica.pod->shape, &kube::Container::limits, "cpu").value_or(share.cpu);
-      reading.pods.emplace_back(replica.pod, Resources{std::min(share.cpu, limit), share.memory});
+      reading.pods.emplace_back(replica.pod, within_cpu_limit(share, *replica.pod->shape));
       reading.nodes[replica.pod->node_name].services += reading.pods.back().second;
     }
   }
@@ -70,14 +65,8 @@ void SimulatedUsage::pod_usage(const metrics::PodScope& pods, Callback<metrics::
   const Reading* reading = published();
   for (size_t next = 0; reading != nullptr && next < reading->pods.size(); ++next) {
     const auto& [pod, load] = reading->pods[next];
-    if (pod->meta.key.ns != pods.ns) continue;
-    metrics::Usage& sample = (*samples)[pod->meta.key.name] = {reading->time};
-    for (size_t i = 0; i < pod->shape->containers.size(); ++i) {
-      sample.containers.push_back(
-          {pod->shape->containers[i].name,
-           {{"cpu", to_quantity(load.cpu * part_of_pod(*pod->shape, i, "cpu"))},
-            {"memory", to_quantity(load.memory * part_of_pod(*pod->shape, i, "memory"))}}});
-    }
+    if (pod->meta.key.ns == pods.ns)
+      (*samples)[pod->meta.key.name] = {.time = reading->time, .containers = by_container(*pod->shape, load)};
   }
   done(samples);
 }
@@ -91,6 +80,52 @@ void SimulatedUsage::node_usage(Callback<metrics::NodeUsages> done) {
     }
   }
   done(std::move(usages));
+}
+
+ColocationTally::ColocationTally(const Scenario& scenario, SimulatedCluster& cluster)
+    : scenario_(scenario), cluster_(cluster), result_{config_.enabled ? scenario.lending : LendingMode::Off} {
+  cluster.objects.pods.observe([this](const kube::PodPtr& before, const kube::PodPtr& after) {
+    if (before && before->node_name.empty() && (!after || !after->node_name.empty())) count_wait(*before);
+  });
+}
+
+void ColocationTally::count_wait(const kube::Pod& pod) {
+  if (kube::is_offline(pod) || pod.meta.created < scenario_.from) return;
+  const Duration wait = cluster_.loop.now() - pod.meta.created;
+  ++result_.online_pods;
+  result_.online_wait += wait;
+  result_.longest_online_wait = std::max(result_.longest_online_wait, wait);
+}
+
+void ColocationTally::add(const SimulatedUsage::Reading& reading) {
+  double cores = 0;
+  double of_services = 0;
+  double of_jobs = 0;
+  for (const auto& [key, node] : cluster_.objects.nodes.all()) {
+    const Resources size = kube::resources_of(*node->allocatable);
+    const SimulatedUsage::OnNode& used = reading.nodes.at(key.name);
+    cores += size.cpu;
+    of_services += std::min(used.services.cpu, size.cpu);
+    of_jobs += used.jobs.cpu;
+    const auto is_hot = [&](auto part) {
+      return used.services[part] + used.jobs[part] > size[part] * config_.eviction_threshold[part];
+    };
+    if (std::ranges::any_of(kResources, is_hot))
+      result_.hot_node_minutes += to_seconds(SimulatedUsage::kPeriod) / 60;
+  }
+  if (cores == 0) return;
+  result_.services.push_back({reading.time, of_services / cores});
+  result_.all.push_back({reading.time, (of_services + of_jobs) / cores});
+}
+
+ColocationResult ColocationTally::finish() {
+  for (const auto& [key, pod] : cluster_.objects.pods.all()) {
+    if (pod->node_name.empty()) count_wait(*pod);
+  }
+  for (const Point& point : result_.all)
+    result_.cpu_utilisation += point.value / static_cast<double>(result_.all.size());
+  result_.jobs = cluster_.jobs.tally();
+  return std::move(result_);
 }
 
 }  // namespace headroom::simulator

@@ -5,6 +5,7 @@
 #include "base/async/ticker.h"
 #include "metrics-adapter/source.h"
 #include "simulator/simulated_cluster.h"
+#include "simulator/simulation.h"
 
 namespace headroom::simulator {
 
@@ -45,6 +46,23 @@ class SimulatedUsage final : public metrics::UsageSource {
   std::function<void(const Reading&)> on_reading_;
   std::deque<Reading> readings_;  // The oldest first.
   Ticker ticker_{cluster_.loop, kPeriod, [this] { read(); }};
+};
+
+// Adds up a run's ColocationResult. It must live for as long as the cluster's pods change.
+class ColocationTally {
+ public:
+  ColocationTally(const Scenario& scenario, SimulatedCluster& cluster);
+
+  void add(const SimulatedUsage::Reading& reading);
+  ColocationResult finish();
+
+ private:
+  void count_wait(const kube::Pod& pod);
+
+  const Scenario& scenario_;
+  const SimulatedCluster& cluster_;
+  colocation::Config config_ = colocation_of(scenario_);
+  ColocationResult result_;
 };
 
 }  // namespace headroom::simulator

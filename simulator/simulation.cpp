@@ -4,10 +4,9 @@
 #include "base/async/virtual_loop.h"
 #include "hpa/decision/settings.h"
 #include "hpa/status/status_builder.h"
-#include "simulator/colocation_tally.h"
 #include "simulator/load_source.h"
-#include "simulator/scenario/past.h"
 #include "simulator/simulated_cluster.h"
+#include "simulator/simulated_usage.h"
 
 namespace headroom::simulator {
 namespace {
@@ -111,7 +110,7 @@ class Simulation {
       if (progress && step % 1000 == 0) progress(static_cast<double>(step) / static_cast<double>(last + 1));
     }
     Run result{scenario_.mode};
-    if (colocation_result_) result.colocation_result = colocation_result_->finish();
+    if (tally_) result.colocation_result = tally_->finish();
     for (Followed& followed : followed_) result.workloads.push_back(std::move(followed.run));
     for (const auto& [topic, remark] : cluster_.remarks) result.remarks.push_back(remark);
     return result;
@@ -151,10 +150,10 @@ class Simulation {
   // Only where something needs the whole cluster's usage, which costs more than the rest of a run.
   void start_measuring() {
     const inputs::Manifests& manifests = scenario_.manifests;
-    if (!manifests.jobs.empty() || manifests.colocation) colocation_result_.emplace(scenario_, cluster_);
-    if (!colocation_result_ && !scenario_.observer) return;
+    if (!manifests.jobs.empty() || manifests.colocation) tally_.emplace(scenario_, cluster_);
+    if (!tally_ && !scenario_.observer) return;
     usage_.emplace(cluster_, scenario_, [this](const SimulatedUsage::Reading& reading) {
-      if (colocation_result_) colocation_result_->add(reading);
+      if (tally_) tally_->add(reading);
     });
     if (!colocation_of(scenario_).enabled && !scenario_.observer) return;
     controllers_.start_history(*usage_, colocation_of(scenario_).enabled);
@@ -170,16 +169,15 @@ class Simulation {
     kube::LoadHistory history{.meta = {{workload.ns, kube::load_history_name(autoscaler.spec.target)}},
                               .saved = scenario_.from};
     for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
-      const auto load = std::ranges::find_if(
-          scenario_.loads, [&](const Load& l) { return l.workload == workload && feeds(l, metric.id); });
+      const Load* load = load_of(scenario_, workload, metric.id.name);
       // One container's part of the load is not what the trace holds.
-      if (load == scenario_.loads.end() || is_part_of_pod(metric, autoscaler)) continue;
+      if (load == nullptr || is_part_of_pod(metric, autoscaler)) continue;
       forecast::Predictor predictor;
       for (const Point& point : load->trace) {
         if (point.time < scenario_.from - scenario_.metric_delay) predictor.observe(point);
       }
       history.series[hpa::series_name(metric)] = predictor.save();
-      traces_[{workload, hpa::series_name(metric)}] = &*load;
+      traces_[{workload, hpa::series_name(metric)}] = load;
     }
     cluster_.objects.load_histories.put(std::move(history));
   }
@@ -190,14 +188,14 @@ class Simulation {
            (set == nullptr || set->pod_template().shape->containers.size() > 1);
   }
 
-  const Load* load_of(const kube::Autoscaler& autoscaler, const std::string& series) const {
+  const Load* load_behind(const kube::Autoscaler& autoscaler, const std::string& series) const {
     const auto found = traces_.find({{autoscaler.meta.key.ns, autoscaler.spec.target.name}, series});
     return found == traces_.end() ? nullptr : found->second;
   }
 
   hpa::Foresight foresight(const kube::Autoscaler& autoscaler) const {
     return [this, &autoscaler](const std::string& series, Time until) -> std::optional<double> {
-      const Load* load = load_of(autoscaler, series);
+      const Load* load = load_behind(autoscaler, series);
       if (load == nullptr) return std::nullopt;
       return highest_between(load->trace, loop_.now(), until);
     };
@@ -214,7 +212,7 @@ class Simulation {
           autoscaler.spec.target.name + " has replicas: 0, which turns its autoscaler off");
     }
     for (const hpa::DemandForecast& forecast : decision.prediction.forecasts) {
-      if (forecast.reliable() && load_of(autoscaler, forecast.series) == followed->load)
+      if (forecast.reliable() && load_behind(autoscaler, forecast.series) == followed->load)
         followed->forecast = forecast.peak;
     }
     if (decision.desired == decision.current || decision.desired > inputs::kMostReplicas) return;
@@ -239,7 +237,7 @@ class Simulation {
   SimulatedCluster cluster_{loop_, scenario_};
   LoadSource source_{loop_, scenario_, cluster_.workloads};
   Telemetry telemetry_;
-  std::optional<ColocationTally> colocation_result_;
+  std::optional<ColocationTally> tally_;
   std::optional<SimulatedUsage> usage_;
   assembly::Controllers controllers_{{loop_, cluster_.objects, cluster_.planner, telemetry_, source_}};
   std::vector<Followed> followed_;

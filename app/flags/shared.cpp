@@ -5,7 +5,7 @@
 #include "inputs/cluster/kinds.h"
 #include "kube/objects/quantity.h"
 #include "metrics-adapter/prometheus/promql.h"
-#include "simulator/scenario/scenario_loads.h"
+#include "simulator/scenario/scenario_reader.h"
 
 namespace headroom::app {
 namespace {

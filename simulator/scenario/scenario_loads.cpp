@@ -1,5 +1,3 @@
-#include "simulator/scenario/scenario_loads.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -8,6 +6,7 @@
 #include "hpa/prediction/demand_forecaster.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/manifests/workloads.h"
+#include "simulator/scenario/scenario_reader.h"
 
 namespace headroom::simulator {
 namespace {

@@ -6,7 +6,6 @@
 #include "hpa/prediction/demand_forecaster.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/manifests/workloads.h"
-#include "simulator/scenario/scenario_loads.h"
 
 namespace headroom::simulator {
 namespace {
@@ -103,10 +102,9 @@ Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) 
       continue;
     }
     for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
-      const auto load = std::ranges::find_if(
-          scenario.loads, [&](const Load& l) { return l.workload == workload && feeds(l, metric.id); });
-      if (load != scenario.loads.end()) used.insert(&*load);
-      if (load == scenario.loads.end())
+      if (const Load* load = load_of(scenario, workload, metric.id.name))
+        used.insert(load);
+      else
         notes.push_back(fmt::format("{0} of {1} reads zero; give it with --load={1}:{0}=FILE", metric.id.name,
                                     workload.name));
     }

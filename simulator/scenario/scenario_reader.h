@@ -29,6 +29,14 @@ struct ScenarioOptions {
   Scenario scenario;              // Those of its fields that flags set directly.
 };
 
+// WORKLOAD[:METRIC][=SOURCE], or a file alone.
+Result<ScenarioOptions::LoadOption> parse_load(const std::string& text);
+
+// From files, or from Prometheus. With no --load, that is every metric of every autoscaler. Of workloads
+// that share a name, one is left in `manifests`.
+Result<std::vector<Load>> read_loads(const ScenarioOptions& inputs, inputs::Manifests& manifests,
+                                     std::vector<std::string>& notes);
+
 // With no --from it replays the traces' last `usual_span`, or their later half if that is shorter.
 // What is skipped or assumed is added to `notes`.
 Result<Scenario> read_scenario(const ScenarioOptions& inputs, Duration usual_span,

@@ -183,6 +183,15 @@ void add_steps_for_hook(Checks& checks, Steps& steps) {
         checks.command("kubectl delete --ignore-not-found", {"job/" + name, "serviceaccount/" + name}, ns));
 }
 
+// No step deletes these, so that a later install starts from what this one has learned.
+std::string what_stays(const Checks& checks) {
+  return fmt::format(
+      "Its CRDs stay, with their objects, and so does the workloads' history, in the Secrets "
+      "headroom-history-N of {}.",
+      checks.installation ? "namespace " + checks.flag("--leader-elect-namespace", "kube-system")
+                          : "its Lease's namespace");
+}
+
 void tell_last_steps(Checks& checks) {
   const std::optional<Installation>& ours = checks.installation;
   const bool by_helm = ours && !ours->release.empty();
@@ -199,14 +208,12 @@ void tell_last_steps(Checks& checks) {
   }
   if (steps.empty())
     return checks.note("Then", "Headroom is not installed in the cluster.",
-                       "Stop `headroom run` wherever it runs.");
+                       "Stop `headroom run` wherever it runs. " + what_stays(checks));
   if (reclaims_by_hand) steps.push_back(checks.command("headroom reclaim", {}));
   checks.note(
       "Then",
       ours ? "Remove Headroom, with its webhook and APIServices." : "Remove what is left of Headroom.",
-      fmt::format("{}Its CRDs stay, with all that it has learned.",
-                  by_helm ? "" : "If Argo CD or Flux applies it, remove it there first. "),
-      steps);
+      (by_helm ? "" : "If Argo CD or Flux applies it, remove it there first. ") + what_stays(checks), steps);
 }
 
 }  // namespace

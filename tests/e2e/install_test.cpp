@@ -258,7 +258,8 @@ TEST_F(Install, TheDoctorsStepsNeedNoHookWhereNoReplicaRunsAndLeaveNothingOfIt) 
   const auto leftovers = [&] { return kubectl({"get", "deploy,jobs,sa", "-n=headroom-system", "-o=name"}); };
   ASSERT_EQ(helm_upgrade("--set colocation.enabled=true").exit_code, 0);
   ASSERT_THAT(run("headroom doctor --uninstall").output,
-              AllOf(HasSubstr("$ helm uninstall headroom --no-hooks"), HasSubstr("$ headroom reclaim")));
+              AllOf(HasSubstr("$ helm uninstall headroom --no-hooks"), HasSubstr("$ headroom reclaim"),
+                    HasSubstr("the Secrets headroom-history-N of namespace headroom-system")));
   const CommandOutcome removed = follow_uninstall_steps();
   EXPECT_EQ(removed.exit_code, 0) << removed.errors;
 

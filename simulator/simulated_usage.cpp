@@ -22,7 +22,7 @@ void SimulatedUsage::read() {
   read_services(reading);
   read_jobs(reading);
   while (readings_.size() > 1 && readings_[1].time <= now - scenario_.metric_delay) readings_.pop_front();
-  if (on_reading_) on_reading_(readings_.back());
+  on_reading_(readings_.back());
 }
 
 void SimulatedUsage::read_services(Reading& reading) const {

@@ -61,9 +61,8 @@ void InMemoryClient::patch(const Request& request, kube::Store<T>& store, const 
        });
 }
 
-template <class Act>
 void InMemoryClient::on_pod(const Request& request, const std::optional<std::string>& version,
-                            const Callback<>& done, Act act) {
+                            const Callback<>& done, std::function<Result<>(const kube::Pod&)> act) {
   call(request, done, [this, key = request.object, version, act = std::move(act)]() -> Result<> {
     const kube::PodPtr pod = cluster_.objects.pods.find(key);
     if (!pod) return not_found(key);

@@ -93,9 +93,8 @@ class InMemoryClient final : public hpa::Actions, public vpa::Actions, public sc
   void patch(const Request& request, kube::Store<T>& store, const std::string& version,
              const Callback<std::string>& done, Change change);
   // With a `version`, the pod must be at that.
-  template <class Act>
   void on_pod(const Request& request, const std::optional<std::string>& version, const Callback<>& done,
-              Act act);
+              std::function<Result<>(const kube::Pod&)> act);
   Result<> evict_within_budgets(const kube::Pod& pod);
 
   InMemoryCluster& cluster_;

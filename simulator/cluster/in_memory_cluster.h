@@ -70,9 +70,8 @@ class InMemoryCluster {
   Result<> resize(kube::Pod pod, const kube::PodShape& size);
   void remove(const kube::Pod& pod, Duration grace = {});
 
-  // The kubelet's part: it reports the size that the pod asks for as granted, or what it answers to a resize.
+  // The kubelet reports the size that the pod asks for as granted.
   void grant(kube::Pod& pod) const;
-  void answer_resize(kube::Pod& pod, const kube::PodShape& running) const;
 
   Loop& loop;
   Delays delays;
@@ -90,6 +89,7 @@ class InMemoryCluster {
 
  private:
   PodOwner* owner_of(const kube::Pod& pod) const;
+  void answer_resize(kube::Pod& pod, const kube::PodShape& running) const;
 
   std::unordered_map<std::string, PodOwner*> owners_;  // By the pod's UID.
   std::list<Handle> timers_;

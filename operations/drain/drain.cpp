@@ -13,7 +13,7 @@ class Drain {
   explicit Drain(inputs::ClusterCopy& copy) : copy_(copy) {}
 
   void evict(const kube::PodPtr& pod) {
-    PodOutcome outcome{pod->meta.key, pod->node_name};
+    PodOutcome& outcome = outcomes.emplace_back(PodOutcome{pod->meta.key, pod->node_name});
     const std::string& owner = pod->meta.controller->kind;
     if (owner == "DaemonSet" || owner == "Node") {
       outcome.kind = PodOutcome::Kind::Stays;
@@ -23,10 +23,8 @@ class Drain {
       outcome.remarks.push_back(objection);
     } else {
       remove(*pod);
-      replace(*pod, std::move(outcome));
-      return;
+      replace(*pod);
     }
-    outcomes.push_back(std::move(outcome));
   }
 
   std::vector<PodOutcome> outcomes;
@@ -73,12 +71,13 @@ class Drain {
         kube::Pod{.meta = pod.meta, .shape = pod.shape, .volumes = std::move(volumes)});
   }
 
-  void replace(const kube::Pod& pod, PodOutcome outcome) {
+  // Fills in the last outcome, which is the pod's, and adds one for each pod that it preempts.
+  void replace(const kube::Pod& pod) {
+    PodOutcome& outcome = outcomes.back();
     if (pod.volumes->has_empty_dir) outcome.remarks.emplace_back("its emptyDir is lost");
     if (pod.meta.controller->kind.empty()) {
       outcome.kind = PodOutcome::Kind::Lost;
       outcome.remarks.emplace_back("no controller would replace it");
-      outcomes.push_back(std::move(outcome));
       return;
     }
     const kube::PodPtr successor = successor_of(pod);
@@ -90,7 +89,6 @@ class Drain {
       outcome.kind = PodOutcome::Kind::Pending;
       const placement::Diagnosis& diagnosis = evaluation.diagnosis();
       outcome.remarks.push_back(diagnosis.message + (diagnosis.hint.empty() ? "" : " " + diagnosis.hint));
-      outcomes.push_back(std::move(outcome));
       return;
     }
     outcome.to = copy_.planner.snapshot().nodes().name(*plan.node);
@@ -98,10 +96,11 @@ class Drain {
     for (const kube::PodPtr& victim : plan.victims) remove(*victim);
     copy_.start_pod(*successor, outcome.to);
     adjust_budgets(pod, 1);
-    outcomes.push_back(std::move(outcome));
-    for (const kube::PodPtr& victim : plan.victims)
-      replace(*victim,
-              {.pod = victim->meta.key, .from = victim->node_name, .preempted_by = pod.meta.key.text()});
+    for (const kube::PodPtr& victim : plan.victims) {
+      outcomes.push_back(
+          {.pod = victim->meta.key, .from = victim->node_name, .preempted_by = pod.meta.key.text()});
+      replace(*victim);
+    }
   }
 
   inputs::ClusterCopy& copy_;

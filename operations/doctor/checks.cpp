@@ -4,9 +4,11 @@
 #include <array>
 
 #include "base/text/text.h"
+#include "base/text/wording.h"
 #include "inputs/cluster/reader.h"
 #include "insight/workloads/wording.h"
 #include "kube/objects/api_resource.h"
+#include "kube/objects/lending.h"
 
 namespace headroom::operations::doctor {
 namespace {
@@ -111,6 +113,24 @@ bool Checks::runs(std::string_view component) const {
 bool Checks::is_ours(const ApiService& api) const {
   return installation ? api.service.text() == flag("--service", installation->key.text())
                       : api.service.name == "headroom";
+}
+
+std::string LendingCounts::text() const {
+  return fmt::format("Capacity is lent by {} and asked for by {}", counted(nodes, "node"),
+                     counted(pods, "pod"));
+}
+
+LendingCounts find_lending(Checks& checks) {
+  LendingCounts found;
+  checks.list(kube::kNodes,
+              [&](JsonView json) { found.nodes += json["status"]["allocatable"][kube::kLentCpu] ? 1 : 0; });
+  checks.list(kube::kPods,
+              [&](JsonView json) {
+                const kube::Pod pod = kube::decode_pod(json);
+                found.pods += kube::borrows(*pod.shape) && !pod.finished() ? 1 : 0;
+              },
+              {{"labelSelector", fmt::format("{}=offline", kube::kClassLabel)}});
+  return found;
 }
 
 }  // namespace headroom::operations::doctor

@@ -196,6 +196,30 @@ void check_settings(Checks& checks) {
   if (!found) checks.fine("Settings", "No workload has a setting of Headroom's that does nothing.");
 }
 
+// Cluster Autoscaler compares the capacity of nodes, unless it is given labels to compare.
+bool balances_by_capacity(JsonView container) {
+  std::vector<std::string> words = container["command"].strings();
+  std::ranges::copy(container["args"].strings(), std::back_inserter(words));
+  const auto balances = [](const std::string& word) {
+    return word == "--balance-similar-node-groups" || word == "--balance-similar-node-groups=true";
+  };
+  return std::ranges::any_of(words, balances) && std::ranges::none_of(words, [](const std::string& word) {
+           return word.starts_with("--balancing-label");
+         });
+}
+
+void check_node_balancing(Checks& checks) {
+  checks.list(kube::kDeployments, [&](JsonView json) {
+    if (std::ranges::none_of(json["spec"]["template"]["spec"]["containers"].items(), balances_by_capacity))
+      return;
+    checks.problem("Colocation",
+                   fmt::format("{} does not balance node groups whose nodes lend different amounts.",
+                               kube::decode_key(json).text()),
+                   "Give it --balancing-label=node.kubernetes.io/instance-type, and the same for each label "
+                   "that marks a pool.");
+  });
+}
+
 void look_for_prometheus(Checks& checks) {
   std::string address = checks.flag("--prometheus");
   if (!address.empty())
@@ -236,6 +260,16 @@ void check_prometheus(Checks& checks, metrics::Prometheus& prometheus) {
 }
 
 }  // namespace
+
+void check_colocation(Checks& checks) {
+  if (checks.runs("colocation")) return check_node_balancing(checks);
+  if (const LendingCounts lending = find_lending(checks); lending.any()) {
+    checks.problem("Colocation", lending.text() + ", and no installed Headroom watches over it.",
+                   "Take it back, which evicts the pods that borrow. That is refused while colocation runs "
+                   "outside the cluster.",
+                   {checks.command("headroom reclaim", {})});
+  }
+}
 
 void check_health(Checks& checks, JsonView version, metrics::Prometheus* prometheus) {
   check_version(checks, version);

@@ -1,7 +1,6 @@
 #pragma once
 
-// simulator/scenario/ reads what a simulation replays: the manifests, a trace of each workload's load, and
-// the history before the start.
+// simulator/scenario/ reads what a simulation replays: the manifests, and a trace of each workload's load.
 
 #include <functional>
 #include <optional>

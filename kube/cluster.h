@@ -63,7 +63,7 @@ struct Cluster {
   Store<Service> services;
   StorageStores storage;
   Store<DisruptionBudget> disruption_budgets;
-  DisruptionTracker disruption_tracker{disruption_budgets};
+  DisruptionTracker disruption_tracker{pods, disruption_budgets};
   Store<ResourceQuota> quotas;
   Store<LimitRange> limit_ranges;
   Store<PriorityClass> priority_classes;

@@ -5,15 +5,8 @@
 
 namespace headroom::scheduler {
 
-Preemptor::Preemptor(const World& world) : world_(world) {
-  export_victims();
-  world_.cluster.pods.observe([this](const kube::PodPtr& before, const kube::PodPtr& after) {
-    if (before && !after) pending_.uids.erase(before->meta.uid);
-  });
-}
-
 // The counts are kept here so that a node's series can go with it.
-void Preemptor::export_victims() {
+Preemptor::Preemptor(const World& world) : world_(world) {
   const Telemetry::Gauge counter = world_.telemetry.mirrored_counter(
       "headroom_scheduler_preempted_pods_total", "Pods deleted to make room, by their node and priority.");
   world_.telemetry.before_scrape([this, counter] {
@@ -27,11 +20,6 @@ void Preemptor::export_victims() {
   });
 }
 
-const placement::PendingVictims& Preemptor::pending() {
-  pending_.by_budget = world_.cluster.disruption_tracker.outstanding(world_.loop.uptime());
-  return pending_;
-}
-
 void Preemptor::evict(const placement::Preemption& plan, const kube::Pod& preemptor, const Task& on_failure) {
   const std::string node = world_.planner.snapshot().nodes().name(*plan.node);
   const kube::Condition condition{
@@ -42,7 +30,6 @@ void Preemptor::evict(const placement::Preemption& plan, const kube::Pod& preemp
   for (const kube::PodPtr& victim : plan.victims) {
     log::info("preempting a pod",
               {{"pod", victim->meta.key.text()}, {"node", node}, {"for", preemptor.meta.key.text()}});
-    pending_.uids.insert(victim->meta.uid);
     const auto on_answer = [this, victim, node, message, on_failure](const Result<>& deleted) {
       if (deleted) {
         ++victims_[node][victim->shape->priority];
@@ -50,13 +37,13 @@ void Preemptor::evict(const placement::Preemption& plan, const kube::Pod& preemp
       } else if (deleted.error().http_status != http::kNotFound) {
         log::warning("cannot preempt a pod",
                      {{"pod", victim->meta.key.text()}, {"error", deleted.error().message}});
-        pending_.uids.erase(victim->meta.uid);
         on_failure();
       }
     };
     world_.actions.preempt(
         *victim, condition,
-        world_.cluster.disruption_tracker.charge(*victim, world_.loop.uptime(), on_answer));
+        world_.cluster.disruption_tracker.charge_removal(
+            *victim, kube::DisruptionTracker::Removal::Preemption, world_.loop.uptime(), on_answer));
   }
 }
 

@@ -211,8 +211,10 @@ void Scheduler::on_no_node(const kube::PodPtr& pod, placement::Evaluation& evalu
   const placement::Diagnosis& diagnosis = evaluation.diagnosis();
   std::string message = diagnosis.message;
   placement::Preemption plan;
-  if (world_.planner.profile_for(*pod).preempts && !snapshot_.nodes().all().empty())
-    plan = plan_preemption(evaluation, snapshot_.first_reserved_by(pod->meta.uid), preemptor_.pending());
+  if (world_.planner.profile_for(*pod).preempts && !snapshot_.nodes().all().empty()) {
+    plan = plan_preemption(evaluation, snapshot_.first_reserved_by(pod->meta.uid),
+                           world_.cluster.disruption_tracker.outstanding(world_.loop.uptime()));
+  }
   if (!plan.victims.empty() && is_kept_out_by_a_reservation(snapshot_, *pod, diagnosis.curable))
     plan = {.why_not = "put off while room is held for an autoscaler's new replicas."};
   const bool paused = kube::in_force(world_.cluster.pause, world_.loop.now()) != nullptr;

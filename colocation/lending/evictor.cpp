@@ -15,15 +15,14 @@ void Evictor::evict(const kube::PodPtr& pod, const NodeView& node) {
   // The Eviction API would allow it, since it knows nothing of a preemption or restart that has just begun.
   if (const auto objection = tracker.objection(*pod, context_.loop.uptime()))
     return on_answer(*pod, node.state, why, fail(Error{*objection, http::kTooManyRequests}));
-  attempts_[pod->meta.uid] = {.until = Duration::max()};
   const auto done = [this, pod, cause = node.state, why](const Result<>& outcome) {
     on_answer(*pod, cause, why, outcome);
   };
-  context_.actions.evict(*pod, tracker.charge(*pod, context_.loop.uptime(), lifetime_.guard(done)));
+  context_.actions.evict(*pod, tracker.charge_removal(*pod, kube::DisruptionTracker::Removal::Eviction,
+                                                      context_.loop.uptime(), lifetime_.guard(done)));
 }
 
 void Evictor::on_answer(const kube::Pod& pod, State cause, const std::string& why, const Result<>& outcome) {
-  Attempt& attempt = attempts_[pod.meta.uid] = {.until = context_.loop.uptime() + kRememberedFor};
   if (outcome) {
     context_.evictions({{"cause", cause == State::Hot ? "threshold" : "forecast"}});
     context_.events.record(kube::kPods, pod.meta, {kube::Event::Type::Normal, "Reclaimed", why});
@@ -32,7 +31,7 @@ void Evictor::on_answer(const kube::Pod& pod, State cause, const std::string& wh
   }
   const Error& error = outcome.error();
   if (error.http_status == http::kNotFound) return;
-  attempt.refused = true;
+  refused_until_[pod.meta.uid] = context_.loop.uptime() + kRememberedFor;
   if (error.http_status == http::kTooManyRequests) {
     context_.refusals({});
   } else {
@@ -44,18 +43,8 @@ void Evictor::on_answer(const kube::Pod& pod, State cause, const std::string& wh
     context_.loop.post(lifetime_.guard([this, node = pod.node_name] { on_refused_(node); }));
 }
 
-bool Evictor::is_leaving(const kube::Pod& pod) const {
-  const auto attempt = attempts_.find(pod.meta.uid);
-  return pod.meta.deleting || (attempt != attempts_.end() && !attempt->second.refused);
-}
-
-bool Evictor::was_refused(const kube::Pod& pod) const {
-  const auto attempt = attempts_.find(pod.meta.uid);
-  return attempt != attempts_.end() && attempt->second.refused;
-}
-
 void Evictor::forget_old() {
-  std::erase_if(attempts_, [&](const auto& entry) { return entry.second.until <= context_.loop.uptime(); });
+  std::erase_if(refused_until_, [&](const auto& entry) { return entry.second <= context_.loop.uptime(); });
 }
 
 }  // namespace headroom::colocation

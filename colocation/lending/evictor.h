@@ -8,7 +8,7 @@
 
 namespace headroom::colocation {
 
-// Evicts pods, and remembers what became of that until the cache shows it.
+// Evicts pods, and remembers for a while those that it could not.
 class Evictor {
  public:
   // `on_refused` is given the node, where another victim may now be chosen.
@@ -17,22 +17,15 @@ class Evictor {
 
   void evict(const kube::PodPtr& pod, const NodeView& node);
 
-  bool is_leaving(const kube::Pod& pod) const;
-  bool was_refused(const kube::Pod& pod) const;
-
+  bool was_refused(const kube::Pod& pod) const { return refused_until_.contains(pod.meta.uid); }
   void forget_old();
 
  private:
-  struct Attempt {
-    bool refused = false;
-    Duration until{};  // In uptime.
-  };
-
   void on_answer(const kube::Pod& pod, State cause, const std::string& why, const Result<>& outcome);
 
   Context& context_;
   std::function<void(const std::string&)> on_refused_;
-  std::map<std::string, Attempt> attempts_;  // By uid.
+  std::map<std::string, Duration> refused_until_;  // In uptime, by UID.
   Lifetime lifetime_;
 };
 

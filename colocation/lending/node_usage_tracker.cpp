@@ -258,7 +258,7 @@ void NodeUsageTracker::add_offline(const NodeState& node_state, SpareCpu spare_c
     const Resources usage = pod_state.usage.value_or(
         pod.phase == kube::PodPhase::Running ? product_of(settled, share) : Resources());
     node_usage.offline += usage;
-    if (evictor_.is_leaving(pod)) {
+    if (context_.cluster.disruption_tracker.is_leaving(pod, context_.loop.uptime())) {
       node_usage.leaving += usage;
       continue;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/http/message.h"
 #include "kube/objects/pod.h"
 
 namespace headroom::kube {
@@ -12,7 +13,10 @@ constexpr Duration kLongestCharge = 1min;
 
 }  // namespace
 
-DisruptionTracker::DisruptionTracker(Store<DisruptionBudget>& budgets) : budgets_(budgets) {
+DisruptionTracker::DisruptionTracker(Store<Pod>& pods, Store<DisruptionBudget>& budgets) : budgets_(budgets) {
+  pods.observe([this](const auto& before, const auto& after) {
+    if (!after) leaving_.erase(before->meta.uid);
+  });
   budgets.observe([this](const auto& before, const auto& after) {
     if (before) settle(*before, after.get());
   });
@@ -38,6 +42,28 @@ Callback<> DisruptionTracker::charge(const Pod& pod, Duration uptime, Callback<>
       std::erase_if(charges_, [&](const Charge& one) { return one.pod_uid == uid; });
     if (then) then(outcome);
   });
+}
+
+Callback<> DisruptionTracker::charge_removal(const Pod& pod, Removal removal, Duration uptime,
+                                             Callback<> done) {
+  leaving_[pod.meta.uid] = {removal};
+  return charge(pod, uptime, [=, this, uid = pod.meta.uid, then = std::move(done)](const Result<>& outcome) {
+    if (const auto found = leaving_.find(uid); found != leaving_.end() && found->second.removal == removal) {
+      if (removal == Removal::Eviction) found->second.until = uptime + kLongestCharge;
+      if (!outcome && outcome.error().http_status != http::kNotFound) leaving_.erase(found);
+    }
+    then(outcome);
+  });
+}
+
+bool DisruptionTracker::is_leaving(const Pod& pod, Duration uptime) const {
+  const auto found = leaving_.find(pod.meta.uid);
+  return pod.meta.deleting || (found != leaving_.end() && uptime < found->second.until);
+}
+
+bool DisruptionTracker::is_being_preempted(const Pod& pod) const {
+  const auto found = leaving_.find(pod.meta.uid);
+  return found != leaving_.end() && found->second.removal == Removal::Preemption;
 }
 
 std::map<ObjectKey, int> DisruptionTracker::outstanding(Duration uptime) const {

@@ -18,7 +18,9 @@ struct Pod;
 // bypass the Eviction API, so without this, two controllers could each spend a budget's last disruption.
 class DisruptionTracker {
  public:
-  explicit DisruptionTracker(Store<DisruptionBudget>& budgets);
+  enum class Removal : uint8_t { Eviction, Preemption };
+
+  DisruptionTracker(Store<Pod>& pods, Store<DisruptionBudget>& budgets);
   DisruptionTracker(const DisruptionTracker&) = delete;
   DisruptionTracker& operator=(const DisruptionTracker&) = delete;
 
@@ -26,6 +28,14 @@ class DisruptionTracker {
   // charge back if the request is refused, and then runs `done`. A pod is charged once, however often it is
   // called.
   Callback<> charge(const Pod& pod, Duration uptime, Callback<> done = {});
+
+  // The same for a request that deletes the pod, which then counts as leaving until it has gone or the
+  // request fails. Once answered, an eviction counts for a minute at most, so one that had no effect is tried
+  // again.
+  Callback<> charge_removal(const Pod& pod, Removal removal, Duration uptime, Callback<> done);
+
+  bool is_leaving(const Pod& pod, Duration uptime) const;
+  bool is_being_preempted(const Pod& pod) const;
 
   // How many charges each budget has.
   std::map<ObjectKey, int> outstanding(Duration uptime) const;
@@ -40,10 +50,16 @@ class DisruptionTracker {
     Duration until{};  // In uptime.
   };
 
+  struct Leaving {
+    Removal removal;
+    Duration until = Duration::max();
+  };
+
   void settle(const DisruptionBudget& before, const DisruptionBudget* after);
 
   const Store<DisruptionBudget>& budgets_;
-  std::vector<Charge> charges_;  // The oldest first.
+  std::vector<Charge> charges_;             // The oldest first.
+  std::map<std::string, Leaving> leaving_;  // By UID.
   Lifetime lifetime_;
 };
 

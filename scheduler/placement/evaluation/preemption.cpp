@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace headroom::placement {
 namespace {
@@ -37,134 +38,140 @@ Cost cost_of(const Preemption& plan) {
           -start_of(top).time_since_epoch().count()};
 }
 
-class Search {
- public:
-  Search(Evaluation& evaluation, const PendingVictims& pending)
-      : evaluation_(evaluation), snapshot_(evaluation.candidate().snapshot), pending_(pending) {}
-
-  // Takes off every pod of lower priority, and then puts back all that it can, the most important first.
-  std::optional<Preemption> try_node(NodeId node) {
-    std::vector<PodInfo> lifted = lift_lower_priorities(node);
-    if (lifted.empty()) {
-      count_reason(reasons, "No preemption victims found for incoming pod");
-      return std::nullopt;
-    }
-    std::optional<Preemption> plan;
-    if (evaluation_.first_to_refuse(node, &refusal_, kShortly) == nullptr) {
-      plan = reprieve(node, lifted);
-    } else {
-      for (const std::string_view reason : refusal_.reasons) count_reason(reasons, reason);
-    }
-    for (PodInfo& pod_info : lifted) evaluation_.put_back(node, std::move(pod_info));
-    return plan;
-  }
-
-  Reasons reasons;
-
- private:
-  std::vector<PodInfo> lift_lower_priorities(NodeId node) {
-    std::vector<PodInfo> lifted;
-    if (!snapshot_.pod_classes().has_priority_below(evaluation_.candidate().pod->shape->priority))
-      return lifted;
-    for (size_t i = snapshot_.pod_infos(node).size(); i-- > 0;) {
-      if (snapshot_.pod_infos(node)[i].priority() < evaluation_.candidate().pod->shape->priority)
-        lifted.push_back(evaluation_.take_off(node, i));
-    }
-    return lifted;
-  }
-
-  // Leaves in `lifted` those that stay off the node.
-  Preemption reprieve(NodeId node, std::vector<PodInfo>& lifted) {
-    std::ranges::sort(lifted, is_more_important);
-    std::vector<PodInfo> guarded;
-    std::vector<PodInfo> unguarded;
-    std::vector<PodInfo> leaving;
-    std::map<const kube::DisruptionBudget*, int> spent;
-    for (PodInfo& pod_info : lifted) {
-      if (pending_.is_leaving(*pod_info.pod)) {
-        leaving.push_back(std::move(pod_info));
-      } else {
-        (breaks_a_budget(pod_info, spent) ? guarded : unguarded).push_back(std::move(pod_info));
-      }
-    }
-    lifted.clear();
-    Preemption plan{node};
-    put_back_what_fits(node, guarded, lifted);
-    plan.budget_violations = static_cast<int>(lifted.size());
-    put_back_what_fits(node, unguarded, lifted);
-    std::ranges::sort(lifted, is_more_important);
-    for (const PodInfo& victim : lifted) plan.victims.push_back(victim.pod);
-    std::ranges::move(leaving, std::back_inserter(lifted));
-    return plan;
-  }
-
-  void put_back_what_fits(NodeId node, std::vector<PodInfo>& pod_infos, std::vector<PodInfo>& victims) {
-    for (PodInfo& pod_info : pod_infos) {
-      evaluation_.put_back(node, std::move(pod_info));
-      if (evaluation_.first_to_refuse(node, nullptr, kShortly) != nullptr)
-        victims.push_back(evaluation_.take_off(node, snapshot_.pod_infos(node).size() - 1));
-    }
-  }
-
-  bool breaks_a_budget(const PodInfo& pod_info, std::map<const kube::DisruptionBudget*, int>& spent) {
-    if (pod_info.pod_class->deleting || snapshot_.cluster().disruption_budgets.all().empty()) return false;
-    const auto [known, is_new] = budgets_.try_emplace(pod_info.pod_class.get());
-    if (is_new) known->second = budgets_of(snapshot_.cluster(), *pod_info.pod);
-    bool breaks = false;
-    for (const kube::DisruptionBudget* budget : known->second) {
-      if (budget->disrupted_pods.contains(pod_info.pod->meta.key.name)) continue;
-      const auto ours = pending_.by_budget.find(budget->meta.key);
-      breaks |= ++spent[budget] + (ours == pending_.by_budget.end() ? 0 : ours->second) >
-                budget->disruptions_allowed;
-    }
-    return breaks;
-  }
-
-  Evaluation& evaluation_;
-  const Snapshot& snapshot_;
-  const PendingVictims& pending_;
-  std::unordered_map<const PodClass*, Budgets> budgets_;
-  Refusal refusal_;
-};
-
-bool awaits_victims(Evaluation& evaluation, NodeId nominated, const PendingVictims& pending) {
-  const Candidate& candidate = evaluation.candidate();
-  return std::ranges::binary_search(evaluation.diagnosis().curable, nominated) &&
-         std::ranges::any_of(candidate.snapshot.pod_infos(nominated), [&](const PodInfo& pod_info) {
-           return pod_info.priority() < candidate.pod->shape->priority && pending.is_leaving(*pod_info.pod);
-         });
-}
-
-}  // namespace
-
-bool PendingVictims::is_leaving(const kube::Pod& pod) const {
+bool is_preempted(const kube::Cluster& cluster, const kube::Pod& pod) {
   return (pod.meta.deleting && pod.trouble().disruption_reason == kPreemptedReason) ||
-         uids.contains(pod.meta.uid);
+         cluster.disruption_tracker.is_being_preempted(pod);
 }
 
 // As in stock, a budget with an empty selector is passed over.
 Budgets budgets_of(const kube::Cluster& cluster, const kube::Pod& pod) {
   Budgets budgets;
-  const auto& all = cluster.disruption_budgets.all();
-  for (auto it = all.lower_bound({pod.meta.key.ns, ""}); it != all.end() && it->first.ns == pod.meta.key.ns;
-       ++it) {
-    if (it->second->covers(pod.meta) && !it->second->selector->empty()) budgets.push_back(it->second.get());
+  for (const auto& budget : cluster.disruption_budgets.all_in(pod.meta.key.ns)) {
+    if (budget->covers(pod.meta) && !budget->selector->empty()) budgets.push_back(budget.get());
   }
   return budgets;
 }
 
+// Takes every pod of lower priority off a node, for as long as it lasts. Unlike a Trial it leaves the
+// snapshot's journal and indexes alone, since a search tries each of thousands of nodes.
+class NodeTrial {
+ public:
+  NodeTrial(Evaluation& evaluation, NodeId node) : evaluation_(evaluation), node_(node) {
+    const int32_t priority = evaluation.candidate().pod->shape->priority;
+    if (!evaluation.candidate().snapshot.pod_classes().has_priority_below(priority)) return;
+    for (size_t i = present().size(); i-- > 0;) {
+      if (present()[i].priority() < priority) lifted.push_back(evaluation.take_off(node, i));
+    }
+  }
+  NodeTrial(const NodeTrial&) = delete;
+  NodeTrial& operator=(const NodeTrial&) = delete;
+
+  ~NodeTrial() {
+    for (PodInfo& pod_info : lifted) {
+      if (pod_info.pod) evaluation_.put_back(node_, std::move(pod_info));
+    }
+  }
+
+  // Puts one of `lifted` back, and leaves it empty there, if the candidate still fits then.
+  bool reprieve(PodInfo& pod_info) {
+    evaluation_.put_back(node_, std::exchange(pod_info, {}));
+    if (evaluation_.first_to_refuse(node_, nullptr, kShortly) == nullptr) return true;
+    pod_info = evaluation_.take_off(node_, present().size() - 1);
+    return false;
+  }
+
+  std::vector<PodInfo> lifted;
+
+ private:
+  const std::vector<PodInfo>& present() const { return evaluation_.candidate().snapshot.pod_infos(node_); }
+
+  Evaluation& evaluation_;
+  NodeId node_;
+};
+
+class Search {
+ public:
+  Search(Evaluation& evaluation, const BudgetCharges& charges)
+      : evaluation_(evaluation), cluster_(evaluation.candidate().snapshot.cluster()), charges_(charges) {}
+
+  std::optional<Preemption> try_node(NodeId node) {
+    NodeTrial trial(evaluation_, node);
+    if (trial.lifted.empty()) {
+      count_reason(reasons, "No preemption victims found for incoming pod");
+      return std::nullopt;
+    }
+    if (evaluation_.first_to_refuse(node, &refusal_, kShortly) == nullptr) return choose_victims(node, trial);
+    for (const std::string_view reason : refusal_.reasons) count_reason(reasons, reason);
+    return std::nullopt;
+  }
+
+  Reasons reasons;
+
+ private:
+  // Puts back all that it can: first those whose going would break a budget, and the most important first.
+  Preemption choose_victims(NodeId node, NodeTrial& trial) {
+    std::ranges::sort(trial.lifted, is_more_important);
+    Preemption plan{node};
+    std::vector<PodInfo*> unguarded;
+    std::map<const kube::DisruptionBudget*, int> spent;
+    for (PodInfo& pod_info : trial.lifted) {
+      if (is_preempted(cluster_, *pod_info.pod)) continue;
+      if (!breaks_a_budget(pod_info, spent)) {
+        unguarded.push_back(&pod_info);
+      } else if (!trial.reprieve(pod_info)) {
+        ++plan.budget_violations;
+      }
+    }
+    for (PodInfo* pod_info : unguarded) trial.reprieve(*pod_info);
+    for (const auto& [pod, pod_class] : trial.lifted) {
+      if (pod && !is_preempted(cluster_, *pod)) plan.victims.push_back(pod);
+    }
+    return plan;
+  }
+
+  bool breaks_a_budget(const PodInfo& pod_info, std::map<const kube::DisruptionBudget*, int>& spent) {
+    if (pod_info.pod_class->deleting || cluster_.disruption_budgets.all().empty()) return false;
+    const auto [known, is_new] = budgets_.try_emplace(pod_info.pod_class.get());
+    if (is_new) known->second = budgets_of(cluster_, *pod_info.pod);
+    bool breaks = false;
+    for (const kube::DisruptionBudget* budget : known->second) {
+      if (budget->disrupted_pods.contains(pod_info.pod->meta.key.name)) continue;
+      const auto ours = charges_.find(budget->meta.key);
+      breaks |= ++spent[budget] + (ours == charges_.end() ? 0 : ours->second) > budget->disruptions_allowed;
+    }
+    return breaks;
+  }
+
+  Evaluation& evaluation_;
+  const kube::Cluster& cluster_;
+  const BudgetCharges& charges_;
+  std::unordered_map<const PodClass*, Budgets> budgets_;
+  Refusal refusal_;
+};
+
+bool awaits_victims(Evaluation& evaluation, NodeId nominated) {
+  const Candidate& candidate = evaluation.candidate();
+  return std::ranges::binary_search(evaluation.diagnosis().curable, nominated) &&
+         std::ranges::any_of(candidate.snapshot.pod_infos(nominated), [&](const PodInfo& pod_info) {
+           return pod_info.priority() < candidate.pod->shape->priority &&
+                  is_preempted(candidate.snapshot.cluster(), *pod_info.pod);
+         });
+}
+
+}  // namespace
+
 Preemption plan_preemption(Evaluation& evaluation, std::optional<NodeId> nominated,
-                           const PendingVictims& pending) {
+                           const BudgetCharges& charges) {
   if (!evaluation.candidate().pod->shape->may_preempt)
     return {.why_not = "not eligible due to preemptionPolicy=Never."};
-  if (nominated && awaits_victims(evaluation, *nominated, pending))
+  if (nominated && awaits_victims(evaluation, *nominated))
     return {.why_not = "not eligible due to a terminating pod on the nominated node.", .keep_waiting = true};
   Diagnosis& diagnosis = evaluation.diagnosis();
   if (diagnosis.delayed)
     return {.why_not = "not needed, since a node that is only busy has room.", .keep_waiting = true};
   if (!diagnosis.futile_preemption.empty()) return {.why_not = diagnosis.futile_preemption};
 
-  Search search(evaluation, pending);
+  Search search(evaluation, charges);
   std::optional<Preemption> best;
   for (const NodeId node : diagnosis.curable) {
     std::optional<Preemption> plan = search.try_node(node);

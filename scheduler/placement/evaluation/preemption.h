@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,13 +11,8 @@ namespace headroom::placement {
 
 constexpr const char* kPreemptedReason = "PreemptionByScheduler";
 
-// Preemptions that have been decided, and that the caches may not show yet.
-struct PendingVictims {
-  std::set<std::string> uids;
-  std::map<kube::ObjectKey, int> by_budget;
-
-  bool is_leaving(const kube::Pod& pod) const;
-};
+// For each budget, the disruptions that have begun and that it does not show yet.
+using BudgetCharges = std::map<kube::ObjectKey, int>;
 
 struct Preemption {
   std::optional<NodeId> node;
@@ -30,12 +24,9 @@ struct Preemption {
   bool keep_waiting = false;  // It keeps its nomination: its victims are leaving, or a node is only busy.
 };
 
-// The budgets that a pod's going counts against.
-std::vector<const kube::DisruptionBudget*> budgets_of(const kube::Cluster& cluster, const kube::Pod& pod);
-
 // For a pod that fits nowhere: the node where the fewest and least important pods must go for it to fit.
 // Every node is tried, and nothing is changed.
 Preemption plan_preemption(Evaluation& evaluation, std::optional<NodeId> nominated,
-                           const PendingVictims& pending);
+                           const BudgetCharges& charges);
 
 }  // namespace headroom::placement

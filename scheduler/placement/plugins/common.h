@@ -71,4 +71,23 @@ class Tally {
   int64_t total_ = 0;
 };
 
+template <class Judge>
+class NodeScore final : public Score {
+ public:
+  explicit NodeScore(Judge judge) : Score(Reach::PodsOnTheNode), judge_(std::move(judge)) {}
+
+  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
+    for (size_t i = 0; i < nodes.size(); ++i) scores[i] = judge_(nodes[i]);
+  }
+
+ private:
+  Judge judge_;
+};
+
+// Scores each node by itself and its pods. `judge` gives from 0 to 100, and is inlined into the loop.
+template <class Judge>
+MadeScore node_score(Judge judge) {
+  return std::make_unique<NodeScore<Judge>>(std::move(judge));
+}
+
 }  // namespace headroom::placement

@@ -94,24 +94,8 @@ class LoadFilter final : public FilterOf<LoadFilter> {
   Resources ceiling_;
 };
 
-template <class Judge>
-class LoadScore final : public Score {
- public:
-  explicit LoadScore(Judge judge) : Score(Reach::PodsOnTheNode), judge_(std::move(judge)) {}
-
-  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
-    for (size_t i = 0; i < nodes.size(); ++i)
-      scores[i] = std::lround(std::clamp(judge_(nodes[i]), 0.0, 1.0) * kBestScore);
-  }
-
- private:
-  Judge judge_;
-};
-
-// `judge` gives a node from 0 to 1.
-template <class Judge>
-MadeScore score_by(Judge judge) {
-  return std::make_unique<LoadScore<Judge>>(std::move(judge));
+int64_t to_score(double share) {
+  return std::lround(std::clamp(share, 0.0, 1.0) * kBestScore);
 }
 
 // The day's swing about its mean, scaled so that the product of two is their correlation. A swing that is
@@ -152,10 +136,10 @@ MadeFilter memory_pressure_filter(const Candidate& candidate) {
 MadeScore load_score(const Candidate& candidate) {
   const NodeLoads* loads = candidate.snapshot.loads();
   if (loads == nullptr) return nullptr;
-  return score_by(
+  return node_score(
       [loads, shares = Shares(candidate.nodes()), own = estimate_for(*candidate.pod_class)](NodeId node) {
         const Resources share = shares(loads->of(node).used + own, node);
-        return 1 - std::max(share.cpu, share.memory);
+        return to_score(1 - std::max(share.cpu, share.memory));
       });
 }
 
@@ -165,9 +149,9 @@ MadeScore peak_score(const Candidate& candidate) {
   const std::optional<Day> day =
       loads == nullptr ? std::nullopt : loads->live_usage().usual_day(*candidate.pod);
   if (!day) return nullptr;
-  return score_by([loads, own = swing_of(*day)](NodeId node) {
+  return node_score([loads, own = swing_of(*day)](NodeId node) {
     const Day neighbours = swing_of(loads->of(node).day);
-    return (1 - std::inner_product(own.begin(), own.end(), neighbours.begin(), 0.0)) / 2;
+    return to_score((1 - std::inner_product(own.begin(), own.end(), neighbours.begin(), 0.0)) / 2);
   });
 }
 

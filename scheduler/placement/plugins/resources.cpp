@@ -137,78 +137,51 @@ int64_t on_broken_line(const std::vector<Arguments::Point>& line, int64_t utiliz
 }
 
 template <Strategy kStrategy>
-class AllocationScore final : public Score {
- public:
-  AllocationScore(std::vector<ScoredResource> scored_resources, const Arguments& arguments)
-      : Score(Reach::PodsOnTheNode), scored_resources_(std::move(scored_resources)) {
-    if (kStrategy != Strategy::RequestedToCapacityRatio) return;
-    for (int64_t percent = 0; percent <= kBestScore; ++percent)
-      by_percent_[percent] = on_broken_line(arguments.ratio_shape, percent);
-  }
-
-  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
-    for (size_t i = 0; i < nodes.size(); ++i) scores[i] = score_of(nodes[i]);
-  }
-
- private:
-  int64_t score_of(NodeId node) const {
-    constexpr bool kByRatio = kStrategy == Strategy::RequestedToCapacityRatio;
+MadeScore allocation_score(const std::vector<ScoredResource>& resources, const Arguments& arguments) {
+  constexpr bool kByRatio = kStrategy == Strategy::RequestedToCapacityRatio;
+  std::array<int64_t, kBestScore + 1> by_percent{};
+  for (int64_t percent = 0; kByRatio && percent <= kBestScore; ++percent)
+    by_percent[percent] = on_broken_line(arguments.ratio_shape, percent);
+  return node_score([resources, by_percent](NodeId node) -> int64_t {
     int64_t sum = 0;
     int64_t weights = 0;
-    for (const ScoredResource& scored_resource : scored_resources_) {
-      const int64_t whole = scored_resource.allocatable[node];
+    for (const ScoredResource& resource : resources) {
+      const int64_t whole = resource.allocatable[node];
       if (whole == 0) continue;
-      const int64_t used = scored_resource.used_with_pod(node);
+      const int64_t used = resource.used_with_pod(node);
       const int64_t percent =
           (kStrategy == Strategy::LeastAllocated ? whole - used : used) * kBestScore / whole;
-      const int64_t score = kByRatio ? by_percent_[percent] : percent;
-      sum += score * scored_resource.weight;
-      if (!kByRatio || score > 0) weights += scored_resource.weight;
+      const int64_t score = kByRatio ? by_percent[percent] : percent;
+      sum += score * resource.weight;
+      if (!kByRatio || score > 0) weights += resource.weight;
     }
     if (weights == 0) return 0;
     if (kByRatio) return ((2 * sum) + weights) / (2 * weights);
     return weights == 2 ? sum / 2 : sum / weights;  // The usual case needs no division.
+  });
+}
+
+[[gnu::noinline]] double deviation_of_many(const std::vector<ScoredResource>& resources, NodeId node) {
+  std::vector<double> shares;
+  for (const ScoredResource& resource : resources) {
+    if (resource.allocatable[node] > 0) shares.push_back(resource.share(node));
   }
+  if (shares.size() == 2) return std::abs((shares[0] - shares[1]) / 2);
+  if (shares.size() < 2) return 0;
+  const auto count = static_cast<double>(shares.size());
+  double total = 0;
+  for (const double share : shares) total += share;
+  double squares = 0;
+  for (const double share : shares) squares += (share - (total / count)) * (share - (total / count));
+  return std::sqrt(squares / count);
+}
 
-  std::vector<ScoredResource> scored_resources_;
-  std::array<int64_t, kBestScore + 1> by_percent_{};
-};
-
-// The less the shares in use of the resources deviate from each other, the better.
-class BalanceScore final : public Score {
- public:
-  explicit BalanceScore(std::vector<ScoredResource> scored_resources)
-      : Score(Reach::PodsOnTheNode), scored_resources_(std::move(scored_resources)) {}
-
-  void score(Nodes nodes, std::span<const int32_t> /*peers*/, std::span<int64_t> scores) const override {
-    for (size_t i = 0; i < nodes.size(); ++i)
-      scores[i] = static_cast<int64_t>((1 - deviation_on(nodes[i])) * kBestScore);
-  }
-
- private:
-  double deviation_on(NodeId node) const {
-    if (scored_resources_.size() != 2) return deviation_of_many(node);
-    if (scored_resources_[0].allocatable[node] == 0 || scored_resources_[1].allocatable[node] == 0) return 0;
-    return std::abs((scored_resources_[0].share(node) - scored_resources_[1].share(node)) / 2);
-  }
-
-  [[gnu::noinline]] double deviation_of_many(NodeId node) const {
-    std::vector<double> shares;
-    for (const ScoredResource& scored_resource : scored_resources_) {
-      if (scored_resource.allocatable[node] > 0) shares.push_back(scored_resource.share(node));
-    }
-    if (shares.size() == 2) return std::abs((shares[0] - shares[1]) / 2);
-    if (shares.size() < 2) return 0;
-    const auto count = static_cast<double>(shares.size());
-    double total = 0;
-    for (const double share : shares) total += share;
-    double squares = 0;
-    for (const double share : shares) squares += (share - (total / count)) * (share - (total / count));
-    return std::sqrt(squares / count);
-  }
-
-  std::vector<ScoredResource> scored_resources_;
-};
+// How far the shares in use of the resources deviate from each other.
+double deviation_on(const std::vector<ScoredResource>& resources, NodeId node) {
+  if (resources.size() != 2) return deviation_of_many(resources, node);
+  if (resources[0].allocatable[node] == 0 || resources[1].allocatable[node] == 0) return 0;
+  return std::abs((resources[0].share(node) - resources[1].share(node)) / 2);
+}
 
 }  // namespace
 
@@ -219,30 +192,29 @@ MadeFilter resource_filter(const Candidate& candidate) {
 MadeScore resource_score(const Candidate& candidate) {
   using enum Strategy;
   const Arguments& arguments = candidate.arguments;
-  std::vector<ScoredResource> scored_resources;
+  std::vector<ScoredResource> resources;
   for (const auto& [name, weight] : arguments.resource_weights) {
     if (const Column* column = column_to_score(candidate, name))
-      scored_resources.push_back({column->allocatable.data(), column->scored.data(),
-                                  candidate.pod_class->request_of(column).scored, weight});
+      resources.push_back({column->allocatable.data(), column->scored.data(),
+                           candidate.pod_class->request_of(column).scored, weight});
   }
-  if (arguments.strategy == LeastAllocated)
-    return std::make_unique<AllocationScore<LeastAllocated>>(scored_resources, arguments);
-  if (arguments.strategy == MostAllocated)
-    return std::make_unique<AllocationScore<MostAllocated>>(scored_resources, arguments);
-  return std::make_unique<AllocationScore<RequestedToCapacityRatio>>(scored_resources, arguments);
+  if (arguments.strategy == LeastAllocated) return allocation_score<LeastAllocated>(resources, arguments);
+  if (arguments.strategy == MostAllocated) return allocation_score<MostAllocated>(resources, arguments);
+  return allocation_score<RequestedToCapacityRatio>(resources, arguments);
 }
 
 MadeScore balance_score(const Candidate& candidate) {
-  std::vector<ScoredResource> scored_resources;
+  std::vector<ScoredResource> resources;
   for (const std::string& name : candidate.arguments.balanced_resources) {
     if (const Column* column = column_to_score(candidate, name))
-      scored_resources.push_back({column->allocatable.data(), column->requested.data(),
-                                  candidate.pod_class->request_of(column).amount, 1});
+      resources.push_back({column->allocatable.data(), column->requested.data(),
+                           candidate.pod_class->request_of(column).amount, 1});
   }
-  if (std::ranges::all_of(scored_resources,
-                          [](const ScoredResource& scored_resource) { return scored_resource.request == 0; }))
+  if (std::ranges::all_of(resources, [](const ScoredResource& one) { return one.request == 0; }))
     return nullptr;
-  return std::make_unique<BalanceScore>(std::move(scored_resources));
+  return node_score([resources](NodeId node) {
+    return static_cast<int64_t>((1 - deviation_on(resources, node)) * kBestScore);
+  });
 }
 
 }  // namespace headroom::placement

@@ -17,6 +17,8 @@ constexpr int kAttemptsPerTurn = 32;     // Then the loop's other work gets its 
 constexpr Duration kLongestTurn = 10ms;  // The same, for when attempts are slow.
 constexpr int kMostBindsInFlight = 128;  // An urgent pod must not queue behind thousands of binds.
 constexpr Duration kNodeBackoff = 15s;   // Time for the cache to show what the kubelet saw.
+// Time enough for a workload controller to create a large batch, and little harm if it never does.
+constexpr Duration kReserveFor = 10s;
 
 // Whether a required affinity or spread of the waiting pod could count the other.
 bool takes_note_of(const kube::Pod& waiting, const placement::Profile& profile, const kube::Pod& placed) {
@@ -56,7 +58,6 @@ Scheduler::Scheduler(World world, const Config& config)
     : world_(std::move(world)),
       snapshot_(world_.planner.snapshot()),
       queue_(world_.loop, config.first_backoff, config.longest_backoff, [this] { run_soon(); }),
-      reservations_(world_, [this] { queue_.wake(kRoomFreed); }),
       preemptor_(world_),
       volumes_(world_),
       attempts_(world_.telemetry.counter("headroom_scheduler_attempts_total",
@@ -87,7 +88,27 @@ void Scheduler::count_queues() const {
 }
 
 void Scheduler::expect(const placement::NewReplicas& replicas) {
-  if (world_.leading() && world_.planner.has_profile_for(*replicas.example)) reservations_.reserve(replicas);
+  if (!world_.leading() || !world_.planner.has_profile_for(*replicas.example)) return;
+  const kube::ObjectKey key{replicas.example->meta.key.ns, replicas.owner()};
+  stop_expecting(key);
+  const kube::PodPtr replica = placement::next_replica(*replicas.example);
+  for (const std::string& node : placement::plan_replicas(world_.planner, replicas).nodes)
+    snapshot_.reserve(key.name, replica, *snapshot_.nodes().find(node));
+  expected_[key] = {replicas.selector, world_.loop.after(kReserveFor, [this, key] { stop_expecting(key); })};
+}
+
+void Scheduler::stop_expecting(const kube::ObjectKey& key) {
+  snapshot_.release_all(key.name);
+  if (expected_.erase(key) > 0) queue_.wake(kRoomFreed);
+}
+
+// The owner of the reservations that are meant for this pod, or nothing.
+std::string Scheduler::batch_of(const kube::Pod& pod) const {
+  const std::string& ns = pod.meta.key.ns;
+  for (auto it = expected_.lower_bound({ns, ""}); it != expected_.end() && it->first.ns == ns; ++it) {
+    if (it->second.selector.matches(*pod.meta.labels)) return it->first.name;
+  }
+  return "";
 }
 
 void Scheduler::on_change(placement::Changes changes, const kube::Pod* placed) {
@@ -147,7 +168,7 @@ void Scheduler::attempt(const kube::PodPtr& pod) {
   }
   give_back_room(*pod);
   const Duration started = world_.loop.uptime();
-  const std::string batch = snapshot_.first_reserved_by(pod->meta.uid) ? "" : reservations_.owner_for(*pod);
+  const std::string batch = snapshot_.first_reserved_by(pod->meta.uid) ? "" : batch_of(*pod);
   const std::string& owner = batch.empty() ? pod->meta.uid : batch;
   const std::optional<NodeId> kept =
       batch.empty() ? snapshot_.first_reserved_by(owner) : snapshot_.release_first(batch);

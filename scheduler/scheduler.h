@@ -9,9 +9,9 @@
 
 #include "kube/pause_watch.h"
 #include "scheduler/config.h"
+#include "scheduler/placement/fit.h"
 #include "scheduler/preemptor.h"
 #include "scheduler/queue.h"
-#include "scheduler/replica_reservations.h"
 #include "scheduler/volume_binder.h"
 
 namespace headroom::scheduler {
@@ -27,10 +27,19 @@ class Scheduler {
   // Also for when this replica becomes the leader.
   void run_soon();
 
-  // Plans these replicas and holds their room, if they are this scheduler's to place.
+  // Plans these replicas and holds their room, if they are this scheduler's to place. It replaces any
+  // earlier reservation for that workload.
   void expect(const placement::NewReplicas& replicas);
 
  private:
+  // Room that is kept for a short while for replicas that an autoscaler has just asked for.
+  struct ExpectedReplicas {
+    kube::Selector selector;
+    Handle expiry;
+  };
+
+  void stop_expecting(const kube::ObjectKey& key);
+  std::string batch_of(const kube::Pod& pod) const;
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
   void on_change(placement::Changes changes, const kube::Pod* placed);
   void count_queues() const;
@@ -48,7 +57,7 @@ class Scheduler {
   World world_;
   placement::Snapshot& snapshot_;
   Queue queue_;
-  ReplicaReservations reservations_;
+  std::map<kube::ObjectKey, ExpectedReplicas> expected_;  // By namespace and owner.
   Preemptor preemptor_;
   VolumeBinder volumes_;
   kube::PauseWatch pause_watch_{world_.loop, world_.cluster, [this] { queue_.wake(placement::kAnyChange); }};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -41,6 +42,17 @@ constexpr Resources& operator+=(Resources& a, Resources b) {
 }
 constexpr Resources& operator-=(Resources& a, Resources b) {
   return a = a - b;
+}
+
+// Arithmetic on CPU and memory, each by itself.
+constexpr Resources larger_of(Resources a, Resources b) {
+  return {std::max(a.cpu, b.cpu), std::max(a.memory, b.memory)};
+}
+constexpr Resources smaller_of(Resources a, Resources b) {
+  return {std::min(a.cpu, b.cpu), std::min(a.memory, b.memory)};
+}
+constexpr Resources product_of(Resources a, Resources b) {
+  return {a.cpu * b.cpu, a.memory * b.memory};
 }
 
 // As Kubernetes spells it: cpu, memory.

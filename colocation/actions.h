@@ -4,14 +4,13 @@
 #include <string>
 
 #include "base/resources.h"
+#include "colocation/config.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
 #include "kube/objects/policy/priority_class.h"
 
 namespace headroom::colocation {
 
-struct Config;
-struct ConfigObject;
 struct Placeholder;
 struct Fallback;
 
@@ -43,12 +42,6 @@ class ObjectActions : public Actions {
 
   // If `object` has a UID, it touches no other of the same name.
   virtual void remove(const kube::ApiResource& kind, const kube::ObjectMeta& object, Callback<> done) = 0;
-
-  // Creates the Lease, or changes it.
-  virtual void renew_heartbeat(const kube::ObjectKey& lease, Duration duration, Callback<> done) = 0;
-
-  // The ClusterRole of that name, and its binding.
-  virtual void remove_role(const std::string& name, Callback<> done) = 0;
 };
 
 }  // namespace headroom::colocation

@@ -6,7 +6,9 @@
 
 #include "base/formats/json_view.h"
 #include "base/resources.h"
+#include "base/time/time.h"
 #include "kube/objects/requirements.h"
+#include "kube/store.h"
 
 namespace headroom::colocation {
 
@@ -50,5 +52,33 @@ constexpr const char* kConfigName = "resource-colocation-config";
 
 // Decodes the ConfigMap. Each entry of its data is YAML text, or the map that the text would be.
 Config decode_config(JsonView config_map);
+
+struct Options {
+  bool forecasts = true;      // Without them, it goes by present usage alone.
+  Duration cool_down = 5min;  // For which a node lends nothing after an eviction.
+};
+
+// The ConfigMap, whether or not it makes sense.
+struct ConfigObject {
+  kube::ObjectMeta meta;
+  Result<Config> config;
+  std::string data;  // As JSON.
+};
+
+ConfigObject decode_config_object(JsonView object);
+
+// The leader's copy of the last good one, so that it stays in force through a restart.
+constexpr const char* kLastGoodName = "headroom-colocation-last-good";
+
+struct ConfigSource {
+  kube::ObjectKey key;
+  kube::Store<ConfigObject> written;
+  kube::Store<ConfigObject> last_good;
+
+  kube::ObjectKey last_good_key() const { return {key.ns, kLastGoodName}; }
+
+  // With no ConfigMap, colocation is off. Nothing if it is bad, and no good one is known.
+  std::optional<Config> in_force(const std::optional<Config>& until_now) const;
+};
 
 }  // namespace headroom::colocation

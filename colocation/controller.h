@@ -8,7 +8,7 @@
 #include <string>
 
 #include "colocation/config.h"
-#include "colocation/node_view.h"
+#include "colocation/decision/decide.h"
 #include "colocation/world.h"
 
 namespace headroom::colocation {

@@ -6,7 +6,7 @@
 #include "base/async/loop.h"
 #include "base/telemetry.h"
 #include "colocation/actions.h"
-#include "colocation/options.h"
+#include "colocation/config.h"
 #include "history/workload_history.h"
 #include "kube/events.h"
 #include "metrics-adapter/usage_poller.h"

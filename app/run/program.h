@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/log.h"
-#include "colocation/options.h"
+#include "colocation/config.h"
 #include "hpa/context.h"
 #include "inputs/prometheus/connection.h"
 #include "insight/monitoring/monitor.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-// colocation/api/ is colocation's side of the API server: its writes, its ConfigMap, its heartbeat Lease, and
-// the cleanup after it is turned off.
+// colocation/api/ is colocation's side of the API server: its writes, its heartbeat Lease, and the cleanup
+// after it is turned off.
 
 #include "base/async/lifetime.h"
 #include "colocation/actions.h"
@@ -21,8 +21,12 @@ class ApiActions final : public ObjectActions {
                           const kube::ObjectMeta& config_map, Callback<> done) override;
   void copy_config(const ConfigObject& config_map, Callback<> done) override;
   void remove(const kube::ApiResource& kind, const kube::ObjectMeta& object, Callback<> done) override;
-  void renew_heartbeat(const kube::ObjectKey& lease, Duration duration, Callback<> done) override;
-  void remove_role(const std::string& name, Callback<> done) override;
+
+  // Creates the Lease, or changes it.
+  void renew_heartbeat(const kube::ObjectKey& lease, Duration duration, Callback<> done);
+
+  // The ClusterRole of that name, and its binding.
+  void remove_role(const std::string& name, Callback<> done);
 
  private:
   void send(kube::ApiRequest request, const nlohmann::json& body, Callback<> done);

@@ -14,7 +14,7 @@ void Heartbeats::add(JsonView lease) {
   longest = std::max<Duration>(longest, lease["spec"]["leaseDurationSeconds"].int32() * 1s);
 }
 
-Heartbeat::Heartbeat(Loop& loop, Telemetry& telemetry, ObjectActions& actions, kube::ObjectKey key,
+Heartbeat::Heartbeat(Loop& loop, Telemetry& telemetry, ApiActions& actions, kube::ObjectKey key,
                      Duration duration, std::function<bool()> leading)
     : loop_(loop),
       actions_(actions),

@@ -6,7 +6,7 @@
 
 #include "base/async/lifetime.h"
 #include "base/async/ticker.h"
-#include "colocation/actions.h"
+#include "colocation/api/actions.h"
 #include "colocation/failure_counter.h"
 #include "kube/objects/meta.h"
 
@@ -28,14 +28,14 @@ struct Heartbeats {
 // Renews such a Lease. One that is there and no longer changes shows that nobody watches the borrowers.
 class Heartbeat {
  public:
-  Heartbeat(Loop& loop, Telemetry& telemetry, ObjectActions& actions, kube::ObjectKey key, Duration duration,
+  Heartbeat(Loop& loop, Telemetry& telemetry, ApiActions& actions, kube::ObjectKey key, Duration duration,
             std::function<bool()> leading);
 
   void beat();
 
  private:
   Loop& loop_;
-  ObjectActions& actions_;
+  ApiActions& actions_;
   kube::ObjectKey key_;
   Duration duration_;
   std::function<bool()> leading_;

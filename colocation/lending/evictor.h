@@ -4,7 +4,7 @@
 
 #include "base/async/lifetime.h"
 #include "colocation/context.h"
-#include "colocation/node_view.h"
+#include "colocation/decision/decide.h"
 
 namespace headroom::colocation {
 

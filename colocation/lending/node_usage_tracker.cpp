@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/async/pacing.h"
-#include "colocation/decision/resource_math.h"
+#include "base/resources.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/async/lifetime.h"
-#include "colocation/api/config_source.h"
+#include "colocation/config.h"
 #include "colocation/failure_counter.h"
 #include "colocation/world.h"
 

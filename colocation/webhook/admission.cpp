@@ -1,8 +1,9 @@
 #include "colocation/webhook/admission.h"
 
+#include <algorithm>
+
 #include "base/text/text.h"
 #include "colocation/webhook/mutation.h"
-#include "colocation/webhook/quotas.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/policy/limit_range.h"
 #include "scheduler/placement/fit.h"
@@ -12,6 +13,7 @@ namespace {
 
 using kube::PodShape;
 using Objection = std::optional<std::string>;
+using Quotas = std::vector<std::shared_ptr<const kube::ResourceQuota>>;
 
 // A pod keeps a class of its own choice that is below `ceiling`. The API server has filled in the default
 // class by now, which is no choice of the pod's, and stays only if the label would raise the pod's priority.
@@ -43,6 +45,58 @@ Objection limit_below_request(const kube::Container& container) {
     if (request <= limit) continue;
     return fmt::format("for {}, the class's {} limit of {} is below the request of {}", container.name,
                        resource, kube::human_amount(resource, limit), kube::human_amount(resource, request));
+  }
+  return std::nullopt;
+}
+
+const kube::ResourceQuota* bounding(const Quotas& quotas, const PodShape& shape, std::string_view resource) {
+  const auto found = std::ranges::find_if(quotas, [&](const auto& quota) {
+    return quota->left.requests.contains(resource) && quota->covers(shape);
+  });
+  return found == quotas.end() ? nullptr : found->get();
+}
+
+Objection change_of_scope(const kube::ResourceQuota& quota, const PodShape& written,
+                          const PodShape& changed) {
+  const std::string& name = quota.meta.key.name;
+  const bool was_covered = quota.covers(written);
+  if (was_covered == quota.covers(changed)) return std::nullopt;
+  // A quota that is meant for offline pods has their PriorityClass as its scope.
+  PodShape reclassed = written;
+  reclassed.priority_class = changed.priority_class;
+  if (kube::qos_class(changed) == kube::QosClass::BestEffort && quota.covers(reclassed) == was_covered)
+    return fmt::format("with no limit it would become BestEffort, which the ResourceQuota {} tells apart",
+                       name);
+  if (!was_covered) return std::nullopt;
+  return fmt::format("it would leave the scope of the ResourceQuota {}", name);
+}
+
+// Only the API server can count a burst of pods exactly, so whatever a quota would have counted of the pod as
+// it was written, some quota must count of the changed one. How much is left plays no part.
+Objection quota_bypass(const Quotas& quotas, const PodShape& written, PodShape changed) {
+  std::erase_if(changed.pod_requests, [](const auto& request) { return request.second == kube::Quantity(); });
+  for (const auto& quota : quotas) {
+    if (Objection objection = change_of_scope(*quota, written, changed)) return objection;
+  }
+  const kube::ResourceList requests = kube::total_requirements(changed).requests;
+  for (const auto& [native, lent] :
+       {std::pair("cpu", kube::kLentCpu), std::pair("memory", kube::kLentMemory)}) {
+    const kube::ResourceQuota* escaped = bounding(quotas, changed, native);
+    if (escaped == nullptr || !requests.contains(lent) || bounding(quotas, changed, lent) != nullptr)
+      continue;
+    return fmt::format(
+        "the ResourceQuota {} would not count the {} that it borrows; to let it borrow, add requests.{} "
+        "there",
+        escaped->meta.key.name, native, lent);
+  }
+  return std::nullopt;
+}
+
+// The API server would refuse a pod of that shape which asks for this much.
+Objection quota_excess(const Quotas& quotas, const PodShape& shape, const kube::Requirements& asked) {
+  for (const auto& quota : quotas) {
+    if (Objection excess = quota->covers(shape) ? kube::over_quota(asked, quota->left) : std::nullopt)
+      return excess;
   }
   return std::nullopt;
 }

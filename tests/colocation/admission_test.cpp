@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "colocation/api/config_source.h"
+#include "colocation/config.h"
 #include "colocation/upkeep/fallback.h"
 #include "colocation/upkeep/placeholders.h"
 #include "colocation/webhook/mutation.h"

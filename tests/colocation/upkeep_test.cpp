@@ -41,10 +41,6 @@ class LendingUpkeep : public testing::Test, public test::UsageRig, public Object
     cluster.priority_classes.erase(object.key);
     note("remove " + object.key.name, done);
   }
-  void renew_heartbeat(const kube::ObjectKey& /*lease*/, Duration /*duration*/, Callback<> done) override {
-    note("beat", done);
-  }
-  void remove_role(const std::string& /*name*/, Callback<> done) override { note("remove role", done); }
 
   std::vector<std::string> calls_in(const Config& config, Duration span) {
     upkeep.configure(config);

@@ -5,7 +5,7 @@
 #include "base/async/virtual_loop.h"
 #include "base/files.h"
 #include "base/text/text.h"
-#include "colocation/api/config_source.h"
+#include "colocation/config.h"
 #include "forecast/stored_format.h"
 #include "history/workload_archive.h"
 #include "history/workload_format.h"

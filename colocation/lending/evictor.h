@@ -3,8 +3,9 @@
 #include <map>
 
 #include "base/async/lifetime.h"
-#include "colocation/context.h"
 #include "colocation/decision/decide.h"
+#include "colocation/failure_counter.h"
+#include "colocation/world.h"
 
 namespace headroom::colocation {
 
@@ -12,8 +13,8 @@ namespace headroom::colocation {
 class Evictor {
  public:
   // `on_refused` is given the node, where another victim may now be chosen.
-  Evictor(Context& context, std::function<void(const std::string& node)> on_refused)
-      : context_(context), on_refused_(std::move(on_refused)) {}
+  Evictor(const World& world, std::function<void(const std::string& node)> on_refused)
+      : world_(world), on_refused_(std::move(on_refused)) {}
 
   void evict(const kube::PodPtr& pod, const NodeView& node);
 
@@ -23,9 +24,15 @@ class Evictor {
  private:
   void on_answer(const kube::Pod& pod, State cause, const std::string& why, const Result<>& outcome);
 
-  Context& context_;
+  const World& world_;
   std::function<void(const std::string&)> on_refused_;
   std::map<std::string, Duration> refused_until_;  // In uptime, by UID.
+  Telemetry::Counter evictions_ =
+      world_.telemetry.counter("headroom_colocation_evictions_total",
+                               "Offline pods evicted, past a threshold or ahead of a forecast peak.");
+  Telemetry::Counter refusals_ = world_.telemetry.counter("headroom_colocation_refused_evictions_total",
+                                                          "Evictions that a disruption budget refused.");
+  FailureCounter failures_{world_.loop, world_.telemetry};
   Lifetime lifetime_;
 };
 

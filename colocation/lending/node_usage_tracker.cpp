@@ -37,10 +37,10 @@ bool has_settled(const kube::Pod& pod, const metrics::Usage* sample, Time now) {
 }
 
 // Only a pod that runs has a sample, so the cache is behind if it shows one with no node.
-bool misses_an_offline_pod(const Context& context) {
-  return std::ranges::any_of(context.cluster.pods.all(), [&](const auto& entry) {
+bool misses_an_offline_pod(const World& world) {
+  return std::ranges::any_of(world.cluster.pods.all(), [&](const auto& entry) {
     const kube::Pod& pod = *entry.second;
-    return pod.node_name.empty() && kube::is_offline(pod) && context.poller.of(pod) != nullptr;
+    return pod.node_name.empty() && kube::is_offline(pod) && world.poller.of(pod) != nullptr;
   });
 }
 
@@ -95,9 +95,10 @@ bool would_only_move(const OfflinePod& offline_pod, const PodSize& size,
 
 }  // namespace
 
-NodeUsageTracker::NodeUsageTracker(Context& context, WorkloadUsages& workloads, const Evictor& evictor)
-    : context_(context), workloads_(workloads), evictor_(evictor) {
-  context.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
+NodeUsageTracker::NodeUsageTracker(const World& world, Options options, WorkloadUsages& workloads,
+                                   const Evictor& evictor)
+    : world_(world), options_(options), workloads_(workloads), evictor_(evictor) {
+  world.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
 }
 
 void NodeUsageTracker::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
@@ -109,7 +110,7 @@ void NodeUsageTracker::on_pod(const kube::PodPtr& before, const kube::PodPtr& af
     node_state.pod_states.erase(pod_state);
     --known.workload->pods;
     if (known.usage && !is_on_node(after))
-      node_state.departures.emplace_back(context_.loop.now(), *known.usage);
+      node_state.departures.emplace_back(world_.loop.now(), *known.usage);
   }
   if (!is_on_node(after)) return;
   WorkloadUsage& workload = workloads_.of(*after);
@@ -119,27 +120,27 @@ void NodeUsageTracker::on_pod(const kube::PodPtr& before, const kube::PodPtr& af
 }
 
 void NodeUsageTracker::measure() {
-  workloads_.start_round(context_.loop.now());
+  workloads_.start_round(world_.loop.now());
   std::erase_if(node_states_, [&](const auto& entry) {
-    return entry.second.pod_states.empty() && !context_.cluster.nodes.find({"", entry.first});
+    return entry.second.pod_states.empty() && !world_.cluster.nodes.find({"", entry.first});
   });
   for (auto& [name, node_state] : node_states_) {
     node_state.predicted_pods.clear();
     node_state.sampled.reset();
     std::erase_if(node_state.departures, [&](const auto& gone) {
-      return context_.loop.now() - gone.first > 2 * metrics::UsagePoller::kFreshFor;
+      return world_.loop.now() - gone.first > 2 * metrics::UsagePoller::kFreshFor;
     });
   }
-  for (const auto& [key, node] : context_.cluster.nodes.all()) {
+  for (const auto& [key, node] : world_.cluster.nodes.all()) {
     NodeState& node_state = node_states_[key.name];
     const Resources of_pods = measure_pods(node_state, kube::resources_of(*node->allocatable));
-    if (const metrics::Usage* sample = context_.poller.of(*node)) measure_node(node_state, *sample, of_pods);
+    if (const metrics::Usage* sample = world_.poller.of(*node)) measure_node(node_state, *sample, of_pods);
   }
   measure_usage_ratio();
   // Who asks for a short cool-down wants no peak held against a node for longer.
-  const Duration half_life = std::clamp<Duration>(context_.cool_down, 1s, RecentPeak::kPeakHalfLife);
+  const Duration half_life = std::clamp<Duration>(options_.cool_down, 1s, RecentPeak::kPeakHalfLife);
   // What missed offline pods use is unclaimed, and their starts would look like a climb of online usage.
-  const bool unclaimed_may_be_offline = misses_an_offline_pod(context_);
+  const bool unclaimed_may_be_offline = misses_an_offline_pod(world_);
   for (auto& [name, node_state] : node_states_) {
     if (!node_state.sampled) continue;
     const Resources online =
@@ -149,10 +150,10 @@ void NodeUsageTracker::measure() {
 }
 
 Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_size) {
-  const Time now = context_.loop.now();
+  const Time now = world_.loop.now();
   Resources total;
   for (PodState& pod_state : node_state.pod_states) {
-    const metrics::Usage* sample = context_.poller.of(*pod_state.pod);
+    const metrics::Usage* sample = world_.poller.of(*pod_state.pod);
     if (sample != nullptr && outgrows(sample->total(), node_size)) sample = nullptr;
     pod_state.usage = sample == nullptr ? std::nullopt : std::optional(sample->total());
     pod_state.settled = has_settled(*pod_state.pod, sample, now);
@@ -181,10 +182,10 @@ void NodeUsageTracker::measure_node(NodeState& node_state, const metrics::Usage&
 }
 
 void NodeUsageTracker::measure_usage_ratio() {
-  const Time now = context_.loop.now();
+  const Time now = world_.loop.now();
   Resources used;
   Resources borrowed;
-  for (const auto& [key, node] : context_.cluster.nodes.all()) {
+  for (const auto& [key, node] : world_.cluster.nodes.all()) {
     for (const PodState& pod_state : node_states_.at(key.name).pod_states) {
       if (pod_state.size->borrowed == Resources() || !pod_state.usage || !pod_state.settled) continue;
       used += *pod_state.usage;
@@ -201,7 +202,7 @@ void NodeUsageTracker::measure_usage_ratio() {
 
 void NodeUsageTracker::expect(const placement::NewReplicas& replicas) {
   WorkloadUsage& workload = workloads_.of(*replicas.example);
-  for (const std::string& node : placement::plan_replicas(context_.planner, replicas).nodes) {
+  for (const std::string& node : placement::plan_replicas(world_.planner, replicas).nodes) {
     ++workload.coming;
     node_states_[node].predicted_pods.push_back({replicas.example, &workload});
   }
@@ -248,7 +249,7 @@ Resources NodeUsageTracker::online_usage(const NodeState& node_state) const {
 
 void NodeUsageTracker::add_offline(const NodeState& node_state, SpareCpu spare_cpu,
                                    NodeUsage& node_usage) const {
-  const Time now = context_.loop.now();
+  const Time now = world_.loop.now();
   const Resources share = guessed_share(node_state);
   for (const PodState& pod_state : node_state.pod_states) {
     if (!pod_state.workload->offline) continue;
@@ -258,7 +259,7 @@ void NodeUsageTracker::add_offline(const NodeState& node_state, SpareCpu spare_c
     const Resources usage = pod_state.usage.value_or(
         pod.phase == kube::PodPhase::Running ? product_of(settled, share) : Resources());
     node_usage.offline += usage;
-    if (context_.cluster.disruption_tracker.is_leaving(pod, context_.loop.uptime())) {
+    if (world_.cluster.disruption_tracker.is_leaving(pod, world_.loop.uptime())) {
       node_usage.leaving += usage;
       continue;
     }
@@ -280,13 +281,13 @@ void NodeUsageTracker::add_offline(const NodeState& node_state, SpareCpu spare_c
 }
 
 void NodeUsageTracker::add_forecast(const NodeState& node_state, NodeUsage& node_usage) const {
-  const Time now = context_.loop.now();
+  const Time now = world_.loop.now();
   Duration grace{};
   for (const OfflinePod& offline_pod : node_usage.offline_pods)
     grace = std::max(grace, offline_pod.pod->shape->grace);
   // The next chance to evict is a period away, and what the sample shows has happened already.
   const Duration lead =
-      grace + context_.poller.period() + std::max(now - *node_state.sampled, Duration::zero());
+      grace + world_.poller.period() + std::max(now - *node_state.sampled, Duration::zero());
   const Duration later = std::max(lead, kLendingHorizon);
   Resources likely;
   Resources starting;  // Beyond what they use now.
@@ -311,7 +312,7 @@ void NodeUsageTracker::add_forecast(const NodeState& node_state, NodeUsage& node
   }
   node_usage.soon = node_usage.online;
   node_usage.later = larger_of(node_state.online_peak.recent_peak(), node_usage.online) + starting;
-  if (!context_.forecasts) return;
+  if (!options_.forecasts) return;
   node_usage.soon += larger_of(likely, node_state.online_peak.climb(lead));
   node_usage.later = larger_of(node_usage.later + rises.likely(), node_usage.soon);
   node_usage.uncertainty = rises.surprise();
@@ -331,7 +332,7 @@ NodeUsage NodeUsageTracker::node_usage_of(const kube::Node& node, SpareCpu spare
 }
 
 void NodeUsageTracker::note_eviction(const OfflinePod& victim, SpareCpu spare_cpu) {
-  const Time now = context_.loop.now();
+  const Time now = world_.loop.now();
   WorkloadUsage& workload = workloads_.of(*victim.pod);
   if (now < workload.unmoved_until || !would_only_move(victim, *workload.size_of(*victim.pod), spare_cpu))
     return;

@@ -17,7 +17,7 @@ namespace headroom::colocation {
 // Tracks the pods on each node, and turns the polled samples into the NodeUsage that decide() needs.
 class NodeUsageTracker {
  public:
-  NodeUsageTracker(Context& context, WorkloadUsages& workloads, const Evictor& evictor);
+  NodeUsageTracker(const World& world, Options options, WorkloadUsages& workloads, const Evictor& evictor);
   NodeUsageTracker(const NodeUsageTracker&) = delete;
   NodeUsageTracker& operator=(const NodeUsageTracker&) = delete;
 
@@ -68,7 +68,8 @@ class NodeUsageTracker {
   void add_offline(const NodeState& node_state, SpareCpu spare_cpu, NodeUsage& node_usage) const;
   void add_forecast(const NodeState& node_state, NodeUsage& node_usage) const;
 
-  Context& context_;
+  const World& world_;
+  Options options_;
   WorkloadUsages& workloads_;
   const Evictor& evictor_;
   std::unordered_map<std::string, NodeState> node_states_;

@@ -28,12 +28,11 @@ void Publisher::forget(const std::string& node) {
 
 void Publisher::send_more() {
   if (std::exchange(sending_, true)) return;  // A call may answer at once.
-  while (in_flight_.size() < kMostInFlight && !(reductions_.empty() && others_.empty()) &&
-         context_.leading()) {
+  while (in_flight_.size() < kMostInFlight && !(reductions_.empty() && others_.empty()) && world_.leading()) {
     auto& writes = reductions_.empty() ? others_ : reductions_;
     const PendingWrite write = writes.extract(writes.begin()).mapped();
     in_flight_.insert(write.node->meta.key.name);
-    context_.actions.publish(*write.node, write.lent, lifetime_.guard([this, write](const Result<>& outcome) {
+    world_.actions.publish(*write.node, write.lent, lifetime_.guard([this, write](const Result<>& outcome) {
       on_written(write, outcome);
     }));
   }
@@ -45,9 +44,9 @@ void Publisher::on_written(const PendingWrite& write, const Result<>& outcome) {
   in_flight_.erase(node.key.name);
   if (outcome) {
     stale_.add(node);
-    context_.decisions({{"action", write.lent ? "publish" : "withdraw"}});
+    decisions_({{"action", write.lent ? "publish" : "withdraw"}});
   } else if (outcome.error().http_status != http::kNotFound) {
-    context_.failures.report("publish", outcome.error());
+    failures_.report("publish", outcome.error());
   }
   send_more();
 }

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "base/async/lifetime.h"
-#include "colocation/context.h"
+#include "colocation/failure_counter.h"
+#include "colocation/world.h"
 #include "kube/cluster/stale_versions.h"
 
 namespace headroom::colocation {
@@ -14,7 +15,7 @@ class Publisher {
  public:
   using NodePtr = std::shared_ptr<const kube::Node>;
 
-  explicit Publisher(Context& context) : context_(context) {}
+  explicit Publisher(const World& world) : world_(world) {}
 
   // Replaces a pending write for that node, and writes nothing if the node lists that already.
   void publish_soon(const NodePtr& node, const std::optional<Resources>& lent);
@@ -29,12 +30,15 @@ class Publisher {
   void send_more();
   void on_written(const PendingWrite& write, const Result<>& outcome);
 
-  Context& context_;
+  const World& world_;
   std::map<std::string, PendingWrite> reductions_;  // These go first.
   std::map<std::string, PendingWrite> others_;
-  kube::StaleVersions stale_{context_.loop, 1min};
+  kube::StaleVersions stale_{world_.loop, 1min};
   std::set<std::string> in_flight_;
   bool sending_ = false;
+  Telemetry::Counter decisions_ = world_.telemetry.counter(
+      "headroom_colocation_decisions_total", "Times that a node's lent amount was published or withdrawn.");
+  FailureCounter failures_{world_.loop, world_.telemetry};
   Lifetime lifetime_;
 };
 

@@ -7,7 +7,6 @@
 #include "base/async/lifetime.h"
 #include "base/async/ticker.h"
 #include "colocation/api/actions.h"
-#include "colocation/failure_counter.h"
 #include "kube/objects/meta.h"
 
 namespace headroom::colocation {

@@ -4,7 +4,7 @@
 
 #include "base/http/message.h"
 #include "colocation/decision/decide.h"
-#include "colocation/upkeep/placeholders.h"
+#include "colocation/upkeep/plans.h"
 #include "colocation/webhook/mutation.h"
 #include "kube/objects/lending.h"
 

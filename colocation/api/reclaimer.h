@@ -8,7 +8,7 @@
 #include "base/async/lifetime.h"
 #include "base/async/ticker.h"
 #include "colocation/api/actions.h"
-#include "colocation/upkeep/priority_classes.h"
+#include "colocation/upkeep/plans.h"
 #include "kube/client/reflector.h"
 #include "kube/cluster.h"
 

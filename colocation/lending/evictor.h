@@ -4,7 +4,6 @@
 
 #include "base/async/lifetime.h"
 #include "colocation/decision/decide.h"
-#include "colocation/failure_counter.h"
 #include "colocation/world.h"
 
 namespace headroom::colocation {

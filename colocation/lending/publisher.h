@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/async/lifetime.h"
-#include "colocation/failure_counter.h"
 #include "colocation/world.h"
 #include "kube/cluster/stale_versions.h"
 

@@ -4,9 +4,7 @@
 
 #include "base/http/message.h"
 #include "base/log.h"
-#include "colocation/upkeep/fallback.h"
-#include "colocation/upkeep/placeholders.h"
-#include "colocation/upkeep/priority_classes.h"
+#include "colocation/upkeep/plans.h"
 #include "kube/objects/api_resource.h"
 #include "kube/objects/lending.h"
 

@@ -9,7 +9,6 @@
 
 #include "base/async/lifetime.h"
 #include "base/async/ticker.h"
-#include "colocation/failure_counter.h"
 #include "colocation/world.h"
 #include "kube/pause_watch.h"
 

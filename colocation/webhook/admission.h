@@ -3,7 +3,7 @@
 // colocation/webhook/ changes new pods by their class: default requests, priority, and requests for lent
 // capacity where the quotas allow that.
 
-#include "colocation/upkeep/priority_classes.h"
+#include "colocation/upkeep/plans.h"
 #include "scheduler/placement/planner.h"
 
 namespace headroom::colocation {

@@ -3,8 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "colocation/config.h"
-#include "colocation/upkeep/fallback.h"
-#include "colocation/upkeep/placeholders.h"
+#include "colocation/upkeep/plans.h"
 #include "colocation/webhook/mutation.h"
 #include "kube/objects/lending.h"
 #include "tests/support/objects.h"

@@ -2,9 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "colocation/upkeep/fallback.h"
-#include "colocation/upkeep/placeholders.h"
-#include "colocation/upkeep/priority_classes.h"
+#include "colocation/upkeep/plans.h"
 #include "colocation/webhook/mutation.h"
 #include "tests/support/usage_rig.h"
 

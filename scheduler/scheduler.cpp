@@ -58,7 +58,6 @@ Scheduler::Scheduler(World world, const Config& config)
     : world_(std::move(world)),
       snapshot_(world_.planner.snapshot()),
       queue_(world_.loop, config.first_backoff, config.longest_backoff, [this] { run_soon(); }),
-      preemptor_(world_),
       volumes_(world_),
       attempts_(world_.telemetry.counter("headroom_scheduler_attempts_total",
                                          "Attempts to place a pod, by result.")),
@@ -75,6 +74,7 @@ Scheduler::Scheduler(World world, const Config& config)
       [this](placement::Changes changes, const kube::Pod* placed) { on_change(changes, placed); });
   world_.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
   world_.telemetry.before_scrape([this] { count_queues(); });
+  export_victims();
 }
 
 // A standby queues the same pods, and tries none of them.
@@ -85,6 +85,21 @@ void Scheduler::count_queues() const {
   pending_({{"queue", "unschedulable"}}, parked);
   pending_({{"queue", "backoff"}}, backing_off);
   pending_({{"queue", "active"}}, static_cast<double>(queue_.size()) - parked - backing_off);
+}
+
+// The counts are kept here so that a node's series can go with it.
+void Scheduler::export_victims() {
+  const Telemetry::Gauge counter = world_.telemetry.mirrored_counter(
+      "headroom_scheduler_preempted_pods_total", "Pods deleted to make room, by their node and priority.");
+  world_.telemetry.before_scrape([this, counter] {
+    for (const auto& [node, by_priority] : victims_) {
+      for (const auto& [priority, count] : by_priority)
+        counter({{"node_name", node}, {"priority", std::to_string(priority)}}, count);
+    }
+  });
+  world_.cluster.nodes.observe([this](const auto& before, const auto& after) {
+    if (!after) victims_.erase(before->meta.key.name);
+  });
 }
 
 void Scheduler::expect(const placement::NewReplicas& replicas) {
@@ -251,11 +266,35 @@ void Scheduler::on_no_node(const kube::PodPtr& pod, placement::Evaluation& evalu
               plan.node || plan.keep_waiting || waits_to_preempt || waits_to_borrow);
   if (plan.node) nominate(pod, *plan.node);
   report_unschedulable(pod, message);
-  if (plan.victims.empty()) return;
-  preemptor_.evict(plan, *pod, [this, pod] {
-    withdraw_nomination(*pod);
-    queue_.back_off_if_parked(*pod);
-  });
+  if (!plan.victims.empty()) preempt(plan, pod);
+}
+
+void Scheduler::preempt(const placement::Preemption& plan, const kube::PodPtr& preemptor) {
+  const std::string node = snapshot_.nodes().name(*plan.node);
+  const kube::Condition condition{
+      "DisruptionTarget", "True", placement::kPreemptedReason,
+      preemptor->shape->scheduler_name + ": preempting to accommodate a higher priority pod",
+      world_.loop.now()};
+  const std::string message = fmt::format("Preempted by pod {} on node {}", preemptor->meta.uid, node);
+  for (const kube::PodPtr& victim : plan.victims) {
+    log::info("preempting a pod",
+              {{"pod", victim->meta.key.text()}, {"node", node}, {"for", preemptor->meta.key.text()}});
+    const auto on_answer = [this, victim, node, message, preemptor](const Result<>& deleted) {
+      if (deleted) {
+        ++victims_[node][victim->shape->priority];
+        world_.events.record(kube::kPods, victim->meta, {Event::Type::Normal, "Preempted", message});
+      } else if (deleted.error().http_status != http::kNotFound) {
+        log::warning("cannot preempt a pod",
+                     {{"pod", victim->meta.key.text()}, {"error", deleted.error().message}});
+        withdraw_nomination(*preemptor);
+        queue_.back_off_if_parked(*preemptor);
+      }
+    };
+    world_.actions.preempt(
+        *victim, condition,
+        world_.cluster.disruption_tracker.charge_removal(
+            *victim, kube::DisruptionTracker::Removal::Preemption, world_.loop.uptime(), on_answer));
+  }
 }
 
 // Pods of lower priority that were nominated there may no longer fit, and must look again.

@@ -9,8 +9,8 @@
 
 #include "kube/pause_watch.h"
 #include "scheduler/config.h"
+#include "scheduler/placement/evaluation/preemption.h"
 #include "scheduler/placement/fit.h"
-#include "scheduler/preemptor.h"
 #include "scheduler/queue.h"
 #include "scheduler/volume_binder.h"
 
@@ -43,6 +43,7 @@ class Scheduler {
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
   void on_change(placement::Changes changes, const kube::Pod* placed);
   void count_queues() const;
+  void export_victims();
   void back_off_node(const std::string& name);
   void run();
   void attempt(const kube::PodPtr& pod);
@@ -50,6 +51,7 @@ class Scheduler {
   void on_bound(const kube::Pod& pod, const std::string& node, const Result<>& outcome);
   void give_back_room(const kube::Pod& pod);
   void on_no_node(const kube::PodPtr& pod, placement::Evaluation& evaluation);
+  void preempt(const placement::Preemption& plan, const kube::PodPtr& preemptor);
   void nominate(const kube::PodPtr& pod, placement::NodeId node);
   void withdraw_nomination(const kube::Pod& pod);
   void report_unschedulable(const kube::PodPtr& pod, const std::string& message);
@@ -58,12 +60,12 @@ class Scheduler {
   placement::Snapshot& snapshot_;
   Queue queue_;
   std::map<kube::ObjectKey, ExpectedReplicas> expected_;  // By namespace and owner.
-  Preemptor preemptor_;
   VolumeBinder volumes_;
   kube::PauseWatch pause_watch_{world_.loop, world_.cluster, [this] { queue_.wake(placement::kAnyChange); }};
   int binds_in_flight_ = 0;
   std::set<std::string> being_marked_;  // UIDs of the pods whose condition is being written.
   std::map<std::string, Handle> backed_off_nodes_;
+  std::map<std::string, std::map<int32_t, double>> victims_;  // How many, by node and priority.
   Handle next_run_;
 
   Telemetry::Counter attempts_;

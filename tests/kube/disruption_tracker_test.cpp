@@ -8,6 +8,8 @@
 namespace headroom::kube {
 namespace {
 
+using Removal = DisruptionTracker::Removal;
+
 class TheDisruptionTracker : public testing::Test {
  protected:
   void allow(int32_t disruptions) {
@@ -55,6 +57,29 @@ TEST_F(TheDisruptionTracker, ChargesNothingForARefusalOrForAPodThatIsNotReady) {
   failing.ready = Readiness::False;
   tracker.charge(failing, 0s);
   EXPECT_FALSE(is_spent());
+}
+
+TEST_F(TheDisruptionTracker, APreemptedPodIsLeavingUntilItHasGone) {
+  cluster.pods.put(pod("a"));
+  tracker.charge_removal(pod("a"), Removal::Preemption, 0s, [](const Result<>&) {})({});
+  EXPECT_TRUE(tracker.is_leaving(pod("a"), 1h));
+  EXPECT_TRUE(tracker.is_being_preempted(pod("a")));
+  cluster.pods.erase(pod("a").meta.key);
+  EXPECT_FALSE(tracker.is_being_preempted(pod("a")));
+}
+
+TEST_F(TheDisruptionTracker, AnEvictedPodIsLeavingForAMinuteUnlessTheRequestFails) {
+  const auto evict = [&](const std::string& name) {
+    return tracker.charge_removal(pod(name), Removal::Eviction, 0s, [](const Result<>&) {});
+  };
+  const Callback<> answer = evict("a");
+  EXPECT_TRUE(tracker.is_leaving(pod("a"), 1h));
+  EXPECT_FALSE(tracker.is_being_preempted(pod("a")));
+  answer({});
+  EXPECT_TRUE(tracker.is_leaving(pod("a"), 59s));
+  EXPECT_FALSE(tracker.is_leaving(pod("a"), 1min));
+  evict("b")(fail("timed out"));
+  EXPECT_FALSE(tracker.is_leaving(pod("b"), 0s));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "insight/node_groups.h"
 #include "kube/cluster.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
@@ -121,6 +120,18 @@ Capacity& Capacity::operator+=(const NodeTotals& node) {
     allocatable[part] += node.schedulable ? node.allocatable[part] : taken;
   }
   return *this;
+}
+
+std::string zone_of(const kube::Labels& labels) {
+  const auto found = labels.find(kNodeZoneLabel);
+  return found == labels.end() ? "" : found->second;
+}
+
+std::string pool_of(const kube::Labels& labels) {
+  for (const std::string_view name : kPoolLabels) {
+    if (const auto found = labels.find(name); found != labels.end()) return found->second;
+  }
+  return "";
 }
 
 bool is_ready(const kube::Node& node) {

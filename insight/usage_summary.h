@@ -100,6 +100,18 @@ struct UsageSummary {
   std::map<kube::WorkloadId, PodTotals> workloads;  // Those with a pod.
 };
 
+constexpr std::string_view kNodeZoneLabel = "topology.kubernetes.io/zone";
+
+// The first that a node has names its pool.
+constexpr std::string_view kPoolLabels[] = {
+    "karpenter.sh/nodepool",           "eks.amazonaws.com/nodegroup", "cloud.google.com/gke-nodepool",
+    "kubernetes.azure.com/agentpool",  "kops.k8s.io/instancegroup",   "doks.digitalocean.com/node-pool",
+    "node.kubernetes.io/instance-type"};
+
+// Both are empty if no label tells.
+std::string zone_of(const kube::Labels& labels);
+std::string pool_of(const kube::Labels& labels);
+
 bool is_ready(const kube::Node& node);
 
 // Walks all pods, nodes and workloads. In a running process, ask the UsageSummaryCache.

@@ -80,4 +80,7 @@ struct HtmlReport {
 // One page that loads nothing from outside. All text stays text.
 std::string to_html(const HtmlReport& report);
 
+// The same report for a terminal: its texts, tables and cards. Control characters become escapes.
+std::string to_terminal(const HtmlReport& report);
+
 }  // namespace headroom::render

@@ -1,6 +1,5 @@
-#include "render/text_report.h"
-
 #include "base/text/text.h"
+#include "render/html_report.h"
 #include "render/table.h"
 
 namespace headroom::render {

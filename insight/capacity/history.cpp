@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text/text.h"
 #include "forecast/numbers.h"
+#include "forecast/stored_format.h"
 #include "insight/usage_summary.h"
 
 namespace headroom::insight {
@@ -21,12 +23,27 @@ constexpr history::Tier::Layout kStepLayout{
     .step = kHistoryStep, .rows = (kHistoryKept / kHistoryStep) + 1, .means = 6};
 constexpr size_t kCpuRequested = 1;
 
-// Calls `act` with each curve and its column in a tier.
-template <class History, class Act>
-void for_each_curve(History& history, const Act& act) {
-  for (size_t column = 0; const auto resource : kCurvesOf) {
-    for (const auto curve : kCurves) act(history.*resource.*curve, column++);
-  }
+// Three bytes for each step of 28 days. Most take one or two.
+constexpr size_t kLargestCurve = 8192;
+
+// One of a node group's curves, with its column in a tier and the end of the name under which it is stored.
+struct Column {
+  size_t index;
+  Resource resource;
+  Series Curves::* curve;
+  std::string_view name;
+};
+
+constexpr Column kColumns[] = {{0, Resource::Cpu, &Curves::used, "cpu/used"},
+                               {1, Resource::Cpu, &Curves::requested, "cpu/requested"},
+                               {2, Resource::Cpu, &Curves::allocatable, "cpu/allocatable"},
+                               {3, Resource::Memory, &Curves::used, "memory/used"},
+                               {4, Resource::Memory, &Curves::requested, "memory/requested"},
+                               {5, Resource::Memory, &Curves::allocatable, "memory/allocatable"}};
+
+// Such as pool/general/cpu/used.
+std::string stored_name(const NodeGroup& node_group, std::string_view column) {
+  return fmt::format("{}/{}/{}", kNodeGroupKinds[node_group.kind], node_group.name, column);
 }
 
 std::vector<float> figures_of(const Capacity& capacity) {
@@ -77,8 +94,10 @@ void CapacityRecorder::record(const UsageSummary& usage_summary) {
 
 void CapacityRecorder::fill_from(const ClusterHistory& other) {
   for (const auto& [node_group, theirs] : other) {
-    if (history::Tier* tier = room_for(node_group))
-      for_each_curve(theirs, [&](const Series& curve, size_t column) { tier->fill(column, curve, now_); });
+    history::Tier* tier = room_for(node_group);
+    if (tier == nullptr) continue;
+    for (const auto& [column, resource, curve, name] : kColumns)
+      tier->fill(column, theirs[resource].*curve, now_);
   }
   forget_empty_node_groups();
 }
@@ -87,9 +106,8 @@ NodeGroupHistory CapacityRecorder::history_of(const NodeGroup& node_group, bool 
   NodeGroupHistory curves;
   if (!has(node_group)) return curves;
   const history::Tier& tier = node_groups_.at(node_group);
-  for_each_curve(curves, [&](Series& curve, size_t column) {
-    curve = whole ? tier.points(column) : tier.points(column, now_ - kHistoryKept, now_);
-  });
+  for (const auto& [column, resource, curve, name] : kColumns)
+    curves[resource].*curve = whole ? tier.points(column) : tier.points(column, now_ - kHistoryKept, now_);
   return curves;
 }
 
@@ -102,9 +120,8 @@ ClusterHistory CapacityRecorder::history(bool whole) const {
 NodeGroupHistory CapacityRecorder::chart(Duration span) const {
   NodeGroupHistory curves;
   if (!has(NodeGroup())) return curves;
-  for_each_curve(curves, [&](Series& curve, size_t column) {
-    curve = node_groups_.at(NodeGroup()).chart(recent_, column, now_ - span, now_);
-  });
+  for (const auto& [column, resource, curve, name] : kColumns)
+    curves[resource].*curve = node_groups_.at(NodeGroup()).chart(recent_, column, now_ - span, now_);
   return curves;
 }
 
@@ -119,6 +136,33 @@ void CapacityRecorder::forget_empty_node_groups() {
     return entry.first != NodeGroup() &&
            entry.second.points(kCpuRequested, now_ - kEmptyNodeGroupKept, now_).empty();
   });
+}
+
+kube::LoadHistory store_history(const ClusterHistory& history, Time now) {
+  kube::LoadHistory stored{.saved = now};
+  for (const auto& [node_group, curves] : history) {
+    for (const auto& [column, resource, curve, name] : kColumns) {
+      if (const Series& points = curves[resource].*curve; !points.empty())
+        stored.series[stored_name(node_group, name)] = forecast::encode(points, kLargestCurve);
+    }
+  }
+  return stored;
+}
+
+ClusterHistory restore_history(const kube::LoadHistory& stored) {
+  ClusterHistory history;
+  for (const auto& [key, bytes] : stored.series) {
+    const std::vector<std::string_view> parts = split(key, '/');
+    const std::optional<NodeGroup::Kind> kind = kNodeGroupKinds.find(parts.front());
+    if (parts.size() != 4 || !kind) continue;
+    const NodeGroup node_group{*kind, std::string(parts[1])};
+    NodeGroupHistory& curves = history[node_group];
+    for (const auto& [column, resource, curve, name] : kColumns) {
+      if (stored_name(node_group, name) == key)
+        curves[resource].*curve = forecast::decode(bytes).value_or(Series());
+    }
+  }
+  return history;
 }
 
 }  // namespace headroom::insight

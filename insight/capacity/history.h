@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -8,6 +7,8 @@
 #include "base/resources.h"
 #include "base/series.h"
 #include "history/tier.h"
+#include "kube/objects/autoscaling/histories.h"
+#include "kube/objects/enum_names.h"
 
 namespace headroom::insight {
 
@@ -20,7 +21,6 @@ constexpr Duration kHistoryKept = std::chrono::days(28);
 // The whole cluster, or some of its nodes.
 struct NodeGroup {
   enum class Kind : uint8_t { Cluster, Pool, Zone };
-  static constexpr std::array<std::string_view, 3> kKindNames{"cluster", "pool", "zone"};
 
   Kind kind = Kind::Cluster;
   std::string name;
@@ -29,6 +29,8 @@ struct NodeGroup {
   auto operator<=>(const NodeGroup&) const = default;
 };
 
+constexpr kube::EnumNames<NodeGroup::Kind, 3> kNodeGroupKinds{{"cluster", "pool", "zone"}};
+
 // The history of one resource, in cores or bytes. A curve has a gap wherever it was not known.
 struct Curves {
   Series used;
@@ -36,14 +38,7 @@ struct Curves {
   Series allocatable;
 };
 
-struct NodeGroupHistory {
-  Curves cpu;
-  Curves memory;
-};
-
-// For code that does the same to each.
-constexpr Curves NodeGroupHistory::* kCurvesOf[] = {&NodeGroupHistory::cpu, &NodeGroupHistory::memory};
-constexpr Series Curves::* kCurves[] = {&Curves::used, &Curves::requested, &Curves::allocatable};
+using NodeGroupHistory = PerResource<Curves>;
 
 // A point is the mean of the step that starts with it.
 using ClusterHistory = std::map<NodeGroup, NodeGroupHistory>;
@@ -82,5 +77,18 @@ class CapacityRecorder {
   history::Tier recent_;
   Time now_;
 };
+
+// The cluster's history is stored as a LoadHistory, in the format that docs/report.md gives. No workload's
+// can have this name, since theirs have a dash.
+constexpr const char* kClusterHistoryName = "cluster";
+
+// The resource of the insight API that serves it under that name.
+constexpr const char* kCapacityHistories = "capacityhistories";
+
+// The object has no metadata, and stays far below the size that the API server allows.
+kube::LoadHistory store_history(const ClusterHistory& history, Time now);
+
+// A curve that cannot be read is left out.
+ClusterHistory restore_history(const kube::LoadHistory& stored);
 
 }  // namespace headroom::insight

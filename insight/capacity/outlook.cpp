@@ -68,9 +68,9 @@ NodeGroupOutlook forecast_capacity(const NodeGroup& node_group, const NodeGroupH
     return ResourceOutlook{room, projection_of(curves.used, room, options),
                            projection_of(curves.requested, room, options)};
   };
-  return {node_group,
-          std::max(extent_of(history.cpu.used, options.now), extent_of(history.cpu.requested, options.now)),
-          outlook_of(history.cpu, allocatable.cpu), outlook_of(history.memory, allocatable.memory)};
+  return {{outlook_of(history.cpu, allocatable.cpu), outlook_of(history.memory, allocatable.memory)},
+          node_group,
+          std::max(extent_of(history.cpu.used, options.now), extent_of(history.cpu.requested, options.now))};
 }
 
 }  // namespace headroom::insight

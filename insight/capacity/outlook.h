@@ -34,11 +34,9 @@ struct ResourceOutlook {
   Projection requested;
 };
 
-struct NodeGroupOutlook {
+struct NodeGroupOutlook : PerResource<ResourceOutlook> {
   NodeGroup node_group;
   Duration history{};  // Gaps do not count. Less than kOutlookNeeds gives no bands.
-  ResourceOutlook cpu;
-  ResourceOutlook memory;
 };
 
 struct OutlookOptions {

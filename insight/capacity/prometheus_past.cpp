@@ -4,7 +4,7 @@
 
 #include "base/async/join.h"
 #include "base/text/text.h"
-#include "insight/node_groups.h"
+#include "insight/usage_summary.h"
 #include "metrics-adapter/prometheus/past/queries.h"
 #include "metrics-adapter/prometheus/promql.h"
 
@@ -73,11 +73,11 @@ std::vector<NodeGroup> node_groups_with(const kube::Labels& exported_labels) {
   for (const auto& [exported, label] : grouping_labels()) {
     if (exported_labels.contains(exported)) labels[label] = exported_labels.at(exported);
   }
-  std::vector<NodeGroup> node_groups{
-      {}, {NodeGroup::Kind::Pool, pool_of(labels)}, {NodeGroup::Kind::Zone, zone_of(labels)}};
-  std::erase_if(node_groups, [](const NodeGroup& node_group) {
-    return node_group != NodeGroup() && node_group.name.empty();
-  });
+  std::vector<NodeGroup> node_groups(1);
+  for (const NodeGroup& part : {NodeGroup{NodeGroup::Kind::Pool, pool_of(labels)},
+                                NodeGroup{NodeGroup::Kind::Zone, zone_of(labels)}}) {
+    if (!part.name.empty()) node_groups.push_back(part);
+  }
   return node_groups;
 }
 
@@ -102,23 +102,21 @@ void read_curves(metrics::Prometheus& prometheus, const metrics::Range& range,
   const PrometheusConfig& config = prometheus.config();
   const auto past = std::make_shared<ClusterPast>();
   const Join all([past, done](const Result<>& read) { done(read.map([&] { return std::move(*past); })); });
-  const auto ask = [&](Curves NodeGroupHistory::* resource, Series Curves::* curve,
-                       const std::string& by_node) {
+  const auto ask = [&](Resource resource, Series Curves::* curve, const std::string& by_node) {
     const auto keep = [=](const Answer& answer) {
       for (auto& [node_group, points] : sums_of(answer))
-        past->history[node_group].*resource.*curve = std::move(points);
+        past->history[node_group][resource].*curve = std::move(points);
     };
     const char* what = curve == &Curves::requested ? "past requests" : "the past sizes of nodes";
     prometheus.query_range(by_group(config, by_node), range,
                            curve == &Curves::used ? all.branch<Answer>(keep)
                                                   : metrics::optional_branch(all, past->notes, what, keep));
   };
-  ask(&NodeGroupHistory::cpu, &Curves::used, node_cpu_query(config, kHistoryStep));
-  ask(&NodeGroupHistory::memory, &Curves::used, node_memory_query(config));
-  for (const auto& [resource, name] :
-       {std::pair(&NodeGroupHistory::cpu, "cpu"), {&NodeGroupHistory::memory, "memory"}}) {
-    ask(resource, &Curves::requested, requested(config, name));
-    ask(resource, &Curves::allocatable, allocatable(config, name));
+  ask(Resource::Cpu, &Curves::used, node_cpu_query(config, kHistoryStep));
+  ask(Resource::Memory, &Curves::used, node_memory_query(config));
+  for (const Resource resource : kResources) {
+    ask(resource, &Curves::requested, requested(config, name_of(resource)));
+    ask(resource, &Curves::allocatable, allocatable(config, name_of(resource)));
   }
   all.seal();
 }
@@ -140,14 +138,11 @@ std::string node_memory_query(const PrometheusConfig& config) {
 }
 
 void load_cluster_past(metrics::Prometheus& prometheus, Time from, Time to, Callback<ClusterPast> done) {
-  metrics::check_one_cluster(prometheus, "",
-                             [&prometheus, from, to, then = std::move(done)](const Result<>& one) {
-                               if (one) {
-                                 read_curves(prometheus, {from, to, kHistoryStep}, then);
-                               } else {
-                                 then(fail(one.error()));
-                               }
-                             });
+  const auto read = [&prometheus, from, to, then = std::move(done)](const Result<>& one_cluster) {
+    if (!one_cluster) return then(fail(one_cluster.error()));
+    read_curves(prometheus, {from, to, kHistoryStep}, then);
+  };
+  metrics::check_one_cluster(prometheus, "", read);
 }
 
 }  // namespace headroom::insight

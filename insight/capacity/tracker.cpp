@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "insight/capacity/stored_history.h"
+#include "insight/capacity/history.h"
 #include "insight/usage_summary.h"
 
 namespace headroom::insight {

@@ -3,8 +3,7 @@
 
 #include "base/resources.h"
 #include "base/text/wording.h"
-#include "insight/opportunities/finders.h"
-#include "insight/opportunities/wording.h"
+#include "insight/opportunities/opportunity.h"
 #include "insight/usage_summary.h"
 
 namespace headroom::insight {

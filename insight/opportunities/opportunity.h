@@ -1,5 +1,8 @@
 #pragma once
 
+// insight/opportunities/ finds the changes that would free capacity or give a workload what it lacks, for
+// `headroom report`. It does no I/O, and docs/report.md gives its rules.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +11,9 @@
 #include "kube/cluster/workload_id.h"
 
 namespace headroom::insight {
+
+struct ReviewSubject;
+struct UsageSummary;
 
 // One change that would free capacity, or give a workload what it lacks.
 struct Opportunity {
@@ -35,6 +41,15 @@ struct Opportunity {
 
 std::string_view name_of(Opportunity::Kind kind);   // oversized_requests
 std::string_view title_of(Opportunity::Kind kind);  // Oversized requests
+
+// Each of these three adds what it finds. The first finds oversized, undersized and missing requests.
+void review_requests(const ReviewSubject& subject, Time now, std::vector<Opportunity>& found);
+
+// An autoscaler that is pinned at a bound, flaps, or would gain from prediction.
+void review_replicas(const ReviewSubject& subject, Time now, std::vector<Opportunity>& found);
+
+// Stranded capacity.
+void review_nodes(const UsageSummary& usage_summary, std::vector<Opportunity>& found);
 
 struct Prices {
   double core_hour = 0;

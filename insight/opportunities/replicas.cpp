@@ -6,12 +6,13 @@
 #include "base/time/time.h"
 #include "hpa/decision/behavior.h"
 #include "hpa/key.h"
-#include "insight/opportunities/finders.h"
-#include "insight/opportunities/needed_replicas.h"
-#include "insight/opportunities/wording.h"
+#include "hpa/prediction/demand.h"
+#include "insight/opportunities/opportunity.h"
+#include "insight/opportunities/subject.h"
 #include "insight/workloads/commands.h"
 #include "insight/workloads/wording.h"
 #include "kube/objects/requirements.h"
+#include "vpa/decision/hpa_target.h"
 
 namespace headroom::insight {
 namespace {
@@ -37,6 +38,81 @@ int32_t whole_replicas(double replicas) {
 std::string minutes_text(Duration duration) {
   return duration < 1min ? "under a minute"
                          : rough_duration(std::chrono::round<std::chrono::minutes>(duration));
+}
+
+std::optional<double> ratio_of(const kube::MetricAmount& current, const kube::MetricAmount& target) {
+  if (current.utilization && target.utilization > 0)
+    return static_cast<double>(*current.utilization) / *target.utilization;
+  for (const auto amount : {&kube::MetricAmount::average_value, &kube::MetricAmount::value}) {
+    if (current.*amount && target.*amount > kube::Quantity())
+      return (current.*amount)->approximate() / (target.*amount)->approximate();
+  }
+  return std::nullopt;
+}
+
+// What one replica takes on at the metric's target, or 0.
+double share_of_replica(const kube::MetricSpec& metric, const kube::PodShape& shape) {
+  if (hpa::has_value_target(metric)) return 0;
+  if (metric.target.average_value) return metric.target.average_value->approximate();
+  const vpa::HpaTarget hpa_target{.resource = metric.id.name == "cpu" ? Resource::Cpu : Resource::Memory,
+                                  .container = metric.id.container};
+  return hpa_target.requested_by(shape) * metric.target.utilization.value_or(0) / 100;
+}
+
+// A longer time without a point is a gap.
+Duration longest_step(const Series& series) {
+  std::vector<Duration> steps;
+  for (size_t i = 1; i < series.size(); ++i) steps.push_back(series[i].time - series[i - 1].time);
+  std::ranges::sort(steps);
+  return std::clamp<Duration>(2 * steps[steps.size() / 2], 20min, 24h);
+}
+
+// What the load calls for before any bound or window, by the readings in the status. Nothing if there are
+// none.
+std::optional<double> replicas_needed_now(const ReviewSubject& subject) {
+  const kube::Autoscaler& autoscaler = *subject.autoscaler;
+  std::optional<double> highest;
+  for (const std::optional<kube::MetricStatus>& reading : autoscaler.status.metrics) {
+    if (!reading) continue;
+    const auto metric = std::ranges::find(autoscaler.spec.metrics, reading->id, &kube::MetricSpec::id);
+    if (metric == autoscaler.spec.metrics.end()) continue;
+    if (const auto ratio = ratio_of(reading->current, metric->target))
+      highest = std::max(highest.value_or(0), *ratio * autoscaler.status.current_replicas);
+  }
+  return highest;
+}
+
+// The same at each minute of its demand, with pods of the present size.
+struct NeededReplicas {
+  std::vector<double> sorted;  // Never empty.
+
+  Duration span() const { return 1min * std::ssize(sorted); }
+  double quantile(double share) const {
+    return sorted[std::lround(share * static_cast<double>(sorted.size() - 1))];
+  }
+  Duration time_above(double replicas) const {
+    return 1min * (sorted.end() - std::ranges::upper_bound(sorted, replicas));
+  }
+};
+
+std::optional<NeededReplicas> replicas_needed_before(const ReviewSubject& subject) {
+  if (!subject.demand || subject.demand->total.size() < 2) return std::nullopt;
+  const double share =
+      share_of_replica(subject.autoscaler->spec.metrics.at(subject.demand->metric), *subject.pod->shape);
+  if (share <= 0) return std::nullopt;
+  const Series& total = subject.demand->total;
+  const Duration longest = longest_step(total);
+  NeededReplicas needed;
+  for (size_t i = 1; i < total.size(); ++i) {
+    const Point& point = total[i - 1];
+    if (total.back().time - point.time > vpa::kLongestHistory) continue;
+    const auto minute_of = [](Time time) { return std::chrono::ceil<std::chrono::minutes>(time); };
+    const auto minutes = minute_of(std::min(total[i].time, point.time + longest)) - minute_of(point.time);
+    needed.sorted.insert(needed.sorted.end(), minutes.count(), point.value / share);
+  }
+  if (needed.sorted.empty()) return std::nullopt;
+  std::ranges::sort(needed.sorted);
+  return needed;
 }
 
 class Review {
@@ -165,11 +241,9 @@ class Review {
   }
 
   std::optional<Duration> limited_for(std::string_view reason) const {
-    for (const kube::Condition& condition : autoscaler_.status.conditions) {
-      if (condition.type == kube::kScalingLimited && condition.status == "True" && condition.reason == reason)
-        return condition.since == Time() ? 0s : std::max<Duration>(now_ - condition.since, 0s);
-    }
-    return std::nullopt;
+    const kube::Condition* limited = autoscaler_.status.condition(kube::kScalingLimited);
+    if (limited == nullptr || limited->status != "True" || limited->reason != reason) return std::nullopt;
+    return limited->since == Time() ? 0s : std::max<Duration>(now_ - limited->since, 0s);
   }
 
   Opportunity& add(Kind kind, double pods, std::string evidence) {
@@ -185,7 +259,7 @@ class Review {
     opportunity.change =
         fmt::format("Set spec.{} of {} to {}{}.", join(path, "."), hpa::key_of(autoscaler_).text(), value,
                     owner.name.empty() ? "" : fmt::format(", by way of the {} {}", owner.kind, owner.name));
-    if (!owner.name.empty()) return;
+    if (is_owned(autoscaler_)) return;
     opportunity.command = kubectl("patch", autoscaler_,
                                   fmt::format(R"(--type=merge -p '{{"spec":{{"{}":{}{}}}')",
                                               join(path, R"(":{")"), value, std::string(path.size(), '}')));

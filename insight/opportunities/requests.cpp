@@ -3,17 +3,21 @@
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "insight/opportunities/finders.h"
-#include "insight/opportunities/sizing.h"
-#include "insight/opportunities/wording.h"
+#include "insight/opportunities/opportunity.h"
+#include "insight/opportunities/subject.h"
 #include "insight/workloads/commands.h"
 #include "kube/objects/requirements.h"
+#include "vpa/decision/amounts.h"
 
 namespace headroom::insight {
 namespace {
 
 using Kind = Opportunity::Kind;
-using RequestMismatches = std::vector<RequestMismatch>;
+
+// One sample hints at waste only if the busiest pod needs less than this share of its request.
+constexpr double kSuspectShare = 0.5;
+constexpr double kMarginOverSample = 1.25;
+constexpr Resources kLeastRequest{0.01, 32 * kMebibyte};
 
 // Less, over all pods, is not worth a rollout.
 constexpr double kLeastWeight = 0.1;
@@ -21,6 +25,105 @@ constexpr double kLeastWeight = 0.1;
 // Those whose template `kubectl set resources` can change.
 constexpr std::string_view kEditableKinds[] = {"Deployment", "StatefulSet", "DaemonSet",
                                                "ReplicaSet", "CronJob",     "ReplicationController"};
+
+// One request of one container that is not what it should be.
+struct RequestMismatch {
+  Kind kind = Kind::OversizedRequests;
+  std::string container;
+  Resource resource = Resource::Cpu;
+  double present = 0;
+  double advised = 0;  // 0 if nothing is known of its use.
+  double limit = 0;    // To set with it, if that changes.
+  bool proven = false;
+  kube::VpaPtr vpa;  // Null unless the advice is a VPA's.
+  std::string why;   // A clause.
+};
+
+using RequestMismatches = std::vector<RequestMismatch>;
+
+struct Target {
+  vpa::ResourceAdvice advice;
+  bool proven = false;
+  kube::VpaPtr vpa;
+};
+
+// No container runs in no memory, so that is a figure which the source lacks.
+std::optional<double> sampled_use(const ReviewSubject& subject, const std::string& container,
+                                  Resource resource) {
+  const auto use = subject.use.find(container);
+  if (use == subject.use.end()) return std::nullopt;
+  return resource == Resource::Cpu || use->second.memory > 0 ? std::optional(use->second[resource])
+                                                             : std::nullopt;
+}
+
+std::optional<Target> from_advice(const std::map<std::string, vpa::Advice>& all, const std::string& container,
+                                  Resource resource) {
+  const auto advice = all.find(container);
+  if (advice == all.end() || !advice->second.caution.empty() || !advice->second[resource])
+    return std::nullopt;
+  return Target{*advice->second[resource], /*proven=*/true};
+}
+
+std::optional<Target> from_vpa(const ReviewSubject& subject, const kube::VpaPtr& vpa,
+                               const std::string& container, Resource resource, Time now) {
+  std::optional<Target> target =
+      from_advice(vpa::published_advice(subject.facts, *vpa, now).containers, container, resource);
+  if (!target) return std::nullopt;
+  target->vpa = vpa;
+  vpa::ResourceAdvice& advice = target->advice;
+  advice.reason = fmt::format("vpa/{} advises it{}{}", vpa->meta.key.name,
+                              advice.reason.empty() ? "" : ", as ", advice.reason);
+  // The stock recommender's floors are far above what small containers use.
+  if (!vpa->rationale.contains(container))
+    advice.lower = std::min(advice.lower, sampled_use(subject, container, resource).value_or(0));
+  return target;
+}
+
+std::optional<Target> from_sample(const ReviewSubject& subject, const std::string& container,
+                                  Resource resource) {
+  const std::optional<double> used = sampled_use(subject, container, resource);
+  if (!used) return std::nullopt;
+  const double needed =
+      std::max(*used / subject.utilization_target(container, resource), kLeastRequest[resource]);
+  return Target{{.request = round_up(resource, needed * kMarginOverSample),
+                 .upper = needed / kSuspectShare,
+                 .reason = fmt::format("the busiest pod uses {} just now", amount_text(resource, *used))}};
+}
+
+// A VPA's advice, or else the recommender's, or else the last sample.
+std::optional<Target> target_for(const ReviewSubject& subject, const std::string& container,
+                                 Resource resource, Time now) {
+  std::optional<Target> target = from_advice(subject.advice, container, resource);
+  const auto vpa = std::ranges::find_if(
+      subject.vpas, [&](const kube::VpaPtr& one) { return one->status.recommendation.contains(container); });
+  // Another recommender's advice gives way to Headroom's own, unless it is being applied.
+  if (vpa != subject.vpas.end() &&
+      (!target || !(*vpa)->rationale.empty() || (*vpa)->spec.mode != kube::UpdateMode::Off)) {
+    if (auto published = from_vpa(subject, *vpa, container, resource, now)) return published;
+  }
+  return target ? target : from_sample(subject, container, resource);
+}
+
+std::optional<RequestMismatch> judge(const ReviewSubject& subject, const kube::Container& container,
+                                     Resource resource, Time now) {
+  const std::optional<Target> target = target_for(subject, container.name, resource, now);
+  RequestMismatch mismatch{Kind::MissingRequests, container.name, resource,
+                           vpa::amount_in(container.requests, resource)};
+  if (!target) return mismatch.present > 0 ? std::nullopt : std::optional(mismatch);
+  const vpa::ResourceAdvice& advice = target->advice;
+  if (mismatch.present > 0) {
+    if (mismatch.present >= advice.lower && mismatch.present <= advice.upper) return std::nullopt;
+    mismatch.kind = mismatch.present > advice.upper ? Kind::OversizedRequests : Kind::UndersizedRequests;
+  }
+  mismatch.advised = advice.request;
+  mismatch.proven = target->proven;
+  mismatch.vpa = target->vpa;
+  mismatch.why = advice.reason;
+  const double limit = vpa::amount_in(container.limits, resource);
+  const double advised_limit = std::max(advice.limit > 0 ? advice.limit : limit, advice.request);
+  if (limit > 0 && advised_limit != limit) mismatch.limit = advised_limit;
+  return mismatch;
+}
 
 Resources amount_of(const ReviewSubject& subject, const RequestMismatch& mismatch) {
   const double amount = std::abs(mismatch.present - mismatch.advised) * subject.totals.pods;
@@ -113,9 +216,16 @@ void review_requests(const ReviewSubject& subject, Time now, std::vector<Opportu
   // An offline pod's own requests are zero on purpose.
   if (subject.totals.pods == 0 || subject.totals.borrowed != Resources() || subject.opted_out) return;
   std::map<std::pair<Kind, bool>, RequestMismatches> groups;
-  for (RequestMismatch& mismatch : mismatches_of(subject, now)) {
-    if (mismatch.kind == Kind::MissingRequests || weight_of(amount_of(subject, mismatch)) >= kLeastWeight)
-      groups[{mismatch.kind, mismatch.proven}].push_back(std::move(mismatch));
+  const kube::PodShape& shape = subject.facts.pod;
+  for (const kube::Container* container : kube::lasting_containers(shape)) {
+    for (const Resource resource : kResources) {
+      // Where the pod has a request of its own, its containers' take no room.
+      if (shape.pod_requests.contains(name_of(resource))) continue;
+      std::optional<RequestMismatch> mismatch = judge(subject, *container, resource, now);
+      if (mismatch && (mismatch->kind == Kind::MissingRequests ||
+                       weight_of(amount_of(subject, *mismatch)) >= kLeastWeight))
+        groups[{mismatch->kind, mismatch->proven}].push_back(std::move(*mismatch));
+    }
   }
   for (const auto& [group, mismatches] : groups) {
     Opportunity opportunity{.kind = group.first, .subject = subject.id, .proven = group.second};

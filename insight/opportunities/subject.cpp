@@ -11,15 +11,6 @@ namespace {
 // A pod that turned ready later than this had been ready before, or waited for a node.
 constexpr Duration kLongestStartup = 15min;
 
-std::optional<vpa::HpaTarget> hpa_target_of(const ReviewSubject& subject, const std::string& container,
-                                            Resource resource) {
-  if (!subject.autoscaler) return std::nullopt;
-  for (const vpa::HpaTarget& hpa_target : vpa::hpa_targets_of(*subject.autoscaler)) {
-    if (hpa_target.resource == resource && hpa_target.covers(container)) return hpa_target;
-  }
-  return std::nullopt;
-}
-
 Series total_of(const vpa::PastUsage& past, const kube::MetricId& metric) {
   std::map<Time, double> sums;
   for (const auto& [name, container] : past) {
@@ -34,17 +25,9 @@ Series total_of(const vpa::PastUsage& past, const kube::MetricId& metric) {
 
 void add_use(ReviewSubject& subject, const metrics::Usage& usage) {
   for (const metrics::ContainerUsage& container : usage.containers) {
-    ReviewSubject::Use& use = subject.use[container.name];
-    use.highest = {std::max(use.highest.cpu, container.load().cpu),
-                   std::max(use.highest.memory, container.load().memory)};
+    Resources& most = subject.use[container.name];
+    most = {std::max(most.cpu, container.load().cpu), std::max(most.memory, container.load().memory)};
   }
-}
-
-template <class Ptr>
-Ptr first_valid(const std::vector<Ptr>& autoscalers) {
-  const auto found =
-      std::ranges::find_if(autoscalers, [](const Ptr& one) { return one->spec_error.empty(); });
-  return found == autoscalers.end() ? nullptr : *found;
 }
 
 }  // namespace
@@ -59,7 +42,11 @@ void ReviewSubject::learn(const vpa::PastUsage& past) {
 }
 
 double ReviewSubject::utilization_target(const std::string& container, Resource resource) const {
-  return hpa_target_of(*this, container, resource).value_or(vpa::HpaTarget()).utilization;
+  if (!autoscaler) return 1;
+  for (const vpa::HpaTarget& hpa_target : vpa::hpa_targets_of(*autoscaler)) {
+    if (hpa_target.resource == resource && hpa_target.covers(container)) return hpa_target.utilization;
+  }
+  return 1;
 }
 
 std::map<kube::WorkloadId, ReviewSubject> subjects_of(const kube::Cluster& cluster,
@@ -70,9 +57,11 @@ std::map<kube::WorkloadId, ReviewSubject> subjects_of(const kube::Cluster& clust
     std::erase_if(pods, [](const kube::PodPtr& pod) { return pod->finished(); });
     if (pods.empty()) continue;
     ReviewSubject& subject = subjects[id] = {id, usage_summary.workloads.at(id), kube::newest_of(pods)};
-    subject.autoscaler = first_valid(cluster.by_workload.autoscalers_of(id).horizontal);
-    subject.vpas = cluster.by_workload.autoscalers_of(id).vertical;
-    std::erase_if(subject.vpas, [](const kube::VpaPtr& one) { return !one->spec_error.empty(); });
+    const auto& [horizontal, vertical] = cluster.by_workload.autoscalers_of(id);
+    const auto is_valid = [](const auto& autoscaler) { return autoscaler->spec_error.empty(); };
+    if (const auto first = std::ranges::find_if(horizontal, is_valid); first != horizontal.end())
+      subject.autoscaler = *first;
+    std::ranges::copy_if(vertical, std::back_inserter(subject.vpas), is_valid);
     std::vector<Duration> startups;
     for (const kube::PodPtr& pod : pods) {
       if (const metrics::Usage* usage = poller.of(*pod)) add_use(subject, *usage);

@@ -28,11 +28,6 @@ struct PredictionTrial {
 
 // All that is known of one workload, in which to look for opportunities.
 struct ReviewSubject {
-  // What one container used in the last sample.
-  struct Use {
-    Resources highest;
-  };
-
   // The total of one of the autoscaler's metrics.
   struct Demand {
     size_t metric = 0;
@@ -41,9 +36,9 @@ struct ReviewSubject {
 
   kube::WorkloadId id;
   PodTotals totals;
-  kube::PodPtr pod;         // The newest.
-  Duration startup = 1min;  // The median of its pods', if any tells.
-  std::map<std::string, Use> use;
+  kube::PodPtr pod;                      // The newest.
+  Duration startup = 1min;               // The median of its pods', if any tells.
+  std::map<std::string, Resources> use;  // By container: the most that a pod used in the last sample.
 
   std::shared_ptr<const kube::Autoscaler> autoscaler;
   std::vector<kube::VpaPtr> vpas;  // The first that advises on a container decides its size.

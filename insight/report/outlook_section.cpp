@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/chrono.h>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "base/time/time.h"
@@ -26,11 +28,11 @@ std::string what_text(const NamedProjection& named) {
 }
 
 std::string figure_with_unit(Resource part, double amount) {
-  return figure_text(part, amount) + (part == Resource::Cpu ? " cores" : " GiB");
+  return figure_text(part, amount) + " " + kResourceUnits[part];
 }
 
 // Those that are likely come first, and then the earliest.
-std::vector<FirstShortage> crunches_of(const EfficiencyReport& report) {
+std::vector<FirstShortage> first_shortages_of(const EfficiencyReport& report) {
   std::vector<FirstShortage> first_shortages;
   for (const NodeGroupOutlook& outlook : report.outlook) {
     for (const NamedProjection& named : projections_of(outlook)) {
@@ -128,8 +130,9 @@ std::string node_groups_text(const EfficiencyReport& report) {
               : fmt::format(" There is too little history of {}.", join(young, ", ")));
 }
 
-render::Chart chart_of(const std::string& title, Resource part, const Curves& past,
-                       const ResourceOutlook& outlook, Time now) {
+render::Chart chart_of(const EfficiencyReport& report, const NodeGroupOutlook& group, Resource part) {
+  const Curves& past = report.history.at(group.node_group)[part];
+  const ResourceOutlook& outlook = group[part];
   const double unit = part == Resource::Cpu ? 1 : kGibibyte;
   const auto joined = [&](const Series& before, const Projection& projection, double Band::* edge) {
     Series series;
@@ -137,8 +140,9 @@ render::Chart chart_of(const std::string& title, Resource part, const Curves& pa
     for (const Band& band : projection.bands) series.push_back({band.time, band.*edge / unit});
     return series;
   };
-  render::Chart chart{.title = title, .unit = part == Resource::Cpu ? "cores" : "GiB"};
-  Time end = now;
+  render::Chart chart{.title = fmt::format("{} of {}", kResourceTitles[part], group.node_group.text()),
+                      .unit = kResourceUnits[part]};
+  Time end = report.usage_summary.time;
   const auto plot = [&](const char* name, Line::Style style, const Series& before,
                         const Projection& projection) {
     if (!before.empty()) chart.lines.push_back({name, style, joined(before, {}, nullptr)});
@@ -167,26 +171,20 @@ std::vector<render::Chart> charts_of(const EfficiencyReport& report,
     if (plotted.size() < kMostCharts && std::ranges::count(plotted, plot) == 0) plotted.push_back(plot);
   }
   std::vector<render::Chart> charts;
-  for (const auto& [outlook, part] : plotted) {
-    const bool is_cpu = part == Resource::Cpu;
-    const NodeGroupHistory& past = report.history.at(outlook->node_group);
-    charts.push_back(chart_of(fmt::format("{} of {}", is_cpu ? "CPU" : "Memory", outlook->node_group.text()),
-                              part, is_cpu ? past.cpu : past.memory, is_cpu ? outlook->cpu : outlook->memory,
-                              report.usage_summary.time));
-  }
+  for (const auto& [outlook, part] : plotted) charts.push_back(chart_of(report, *outlook, part));
   return charts;
 }
 
 }  // namespace
 
 render::Section outlook_section(const EfficiencyReport& report) {
-  const std::vector<FirstShortage> first_shortages = crunches_of(report);
+  const std::vector<FirstShortage> first_shortages = first_shortages_of(report);
   return {"Capacity outlook", verdict_text(report, first_shortages) + node_groups_text(report),
           table_of(report), charts_of(report, first_shortages)};
 }
 
 render::Tile outlook_tile(const EfficiencyReport& report) {
-  const std::vector<FirstShortage> first_shortages = crunches_of(report);
+  const std::vector<FirstShortage> first_shortages = first_shortages_of(report);
   if (std::ranges::none_of(report.outlook, has_forecast))
     return {"Room runs out", "Not known",
             fmt::format("with {} history", history_text(report.outlook.front().history))};
@@ -198,6 +196,16 @@ render::Tile outlook_tile(const EfficiencyReport& report) {
   return {shortage.likely ? "Room runs out" : "Room may run out",
           wait == 0s ? "now" : "in " + rough_duration(wait),
           fmt::format("{} in {}", what, outlook->node_group.text())};
+}
+
+std::string figure_text(Resource part, double amount) {
+  const double figure = part == Resource::Cpu ? amount : amount / kGibibyte;
+  return fmt::format("{:.{}f}", figure, (figure < 1000 ? 1 : 0) + (figure < 10 ? 1 : 0));
+}
+
+std::string when_text(Time time) {
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return fmt::format("{:%a %d %b %H:%M} UTC", fmt::gmtime(seconds));
 }
 
 }  // namespace headroom::insight

@@ -117,9 +117,9 @@ Record projection_record(const NodeGroupOutlook& outlook, const NamedProjection&
                ? Record()
                : amount(named.part, std::ranges::max(named.projection.bands, {}, edge).*edge);
   };
-  Record record{{"place", NodeGroup::kKindNames.at(static_cast<size_t>(outlook.node_group.kind))},
+  Record record{{"place", kNodeGroupKinds[outlook.node_group.kind]},
                 {"name", outlook.node_group.name},
-                {"resource", named.resource},
+                {"resource", name_of(named.part)},
                 {"figure", named.figure},
                 {"history_seconds", outlook.history / 1s},
                 {"allocatable", amount(named.part, named.allocatable)},

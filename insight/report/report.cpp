@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "insight/opportunities/finders.h"
+#include "insight/opportunities/opportunity.h"
 #include "insight/workloads/commands.h"
 
 namespace headroom::insight {
@@ -81,10 +81,10 @@ std::optional<double> used_part(const std::optional<Resources>& used, Resource p
 std::vector<NamedProjection> projections_of(const NodeGroupOutlook& outlook) {
   const ResourceOutlook& cpu = outlook.cpu;
   const ResourceOutlook& memory = outlook.memory;
-  return {{"cpu", "requested", Resource::Cpu, cpu.allocatable, cpu.requested},
-          {"cpu", "used", Resource::Cpu, cpu.allocatable, cpu.used},
-          {"memory", "requested", Resource::Memory, memory.allocatable, memory.requested},
-          {"memory", "used", Resource::Memory, memory.allocatable, memory.used}};
+  return {{"requested", Resource::Cpu, cpu.allocatable, cpu.requested},
+          {"used", Resource::Cpu, cpu.allocatable, cpu.used},
+          {"requested", Resource::Memory, memory.allocatable, memory.requested},
+          {"used", Resource::Memory, memory.allocatable, memory.used}};
 }
 
 }  // namespace headroom::insight

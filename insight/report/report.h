@@ -66,8 +66,7 @@ std::optional<double> used_part(const std::optional<Resources>& used, Resource p
 
 // Each projection of an outlook, with what it is of.
 struct NamedProjection {
-  std::string_view resource;  // cpu or memory.
-  std::string_view figure;    // requested or used.
+  std::string_view figure;  // requested or used.
   Resource part;
   double allocatable;
   const Projection& projection;

@@ -2,7 +2,7 @@
 #include "forecast/stored_format.h"
 #include "hpa/prediction/demand.h"
 #include "insight/anomalies/anomaly.h"
-#include "insight/capacity/stored_history.h"
+#include "insight/capacity/history.h"
 #include "insight/workloads/documents.h"
 #include "insight/workloads/wording.h"
 #include "operations/report/live.h"

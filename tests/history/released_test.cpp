@@ -11,7 +11,7 @@
 #include "history/workload_format.h"
 #include "hpa/prediction/demand_forecaster.h"
 #include "hpa/scale_history_tracker.h"
-#include "insight/capacity/stored_history.h"
+#include "insight/capacity/history.h"
 #include "kube/cluster.h"
 #include "kube/serving/keyring.h"
 #include "metrics-adapter/usage_poller.h"

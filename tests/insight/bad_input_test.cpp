@@ -6,7 +6,7 @@
 #include "base/async/virtual_loop.h"
 #include "insight/anomalies/growth.h"
 #include "insight/anomalies/workload_detector.h"
-#include "insight/capacity/stored_history.h"
+#include "insight/capacity/history.h"
 #include "insight/capacity/tracker.h"
 #include "insight/usage_summary.h"
 #include "tests/support/memory_storage.h"

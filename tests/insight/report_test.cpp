@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "base/formats/json_writer.h"
-#include "insight/capacity/stored_history.h"
+#include "insight/capacity/history.h"
 #include "insight/capacity/tracker.h"
 #include "operations/report/sources.h"
 #include "tests/support/memory_storage.h"

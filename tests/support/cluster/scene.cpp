@@ -5,7 +5,7 @@
 
 #include "base/resources.h"
 #include "forecast/predictor.h"
-#include "insight/capacity/stored_history.h"
+#include "insight/capacity/history.h"
 #include "tests/support/waiting.h"
 
 namespace headroom::test {

@@ -7,7 +7,7 @@ function(headroom_embed_report_page target)
   find_path(CHART_JS_DIR chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
   headroom_embed(${target} chart_js_files FROM ${CHART_JS_DIR} FILES chart.min.js)
 
-  # What render/dashboard_files serves beside those.
+  # What insight/dashboard/server serves beside those.
   file(GLOB dashboard RELATIVE ${folder} CONFIGURE_DEPENDS
     ${folder}/dashboard/*.html ${folder}/dashboard/*.css ${folder}/dashboard/*.js ${folder}/dashboard/*.svg)
   headroom_embed(${target} dashboard_page_files FROM ${folder} FILES ${dashboard})

@@ -4,16 +4,9 @@
 #include <cmath>
 #include <map>
 
-#include "base/embedded.h"
 #include "base/text/text.h"
+#include "render/page_files.h"
 #include "render/thinning.h"
-
-namespace headroom {
-
-EmbeddedFiles page_files();
-EmbeddedFiles chart_js_files();
-
-}  // namespace headroom
 
 // Text goes into the page as markup alone, through `escape`. The scripts read it from there, and are
 // themselves the same in every report.

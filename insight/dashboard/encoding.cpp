@@ -1,12 +1,10 @@
 #include "insight/dashboard/encoding.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/formats/json_writer.h"
+#include "base/http/message.h"
 #include "base/text/text.h"
-#include "insight/capacity/history.h"
-#include "insight/dashboard/listing.h"
 #include "render/thinning.h"
 
 namespace headroom::insight::dashboard {
@@ -43,17 +41,6 @@ Json samples(const Series& series) {
   for (const Point& point : render::thin(series, render::Joining::Straight, kMostPoints))
     pairs.push_back(Json::array({seconds(point.time), number(point.value)}));
   return pairs;
-}
-
-Json encode_forecast(const std::vector<forecast::Band>& bands) {
-  const auto edge = [&](double forecast::Band::* value) {
-    Series series;
-    for (const forecast::Band& band : bands) series.push_back({band.time, std::max(band.*value, 0.0)});
-    return samples(series);
-  };
-  return {{"lower", edge(&forecast::Band::lower)},
-          {"median", edge(&forecast::Band::median)},
-          {"upper", edge(&forecast::Band::upper)}};
 }
 
 Json encode_room(const Capacity& capacity, Resource part) {
@@ -111,18 +98,15 @@ Json encode_alert(const Alert& alert) {
                                  {"advice", alert.rule->advice}});
 }
 
-Result<Range> range_of(const http::Query& query, Time now) {
-  const Result<Duration> back = parse_duration(query.contains("range") ? query.at("range") : "24h");
-  if (!back || *back < 1min || *back > kHistoryKept)
-    return fail(bad_parameter(query, "range", fmt::format("a time from 1m to {}h", kHistoryKept / 1h)));
-  Range range{*back, *back / 3};
-  if (!query.contains("from")) return range;
-  const std::optional<int64_t> from = parse_integer(query.at("from"));
-  if (!from || *from < 0) return fail(bad_parameter(query, "from", "seconds since 1970"));
-  // A step more, for the point that the line comes from.
-  const Duration ago = 1s * std::clamp<int64_t>(seconds(now) - *from, 0, kHistoryKept / 1s);
-  if (ago > range.back) range.back = ago + kHistoryStep;
-  return range;
+std::string parameter(const http::Query& query, const std::string& name) {
+  const auto found = query.find(name);
+  return found == query.end() ? "" : found->second;
+}
+
+Error bad_parameter(const http::Query& query, const std::string& name, std::string_view expected) {
+  return {
+      fmt::format("the parameter {} is {}, and must be {}", name, quote(parameter(query, name)), expected),
+      http::kBadRequest};
 }
 
 }  // namespace headroom::insight::dashboard

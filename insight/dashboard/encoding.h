@@ -3,7 +3,6 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "base/http/url.h"
-#include "forecast/predictor.h"
 #include "insight/dashboard/page_data.h"
 
 // What several pages have in common. render/page/dashboard/api.d.ts describes the JSON.
@@ -15,7 +14,6 @@ int64_t seconds(Time time);
 
 // Thinned to what a chart can show.
 nlohmann::json samples(const Series& series);
-nlohmann::json encode_forecast(const std::vector<forecast::Band>& bands);
 
 nlohmann::json encode_room(const Capacity& capacity, Resource part);
 nlohmann::json encode_node(const std::string& name, const NodeTotals& node);
@@ -23,13 +21,10 @@ nlohmann::json encode_pause(const std::optional<Paused>& pause);
 nlohmann::json encode_line(const WorkloadLine& line);
 nlohmann::json encode_alert(const Alert& alert);
 
-// The time that a page's charts cover.
-struct Range {
-  Duration back{};
-  Duration ahead{};
-};
+// Of a query. Empty if it is absent.
+std::string parameter(const http::Query& query, const std::string& name);
 
-// The range reaches back to the query's zoom, so that a link shows the same time however late it is opened.
-Result<Range> range_of(const http::Query& query, Time now);
+// With the status 400.
+Error bad_parameter(const http::Query& query, const std::string& name, std::string_view expected);
 
 }  // namespace headroom::insight::dashboard

@@ -1,45 +1,106 @@
+#include <algorithm>
+#include <numeric>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "base/async/loop.h"
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
 #include "insight/dashboard/encoding.h"
-#include "insight/dashboard/listing.h"
-#include "insight/dashboard/pages.h"
+#include "insight/dashboard/page_data.h"
 #include "insight/workloads/documents.h"
 
 namespace headroom::insight::dashboard {
 namespace {
 
+constexpr size_t kPageSize = 50;
+constexpr size_t kLongestSearch = 300;
 constexpr size_t kTrendPoints = 40;
 
-// The rows of the query's namespace, or all of them.
-template <class Row>
-struct Scope {
-  template <class NamespaceOf>
-  Scope(const std::vector<Row>& all, const http::Query& query, NamespaceOf namespace_of) {
-    const std::string wanted = parameter(query, "namespace");
-    for (const Row& row : all) {
-      const std::string& ns = namespace_of(row);
-      if (wanted.empty() || ns == wanted) rows.push_back(&row);
-      if (wanted.empty() && !ns.empty()) namespaces.insert(ns);
-    }
-  }
-
-  const Row& operator[](size_t row) const { return *rows[row]; }
-
-  Result<Json> page(Listing listing, const http::Query& query) const {
-    listing.size = rows.size();
-    Result<Json> answer = page_of(listing, query);
-    if (answer) (*answer)["namespaces"] = namespaces;
-    return answer;
-  }
-
-  std::vector<const Row*> rows;
-  std::set<std::string> namespaces;
+// Rows that are known by their number, and encoded only if they are shown.
+struct Listing {
+  size_t size = 0;
+  std::function<const std::string&(size_t)> ns;  // Unset for rows that have no namespace.
+  std::function<const std::string&(size_t)> name;
+  std::function<std::string(size_t)> text;                      // What a search looks through.
+  std::map<std::string, std::function<double(size_t)>> orders;  // Beside "name". Ties stay as they are.
+  std::string usual_order;
+  std::function<Json(size_t)> encode;
+  std::function<bool(size_t)> passes = [](size_t) { return true; };
 };
+
+// Keeps the rows of one namespace. With none, it keeps all and gives their namespaces.
+std::set<std::string> narrow(std::vector<size_t>& rows, const Listing& listing, const std::string& ns) {
+  std::set<std::string> namespaces;
+  if (ns.empty()) {
+    for (const size_t row : rows) namespaces.insert(listing.ns(row));
+    namespaces.erase("");
+  } else {
+    std::erase_if(rows, [&](size_t row) { return listing.ns(row) != ns; });
+  }
+  return namespaces;
+}
+
+void search(std::vector<size_t>& rows, const Listing& listing, const std::string& wanted) {
+  const std::vector<std::string_view> words = split(wanted, ' ');
+  std::erase_if(rows, [&](size_t row) {
+    if (!listing.passes(row)) return true;
+    const std::string text = wanted.empty() ? "" : lowercase(listing.text(row));
+    return std::ranges::any_of(words,
+                               [&](std::string_view word) { return text.find(word) == std::string::npos; });
+  });
+}
+
+// It tells whether there is such an order.
+bool sort(std::vector<size_t>& rows, const Listing& listing, const std::string& order) {
+  const bool reversed = order.starts_with('-');
+  const std::string by = order.substr(reversed ? 1 : 0);
+  const auto figure = listing.orders.find(by);
+  if (figure == listing.orders.end() && by != "name") return false;
+  std::vector<double> figures(listing.size);
+  if (figure != listing.orders.end()) {
+    for (const size_t row : rows) figures[row] = figure->second(row);
+  }
+  std::ranges::stable_sort(rows, [&, by_name = by == "name"](size_t a, size_t b) {
+    if (reversed) std::swap(a, b);
+    return by_name ? listing.name(a) < listing.name(b) : figures[a] < figures[b];
+  });
+  return true;
+}
+
+// One page, by the query's `namespace`, `q` (words that must all occur), `sort` (an order, reversed by a
+// leading minus) and `page`. A row whose name is the whole search comes first. A page past the end is the
+// last.
+Result<Json> page_of(const Listing& listing, const http::Query& query) {
+  const std::string wanted = lowercase(trim(parameter(query, "q")));
+  if (wanted.size() > kLongestSearch)
+    return fail(bad_parameter(query, "q", fmt::format("at most {} bytes long", kLongestSearch)));
+  const std::optional<int64_t> asked = query.contains("page") ? parse_integer(query.at("page")) : 1;
+  if (asked.value_or(0) < 1) return fail(bad_parameter(query, "page", "a number from 1"));
+
+  std::vector<size_t> rows(listing.size);
+  std::iota(rows.begin(), rows.end(), size_t{0});
+  Json answer;
+  if (listing.ns) answer["namespaces"] = narrow(rows, listing, parameter(query, "namespace"));
+  answer["total"] = rows.size();
+  search(rows, listing, wanted);
+  if (!sort(rows, listing, query.contains("sort") ? query.at("sort") : listing.usual_order)) {
+    std::string known = "one of name";
+    for (const auto& [name, figure] : listing.orders) known += ", " + name;
+    return fail(bad_parameter(query, "sort", known));
+  }
+  std::ranges::stable_partition(rows, [&](size_t row) { return listing.name(row) == wanted; });
+
+  const size_t pages = std::max<size_t>((rows.size() + kPageSize - 1) / kPageSize, 1);
+  const size_t page = std::min(static_cast<size_t>(*asked), pages);
+  const size_t first = (page - 1) * kPageSize;
+  Json shown = Json::array();
+  for (size_t i = first; i < std::min(first + kPageSize, rows.size()); ++i)
+    shown.push_back(listing.encode(rows[i]));
+  answer.update({{"matching", rows.size()}, {"first", first}, {"page", page}, {"pages", pages}});
+  answer["rows"] = std::move(shown);
+  return answer;
+}
 
 // A search looks through these texts, so they have every word that lists.js shows in a row.
 
@@ -100,30 +161,32 @@ Result<Json> workloads_page(PageData& page_data, const http::Query& query) {
   const std::string show = parameter(query, "show");
   if (!show.empty() && show != "autoscaled" && show != "troubled" && show != "paused")
     return fail(bad_parameter(query, "show", "autoscaled, troubled or paused"));
-  const Scope lines(page_data.lines(), query, [](const WorkloadLine& line) -> auto& { return line.id.ns; });
-  return lines.page(
-      {.name = [&](size_t i) -> auto& { return lines[i].id.name; },
-       .text = [&](size_t i) { return text_of(lines[i]); },
-       .orders = {{"state", [&](size_t i) { return rank_of(lines[i]); }},
-                  {"pods", [&](size_t i) { return lines[i].totals.pods; }},
-                  {"cpu", [&](size_t i) { return used(lines[i].totals, Resource::Cpu); }},
-                  {"memory", [&](size_t i) { return used(lines[i].totals, Resource::Memory); }}},
-       .usual_order = "state",
-       .encode =
-           [&](size_t i) {
-             Json row = encode_line(lines[i]);
-             row["trend"] = trend_of(page_data, lines[i].id);
-             return row;
-           },
-       .passes = [&](size_t i) { return is_shown(lines[i], show); }},
-      query);
+  const std::vector<WorkloadLine>& lines = page_data.lines();
+  return page_of({.size = lines.size(),
+                  .ns = [&](size_t i) -> auto& { return lines[i].id.ns; },
+                  .name = [&](size_t i) -> auto& { return lines[i].id.name; },
+                  .text = [&](size_t i) { return text_of(lines[i]); },
+                  .orders = {{"state", [&](size_t i) { return rank_of(lines[i]); }},
+                             {"pods", [&](size_t i) { return lines[i].totals.pods; }},
+                             {"cpu", [&](size_t i) { return used(lines[i].totals, Resource::Cpu); }},
+                             {"memory", [&](size_t i) { return used(lines[i].totals, Resource::Memory); }}},
+                  .usual_order = "state",
+                  .encode =
+                      [&](size_t i) {
+                        Json row = encode_line(lines[i]);
+                        row["trend"] = trend_of(page_data, lines[i].id);
+                        return row;
+                      },
+                  .passes = [&](size_t i) { return is_shown(lines[i], show); }},
+                 query);
 }
 
 Result<Json> pending_page(PageData& page_data, const http::Query& query) {
-  const Scope groups(page_data.pending(), query,
-                     [](const PendingPods& pods) -> auto& { return pods.workload.ns; });
-  return groups.page(
-      {.name = [&](size_t i) -> auto& { return groups[i].workload.name; },
+  const std::vector<PendingPods>& groups = page_data.pending();
+  return page_of(
+      {.size = groups.size(),
+       .ns = [&](size_t i) -> auto& { return groups[i].workload.ns; },
+       .name = [&](size_t i) -> auto& { return groups[i].workload.name; },
        .text =
            [&](size_t i) {
              return fmt::format("{} pending {} {} {}", text_of(groups[i].workload), groups[i].reason,
@@ -137,10 +200,11 @@ Result<Json> pending_page(PageData& page_data, const http::Query& query) {
 }
 
 Result<Json> alerts_page(PageData& page_data, const http::Query& query) {
-  const std::vector<Alert> firing = page_data.alerts();
-  const Scope alerts(firing, query, [](const Alert& alert) -> auto& { return alert.subject.ns; });
-  return alerts.page(
-      {.name = [&](size_t i) -> auto& { return alerts[i].subject.name; },
+  const std::vector<Alert> alerts = page_data.alerts();
+  return page_of(
+      {.size = alerts.size(),
+       .ns = [&](size_t i) -> auto& { return alerts[i].subject.ns; },
+       .name = [&](size_t i) -> auto& { return alerts[i].subject.name; },
        .text =
            [&](size_t i) {
              const Alert& alert = alerts[i];

@@ -4,17 +4,20 @@
 #include "base/http/router.h"
 #include "insight/api.h"
 #include "insight/dashboard/encoding.h"
-#include "insight/dashboard/listing.h"
-#include "insight/dashboard/pages.h"
+#include "insight/dashboard/page_data.h"
 #include "insight/workloads/documents.h"
 #include "kube/serving/delegated_auth.h"
 #include "metrics-adapter/usage_poller.h"
-#include "render/dashboard_files.h"
+#include "render/page_files.h"
 
 namespace headroom::insight::dashboard {
 namespace {
 
 constexpr std::string_view kData = "api/";
+constexpr std::string_view kAssets = "assets/";
+constexpr std::pair<std::string_view, std::string_view> kTypes[] = {{".js", "text/javascript; charset=utf-8"},
+                                                                    {".css", "text/css; charset=utf-8"},
+                                                                    {".svg", "image/svg+xml"}};
 constexpr int kPermanentRedirect = 308;
 constexpr const char* kPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -89,6 +92,29 @@ http::Response answer(PageData& page_data, const Page& page, const http::Query& 
   return http::json_response(to_text(*data));
 }
 
+// The markup of the reports' charts goes in blank, for the scripts to copy.
+std::string index_page() {
+  const std::string figure =
+      fmt::format(fmt::runtime(page_files().content("figure.html")), fmt::arg("title", ""),
+                  fmt::arg("unit", ""), fmt::arg("legend", ""), fmt::arg("notes", ""));
+  return fmt::format(fmt::runtime(dashboard_page_files().content("dashboard/index.html")),
+                     fmt::arg("zoom_bar", page_files().content("zoom_bar.html")), fmt::arg("figure", figure));
+}
+
+// The page itself for an empty path, and otherwise one of the files that it loads.
+std::optional<http::Response> file_at(std::string_view path) {
+  if (path.empty()) return http::Response{200, {{"content-type", "text/html; charset=utf-8"}}, index_page()};
+  if (!path.starts_with(kAssets)) return std::nullopt;
+  for (const EmbeddedFiles& files : {dashboard_page_files(), page_files(), chart_js_files()}) {
+    const std::string_view content = files.content(path.substr(kAssets.size()));
+    for (const auto& [ending, type] : kTypes) {
+      if (!content.empty() && path.ends_with(ending))
+        return http::Response{200, {{"content-type", std::string(type)}}, std::string(content)};
+    }
+  }
+  return std::nullopt;
+}
+
 // A page from elsewhere can have its own name lead here, but it cannot choose the Host that the browser
 // sends.
 bool names_this_machine(const http::Request& request) {
@@ -119,10 +145,8 @@ void Server::serve(const Mount& mount, const http::Request& request,
     return reply({kPermanentRedirect, {{"location", std::string(mount.root)}}});
   const std::string_view rest = path.substr(mount.root.size());
   if (rest.starts_with(kData)) return serve_data(mount, rest.substr(kData.size()), request, reply);
-  std::optional<render::ServedFile> file = render::dashboard_file(rest);
-  if (!file)
-    return reply(refusal({fmt::format("not found; the dashboard is at {}", mount.root), http::kNotFound}));
-  reply({200, {{"content-type", std::string(file->type)}}, std::move(file->content)});
+  if (std::optional<http::Response> file = file_at(rest)) return reply(std::move(*file));
+  reply(refusal({fmt::format("not found; the dashboard is at {}", mount.root), http::kNotFound}));
 }
 
 void Server::serve_data(const Mount& mount, std::string_view name, const http::Request& request,

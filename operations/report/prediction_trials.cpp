@@ -1,11 +1,10 @@
-#include "operations/report/prediction_trials.h"
-
 #include <algorithm>
 
 #include "base/log.h"
 #include "hpa/decision/settings.h"
 #include "hpa/prediction/demand_forecaster.h"
 #include "insight/workloads/commands.h"
+#include "operations/report/sources.h"
 #include "render/progress.h"
 #include "simulator/simulation.h"
 

@@ -7,7 +7,7 @@
 #include "insight/workloads/wording.h"
 #include "metrics-adapter/api_source.h"
 #include "metrics-adapter/usage_poller.h"
-#include "operations/report/live.h"
+#include "operations/report/sources.h"
 #include "recommend/inventory/inventory.h"
 
 namespace headroom::operations::report {
@@ -39,17 +39,17 @@ class Reader {
       inputs::PrometheusUsage usage(*prometheus);
       trouble = poll_usage(usage);
     }
+    if (trouble.empty()) trouble = "there is no fresh sample of any";
     add_inventory(input_, std::move(workloads_));
     if (!input_.usage_summary.cluster.pods.used()) {
       input_.unknowns.push_back(
-          {fmt::format("What pods use: {}.", trouble.empty() ? "there is no fresh sample of any" : trouble),
+          {fmt::format("What pods use: {}.", trouble),
            prometheus == nullptr
                ? "Install metrics-server or Headroom's metrics adapter, or give --prometheus."
                : "Check that Prometheus scrapes the kubelets' /metrics/cadvisor."});
     } else if (!input_.usage_summary.nodes.empty() && !input_.usage_summary.cluster.used()) {
       input_.unknowns.push_back(
-          {fmt::format("What nodes use: {}.", trouble.empty() ? "there is no fresh sample of any" : trouble),
-           "Check that `kubectl top nodes` works."});
+          {fmt::format("What nodes use: {}.", trouble), "Check that `kubectl top nodes` works."});
     }
   }
 

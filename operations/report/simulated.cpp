@@ -1,11 +1,11 @@
 #include <algorithm>
+#include <functional>
 
 #include "base/text/text.h"
 #include "base/time/time.h"
 #include "insight/anomalies/detector.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"
-#include "operations/report/prediction_trials.h"
 #include "operations/report/sources.h"
 #include "render/progress.h"
 #include "simulator/simulation.h"
@@ -54,7 +54,7 @@ class RunObserver {
     for (auto& [id, subject] : input_.subjects) subject.injected.clear();  // No webhook injects any here.
   }
 
-  ReportInput testify(const simulator::Run& run) {
+  ReportInput input_after(const simulator::Run& run) {
     input_.source = fmt::format("a simulation of {}", rough_duration(scenario_.to - scenario_.from));
     input_.anomalies = anomalies_.present();
     input_.history = recorder_.history();
@@ -162,10 +162,7 @@ Result<ReportInput> run_simulation(const ReportRequest& request, std::ostream& e
   Result<Scenario> scenario = simulator::read_scenario(request.inputs, kUsualSpan, notes);
   if (!scenario) return fail(scenario.error());
   RunObserver run_observer(*scenario);
-  scenario->observer = [&](Time now, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
-                           const history::WorkloadHistory& history) {
-    run_observer.observe(now, cluster, poller, history);
-  };
+  scenario->observer = std::bind_front(&RunObserver::observe, &run_observer);
   std::optional<render::Progress> progress(std::in_place, errors, "Simulating");
   const simulator::Run run =
       simulator::simulate(*scenario, [&](double fraction) { progress->show(fraction); });
@@ -173,7 +170,7 @@ Result<ReportInput> run_simulation(const ReportRequest& request, std::ostream& e
   notes.insert(notes.end(), run.remarks.begin(), run.remarks.end());
   for (const std::string& note : notes) errors << "note: " << one_line(note) << "\n";
 
-  ReportInput input = run_observer.testify(run);
+  ReportInput input = run_observer.input_after(run);
   note_limits(*scenario, request, input);
   if (request.wants_opportunities()) try_prediction(input, *scenario, errors);
   return input;

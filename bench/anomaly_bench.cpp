@@ -8,7 +8,7 @@
 #include "base/text/wording.h"
 #include "base/time/time.h"
 #include "bench/traces.h"
-#include "insight/anomalies/workload_detector.h"
+#include "insight/anomalies/detector.h"
 #include "render/table.h"
 #include "vpa/recommender/statistics.h"
 

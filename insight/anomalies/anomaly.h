@@ -24,7 +24,7 @@ struct Anomaly {
   kube::Reference workload;
 };
 
-// For labels and JSON.
+// For JSON. Each is also the `trouble` of one alert rule.
 constexpr kube::EnumNames<Anomaly::Kind, 3> kAnomalyKinds{
     {"unlike_siblings", "outside_band", "growing_memory"}};
 

@@ -1,13 +1,22 @@
 #include "insight/anomalies/detector.h"
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
 
+#include "base/text/wording.h"
+#include "base/time/time.h"
+#include "forecast/numbers.h"
 #include "history/workload_history.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"
 
 namespace headroom::insight {
 namespace {
+
+using Curve = history::WorkloadSeries::Curve;
+using Kind = Anomaly::Kind;
 
 constexpr int kRoundsInStep = WorkloadDetector::kStep / metrics::UsagePoller::kPeriod;
 
@@ -16,6 +25,16 @@ constexpr Duration kForgottenAfter = 72h;
 
 // So long may a new pod lack a sample without making its workload's total doubtful.
 constexpr Duration kFirstSample = 5min;
+
+// A pod that has just started is compiling or filling its caches.
+constexpr Duration kWarmUp = 10min;
+
+// With only two pods, neither can be called the odd one.
+constexpr size_t kFewestSiblings = 3;
+
+constexpr float kLeastTolerance = 0.5F;  // On the log scale: two thirds more, or two fifths less.
+constexpr float kMedianDeviations = 4;
+constexpr int kLastingSteps = 4;
 
 struct Seen {
   std::vector<PodUsage> pods;
@@ -48,7 +67,175 @@ Seen seen_of(const std::vector<kube::PodPtr>& pods, const metrics::UsagePoller& 
   return seen;
 }
 
+// What interchangeable pods use of one resource at one time.
+class Siblings {
+ public:
+  Siblings(Resource resource, const std::vector<double>& amounts) : scale_(resource) {
+    forecast::Values levels;
+    for (const double amount : amounts) levels.push_back(scale_.level_of(amount));
+    median_ = forecast::quantile_of(levels, 0.5);
+    for (float& level : levels) level = std::abs(level - median_);
+    tolerance_ = std::max(kLeastTolerance, kMedianDeviations * forecast::quantile_of(std::move(levels), 0.5));
+  }
+
+  double usual() const { return scale_.amount_at(median_); }
+
+  // Past 1 is too far above the others, and past -1 too far below.
+  float distance_of(double amount) const { return (scale_.level_of(amount) - median_) / tolerance_; }
+
+ private:
+  LogScale scale_;
+  float median_ = 0;
+  float tolerance_ = 0;
+};
+
+std::string usage_text(Resource resource, double amount) {
+  return amount_text(resource, amount) + (resource == Resource::Cpu ? " CPU" : " of memory");
+}
+
+// The worst of several findings of one kind.
+class Worst {
+ public:
+  template <class Describe>
+  void offer(double badness, Describe describe) {
+    if (++count_ > 1 && badness <= badness_) return;
+    badness_ = badness;
+    anomaly_ = describe();
+  }
+
+  void add_to(std::vector<Anomaly>& found) {
+    if (count_ > 1) anomaly_.message += fmt::format(" (the worst of {} such pods)", count_);
+    if (count_ > 0) found.push_back(std::move(anomaly_));
+  }
+
+ private:
+  int count_ = 0;
+  double badness_ = 0;
+  Anomaly anomaly_;
+};
+
 }  // namespace
+
+// Once it is odd it stays so until it is halfway back, so that it does not come and go at the edge.
+void Deviation::observe(float distance) {
+  const float edge = lasting() ? 0.5F : 1;
+  int steps = 0;
+  if (distance > edge) steps = std::clamp(steps_ + 1, 1, kLastingSteps);
+  if (distance < -edge) steps = std::clamp(steps_ - 1, -kLastingSteps, -1);
+  steps_ = static_cast<int8_t>(steps);
+}
+
+bool Deviation::lasting() const {
+  return std::abs(steps_) == kLastingSteps;
+}
+
+void WorkloadDetector::observe(Time now, std::span<const PodUsage> pods, const Past& past) {
+  members_ = members_for(pods);
+  std::vector<Anomaly> found;
+  if (past.series != nullptr && !pods.empty()) judge_totals(past, pods, found);
+  judge_siblings(now, pods, found);
+  judge_growth(now, pods, found);
+  for (Anomaly& anomaly : found) {
+    const auto earlier = std::ranges::find_if(present_, [&](const Anomaly& other) {
+      return other.kind == anomaly.kind && other.resource == anomaly.resource;
+    });
+    anomaly.since = earlier == present_.end() ? now : std::min(now, earlier->since);
+    anomaly.ns = ns_;
+    anomaly.workload = workload_;
+  }
+  present_ = std::move(found);
+}
+
+// A StatefulSet's new pod has the old one's name, so its start is part of who it is.
+std::vector<WorkloadDetector::Member> WorkloadDetector::members_for(std::span<const PodUsage> pods) const {
+  std::unordered_map<size_t, const Member*> known;
+  for (const Member& member : members_) known[member.identity] = &member;
+  std::vector<Member> members;
+  members.reserve(pods.size());
+  for (const PodUsage& pod : pods) {
+    const size_t identity = std::hash<std::string_view>()(pod.name) + pod.started.time_since_epoch().count();
+    const auto found = known.find(identity);
+    members.push_back(found == known.end() ? Member{identity} : *found->second);
+  }
+  return members;
+}
+
+// More replicas share the same CPU demand, but each brings its own memory.
+void WorkloadDetector::judge_totals(const Past& past, std::span<const PodUsage> pods,
+                                    std::vector<Anomaly>& found) {
+  Resources used;
+  for (const PodUsage& pod : pods) used += pod.used;
+  used.memory /= static_cast<double>(pods.size());
+  const bool has_new_past = std::exchange(fills_, past.series->fills()) != past.series->fills();
+  for (const Resource resource : kResources) {
+    const double amount = used[resource];
+    const LogScale scale(resource);
+    const Curve curve = resource == Resource::Cpu ? Curve::TypicalCpu : Curve::TypicalMemoryPerPod;
+    const forecast::Lookup levels = [&](Time time) { return scale.level_of(past.series->at(curve, time)); };
+    if (has_new_past) bands_[resource].note_new_past();
+    const auto band = bands_[resource].observe(levels, past.now, scale.level_of(amount));
+    if (!band) continue;
+    found.push_back(
+        {.kind = Kind::OutsideBand,
+         .resource = resource,
+         .message = fmt::format("its pods use {} {}, where {} to {} is expected at this hour",
+                                usage_text(resource, amount), resource == Resource::Cpu ? "in all" : "each",
+                                amount_text(resource, scale.amount_at(band->lower)),
+                                amount_text(resource, scale.amount_at(band->upper)))});
+  }
+}
+
+void WorkloadDetector::judge_siblings(Time now, std::span<const PodUsage> pods, std::vector<Anomaly>& found) {
+  std::map<std::string_view, std::vector<size_t>> revisions;
+  for (size_t i = 0; i < pods.size(); ++i) {
+    if (!pods[i].revision.empty() && now - pods[i].started >= kWarmUp)
+      revisions[pods[i].revision].push_back(i);
+  }
+  std::erase_if(revisions, [](const auto& entry) { return entry.second.size() < kFewestSiblings; });
+  for (const Resource resource : kResources) {
+    Worst worst;
+    for (const auto& [revision, indices] : revisions) {
+      std::vector<double> amounts;
+      for (const size_t i : indices) amounts.push_back(pods[i].used[resource]);
+      const Siblings siblings(resource, amounts);
+      for (const size_t i : indices) {
+        const double amount = pods[i].used[resource];
+        const float distance = siblings.distance_of(amount);
+        Deviation& deviation = members_[i].deviation[resource];
+        deviation.observe(distance);
+        if (!deviation.lasting()) continue;
+        worst.offer(std::abs(distance), [&] {
+          return Anomaly{.kind = Kind::UnlikeSiblings,
+                         .resource = resource,
+                         .pod = std::string(pods[i].name),
+                         .message = fmt::format("pod {} uses {}, where its {} siblings use about {}",
+                                                pods[i].name, usage_text(resource, amount),
+                                                amounts.size() - 1, amount_text(resource, siblings.usual()))};
+        });
+      }
+    }
+    worst.add_to(found);
+  }
+}
+
+void WorkloadDetector::judge_growth(Time now, std::span<const PodUsage> pods, std::vector<Anomaly>& found) {
+  Worst worst;
+  for (size_t i = 0; i < pods.size(); ++i) {
+    if (now - pods[i].started < kWarmUp) continue;
+    members_[i].growth.observe(now, pods[i].used.memory);
+    const std::optional<Growth::Climb> climb = members_[i].growth.climb();
+    if (!climb) continue;
+    worst.offer((climb->to - climb->from) / to_seconds(climb->over), [&] {
+      return Anomaly{.kind = Kind::GrowingMemory,
+                     .resource = Resource::Memory,
+                     .pod = std::string(pods[i].name),
+                     .message = fmt::format("the memory of pod {} has only grown for {}, from {} to {}",
+                                            pods[i].name, rough_duration(climb->over),
+                                            bytes_text(climb->from), bytes_text(climb->to))};
+    });
+  }
+  worst.add_to(found);
+}
 
 void AnomalyDetector::observe(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
                               const history::WorkloadHistory& history, Time now) {

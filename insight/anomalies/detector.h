@@ -3,10 +3,16 @@
 // insight/anomalies/ finds a pod that is unlike its siblings, usage outside its usual band, and memory that
 // only grows.
 
+#include <cmath>
 #include <map>
+#include <span>
+#include <string_view>
 #include <vector>
 
-#include "insight/anomalies/workload_detector.h"
+#include "forecast/same_time.h"
+#include "history/workload_series.h"
+#include "insight/anomalies/anomaly.h"
+#include "insight/anomalies/growth.h"
 #include "kube/cluster/workload_id.h"
 
 namespace headroom::history {
@@ -22,6 +28,76 @@ class UsagePoller;
 }
 
 namespace headroom::insight {
+
+// Usage is compared by ratio, on a scale that is flat near zero so that an idle pod's jitter counts for
+// little.
+class LogScale {
+ public:
+  explicit LogScale(Resource resource) : slight_(resource == Resource::Cpu ? 0.05F : 64.F * (1 << 20)) {}
+
+  float level_of(double amount) const { return static_cast<float>(std::log1p(amount / slight_)); }
+  double amount_at(float level) const { return std::fmax(std::expm1(level), 0.F) * slight_; }
+
+ private:
+  float slight_;
+};
+
+struct PodUsage {
+  std::string_view name;
+  std::string_view revision;  // Pods that share one are interchangeable. Empty for a pod that has no like.
+  Time started;
+  Resources used;
+};
+
+// For how long one pod has stood apart, on the same side.
+class Deviation {
+ public:
+  void observe(float distance);
+  bool lasting() const;
+
+ private:
+  int8_t steps_ = 0;  // Negative below.
+};
+
+// Finds one workload's anomalies in its usage, as that comes or from the past. It reads no clock.
+class WorkloadDetector {
+ public:
+  // How often it expects to see the pods.
+  static constexpr Duration kStep = forecast::UsualBand::kStep;
+
+  WorkloadDetector(std::string ns, kube::Reference workload)
+      : ns_(std::move(ns)), workload_(std::move(workload)) {}
+
+  // What the total is judged by: the workload's series, and the time by that series' clock.
+  struct Past {
+    const history::WorkloadSeries* series = nullptr;  // Null unless the pods are the whole workload.
+    Time now;
+  };
+
+  void observe(Time now, std::span<const PodUsage> pods, const Past& past);
+
+  // As of the last step. At most one of each kind for a resource: that of the worst pod.
+  const std::vector<Anomaly>& present() const { return present_; }
+
+ private:
+  struct Member {
+    size_t identity = 0;
+    Growth growth;
+    PerResource<Deviation> deviation;
+  };
+
+  std::vector<Member> members_for(std::span<const PodUsage> pods) const;
+  void judge_totals(const Past& past, std::span<const PodUsage> pods, std::vector<Anomaly>& found);
+  void judge_siblings(Time now, std::span<const PodUsage> pods, std::vector<Anomaly>& found);
+  void judge_growth(Time now, std::span<const PodUsage> pods, std::vector<Anomaly>& found);
+
+  std::string ns_;
+  kube::Reference workload_;
+  PerResource<forecast::UsualBand> bands_;
+  uint32_t fills_ = 0;           // Of the series, as last seen.
+  std::vector<Member> members_;  // One for each pod of the last step, in their order.
+  std::vector<Anomaly> present_;
+};
 
 // Watches every workload of a cluster for anomalies, but for those that run to an end.
 class AnomalyDetector {

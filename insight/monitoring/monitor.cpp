@@ -1,5 +1,7 @@
 #include "insight/monitoring/monitor.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/text/setting_names.h"
 #include "base/text/wording.h"
@@ -14,48 +16,30 @@ namespace {
 constexpr size_t kRoomForANode = 2048;
 constexpr size_t kRoomForAPod = 1536;
 
-// Null for a kind that has no rule.
-const AlertRule* rule_for(Trouble::Kind kind) {
-  switch (kind) {
-    case Trouble::Kind::AtMaximum:
-      return alert_rule("HeadroomAutoscalerAtMaximum");
-    case Trouble::Kind::NoMetrics:
-    case Trouble::Kind::StaleReading:
-      return alert_rule("HeadroomAutoscalerWithoutMetrics");
-    case Trouble::Kind::CannotScale:
-    case Trouble::Kind::NoController:
-      return alert_rule("HeadroomAutoscalerNotScaling");
-    case Trouble::Kind::Misconfigured:
-    case Trouble::Kind::ForeignPods:
-    case Trouble::Kind::NoEffect:
-      return alert_rule("HeadroomAutoscalerMisconfigured");
-    case Trouble::Kind::ReplicasContested:
-      return alert_rule("HeadroomReplicasContested");
-    case Trouble::Kind::OutOfMemory:
-      return alert_rule("HeadroomPodsOutOfMemory");
-    case Trouble::Kind::OverQuota:
-      return alert_rule("HeadroomReplicasOverQuota");
-    case Trouble::Kind::NoRoom:
-      return alert_rule("HeadroomReplicasDoNotFit");
-    case Trouble::Kind::PoorForecast:
-      return alert_rule("HeadroomForecastPoor");
-    case Trouble::Kind::PodsNotCreated:
-    case Trouble::Kind::NodeDown:
-    case Trouble::Kind::PodsFailing:
-    case Trouble::Kind::PodsNotReady:
-      return alert_rule("HeadroomPodsNotServing");
-    case Trouble::Kind::PodsPending:  // It comes with NoRoom, or passes as a node is added.
-    case Trouble::Kind::NotSized:
-      break;
-  }
-  return nullptr;
-}
-
-const AlertRule* rule_for(Anomaly::Kind kind) {
-  if (kind == Anomaly::Kind::GrowingMemory) return alert_rule("HeadroomMemoryOnlyGrows");
-  return kind == Anomaly::Kind::UnlikeSiblings ? alert_rule("HeadroomPodUnlikeSiblings")
-                                               : alert_rule("HeadroomUsageOutsideBand");
-}
+// The rule is null for a kind that has none.
+using TroubleRule = std::pair<Trouble::Kind, const AlertRule*>;
+constexpr TroubleRule kTroubleRules[] = {
+    {Trouble::Kind::Misconfigured, alert_rule("HeadroomAutoscalerMisconfigured")},
+    {Trouble::Kind::CannotScale, alert_rule("HeadroomAutoscalerNotScaling")},
+    {Trouble::Kind::NoController, alert_rule("HeadroomAutoscalerNotScaling")},
+    {Trouble::Kind::StaleReading, alert_rule("HeadroomAutoscalerWithoutMetrics")},
+    {Trouble::Kind::NoMetrics, alert_rule("HeadroomAutoscalerWithoutMetrics")},
+    {Trouble::Kind::ReplicasContested, alert_rule("HeadroomReplicasContested")},
+    {Trouble::Kind::ForeignPods, alert_rule("HeadroomAutoscalerMisconfigured")},
+    {Trouble::Kind::OverQuota, alert_rule("HeadroomReplicasOverQuota")},
+    {Trouble::Kind::PodsNotCreated, alert_rule("HeadroomPodsNotServing")},
+    {Trouble::Kind::NodeDown, alert_rule("HeadroomPodsNotServing")},
+    {Trouble::Kind::OutOfMemory, alert_rule("HeadroomPodsOutOfMemory")},
+    {Trouble::Kind::PodsFailing, alert_rule("HeadroomPodsNotServing")},
+    {Trouble::Kind::NoRoom, alert_rule("HeadroomReplicasDoNotFit")},
+    {Trouble::Kind::PodsPending, nullptr},  // It comes with NoRoom, or passes as a node is added.
+    {Trouble::Kind::PodsNotReady, alert_rule("HeadroomPodsNotServing")},
+    {Trouble::Kind::AtMaximum, alert_rule("HeadroomAutoscalerAtMaximum")},
+    {Trouble::Kind::NoEffect, alert_rule("HeadroomAutoscalerMisconfigured")},
+    {Trouble::Kind::NotSized, nullptr},
+    {Trouble::Kind::PoorForecast, alert_rule("HeadroomForecastPoor")},
+};
+static_assert(std::size(kTroubleRules) == kTroubles.names.size());
 
 // From hpa/NAME, autoscaler/NAME or vpa/NAME.
 std::optional<kube::Reference> autoscaler_named(const std::string& object) {
@@ -77,21 +61,22 @@ kube::Reference reference_to(const kube::WorkloadId& workload) {
   return {"", workload.kind, workload.name};
 }
 
+// About a Node or a Namespace.
+Alert alert_on(const std::string& kind, const std::string& name, const AlertRule* rule, std::string message) {
+  return {rule, {"", kind, name}, {"v1", kind, name}, std::move(message)};
+}
+
 void add_node_alerts(const UsageSummary& usage_summary, std::vector<Alert>& alerts) {
   for (const auto& [name, node] : usage_summary.nodes) {
     if (const double share = node.utilisation(Resource::Cpu).value_or(0); share > kNodeCpuThreshold) {
-      alerts.push_back({alert_rule("HeadroomNodeCpuHigh"),
-                        {"", "Node", name},
-                        {"v1", "Node", name},
-                        fmt::format("CPU use is at {} of the {:g} cores that are allocatable", percent(share),
-                                    node.allocatable.cpu)});
+      alerts.push_back(alert_on("Node", name, alert_rule("HeadroomNodeCpuHigh"),
+                                fmt::format("CPU use is at {} of the {:g} cores that are allocatable",
+                                            percent(share), node.allocatable.cpu)));
     }
     if (const double share = node.utilisation(Resource::Memory).value_or(0); share > kNodeMemoryThreshold) {
-      alerts.push_back({alert_rule("HeadroomNodeMemoryHigh"),
-                        {"", "Node", name},
-                        {"v1", "Node", name},
-                        fmt::format("Memory use is at {} of the {} that is allocatable", percent(share),
-                                    bytes_text(node.allocatable.memory))});
+      alerts.push_back(alert_on("Node", name, alert_rule("HeadroomNodeMemoryHigh"),
+                                fmt::format("Memory use is at {} of the {} that is allocatable",
+                                            percent(share), bytes_text(node.allocatable.memory))));
     }
   }
 }
@@ -105,11 +90,9 @@ void add_pause_alerts(const Pauses& pauses, const std::string& own_namespace, st
     }
   }
   if (const auto& pause = pauses.of_cluster) {
-    alerts.push_back({alert_rule("HeadroomClusterPaused"),
-                      {"", "Namespace", own_namespace},
-                      {"v1", "Namespace", own_namespace},
-                      "The whole cluster: " + pause->summary,
-                      pause->since});
+    alerts.push_back(alert_on("Namespace", own_namespace, alert_rule("HeadroomClusterPaused"),
+                              "The whole cluster: " + pause->summary));
+    alerts.back().since = pause->since;
   }
 }
 
@@ -132,15 +115,16 @@ void Monitor::after_round() {
   std::vector<Alert> present;
   add_node_alerts(*usage_summary, present);
   for (const auto& [workload, trouble] : world_.troubles()) {
-    const AlertRule* rule = rule_for(trouble.kind);
+    const AlertRule* rule = std::ranges::find(kTroubleRules, trouble.kind, &TroubleRule::first)->second;
     if (rule == nullptr) continue;
     present.push_back(
         {rule, workload, autoscaler_named(trouble.object).value_or(reference_to(workload)),
          trouble.object.empty() ? trouble.message : fmt::format("{}: {}", trouble.object, trouble.message)});
   }
   for (const Anomaly& anomaly : anomalies_.present()) {
-    present.push_back({rule_for(anomaly.kind), kube::WorkloadId::of(anomaly.ns, anomaly.workload),
-                       anomaly.workload, anomaly.message});
+    const AlertRule* rule = std::ranges::find(kAlertRules, kAnomalyKinds[anomaly.kind], &AlertRule::trouble);
+    present.push_back(
+        {rule, kube::WorkloadId::of(anomaly.ns, anomaly.workload), anomaly.workload, anomaly.message});
   }
   pauses_ = world_.pauses();
   add_pause_alerts(pauses_, world_.own_namespace, present);

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "insight/anomalies/workload_detector.h"
+#include "insight/anomalies/detector.h"
 #include "tests/support/objects.h"
 #include "tests/support/units.h"
 

@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "base/async/virtual_loop.h"
+#include "insight/anomalies/detector.h"
 #include "insight/anomalies/growth.h"
-#include "insight/anomalies/workload_detector.h"
 #include "insight/capacity/history.h"
 #include "insight/capacity/tracker.h"
 #include "insight/usage_summary.h"

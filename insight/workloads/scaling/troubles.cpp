@@ -23,19 +23,17 @@ constexpr Duration kOldestSample = 5min;
 constexpr int kFewestUndone = 3;
 constexpr Duration kUndoneWithin = 1h;
 
-Trouble headroom_is_down(const AutoscalerFacts& known, const std::string& evidence, Time since) {
-  return {Kind::NoController,
-          known.object(),
-          "nothing scales it: " + evidence,
-          since,
-          "start Headroom; until then, scale the workload by hand",
-          {"kubectl get pods -A -l app.kubernetes.io/name=headroom"}};
-}
-
-Trouble stock_is_down(const AutoscalerFacts& known, const std::string& evidence, Time since) {
-  return {Kind::NoController, known.object(), "nothing scales it: " + evidence, since,
-          "repair kube-controller-manager; if its HPA controller is off on purpose, set the chart's "
-          "hpa.mode=manage"};
+Trouble controller_is_down(const AutoscalerFacts& known, const std::string& evidence, Time since) {
+  Trouble trouble{Kind::NoController, known.object(), "nothing scales it: " + evidence, since};
+  if (known.left_to_another()) {
+    trouble.remedy =
+        "repair kube-controller-manager; if its HPA controller is off on purpose, set the chart's "
+        "hpa.mode=manage";
+  } else {
+    trouble.remedy = "start Headroom; until then, scale the workload by hand";
+    trouble.commands = {"kubectl get pods -A -l app.kubernetes.io/name=headroom"};
+  }
+  return trouble;
 }
 
 // The times at which a count that the autoscaler had set was found changed.
@@ -128,8 +126,8 @@ class TroubleFinder {
   }
 
  private:
-  void add(Kind kind, std::string message, Time since) {
-    found_.push_back({kind, known_.object(), std::move(message), since});
+  void add(Kind kind, std::string message, Time since, std::string remedy = "") {
+    found_.push_back({kind, known_.object(), std::move(message), since, std::move(remedy)});
   }
 
   void add(std::optional<Trouble> trouble) {
@@ -163,15 +161,13 @@ class TroubleFinder {
     if (pause && !pause->problem.empty())
       add(Kind::Misconfigured, pause->problem, pause->since.value_or(since));
     if (pause && known_.gives_way() && !known_.may_not_scale()) {
-      found_.push_back({Kind::NoEffect, known_.object(),
-                        "its pause has no effect while an HPA names the same target",
-                        pause->since.value_or(since), "delete that HPA, or pause it"});
+      add(Kind::NoEffect, "its pause has no effect while an HPA names the same target",
+          pause->since.value_or(since), "delete that HPA, or pause it");
     }
     const bool looks_ahead = tuning.predictive == hpa::Predictive::Enabled || !tuning.schedule.empty();
     if (looks_ahead && known_.gives_way() && !known_.may_not_scale()) {
-      found_.push_back({Kind::NoEffect, known_.object(),
-                        "its prediction or schedule has no effect while an HPA names the same target", since,
-                        "delete that HPA, and remove it from Git or its chart so that it stays away"});
+      add(Kind::NoEffect, "its prediction or schedule has no effect while an HPA names the same target",
+          since, "delete that HPA, and remove it from Git or its chart so that it stays away");
     }
     std::ranges::move(ineffective_settings(autoscaler, known_.left_to_another(), known_.now),
                       std::back_inserter(found_));
@@ -180,12 +176,11 @@ class TroubleFinder {
   void check_selector() {
     if (!known_.record.latest || !known_.counts_foreign_pods()) return;
     const kube::Reference& other = *known_.record.latest->other_workload;
-    found_.push_back(
-        {Kind::ForeignPods, known_.object(),
-         fmt::format("it also counts the pods of the {} {}, which have the same labels", other.kind,
-                     other.name),
-         known_.record.first_decided.value_or(known_.now),
-         fmt::format("give the pods of {} labels that this workload's selector does not match", other.name)});
+    add(Kind::ForeignPods,
+        fmt::format("it also counts the pods of the {} {}, which have the same labels", other.kind,
+                    other.name),
+        known_.record.first_decided.value_or(known_.now),
+        fmt::format("give the pods of {} labels that this workload's selector does not match", other.name));
   }
 
   void check_metrics() {
@@ -233,7 +228,6 @@ class TroubleFinder {
 }  // namespace
 
 std::optional<Trouble> controller_trouble(const AutoscalerFacts& known) {
-  const auto down = known.left_to_another() ? stock_is_down : headroom_is_down;
   if (known.role() == Scaling::Role::Published) {
     const Liveness& beat = known.liveness();
     if (!beat.is_down()) return std::nullopt;
@@ -243,20 +237,21 @@ std::optional<Trouble> controller_trouble(const AutoscalerFacts& known) {
           "Headroom may be down: it does not answer, and you can see no Lease that it holds", known.now,
           "have an administrator check that Headroom runs; until it does, scale the workload by hand"};
     }
-    return down(known,
-                fmt::format("{} last renewed its Lease {}",
-                            known.left_to_another() ? "kube-controller-manager" : "Headroom",
-                            relative_text(*beat.renewed, known.now)),
-                *beat.renewed);
+    return controller_is_down(known,
+                              fmt::format("{} last renewed its Lease {}",
+                                          known.left_to_another() ? "kube-controller-manager" : "Headroom",
+                                          relative_text(*beat.renewed, known.now)),
+                              *beat.renewed);
   }
   const std::optional<Time>& behind = known.record.status_behind_since;
   const Duration patience = std::max<Duration>(kLongestLag, 4 * known.controller->settings().sync_period);
   if (known.role() == Scaling::Role::Manages || !behind || known.now - *behind <= patience)
     return std::nullopt;
-  return down(known,
-              fmt::format("the readings changed {}, and no controller has written them to its status",
-                          relative_text(*behind, known.now)),
-              *behind);
+  return controller_is_down(
+      known,
+      fmt::format("the readings changed {}, and no controller has written them to its status",
+                  relative_text(*behind, known.now)),
+      *behind);
 }
 
 std::vector<Trouble> troubles_of(const AutoscalerFacts& known) {

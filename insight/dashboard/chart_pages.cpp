@@ -37,7 +37,7 @@ Result<Range> range_of(const http::Query& query, Time now) {
   const std::optional<int64_t> from = parse_integer(query.at("from"));
   if (!from || *from < 0) return fail(bad_parameter(query, "from", "seconds since 1970"));
   // A step more, for the point that the line comes from.
-  const Duration ago = 1s * std::clamp<int64_t>(seconds(now) - *from, 0, kHistoryKept / 1s);
+  const Duration ago = 1s * std::clamp<int64_t>(unix_seconds(now) - *from, 0, kHistoryKept / 1s);
   if (ago > range.back) range.back = ago + kHistoryStep;
   return range;
 }
@@ -59,8 +59,8 @@ Json encode_shortage(const ResourceOutlook& outlook) {
   const std::optional<Shortage>& other = outlook.requested.shortage;
   if (other && (!first || other->possible < first->possible)) first = other;
   if (!first) return nullptr;
-  return {{"possible", seconds(first->possible)},
-          {"likely", first->likely ? Json(seconds(*first->likely)) : Json()}};
+  return {{"possible", unix_seconds(first->possible)},
+          {"likely", first->likely ? Json(unix_seconds(*first->likely)) : Json()}};
 }
 
 Json encode_resource(Json room, const Curves& past, const ResourceOutlook& outlook, Time until) {
@@ -195,7 +195,7 @@ Result<Json> workload_page(PageData& page_data, const http::Query& query) {
     if (!query.contains(needed)) return fail(bad_parameter(query, needed, "given"));
   }
   const Result<Explanation> explanation =
-      page_data.workloads.explain({parameter(query, "namespace"), query.at("kind"), query.at("name")});
+      page_data.workloads.explain({value_of(query, "namespace"), query.at("kind"), query.at("name")});
   if (!explanation) return fail(explanation.error());
 
   const kube::WorkloadId& id = explanation->status.id;

@@ -32,14 +32,10 @@ Json number(std::optional<double> value) {
   return std::round(*value * scale) / scale;
 }
 
-int64_t seconds(Time time) {
-  return time.time_since_epoch() / 1s;
-}
-
 Json samples(const Series& series) {
   Json pairs = Json::array();
   for (const Point& point : render::thin(series, render::Joining::Straight, kMostPoints))
-    pairs.push_back(Json::array({seconds(point.time), number(point.value)}));
+    pairs.push_back(Json::array({unix_seconds(point.time), number(point.value)}));
   return pairs;
 }
 
@@ -98,15 +94,9 @@ Json encode_alert(const Alert& alert) {
                                  {"advice", alert.rule->advice}});
 }
 
-std::string parameter(const http::Query& query, const std::string& name) {
-  const auto found = query.find(name);
-  return found == query.end() ? "" : found->second;
-}
-
 Error bad_parameter(const http::Query& query, const std::string& name, std::string_view expected) {
-  return {
-      fmt::format("the parameter {} is {}, and must be {}", name, quote(parameter(query, name)), expected),
-      http::kBadRequest};
+  return {fmt::format("the parameter {} is {}, and must be {}", name, quote(value_of(query, name)), expected),
+          http::kBadRequest};
 }
 
 }  // namespace headroom::insight::dashboard

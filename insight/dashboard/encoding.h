@@ -10,7 +10,6 @@ namespace headroom::insight::dashboard {
 
 // To four digits, which is more than a page shows. Null for nothing.
 nlohmann::json number(std::optional<double> value);
-int64_t seconds(Time time);
 
 // Thinned to what a chart can show.
 nlohmann::json samples(const Series& series);
@@ -20,9 +19,6 @@ nlohmann::json encode_node(const std::string& name, const NodeTotals& node);
 nlohmann::json encode_pause(const std::optional<Paused>& pause);
 nlohmann::json encode_line(const WorkloadLine& line);
 nlohmann::json encode_alert(const Alert& alert);
-
-// Of a query. Empty if it is absent.
-std::string parameter(const http::Query& query, const std::string& name);
 
 // With the status 400.
 Error bad_parameter(const http::Query& query, const std::string& name, std::string_view expected);

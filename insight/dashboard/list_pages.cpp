@@ -72,7 +72,7 @@ bool sort(std::vector<size_t>& rows, const Listing& listing, const std::string& 
 // leading minus) and `page`. A row whose name is the whole search comes first. A page past the end is the
 // last.
 Result<Json> page_of(const Listing& listing, const http::Query& query) {
-  const std::string wanted = lowercase(trim(parameter(query, "q")));
+  const std::string wanted = lowercase(trim(value_of(query, "q")));
   if (wanted.size() > kLongestSearch)
     return fail(bad_parameter(query, "q", fmt::format("at most {} bytes long", kLongestSearch)));
   const std::optional<int64_t> asked = query.contains("page") ? parse_integer(query.at("page")) : 1;
@@ -81,7 +81,7 @@ Result<Json> page_of(const Listing& listing, const http::Query& query) {
   std::vector<size_t> rows(listing.size);
   std::iota(rows.begin(), rows.end(), size_t{0});
   Json answer;
-  if (listing.ns) answer["namespaces"] = narrow(rows, listing, parameter(query, "namespace"));
+  if (listing.ns) answer["namespaces"] = narrow(rows, listing, value_of(query, "namespace"));
   answer["total"] = rows.size();
   search(rows, listing, wanted);
   if (!sort(rows, listing, query.contains("sort") ? query.at("sort") : listing.usual_order)) {
@@ -158,7 +158,7 @@ Json trend_of(const PageData& page_data, const kube::WorkloadId& id) {
 }  // namespace
 
 Result<Json> workloads_page(PageData& page_data, const http::Query& query) {
-  const std::string show = parameter(query, "show");
+  const std::string show = value_of(query, "show");
   if (!show.empty() && show != "autoscaled" && show != "troubled" && show != "paused")
     return fail(bad_parameter(query, "show", "autoscaled, troubled or paused"));
   const std::vector<WorkloadLine>& lines = page_data.lines();

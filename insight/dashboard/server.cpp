@@ -2,6 +2,7 @@
 
 #include "base/formats/json_writer.h"
 #include "base/http/router.h"
+#include "base/text/text.h"
 #include "insight/api.h"
 #include "insight/dashboard/encoding.h"
 #include "insight/dashboard/page_data.h"
@@ -85,10 +86,10 @@ std::string warning_of(const metrics::UsagePoller& poller, const std::string& ns
 http::Response answer(PageData& page_data, const Page& page, const http::Query& query) {
   Result<Json> data = page.answer(page_data, query);
   if (!data) return refusal(data.error());
-  (*data)["now"] = seconds(page_data.loop.now());
+  (*data)["now"] = unix_seconds(page_data.loop.now());
   (*data)["refresh"] = to_seconds(std::clamp<Duration>(page_data.poller.period(), 1s, 10s));
   (*data)["clusterPause"] = encode_pause(page_data.workloads.cluster_pause());
-  (*data)["warning"] = warning_of(page_data.poller, parameter(query, "namespace"));
+  (*data)["warning"] = warning_of(page_data.poller, value_of(query, "namespace"));
   return http::json_response(to_text(*data));
 }
 
@@ -158,7 +159,7 @@ void Server::serve_data(const Mount& mount, std::string_view name, const http::R
   http::Query query = http::query_of(request.target);
   std::erase_if(query, [](const auto& entry) { return entry.second.empty(); });
   if (page->shows == Page::Shows::Cluster) query.erase("namespace");
-  const std::string ns = parameter(query, "namespace");
+  const std::string ns = value_of(query, "namespace");
   if (ns.empty() ? page->shows == Page::Shows::Explanation : !kube::is_valid_name(ns))
     return respond(refusal(bad_parameter(query, "namespace", "the name of a namespace")));
 

@@ -204,8 +204,7 @@ std::string figure_text(Resource part, double amount) {
 }
 
 std::string when_text(Time time) {
-  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  return fmt::format("{:%a %d %b %H:%M} UTC", fmt::gmtime(seconds));
+  return fmt::format("{:%a %d %b %H:%M} UTC", fmt::gmtime(unix_seconds(time)));
 }
 
 }  // namespace headroom::insight

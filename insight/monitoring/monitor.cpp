@@ -12,10 +12,6 @@
 namespace headroom::insight {
 namespace {
 
-// Generous, since growing a large page would copy it, and what is not written to takes no memory.
-constexpr size_t kRoomForANode = 2048;
-constexpr size_t kRoomForAPod = 1536;
-
 // The rule is null for a kind that has none.
 using TroubleRule = std::pair<Trouble::Kind, const AlertRule*>;
 constexpr TroubleRule kTroubleRules[] = {
@@ -103,7 +99,7 @@ Monitor::Monitor(World world, MonitorOptions options)
       options_(options),
       alerts_(world_.cluster, world_.events, options.longest_alert_wait,
               [this] { return options_.alert_events && world_.leading(); }) {
-  measure_task_durations(world_.loop, world_.telemetry, world_.cluster, world_.exporting);
+  measure_task_durations();
   world_.summary_cache.observe([this] { after_round(); });
 }
 
@@ -142,15 +138,6 @@ void Monitor::limit_pod_series(int pods) {
                           setting("--pod-metrics=on")),
               {{"pods", std::to_string(pods)}, {"limit", std::to_string(kMostPodsWithSeries)}});
   }
-}
-
-void Monitor::append_metrics(std::string& text) const {
-  if (!polled_ || !world_.exporting()) return;
-  const kube::Cluster& cluster = world_.cluster;
-  text.reserve(text.size() + (kRoomForANode * cluster.nodes.all().size()) +
-               (pod_series_ ? kRoomForAPod * cluster.pods.all().size() : 0));
-  write_cluster_series(text, *world_.summary_cache.usage_summary(), world_.summaries, alerts_, pauses_);
-  if (pod_series_) write_pod_series(text, cluster, world_.poller, world_.summaries);
 }
 
 }  // namespace headroom::insight

@@ -6,11 +6,25 @@
 #include "base/async/loop.h"
 #include "insight/anomalies/detector.h"
 #include "insight/monitoring/alert_tracker.h"
-#include "insight/monitoring/series.h"
+#include "insight/workloads/status.h"
+
+namespace headroom {
+class Telemetry;
+}
+
+namespace headroom::metrics {
+class KubeletSummaries;
+}
 
 namespace headroom::insight {
 
 class UsageSummaryCache;
+
+// The pauses that are in force.
+struct Pauses {
+  std::vector<std::pair<kube::WorkloadId, Paused>> of_workloads;
+  std::optional<Paused> of_cluster;
+};
 
 enum class PodMetrics : uint8_t { Auto, On, Off };
 
@@ -53,6 +67,7 @@ class Monitor {
   void append_metrics(std::string& text) const;
 
  private:
+  void measure_task_durations() const;
   void after_round();
   void limit_pod_series(int pods);
 

@@ -1,5 +1,3 @@
-#include "insight/monitoring/series.h"
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -7,17 +5,23 @@
 
 #include "base/telemetry.h"
 #include "base/text/text.h"
-#include "insight/monitoring/alert_tracker.h"
+#include "insight/monitoring/monitor.h"
 #include "insight/usage_summary.h"
 #include "kube/cluster.h"
 #include "kube/objects/lending.h"
 #include "metrics-adapter/scrape/summaries.h"
 #include "metrics-adapter/usage_poller.h"
 
+// The metrics that describe the cluster. No label is called node, namespace, pod or container, since
+// Prometheus gives those to the target that it scrapes.
 namespace headroom::insight {
 namespace {
 
 using Value = std::optional<double>;
+
+// Generous, since growing a large page would copy it, and what is not written to takes no memory.
+constexpr size_t kRoomForANode = 2048;
+constexpr size_t kRoomForAPod = 1536;
 
 // As they stand between the braces.
 std::string labels_of(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
@@ -36,6 +40,8 @@ std::string labels_of(std::initializer_list<std::pair<std::string_view, std::str
   return text;
 }
 
+// Prometheus's text format. Telemetry keeps an object for each series, which is too slow and too large for
+// those of every node and pod.
 class MetricsPage {
  public:
   explicit MetricsPage(std::string& text) : text_(text) {}
@@ -204,34 +210,8 @@ void write_pauses(MetricsPage& page, const Pauses& pauses) {
   write_pause_families(page, "cluster", rows);
 }
 
-// Null for a pod that goes on, that was only deleted, as in a rollout, or that its kubelet turned away.
-const char* outcome_of(const kube::Pod& before, const kube::Pod* after) {
-  if (before.finished() || (after != nullptr && !after->finished())) return nullptr;
-  const kube::Pod& last = after == nullptr ? before : *after;
-  const kube::PodTrouble& trouble = last.trouble();
-  const bool ran =
-      before.phase != kube::PodPhase::Pending || (last.finished() && trouble.failure_reason.empty());
-  if (!ran || !last.started) return nullptr;
-  if (!trouble.disruption_reason.empty() || trouble.failure_reason == "Evicted") return "evicted";
-  if (after == nullptr || last.meta.deleting) return nullptr;
-  return last.phase == kube::PodPhase::Succeeded ? "succeeded" : "failed";
-}
-
-}  // namespace
-
-void write_cluster_series(std::string& text, const UsageSummary& usage_summary,
-                          const metrics::KubeletSummaries* summaries, const AlertTracker& alerts,
-                          const Pauses& pauses) {
-  MetricsPage page(text);
-  write_cluster(page, usage_summary.cluster);
-  write_nodes(page, usage_summary, summaries);
-  write_namespaces(page, usage_summary);
-  write_alerts(page, alerts);
-  write_pauses(page, pauses);
-}
-
-void write_pod_series(std::string& text, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
-                      const metrics::KubeletSummaries* summaries) {
+void write_pods(MetricsPage& page, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+                const metrics::KubeletSummaries* summaries) {
   struct Figures {
     const metrics::Usage* usage;
     const metrics::Traffic* traffic;
@@ -247,7 +227,6 @@ void write_pod_series(std::string& text, const kube::Cluster& cluster, const met
          &figures.back()});
   }
 
-  MetricsPage page(text);
   write_load(page, "headroom_pod", "usage", "that the pod's containers use", pods, [](const Figures& pod) {
     return pod.usage == nullptr ? std::nullopt : std::optional(pod.usage->total());
   });
@@ -267,13 +246,44 @@ void write_pod_series(std::string& text, const kube::Cluster& cluster, const met
   }
 }
 
-void measure_task_durations(const Loop& loop, Telemetry& telemetry, kube::Cluster& cluster,
-                            std::function<bool()> counts) {
+// Null for a pod that goes on, that was only deleted, as in a rollout, or that its kubelet turned away.
+const char* outcome_of(const kube::Pod& before, const kube::Pod* after) {
+  if (before.finished() || (after != nullptr && !after->finished())) return nullptr;
+  const kube::Pod& last = after == nullptr ? before : *after;
+  const kube::PodTrouble& trouble = last.trouble();
+  const bool ran =
+      before.phase != kube::PodPhase::Pending || (last.finished() && trouble.failure_reason.empty());
+  if (!ran || !last.started) return nullptr;
+  if (!trouble.disruption_reason.empty() || trouble.failure_reason == "Evicted") return "evicted";
+  if (after == nullptr || last.meta.deleting) return nullptr;
+  return last.phase == kube::PodPhase::Succeeded ? "succeeded" : "failed";
+}
+
+}  // namespace
+
+void Monitor::append_metrics(std::string& text) const {
+  if (!polled_ || !world_.exporting()) return;
+  const kube::Cluster& cluster = world_.cluster;
+  text.reserve(text.size() + (kRoomForANode * cluster.nodes.all().size()) +
+               (pod_series_ ? kRoomForAPod * cluster.pods.all().size() : 0));
+  const std::shared_ptr<const UsageSummary> usage_summary = world_.summary_cache.usage_summary();
+  MetricsPage page(text);
+  write_cluster(page, usage_summary->cluster);
+  write_nodes(page, *usage_summary, world_.summaries);
+  write_namespaces(page, *usage_summary);
+  write_alerts(page, alerts_);
+  write_pauses(page, pauses_);
+  if (pod_series_) write_pods(page, cluster, world_.poller, world_.summaries);
+}
+
+// From now on, observes how long each pod ran when it comes to an end. Only the moment of ending counts, and
+// only while exporting, so neither a restart nor a second replica counts a pod again.
+void Monitor::measure_task_durations() const {
   const Telemetry::LabelledHistogram durations =
-      telemetry.histogram("headroom_task_duration_seconds", "How long pods ran that came to an end.",
-                          {1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 604800});
-  cluster.pods.observe([&loop, durations, is_counted = std::move(counts)](const kube::PodPtr& before,
-                                                                          const kube::PodPtr& after) {
+      world_.telemetry.histogram("headroom_task_duration_seconds", "How long pods ran that came to an end.",
+                                 {1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 604800});
+  world_.cluster.pods.observe([&loop = world_.loop, durations, is_counted = world_.exporting](
+                                  const kube::PodPtr& before, const kube::PodPtr& after) {
     const char* outcome = before ? outcome_of(*before, after.get()) : nullptr;
     if (outcome == nullptr || !is_counted()) return;
     const kube::Pod& pod = after ? *after : *before;

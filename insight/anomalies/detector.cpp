@@ -94,24 +94,22 @@ std::string usage_text(Resource resource, double amount) {
 }
 
 // The worst of several findings of one kind.
-class Worst {
- public:
-  template <class Describe>
-  void offer(double badness, Describe describe) {
-    if (++count_ > 1 && badness <= badness_) return;
-    badness_ = badness;
-    anomaly_ = describe();
+struct Worst {
+  int count = 0;
+  double badness = 0;
+  Anomaly anomaly;
+
+  // Counts a finding. If it is the worst so far, the caller sets `anomaly`.
+  bool is_outdone_by(double other) {
+    if (++count > 1 && other <= badness) return false;
+    badness = other;
+    return true;
   }
 
   void add_to(std::vector<Anomaly>& found) {
-    if (count_ > 1) anomaly_.message += fmt::format(" (the worst of {} such pods)", count_);
-    if (count_ > 0) found.push_back(std::move(anomaly_));
+    if (count > 1) anomaly.message += fmt::format(" (the worst of {} such pods)", count);
+    if (count > 0) found.push_back(std::move(anomaly));
   }
-
- private:
-  int count_ = 0;
-  double badness_ = 0;
-  Anomaly anomaly_;
 };
 
 }  // namespace
@@ -203,15 +201,13 @@ void WorkloadDetector::judge_siblings(Time now, std::span<const PodUsage> pods, 
         const float distance = siblings.distance_of(amount);
         Deviation& deviation = members_[i].deviation[resource];
         deviation.observe(distance);
-        if (!deviation.lasting()) continue;
-        worst.offer(std::abs(distance), [&] {
-          return Anomaly{.kind = Kind::UnlikeSiblings,
+        if (!deviation.lasting() || !worst.is_outdone_by(std::abs(distance))) continue;
+        worst.anomaly = {.kind = Kind::UnlikeSiblings,
                          .resource = resource,
                          .pod = std::string(pods[i].name),
                          .message = fmt::format("pod {} uses {}, where its {} siblings use about {}",
                                                 pods[i].name, usage_text(resource, amount),
                                                 amounts.size() - 1, amount_text(resource, siblings.usual()))};
-        });
       }
     }
     worst.add_to(found);
@@ -224,15 +220,13 @@ void WorkloadDetector::judge_growth(Time now, std::span<const PodUsage> pods, st
     if (now - pods[i].started < kWarmUp) continue;
     members_[i].growth.observe(now, pods[i].used.memory);
     const std::optional<Growth::Climb> climb = members_[i].growth.climb();
-    if (!climb) continue;
-    worst.offer((climb->to - climb->from) / to_seconds(climb->over), [&] {
-      return Anomaly{.kind = Kind::GrowingMemory,
-                     .resource = Resource::Memory,
-                     .pod = std::string(pods[i].name),
-                     .message = fmt::format("the memory of pod {} has only grown for {}, from {} to {}",
-                                            pods[i].name, rough_duration(climb->over),
-                                            bytes_text(climb->from), bytes_text(climb->to))};
-    });
+    if (!climb || !worst.is_outdone_by((climb->to - climb->from) / to_seconds(climb->over))) continue;
+    worst.anomaly = {
+        .kind = Kind::GrowingMemory,
+        .resource = Resource::Memory,
+        .pod = std::string(pods[i].name),
+        .message = fmt::format("the memory of pod {} has only grown for {}, from {} to {}", pods[i].name,
+                               rough_duration(climb->over), bytes_text(climb->from), bytes_text(climb->to))};
   }
   worst.add_to(found);
 }

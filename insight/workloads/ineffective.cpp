@@ -62,109 +62,93 @@ std::vector<std::string> copy_to(const kube::Autoscaler& autoscaler, const Names
   return {kubectl("annotate", autoscaler, "--overwrite " + join(arguments, " "))};
 }
 
-class Finder {
- public:
-  Finder(const kube::Autoscaler& autoscaler, Time now) : autoscaler_(autoscaler), now_(now) {}
+Trouble no_effect(const kube::Autoscaler& autoscaler, std::string message, SuggestedSteps steps) {
+  return {Trouble::Kind::NoEffect, hpa::key_of(autoscaler).text(), std::move(message),
+          autoscaler.meta.created, std::move(steps.what),          std::move(steps.commands)};
+}
 
-  std::vector<Trouble> find(bool stock_owned) && {
-    check_labels();
-    if (stock_owned) {
-      check_pause();
-      check_ignored_by_stock();
-    }
-    check_combinations();
-    return std::move(found_);
+void check_pause(const kube::Autoscaler& hpa, Time now, std::vector<Trouble>& found) {
+  const kube::PausePtr pause = kube::in_force(hpa.pause, now);
+  if (!pause) return;
+  const int32_t least = hpa.spec.min_replicas;
+  const int32_t most = hpa.spec.max_replicas;
+  if (least == most && pause->replicas.value_or(least) == least) return;
+  const int32_t count = std::max(pause->replicas.value_or(hpa.status.desired_replicas), 1);
+  SuggestedSteps steps{fmt::format("set both minReplicas and maxReplicas to {}, and later back to {} and {}",
+                                   count, least, most)};
+  if (!is_owned(hpa)) {
+    steps.commands = {kubectl(
+        "patch", hpa,
+        fmt::format(R"(--type=merge -p '{{"spec":{{"minReplicas":{0},"maxReplicas":{0}}}}}')", count))};
   }
+  found.push_back(no_effect(hpa, "its pause has no effect, because Headroom does not scale for this HPA",
+                            std::move(steps)));
+}
 
- private:
-  void add(std::string message, SuggestedSteps steps) {
-    found_.push_back({Trouble::Kind::NoEffect, hpa::key_of(autoscaler_).text(), std::move(message),
-                      autoscaler_.meta.created, std::move(steps.what), std::move(steps.commands)});
-  }
-
-  bool has(std::string_view annotation) const { return autoscaler_.annotations.contains(annotation); }
-
+void check_ignored_by_stock(const kube::Autoscaler& autoscaler, const hpa::Tuning& tuning,
+                            std::vector<Trouble>& found) {
   // KEDA names the metric of a Prometheus trigger so, and the HPA does not show its query.
-  bool may_read_gauge() const {
-    return is_owned(autoscaler_) &&
-           std::ranges::any_of(autoscaler_.spec.metrics, [](const kube::MetricSpec& metric) {
-             return metric.id.name.ends_with("-prometheus");
-           });
-  }
+  const auto is_query = [](const kube::MetricSpec& metric) {
+    return metric.id.name.ends_with("-prometheus");
+  };
+  const kube::AutoscalerSpec& spec = autoscaler.spec;
+  const bool may_read_gauge = is_owned(autoscaler) && std::ranges::any_of(spec.metrics, is_query);
+  const bool predicts =
+      tuning.predictive == hpa::Predictive::Enabled && !scales_on_forecasts(spec) && !may_read_gauge;
+  Names names;
+  if (predicts) names.emplace_back(hpa::kPredictiveAnnotation);
+  if (!tuning.schedule.empty() && !kube::asks_for(kube::kPredictedReplicas, spec) && !may_read_gauge)
+    names.emplace_back(kSchedule);
+  if (tuning.fallback_replicas) names.emplace_back(kFallback);
+  if (names.empty()) return;
+  found.push_back(
+      no_effect(autoscaler, have_no_effect(names) + ", because Headroom does not scale for this HPA",
+                predicts ? steps_to_predict(autoscaler, /*managed=*/false) : steps_to_adopt(autoscaler)));
+}
 
-  void check_labels() {
-    const Names names = lacking(*autoscaler_.meta.labels, &autoscaler_);
-    if (names.empty()) return;
-    add(have_no_effect(names) + " as a label",
-        {"use an annotation", copy_to(autoscaler_, names, *autoscaler_.meta.labels)});
+void check_combinations(const kube::Autoscaler& autoscaler, const hpa::Tuning& tuning,
+                        std::vector<Trouble>& found) {
+  const auto has = [&](std::string_view annotation) { return autoscaler.annotations.contains(annotation); };
+  const auto add = [&](std::string_view what, std::string_view why, std::string remedy) {
+    found.push_back(
+        no_effect(autoscaler, fmt::format("{} has no effect {}", what, why), {std::move(remedy)}));
+  };
+  const int32_t least = autoscaler.spec.min_replicas;
+  const bool forecasts = has(hpa::kPredictiveAnnotation) || scales_on_forecasts(autoscaler.spec);
+  const std::string turn_on = fmt::format("set {}=enabled, or remove it", hpa::kPredictiveAnnotation);
+  if (has(kFallback) && !tuning.guards)
+    add(kFallback, "while the guards are off", fmt::format("remove {}", kGuardSwitch));
+  if (has(kFallback) && tuning.fallback_replicas.value_or(INT32_MAX) <= least)
+    add(kFallback, "at or below minReplicas", fmt::format("raise it above {}, or remove it", least));
+  if (has(kFallbackAfter) && !has(kFallback))
+    add(kFallbackAfter, "by itself", fmt::format("set {}, or remove it", kFallback));
+  if (has(kQuantile) && !forecasts) add(kQuantile, "without prediction", turn_on);
+  if (has(kLeadTime) && !forecasts && !has(kSchedule))
+    add(kLeadTime, "without prediction or a schedule", turn_on);
+  for (const hpa::ScheduledWindow& window : tuning.schedule) {
+    if (window.min_replicas > least) continue;
+    add("the scheduled window " + quote(window.name), "at or below minReplicas",
+        fmt::format("raise the window's minReplicas above {}, or remove it", least));
   }
-
-  void check_pause() {
-    const kube::PausePtr pause = kube::in_force(autoscaler_.pause, now_);
-    if (!pause) return;
-    const kube::AutoscalerSpec& spec = autoscaler_.spec;
-    const int32_t count = std::max(pause->replicas.value_or(autoscaler_.status.desired_replicas), 1);
-    if (spec.min_replicas == spec.max_replicas &&
-        pause->replicas.value_or(spec.min_replicas) == spec.min_replicas)
-      return;
-    SuggestedSteps steps{
-        fmt::format("set both minReplicas and maxReplicas to {}, and later back to {} and {}", count,
-                    spec.min_replicas, spec.max_replicas)};
-    if (!is_owned(autoscaler_)) {
-      steps.commands = {kubectl(
-          "patch", autoscaler_,
-          fmt::format(R"(--type=merge -p '{{"spec":{{"minReplicas":{0},"maxReplicas":{0}}}}}')", count))};
-    }
-    add("its pause has no effect, because Headroom does not scale for this HPA", std::move(steps));
-  }
-
-  void check_ignored_by_stock() {
-    Names names;
-    const bool predicts = tuning_.predictive == hpa::Predictive::Enabled &&
-                          !scales_on_forecasts(autoscaler_.spec) && !may_read_gauge();
-    if (predicts) names.emplace_back(hpa::kPredictiveAnnotation);
-    if (!tuning_.schedule.empty() && !kube::asks_for(kube::kPredictedReplicas, autoscaler_.spec) &&
-        !may_read_gauge())
-      names.emplace_back(kSchedule);
-    if (tuning_.fallback_replicas) names.emplace_back(kFallback);
-    if (names.empty()) return;
-    add(have_no_effect(names) + ", because Headroom does not scale for this HPA",
-        predicts ? steps_to_predict(autoscaler_, /*managed=*/false) : steps_to_adopt(autoscaler_));
-  }
-
-  void check_combinations() {
-    const auto needs = [&](std::string_view annotation, bool is_met, std::string_view why,
-                           std::string remedy) {
-      if (has(annotation) && !is_met)
-        add(fmt::format("{} has no effect {}", annotation, why), {std::move(remedy)});
-    };
-    const int32_t least = autoscaler_.spec.min_replicas;
-    const bool forecasts = has(hpa::kPredictiveAnnotation) || scales_on_forecasts(autoscaler_.spec);
-    const std::string turn_on = fmt::format("set {}=enabled, or remove it", hpa::kPredictiveAnnotation);
-    needs(kFallback, tuning_.guards, "while the guards are off", fmt::format("remove {}", kGuardSwitch));
-    needs(kFallback, tuning_.fallback_replicas.value_or(INT32_MAX) > least, "at or below minReplicas",
-          fmt::format("raise it above {}, or remove it", least));
-    needs(kFallbackAfter, has(kFallback), "by itself", fmt::format("set {}, or remove it", kFallback));
-    needs(kQuantile, forecasts, "without prediction", turn_on);
-    needs(kLeadTime, forecasts || has(kSchedule), "without prediction or a schedule", turn_on);
-    for (const hpa::ScheduledWindow& window : tuning_.schedule) {
-      if (window.min_replicas > least) continue;
-      add(fmt::format("the scheduled window {} has no effect at or below minReplicas", quote(window.name)),
-          {fmt::format("raise the window's minReplicas above {}, or remove it", least)});
-    }
-  }
-
-  const kube::Autoscaler& autoscaler_;
-  Time now_;
-  hpa::Tuning tuning_ = hpa::read_tuning(autoscaler_.annotations);
-  std::vector<Trouble> found_;
-};
+}
 
 }  // namespace
 
 std::vector<Trouble> ineffective_settings(const kube::Autoscaler& autoscaler, bool stock_owned, Time now) {
   if (!autoscaler.spec_error.empty()) return {};
-  return Finder(autoscaler, now).find(stock_owned);
+  std::vector<Trouble> found;
+  const kube::Labels& labels = *autoscaler.meta.labels;
+  if (const Names names = lacking(labels, &autoscaler); !names.empty()) {
+    found.push_back(no_effect(autoscaler, have_no_effect(names) + " as a label",
+                              {"use an annotation", copy_to(autoscaler, names, labels)}));
+  }
+  const hpa::Tuning tuning = hpa::read_tuning(autoscaler.annotations);
+  if (stock_owned) {
+    check_pause(autoscaler, now, found);
+    check_ignored_by_stock(autoscaler, tuning, found);
+  }
+  check_combinations(autoscaler, tuning, found);
+  return found;
 }
 
 std::optional<Trouble> misplaced_pause(const kube::WorkloadId& id, const kube::Cluster& cluster, Time now) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "hpa/status/wording.h"
-#include "insight/workloads/scaling/readings.h"
+#include "insight/workloads/scaling/scaling.h"
 #include "kube/cluster.h"
 
 namespace headroom::insight {

@@ -1,7 +1,5 @@
-#include "insight/workloads/scaling/readings.h"
-
 #include "base/text/wording.h"
-#include "insight/workloads/scaling/decision_log.h"
+#include "insight/workloads/scaling/scaling.h"
 
 namespace headroom::insight {
 namespace {
@@ -34,14 +32,6 @@ MetricReading reading_of(const MetricSpec& metric, const kube::MetricAmount& cur
           .ratio = ratio_of(metric, current)};
 }
 
-}  // namespace
-
-std::optional<double> ratio_of(const MetricSpec& metric, const kube::MetricAmount& current) {
-  const std::optional<double> level = level_of(metric, current);
-  const std::optional<double> target = level_of(metric, metric.target);
-  return level && target && *target > 0 ? std::optional(*level / *target) : std::nullopt;
-}
-
 std::vector<MetricReading> decided_readings(const LoggedDecision& decided) {
   std::vector<MetricReading> readings;
   for (size_t i = 0; i < decided.decision.metrics.size(); ++i) {
@@ -55,6 +45,14 @@ std::vector<MetricReading> decided_readings(const LoggedDecision& decided) {
   return readings;
 }
 
+}  // namespace
+
+std::optional<double> ratio_of(const MetricSpec& metric, const kube::MetricAmount& current) {
+  const std::optional<double> level = level_of(metric, current);
+  const std::optional<double> target = level_of(metric, metric.target);
+  return level && target && *target > 0 ? std::optional(*level / *target) : std::nullopt;
+}
+
 std::vector<MetricReading> published_readings(const kube::Autoscaler& autoscaler) {
   const std::vector<std::optional<kube::MetricStatus>>& published = autoscaler.status.metrics;
   std::vector<MetricReading> readings;
@@ -63,6 +61,27 @@ std::vector<MetricReading> published_readings(const kube::Autoscaler& autoscaler
     const std::optional<kube::MetricStatus> status = i < published.size() ? published[i] : std::nullopt;
     const bool is_its = status && status->id.name == metric.id.name;  // The spec may be newer.
     readings.push_back(reading_of(metric, is_its ? status->current : kube::MetricAmount()));
+  }
+  return readings;
+}
+
+// Whoever only looks on may lack a right to the metrics that the controller has.
+std::vector<MetricReading> readings_of(const AutoscalerFacts& known) {
+  if (!known.record.latest) return published_readings(known.autoscaler);
+  std::vector<MetricReading> readings = decided_readings(*known.record.latest);
+  const kube::Condition* inactive = known.condition(kube::kScalingActive, false);
+  // Whoever does not scale takes most readings from the status, which tells better why one is missing.
+  if (known.role() != Scaling::Role::Manages && inactive != nullptr &&
+      inactive->reason.starts_with("FailedGet")) {
+    for (size_t i = 0; i < readings.size(); ++i) {
+      if (!readings[i].error.empty() && !known.record.latest->autoscaler->spec.metrics[i].id.is_resource())
+        readings[i].error = inactive->message;
+    }
+  }
+  if (known.role() != Scaling::Role::Published) return readings;
+  const std::vector<MetricReading> published = published_readings(known.autoscaler);
+  for (size_t i = 0; i < std::min(readings.size(), published.size()); ++i) {
+    if (readings[i].value.empty() && !published[i].value.empty()) readings[i] = published[i];
   }
   return readings;
 }

@@ -4,7 +4,6 @@
 #include "hpa/decision/decide.h"
 #include "hpa/decision/settings.h"
 #include "hpa/status/wording.h"
-#include "insight/workloads/scaling/readings.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "insight/workloads/wording.h"
 #include "scheduler/placement/fit.h"

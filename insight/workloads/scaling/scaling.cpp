@@ -3,7 +3,6 @@
 #include "base/text/wording.h"
 #include "hpa/controller.h"
 #include "insight/workloads/commands.h"
-#include "insight/workloads/scaling/readings.h"
 #include "insight/workloads/wording.h"
 
 namespace headroom::insight {
@@ -13,10 +12,6 @@ using Basis = hpa::Decision::Basis;
 using Hold = ScalingState::Hold;
 using hpa::Limit;
 using kube::Condition;
-
-bool is_of_metrics(const Condition& inactive) {
-  return inactive.reason.starts_with("FailedGet");
-}
 
 Hold hold_of(const hpa::Decision& decision) {
   if (decision.pause) return Hold::Paused;
@@ -46,7 +41,7 @@ Hold published_hold(const AutoscalerFacts& known) {
   if (known.pause()) return Hold::Paused;
   if (const Condition* inactive = known.condition(kube::kScalingActive, false)) {
     if (inactive->reason == "ScalingDisabled") return Hold::Off;
-    return is_of_metrics(*inactive) ? Hold::FailedMetrics : Hold::Stopped;
+    return inactive->reason.starts_with("FailedGet") ? Hold::FailedMetrics : Hold::Stopped;
   }
   const Condition* able = known.condition(kube::kAbleToScale, true);
   const bool stabilized = able != nullptr && able->reason.ends_with("Stabilized");
@@ -159,26 +154,6 @@ std::optional<Paused> AutoscalerFacts::pause() const {
 
 std::shared_ptr<const kube::Scale> AutoscalerFacts::scale() const {
   return cluster.scale_of(autoscaler.meta.key.ns, autoscaler.spec.target);
-}
-
-// Whoever only looks on may lack a right to the metrics that the controller has.
-std::vector<MetricReading> readings_of(const AutoscalerFacts& known) {
-  if (!known.record.latest) return published_readings(known.autoscaler);
-  std::vector<MetricReading> readings = decided_readings(*known.record.latest);
-  const Condition* inactive = known.condition(kube::kScalingActive, false);
-  // Whoever does not scale takes most readings from the status, which tells better why one is missing.
-  if (known.role() != Scaling::Role::Manages && inactive != nullptr && is_of_metrics(*inactive)) {
-    for (size_t i = 0; i < readings.size(); ++i) {
-      if (!readings[i].error.empty() && !known.record.latest->autoscaler->spec.metrics[i].id.is_resource())
-        readings[i].error = inactive->message;
-    }
-  }
-  if (known.role() != Scaling::Role::Published) return readings;
-  const std::vector<MetricReading> published = published_readings(known.autoscaler);
-  for (size_t i = 0; i < std::min(readings.size(), published.size()); ++i) {
-    if (readings[i].value.empty() && !published[i].value.empty()) readings[i] = published[i];
-  }
-  return readings;
 }
 
 ScalingState scaling_state_of(const hpa::Decision& decision) {

@@ -77,13 +77,28 @@ struct AutoscalerFacts {
   const kube::Condition* condition(std::string_view type, bool holds) const;
 };
 
+// One for each metric of the spec, or none if no metric was read.
+std::vector<MetricReading> readings_of(const AutoscalerFacts& known);
+std::vector<MetricReading> published_readings(const kube::Autoscaler& autoscaler);
+
+// Why its controller last scaled, as far as the status that it wrote then tells.
+std::string published_cause(const kube::Autoscaler& autoscaler);
+
+// A reading over its target.
+std::optional<double> ratio_of(const kube::MetricSpec& metric, const kube::MetricAmount& current);
+
+// The reading that is at that ratio to the metric's target: "55%", "250m", "33.3".
+std::string level_text(const kube::MetricSpec& metric, double ratio);
+
+// What follows a level: " of requests", " per pod", or nothing.
+std::string_view level_unit(const kube::MetricSpec& metric);
+
 ScalingState scaling_state_of(const hpa::Decision& decision);
 ScalingState scaling_state_of(const AutoscalerFacts& known);
 
 // A phrase to put after "is": "held at 8 replicas by the scale-down window, though 3 would do".
 std::string summary_of(const ScalingState& scaling_state);
 
-std::vector<MetricReading> readings_of(const AutoscalerFacts& known);
 Scaling scaling_of(const AutoscalerFacts& known);
 std::vector<Trouble> troubles_of(const AutoscalerFacts& known);
 

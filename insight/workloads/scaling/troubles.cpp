@@ -5,7 +5,6 @@
 #include "hpa/controller.h"
 #include "insight/workloads/ineffective.h"
 #include "insight/workloads/pods.h"
-#include "insight/workloads/scaling/readings.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "insight/workloads/wording.h"
 

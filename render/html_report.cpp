@@ -124,15 +124,12 @@ std::string notes_html(const std::vector<Note>& notes) {
   return html;
 }
 
-// Numbers its keys as they first come.
-class Numbering {
- public:
-  size_t of(std::string key) { return numbers_.emplace(std::move(key), numbers_.size()).first->second; }
-  const std::map<std::string, size_t>& all() const { return numbers_; }
+using Numbers = std::map<std::string, size_t>;
 
- private:
-  std::map<std::string, size_t> numbers_;
-};
+// Numbers the keys as they first come.
+size_t number_in(Numbers& numbers, std::string key) {
+  return numbers.emplace(std::move(key), numbers.size()).first->second;
+}
 
 class Writer {
  public:
@@ -149,8 +146,7 @@ class Writer {
   // Each only once, though every mode of a comparison has the same demand.
   std::string series() const {
     std::string html;
-    for (const auto& [text, id] : series_.all())
-      html += fmt::format("<div id=\"series-{}\">{}</div>\n", id, text);
+    for (const auto& [text, id] : series_) html += fmt::format("<div id=\"series-{}\">{}</div>\n", id, text);
     return html;
   }
 
@@ -160,14 +156,14 @@ class Writer {
     std::string legend;
     for (const Line& line : chart.lines) {
       const Joining joining = line.style == Line::Style::Steps ? Joining::Steps : Joining::Straight;
-      legend += legend_entry(line.name, colours_.of(line.name), kStyles.at(static_cast<size_t>(line.style)),
-                             id_of(line.points, joining));
+      legend += legend_entry(line.name, number_in(colours_, line.name),
+                             kStyles.at(static_cast<size_t>(line.style)), id_of(line.points, joining));
     }
     for (const ShadedBand& band : chart.bands) {
       const std::string lower = id_of(band.lower, Joining::Straight);
       const bool has_line = std::ranges::count(chart.lines, band.name, &Line::name) > 0;
-      legend += legend_entry(has_line ? band.name + " band" : band.name, colours_.of(band.name), "band",
-                             lower + " " + id_of(band.upper, Joining::Straight));
+      legend += legend_entry(has_line ? band.name + " band" : band.name, number_in(colours_, band.name),
+                             "band", lower + " " + id_of(band.upper, Joining::Straight));
     }
     return fmt::format(fmt::runtime(page_files().content("figure.html")),
                        fmt::arg("title", escape(chart.title)), fmt::arg("unit", escape(chart.unit)),
@@ -182,11 +178,11 @@ class Writer {
   }
 
   std::string id_of(const Series& points, Joining joining) {
-    return fmt::format("series-{}", series_.of(encode(points, joining)));
+    return fmt::format("series-{}", number_in(series_, encode(points, joining)));
   }
 
-  Numbering colours_;
-  Numbering series_;
+  Numbers colours_;
+  Numbers series_;
 };
 
 std::string navigation(const std::vector<Section>& sections) {

@@ -3,16 +3,18 @@
 // insight/anomalies/ finds a pod that is unlike its siblings, usage outside its usual band, and memory that
 // only grows.
 
+#include <array>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "base/time/time.h"
 #include "forecast/same_time.h"
 #include "history/workload_series.h"
 #include "insight/anomalies/anomaly.h"
-#include "insight/anomalies/growth.h"
 #include "kube/cluster/workload_id.h"
 
 namespace headroom::history {
@@ -57,6 +59,34 @@ class Deviation {
 
  private:
   int8_t steps_ = 0;  // Negative below.
+};
+
+// Tells whether one pod's memory only grows. It follows the least that was used in each span of time, which
+// garbage and bursts do not raise.
+class Growth {
+ public:
+  struct Climb {
+    double from = 0;
+    double to = 0;
+    Duration over{};
+  };
+
+  void observe(Time now, double bytes);
+  std::optional<Climb> climb() const;
+
+ private:
+  struct Floors {
+    std::array<float, 7> of_span{};  // Oldest first, and last the span that has not ended. 0 is not known.
+    int32_t span = 0;
+    float highest_past = 0;  // Of those that have left.
+
+    void add(int32_t present_span, float bytes);
+    std::optional<Climb> climb(Duration length) const;
+  };
+
+  static constexpr std::array<Duration, 3> kSpans{12h, 3h, 1h};
+
+  std::array<Floors, kSpans.size()> floors_;
 };
 
 // Finds one workload's anomalies in its usage, as that comes or from the past. It reads no clock.

@@ -5,7 +5,6 @@
 
 #include "base/async/virtual_loop.h"
 #include "insight/anomalies/detector.h"
-#include "insight/anomalies/growth.h"
 #include "insight/capacity/history.h"
 #include "insight/capacity/tracker.h"
 #include "insight/usage_summary.h"

@@ -1,7 +1,6 @@
 #include "insight/opportunities/opportunity.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "base/resources.h"
@@ -11,25 +10,7 @@ namespace {
 
 constexpr double kHoursInMonth = 730;
 
-constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"oversized_requests", "Oversized requests"},
-     {"pinned_at_minimum", "Pinned at its minimum"},
-     {"stranded_capacity", "Stranded capacity"},
-     {"undersized_requests", "Undersized requests"},
-     {"missing_requests", "Missing requests"},
-     {"pinned_at_maximum", "Pinned at its maximum"},
-     {"flapping", "Flapping"},
-     {"prediction", "Would gain from prediction"}});
-
 }  // namespace
-
-std::string_view name_of(Opportunity::Kind kind) {
-  return kNames.at(static_cast<size_t>(kind)).first;
-}
-
-std::string_view title_of(Opportunity::Kind kind) {
-  return kNames.at(static_cast<size_t>(kind)).second;
-}
 
 double Prices::monthly(Resources load) const {
   return kHoursInMonth * ((load.cpu * core_hour) + (load.memory / kGibibyte * gibibyte_hour));

@@ -9,6 +9,7 @@
 
 #include "base/resources.h"
 #include "kube/cluster/workload_id.h"
+#include "kube/objects/enum_names.h"
 
 namespace headroom::insight {
 
@@ -39,8 +40,12 @@ struct Opportunity {
   bool frees() const { return kind <= Kind::StrandedCapacity; }
 };
 
-std::string_view name_of(Opportunity::Kind kind);   // oversized_requests
-std::string_view title_of(Opportunity::Kind kind);  // Oversized requests
+constexpr kube::EnumNames<Opportunity::Kind, 8> kOpportunityKinds{
+    {"oversized_requests", "pinned_at_minimum", "stranded_capacity", "undersized_requests",
+     "missing_requests", "pinned_at_maximum", "flapping", "prediction"}};
+constexpr kube::EnumNames<Opportunity::Kind, 8> kOpportunityTitles{
+    {"Oversized requests", "Pinned at its minimum", "Stranded capacity", "Undersized requests",
+     "Missing requests", "Pinned at its maximum", "Flapping", "Would gain from prediction"}};
 
 // Each of these three adds what it finds. The first finds oversized, undersized and missing requests.
 void review_requests(const ReviewSubject& subject, Time now, std::vector<Opportunity>& found);

@@ -87,7 +87,7 @@ Record summary_record(const EfficiencyReport& report) {
 }
 
 Record opportunity_record(const Opportunity& opportunity, const std::optional<Prices>& prices) {
-  Record record{{"type", name_of(opportunity.kind)}};
+  Record record{{"type", kOpportunityKinds[opportunity.kind]}};
   record.update(record_of(opportunity.subject));
   record.update({{"effect", opportunity.frees() ? "frees" : "lacks"},
                  {"cores", amount(Resource::Cpu, opportunity.amount.cpu)},

@@ -230,7 +230,7 @@ Card card_of(const Opportunity& opportunity, size_t rank, const std::optional<Pr
   std::string figure =
       fmt::format("{} {}", opportunity.frees() ? frees : "lacks", load_text(opportunity.amount));
   if (prices) figure += fmt::format(", {} a month", money_text(*prices, opportunity.amount));
-  return {.title = fmt::format("{}. {}", rank, title_of(opportunity.kind)),
+  return {.title = fmt::format("{}. {}", rank, kOpportunityTitles[opportunity.kind]),
           .subject = subject_text(opportunity.subject),
           .figure = opportunity.amount == Resources() ? "" : figure,
           .warns = !opportunity.frees(),

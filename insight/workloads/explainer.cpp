@@ -27,12 +27,6 @@ struct WorkloadExplainer::Workload {
 
 namespace {
 
-// A Deployment copies its annotations to its ReplicaSets.
-bool is_misannotated(const kube::Scale& scale) {
-  return !scale.annotations->empty() && scale.meta.controller->kind != kube::kDeployments.kind &&
-         has_misplaced_settings(scale);
-}
-
 // Of a custom kind, only a decision tells.
 std::optional<PodCounts> headcount_of(const kube::Scale* scale, const std::vector<AutoscalerFacts>& facts) {
   if (scale != nullptr) {
@@ -118,7 +112,7 @@ WorkloadExplainer::Workload WorkloadExplainer::examine(Workload workload,
   if (!autoscalers.empty() || !vpas.empty())
     append(troubles, misplaced_pause(id, sources_.cluster, cluster_facts.now));
   const auto scale = sources_.cluster.scale_of(id);
-  if (scale && is_misannotated(*scale))
+  if (scale && has_misplaced_settings(*scale))
     append(troubles,
            misplaced_settings(id, *scale, autoscalers.empty() ? nullptr : autoscalers.front().get()));
   const std::optional<PodCounts> count = headcount_of(scale.get(), facts);
@@ -169,7 +163,7 @@ std::set<kube::WorkloadId> WorkloadExplainer::listed(const std::string& ns) cons
   }
   for (const kube::WorkloadStore& store : sources_.cluster.workloads) {
     for (const auto& [key, scale] : store.scales.all()) {
-      if ((ns.empty() || key.ns == ns) && is_misannotated(*scale))
+      if ((ns.empty() || key.ns == ns) && has_misplaced_settings(*scale))
         ids.insert({key.ns, store.resource.kind, key.name});
     }
   }

@@ -164,7 +164,9 @@ std::optional<Trouble> misplaced_pause(const kube::WorkloadId& id, const kube::C
 }
 
 bool has_misplaced_settings(const kube::Scale& workload) {
-  return !lacking(*workload.annotations, nullptr).empty();
+  // A Deployment copies its annotations to its ReplicaSets.
+  return !workload.annotations->empty() && workload.meta.controller->kind != kube::kDeployments.kind &&
+         !lacking(*workload.annotations, nullptr).empty();
 }
 
 std::optional<Trouble> misplaced_settings(const kube::WorkloadId& id, const kube::Scale& workload,

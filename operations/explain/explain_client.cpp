@@ -167,15 +167,6 @@ Result<insight::Explanation> explain_from_objects(inputs::RemoteCluster& remote,
   return explanation;
 }
 
-Result<std::vector<insight::WorkloadStatus>> statuses_from_objects(inputs::RemoteCluster& remote,
-                                                                   const std::string& ns, std::ostream& notes,
-                                                                   bool headroom_is_silent) {
-  Objects objects;
-  return read_objects(remote, ns, headroom_is_silent, objects, notes).map([&] {
-    return insight::WorkloadExplainer(objects.sources(remote.loop())).statuses(ns);
-  });
-}
-
 // One that the user may not ask may well be running.
 bool is_silent(const Result<std::string>& answer) {
   return !answer && answer.error().http_status != http::kForbidden;
@@ -216,8 +207,12 @@ Result<insight::Explanation> ExplainClient::explain(const kube::WorkloadId& id) 
 Result<std::vector<insight::WorkloadStatus>> ExplainClient::statuses(const std::string& ns) {
   const Result<std::string> answer = remote_.ask_headroom(insight::kStatusResource, {ns, ""});
   const auto decode = [](JsonView list) { return list["items"].each(insight::decode_status); };
+  Objects objects;
+  const auto work_out = [&] {
+    return insight::WorkloadExplainer(objects.sources(remote_.loop())).statuses(ns);
+  };
   Result<std::vector<insight::WorkloadStatus>> statuses =
-      must_do_without(answer) ? statuses_from_objects(remote_, ns, notes_, is_silent(answer))
+      must_do_without(answer) ? read_objects(remote_, ns, is_silent(answer), objects, notes_).map(work_out)
                               : decode_reply(answer, decode);
   if (!statuses) return statuses;
   if (!from_headroom_) note_lack_of("how many replicas each needs");

@@ -48,7 +48,7 @@ class Reporting : public testing::Test, public test::UsageRig {
   static std::vector<std::string> advice_in(ReportInput evidence, ReportOptions options = {}) {
     std::vector<std::string> lines;
     for (const Opportunity& one : make_report(std::move(evidence), std::move(options)).opportunities)
-      lines.push_back(fmt::format("{} {}: {}", name_of(one.kind), one.subject.name, one.change));
+      lines.push_back(fmt::format("{} {}: {}", kOpportunityKinds[one.kind], one.subject.name, one.change));
     return lines;
   }
 

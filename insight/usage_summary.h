@@ -18,7 +18,6 @@
 namespace headroom::kube {
 struct Cluster;
 struct Node;
-struct Pod;
 }  // namespace headroom::kube
 
 namespace headroom::metrics {

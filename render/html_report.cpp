@@ -203,20 +203,18 @@ std::string scripts() {
   return joined;
 }
 
-std::string styles() {
-  return fmt::format("{}{}", page_files().content("page.css"), page_files().content("report.css"));
-}
-
 }  // namespace
 
 std::string to_html(const HtmlReport& report) {
   Writer writer;
   std::string sections;
   for (size_t i = 0; i < report.sections.size(); ++i) sections += writer.section(report.sections[i], i);
+  const std::string style =
+      fmt::format("{}{}", page_files().content("page.css"), page_files().content("report.css"));
   return fmt::format(
       fmt::runtime(page_files().content("page.html")), fmt::arg("title", escape(report.title)),
       fmt::arg("subtitle", paragraph(report.subtitle)), fmt::arg("navigation", navigation(report.sections)),
-      fmt::arg("sections", sections), fmt::arg("series", writer.series()), fmt::arg("style", styles()),
+      fmt::arg("sections", sections), fmt::arg("series", writer.series()), fmt::arg("style", style),
       fmt::arg("chart_js", chart_js_files().content("chart.min.js")), fmt::arg("scripts", scripts()));
 }
 

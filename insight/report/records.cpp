@@ -111,11 +111,10 @@ Record anomaly_record(const Anomaly& anomaly) {
 }
 
 Record projection_record(const NodeGroupOutlook& outlook, const NamedProjection& named) {
-  const auto& [bands, shortage] = named.projection;
+  const std::vector<forecast::Band>& bands = named.projection.bands;
+  const std::optional<Shortage>& shortage = named.projection.shortage;
   const auto peak = [&](double forecast::Band::* edge) {
-    return named.projection.bands.empty()
-               ? Record()
-               : amount(named.part, std::ranges::max(named.projection.bands, {}, edge).*edge);
+    return bands.empty() ? Record() : amount(named.part, std::ranges::max(bands, {}, edge).*edge);
   };
   Record record{{"place", kNodeGroupKinds[outlook.node_group.kind]},
                 {"name", outlook.node_group.name},

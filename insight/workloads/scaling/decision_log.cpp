@@ -149,11 +149,8 @@ void DecisionLog::decided(const std::shared_ptr<const kube::Autoscaler>& autosca
     if (const auto demand = measure_demand(autoscaler->spec.metrics[i], *input.readings[i], no_departures_))
       latest.demands[i] = demand->total;
   }
-  if (!is_status_behind(latest)) {
-    record.status_behind_since.reset();
-  } else if (!record.status_behind_since) {
-    record.status_behind_since = now;
-  }
+  std::optional<Time>& behind = record.status_behind_since;
+  behind = is_status_behind(latest) ? std::optional(behind.value_or(now)) : std::nullopt;
 }
 
 void DecisionLog::undecided(const kube::Autoscaler& autoscaler) {

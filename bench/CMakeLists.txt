@@ -34,3 +34,8 @@ target_link_libraries(headroom_colocation_bench PRIVATE headroom_simulator headr
 add_executable(headroom_scale_bench scale_bench.cpp scale/fleet.cpp scale/generated_api.cpp scale/past.cpp)
 target_link_libraries(headroom_scale_bench PRIVATE headroom_tests_support)
 add_dependencies(headroom_scale_bench headroom)
+
+get_directory_property(benchmarks BUILDSYSTEM_TARGETS)
+foreach(benchmark IN LISTS benchmarks)
+  target_precompile_headers(${benchmark} REUSE_FROM headroom_headers)
+endforeach()

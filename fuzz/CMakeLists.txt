@@ -5,6 +5,7 @@ if(NOT HEADROOM_FUZZ)
   # Compiled with the tests, so that they keep up with the code.
   add_library(fuzzers OBJECT ${sources})
   target_link_libraries(fuzzers PRIVATE headroom_inputs)
+  target_precompile_headers(fuzzers REUSE_FROM headroom_headers)
   return()
 endif()
 

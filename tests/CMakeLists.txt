@@ -4,8 +4,12 @@ include(GoogleTest)
 
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
-# With no path of the checkout in them, all clones share these in the compiler cache.
+# A failure names its file from the project's root.
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
+headroom_precompile(headroom_test_headers <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(headroom_test_headers PRIVATE GTest::gmock)
+set(HEADROOM_PRECOMPILED headroom_test_headers)
 
 headroom_library(tests/support PUBLIC headroom_simulator)
 
@@ -19,12 +23,14 @@ list(REMOVE_ITEM unit_sources ${e2e_sources} ${fault_sources})
 
 add_executable(headroom_unit_tests ${unit_sources})
 headroom_batch_sources(headroom_unit_tests)
+target_precompile_headers(headroom_unit_tests REUSE_FROM headroom_test_headers)
 target_link_libraries(headroom_unit_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main rapidcheck)
 gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST
   PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
 
 add_executable(headroom_fault_tests ${fault_sources})
 headroom_batch_sources(headroom_fault_tests)
+target_precompile_headers(headroom_fault_tests REUSE_FROM headroom_headers)
 # These do spend it running. The support library's unoptimised templates would win at link time, so it stays out.
 target_sources(headroom_fault_tests PRIVATE support/objects.cpp)
 target_compile_options(headroom_fault_tests PRIVATE $<$<CONFIG:Release>:-O2>)
@@ -33,6 +39,7 @@ gtest_discover_tests(headroom_fault_tests DISCOVERY_MODE PRE_TEST PROPERTIES LAB
 
 add_executable(headroom_e2e_tests ${e2e_sources})
 headroom_batch_sources(headroom_e2e_tests)
+target_precompile_headers(headroom_e2e_tests REUSE_FROM headroom_test_headers)
 target_link_libraries(headroom_e2e_tests PRIVATE headroom_app headroom_tests_support GTest::gmock_main)
 add_dependencies(headroom_e2e_tests headroom headroom_sandbox)
 # With a cost they start first, and the short unit tests fill the end.

@@ -39,10 +39,7 @@ bool TieredSeries::add(Point point) {
 
 void TieredSeries::coarsen_oldest(size_t tier) {
   auto& samples = tiers_[tier];
-  if (tier + 1 == kTiers) {
-    samples.pop_front();
-    return;
-  }
+  if (tier + 1 == kTiers) return samples.pop_front();
   const uint32_t width = kLayout[tier + 1].seconds;
   const uint32_t first = samples.front().second;
   uint32_t count = 1;

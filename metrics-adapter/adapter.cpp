@@ -92,8 +92,7 @@ void Adapter::look_up(MetricQuery query, const Answered& done) {
     query.pods = pods_of({query.ns, query.selector});
     for (const kube::PodPtr& pod : query.pods) query.names.push_back(pod->meta.key.name);
   } else if (query.kind) {
-    list_names(std::move(query), done);
-    return;
+    return list_names(std::move(query), done);
   }
   start_round(std::move(query), done);
 }
@@ -102,33 +101,28 @@ void Adapter::list_names(MetricQuery query, const Answered& done) {
   const std::string path = http::with_query(
       query.kind.value().path({query.ns}),
       {{"labelSelector", query.selector.text()}, {"limit", std::to_string(kMostObjects + 1)}});
+  auto on_list = [this, asked = std::move(query), done](const Result<std::string>& body) mutable {
+    const auto names = decode_reply(body, [](JsonView list) {
+      return list["items"].each([](JsonView item) { return kube::decode_key(item).name; });
+    });
+    if (!names)
+      return done(fail("Headroom cannot list {}: {}", asked.resource(), names.error().message), true);
+    asked.names = *names;
+    start_round(std::move(asked), done);
+  };
   client_.send({.path = path, .lane = kube::Lane::CustomMetrics, .timeout = 10s, .accept = kOnlyMetadata},
-               [this, asked = std::move(query), done](const Result<std::string>& body) mutable {
-                 const auto names = decode_reply(body, [](JsonView list) {
-                   return list["items"].each([](JsonView item) { return kube::decode_key(item).name; });
-                 });
-                 if (!names) {
-                   done(fail("Headroom cannot list {}: {}", asked.resource(), names.error().message), true);
-                   return;
-                 }
-                 asked.names = *names;
-                 start_round(std::move(asked), done);
-               });
+               std::move(on_list));
 }
 
 void Adapter::start_round(MetricQuery query, const Answered& done) {
-  if (query.kind && query.names.empty()) {
-    done(MetricValues(), true);
-    return;
-  }
+  if (query.kind && query.names.empty()) return done(MetricValues(), true);
   const auto round = std::make_shared<Round>();
   round->query = std::move(query);
   round->done = done;
   if (round->query.names.size() > kMostObjects) {
     round->failure = {fmt::format("the selector passes the limit of {} objects", kMostObjects),
                       http::kBadRequest};
-    round->end_without_values(true);
-    return;
+    return round->end_without_values(true);
   }
   for (Provider* provider : providers_) {
     if (const Support support = provider->support(round->query); support != Support::None)
@@ -142,10 +136,7 @@ template <class Answer, class Convert, class Elsewhere>
 void Adapter::ask_for_controller(MetricQuery query, Convert convert, const Elsewhere& ask_elsewhere,
                                  Callback<Answer> done) {
   const auto on_values = [convert, ask_elsewhere, done](const Result<MetricValues>& values, bool final) {
-    if (values || final) {
-      done(values.map(convert));
-      return;
-    }
+    if (values || final) return done(values.map(convert));
     ask_elsewhere([done, ours = values.error()](Result<Answer> answer) {
       const bool ours_says_more =
           !answer && (answer.error().http_status == http::kNotFound || ours.http_status != http::kNotFound);
@@ -156,39 +147,27 @@ void Adapter::ask_for_controller(MetricQuery query, Convert convert, const Elsew
 }
 
 void Adapter::pod_usage(const PodScope& pods, Callback<ByPod<Usage>> done) {
-  if (usage_ == nullptr) {
-    elsewhere_.pod_usage(pods, std::move(done));
-    return;
-  }
+  if (usage_ == nullptr) return elsewhere_.pod_usage(pods, std::move(done));
   const auto chosen = std::make_shared<std::vector<kube::PodPtr>>(pods_of(pods));
   const Callback<Usages> on_usages = [this, pods, chosen, done](const Result<Usages>& usages) {
     const Result<ByPod<Usage>> ours = usages.map([&](const Usages& found) {
       return std::make_shared<ByPod<Usage>::element_type>(by_name(*chosen, found));
     });
-    if (usage_->warm() || (ours && (*ours)->size() == chosen->size())) {
-      done(ours);
-    } else {  // Just after a start, another replica or metrics-server knows more.
-      elsewhere_.pod_usage(
-          pods, [ours, done](const Result<ByPod<Usage>>& theirs) { done(theirs ? theirs : ours); });
-    }
+    if (usage_->warm() || (ours && (*ours)->size() == chosen->size())) return done(ours);
+    // Just after a start, another replica or metrics-server knows more.
+    elsewhere_.pod_usage(pods, [ours, done](const auto& theirs) { done(theirs ? theirs : ours); });
   };
   loop_.post([this, chosen, on_usages] { usage_->usage_of(*chosen, on_usages); });
 }
 
 void Adapter::node_usage(Callback<NodeUsages> done) {
-  if (usage_ == nullptr) {
-    elsewhere_.node_usage(std::move(done));
-    return;
-  }
+  if (usage_ == nullptr) return elsewhere_.node_usage(std::move(done));
   const auto nodes = std::make_shared<std::vector<NodePtr>>();
   for (const auto& [key, node] : cluster_.nodes.all()) nodes->push_back(node);
   const Callback<Usages> on_usages = [this, nodes, done](const Result<Usages>& usages) {
     const Result<NodeUsages> ours = usages.map([&](const Usages& found) { return by_name(*nodes, found); });
-    if (usage_->warm() || (ours && ours->size() == nodes->size())) {
-      done(ours);
-    } else {
-      elsewhere_.node_usage([ours, done](const Result<NodeUsages>& theirs) { done(theirs ? theirs : ours); });
-    }
+    if (usage_->warm() || (ours && ours->size() == nodes->size())) return done(ours);
+    elsewhere_.node_usage([ours, done](const auto& theirs) { done(theirs ? theirs : ours); });
   };
   loop_.post([this, nodes, on_usages] { usage_->usage_of(*nodes, on_usages); });
 }
@@ -210,10 +189,8 @@ void Adapter::object_value(const std::string& ns, const kube::Reference& object,
   const kube::Kind* kind = kinds_.find(object);
   const bool of_namespace = kind != nullptr && kind->qualified_name() == kube::kNamespaceKind.plural;
   // Whatever it names, an autoscaler sees only its own namespace.
-  if (kind == nullptr || object.name.empty() || (!kind->namespaced && !of_namespace)) {
-    elsewhere_.object_value(ns, object, metric, std::move(done));
-    return;
-  }
+  if (kind == nullptr || object.name.empty() || (!kind->namespaced && !of_namespace))
+    return elsewhere_.object_value(ns, object, metric, std::move(done));
   ask_for_controller(
       {of_namespace ? "" : ns, metric, *kind, of_namespace ? ns : object.name},
       [](const MetricValues& values) { return values.front().amount; },

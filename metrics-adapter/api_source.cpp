@@ -139,10 +139,7 @@ void ApiSource::get_custom(const std::string& subject, const kube::Selector& obj
                            Answer (*decode)(JsonView), const Callback<Answer>& done) {
   discovery_.versions(
       std::string(kCustomApi.group), [=, this](const Result<std::vector<std::string>>& versions) {
-        if (!versions) {
-          done(fail(fetch_error(Lane::CustomMetrics, versions.error())));
-          return;
-        }
+        if (!versions) return done(fail(fetch_error(Lane::CustomMetrics, versions.error())));
         // The fields that are read here are the same in both versions.
         const char* version = std::ranges::count(*versions, "v1beta2") > 0 ? "v1beta2" : "v1beta1";
         const std::string path = http::with_query(
@@ -178,15 +175,10 @@ void ApiSource::pod_values(const PodScope& pods, const Metric& metric, Callback<
 void ApiSource::object_value(const std::string& ns, const kube::Reference& object, const Metric& metric,
                              Callback<Quantity> done) {
   // Whatever name is given, an autoscaler sees only its own namespace.
-  if (object.kind == "Namespace" && object.group().empty()) {
-    get_custom(fmt::format("namespaces/{}/metrics", escape(ns)), {}, metric, decode_only_value, done);
-    return;
-  }
+  if (object.kind == "Namespace" && object.group().empty())
+    return get_custom(fmt::format("namespaces/{}/metrics", escape(ns)), {}, metric, decode_only_value, done);
   discovery_.find(object.group(), object.kind, "", [=, this](const Result<kube::ApiResource>& resource) {
-    if (!resource) {
-      done(fail(resource.error()));
-      return;
-    }
+    if (!resource) return done(fail(resource.error()));
     get_custom(fmt::format("namespaces/{}/{}/{}", escape(ns), escape(resource->qualified_name()),
                            escape(object.name)),
                {}, metric, decode_only_value, done);

@@ -98,10 +98,7 @@ ForwardingProvider::ForwardingProvider(Loop& loop, Telemetry& telemetry, const k
 
 void ForwardingProvider::send(kube::ApiRequest request, Callback<std::string> done) {
   const kube::Credentials* credentials = credentials_();
-  if (credentials == nullptr) {
-    done(fail("there are no credentials for it yet"));
-    return;
-  }
+  if (credentials == nullptr) return done(fail("there are no credentials for it yet"));
   if (target_.url.scheme == "https") request.headers = credentials->headers;
   client_.send(std::move(request), [then = std::move(done)](Result<std::string> body) {
     const int status = body ? 0 : body.error().http_status;

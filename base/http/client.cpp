@@ -129,11 +129,9 @@ class Transfer : public std::enable_shared_from_this<Transfer> {
   }
 
   void on_bytes(int first) {
-    if (first == Concurrency::streams::char_traits<uint8_t>::eof()) {
-      // Only this task tells a whole body from a broken connection.
-      then(incoming_.content_ready(), &Transfer::on_end);
-      return;
-    }
+    // Only this task tells a whole body from a broken connection.
+    if (first == Concurrency::streams::char_traits<uint8_t>::eof())
+      return then(incoming_.content_ready(), &Transfer::on_end);
     if (streaming_) {
       deliver(take_bytes());
     } else {

@@ -109,17 +109,13 @@ void Client::transmit(CallRef call, Handle slot) {
 void Client::on_response(CallRef call, Result<http::Response> response) {
   requests_(
       {{"method", call->request.method}, {"code", response ? std::to_string(response->status) : "none"}});
-  if (!response) {
-    finish(call, fail(response.error()));
-  } else if (response->succeeded()) {
-    finish(call, std::move(response->body));
-  } else if (const auto delay = retry_delay(*response); delay && call->attempts < kMostAttempts) {
-    call->slot.reset();
-    if (is_gated(call->request)) call->deadline.reset();
-    call->step = loop_.after(*delay, [this, call] { enqueue(call); });
-  } else {
-    finish(call, fail(error_of(*response)));
-  }
+  if (!response) return finish(call, fail(response.error()));
+  if (response->succeeded()) return finish(call, std::move(response->body));
+  const std::optional<Duration> delay = retry_delay(*response);
+  if (!delay || call->attempts >= kMostAttempts) return finish(call, fail(error_of(*response)));
+  call->slot.reset();
+  if (is_gated(call->request)) call->deadline.reset();
+  call->step = loop_.after(*delay, [this, call] { enqueue(call); });
 }
 
 void Client::finish(CallRef call, Result<std::string> result) {
@@ -149,11 +145,8 @@ struct Client::Stream : std::enable_shared_from_this<Stream> {
 
   void check_for_silence() {
     const Duration left = last_heard + idle_timeout - loop.uptime();
-    if (left > 0s) {
-      watchdog = loop.after(left, [this] { check_for_silence(); });
-    } else {
-      end(fail("the connection was silent for {}", format_duration(idle_timeout)));
-    }
+    if (left <= 0s) return end(fail("the connection was silent for {}", format_duration(idle_timeout)));
+    watchdog = loop.after(left, [this] { check_for_silence(); });
   }
 
   void end(const Result<>& result) {
@@ -180,10 +173,7 @@ Handle Client::stream(const std::string& path, Duration idle_timeout,
   stream->done = std::move(done);
   const auto on_end = [this, open = stream.get()](const Result<http::Response>& response) {
     requests_({{"method", "WATCH"}, {"code", response ? std::to_string(response->status) : "none"}});
-    if (!response || response->succeeded()) {
-      open->end(response ? Result<>() : fail(response.error()));
-      return;
-    }
+    if (!response || response->succeeded()) return open->end(response ? Result<>() : fail(response.error()));
     // Holding the refusal back for as long as the server asks keeps the caller from asking sooner.
     open->watchdog = loop_.after(retry_delay(*response).value_or(0s),
                                  [open, error = error_of(*response)] { open->end(fail(error)); });

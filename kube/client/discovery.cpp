@@ -46,10 +46,7 @@ std::vector<Kind> decode_kinds(JsonView list) {
 
 void Discovery::fetch(const std::string& path, std::function<void(const Result<Page>&)> done) {
   Entry& entry = entries_[path];
-  if (loop_.uptime() < entry.fresh_until) {
-    done(entry.page);
-    return;
-  }
+  if (loop_.uptime() < entry.fresh_until) return done(entry.page);
   entry.waiting.push_back(std::move(done));
   if (entry.waiting.size() > 1) return;
 
@@ -74,13 +71,9 @@ void Discovery::fetch(const std::string& path, std::function<void(const Result<P
 
 void Discovery::versions(const std::string& group, Callback<std::vector<std::string>> done) {
   fetch(group_path(group), [group, answer = std::move(done)](const Result<Page>& page) {
-    if (page && !page->versions.empty()) {
-      answer(page->versions);
-    } else if (page || page.error().http_status == http::kNotFound) {
-      answer(fail(Error{fmt::format("the cluster has no API group {}", quote(group)), http::kNotFound}));
-    } else {
-      answer(fail(page.error()));
-    }
+    if (page && !page->versions.empty()) return answer(page->versions);
+    if (!page && page.error().http_status != http::kNotFound) return answer(fail(page.error()));
+    answer(fail(Error{fmt::format("the cluster has no API group {}", quote(group)), http::kNotFound}));
   });
 }
 
@@ -89,10 +82,7 @@ void Discovery::find(const std::string& group, const std::string& kind, const st
   Search search{
       .wanted = {.group = group, .kind = kind}, .subresource = subresource, .done = std::move(done)};
   versions(group, [this, search](const Result<std::vector<std::string>>& found) mutable {
-    if (!found && found.error().http_status != http::kNotFound) {
-      search.done(fail(found.error()));
-      return;
-    }
+    if (!found && found.error().http_status != http::kNotFound) return search.done(fail(found.error()));
     if (found) search.versions = *found;
     search_from(std::move(search), 0);
   });
@@ -102,26 +92,20 @@ void Discovery::search_from(Search search, size_t index) {
   ApiResource& wanted = search.wanted;
   if (index == search.versions.size()) {
     expire_soon(wanted.group);
-    search.done(search.kind_exists
-                    ? fail("{} has no {} subresource", wanted.qualified_name(), search.subresource)
-                    : fail("no matches for kind {} in group {}", quote(wanted.kind), quote(wanted.group)));
-    return;
+    if (search.kind_exists)
+      return search.done(fail("{} has no {} subresource", wanted.qualified_name(), search.subresource));
+    return search.done(fail("no matches for kind {} in group {}", quote(wanted.kind), quote(wanted.group)));
   }
   wanted.version = search.versions[index];
   const std::string path = group_path(wanted.group) + "/" + http::escape(wanted.version);
   fetch(path, [this, search, index](const Result<Page>& page) mutable {
-    if (!page) {
-      search.done(fail(page.error()));
-      return;
-    }
+    if (!page) return search.done(fail(page.error()));
     for (const auto& [name, kind] : page->resources) {
       if (kind != search.wanted.kind || name.find('/') != std::string::npos) continue;
       search.kind_exists = true;
       search.wanted.plural = name;
-      if (search.subresource.empty() || page->resources.contains(name + "/" + search.subresource)) {
-        search.done(search.wanted);
-        return;
-      }
+      if (search.subresource.empty() || page->resources.contains(name + "/" + search.subresource))
+        return search.done(search.wanted);
     }
     search_from(search, index + 1);
   });

@@ -53,25 +53,17 @@ void Reflector::on_page(const Result<std::string>& body) {
     for (const JsonView item : page["items"].items()) put(item.as_root());
     return page["metadata"]["continue"].string();
   });
-  if (!continuation) {
-    on_list_failed(continuation.error());
-  } else if (!continuation->empty()) {
-    list_page(*continuation);
-  } else {
-    if (std::exchange(absent_, false))
-      log::info(fmt::format("{} are now served", resource_.qualified_name()));
-    finish_list();
-    watch();
-  }
+  if (!continuation) return on_list_failed(continuation.error());
+  if (!continuation->empty()) return list_page(*continuation);
+  if (std::exchange(absent_, false)) log::info(fmt::format("{} are now served", resource_.qualified_name()));
+  finish_list();
+  watch();
 }
 
 void Reflector::on_list_failed(const Error& error) {
   // Without a rule for the kind the answer is 403, whether or not it is installed.
   const bool missing = error.http_status == http::kNotFound || error.http_status == http::kForbidden;
-  if (!missing || options_.note_if_absent.empty()) {
-    retry(error, &Reflector::list);
-    return;
-  }
+  if (!missing || options_.note_if_absent.empty()) return retry(error, &Reflector::list);
   if (!std::exchange(absent_, true)) {
     if (error.http_status == http::kNotFound) log::info(options_.note_if_absent);
     if (error.http_status == http::kForbidden)

@@ -154,14 +154,12 @@ void Session::transmit(const std::shared_ptr<Call>& call) {
   request.headers.insert(credentials_->headers.begin(), credentials_->headers.end());
   const auto on_response = [this, weak, used = credentials_](Result<http::Response> response) {
     const auto answered = weak.lock();
-    if (response && response->status == http::kUnauthorized && !std::exchange(answered->retried, true)) {
-      used->expires = {};
-      start(answered);
-    } else if (response) {
-      answered->done(std::move(response));
-    } else {
-      answered->done(fail("cannot reach {}: {}", config_.server.text(), response.error().message));
-    }
+    if (!response)
+      return answered->done(fail("cannot reach {}: {}", config_.server.text(), response.error().message));
+    if (response->status != http::kUnauthorized || std::exchange(answered->retried, true))
+      return answered->done(std::move(response));
+    used->expires = {};
+    start(answered);
   };
   call->transport = transport_;
   call->in_flight = transport_->send(std::move(request), call->on_block, on_response);

@@ -27,10 +27,7 @@ bool AggregatedApis::serves(const std::string& group) const {
 
 void AggregatedApis::serve(const http::Request& request, const http::Server::Respond& respond) const {
   const Result<Access> access = auth_ == nullptr ? fail("Headroom is starting") : access_of(request);
-  if (!access) {
-    respond(status_response(access.error()));
-    return;
-  }
+  if (!access) return respond(status_response(access.error()));
   const auto found = std::ranges::find_if(versions_, [&](const Version& served) {
     return served.group == access->group && served.version == access->version;
   });
@@ -43,13 +40,9 @@ void AggregatedApis::serve(const http::Request& request, const http::Server::Res
   const std::string accept = value_of(request.headers, "accept");
   const ApiCall call{*access, http::query_of(request.target), accept.find("as=Table") < accept.find(',')};
   auth_->admit(request, *access, [this, api, call, done](const Result<>& admitted) {
-    if (!admitted) {
-      done(fail(admitted.error()));
-    } else if (api == nullptr) {
-      done(describe_groups(call.access));
-    } else {
-      api->serve(call, done);
-    }
+    if (!admitted) return done(fail(admitted.error()));
+    if (api == nullptr) return done(describe_groups(call.access));
+    api->serve(call, done);
   });
 }
 

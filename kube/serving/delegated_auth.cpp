@@ -192,11 +192,8 @@ DelegatedAuth::DelegatedAuth(Loop& loop, Client& client, Store<ClientTrust>& tru
 
 void DelegatedAuth::admit(const http::Request& request, const Access& access, const Callback<>& done) {
   authenticate(request, [this, access, done](const Result<std::optional<User>>& user) {
-    if (user && *user) {
-      authorize(**user, access, done);
-    } else {
-      done(fail(Error{user ? "Unauthorized" : "Unauthorized: " + user.error().message, http::kUnauthorized}));
-    }
+    if (user && *user) return authorize(**user, access, done);
+    done(fail(Error{user ? "Unauthorized" : "Unauthorized: " + user.error().message, http::kUnauthorized}));
   });
 }
 
@@ -213,18 +210,12 @@ void DelegatedAuth::authenticate(const http::Request& request, const Callback<st
         });
   }
   const std::string token = bearer_token(request.headers);
-  if (user || token.empty()) {
-    done(user);
-  } else {
-    tokens_.get(sha256(token), [&](const auto& answer) { review_token(token, answer); }, done);
-  }
+  if (user || token.empty()) return done(user);
+  tokens_.get(sha256(token), [&](const auto& answer) { review_token(token, answer); }, done);
 }
 
 void DelegatedAuth::review_token(const std::string& token, const Callback<std::optional<User>>& done) {
-  if (token_reviews_ == kMostTokenReviews) {
-    done(fail("too many tokens are waiting to be reviewed"));
-    return;
-  }
+  if (token_reviews_ == kMostTokenReviews) return done(fail("too many tokens are waiting to be reviewed"));
   ++token_reviews_;
   // A low lane, so that strangers cannot hold up the reviews of known users.
   client_.send({.method = "POST",
@@ -242,10 +233,7 @@ void DelegatedAuth::review_token(const std::string& token, const Callback<std::o
 void DelegatedAuth::authorize(User user, const Access& access, const Callback<>& done) {
   const auto is_in = [&](const char* group) { return std::ranges::count(user.groups, group) > 0; };
   // The API server would allow it too, and its checks of our health come this way.
-  if (is_in("system:masters")) {
-    done({});
-    return;
-  }
+  if (is_in("system:masters")) return done({});
   if (!is_in("system:authenticated") && !is_in("system:unauthenticated") && user.name != "system:anonymous") {
     user.groups.emplace_back("system:authenticated");
   }
@@ -263,10 +251,7 @@ void DelegatedAuth::authorize(User user, const Access& access, const Callback<>&
                  });
   };
   verdicts_.get(sha256(review), ask, [user, access, done](const Result<Verdict>& verdict) {
-    if (verdict && verdict->allowed) {
-      done({});
-      return;
-    }
+    if (verdict && verdict->allowed) return done({});
     const std::string reason =
         verdict ? verdict->reason : "the access review failed: " + verdict.error().message;
     done(fail(Error{refusal(user, access) + (reason.empty() ? "" : ": " + reason), http::kForbidden}));

@@ -111,11 +111,8 @@ void HttpsRouter::add_pod_webhook() {
 void HttpsRouter::serve(const http::Request& request, const http::Server::Respond& respond) const {
   const auto route =
       std::ranges::find_if(routes_, [&](const Route& r) { return request.target.starts_with(r.prefix); });
-  if (route == routes_.end()) {
-    respond(status_response(not_found().value()));
-  } else {
-    route->handler(request, respond);
-  }
+  if (route == routes_.end()) return respond(status_response(not_found().value()));
+  route->handler(request, respond);
 }
 
 http::Response status_response(const Error& error) {

@@ -19,10 +19,7 @@ class TtlCache {
   void get(const std::string& key, const std::function<void(Callback<T>)>& ask, Callback<T> done) {
     // All go at once, so none is older than that time.
     if (loop_.uptime() >= expires_ || answers_.size() >= kMostEntries) clear();
-    if (const auto known = answers_.find(key); known != answers_.end()) {
-      done(known->second);
-      return;
-    }
+    if (const auto known = answers_.find(key); known != answers_.end()) return done(known->second);
     std::vector<Callback<T>>& waiting = waiting_[key];
     waiting.push_back(std::move(done));
     if (waiting.size() > 1) return;

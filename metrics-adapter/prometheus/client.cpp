@@ -176,17 +176,13 @@ void Prometheus::send(Call call, Callback<std::string> done) {
 
 // Managed stores limit the rate of queries, and a question about the past can wait.
 void Prometheus::attempt(CallRef call, int number) {
-  call->step = session_.send(
-      request_for(call->endpoint, call->parameters), nullptr,
-      [this, call, number](Result<http::Response> response) {
-        const bool can_wait = (call->lane == kPast || call->lane == kParts) && number < kMostAttempts;
-        if (can_wait && response && response->status == http::kTooManyRequests) {
-          call->step = loop_.after(doubling_delay(number, 1s, 30s),
-                                   [this, call, number] { attempt(call, number + 1); });
-        } else {
-          finish(call, body_of(std::move(response)));
-        }
-      });
+  const auto on_response = [this, call, number](Result<http::Response> response) {
+    const bool can_wait = (call->lane == kPast || call->lane == kParts) && number < kMostAttempts;
+    if (!can_wait || !response || response->status != http::kTooManyRequests)
+      return finish(call, body_of(std::move(response)));
+    call->step = loop_.after(doubling_delay(number, 1s, 30s), [=, this] { attempt(call, number + 1); });
+  };
+  call->step = session_.send(request_for(call->endpoint, call->parameters), nullptr, on_response);
 }
 
 void Prometheus::start_deadline(CallRef call) {
@@ -238,8 +234,7 @@ void Prometheus::read_next_part(ReadRef read) {
   if (from > to) {
     Answer answer;
     for (auto& [labels, points] : read->series) answer.push_back({labels, std::move(points)});
-    finish(read, std::move(answer));
-    return;
+    return finish(read, std::move(answer));
   }
   const int64_t points = std::min(read->points_per_request, (to - from) / step + 1);
   const auto on_part = [this, read, points](const Result<Answer>& part) {
@@ -249,8 +244,7 @@ void Prometheus::read_next_part(ReadRef read) {
     } else if (asks_for_less(part.error()) && points > kFewestPoints) {
       read->points_per_request = points / 4;
     } else {
-      finish(read, fail(part.error()));
-      return;
+      return finish(read, fail(part.error()));
     }
     read_next_part(read);
   };

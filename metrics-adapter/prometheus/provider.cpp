@@ -169,10 +169,7 @@ void PrometheusProvider::ask(const MetricQuery& metric_query, Callback<MetricVal
   const Result<Query> query =
       query_for(metric_query.metric.name,
                 {metric_query.ns, metric_query.metric.selector, kind_of(metric_query), metric_query.names});
-  if (!query) {
-    done(fail(query.error()));
-    return;
-  }
+  if (!query) return done(fail(query.error()));
   log::debug("querying Prometheus", {{"query", query->promql}});
   // The value comes first: a store that fails would leave the test without an answer too.
   const auto on_answer = [this, asked = *query, metric = metric_query.metric.name, names = metric_query.names,
@@ -221,10 +218,7 @@ void PrometheusProvider::read_object_trace(const PastQuery& query, const kube::M
     subject.names = {subject.kind->kind == kube::kNamespaceKind.kind ? query.ns : metric.described->name};
   }
   const Result<Query> each = query_for(metric.name, subject);
-  if (!each) {
-    done(fail(each.error()));
-    return;
-  }
+  if (!each) return done(fail(each.error()));
   const auto trace_of = [](const Prometheus::Answer& sum) {
     return Trace{sum.empty() ? Series() : sum.front().points};
   };

@@ -63,10 +63,7 @@ template <class Ptr>
 void PrometheusProvider::read_resources(const kube::Kind& kind, const std::vector<Ptr>& objects,
                                         const Callback<Usages>& done) {
   const ResourceRules* rules = resource_rules();
-  if (rules == nullptr) {
-    done(fail("the rule file no longer has resourceRules"));
-    return;
-  }
+  if (rules == nullptr) return done(fail("the rule file no longer has resourceRules"));
   std::map<std::string, std::vector<std::string>> by_namespace;
   for (const Ptr& object : objects) by_namespace[object->meta.key.ns].push_back(object->meta.key.name);
   // Autoscalers must not wait behind a `kubectl top pods -A`.
@@ -80,10 +77,7 @@ void PrometheusProvider::read_resources(const kube::Kind& kind, const std::vecto
     const std::string container = kind.namespaced ? rule.container_label : "";
     const Result<Query> query = write_query(kind.namespaced ? rule.container_query : rule.node_query, "",
                                             subject, rule.resources, kinds_, container);
-    if (!query) {
-      join.record(query.error());
-      return;
-    }
+    if (!query) return join.record(query.error());
     const auto keep = [found, into, container, ns = subject.ns,
                        object = query->object_label](Prometheus::Answer answer) {
       for (auto& [labels, points] : answer) {

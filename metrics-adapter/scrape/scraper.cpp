@@ -88,37 +88,25 @@ Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {
 void Scraper::scrape(const kube::ObjectKey& key) {
   Target& target = targets_.at(key);
   Result<Address> address = client_.locate(key);
-  if (const Duration wait = address ? wait_for_handshake(target, address->endpoint) : 0s; wait > 0s) {
+  if (!address) return finish(key, fail(address.error()));
+  if (const Duration wait = wait_for_handshake(target, address->endpoint); wait > 0s) {
     target.timer = loop_.after(wait, [this, key] { scrape(key); });
-    return;
-  }
-  if (address) {
-    fetch(key, std::move(*address), loop_.uptime() + options_.timeout());
   } else {
-    finish(key, fail(address.error()));
+    fetch(key, std::move(*address), loop_.uptime() + options_.timeout());
   }
 }
 
 void Scraper::fetch(const kube::ObjectKey& key, Address address, Duration deadline) {
   Target& target = targets_.at(key);
-  if (const Result<> connected = connect(target, address.endpoint); !connected) {
-    finish(key, connected);
-    return;
-  }
+  if (const Result<> connected = connect(target, address.endpoint); !connected) return finish(key, connected);
   const auto end = [this, key, url = address.endpoint.url.text() + address.path](const Result<>& outcome) {
     finish(key, outcome ? outcome : fail("{}: {}", one_line(url), outcome.error().message));
   };
   address.headers.try_emplace("accept", "text/plain;version=0.0.4");
   const auto on_response = [this, key, address, deadline, end](const Result<http::Response>& response) {
-    if (response && response->succeeded()) {
-      end(client_.read(key, response->body));
-      return;
-    }
+    if (response && response->succeeded()) return end(client_.read(key, response->body));
     const Result<Address> next = response ? redirected(address, *response) : fail(response.error());
-    if (!next) {
-      end(fail(next.error()));
-      return;
-    }
+    if (!next) return end(fail(next.error()));
     targets_.at(key).timer = loop_.after(0s, [this, key, to = *next, deadline] { fetch(key, to, deadline); });
   };
   target.request = target.connection->client->send(

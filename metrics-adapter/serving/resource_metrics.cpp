@@ -148,21 +148,19 @@ void Server::serve_resource_metrics(const kube::ApiCall& call, const Callback<st
   const Result<kube::Selector> labels = call.selector("labelSelector");
   const Result<kube::Selector> fields = call.selector("fieldSelector").and_then(checked_fields);
   if (!access.subresource.empty() ||
-      (!form.of_pods && (access.resource != kube::kNodes.plural || !access.ns.empty()))) {
-    done(kube::not_found());
-  } else if (!labels || !fields) {
-    done(fail(labels ? fields.error() : labels.error()));
-  } else if (adapter_.usage() == nullptr) {
-    done(
+      (!form.of_pods && (access.resource != kube::kNodes.plural || !access.ns.empty())))
+    return done(kube::not_found());
+  if (!labels || !fields) return done(fail(labels ? fields.error() : labels.error()));
+  UsageProvider* usage = adapter_.usage();
+  if (usage == nullptr)
+    return done(
         fail("Headroom runs with {}, so it has none of its own to serve", setting("--resource-metrics=api")));
-  } else if (form.of_pods) {
-    answer(*adapter_.usage(), form,
-           form.name.empty() ? adapter_.pods_of({access.ns, *labels})
-                             : std::vector{adapter_.cluster().pods.find({access.ns, form.name})},
-           *fields, done);
-  } else {
-    answer(*adapter_.usage(), form, nodes_of(adapter_.cluster(), form.name, *labels), *fields, done);
-  }
+  const kube::Cluster& cluster = adapter_.cluster();
+  if (!form.of_pods) return answer(*usage, form, nodes_of(cluster, form.name, *labels), *fields, done);
+  answer(*usage, form,
+         form.name.empty() ? adapter_.pods_of({access.ns, *labels})
+                           : std::vector{cluster.pods.find({access.ns, form.name})},
+         *fields, done);
 }
 
 }  // namespace headroom::metrics

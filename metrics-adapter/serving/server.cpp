@@ -103,10 +103,7 @@ Result<MetricQuery> custom_query(const kube::ApiCall& call, const kube::Kinds& k
 
 void serve_custom_metrics(Adapter& adapter, const kube::ApiCall& call, const Callback<std::string>& done) {
   const Result<MetricQuery> query = custom_query(call, adapter.kinds());
-  if (!query) {
-    done(fail(query.error()));
-    return;
-  }
+  if (!query) return done(fail(query.error()));
   const GroupVersion api = call.access.version == kCustomApi.version ? kCustomApi : kOldCustomApi;
   adapter.ask(*query, [asked = *query, api, done](const Result<MetricValues>& values) {
     done(values.map([&](const MetricValues& found) { return encode_custom(asked, api, found); }));
@@ -115,11 +112,9 @@ void serve_custom_metrics(Adapter& adapter, const kube::ApiCall& call, const Cal
 
 void serve_external_metrics(Adapter& adapter, const kube::ApiCall& call, const Callback<std::string>& done) {
   const Result<kube::Selector> selector = call.selector("labelSelector");
-  if (!selector || call.access.ns.empty() || !call.access.name.empty()) {
-    done(selector ? kube::not_found("an external metric is at namespaces/NAMESPACE/METRIC")
-                  : fail(selector.error()));
-    return;
-  }
+  if (!selector) return done(fail(selector.error()));
+  if (call.access.ns.empty() || !call.access.name.empty())
+    return done(kube::not_found("an external metric is at namespaces/NAMESPACE/METRIC"));
   adapter.ask({call.access.ns, {call.access.resource, *selector}},
               [metric = call.access.resource, done](const Result<MetricValues>& values) {
                 done(values.map([&](const MetricValues& found) { return encode_external(metric, found); }));

@@ -70,11 +70,8 @@ class Reader : public std::enable_shared_from_this<Reader> {
   void start(Handle permit) {
     permit_ = std::move(permit);
     WorkloadPods::find(prometheus_, query_.past, [self = shared_from_this()](const auto& pods) {
-      if (pods) {
-        self->plan(*pods);
-      } else {
-        self->finish(fail(pods.error()));
-      }
+      if (!pods) return self->finish(fail(pods.error()));
+      self->plan(*pods);
     });
   }
 
@@ -82,11 +79,8 @@ class Reader : public std::enable_shared_from_this<Reader> {
   // Goes on with `next` once all its branches have answered.
   Join then(void (Reader::*next)()) {
     return Join([self = shared_from_this(), next](const Result<>& outcome) {
-      if (outcome) {
-        std::invoke(next, *self);
-      } else {
-        self->finish(fail(outcome.error()));
-      }
+      if (!outcome) return self->finish(fail(outcome.error()));
+      std::invoke(next, *self);
     });
   }
 
@@ -251,10 +245,7 @@ class Reader : public std::enable_shared_from_this<Reader> {
     add_up(part_.cpu, cpu_totals_);
     add_up(part_.memory, memory_totals_);
     if (on_part_) on_part_(part_);
-    if (!is_last) {
-      read_part();
-      return;
-    }
+    if (!is_last) return read_part();
     notes_.insert(pods_->notes().begin(), pods_->notes().end());
     UsageOutcome outcome{.kills = kills_.kills(), .notes = notes_};
     for (const auto& [container, totals] : cpu_totals_) outcome.cpu[container] = totals.sums(query_.past.to);

@@ -11,7 +11,7 @@
 #include "colocation/config.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
-#include "kube/objects/policy/priority_class.h"
+#include "kube/objects/policy.h"
 
 namespace headroom::colocation {
 

@@ -14,10 +14,7 @@
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
-#include "kube/objects/policy/disruption_budget.h"
-#include "kube/objects/policy/limit_range.h"
-#include "kube/objects/policy/priority_class.h"
-#include "kube/objects/policy/resource_quota.h"
+#include "kube/objects/policy.h"
 #include "kube/store.h"
 
 namespace headroom::kube {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "colocation/config.h"
-#include "kube/objects/policy/priority_class.h"
+#include "kube/objects/policy.h"
 #include "kube/store.h"
 #include "scheduler/placement/fit.h"
 #include "scheduler/placement/planner.h"

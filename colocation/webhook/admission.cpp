@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "colocation/webhook/mutation.h"
 #include "kube/objects/lending.h"
-#include "kube/objects/policy/limit_range.h"
+#include "kube/objects/policy.h"
 #include "scheduler/placement/fit.h"
 
 namespace headroom::colocation {

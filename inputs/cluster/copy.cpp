@@ -7,8 +7,7 @@
 #include "base/text/text.h"
 #include "inputs/manifests/admission.h"
 #include "inputs/manifests/workloads.h"
-#include "kube/objects/policy/limit_range.h"
-#include "kube/objects/policy/priority_class.h"
+#include "kube/objects/policy.h"
 #include "kube/placement_kinds.h"
 #include "scheduler/placement/evaluation/evaluation.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kube/objects/pod.h"
-#include "kube/objects/policy/limit_range.h"
+#include "kube/objects/policy.h"
 #include "kube/objects/quantity.h"
 
 namespace headroom::inputs {

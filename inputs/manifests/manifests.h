@@ -12,7 +12,7 @@
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
-#include "kube/objects/policy/limit_range.h"
+#include "kube/objects/policy.h"
 
 namespace headroom::inputs {
 

@@ -7,7 +7,7 @@
 #include "hpa/conversion.h"
 #include "inputs/manifests/admission.h"
 #include "kube/objects/lending.h"
-#include "kube/objects/policy/resource_quota.h"
+#include "kube/objects/policy.h"
 
 namespace headroom::inputs {
 namespace {

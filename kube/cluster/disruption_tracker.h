@@ -7,7 +7,7 @@
 
 #include "base/async/lifetime.h"
 #include "base/result.h"
-#include "kube/objects/policy/disruption_budget.h"
+#include "kube/objects/policy.h"
 #include "kube/store.h"
 
 namespace headroom::kube {

@@ -1,7 +1,7 @@
 #pragma once
 
 // kube/objects/ has a small struct and a decoder for each kind, with only the fields that Headroom uses.
-// autoscaling/ holds the autoscalers and their histories, and policy/ the quotas, limits and budgets.
+// autoscaling/ holds the autoscalers and their histories.
 
 #include <compare>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "kube/objects/policy/priority_class.h"
+#include "kube/objects/policy.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/objects.h"
 #include "tests/support/waiting.h"

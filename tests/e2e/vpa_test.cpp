@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
-#include "kube/objects/policy/resource_quota.h"
+#include "kube/objects/policy.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/must.h"
 #include "tests/support/real_prometheus.h"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "kube/objects/policy/disruption_budget.h"
+#include "kube/objects/policy.h"
 #include "vpa/decision/amounts.h"
 #include "vpa/decision/hpa_target.h"
 #include "vpa/decision/sizing.h"

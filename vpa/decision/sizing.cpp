@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "base/text/text.h"
-#include "kube/objects/policy/resource_quota.h"
+#include "kube/objects/policy.h"
 #include "vpa/decision/amounts.h"
 #include "vpa/recommender/hour.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
-#include "kube/objects/policy/limit_range.h"
+#include "kube/objects/policy.h"
 #include "vpa/decision/cuts/safeguards.h"
 
 namespace headroom::vpa {

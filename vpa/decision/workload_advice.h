@@ -10,7 +10,7 @@
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/pod.h"
-#include "kube/objects/policy/limit_range.h"
+#include "kube/objects/policy.h"
 #include "vpa/decision/amounts.h"
 #include "vpa/recommender/advice.h"
 #include "vpa/recommender/usage.h"

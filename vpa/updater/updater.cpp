@@ -5,7 +5,7 @@
 
 #include "base/http/message.h"
 #include "base/log.h"
-#include "kube/objects/policy/resource_quota.h"
+#include "kube/objects/policy.h"
 #include "vpa/decision/need.h"
 #include "vpa/status_builder.h"
 

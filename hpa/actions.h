@@ -5,7 +5,6 @@
 
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/histories.h"
-#include "kube/objects/autoscaling/scale.h"
 
 namespace headroom::kube {
 class Client;

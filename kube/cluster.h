@@ -10,7 +10,6 @@
 #include "kube/cluster/indexes.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/histories.h"
-#include "kube/objects/autoscaling/scale.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"

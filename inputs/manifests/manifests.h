@@ -8,7 +8,6 @@
 
 #include "colocation/config.h"
 #include "kube/objects/autoscaling/autoscaler.h"
-#include "kube/objects/autoscaling/scale.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"

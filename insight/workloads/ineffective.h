@@ -4,7 +4,6 @@
 
 #include "insight/workloads/status.h"
 #include "kube/objects/autoscaling/autoscaler.h"
-#include "kube/objects/autoscaling/scale.h"
 
 namespace headroom::kube {
 struct Cluster;

@@ -4,7 +4,7 @@
 #include "colocation/api/heartbeat.h"
 #include "colocation/api/reclaimer.h"
 #include "inputs/cluster/remote_cluster.h"
-#include "kube/objects/autoscaling/scale.h"
+#include "kube/objects/autoscaling/autoscaler.h"
 
 namespace headroom::operations {
 namespace {

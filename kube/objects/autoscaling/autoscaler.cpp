@@ -140,6 +140,33 @@ std::optional<MetricStatus> decode_metric_status(JsonView json) {
   return status ? std::optional(*status) : std::nullopt;
 }
 
+void add_own_annotations(JsonView object, Labels& annotations) {
+  for (const auto& [key, value] : object["metadata"]["annotations"].fields()) {
+    if (key.starts_with(kAnnotationPrefix)) annotations.emplace(key, value.view());
+  }
+}
+
+Scale decode_counts(JsonView object, int32_t default_replicas, Result<Selector> selector) {
+  return {decode_meta(object), object["spec"]["replicas"].int32(default_replicas),
+          object["status"]["replicas"].int32(), std::move(selector)};
+}
+
+Scale decode_whole(JsonView object, Result<Selector> selector) {
+  Scale scale = decode_counts(object, 1, std::move(selector));
+  for (const JsonView condition : object["status"]["conditions"].items()) {
+    if (condition["type"].view() == "ReplicaFailure" && condition["status"].view() == "True")
+      scale.replica_failure = std::make_shared<const Condition>(decode_condition(condition));
+  }
+  Labels annotations;
+  for (const JsonView holder : {object, object["spec"]["template"]}) add_own_annotations(holder, annotations);
+  if (!annotations.empty()) scale.annotations = std::move(annotations);
+  // Several managers own the field together if they have applied the same value.
+  for (const JsonView entry : object["metadata"]["managedFields"].items()) {
+    if (entry["fieldsV1"]["f:spec"]["f:replicas"]) scale.replicas_writer = entry["manager"].string();
+  }
+  return scale;
+}
+
 }  // namespace
 
 std::string_view source_field(MetricType type) {
@@ -194,9 +221,7 @@ Autoscaler decode_autoscaler(JsonView object, AutoscalerKind kind) {
                         .status = decode_autoscaler_status(object["status"]),
                         .foreign_write = decode_foreign_write(object["metadata"]["managedFields"]),
                         .pause = decode_pause(object)};
-  for (const auto& [key, value] : object["metadata"]["annotations"].fields()) {
-    if (key.starts_with(kAnnotationPrefix)) autoscaler.annotations.emplace(key, value.view());
-  }
+  add_own_annotations(object, autoscaler.annotations);
   if (Result<AutoscalerSpec> spec = try_decode([&] { return decode_spec(object["spec"]); })) {
     autoscaler.spec = std::move(*spec);
   } else {
@@ -240,6 +265,18 @@ bool is_own(std::string_view name, const MetricId& metric, const Reference& targ
 bool asks_for(std::string_view name, const AutoscalerSpec& spec) {
   return std::ranges::any_of(spec.metrics,
                              [&](const MetricSpec& metric) { return is_own(name, metric.id, spec.target); });
+}
+
+Scale decode_scale(JsonView object) {
+  return decode_counts(object, 0, Selector::parse(object["status"]["selector"].view()));
+}
+
+Scale decode_workload(JsonView object) {
+  return decode_whole(object, try_decode([&] { return decode_label_selector(object["spec"]["selector"]); }));
+}
+
+Scale decode_replication_controller(JsonView object) {
+  return decode_whole(object, try_decode([&] { return decode_label_map(object["spec"]["selector"]); }));
 }
 
 }  // namespace headroom::kube

@@ -2,8 +2,8 @@
 
 #include "base/http/message.h"
 #include "base/log.h"
-#include "base/text/setting_names.h"
 #include "base/text/text.h"
+#include "base/text/wording.h"
 #include "hpa/observing.h"
 #include "hpa/readings.h"
 

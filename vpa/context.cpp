@@ -1,6 +1,6 @@
 #include "vpa/context.h"
 
-#include "base/text/setting_names.h"
+#include "base/text/wording.h"
 
 namespace headroom::vpa {
 

@@ -1,7 +1,7 @@
 #include "app/run/component.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "base/text/setting_names.h"
+#include "base/text/wording.h"
 #include "kube/objects/api_resource.h"
 #include "kube/serving/api_registrar.h"
 #include "kube/serving/delegated_auth.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// Numbers for people to read.
+// How messages word numbers and settings.
 namespace headroom {
 
 // As a manifest would have them, rounded: 250m, 1.5; 300Mi, 1.25Gi.
@@ -19,5 +19,10 @@ std::string percent(double share);
 
 // 1 pod, 2 pods.
 std::string counted(int64_t count, std::string_view noun);
+
+// How a message names a flag of `headroom run`, with or without its value, so that someone who installed the
+// chart knows what to set: "hpa.mode=manage (--stock-hpas=manage)". A flag that has no
+// chart value is said to go in extraArgs.
+std::string setting(std::string_view flag);
 
 }  // namespace headroom

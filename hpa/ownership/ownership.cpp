@@ -1,6 +1,6 @@
 #include "hpa/ownership/ownership.h"
 
-#include "base/text/setting_names.h"
+#include "base/text/wording.h"
 
 namespace headroom::hpa {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "base/text/setting_names.h"
 #include "base/text/wording.h"
 #include "insight/usage_summary.h"
 #include "kube/cluster.h"

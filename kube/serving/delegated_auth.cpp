@@ -12,8 +12,8 @@
 #include "base/formats/json_writer.h"
 #include "base/http/tls.h"
 #include "base/http/url.h"
-#include "base/text/setting_names.h"
 #include "base/text/text.h"
+#include "base/text/wording.h"
 
 namespace headroom::kube {
 namespace {

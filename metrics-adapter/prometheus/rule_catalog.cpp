@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/async/join.h"
-#include "base/text/setting_names.h"
 #include "base/text/text.h"
+#include "base/text/wording.h"
 #include "metrics-adapter/prometheus/catalog.h"
 #include "metrics-adapter/prometheus/promql.h"
 

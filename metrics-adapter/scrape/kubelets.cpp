@@ -5,8 +5,8 @@
 
 #include "base/async/pacing.h"
 #include "base/files.h"
-#include "base/text/setting_names.h"
 #include "base/text/text.h"
+#include "base/text/wording.h"
 #include "kube/objects/requirements.h"
 #include "metrics-adapter/scrape/exposition.h"
 

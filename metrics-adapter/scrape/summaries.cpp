@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/log.h"
-#include "base/text/setting_names.h"
+#include "base/text/wording.h"
 
 namespace headroom::metrics {
 namespace {

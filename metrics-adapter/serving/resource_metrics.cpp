@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "base/formats/json_writer.h"
-#include "base/text/setting_names.h"
 #include "base/text/text.h"
+#include "base/text/wording.h"
 #include "metrics-adapter/apis.h"
 #include "metrics-adapter/serving/server.h"
 

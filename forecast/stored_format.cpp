@@ -51,10 +51,6 @@ double value_of(int64_t code) {
   return code < 0 ? -size : size;
 }
 
-int64_t second_of(const Point& point) {
-  return std::chrono::floor<std::chrono::seconds>(point.time).time_since_epoch().count();
-}
-
 std::optional<Series> decode_points(std::string_view bytes) {
   const auto newest = take_varint(bytes);
   if (!newest) return std::nullopt;
@@ -80,7 +76,7 @@ std::optional<Series> decode_points(std::string_view bytes) {
 
 std::string encode(const Series& series, size_t most_bytes) {
   std::string bytes;
-  int64_t second = series.empty() ? 0 : second_of(series.back());
+  int64_t second = series.empty() ? 0 : unix_seconds(series.back().time);
   put_varint(bytes, zigzag(second));
   if (bytes.size() + kEnvelope.overhead() > most_bytes) return {};
 
@@ -88,7 +84,7 @@ std::string encode(const Series& series, size_t most_bytes) {
   int64_t gap = 0;
   for (size_t i = series.size(); i-- > 0;) {
     const size_t size_before = bytes.size();
-    const int64_t true_gap = second - second_of(series[i]);
+    const int64_t true_gap = second - unix_seconds(series[i].time);
     // Jitter is not worth a byte. It cannot add up, since each gap is measured from the time as stored.
     const bool new_gap = std::abs(true_gap - gap) > std::min<int64_t>(gap / 8, 30);
     put_varint(bytes, (zigzag(code_of(series[i].value) - code) << 1) | (new_gap ? 1 : 0));

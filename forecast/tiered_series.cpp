@@ -14,10 +14,6 @@ struct Tier {
 // Sampled every 15 s, that is half an hour, 3 days, 12 days and 15 days.
 constexpr std::array<Tier, 4> kLayout{{{1, 120}, {60, 4320}, {300, 3456}, {900, 1440}}};
 
-uint32_t second_of(Time time) {
-  return static_cast<uint32_t>(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
-}
-
 }  // namespace
 
 bool TieredSeries::add(Point point) {
@@ -26,7 +22,7 @@ bool TieredSeries::add(Point point) {
   point.value = std::clamp(point.value, -kLargestValue, kLargestValue);
   last_ = point;
 
-  const Sample sample{second_of(point.time), static_cast<float>(point.value)};
+  const Sample sample{static_cast<uint32_t>(unix_seconds(point.time)), static_cast<float>(point.value)};
   if (!tiers_[0].empty() && tiers_[0].back().second == sample.second) tiers_[0].pop_back();
   tiers_[0].push_back(sample);
 
@@ -62,14 +58,6 @@ Duration TieredSeries::span_of(size_t tiers) const {
     if (!tiers_[tiers].empty()) return age_of(tiers_[tiers].front());
   }
   return {};
-}
-
-Duration TieredSeries::span() const {
-  return span_of(kTiers);
-}
-
-Duration TieredSeries::detailed_span() const {
-  return span_of(2);
 }
 
 Series TieredSeries::recent(Duration age) const {

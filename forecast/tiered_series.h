@@ -21,10 +21,10 @@ class TieredSeries {
   bool add(Point point);
 
   const std::optional<Point>& last() const { return last_; }
-  Duration span() const;
+  Duration span() const { return span_of(kTiers); }
 
   // How far back it still has a value for each minute that had one.
-  Duration detailed_span() const;
+  Duration detailed_span() const { return span_of(2); }
 
   // The points that are at most this much older than the last.
   Series recent(Duration age) const;

@@ -48,8 +48,7 @@ std::optional<Diagnostic> StatusBuilder::note_ignored_settings(const kube::Verti
                                                                const kube::PodPtr& newest) {
   std::vector<std::string> settings = spec.ignored;
   for (const auto& [name, policy] : spec.policies) {
-    if (name != "*" && newest &&
-        std::ranges::count(kube::lasting_containers(*newest->shape), name, &kube::Container::name) == 0)
+    if (name != "*" && newest && !kube::has_lasting_container(*newest->shape, name))
       settings.push_back(fmt::format("the policy for {}, which is not a container of the pods", quote(name)));
   }
   std::optional<Diagnostic> diagnostic;

@@ -1,5 +1,7 @@
 #include "kube/objects/requirements.h"
 
+#include <algorithm>
+
 #include "base/formats/json_writer.h"
 #include "base/text/wording.h"
 #include "kube/objects/lending.h"
@@ -77,6 +79,10 @@ std::vector<const Container*> lasting_containers(const PodShape& shape) {
 
 std::vector<Container*> lasting_containers(PodShape& shape) {
   return lasting<Container*>(shape);
+}
+
+bool has_lasting_container(const PodShape& shape, std::string_view name) {
+  return std::ranges::count(lasting_containers(shape), name, &Container::name) > 0;
 }
 
 Requirements total_requirements(const PodShape& shape) {

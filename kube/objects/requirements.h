@@ -42,6 +42,7 @@ nlohmann::json encode_requirements(const Requirements& requirements);
 // The containers that run for as long as the pod does: its containers, and then its sidecars.
 std::vector<const Container*> lasting_containers(const PodShape& shape);
 std::vector<Container*> lasting_containers(PodShape& shape);
+bool has_lasting_container(const PodShape& shape, std::string_view name);
 
 // As a LimitRange and a quota count them.
 Requirements total_requirements(const PodShape& shape);

@@ -17,7 +17,7 @@ struct Readings {
 using ByObject = std::map<kube::ObjectKey, std::map<std::string, Readings>>;  // And then by container.
 
 bool is_needed(const kube::Pod& pod, const std::string& container) {
-  return std::ranges::count(kube::lasting_containers(*pod.shape), container, &kube::Container::name) > 0;
+  return kube::has_lasting_container(*pod.shape, container);
 }
 
 bool is_needed(const kube::Node& /*node*/, const std::string& /*container*/) {

@@ -126,9 +126,7 @@ std::optional<Usage> UsageStore::usage_of(const kube::Pod& pod) const {
   for (const Sample& sample : own) {
     // An older sample is of another pod that had this name.
     if (!usable(sample) || sample.time < pod.meta.created) {
-      if (std::ranges::count(kube::lasting_containers(*pod.shape), sample.container, &kube::Container::name) >
-          0)
-        return std::nullopt;
+      if (kube::has_lasting_container(*pod.shape, sample.container)) return std::nullopt;
       continue;
     }
     if (sample.time < usage.time) std::tie(usage.time, usage.window) = std::pair(sample.time, sample.window);

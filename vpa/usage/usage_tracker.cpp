@@ -75,8 +75,7 @@ void UsageTracker::forget_unused(Time now, const std::vector<kube::PodPtr>& pods
                                  const std::vector<HpaTarget>& hpa_targets) {
   std::erase_if(usage_, [&](const auto& entry) {
     const auto has_it = [&](const kube::PodPtr& pod) {
-      return std::ranges::count(kube::lasting_containers(*pod->shape), entry.first, &kube::Container::name) >
-             0;
+      return kube::has_lasting_container(*pod->shape, entry.first);
     };
     return now - entry.second.newest() > kLongestHistory && std::ranges::none_of(pods, has_it);
   });

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/http/message.h"
-#include "kube/objects/pod.h"
 
 namespace headroom::kube {
 namespace {

@@ -7,12 +7,11 @@
 
 #include "base/async/lifetime.h"
 #include "base/result.h"
+#include "kube/objects/pod.h"
 #include "kube/objects/policy.h"
 #include "kube/store.h"
 
 namespace headroom::kube {
-
-struct Pod;
 
 // The disruptions that Headroom has begun, and that their budgets do not show yet. A preemption and a restart
 // bypass the Eviction API, so without this, two controllers could each spend a budget's last disruption.

@@ -134,6 +134,15 @@ void VpaRig::kill_for_memory(const kube::Pod& pod) {
   });
 }
 
+void VpaRig::backdate_resizes(Duration span) {
+  for (const kube::PodPtr& pod : pods()) {
+    if (pod->allocation->resize == kube::Resize::None) continue;
+    const auto trouble = std::make_shared<kube::PodTrouble>(pod->trouble());
+    trouble->resize_since -= span;
+    change(*pod, [&](kube::Pod& older) { older.trouble_if_any = trouble; });
+  }
+}
+
 std::vector<kube::PodPtr> VpaRig::pods(const std::string& app) const {
   std::vector<kube::PodPtr> found;
   const auto& all = cluster.pods.all();

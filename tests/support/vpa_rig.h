@@ -45,6 +45,9 @@ class VpaRig : public metrics::Source, private simulator::PodOwner {
   void change(const kube::Pod& pod, const std::function<void(kube::Pod&)>& edit);
   void kill_for_memory(const kube::Pod& pod);
 
+  // Makes every unfinished resize look that much older, as a jump of the clock does.
+  void backdate_resizes(Duration span);
+
   std::vector<kube::PodPtr> pods(const std::string& app = "web") const;
   std::vector<std::string> running_sizes() const;
   const kube::VerticalAutoscaler& vpa(const std::string& name = "web") const;

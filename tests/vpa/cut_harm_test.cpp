@@ -198,5 +198,17 @@ TEST_F(Cuts, ACutThatTheKubeletCannotMakeIsTakenBackAndEvictsNothing) {
   EXPECT_EQ(calls["evict"], 0);
 }
 
+TEST_F(Cuts, AJumpOfTheClockDoesNotShortenTheTimeToMakeACut) {
+  kubelet_answer = kube::Resize::Failed;
+  apply(make_vpa("web", ""));
+  run_for(1min);
+  backdate_resizes(1h);
+  run_for(3min);
+  EXPECT_EQ(condition("CutUndone"), "absent");
+  kubelet_answer = kube::Resize::None;
+  run_for(3min);
+  expect_undone("fails to make the resize");
+}
+
 }  // namespace
 }  // namespace headroom::test

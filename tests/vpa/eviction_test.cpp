@@ -21,6 +21,20 @@ TEST_F(Updater, ADeferredResizeBecomesAnEvictionAfterFiveMinutes) {
   EXPECT_THAT(running_sizes(), Each(kNew));
 }
 
+TEST_F(Updater, AJumpOfTheClockDoesNotMakeADeferredResizeOverdue) {
+  kubelet_answer = Resize::Deferred;
+  recommend("InPlaceOrRecreate");
+  run_for(1min);
+  backdate_resizes(1h);
+  run_for(3min);
+  EXPECT_EQ(calls["evict"], 0);
+  restart();  // A new process cannot tell either whether its clock is right.
+  run_for(4min);
+  EXPECT_EQ(calls["evict"], 0);
+  run_for(12min);
+  EXPECT_THAT(running_sizes(), Each(kNew));
+}
+
 TEST_F(Updater, InPlaceNeverEvictsAndRetriesOnlyWithAnotherSize) {
   kubelet_answer = Resize::Infeasible;
   recommend("InPlace");

@@ -329,7 +329,7 @@ PodShape size_in_place(const Pod& pod, Floors floors, const UpdateInput& input) 
 
 std::optional<Diagnostic> stuck_resize(const Pod& pod, const UpdateInput& input) {
   constexpr Duration kLongestResize = 1h;
-  const Duration waited = input.now - pod.trouble().resize_since;
+  const Duration waited = std::min(input.now - pod.trouble().resize_since, input.seen_resizing_for(pod));
   const auto diagnostic = [&](const char* reason, std::string_view what) {
     return Diagnostic{reason,
                       fmt::format("node {} {} the resize of {}", pod.node_name, what, pod.meta.key.name)};

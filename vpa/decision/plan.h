@@ -28,6 +28,8 @@ struct UpdateInput {
 
   // Why a pod of this size would find no node, if that one were gone.
   std::function<std::optional<std::string>(const kube::Pod&, const kube::PodShape&)> why_no_node;
+  // For how long this process has known of a pod's unfinished resize, by a clock that never jumps.
+  std::function<Duration(const kube::Pod&)> seen_resizing_for;
 
   int32_t min_replicas() const { return guidance.spec.min_replicas.value_or(settings.min_replicas); }
 };

@@ -139,7 +139,13 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
           .no_evictions = bar_to_evictions(vpa->meta.key.ns),
           .rules_for = [this, shares = std::min(workload.missing(), INT32_MAX - 1) + 1](
                            const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}, shares); },
-          .why_no_node = why_no_node};
+          .why_no_node = why_no_node,
+          .seen_resizing_for = std::bind_front(&Updater::seen_resizing_for, this)};
+}
+
+Duration Updater::seen_resizing_for(const kube::Pod& pod) const {
+  const auto seen = resize_seen_.find(pod.meta.uid);
+  return context_.loop.uptime() - (seen == resize_seen_.end() ? made_ : seen->second);
 }
 
 // A cut frees quota, and an OOM kill is urgent. So those are tried with no room, until that has gone wrong.
@@ -247,6 +253,11 @@ void Updater::on_evicted(const VpaPtr& vpa, const Update& update, const Result<>
 void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::PodPtr& after) {
   const std::string& uid = (after ? after : before)->meta.uid;
   if (!before) judge_new_pod(vpa, *after);
+  if (!after || after->allocation->resize == kube::Resize::None) {
+    resize_seen_.erase(uid);
+  } else if (!before || before->trouble().resize_since != after->trouble().resize_since) {
+    resize_seen_[uid] = context_.loop.uptime();
+  }
   if (!after) {
     resizing_.erase(uid);
     not_resizable_.erase(uid);

@@ -39,6 +39,7 @@ class Updater {
   };
 
   std::optional<Diagnostic> bar_to_evictions(const std::string& ns);
+  Duration seen_resizing_for(const kube::Pod& pod) const;
   bool must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& size) const;
   std::optional<Diagnostic> carry_out(const VpaPtr& vpa, const Update& update);
   void on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
@@ -54,7 +55,9 @@ class Updater {
   std::set<std::string> not_resizable_;          // Uids.
   kube::Recommendation refused_for_;             // Another size may be accepted.
   Time last_resize_;
-  std::optional<Eviction> eviction_;  // Until its replacement is seen.
+  Duration made_ = context_.loop.uptime();
+  std::map<std::string, Duration> resize_seen_;  // By uid: the uptime at which its status showed the resize.
+  std::optional<Eviction> eviction_;             // Until its replacement is seen.
   std::optional<Time> futile_since_;
   std::optional<Time> kept_small_;     // When a quota last did that to a replacement, as was to be feared.
   std::optional<Diagnostic> refusal_;  // By the API server, which is not asked again before `retry_at_`.

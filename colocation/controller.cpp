@@ -88,10 +88,7 @@ void Controller::judge(const std::string& name) {
   // A process that has just started may only lack metrics of its own yet.
   const bool warming_up = record.view.state == State::Unmeasured && world_.loop.uptime() < warm_at_;
   if (warming_up) return;
-  if (!world_.leading()) {
-    publisher_.forget(name);
-    return;
-  }
+  if (!world_.leading()) return publisher_.forget(name);
   publisher_.publish_soon(node, record.view.lent);
   evict(*node, record.view, decision.victims);
 }

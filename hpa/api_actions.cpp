@@ -17,16 +17,16 @@ class ApiActions final : public Actions {
 
   void get_scale(const std::string& ns, const kube::Reference& target, Callback<kube::Scale> done) override {
     scale_path(ns, target, [this, done](const Result<std::string>& path) {
-      if (path) read_scale(*path, done);
-      if (!path) done(fail(path.error()));
+      if (!path) return done(fail(path.error()));
+      read_scale(*path, done);
     });
   }
 
   void set_scale(const kube::Reference& target, const kube::Scale& seen, int32_t replicas,
                  Callback<> done) override {
     scale_path(seen.meta.key.ns, target, [this, seen, replicas, done](const Result<std::string>& path) {
-      if (path) patch_scale(*path, seen, replicas, kScaleAttempts, done);
-      if (!path) done(fail(path.error()));
+      if (!path) return done(fail(path.error()));
+      patch_scale(*path, seen, replicas, kScaleAttempts, done);
     });
   }
 
@@ -58,10 +58,7 @@ class ApiActions final : public Actions {
                     const std::string& workload_uid, Callback<std::string> done) override {
     discovery_.find(
         workload.group(), workload.kind, "scale", [=, this](const Result<kube::ApiResource>& served) {
-          if (!served) {
-            done(fail(served.error()));
-            return;
-          }
+          if (!served) return done(fail(served.error()));
           Json object = kube::encode_load_history(history);
           // In a version that is served, or the garbage collector could not find the owner.
           object["metadata"]["ownerReferences"].push_back({{"apiVersion", served->api_version()},
@@ -91,17 +88,13 @@ class ApiActions final : public Actions {
     const Json patch{{"metadata", {{"resourceVersion", seen.meta.resource_version}}},
                      {"spec", {{"replicas", replicas}}}};
     const auto on_written = [=, this](const Result<std::string>& written) {
-      if (written || written.error().http_status != http::kConflict || attempts_left == 1) {
-        done(written.map([](const std::string&) {}));
-        return;
-      }
+      if (written || written.error().http_status != http::kConflict || attempts_left == 1)
+        return done(written.map([](const std::string&) {}));
       // A workload's status changes all the time. The decision stands as long as its replicas have not.
       read_scale(path, [=, this](const Result<kube::Scale>& fresh) {
-        if (fresh && fresh->replicas == seen.replicas && fresh->meta.uid == seen.meta.uid) {
-          patch_scale(path, *fresh, replicas, attempts_left - 1, done);
-        } else {
-          done(fail(written.error()));
-        }
+        if (!fresh || fresh->replicas != seen.replicas || fresh->meta.uid != seen.meta.uid)
+          return done(fail(written.error()));
+        patch_scale(path, *fresh, replicas, attempts_left - 1, done);
       });
     };
     client_.send({"PATCH", path, to_text(patch), kube::kMergePatch, kube::Lane::Action, "scale"}, on_written);

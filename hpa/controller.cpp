@@ -105,10 +105,8 @@ std::vector<placement::NewReplicas> Controller::coming_replicas(placement::Plann
 
 void Controller::on_autoscaler(const kube::AutoscalerPtr& before, const kube::AutoscalerPtr& after) {
   const Key key = key_of(after ? *after : *before);
-  if (before && after && before->spec.target == after->spec.target) {
-    reconcilers_.at(key)->update(after);
-    return;
-  }
+  if (before && after && before->spec.target == after->spec.target)
+    return reconcilers_.at(key)->update(after);
   // With a new target it starts afresh, since its history was another workload's.
   if (before) {
     reconcilers_.erase(key);

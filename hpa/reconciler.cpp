@@ -137,8 +137,7 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
     ScaleHistory& history = history_tracker_.history();
     if (!history.proposals.empty()) history.failing_since = history.failing_since.value_or(sync_->now);
     status_builder().failed_to_get_scale(scale.error());
-    end_undecided();
-    return;
+    return end_undecided();
   }
   sync_->scale = *scale;
   if (scale->selector && !scale->selector->empty() && measures()) {
@@ -205,10 +204,7 @@ void Reconciler::on_readings(Readings readings) {
   // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
   sync_->decided = context_.loop.uptime();
   sync_->now += std::chrono::floor<std::chrono::seconds>(sync_->decided - sync_->started);
-  if (!selector_is_usable()) {
-    end_undecided();
-    return;
-  }
+  if (!selector_is_usable()) return end_undecided();
   const bool writing = context_.leading() && !observing();
   make_decision(std::move(readings), writing);
   const Decision& decision = sync_->decision;

@@ -41,12 +41,10 @@ std::vector<kube::Event> ignored_settings(const kube::Autoscaler& hpa, const Tun
 void Reconciler::carry_out() {
   const Decision& decision = sync_->decision;
   const ScaleChange change{sync_->now, decision.current, decision.desired};
-  if (const auto journal = history_tracker_.journal_for(*autoscaler_, context_.settings, change)) {
-    context_.actions.set_journal(*autoscaler_, sync_->version, *journal,
-                                 resume(&Reconciler::on_journal_written));
-  } else {
-    write_scale();
-  }
+  const auto journal = history_tracker_.journal_for(*autoscaler_, context_.settings, change);
+  if (!journal) return write_scale();
+  context_.actions.set_journal(*autoscaler_, sync_->version, *journal,
+                               resume(&Reconciler::on_journal_written));
 }
 
 void Reconciler::on_journal_written(const Result<std::string>& version) {
@@ -54,20 +52,16 @@ void Reconciler::on_journal_written(const Result<std::string>& version) {
   if (version) {
     if (*version != sync_->version)
       stale_.add(autoscaler_->meta.key.name, std::exchange(sync_->version, *version));
-  } else if (!version.error().is_refusal() || version.error().http_status == http::kTooManyRequests) {
-    // That will pass, and the scale's own write would most likely meet the same.
-    status_builder().failed_to_rescale(sync_->autoscaler->spec, sync_->decision, version.error());
-    publish();
-    return;
-  } else {  // Scaling matters more than its record.
+  } else if (version.error().is_refusal() && version.error().http_status != http::kTooManyRequests) {
+    // Scaling matters more than its record.
     log::warning("cannot record a change of scale, so a restart would forget its policy budget",
                  {{"object", autoscaler_->meta.key.text()}, {"error", version.error().message}});
+  } else {  // That will pass, and the scale's own write would most likely meet the same.
+    status_builder().failed_to_rescale(sync_->autoscaler->spec, sync_->decision, version.error());
+    return publish();
   }
-  if (observing()) {
-    finish();
-  } else {
-    write_scale();
-  }
+  if (observing()) return finish();
+  write_scale();
 }
 
 void Reconciler::write_scale() {
@@ -133,19 +127,13 @@ void Reconciler::announce(const std::optional<std::string>& objection) {
 void Reconciler::publish() {
   const std::optional<std::string> held_back = objection();
   if (context_.leading()) announce(held_back);
-  if (!writes_status()) {
-    finish();
-    return;
-  }
+  if (!writes_status()) return finish();
   if (held_back)
     status_builder().only_observing(context_.observe_only ? "ObserveOnly" : "TargetHasHPA",
                                     "only observing: " + *held_back);
   status_builder().scaled_no_earlier_than(last_scale_);
   for (const kube::Event& event : status_builder().events()) record(event);
-  if (status_builder().status() == sync_->autoscaler->status) {
-    finish();
-    return;
-  }
+  if (status_builder().status() == sync_->autoscaler->status) return finish();
   // Every autoscaler may be waiting for this write, so the rest of the sync is let go.
   const std::unique_ptr<Sync> done = std::exchange(sync_, std::make_unique<Sync>());
   sync_->started = done->started;

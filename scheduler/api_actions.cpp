@@ -30,11 +30,8 @@ void ApiActions::preempt(const kube::Pod& victim, const kube::Condition& conditi
   client_.send({"PATCH", kube::kPods.path(victim.meta.key, "status"), to_text(patch),
                 kube::kStrategicMergePatch, kube::Lane::Action, "preempt"},
                [this, meta = victim.meta, answer = std::move(done)](const Result<std::string>& marked) {
-                 if (marked) {
-                   kube::delete_pod(client_, meta, "preempt", answer);
-                 } else {
-                   answer(fail(marked.error()));
-                 }
+                 if (!marked) return answer(fail(marked.error()));
+                 kube::delete_pod(client_, meta, "preempt", answer);
                });
 }
 

@@ -205,10 +205,9 @@ void Scheduler::place(const kube::PodPtr& pod, const std::string& node) {
   snapshot_.put_pod(pod, node);
   on_change(placement::kPodPlaced, pod.get());
   volumes_.prepare(*pod, node, [this, pod, node, arrived](const Result<>& prepared) {
-    if (!prepared) {
-      on_bound(*pod, node, fail(Error{"binding volumes: " + prepared.error().message, http::kBadRequest}));
-      return;
-    }
+    if (!prepared)
+      return on_bound(*pod, node,
+                      fail(Error{"binding volumes: " + prepared.error().message, http::kBadRequest}));
     ++binds_in_flight_;
     world_.actions.bind(*pod, node, [this, pod, node, arrived](const Result<>& outcome) {
       if (outcome) latency_({}, to_seconds(world_.loop.uptime() - arrived));
@@ -325,9 +324,8 @@ void Scheduler::report_unschedulable(const kube::PodPtr& pod, const std::string&
                                   pod->unscheduled ? pod->unscheduled->since : world_.loop.now()};
   world_.actions.set_unschedulable(*pod, condition, nominated, [this, pod, message](const Result<>& written) {
     being_marked_.erase(pod->meta.uid);
-    if (written)
-      world_.events.record(kube::kPods, pod->meta, {Event::Type::Warning, "FailedScheduling", message});
-    if (!written) queue_.back_off_if_parked(*pod);
+    if (!written) return queue_.back_off_if_parked(*pod);
+    world_.events.record(kube::kPods, pod->meta, {Event::Type::Warning, "FailedScheduling", message});
   });
 }
 

@@ -19,10 +19,7 @@ void VolumeBinder::prepare(const kube::Pod& pod, const std::string& node, Callba
     if (const auto matcher = placement::ClaimMatcher::for_pod(snapshot, pod))
       bindings = matcher->on(*world_.cluster.nodes.find({"", node})).bindings;
   }
-  if (bindings.empty()) {
-    done({});
-    return;
-  }
+  if (bindings.empty()) return done({});
   const std::string& uid = pod.meta.uid;
   const Duration patience = profile.arguments.volume_bind_timeout;
   Job& job =
@@ -85,10 +82,7 @@ void VolumeBinder::check(const std::string& pod_uid) {
   bool all_complete = true;
   for (Step& step : job->second.steps) {
     const Result<bool> complete = is_complete(step);
-    if (!complete) {
-      finish(pod_uid, fail(complete.error()));
-      return;
-    }
+    if (!complete) return finish(pod_uid, fail(complete.error()));
     all_complete = all_complete && *complete;
   }
   if (all_complete) finish(pod_uid, {});

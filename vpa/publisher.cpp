@@ -42,10 +42,7 @@ void Publisher::publish(const kube::VerticalAutoscaler& seen, const Publication&
   stale_.add(seen.meta);
   const auto write_status = [this, key = seen.meta.key, status = next.status,
                              same = next.status == seen.status, done](const Result<std::string>& version) {
-    if (!version || same) {
-      finish(key.name, version, done);
-      return;
-    }
+    if (!version || same) return finish(key.name, version, done);
     stale_.add(key.name, *version);
     actions_.set_status(key, *version, status,
                         lifetime_.guard([this, key, done](const Result<std::string>& last) {

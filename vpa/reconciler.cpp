@@ -113,8 +113,7 @@ void Reconciler::visit() {
   if (workload && newest_ && learns() && !history_store_.loaded()) {
     load_history();
   } else if (workload && !workload->pods.empty() && learns()) {
-    read_usage(*workload);
-    return;
+    return read_usage(*workload);
   }
   sync_soon();
 }
@@ -303,10 +302,8 @@ UpdateInput Reconciler::update_input(const Guidance& guidance, const TargetWorkl
 
 void Reconciler::update_pods(const UpdateInput& input, StatusBuilder& status_builder) {
   if (context_.pause_of(*vpa_)) return;
-  if (vpa_->spec.mode == kube::UpdateMode::Off || vpa_->status.recommendation.empty()) {
-    status_builder.flag(kPodsUpToDate, std::nullopt);
-    return;
-  }
+  if (vpa_->spec.mode == kube::UpdateMode::Off || vpa_->status.recommendation.empty())
+    return status_builder.flag(kPodsUpToDate, std::nullopt);
   const VpaPtr vpa = vpa_;
   if (const auto progress = updater_.run(vpa, input))
     status_builder.set(kPodsUpToDate, progress->up_to_date, progress->diagnostic);
@@ -317,12 +314,9 @@ void Reconciler::publish(const Publication& next, bool advises) {
   if (next == publication_of(*vpa_) && !advises) return;
   const auto on_written = [this, advises](const Result<>& written) {
     if (written && advises) must_publish_ = false;
-    if (written || written.error().http_status == http::kConflict) {
-      sync_soon();
-    } else {
-      log::warning("cannot write to a VerticalPodAutoscaler",
-                   {{"object", vpa_->meta.key.text()}, {"error", written.error().message}});
-    }
+    if (written || written.error().http_status == http::kConflict) return sync_soon();
+    log::warning("cannot write to a VerticalPodAutoscaler",
+                 {{"object", vpa_->meta.key.text()}, {"error", written.error().message}});
   };
   const VpaPtr seen = vpa_;
   publisher_.publish(*seen, next, on_written);

@@ -60,10 +60,7 @@ void StatusBuilder::failed_to_get_scale(const Error& error) {
 
 void StatusBuilder::room_for(size_t fitting, int wanted, const std::string& shortage, bool over_quota) {
   const std::string count = fmt::format("{} of {} new replicas fit", fitting, wanted);
-  if (shortage.empty()) {
-    set(kReplicasFit, true, "SufficientRoom", count);
-    return;
-  }
+  if (shortage.empty()) return set(kReplicasFit, true, "SufficientRoom", count);
   const std::string message = fmt::format("{}; the rest {}", count, shortage);
   const char* reason = over_quota ? "QuotaExceeded" : "InsufficientRoom";
   if (std::ranges::count(earlier_.conditions, message, &kube::Condition::message) == 0) warn(reason, message);

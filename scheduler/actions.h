@@ -1,8 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "kube/cluster.h"
+
+namespace headroom::kube {
+class Client;
+}  // namespace headroom::kube
 
 namespace headroom::scheduler {
 
@@ -25,5 +30,8 @@ class Actions {
   virtual void prebind(const kube::Volume& volume, const kube::VolumeClaim& claim, Callback<> done) = 0;
   virtual void provision(const kube::VolumeClaim& claim, const std::string& node, Callback<> done) = 0;
 };
+
+// Those on a real cluster.
+std::unique_ptr<Actions> api_actions(kube::Client& client);
 
 }  // namespace headroom::scheduler

@@ -57,18 +57,7 @@ bool is_kept_out_by_a_reservation(const placement::Snapshot& snapshot, const kub
 Scheduler::Scheduler(World world, const Config& config)
     : world_(std::move(world)),
       snapshot_(world_.planner.snapshot()),
-      queue_(world_.loop, config.first_backoff, config.longest_backoff, [this] { run_soon(); }),
-      volumes_(world_),
-      attempts_(world_.telemetry.counter("headroom_scheduler_attempts_total",
-                                         "Attempts to place a pod, by result.")),
-      pending_(
-          world_.telemetry.gauge("headroom_scheduler_pending_pods", "Pods that wait for a node, by queue.")),
-      attempt_time_(world_.telemetry.latency_histogram("headroom_scheduler_attempt_duration_seconds",
-                                                       "Time to choose a node for a pod, without the bind.")),
-      latency_(world_.telemetry.histogram(
-          "headroom_scheduler_scheduling_latency_seconds",
-          "Time from a pod's arrival in the queue until it was bound.",
-          {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120, 600, 3600})) {
+      queue_(world_.loop, config.first_backoff, config.longest_backoff, [this] { run_soon(); }) {
   world_.planner.set_profiles(config.profiles);
   world_.planner.set_listener(
       [this](placement::Changes changes, const kube::Pod* placed) { on_change(changes, placed); });

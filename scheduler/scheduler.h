@@ -60,7 +60,7 @@ class Scheduler {
   placement::Snapshot& snapshot_;
   Queue queue_;
   std::map<kube::ObjectKey, ExpectedReplicas> expected_;  // By namespace and owner.
-  VolumeBinder volumes_;
+  VolumeBinder volumes_{world_};
   kube::PauseWatch pause_watch_{world_.loop, world_.cluster, [this] { queue_.wake(placement::kAnyChange); }};
   int binds_in_flight_ = 0;
   std::set<std::string> being_marked_;  // UIDs of the pods whose condition is being written.
@@ -68,10 +68,16 @@ class Scheduler {
   std::map<std::string, std::map<int32_t, double>> victims_;  // How many, by node and priority.
   Handle next_run_;
 
-  Telemetry::Counter attempts_;
-  Telemetry::Gauge pending_;
-  Telemetry::Histogram attempt_time_;
-  Telemetry::LabelledHistogram latency_;
+  Telemetry::Counter attempts_ =
+      world_.telemetry.counter("headroom_scheduler_attempts_total", "Attempts to place a pod, by result.");
+  Telemetry::Gauge pending_ =
+      world_.telemetry.gauge("headroom_scheduler_pending_pods", "Pods that wait for a node, by queue.");
+  Telemetry::Histogram attempt_time_ = world_.telemetry.latency_histogram(
+      "headroom_scheduler_attempt_duration_seconds", "Time to choose a node for a pod, without the bind.");
+  Telemetry::LabelledHistogram latency_ =
+      world_.telemetry.histogram("headroom_scheduler_scheduling_latency_seconds",
+                                 "Time from a pod's arrival in the queue until it was bound.",
+                                 {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120, 600, 3600});
 };
 
 }  // namespace headroom::scheduler

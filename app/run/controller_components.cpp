@@ -8,7 +8,7 @@
 #include "hpa/prediction/forecast_provider.h"
 #include "kube/objects/storage.h"
 #include "kube/serving/https_router.h"
-#include "scheduler/api_actions.h"
+#include "scheduler/actions.h"
 #include "scheduler/scheduler.h"
 #include "vpa/actions.h"
 #include "vpa/controller.h"
@@ -161,12 +161,12 @@ class SchedulerComponent final : public Component {
   void start() override {
     if (run_.dry_run) return;
     events_.emplace(runtime_.loop, runtime_.client, config_.profiles.front().name);
-    controllers_.start_scheduler(actions_, *events_, config_);
+    controllers_.start_scheduler(*actions_, *events_, config_);
   }
 
  private:
   scheduler::Config config_;
-  scheduler::ApiActions actions_{runtime_.client};
+  std::unique_ptr<scheduler::Actions> actions_ = scheduler::api_actions(runtime_.client);
   std::optional<kube::EventWriter> events_;
 };
 

@@ -24,11 +24,7 @@ double whole(Resource resource, double amount, double (*round)(double)) {
 }
 
 double day_to_day_variation(std::span<const Hour> hours, Resource resource) {
-  std::vector<double> needs;
-  for (size_t first = 0; first < hours.size(); first += 24) {
-    const std::vector<double> day = peaks(slice(hours, first, 24), resource);
-    if (!day.empty()) needs.push_back(quantile(day, resource == Resource::Cpu ? 0.8 : 1));
-  }
+  const std::vector<double> needs = daily_quantiles(hours, resource, resource == Resource::Cpu ? 0.8 : 1);
   const double usual = median(needs);
   double sum = 0;
   for (const double need : needs) sum += std::abs(need - usual) / std::max(need, usual);

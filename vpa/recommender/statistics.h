@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/time/time.h"
 #include "vpa/recommender/hour.h"
 
 namespace headroom::vpa {
@@ -18,6 +19,9 @@ std::vector<double> peaks(std::span<const Hour> hours, Resource resource);
 
 // The hours from `first` to before `first + count`, as far as there are any.
 std::span<const Hour> slice(std::span<const Hour> hours, size_t first, size_t count);
+
+// A quantile of each day's hourly peaks, for the days that have a sample.
+std::vector<double> daily_quantiles(std::span<const Hour> hours, Resource resource, double share);
 
 // The CPU demand of many hours taken together.
 class CpuMixture {
@@ -57,6 +61,41 @@ struct Sketch {
 
   // The sketch must not be empty.
   double quantile(double share) const;
+};
+
+// The stock VPA's histogram: each bucket is 5% wider than the last, and a weight halves each day.
+class Histogram {
+ public:
+  static constexpr int kBuckets = 176;
+
+  // A weight counts in full at `reference`. Only the span of buckets that were used is kept.
+  struct Weights {
+    Time reference;
+    int first = 0;
+    std::vector<double> buckets;
+  };
+
+  explicit Histogram(Resource resource) : resource_(resource) {}
+  Histogram(Resource resource, Weights weights) : resource_(resource), weights_(std::move(weights)) {}
+
+  // A negative weight takes a sample back.
+  void add(double value, double weight, Time time);
+  void merge(const Histogram& other, double share = 1);
+
+  // For a clock that was ahead. Weights would otherwise count for nothing until it is that time again.
+  void set_back_to(Time now);
+
+  // The end of the bucket in which `share` of the weight is reached, or 0 if there is none.
+  double percentile(double share) const;
+
+  const Weights& weights() const { return weights_; }
+
+ private:
+  double& bucket(int index);
+  void move_reference(Time time);
+
+  Resource resource_;
+  Weights weights_;
 };
 
 }  // namespace headroom::vpa

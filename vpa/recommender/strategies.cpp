@@ -97,20 +97,9 @@ void add_rises(std::vector<double>& rises, const std::vector<double>& hourly_pea
 // The highest that has come on three separate days, as that of a start does where starts are not marked.
 double repeated_peak(std::span<const Hour> hours) {
   constexpr size_t kDays = 3;
-  std::vector<double> daily;
-  for (size_t first = 0; first < hours.size(); first += kDay)
-    daily.push_back(quantile(peaks(slice(hours, first, kDay), Resource::Memory), 1));
+  std::vector<double> daily = daily_quantiles(hours, Resource::Memory, 1);
   std::ranges::sort(daily, std::greater());
   return daily.size() < kDays ? 0 : daily[kDays - 1];
-}
-
-double usual_daily_peak(std::span<const Hour> hours) {
-  std::vector<double> daily;
-  for (size_t first = 0; first < std::min(hours.size(), 7 * kDay); first += kDay) {
-    const std::vector<double> day = peaks(slice(hours, first, kDay), Resource::Memory);
-    if (!day.empty()) daily.push_back(std::ranges::max(day));
-  }
-  return median(std::move(daily));
 }
 
 // Tomorrow's peak is a level plus a rare rise above it. Both are taken in two ways, as if memory always
@@ -133,7 +122,8 @@ Estimate memory_estimate(const ResourcePast& past, double percentile) {
   // Memory that has climbed and stayed up is not given back, however rare that is so far.
   const double held = std::ranges::min(peaks(slice(hours, 0, 2), Resource::Memory));
   // Nor is the trough of a daily cycle a new level.
-  const double recurring = usual + (kRiseMargin * (usual_daily_peak(hours) - usual));
+  const double daily_peak = median(daily_quantiles(slice(hours, 0, 7 * kDay), Resource::Memory, 1));
+  const double recurring = usual + (kRiseMargin * (daily_peak - usual));
   const double request = std::max({expected, present, held, recurring, repeated_peak(hours)});
   return {.request = request,
           .lower = std::min(kToleratedShortfall * request, std::max(held, quantile(all, 0.97))),

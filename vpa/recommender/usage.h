@@ -10,7 +10,6 @@
 #include "base/formats/json_view.h"
 #include "base/spike_filter.h"
 #include "base/time/time.h"
-#include "vpa/recommender/histogram.h"
 #include "vpa/recommender/hour.h"
 #include "vpa/recommender/statistics.h"
 

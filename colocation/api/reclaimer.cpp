@@ -5,7 +5,7 @@
 #include "base/http/message.h"
 #include "colocation/decision/decide.h"
 #include "colocation/upkeep/plans.h"
-#include "colocation/webhook/mutation.h"
+#include "colocation/webhook/admission.h"
 #include "kube/objects/lending.h"
 
 namespace headroom::colocation {

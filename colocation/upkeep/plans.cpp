@@ -5,7 +5,7 @@
 
 #include "base/text/text.h"
 #include "colocation/decision/decide.h"
-#include "colocation/webhook/mutation.h"
+#include "colocation/webhook/admission.h"
 #include "kube/objects/lending.h"
 #include "scheduler/placement/snapshot/snapshot.h"
 

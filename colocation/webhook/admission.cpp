@@ -1,9 +1,9 @@
 #include "colocation/webhook/admission.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text/text.h"
-#include "colocation/webhook/mutation.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/policy.h"
 #include "scheduler/placement/fit.h"
@@ -11,9 +11,41 @@
 namespace headroom::colocation {
 namespace {
 
+using kube::Container;
 using kube::PodShape;
+using kube::Quantity;
 using Objection = std::optional<std::string>;
 using Quotas = std::vector<std::shared_ptr<const kube::ResourceQuota>>;
+
+struct LentResource {
+  std::string_view native;
+  std::string_view lent;
+  int64_t units;  // Of the lent resource, in one of the native.
+};
+
+constexpr std::array<LentResource, 2> kLentResources{
+    {{"cpu", kube::kLentCpu, 1000}, {"memory", kube::kLentMemory, 1}}};
+
+template <class Visit>
+void for_each_container(PodShape& shape, Visit visit) {
+  for (Container& container : shape.containers) visit(container);
+  for (Container& container : shape.init_containers) visit(container);
+}
+
+// An extended resource takes whole numbers, and a request equal to its limit.
+void borrow(Container& container, const LentResource& lent_resource, Quantity native) {
+  constexpr int64_t kMost = INT64_MAX / 1000;
+  const int64_t whole = std::min(lent_resource.units == 1 ? native.whole() : native.milli(), kMost);
+  const std::string name(lent_resource.lent);
+  container.limits[name] = container.requests[name] =
+      std::max(container.requests[name], Quantity::from_milli(whole * 1000));
+}
+
+// Leaves an explicit zero, since the API server would take a missing request from the limit.
+Quantity take_request(kube::ResourceList& requests, std::string_view resource) {
+  const auto found = requests.find(resource);
+  return found == requests.end() ? Quantity() : std::exchange(found->second, Quantity());
+}
 
 // A pod keeps a class of its own choice that is below `ceiling`. The API server has filled in the default
 // class by now, which is no choice of the pod's, and stays only if the label would raise the pod's priority.
@@ -31,17 +63,17 @@ Result<PodShape> with_class(PodShape shape, const char* name, int32_t ceiling, c
   return shape;
 }
 
-std::vector<const kube::Container*> all_containers(const PodShape& shape) {
-  std::vector<const kube::Container*> containers;
+std::vector<const Container*> all_containers(const PodShape& shape) {
+  std::vector<const Container*> containers;
   for (const auto* list : {&shape.containers, &shape.init_containers}) {
-    for (const kube::Container& container : *list) containers.push_back(&container);
+    for (const Container& container : *list) containers.push_back(&container);
   }
   return containers;
 }
 
-Objection limit_below_request(const kube::Container& container) {
+Objection limit_below_request(const Container& container) {
   for (const auto& [resource, limit] : container.limits) {
-    const kube::Quantity request = kube::amount_of(container.requests, resource).value_or(limit);
+    const Quantity request = kube::amount_of(container.requests, resource).value_or(limit);
     if (request <= limit) continue;
     return fmt::format("for {}, the class's {} limit of {} is below the request of {}", container.name,
                        resource, kube::human_amount(resource, limit), kube::human_amount(resource, request));
@@ -74,13 +106,12 @@ Objection change_of_scope(const kube::ResourceQuota& quota, const PodShape& writ
 // Only the API server can count a burst of pods exactly, so whatever a quota would have counted of the pod as
 // it was written, some quota must count of the changed one. How much is left plays no part.
 Objection quota_bypass(const Quotas& quotas, const PodShape& written, PodShape changed) {
-  std::erase_if(changed.pod_requests, [](const auto& request) { return request.second == kube::Quantity(); });
+  std::erase_if(changed.pod_requests, [](const auto& request) { return request.second == Quantity(); });
   for (const auto& quota : quotas) {
     if (Objection objection = change_of_scope(*quota, written, changed)) return objection;
   }
   const kube::ResourceList requests = kube::total_requirements(changed).requests;
-  for (const auto& [native, lent] :
-       {std::pair("cpu", kube::kLentCpu), std::pair("memory", kube::kLentMemory)}) {
+  for (const auto& [native, lent, units] : kLentResources) {
     const kube::ResourceQuota* escaped = bounding(quotas, changed, native);
     if (escaped == nullptr || !requests.contains(lent) || bounding(quotas, changed, lent) != nullptr)
       continue;
@@ -105,15 +136,14 @@ Objection quota_excess(const Quotas& quotas, const PodShape& shape, const kube::
 Result<PodShape> checked(const kube::Pod& pod, Result<PodShape> shape, const kube::Cluster& cluster,
                          const Quotas& quotas) {
   if (!shape) return shape;
-  const std::vector<const kube::Container*> containers = all_containers(*shape);
+  const std::vector<const Container*> containers = all_containers(*shape);
   kube::Requirements total = kube::total_requirements(*shape);
   for (const auto& range : cluster.limit_ranges.all_in(pod.meta.key.ns)) {
     if (const Objection objection = kube::objection_of(*range, containers, total))
       return fail(Error{*objection});
   }
   if (const Objection objection = quota_bypass(quotas, *pod.shape, *shape)) return fail(Error{*objection});
-  for (const std::string_view lent : {kube::kLentCpu, kube::kLentMemory})
-    total.requests.erase(std::string(lent));
+  for (const auto& [native, lent, units] : kLentResources) total.requests.erase(std::string(lent));
   if (const Objection objection = quota_excess(quotas, *shape, total)) return fail(Error{*objection});
   return shape;
 }
@@ -127,6 +157,57 @@ bool can_borrow(kube::Pod pod, const PodShape& shape, const Quotas& quotas, plac
 
 }  // namespace
 
+// What the pod states for all of its containers together is not topped up for each.
+PodShape with_defaults(PodShape shape, const kube::Requirements& defaults) {
+  for_each_container(shape, [&](Container& container) {
+    for (const auto& [resource, amount] : defaults.requests) {
+      if (!shape.pod_requests.contains(resource)) container.requests.try_emplace(resource, amount);
+    }
+    for (const auto& [resource, amount] : defaults.limits) {
+      if (shape.pod_requests.contains(resource)) continue;
+      container.requests.try_emplace(resource, amount);
+      container.limits.try_emplace(resource, amount);
+    }
+  });
+  return shape;
+}
+
+// Pod-level resources cannot be extended ones, so the first container borrows for the whole pod.
+PodShape on_lent_capacity(PodShape shape) {
+  if (shape.containers.empty()) return shape;
+  for (const LentResource& lent_resource : kLentResources) {
+    const Quantity for_all = take_request(shape.pod_requests, lent_resource.native);
+    if (for_all > Quantity()) borrow(shape.containers.front(), lent_resource, for_all);
+    for_each_container(shape, [&](Container& container) {
+      const Quantity own = take_request(container.requests, lent_resource.native);
+      if (own > Quantity() && for_all == Quantity()) borrow(container, lent_resource, own);
+    });
+  }
+  return shape;
+}
+
+bool is_on_lent_capacity(const PodShape& shape) {
+  const kube::ResourceList total = kube::total_requirements(shape).requests;
+  return std::ranges::any_of(kLentResources, [&](const LentResource& lent_resource) {
+    return total.contains(lent_resource.lent) && kube::amount_of(total, lent_resource.native) == Quantity();
+  });
+}
+
+PodShape on_own_capacity(PodShape shape) {
+  for (const LentResource& lent_resource : kLentResources) {
+    const std::string native(lent_resource.native);
+    if (kube::amount_of(shape.pod_requests, native) == Quantity()) shape.pod_requests.erase(native);
+    for_each_container(shape, [&](Container& container) {
+      const auto borrowed = container.requests.extract(std::string(lent_resource.lent));
+      if (!borrowed) return;
+      container.limits.erase(borrowed.key());
+      container.requests[native] +=
+          lent_resource.units == 1 ? borrowed.mapped() : Quantity::from_milli(borrowed.mapped().whole());
+    });
+  }
+  return shape;
+}
+
 Result<PodShape> admit(const kube::Pod& pod, const Config& config, placement::Planner& planner) {
   const std::string_view marked = kube::class_of(pod);
   if (!config.enabled || marked.empty()) return *pod.shape;
@@ -137,7 +218,7 @@ Result<PodShape> admit(const kube::Pod& pod, const Config& config, placement::Pl
   const PodShape sized =
       with_defaults(*pod.shape, offline ? config.offline.defaults : config.online_defaults);
   // A limit that is too low would pass once the request is zero, and throttle or kill the pod.
-  for (const kube::Container* container : all_containers(sized)) {
+  for (const Container* container : all_containers(sized)) {
     if (const Objection objection = limit_below_request(*container)) return fail(Error{*objection});
   }
   const kube::Cluster& cluster = planner.cluster();

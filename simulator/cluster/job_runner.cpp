@@ -1,6 +1,6 @@
 #include "simulator/cluster/job_runner.h"
 
-#include "colocation/webhook/mutation.h"
+#include "colocation/webhook/admission.h"
 #include "kube/objects/requirements.h"
 
 namespace headroom::simulator {

@@ -4,7 +4,6 @@
 
 #include "colocation/config.h"
 #include "colocation/upkeep/plans.h"
-#include "colocation/webhook/mutation.h"
 #include "kube/objects/lending.h"
 #include "tests/support/objects.h"
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "colocation/upkeep/plans.h"
-#include "colocation/webhook/mutation.h"
+#include "colocation/webhook/admission.h"
 #include "tests/support/usage_rig.h"
 
 namespace headroom::colocation {

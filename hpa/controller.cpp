@@ -45,9 +45,7 @@ void SyncSchedule::arm(Batch& batch, Duration delay) {
 Controller::Controller(World world, Options options)
     : context_(std::move(world), options),
       schedule_(context_.loop, options.settings.sync_period,
-                [this](const Key& key, Time tick) { reconcilers_.at(key)->visit(tick); }),
-      objects_(
-          context_.telemetry.gauge("headroom_hpa_objects", "HPAs and Autoscalers, managed or observed.")) {
+                [this](const Key& key, Time tick) { reconcilers_.at(key)->visit(tick); }) {
   for (kube::WorkloadStore& workloads : context_.cluster.workloads) {
     workloads.scales.observe([this, &workloads](const auto& before, const auto& after) {
       const kube::ObjectKey& key = (after ? after : before)->meta.key;
@@ -56,9 +54,7 @@ Controller::Controller(World world, Options options)
     });
   }
   for (kube::Store<kube::Autoscaler>* store : {&context_.cluster.hpas, &context_.cluster.autoscalers}) {
-    store->observe([this](const kube::AutoscalerPtr& before, const kube::AutoscalerPtr& after) {
-      on_autoscaler(before, after);
-    });
+    store->observe([this](const auto& before, const auto& after) { on_autoscaler(before, after); });
   }
   context_.telemetry.before_scrape([this] {
     count_objects();

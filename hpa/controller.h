@@ -99,7 +99,8 @@ class Controller {
   Context context_;
   SyncSchedule schedule_;
   std::map<Key, std::shared_ptr<Reconciler>> reconcilers_;
-  Telemetry::Gauge objects_;
+  Telemetry::Gauge objects_ =
+      context_.telemetry.gauge("headroom_hpa_objects", "HPAs and Autoscalers, managed or observed.");
   Telemetry::Gauge predicted_replicas_ =
       context_.telemetry.gauge("headroom_hpa_predicted_replicas",
                                "Replicas that a workload's reliable forecasts need within the lead time.");

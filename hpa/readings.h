@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "hpa/decision/reading.h"
+#include "hpa/decision/proposal.h"
 #include "kube/cluster.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "metrics-adapter/source.h"

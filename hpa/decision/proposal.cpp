@@ -1,5 +1,7 @@
 #include "hpa/decision/proposal.h"
 
+#include "kube/objects/requirements.h"
+
 namespace headroom::hpa {
 namespace {
 
@@ -201,23 +203,18 @@ PodCategory category_of(const MeasuredPod& measured, const kube::MetricId& metri
 Result<Sum> request_of(const Pod& pod, const kube::MetricId& metric) {
   const kube::PodShape& shape = *pod.shape;
   if (metric.container.empty() && !shape.pod_requests.empty()) {
-    const kube::ResourceList whole_pod = kube::effective_requests(shape);
-    if (const auto found = whole_pod.find(metric.name); found != whole_pod.end())
-      return found->second.milli();
+    if (const auto whole_pod = kube::amount_of(kube::effective_requests(shape), metric.name))
+      return whole_pod->milli();
     return fail("missing pod-level request for {} in Pod {}", metric.name, describe(pod));
   }
   std::optional<Sum> total;
-  for (const auto* containers : {&shape.containers, &shape.init_containers}) {
-    for (const kube::Container& container : *containers) {
-      if (containers == &shape.init_containers && !container.sidecar) continue;
-      if (!metric.container.empty() && container.name != metric.container) continue;
-      const auto request = container.requests.find(metric.name);
-      if (request == container.requests.end()) {
-        return fail("missing request for {} in container {} of Pod {}", metric.name, container.name,
-                    describe(pod));
-      }
-      total = total.value_or(0) + request->second.milli();
-    }
+  for (const kube::Container* container : kube::lasting_containers(shape)) {
+    if (!metric.container.empty() && container->name != metric.container) continue;
+    const auto request = kube::amount_of(container->requests, metric.name);
+    if (!request)
+      return fail("missing request for {} in container {} of Pod {}", metric.name, container->name,
+                  describe(pod));
+    total = total.value_or(0) + request->milli();
   }
   if (!total) return fail("container {} not found in Pod {}", metric.container, describe(pod));
   return *total;

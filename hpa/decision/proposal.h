@@ -4,14 +4,42 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <vector>
 
-#include "hpa/decision/reading.h"
 #include "hpa/decision/settings.h"
 #include "kube/objects/autoscaling/autoscaler.h"
+#include "kube/objects/pod.h"
 
 // The stock controller's arithmetic for one metric. The order of its operations on doubles matters:
 // 56% against 50% on 25 pods must give 29, where exact arithmetic gives 28.
 namespace headroom::hpa {
+
+struct PodSample {
+  int64_t milli = 0;
+  Time time;
+  Duration window{};
+  bool throttled = false;  // Most of this CPU usage is by containers at their limit.
+};
+
+struct MeasuredPod {
+  kube::PodPtr pod;
+  std::optional<PodSample> sample;         // Only a per-pod metric has one.
+  Shared<kube::Reference> other_workload;  // Set if that owns the pod, and the target does not.
+
+  bool is_foreign() const { return !other_workload->name.empty(); }
+};
+
+// What one metric shows, beside the pods that the target's selector matches.
+struct Reading {
+  std::vector<MeasuredPod> pods;
+  std::vector<int64_t> series;  // In milli-units: an Object metric's value, or each of an External metric's.
+};
+
+struct ReplicaCounts {
+  int32_t spec = 0;    // Asked for. This is what "current" means everywhere.
+  int32_t status = 0;  // In existence.
+};
 
 // The stock controller's sums and casts wrap, so that a huge metric can scale down. These saturate.
 __extension__ using Sum = __int128;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "hpa/decision/reading.h"
+#include "hpa/decision/proposal.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 
 // Total demand is what gets forecast, since utilisation and replicas move with our own decisions.

@@ -61,8 +61,7 @@ Result<metrics::MetricValues> ForecastProvider::answer(const metrics::MetricQuer
   if (prediction == nullptr) {
     return fail(
         "Headroom has no current forecast for {}; its autoscaler must ask for this metric or have {}, and "
-        "its "
-        "replicas must be within their bounds",
+        "its replicas must be within their bounds",
         workload, kPredictiveAnnotation);
   }
   // Against the pods that are ready now, since that is the number that the caller will multiply it by.

@@ -1,5 +1,7 @@
 #include "hpa/status/wording.h"
 
+#include <array>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 
@@ -43,19 +45,13 @@ std::string failure_text(const kube::MetricSpec& metric, const Error& error) {
 }
 
 std::pair<std::string_view, std::string_view> limit_text(Limit limit) {
-  switch (limit) {
-    case Limit::ScaleUpRate:
-      return {"ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate"};
-    case Limit::ScaleDownRate:
-      return {"ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate"};
-    case Limit::MaxReplicas:
-      return {"TooManyReplicas", "the desired replica count is more than the maximum replica count"};
-    case Limit::MinReplicas:
-      return {"TooFewReplicas", "the desired replica count is less than the minimum replica count"};
-    case Limit::None:
-      break;
-  }
-  return {"DesiredWithinRange", "the desired count is within the acceptable range"};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kTexts{
+      {{"DesiredWithinRange", "the desired count is within the acceptable range"},
+       {"ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate"},
+       {"ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate"},
+       {"TooManyReplicas", "the desired replica count is more than the maximum replica count"},
+       {"TooFewReplicas", "the desired replica count is less than the minimum replica count"}}};
+  return kTexts.at(static_cast<size_t>(limit));
 }
 
 std::string rescale_reason(const kube::AutoscalerSpec& spec, const Decision& decision) {

@@ -61,10 +61,8 @@ class ApiActions final : public Actions {
           if (!served) return done(fail(served.error()));
           Json object = kube::encode_load_history(history);
           // In a version that is served, or the garbage collector could not find the owner.
-          object["metadata"]["ownerReferences"].push_back({{"apiVersion", served->api_version()},
-                                                           {"kind", workload.kind},
-                                                           {"name", workload.name},
-                                                           {"uid", workload_uid}});
+          object["metadata"]["ownerReferences"].push_back(
+              kube::encode_owner({served->api_version(), workload.kind, workload.name}, workload_uid));
           kube::create_or_replace(client_, kube::kLoadHistories, history.meta, std::move(object), done);
         });
   }

@@ -86,10 +86,8 @@ class ApiActions final : public Actions {
   void save_history(const kube::UsageHistory& history, const std::vector<Owner>& owners,
                     Callback<std::string> done) override {
     Json object = kube::encode_usage_history(history);
-    for (const auto& [owner, uid] : owners) {
-      object["metadata"]["ownerReferences"].push_back(
-          {{"apiVersion", owner.api_version}, {"kind", owner.kind}, {"name", owner.name}, {"uid", uid}});
-    }
+    for (const auto& [owner, uid] : owners)
+      object["metadata"]["ownerReferences"].push_back(kube::encode_owner(owner, uid));
     kube::create_or_replace(client_, kube::kUsageHistories, history.meta, std::move(object), std::move(done));
   }
 

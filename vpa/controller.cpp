@@ -14,11 +14,8 @@ namespace {
 
 // A Deployment has a controller for each revision. The other kinds have a label.
 bool same_revision(const kube::Pod& a, const kube::Pod& b) {
-  const auto hash_of = [](const kube::Pod& pod) {
-    const auto label = pod.meta.labels->find("controller-revision-hash");
-    return label == pod.meta.labels->end() ? std::string() : label->second;
-  };
-  return a.meta.controller == b.meta.controller && hash_of(a) == hash_of(b);
+  constexpr std::string_view kHash = "controller-revision-hash";
+  return a.meta.controller == b.meta.controller && a.meta.label(kHash) == b.meta.label(kHash);
 }
 
 Size largest_size(const std::vector<kube::PodPtr>& pods, const std::string& name, Resource resource) {

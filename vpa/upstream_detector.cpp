@@ -11,21 +11,16 @@ namespace {
 constexpr std::array kLeases{"vpa-admission-controller", "vpa-updater"};
 constexpr Duration kLeaseLasts = 1min;
 
-std::string_view label_of(const kube::Pod& pod, const char* key) {
-  const auto found = pod.meta.labels->find(key);
-  return found == pod.meta.labels->end() ? std::string_view() : found->second;
-}
-
 // A pod that is yet to start counts, or Headroom would take over during each of its rollouts.
 bool runs(const kube::PodPtr& pod, std::string_view program) {
   if (!pod || pod->finished()) return false;
   const auto is_its_image = [&](const std::string& image) {
     return image.find(program) != std::string::npos;
   };
-  const std::string_view chart = label_of(*pod, "app.kubernetes.io/name");
-  return label_of(*pod, "app") == program || std::ranges::any_of(pod->shape->images, is_its_image) ||
+  const std::string_view chart = pod->meta.label("app.kubernetes.io/name");
+  return pod->meta.label("app") == program || std::ranges::any_of(pod->shape->images, is_its_image) ||
          ((chart == "vpa" || chart == "vertical-pod-autoscaler") &&
-          label_of(*pod, "app.kubernetes.io/component") == program.substr(program.find('-') + 1));
+          pod->meta.label("app.kubernetes.io/component") == program.substr(program.find('-') + 1));
 }
 
 // From --name=VALUE or --name VALUE. It is empty if the flag is not given.

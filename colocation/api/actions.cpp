@@ -45,10 +45,7 @@ Json container_like(const kube::PodShape& shape, const std::string& image) {
 }
 
 Json owned_by(const kube::ApiResource& kind, const kube::ObjectMeta& owner) {
-  return Json::array({{{"apiVersion", kind.api_version()},
-                       {"kind", kind.kind},
-                       {"name", owner.key.name},
-                       {"uid", owner.uid}}});
+  return Json::array({kube::encode_owner({kind.api_version(), kind.kind, owner.key.name}, owner.uid)});
 }
 
 Json manifest_of(const kube::PriorityClass& priority_class) {

@@ -16,8 +16,7 @@ constexpr std::string_view kLentMemory = "headroom.dev/lent-memory";
 
 // Empty if it is unmarked.
 inline std::string_view class_of(const Pod& pod) {
-  const auto label = pod.meta.labels->find(kClassLabel);
-  return label == pod.meta.labels->end() ? std::string_view() : label->second;
+  return pod.meta.label(kClassLabel);
 }
 
 inline bool is_offline(const Pod& pod) {

@@ -11,6 +11,11 @@ std::string Reference::group() const {
   return slash == std::string::npos ? "" : api_version.substr(0, slash);
 }
 
+std::string_view ObjectMeta::label(std::string_view name) const {
+  const auto found = labels->find(name);
+  return found == labels->end() ? std::string_view() : found->second;
+}
+
 bool is_valid_name(std::string_view name) {
   return !name.empty() && name.size() <= 253 && name.front() != '-' && name.front() != '.' &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == std::string_view::npos;
@@ -50,6 +55,10 @@ Reference decode_reference(JsonView json) {
 Condition decode_condition(JsonView json) {
   return {json["type"].string(), json["status"].string(), json["reason"].string(), json["message"].string(),
           json["lastTransitionTime"].time().value_or(Time{})};
+}
+
+Json encode_owner(const Reference& owner, const std::string& uid) {
+  return {{"apiVersion", owner.api_version}, {"kind", owner.kind}, {"name", owner.name}, {"uid", uid}};
 }
 
 Json encode_condition(const Condition& condition) {

@@ -43,6 +43,8 @@ struct ObjectMeta {
   bool deleting = false;
   Shared<Labels> labels;
   Shared<Reference> controller;  // Empty if nothing controls it.
+
+  std::string_view label(std::string_view name) const;  // Empty if it has none of that name.
 };
 
 struct Condition {
@@ -66,6 +68,7 @@ ObjectMeta decode_meta(JsonView object);
 std::string decode_controller_uid(JsonView object);  // Empty if it has no controller.
 Reference decode_reference(JsonView json);
 Condition decode_condition(JsonView json);
+nlohmann::json encode_owner(const Reference& owner, const std::string& uid);  // One of ownerReferences.
 nlohmann::json encode_condition(const Condition& condition);
 
 }  // namespace headroom::kube

@@ -112,10 +112,8 @@ void ApiRegistrar::write(const ServedApi& api, const std::string& version, bool 
     const Result<ObjectMeta> owner = decode_reply(body, decode_meta);
     if (!owner) return on_written(fail(owner.error()));
     Json object = encode_api_service(api, version, service_, port_);
-    object["metadata"]["ownerReferences"].push_back({{"apiVersion", kClusterRoles.api_version()},
-                                                     {"kind", kClusterRoles.kind},
-                                                     {"name", owner->key.name},
-                                                     {"uid", owner->uid}});
+    object["metadata"]["ownerReferences"].push_back(
+        encode_owner({kClusterRoles.api_version(), kClusterRoles.kind, owner->key.name}, owner->uid));
     // RBAC can limit an apply to one name, and not a POST. Unforced, it yields to whoever was quicker.
     client_.send({"PATCH", kApiServices.path({"", name}) + (is_ours ? "?force=true" : ""), to_text(object),
                   kApplyPatch},

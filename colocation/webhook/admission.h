@@ -12,7 +12,7 @@ namespace headroom::colocation {
 // What its class makes of a new pod, or why it must stay as it is. An unmarked pod comes back unchanged.
 Result<kube::PodShape> admit(const kube::Pod& pod, const Config& config, placement::Planner& planner);
 
-// The steps of that follow. Each changes nothing when it is run again.
+// The rest are its steps. Each changes nothing when it is run again.
 
 // With the class's requests and limits wherever a container states none.
 kube::PodShape with_defaults(kube::PodShape shape, const kube::Requirements& defaults);

@@ -201,11 +201,7 @@ double largest_part(const std::function<bool(double)>& holds) {
 }
 
 PodShape step_towards(PodShape pod, const std::vector<Move>& moves, AdmissionRules rules) {
-  const kube::Requirements present = kube::total_requirements(pod);
-  for (const auto side : {&kube::Requirements::requests, &kube::Requirements::limits}) {
-    for (auto& [resource, most] : rules.quota.*side)
-      most = std::max(most, kube::amount_of(present.*side, resource).value_or(most));
-  }
+  rules.quota = quota_for_growth(std::move(rules.quota), pod);
   if (PodShape whole_way = moved(pod, moves, 1); !objection_to(whole_way, rules)) return whole_way;
   for (const Move::Kind kind : {Move::Kind::Shrinks, Move::Kind::RaisesLimit, Move::Kind::Grows}) {
     for (const Resource resource : kResources) {
@@ -245,6 +241,15 @@ std::optional<std::string> objection_to(const PodShape& pod, const AdmissionRule
     if (auto objection = kube::objection_of(*range, kube::lasting_containers(pod), total)) return objection;
   }
   return kube::over_quota(total, rules.quota);
+}
+
+kube::Requirements quota_for_growth(kube::Requirements quota, const PodShape& pod) {
+  const kube::Requirements present = kube::total_requirements(pod);
+  for (const auto side : {&kube::Requirements::requests, &kube::Requirements::limits}) {
+    for (auto& [resource, most] : quota.*side)
+      most = std::max(most, kube::amount_of(present.*side, resource).value_or(most));
+  }
+  return quota;
 }
 
 kube::ContainerPolicy policy_of(const kube::VerticalSpec& spec, const Container& container) {

@@ -34,6 +34,9 @@ struct AdmissionRules {
 // Why the API server would refuse the pod, if it would.
 std::optional<std::string> objection_to(const kube::PodShape& pod, const AdmissionRules& rules);
 
+// The quota, raised to what the pod has wherever that is more, so that only growth can exceed it.
+kube::Requirements quota_for_growth(kube::Requirements quota, const kube::PodShape& pod);
+
 // What a VPA asks of its pods.
 struct Guidance {
   const kube::VerticalSpec& spec;
@@ -51,8 +54,7 @@ bool keeps_limit_equal(const kube::PodShape& pod, const kube::Container& contain
 struct Floors {
   Amounts requests;  // One that is not here is not lowered.
   Amounts limits;
-  bool is_new =
-      false;  // Then a request below its floor is raised to it, since the pod's siblings have that much.
+  bool is_new = false;  // Then a request below its floor is raised to it, as its siblings have that much.
 };
 
 // All the way to the target, for the containers that have enough history.

@@ -29,20 +29,17 @@ Safeguards paused_cuts(const Safeguards& last, Safeguards next, int32_t replicas
 }  // namespace
 
 void CutMonitor::forget_old_starts() {
-  std::erase_if(lately_started_, [&](const SeenStart& start) {
-    return context_.loop.uptime() - start.uptime >= (kPeriodsOfSoak * context_.period) - 1s;
-  });
-  lately_started_.shrink_to_fit();
-  std::erase_if(lately_unready_, [&](const auto& entry) {
-    return context_.loop.uptime() - entry.second >= kSoaksToGetReady * kPeriodsOfSoak * context_.period;
-  });
+  const auto forget = [&](std::map<size_t, Duration>& seen, Duration age) {
+    std::erase_if(seen, [&](const auto& entry) { return context_.loop.uptime() - entry.second >= age; });
+  };
+  forget(lately_started_, (kPeriodsOfSoak * context_.period) - 1s);
+  forget(lately_unready_, kSoaksToGetReady * kPeriodsOfSoak * context_.period);
 }
 
 // A trial is timed by stored wall times, which a wrong clock would cut short. So what this process has seen
 // for itself must agree.
 bool CutMonitor::can_judge(const kube::Pod& canary) const {
-  return usage_tracker_.is_measured(canary) &&
-         std::ranges::count(lately_started_, hash_of_uid(canary), &SeenStart::pod) == 0;
+  return usage_tracker_.is_measured(canary) && !lately_started_.contains(hash_of_uid(canary));
 }
 
 Duration CutMonitor::seen_unready_for(const kube::Pod& pod) const {
@@ -54,7 +51,7 @@ Duration CutMonitor::seen_unready_for(const kube::Pod& pod) const {
 bool CutMonitor::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostKept = 100;
   if (before && after && after->serving() && (!before->serving() || before->allocation != after->allocation))
-    lately_started_.push_back({hash_of_uid(*after), context_.loop.uptime()});
+    lately_started_[hash_of_uid(*after)] = context_.loop.uptime();
   if (!after || !after->active() || after->serving()) {
     lately_unready_.erase(hash_of_uid(after ? *after : *before));
   } else if (!before || before->serving() || before->ready_changed != after->ready_changed) {

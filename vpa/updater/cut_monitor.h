@@ -28,23 +28,19 @@ class CutMonitor {
   void forget_old_starts();
 
  private:
-  struct SeenStart {
-    size_t pod = 0;  // The hash of its UID.
-    Duration uptime{};
-  };
-
   bool can_judge(const kube::Pod& canary) const;
   Duration seen_unready_for(const kube::Pod& pod) const;
 
   const Context& context_;
   UsageTracker& usage_tracker_;
   Duration made_ = context_.loop.uptime();
-  std::map<size_t, Duration> lately_unready_;  // The uptime at which each turned so, by the hash of its UID.
+  // The uptime at which each pod did that, by the hash of its UID. A resize counts as a start.
+  std::map<size_t, Duration> lately_started_;
+  std::map<size_t, Duration> lately_unready_;
   bool cutting_ = false;
   std::vector<kube::PodPtr> ended_;  // These two are kept while a cut is under way.
   std::vector<kube::PodPtr> turned_unready_;
-  std::vector<SeenStart> lately_started_;  // Or resized, within the time of a trial.
-  Time last_offer_;                        // To a new pod, which the cache shows only a little later.
+  Time last_offer_;  // To a new pod, which the cache shows only a little later.
 };
 
 }  // namespace headroom::vpa

@@ -44,16 +44,8 @@ bool rules_out_resizing(const Error& error) {
 // A ReplicaSet replaces a pod at once, and the webhook would then find no quota to grow the new one with.
 bool outgrows_quota(const kube::Cluster& cluster, const kube::Pod& pod, const kube::PodShape& size) {
   if (pod.meta.controller->kind != "ReplicaSet" || pod.node_name.empty()) return false;
-  const kube::Requirements left = rules_for(cluster, pod).quota;
-  const kube::Requirements has = kube::total_requirements(kube::running_shape(pod));
-  const kube::Requirements wants = kube::total_requirements(size);
-  for (const auto side : {&kube::Requirements::requests, &kube::Requirements::limits}) {
-    for (const auto& [resource, room] : left.*side) {
-      const auto amount = kube::amount_of(wants.*side, resource);
-      if (amount > room && amount > kube::amount_of(has.*side, resource)) return true;
-    }
-  }
-  return false;
+  const kube::Requirements most = quota_for_growth(rules_for(cluster, pod).quota, kube::running_shape(pod));
+  return kube::over_quota(kube::total_requirements(size), most).has_value();
 }
 
 // Beside all that the quotas count now.

@@ -37,9 +37,11 @@ class Gatherer {
     std::vector<Run> runs;
     std::vector<Pending> pending;
     for (const Resource resource : kResources) {
+      const SlowSeries& limits = resource == Resource::Cpu ? part.cpu_limit : part.memory_limit;
       for (const auto& [instance, steps] : resource == Resource::Cpu ? part.cpu : part.memory) {
         for (const metrics::Step& step : steps) pending.push_back({step.end, runs.size(), &step});
-        runs.push_back(begin_run(part, instance, resource));
+        runs.push_back({instance, resource, limits.of(instance), part.throttled.of(instance),
+                        past_.usage[instance.container].usage, replicas_[instance]});
       }
     }
     std::ranges::stable_sort(pending, {}, &Pending::time);
@@ -62,15 +64,6 @@ class Gatherer {
   }
 
  private:
-  Run begin_run(const metrics::UsagePart& part, const Instance& instance, Resource resource) {
-    return {instance,
-            resource,
-            (resource == Resource::Cpu ? part.cpu_limit : part.memory_limit).of(instance),
-            part.throttled.of(instance),
-            past_.usage[instance.container].usage,
-            replicas_[instance]};
-  }
-
   UsageSample sample_of(const metrics::UsagePart& part, const Run& run, const metrics::Step& step) const {
     const std::optional<Time> start = part.start_before(run.instance, step.end);
     UsageSample sample{.time = std::min(step.end, now_),

@@ -120,8 +120,7 @@ void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& r
       // one.
       if (usage->time > now) followed.containers[i].above_ceiling = {};
       if (measured != usage->containers.end())
-        std::tie(sample.cpu, sample.memory) =
-            std::pair(used(*measured, Resource::Cpu), used(*measured, Resource::Memory));
+        std::tie(sample.cpu, sample.memory) = std::pair(measured->cores(), measured->bytes());
     }
     for (const UsageOverride& usage_override : readings.usage_overrides) {
       if (usage_override.metric.container != name) continue;

@@ -80,10 +80,7 @@ double amount_for(const Amounts& amounts, const std::string& container, Resource
 }
 
 void raise_to(Amounts& highest, const Amounts& other) {
-  for (const auto& [container, its] : other) {
-    Resources& known = highest[container];
-    known = {std::max(known.cpu, its.cpu), std::max(known.memory, its.memory)};
-  }
+  for (const auto& [container, its] : other) highest[container] = larger_of(highest[container], its);
 }
 
 Safeguards decode_safeguards(const std::string& text) {

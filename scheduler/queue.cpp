@@ -5,15 +5,6 @@
 #include "base/async/pacing.h"
 
 namespace headroom::scheduler {
-namespace {
-
-// A busy cluster changes all the time, and must not have every parked pod tried for each change.
-constexpr Duration kRetryParkedAtMostEvery = 1s;
-// In case a change that helps goes unnoticed.
-constexpr Duration kLongestPark = 5min;
-constexpr int kParksWithoutBackoff = 2;
-
-}  // namespace
 
 void Queue::put(const kube::PodPtr& pod) {
   const auto [found, is_new] = entries_.try_emplace(pod->meta.key);
@@ -52,6 +43,9 @@ Queue::Entry* Queue::entry_of(const kube::Pod& pod) {
 }
 
 void Queue::park(const kube::Pod& pod, placement::Changes helped_by, bool awaits_turn) {
+  // In case a change that helps goes unnoticed.
+  constexpr Duration kLongestPark = 5min;
+  constexpr int kParksWithoutBackoff = 2;
   Entry* entry = entry_of(pod);
   if (entry == nullptr) return;
   entry->helped_by = helped_by;
@@ -112,6 +106,8 @@ void Queue::wake(placement::Changes changes, const std::function<bool(const kube
   }
   if (woken_.empty() || release_woken_) return;
   release_woken_ = loop_.after(next_release_ - loop_.uptime(), [this] {
+    // A busy cluster changes all the time, and must not have every parked pod tried for each change.
+    constexpr Duration kRetryParkedAtMostEvery = 1s;
     release_woken_.reset();
     next_release_ = loop_.uptime() + kRetryParkedAtMostEvery;
     ready_.merge(woken_);

@@ -6,16 +6,11 @@
 #include "base/time/clock_jumps.h"
 
 namespace headroom::colocation {
-namespace {
-
-constexpr Duration kLeastSpacing = 25s;  // Between closer samples, a slope is mostly noise.
-constexpr Duration kLongestClimb = 2min;
-constexpr double kFarAbove = 100;
-constexpr Duration kLongestBadSample = 1min;
-
-}  // namespace
 
 void RecentPeak::observe(Time time, Resources usage, Duration half_life) {
+  constexpr Duration kLeastSpacing = 25s;  // Between closer samples, a slope is mostly noise.
+  constexpr double kFarAbove = 100;
+  constexpr Duration kLongestBadSample = 1min;
   if (time < last_ - kClockTolerance) {
     last_ = time - 1s;
     spaced_ = {};
@@ -31,6 +26,7 @@ void RecentPeak::observe(Time time, Resources usage, Duration half_life) {
 }
 
 Resources RecentPeak::climb(Duration lead) const {
+  constexpr Duration kLongestClimb = 2min;
   if (spaced_.back().time == Time()) return {};
   const auto slope_before = [&](size_t i) {
     return (spaced_[i].usage - spaced_[i + 1].usage) *

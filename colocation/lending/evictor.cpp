@@ -3,11 +3,6 @@
 #include "base/http/message.h"
 
 namespace headroom::colocation {
-namespace {
-
-constexpr Duration kRememberedFor = 1min;
-
-}  // namespace
 
 void Evictor::evict(const kube::PodPtr& pod, const NodeView& node) {
   const std::string why = fmt::format("the node {} takes back what it lent: {}", pod->node_name, node.why);
@@ -23,6 +18,7 @@ void Evictor::evict(const kube::PodPtr& pod, const NodeView& node) {
 }
 
 void Evictor::on_answer(const kube::Pod& pod, State cause, const std::string& why, const Result<>& outcome) {
+  constexpr Duration kRememberedFor = 1min;
   if (outcome) {
     evictions_({{"cause", cause == State::Hot ? "threshold" : "forecast"}});
     world_.events.record(kube::kPods, pod.meta, {kube::Event::Type::Normal, "Reclaimed", why});

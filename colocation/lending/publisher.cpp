@@ -4,11 +4,6 @@
 #include "colocation/decision/decide.h"
 
 namespace headroom::colocation {
-namespace {
-
-constexpr size_t kMostInFlight = 8;
-
-}  // namespace
 
 void Publisher::publish_soon(const NodePtr& node, const std::optional<Resources>& lent) {
   const std::string& name = node->meta.key.name;
@@ -27,6 +22,7 @@ void Publisher::forget(const std::string& node) {
 }
 
 void Publisher::send_more() {
+  constexpr size_t kMostInFlight = 8;
   if (std::exchange(sending_, true)) return;  // A call may answer at once.
   while (in_flight_.size() < kMostInFlight && !(reductions_.empty() && others_.empty()) && world_.leading()) {
     auto& writes = reductions_.empty() ? others_ : reductions_;

@@ -3,14 +3,14 @@
 #include "base/text/wording.h"
 
 namespace headroom::hpa {
-namespace {
 
 // A live controller at rest writes nothing, so a short silence proves little. It is enough for a first
 // try; one that answers our writes has shown that it is alive, and gets much longer.
-constexpr int kQuietPeriods = 2;
-constexpr int kQuietPeriodsWhenContested = 240;
-
-}  // namespace
+Duration Ownership::silence_needed() const {
+  constexpr int kQuietPeriods = 2;
+  constexpr int kQuietPeriodsWhenContested = 240;
+  return sync_period_ * (contested_ ? kQuietPeriodsWhenContested : kQuietPeriods);
+}
 
 void Ownership::observe(const std::optional<kube::ForeignWrite>& write, Time now) {
   const bool first_sight = !std::exchange(seen_before_, true);
@@ -20,7 +20,7 @@ void Ownership::observe(const std::optional<kube::ForeignWrite>& write, Time now
   // Only a write from before we watched is dated by the API server's clock.
   const Time written = first_sight ? std::min(write->time, now) : now;
   contested_ = contested_ || (!first_sight && now >= stand_down_until_);
-  stand_down_until_ = written + sync_period_ * (contested_ ? kQuietPeriodsWhenContested : kQuietPeriods);
+  stand_down_until_ = written + silence_needed();
 }
 
 std::optional<std::string> Ownership::objection(Time now) const {
@@ -38,8 +38,7 @@ std::optional<std::string> Ownership::objection(Time now) const {
   return fmt::format(
       "{} wrote this HPA's status just now. Headroom takes over once that has not happened for {}. If that "
       "controller cannot be turned off, move to an Autoscaler with `headroom adopt`",
-      latest_->manager,
-      format_duration(sync_period_ * (contested_ ? kQuietPeriodsWhenContested : kQuietPeriods)));
+      latest_->manager, format_duration(silence_needed()));
 }
 
 }  // namespace headroom::hpa

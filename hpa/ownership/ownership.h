@@ -24,6 +24,8 @@ class Ownership {
   std::optional<std::string> objection(Time now) const;
 
  private:
+  Duration silence_needed() const;
+
   StockHpas mode_;
   Duration sync_period_;
   bool seen_before_ = false;

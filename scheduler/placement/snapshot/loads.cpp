@@ -6,24 +6,20 @@
 #include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::placement {
-namespace {
-
-constexpr Duration kLongestWait = 1min;
-constexpr Duration kLongestStart = 5min;  // A pod that is not ready by then is broken, and holds nobody up.
-constexpr double kEstimatedShare = 0.85;  // Of its requests. Pods are often busiest as they start.
-
-}  // namespace
 
 bool LiveUsage::can_wait(const kube::Pod& pod) const {
+  constexpr Duration kLongestWait = 1min;
   return now - pod.meta.created < kLongestWait;
 }
 
 bool LiveUsage::is_starting(const kube::Pod& pod) const {
+  constexpr Duration kLongestStart = 5min;  // A pod that is not ready by then is broken, and holds nobody up.
   return pod.ready != kube::Readiness::True && !pod.meta.deleting &&
          now - pod.started.value_or(now) < kLongestStart;
 }
 
 Resources estimate_for(const PodClass& pod_class) {
+  constexpr double kEstimatedShare = 0.85;  // Of its requests. Pods are often busiest as they start.
   Resources asked;
   for (const ResourceRequest& request : pod_class.requests) {
     const std::string& name = request.column->name;

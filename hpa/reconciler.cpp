@@ -140,11 +140,8 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
     return end_undecided();
   }
   sync_->scale = *scale;
-  if (scale->selector && !scale->selector->empty() && measures()) {
-    read_metrics(*scale->selector);
-  } else {
-    on_readings({});
-  }
+  if (!scale->selector || scale->selector->empty() || !measures()) return on_readings({});
+  read_metrics(*scale->selector);
 }
 
 bool Reconciler::measures() const {
@@ -211,12 +208,10 @@ void Reconciler::on_readings(Readings readings) {
   if (writing) check_room(decision.desired > decision.current);
   // The condition goes first, since a zero without it would be taken for a person's, and never end.
   const bool needs_condition = decision.desired == 0 && scaled_to_zero(autoscaler_->status) != true;
-  if (writing && decision.desired != decision.current && !needs_condition) {
-    carry_out();
-  } else {
-    sync_->scales_next = writing && decision.desired != decision.current;
-    publish();
-  }
+  const bool scales = writing && decision.desired != decision.current;
+  if (scales && !needs_condition) return carry_out();
+  sync_->scales_next = scales;
+  publish();
 }
 
 void Reconciler::make_decision(Readings readings, bool writing) {

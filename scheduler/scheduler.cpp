@@ -5,6 +5,7 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "kube/objects/lending.h"
+#include "scheduler/placement/plugins/common.h"
 
 namespace headroom::scheduler {
 namespace {
@@ -32,9 +33,7 @@ bool takes_note_of(const kube::Pod& waiting, const placement::Profile& profile, 
 
 bool is_open_to(const kube::Node& node, const kube::Pod& pod) {
   const auto is_passable = [&](const kube::Taint& taint) {
-    return taint.effect == "PreferNoSchedule" ||
-           std::ranges::any_of(pod.shape->constraints.tolerations,
-                               [&](const auto& one) { return one.tolerates(taint); });
+    return taint.effect == "PreferNoSchedule" || placement::tolerates(pod, taint);
   };
   return std::ranges::all_of(node.taints, is_passable) &&
          (!node.cordoned || is_passable({"node.kubernetes.io/unschedulable", "", "NoSchedule"}));
@@ -181,11 +180,8 @@ void Scheduler::attempt(const kube::PodPtr& pod) {
   const std::optional<NodeId> node = fits_there ? kept : evaluation.best();
   attempt_time_(to_seconds(world_.loop.uptime() - started));
   if (kept && !fits_there && (node || !batch.empty())) queue_.wake(kRoomFreed);
-  if (node) {
-    place(pod, std::string(snapshot_.nodes().name(*node)));
-  } else {
-    on_no_node(pod, evaluation);
-  }
+  if (!node) return on_no_node(pod, evaluation);
+  place(pod, std::string(snapshot_.nodes().name(*node)));
 }
 
 void Scheduler::place(const kube::PodPtr& pod, const std::string& node) {

@@ -173,11 +173,9 @@ void Reconciler::sync() {
   const bool advises = workload && decide(*workload, recommends, next, status_builder);
   if (status_builder.status().recommendation.empty()) status_builder.recommend({}, {});
   if (recommends) next.status = status_builder.status_of_generation(vpa_->meta.generation);
-  if (workload && (std::exchange(must_save_, false) || advises || history_store_.save_is_due())) {
-    save_and_publish(*workload, next, advises);
-  } else {
-    publish(next, false);
-  }
+  if (workload && (std::exchange(must_save_, false) || advises || history_store_.save_is_due()))
+    return save_and_publish(*workload, next, advises);
+  publish(next, false);
 }
 
 // The annotation goes when the VPA is replaced, and a cut that did harm must not be tried again for that.

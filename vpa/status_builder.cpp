@@ -86,12 +86,8 @@ void StatusBuilder::set(std::string_view type, bool holds, const Diagnostic& dia
 }
 
 void StatusBuilder::flag(std::string_view type, const std::optional<Diagnostic>& diagnostic) {
-  if (diagnostic) {
-    set(type, true, *diagnostic);
-  } else {
-    std::erase_if(status_.conditions,
-                  [&](const kube::Condition& condition) { return condition.type == type; });
-  }
+  if (diagnostic) return set(type, true, *diagnostic);
+  std::erase_if(status_.conditions, [&](const kube::Condition& one) { return one.type == type; });
 }
 
 }  // namespace headroom::vpa

@@ -58,13 +58,12 @@ std::string list_of(const ServedResource& resource, const std::string& items, bo
                      api_version(), items);
 }
 
-Result<std::string> serve_list(const ServedResource& resource, const ReadRequest& request,
-                               const kube::ApiCall& call) {
+Result<std::string> serve_list(const ServedResource& resource, const kube::ApiCall& call) {
   const Result<kube::Selector> labels = call.selector("labelSelector");
   const Result<kube::Selector> fields = call.selector("fieldSelector");
   if (!labels || !fields) return fail(labels ? fields.error() : labels.error());
   std::string items;
-  resource.list(request, [&](const kube::ObjectKey& key, Json object) {
+  resource.list(call.access.ns, [&](const kube::ObjectKey& key, Json object) {
     if (!labels->matches({}) ||
         !fields->matches({{"metadata.name", key.name}, {"metadata.namespace", key.ns}}))
       return;
@@ -88,14 +87,14 @@ Result<std::string> Api::serve(const kube::ApiCall& call) const {
   if (resource == resources_.end() || !access.subresource.empty() ||
       (!resource->namespaced && !access.ns.empty()))
     return kube::not_found();
-  const ReadRequest request{{access.ns, access.name}, call.query};
   if (access.name.empty() ? !resource->list : !resource->get)
     return fail(
         Error{fmt::format("{} has no verb {}", resource->plural, access.verb), http::kMethodNotAllowed});
-  if (access.name.empty()) return serve_list(*resource, request, call);
+  if (access.name.empty()) return serve_list(*resource, call);
   if (resource->namespaced && access.ns.empty()) return kube::not_found();
-  return resource->get(request).map([&](Json object) {
-    const std::string item = encode_item(*resource, request.key, std::move(object), call.wants_table);
+  const kube::ObjectKey key{access.ns, access.name};
+  return resource->get(key).map([&](Json object) {
+    const std::string item = encode_item(*resource, key, std::move(object), call.wants_table);
     return call.wants_table ? list_of(*resource, item, /*as_table=*/true) : item;
   });
 }

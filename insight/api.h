@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/http/url.h"
 #include "kube/objects/meta.h"
 
 namespace headroom::kube {
@@ -16,22 +15,17 @@ namespace headroom::insight {
 constexpr const char* kApiGroup = "insight.headroom.dev";
 constexpr const char* kApiVersion = "v1alpha1";
 
-// RBAC has allowed it for that namespace, so an answer to it must tell nothing of any other.
-struct ReadRequest {
-  kube::ObjectKey key;  // A list has no name, and no namespace if it is of all.
-  http::Query query;
-};
-
 // A read-only resource. It has the verbs whose function is set. Each object gets its kind, apiVersion and
-// metadata from the Api.
+// metadata from the Api. RBAC has allowed a request for its namespace, so an answer must tell nothing of any
+// other.
 struct ServedResource {
   using Emit = std::function<void(const kube::ObjectKey& key, nlohmann::json object)>;
 
   std::string plural;
   std::string kind;
   bool namespaced = true;
-  std::function<Result<nlohmann::json>(const ReadRequest&)> get;  // An error with no HTTP status is a 503.
-  std::function<void(const ReadRequest&, const Emit&)> list;
+  std::function<Result<nlohmann::json>(const kube::ObjectKey&)> get;  // An error with no status is a 503.
+  std::function<void(const std::string& ns, const Emit&)> list;       // An empty `ns` means all.
 };
 
 // The API through which commands ask a running Headroom, by way of the API server.

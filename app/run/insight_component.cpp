@@ -102,12 +102,11 @@ class InsightComponent final : public Component {
       };
     }
     tracker_.emplace(std::move(world));
-    api_.add({.plural = insight::kCapacityHistories,
-              .kind = "CapacityHistory",
-              .namespaced = false,
-              .get = [this](const insight::ReadRequest& request) {
-                return serve_history(request.key.name, runtime_.loop.now());
-              }});
+    api_.add(
+        {.plural = insight::kCapacityHistories,
+         .kind = "CapacityHistory",
+         .namespaced = false,
+         .get = [this](const kube::ObjectKey& key) { return serve_history(key.name, runtime_.loop.now()); }});
   }
 
   Result<Json> serve_history(const std::string& name, Time now) const {

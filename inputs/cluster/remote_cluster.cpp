@@ -73,10 +73,9 @@ Result<std::string> RemoteCluster::ask(const std::string& path, const http::Head
   return send({.path = path, .timeout = kPatience, .headers = headers});
 }
 
-Result<std::string> RemoteCluster::ask_headroom(const std::string& plural, const kube::ObjectKey& key,
-                                                const http::Query& query) {
+Result<std::string> RemoteCluster::ask_headroom(const std::string& plural, const kube::ObjectKey& key) {
   const kube::ApiResource resource{insight::kApiGroup, insight::kApiVersion, plural};
-  const std::string path = http::with_query(resource.path(key), query);
+  const std::string path = resource.path(key);
   Result<std::string> answer = ask(path);
   if (answer) return answer;
   const int status = answer.error().http_status;

@@ -38,8 +38,7 @@ class RemoteCluster {
                 const std::function<void(JsonView)>& each, const http::Query& query = {});
 
   // An object of the insight API, or a list if the key has no name. An error says what to do about it.
-  Result<std::string> ask_headroom(const std::string& plural, const kube::ObjectKey& key,
-                                   const http::Query& query = {});
+  Result<std::string> ask_headroom(const std::string& plural, const kube::ObjectKey& key);
 
  private:
   Result<std::string> ask(const std::string& path, const http::Headers& headers = {});

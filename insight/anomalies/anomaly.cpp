@@ -31,10 +31,9 @@ Json encode(const Anomaly& anomaly) {
 ServedResource anomalies_resource(const std::vector<Anomaly>& present) {
   return {.plural = kAnomalies,
           .kind = "Anomaly",
-          .list = [&present](const ReadRequest& request, const ServedResource::Emit& emit) {
+          .list = [&present](const std::string& ns, const ServedResource::Emit& emit) {
             for (const Anomaly& anomaly : present) {
-              if (request.key.ns.empty() || request.key.ns == anomaly.ns)
-                emit({anomaly.ns, object_name(anomaly)}, encode(anomaly));
+              if (ns.empty() || ns == anomaly.ns) emit({anomaly.ns, object_name(anomaly)}, encode(anomaly));
             }
           }};
 }

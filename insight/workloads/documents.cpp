@@ -237,19 +237,15 @@ Explanation decode_explanation(JsonView json) {
 }
 
 void offer(const WorkloadExplainer& workloads, Api& api) {
-  const auto get_status = [&workloads](const ReadRequest& request) {
-    return explain_by_name(workloads, request.key).map([](const Explanation& found) {
-      return encode(found.status);
-    });
+  const auto get_status = [&workloads](const kube::ObjectKey& key) {
+    return explain_by_name(workloads, key).map([](const Explanation& found) { return encode(found.status); });
   };
-  const auto list_statuses = [&workloads](const ReadRequest& request, const ServedResource::Emit& emit) {
-    for (const WorkloadStatus& status : workloads.statuses(request.key.ns))
+  const auto list_statuses = [&workloads](const std::string& ns, const ServedResource::Emit& emit) {
+    for (const WorkloadStatus& status : workloads.statuses(ns))
       emit({status.id.ns, api_name(status.id)}, encode(status));
   };
-  const auto get_explanation = [&workloads](const ReadRequest& request) {
-    return explain_by_name(workloads, request.key).map([](const Explanation& found) {
-      return encode(found);
-    });
+  const auto get_explanation = [&workloads](const kube::ObjectKey& key) {
+    return explain_by_name(workloads, key).map([](const Explanation& found) { return encode(found); });
   };
   api.add({kStatusResource, "AutoscaledWorkload", true, get_status, list_statuses});
   api.add({kExplanationResource, "Explanation", true, get_explanation});

@@ -13,10 +13,8 @@ using testing::HasSubstr;
 class ReadTokens : public testing::Test {
  protected:
   ReadTokens() {
-    insight.add({.plural = "things",
-                 .kind = "Thing",
-                 .list = [](const insight::ReadRequest& request, const auto& emit) {
-                   emit({request.key.ns, "one"}, Json::object());
+    insight.add({.plural = "things", .kind = "Thing", .list = [](const std::string& ns, const auto& emit) {
+                   emit({ns, "one"}, Json::object());
                  }});
   }
 

@@ -2,6 +2,7 @@
 
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
+#include "hpa/key.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/cluster/reader.h"
 
@@ -30,19 +31,17 @@ std::optional<std::string> applied_from_manifest(JsonView object) {
   return std::nullopt;
 }
 
+// The result points to `kind`.
 Pausable decode_pausable(JsonView json, const kube::ApiResource& kind) {
   const kube::ObjectKey key = kube::decode_key(json);
-  Pausable pausable{.path = kind.path(key), .applied_by = applied_from_manifest(json)};
+  Pausable pausable{.kind = &kind, .path = kind.path(key), .applied_by = applied_from_manifest(json)};
   if (kind.kind == kube::kVerticalAutoscalers.kind) {
-    pausable.text = "vpa/" + key.name;
-    pausable.object = kube::decode_vertical_autoscaler(json);
-  } else if (kind.kind == kube::kHpas.kind) {
-    pausable.text = "hpa/" + key.name;
-    pausable.object = kube::decode_autoscaler(json, kube::AutoscalerKind::Hpa);
+    pausable.vpa = kube::decode_vertical_autoscaler(json);
   } else {
-    pausable.text = "autoscaler/" + key.name;
-    pausable.object = kube::decode_autoscaler(json, kube::AutoscalerKind::Autoscaler);
+    using enum kube::AutoscalerKind;
+    pausable.autoscaler = kube::decode_autoscaler(json, pausable.is_hpa() ? Hpa : Autoscaler);
   }
+  pausable.text = pausable.vpa ? "vpa/" + key.name : hpa::key_of(*pausable.autoscaler).text();
   return pausable;
 }
 
@@ -90,10 +89,10 @@ Result<Pausables> find_pausables(inputs::RemoteCluster& remote, const std::strin
   if (!meant) return fail(meant.error());
   Pausables all;
   inputs::ClusterReader reader(remote, ns);
-  for (const kube::ApiResource& kind : {kube::kHpas, kube::kAutoscalers, kube::kVerticalAutoscalers}) {
-    reader.list(kind, [&](JsonView json) {
-      if (try_decode([&] { return is_meant(json, kind, *meant); }) == true)
-        all.found.push_back(decode_pausable(json, kind));
+  for (const kube::ApiResource* kind : {&kube::kHpas, &kube::kAutoscalers, &kube::kVerticalAutoscalers}) {
+    reader.list(*kind, [&](JsonView json) {
+      if (try_decode([&] { return is_meant(json, *kind, *meant); }) == true)
+        all.found.push_back(decode_pausable(json, *kind));
     });
     if (const Result<> listed = reader.outcome(); !listed) return fail(listed.error());
   }
@@ -107,10 +106,8 @@ Result<Pausables> find_pausables(inputs::RemoteCluster& remote, const std::strin
 }
 
 Result<Pausable> read_again(inputs::RemoteCluster& remote, const Pausable& pausable) {
-  const auto* horizontal = std::get_if<kube::Autoscaler>(&pausable.object);
-  const kube::ApiResource& kind =
-      horizontal == nullptr ? kube::kVerticalAutoscalers : kube::resource_of(horizontal->kind);
-  return decode_reply(remote.get(pausable.path), [&](JsonView json) { return decode_pausable(json, kind); });
+  return decode_reply(remote.get(pausable.path),
+                      [&](JsonView json) { return decode_pausable(json, *pausable.kind); });
 }
 
 }  // namespace headroom::operations

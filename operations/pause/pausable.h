@@ -1,6 +1,6 @@
 #pragma once
 
-#include <variant>
+#include <optional>
 
 #include "inputs/cluster/remote_cluster.h"
 #include "kube/objects/autoscaling/autoscaler.h"
@@ -11,15 +11,17 @@ namespace headroom::operations {
 
 // An HPA, an Autoscaler or a VPA: what a pause is written on.
 struct Pausable {
+  const kube::ApiResource* kind = nullptr;
   std::string text;  // hpa/web
   std::string path;
   // The field manager that applied a pause's annotation from a manifest, and so will apply it again.
   std::optional<std::string> applied_by;
-  std::variant<kube::Autoscaler, kube::VerticalAutoscaler> object;
+  std::optional<kube::Autoscaler> autoscaler;  // Exactly one of these two is set.
+  std::optional<kube::VerticalAutoscaler> vpa;
 
-  kube::PausePtr pause() const {
-    return std::visit([](const auto& either) { return either.pause; }, object);
-  }
+  kube::PausePtr pause() const { return autoscaler ? autoscaler->pause : vpa->pause; }
+  bool scales() const { return autoscaler.has_value(); }
+  bool is_hpa() const { return kind->kind == kube::kHpas.kind; }
 };
 
 struct Pausables {

@@ -16,11 +16,6 @@ namespace {
 constexpr Duration kPatience = 20s;
 constexpr Duration kPatienceWithAnothers = 5s;
 
-bool is_hpa(const Pausable& pausable) {
-  const auto* autoscaler = std::get_if<kube::Autoscaler>(&pausable.object);
-  return autoscaler != nullptr && autoscaler->kind == kube::AutoscalerKind::Hpa;
-}
-
 bool is_anothers(const kube::Autoscaler& autoscaler) {
   const std::optional<kube::ForeignWrite>& write = autoscaler.foreign_write;
   return autoscaler.kind == kube::AutoscalerKind::Hpa && write && !write->superseded;
@@ -42,19 +37,19 @@ class Pauser {
       const kube::PausePtr earlier = kube::in_force(pausable.pause(), remote_.loop().now());
       if (earlier && !pause_.replicas) pause_.replicas = earlier->replicas;
     }
-    const bool has_hpa = std::ranges::any_of(all.found, is_hpa);
+    const bool has_hpa = std::ranges::any_of(all.found, &Pausable::is_hpa);
     std::vector<const Pausable*> annotated;
     for (const Pausable& pausable : all.found) {
       if (annotate(pausable)) annotated.push_back(&pausable);
     }
     // Every annotation is in place before any wait.
     for (const Pausable* pausable : annotated) {
-      if (const auto* vpa = std::get_if<kube::VerticalAutoscaler>(&pausable->object)) {
-        confirm_sizes(*pausable, *vpa);
-      } else if (has_hpa && !is_hpa(*pausable)) {
+      if (pausable->vpa) {
+        confirm_sizes(*pausable, *pausable->vpa);
+      } else if (has_hpa && !pausable->is_hpa()) {
         holds(*pausable, "has the pause too, in case it takes over from the HPA");
       } else {
-        confirm_replicas(*pausable, std::get<kube::Autoscaler>(pausable->object));
+        confirm_replicas(*pausable, *pausable->autoscaler);
       }
     }
     if (any_holds_)
@@ -78,28 +73,24 @@ class Pauser {
   }
 
   bool annotate(const Pausable& pausable) {
-    const auto* autoscaler = std::get_if<kube::Autoscaler>(&pausable.object);
-    if (autoscaler != nullptr && belongs_to_keda(*autoscaler)) {
-      leave_to_another(pausable, *autoscaler);
+    if (pausable.scales() && belongs_to_keda(*pausable.autoscaler)) {
+      leave_to_another(pausable, *pausable.autoscaler);
       return false;
     }
     kube::Pause pause = pause_;
-    if (autoscaler == nullptr) pause.replicas.reset();
+    if (!pausable.scales()) pause.replicas.reset();
     const Result<> set = set_pause(remote_, pausable.path, &pause);
     if (!set) failures_.push_back(fmt::format("{} is not paused: {}", pausable.text, set.error().message));
     return set.has_value();
   }
 
   // The object as it was when `is_done` held, or else as last read.
-  template <class Object, class Test>
-  Object await(const Pausable& pausable, Duration patience, Test is_done) {
-    Object object = std::get<Object>(pausable.object);
+  Pausable await(Pausable pausable, Duration patience, const std::function<bool(const Pausable&)>& is_done) {
     remote_.wait_until(started_ + patience - remote_.loop().uptime(), 200ms, [&] {
-      if (const Result<Pausable> fresh = read_again(remote_, pausable))
-        object = std::get<Object>(fresh->object);
-      return is_done(object);
+      if (Result<Pausable> fresh = read_again(remote_, pausable)) pausable = std::move(*fresh);
+      return is_done(pausable);
     });
-    return object;
+    return pausable;
   }
 
   void confirm_replicas(const Pausable& pausable, const kube::Autoscaler& before) {
@@ -108,13 +99,13 @@ class Pauser {
       return paused != nullptr && paused->status == "True" &&
              paused->message.ends_with(kube::describe(pause_));
     };
-    const auto is_done = [&](const kube::Autoscaler& autoscaler) {
-      return is_paused(autoscaler) &&
-             (!pause_.replicas || has_scaled_to(autoscaler.status, *pause_.replicas));
+    const auto is_done = [&](const Pausable& read) {
+      return is_paused(*read.autoscaler) &&
+             (!pause_.replicas || has_scaled_to(read.autoscaler->status, *pause_.replicas));
     };
-    const auto after =
-        await<kube::Autoscaler>(pausable, is_anothers(before) ? kPatienceWithAnothers : kPatience, is_done);
-    if (is_done(after)) {
+    const Pausable last = await(pausable, is_anothers(before) ? kPatienceWithAnothers : kPatience, is_done);
+    const kube::Autoscaler& after = *last.autoscaler;
+    if (is_done(last)) {
       holds(pausable, "is " + kube::describe(pause_));
       const kube::Condition* fit = after.status.condition(kube::kReplicasFit);
       if (fit != nullptr && fit->status == "False")
@@ -133,16 +124,13 @@ class Pauser {
   void confirm_sizes(const Pausable& pausable, const kube::VerticalAutoscaler& before) {
     if (before.spec.mode == kube::UpdateMode::Off)
       return holds(pausable, "is paused, and changes no pod anyway");
-    const auto reason_of = [](const kube::VerticalAutoscaler& vpa) {
-      const kube::Condition* condition = vpa.status.condition(vpa::kPodsUpToDate);
-      return condition == nullptr ? std::string() : condition->reason;
-    };
-    const auto is_done = [&](const kube::VerticalAutoscaler& vpa) {
-      return reason_of(vpa) == "Paused" || reason_of(vpa) == "OnlyRecommending" ||
-             reason_of(vpa).starts_with("Upstream");
-    };
-    const std::string reason = reason_of(await<kube::VerticalAutoscaler>(
-        pausable, before.foreign_write == Time() ? kPatience : kPatienceWithAnothers, is_done));
+    std::string reason;  // As last read.
+    await(pausable, before.foreign_write == Time() ? kPatience : kPatienceWithAnothers,
+          [&](const Pausable& read) {
+            const kube::Condition* condition = read.vpa->status.condition(vpa::kPodsUpToDate);
+            reason = condition == nullptr ? "" : condition->reason;
+            return reason == "Paused" || reason == "OnlyRecommending" || reason.starts_with("Upstream");
+          });
     if (reason == "Paused") return holds(pausable, "is paused: its pods keep their sizes");
     holds(pausable, "has the annotation, so Headroom changes none of its pods");
     if (reason == "OnlyRecommending") return;
@@ -165,16 +153,6 @@ class Pauser {
   bool any_holds_ = false;
   std::vector<std::string> failures_;
 };
-
-Result<> pause_workload(inputs::RemoteCluster& remote, const PauseOptions& options, const Pausables& all,
-                        std::ostream& out) {
-  const auto scales = [](const Pausable& one) {
-    return std::holds_alternative<kube::Autoscaler>(one.object);
-  };
-  if (options.replicas && std::ranges::none_of(all.found, scales))
-    return fail("{} has no HPA or Autoscaler to pin its replicas; use `kubectl scale`", options.object);
-  return Pauser(remote, options, out).run(all);
-}
 
 Result<> resume_workload(inputs::RemoteCluster& remote, const Pausables& all, std::ostream& out) {
   std::vector<std::string> failures = all.unlisted;
@@ -228,8 +206,11 @@ Result<> pause_or_resume(PauseOptions options, std::ostream& out) {
   inputs::RemoteCluster& remote = **opened;
   if (options.all) return switch_cluster(remote, options, out);
   if (options.ns.empty()) options.ns = remote.config().ns;
-  return find_pausables(remote, options.ns, options.object).and_then([&](const Pausables& all) {
-    return options.resumes ? resume_workload(remote, all, out) : pause_workload(remote, options, all, out);
+  return find_pausables(remote, options.ns, options.object).and_then([&](const Pausables& all) -> Result<> {
+    if (options.resumes) return resume_workload(remote, all, out);
+    if (options.replicas && std::ranges::none_of(all.found, &Pausable::scales))
+      return fail("{} has no HPA or Autoscaler to pin its replicas; use `kubectl scale`", options.object);
+    return Pauser(remote, options, out).run(all);
   });
 }
 

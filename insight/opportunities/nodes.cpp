@@ -23,8 +23,7 @@ struct Group {
 };
 
 Resources free_on(const Capacity& nodes) {
-  const Resources left = nodes.allocatable - nodes.pods.requested;
-  return {std::max(left.cpu, 0.0), std::max(left.memory, 0.0)};
+  return larger_of(nodes.allocatable - nodes.pods.requested, {});
 }
 
 // Nothing if it is not full, or is full all round.

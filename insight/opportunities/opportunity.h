@@ -3,7 +3,6 @@
 // insight/opportunities/ finds the changes that would free capacity or give a workload what it lacks, for
 // `headroom report`. It does no I/O, and docs/report.md gives its rules.
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,22 +55,9 @@ void review_replicas(const ReviewSubject& subject, Time now, std::vector<Opportu
 // Stranded capacity.
 void review_nodes(const UsageSummary& usage_summary, std::vector<Opportunity>& found);
 
-struct Prices {
-  double core_hour = 0;
-  double gibibyte_hour = 0;
-  std::string currency = "$";
-
-  double monthly(Resources load) const;
-};
-
 // In cores, of which 4 GiB count as one, as on common nodes.
-double weight_of(Resources load);
-
-// The largest first: by money if there are prices, and otherwise by weight.
-void rank(std::vector<Opportunity>& opportunities, const std::optional<Prices>& prices);
-
-// What the proven opportunities would free, or what the others would. Two changes to one subject win the same
-// room, so the larger counts.
-Resources freed_by(const std::vector<Opportunity>& opportunities, bool proven);
+inline double weight_of(Resources load) {
+  return load.cpu + (load.memory / (4 * kGibibyte));
+}
 
 }  // namespace headroom::insight

@@ -23,13 +23,6 @@ Series total_of(const vpa::PastUsage& past, const kube::MetricId& metric) {
   return series;
 }
 
-void add_use(ReviewSubject& subject, const metrics::Usage& usage) {
-  for (const metrics::ContainerUsage& container : usage.containers) {
-    Resources& most = subject.use[container.name];
-    most = {std::max(most.cpu, container.load().cpu), std::max(most.memory, container.load().memory)};
-  }
-}
-
 }  // namespace
 
 void ReviewSubject::learn(const vpa::PastUsage& past) {
@@ -64,7 +57,10 @@ std::map<kube::WorkloadId, ReviewSubject> subjects_of(const kube::Cluster& clust
     std::ranges::copy_if(vertical, std::back_inserter(subject.vpas), is_valid);
     std::vector<Duration> startups;
     for (const kube::PodPtr& pod : pods) {
-      if (const metrics::Usage* usage = poller.of(*pod)) add_use(subject, *usage);
+      if (const metrics::Usage* usage = poller.of(*pod)) {
+        for (const metrics::ContainerUsage& container : usage->containers)
+          subject.use[container.name] = larger_of(subject.use[container.name], container.load());
+      }
       const Duration startup = pod->ready_changed - pod->meta.created;
       if (pod->serving() && startup >= 0s && startup <= kLongestStartup) startups.push_back(startup);
     }

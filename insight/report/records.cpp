@@ -80,7 +80,7 @@ Record summary_record(const EfficiencyReport& report) {
                                        {"unmeasured_nodes", cluster.nodes - cluster.measured_nodes}},
                                       cluster)
                       : with_totals(Record::object(), cluster.pods);
-  const Resources freed = freed_by(report.opportunities, /*proven=*/true);
+  const Resources freed = report.freed(/*proven=*/true);
   add_load(record, "freeable", freed);
   if (report.options.prices) record["freeable_monthly"] = fraction(report.options.prices->monthly(freed));
   return record;

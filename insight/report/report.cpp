@@ -15,7 +15,10 @@ void find_opportunities(EfficiencyReport& report) {
     review_replicas(subject, report.usage_summary.time, report.opportunities);
   }
   review_nodes(report.usage_summary, report.opportunities);
-  rank(report.opportunities, report.options.prices);
+  const std::optional<Prices>& prices = report.options.prices;
+  std::ranges::stable_sort(report.opportunities, std::greater(), [&](const Opportunity& opportunity) {
+    return prices ? prices->monthly(opportunity.amount) : weight_of(opportunity.amount);
+  });
   for (Opportunity& opportunity : report.opportunities) {
     std::vector<std::string> commands;
     for (const std::string_view command : split(opportunity.command, '\n')) {
@@ -59,14 +62,29 @@ std::vector<ReviewSubject*> ReportInput::largest_first() {
   return sorted;
 }
 
+double Prices::monthly(Resources load) const {
+  constexpr double kHoursInMonth = 730;
+  return kHoursInMonth * ((load.cpu * core_hour) + (load.memory / kGibibyte * gibibyte_hour));
+}
+
+Resources EfficiencyReport::freed(bool proven) const {
+  std::map<kube::WorkloadId, Resources> largest;
+  for (const Opportunity& opportunity : opportunities) {
+    if (opportunity.frees() && opportunity.proven == proven)
+      largest[opportunity.subject] = larger_of(largest[opportunity.subject], opportunity.amount);
+  }
+  Resources total;
+  for (const auto& [subject, amount] : largest) total += amount;
+  return total;
+}
+
 double size_of(const PodTotals& totals) {
   return std::max(weight_of(totals.requested + totals.borrowed), weight_of(totals.measured_use));
 }
 
 EfficiencyReport make_report(ReportInput input, ReportOptions options) {
   EfficiencyReport report{std::move(input), std::move(options)};
-  const bool has_summary = report.options.has(Topic::Summary);
-  if (has_summary || report.options.has(Topic::Opportunities)) find_opportunities(report);
+  if (report.options.needs_opportunities()) find_opportunities(report);
   if (report.has_nodes() && report.options.has(Topic::Outlook)) look_ahead(report);
   note_unmeasured(report);
   return report;

@@ -37,6 +37,14 @@ enum class Topic : uint8_t { Summary, Opportunities, Outlook, Anomalies, Namespa
 constexpr kube::EnumNames<Topic, 7> kTopics{
     {"summary", "opportunities", "outlook", "anomalies", "namespaces", "workloads", "nodes"}};
 
+struct Prices {
+  double core_hour = 0;
+  double gibibyte_hour = 0;
+  std::string currency = "$";
+
+  double monthly(Resources load) const;
+};
+
 struct ReportOptions {
   std::set<Topic> topics;  // Empty for all.
   size_t most_rows = 10;   // Of each list that is for people.
@@ -46,14 +54,19 @@ struct ReportOptions {
   std::string kubectl_flags;  // Appended to each command, so that it goes to the cluster that was read.
 
   bool has(Topic topic) const { return topics.empty() || topics.contains(topic); }
+  // The summary sums up the opportunities.
+  bool needs_opportunities() const { return has(Topic::Opportunities) || has(Topic::Summary); }
 };
 
 struct EfficiencyReport : ReportInput {
   ReportOptions options;
-  std::vector<Opportunity> opportunities;  // The largest first.
+  std::vector<Opportunity> opportunities;  // The largest first: by money if there are prices.
   std::vector<NodeGroupOutlook> outlook;
 
   bool has_nodes() const { return !usage_summary.nodes.empty(); }
+  // What the proven opportunities would free, or what the others would. Two changes to one subject win the
+  // same room, so the larger counts.
+  Resources freed(bool proven) const;
 };
 
 EfficiencyReport make_report(ReportInput input, ReportOptions options);

@@ -130,8 +130,8 @@ render::Tile use_tile(const PodTotals& pods, Resource part) {
 }
 
 render::Tile freed_tile(const EfficiencyReport& report) {
-  const Resources proven = freed_by(report.opportunities, /*proven=*/true);
-  const Resources freed = proven == Resources() ? freed_by(report.opportunities, /*proven=*/false) : proven;
+  const Resources proven = report.freed(/*proven=*/true);
+  const Resources freed = proven == Resources() ? report.freed(/*proven=*/false) : proven;
   const std::string label = freed == proven ? "Can be freed" : "May be idle, by one sample";
   if (const auto& prices = report.options.prices)
     return {label, money_text(*prices, freed) + " a month", load_text(freed)};
@@ -241,8 +241,8 @@ Card card_of(const Opportunity& opportunity, size_t rank, const std::optional<Pr
 
 std::string totals_text(const EfficiencyReport& report) {
   if (report.opportunities.empty()) return "None were found.";
-  const Resources proven = freed_by(report.opportunities, /*proven=*/true);
-  const Resources possible = freed_by(report.opportunities, /*proven=*/false);
+  const Resources proven = report.freed(/*proven=*/true);
+  const Resources possible = report.freed(/*proven=*/false);
   std::string text;
   if (proven != Resources()) {
     const std::optional<Prices>& prices = report.options.prices;

@@ -166,12 +166,12 @@ void ask_headroom(inputs::RemoteCluster& remote, const ReportRequest& request, R
   const bool any_autoscaler = std::ranges::any_of(
       input.subjects, [](const auto& entry) { return entry.second.autoscaler != nullptr; });
   ask(request.options.has(Topic::Anomalies), "anomalies", read_anomalies);
-  ask(request.wants_opportunities() && any_autoscaler, "which autoscalers flap", read_rescales);
+  ask(request.options.needs_opportunities() && any_autoscaler, "which autoscalers flap", read_rescales);
   ask(wants_outlook(request, input), "the history that it keeps", read_history);
   for (const auto& [cause, subjects] : unanswered)
     input.unknowns.push_back({fmt::format("What a running Headroom would tell: {}.", join(subjects, ", ")),
                               insight::sentence(cause)});
-  if (request.wants_opportunities()) read_learned_demand(remote, input);
+  if (request.options.needs_opportunities()) read_learned_demand(remote, input);
 }
 
 void note_missing_history(const ReportRequest& request, ReportInput& input) {
@@ -180,7 +180,7 @@ void note_missing_history(const ReportRequest& request, ReportInput& input) {
   };
   const auto blind = std::ranges::count_if(input.subjects, lacks_history);
   if (request.inputs.history.given()) return;
-  if (blind > 0 && request.wants_opportunities()) {
+  if (blind > 0 && request.options.needs_opportunities()) {
     input.unknowns.push_back(
         {fmt::format(
              "What {} of {} workloads used in the past. So their requests are judged by one sample, and "
@@ -210,12 +210,12 @@ Result<ReportInput> read_cluster(const ReportRequest& request, std::ostream& err
 
   ReportInput input{.source = "the cluster at " + remote.config().server.text(), .ns = flags.ns};
   if (const Result<> read = read_present(remote, prometheus, input); !read) return fail(read.error());
-  if (prometheus != nullptr && request.wants_opportunities())
+  if (prometheus != nullptr && request.options.needs_opportunities())
     read_workloads(remote.loop(), *prometheus, request, input, errors);
   if (prometheus != nullptr && wants_outlook(request, input))
     read_cluster_past(remote.loop(), *prometheus, flags.span, input);
   ask_headroom(remote, request, input);
-  if (request.wants_opportunities()) try_prediction(input, request.inputs.scenario, errors);
+  if (request.options.needs_opportunities()) try_prediction(input, request.inputs.scenario, errors);
   note_missing_history(request, input);
   return input;
 }

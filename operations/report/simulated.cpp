@@ -172,7 +172,7 @@ Result<ReportInput> run_simulation(const ReportRequest& request, std::ostream& e
 
   ReportInput input = run_observer.input_after(run);
   note_limits(*scenario, request, input);
-  if (request.wants_opportunities()) try_prediction(input, *scenario, errors);
+  if (request.options.needs_opportunities()) try_prediction(input, *scenario, errors);
   return input;
 }
 

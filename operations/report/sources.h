@@ -14,11 +14,6 @@ struct ReportRequest {
   simulator::ScenarioOptions inputs;  // `inputs.history` names the cluster, the namespace and Prometheus.
   insight::ReportOptions options;
   size_t most_histories = 200;
-
-  // The summary sums up the opportunities.
-  bool wants_opportunities() const {
-    return options.has(insight::Topic::Opportunities) || options.has(insight::Topic::Summary);
-  }
 };
 
 Result<insight::ReportInput> read_cluster(const ReportRequest& request, std::ostream& errors);

@@ -3,6 +3,7 @@
 #include "base/formats/json_writer.h"
 #include "base/http/router.h"
 #include "base/log.h"
+#include "base/text/text.h"
 #include "kube/serving/aggregated_apis.h"
 
 namespace headroom::insight {
@@ -33,8 +34,7 @@ void ProxiedApi::serve(const http::Request& request, const http::Server::Respond
     access = kube::not_found();
   if (!access) return respond(kube::status_response(access.error()));
 
-  const auto shown = request.headers.find(kReadTokenHeader);
-  admit({access->ns, access->resource}, shown == request.headers.end() ? "" : shown->second,
+  admit({access->ns, access->resource}, value_of(request.headers, kReadTokenHeader),
         [this, call = kube::ApiCall{*access, http::query_of(target)}, respond](const Result<>& admitted) {
           Result<std::string> body = admitted ? api_.serve(call) : fail(admitted.error());
           respond(body ? http::json_response(std::move(*body)) : kube::status_response(body.error()));

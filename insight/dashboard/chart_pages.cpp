@@ -8,8 +8,7 @@
 #include "hpa/decision/decide.h"
 #include "insight/capacity/outlook.h"
 #include "insight/capacity/tracker.h"
-#include "insight/dashboard/encoding.h"
-#include "insight/dashboard/page_data.h"
+#include "insight/dashboard/pages.h"
 #include "insight/monitoring/alert_rules.h"
 #include "insight/workloads/documents.h"
 

@@ -6,8 +6,7 @@
 
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
-#include "insight/dashboard/encoding.h"
-#include "insight/dashboard/page_data.h"
+#include "insight/dashboard/pages.h"
 #include "insight/workloads/documents.h"
 
 namespace headroom::insight::dashboard {

@@ -4,9 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
-#include "base/http/url.h"
 #include "history/workload_history.h"
 #include "insight/monitoring/alert_rules.h"
 #include "insight/usage_summary.h"
@@ -62,16 +59,5 @@ class PageData : public Sources {
   std::optional<std::vector<WorkloadLine>> lines_;
   std::optional<std::vector<PendingPods>> pending_;
 };
-
-// The data of each page, for the query of its address. Where that has a `namespace`, the reader may be
-// allowed no other, so the answer must tell of no other.
-Result<nlohmann::json> workloads_page(PageData& page_data, const http::Query& query);
-Result<nlohmann::json> workload_page(PageData& page_data, const http::Query& query);
-Result<nlohmann::json> pending_page(PageData& page_data, const http::Query& query);
-Result<nlohmann::json> alerts_page(PageData& page_data, const http::Query& query);
-
-// These are of the whole cluster.
-Result<nlohmann::json> overview_page(PageData& page_data, const http::Query& query);
-Result<nlohmann::json> nodes_page(PageData& page_data, const http::Query& query);
 
 }  // namespace headroom::insight::dashboard

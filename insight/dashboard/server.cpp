@@ -4,8 +4,7 @@
 #include "base/http/router.h"
 #include "base/text/text.h"
 #include "insight/api.h"
-#include "insight/dashboard/encoding.h"
-#include "insight/dashboard/page_data.h"
+#include "insight/dashboard/pages.h"
 #include "insight/workloads/documents.h"
 #include "kube/serving/delegated_auth.h"
 #include "metrics-adapter/usage_poller.h"
@@ -116,13 +115,6 @@ std::optional<http::Response> file_at(std::string_view path) {
   return std::nullopt;
 }
 
-// A page from elsewhere can have its own name lead here, but it cannot choose the Host that the browser
-// sends.
-bool names_this_machine(const http::Request& request) {
-  const auto host = request.headers.find("host");
-  return host != request.headers.end() && http::is_loopback(host->second);
-}
-
 }  // namespace
 
 void Server::serve(const Mount& mount, const http::Request& request,
@@ -135,7 +127,8 @@ void Server::serve(const Mount& mount, const http::Request& request,
                              {"cache-control", "no-store"}});
     respond(std::move(response));
   };
-  if (!mount.needs_token && !names_this_machine(request))
+  // A page from elsewhere can have its own name lead here, but it cannot choose the Host that is sent.
+  if (!mount.needs_token && !http::is_loopback(value_of(request.headers, "host")))
     return reply(refusal(
         {"on loopback the dashboard answers only to localhost or a loopback address", http::kForbidden}));
   if (request.method != "GET" && request.method != "HEAD")

@@ -5,8 +5,19 @@
 #include "base/http/url.h"
 #include "insight/dashboard/page_data.h"
 
-// What several pages have in common. render/page/dashboard/api.d.ts describes the JSON.
+// The JSON of each page, and the parts that several share. render/page/dashboard/api.d.ts describes it.
 namespace headroom::insight::dashboard {
+
+// The data of each page, for the query of its address. Where that has a `namespace`, the reader may be
+// allowed no other, so the answer must tell of no other.
+Result<nlohmann::json> workloads_page(PageData& page_data, const http::Query& query);
+Result<nlohmann::json> workload_page(PageData& page_data, const http::Query& query);
+Result<nlohmann::json> pending_page(PageData& page_data, const http::Query& query);
+Result<nlohmann::json> alerts_page(PageData& page_data, const http::Query& query);
+
+// These are of the whole cluster.
+Result<nlohmann::json> overview_page(PageData& page_data, const http::Query& query);
+Result<nlohmann::json> nodes_page(PageData& page_data, const http::Query& query);
 
 // To four digits, which is more than a page shows. Null for nothing.
 nlohmann::json number(std::optional<double> value);

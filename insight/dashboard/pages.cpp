@@ -1,4 +1,4 @@
-#include "insight/dashboard/encoding.h"
+#include "insight/dashboard/pages.h"
 
 #include <cmath>
 

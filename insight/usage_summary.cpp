@@ -28,7 +28,7 @@ NodeTotals node_totals(const kube::Node& node, const metrics::Usage* usage) {
   totals.zone = zone_of(*node.meta.labels);
   totals.ready = is_ready(node);
   totals.schedulable = totals.ready && !node.cordoned;
-  const int64_t slots = kube::amount_of(*node.allocatable, "pods").value_or(kube::Quantity()).whole();
+  const int64_t slots = kube::amount_or_zero(*node.allocatable, "pods").whole();
   totals.pod_slots = static_cast<int>(std::clamp<int64_t>(slots, 0, 1'000'000));
   return totals;
 }

@@ -11,13 +11,9 @@ namespace {
 using Basis = Decision::Basis;
 using kube::MetricType;
 
-bool is_share(const kube::MetricSpec& metric) {
-  return metric.id.is_resource() && !metric.target.average_value;
-}
-
 // The API's 33333m is often misread as a large number.
 std::string amount_text(const kube::MetricSpec& metric, const kube::MetricAmount& amount) {
-  if (is_share(metric)) return fmt::format("{}%", amount.utilization.value_or(0));
+  if (metric.is_utilization()) return fmt::format("{}%", amount.utilization.value_or(0));
   const double value = amount.average_value.value_or(amount.value.value_or(kube::Quantity())).approximate();
   if (metric.id.is_resource()) return metric.id.name == "cpu" ? cores_text(value) : bytes_text(value);
   return human(value);
@@ -85,7 +81,8 @@ std::string explain_rescale(const kube::AutoscalerSpec& spec, const Decision& de
     const Proposal& proposal = decision.metrics.at(*leading).value();
     const kube::MetricSpec& metric = spec.metrics.at(*leading);
     parts.push_back(fmt::format("{} is at {}{} against a target of {}, which needs {}", metric.id.name,
-                                amount_text(metric, proposal.current), is_share(metric) ? " of requests" : "",
+                                amount_text(metric, proposal.current),
+                                metric.is_utilization() ? " of requests" : "",
                                 amount_text(metric, metric.target), proposal.replicas));
   }
   if (decision.proposed && decision.raised_by != Decision::Raise::None &&

@@ -63,10 +63,7 @@ void CapacityTracker::record(const UsageSummary& usage_summary) {
   }
   stored_.load([this] { refresh_outlook(); });
   if (stored_.save_is_due()) stored_.save();
-  if (world_.load_past && backfill_.start(world_.loop)) load_past();
-}
-
-void CapacityTracker::load_past() {
+  if (!world_.load_past || !backfill_.start(world_.loop)) return;
   world_.load_past(lifetime_.guard([this](const Result<ClusterHistory>& past) {
     if (!past) return backfill_.fail(world_.loop, "the cluster", past.error());
     stored_.recorder.fill_from(*past);

@@ -50,7 +50,6 @@ class CapacityTracker {
     CapacityRecorder recorder;
   };
 
-  void load_past();
   void refresh_outlook(std::vector<NodeGroupOutlook> fresh = {});
 
   World world_;

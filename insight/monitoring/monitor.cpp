@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text/wording.h"
 #include "insight/usage_summary.h"
+#include "insight/workloads/commands.h"
 #include "kube/cluster.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 
@@ -45,15 +46,6 @@ std::optional<kube::Reference> autoscaler_named(const std::string& object) {
       return kube::Reference{kind->api_version(), kind->kind, object.substr(prefix.size())};
   }
   return std::nullopt;
-}
-
-// The API version of a custom kind is not known.
-kube::Reference reference_to(const kube::WorkloadId& workload) {
-  for (const kube::ApiResource* kind :
-       {&kube::kDeployments, &kube::kStatefulSets, &kube::kReplicaSets, &kube::kDaemonSets}) {
-    if (kind->kind == workload.kind) return {kind->api_version(), workload.kind, workload.name};
-  }
-  return {"", workload.kind, workload.name};
 }
 
 // About a Node or a Namespace.

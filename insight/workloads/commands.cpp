@@ -1,8 +1,5 @@
 #include "insight/workloads/commands.h"
 
-#include <algorithm>
-#include <array>
-
 #include "base/text/text.h"
 #include "hpa/decision/settings.h"
 #include "hpa/key.h"
@@ -21,12 +18,6 @@ std::string owner_text(const kube::Autoscaler& autoscaler) {
   return fmt::format("the {} {}", autoscaler.meta.controller->kind, autoscaler.meta.controller->name);
 }
 
-std::string raise_mode(const kube::ObjectKey& release) {
-  return fmt::format(
-      "helm upgrade {} manifests/chart -n {} --reset-then-reuse-values --set hpa.mode=autoscalers --wait",
-      shell_word(release.name), shell_word(release.ns));
-}
-
 }  // namespace
 
 std::string kubectl(std::string_view verb, const kube::WorkloadId& object, std::string_view arguments) {
@@ -42,11 +33,17 @@ std::string kubectl(std::string_view verb, const kube::Autoscaler& object, std::
   return kubectl(verb, kube::WorkloadId{object.meta.key.ns, kind, object.meta.key.name}, arguments);
 }
 
+kube::Reference reference_to(const kube::WorkloadId& workload) {
+  for (const kube::ApiResource* kind :
+       {&kube::kDeployments, &kube::kStatefulSets, &kube::kReplicaSets, &kube::kDaemonSets}) {
+    if (kind->kind == workload.kind) return {kind->api_version(), workload.kind, workload.name};
+  }
+  return {"", workload.kind, workload.name};
+}
+
 std::string headroom_command(std::string_view verb, const kube::WorkloadId& workload) {
   // A custom kind keeps its capitals, so that it is understood even if the cluster has stopped serving it.
-  const bool is_built_in = std::ranges::any_of(
-      std::array{&kube::kDeployments, &kube::kStatefulSets, &kube::kDaemonSets, &kube::kReplicaSets},
-      [&](const kube::ApiResource* kind) { return kind->kind == workload.kind; });
+  const bool is_built_in = !reference_to(workload).api_version.empty();
   return fmt::format(
       "headroom {} {} -n {}", verb,
       shell_word((is_built_in ? lowercase(workload.kind) : workload.kind) + "/" + workload.name),
@@ -98,7 +95,9 @@ SuggestedSteps steps_to_adopt(const kube::Autoscaler& hpa, const std::optional<k
   if (!kube::is_valid_name(key.name)) return steps;
   if (release) {
     steps.what += "; run helm in Headroom's source tree";
-    steps.commands.push_back(raise_mode(*release));
+    steps.commands.push_back(fmt::format(
+        "helm upgrade {} manifests/chart -n {} --reset-then-reuse-values --set hpa.mode=autoscalers --wait",
+        shell_word(release->name), shell_word(release->ns)));
   }
   steps.commands.push_back(fmt::format("headroom adopt hpa/{}{} | kubectl apply -f -", key.name,
                                        key.ns.empty() ? "" : " -n " + shell_word(key.ns)));

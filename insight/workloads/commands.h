@@ -18,6 +18,9 @@ std::string kubectl(std::string_view verb, const kube::WorkloadId& object, std::
 // The same for an HPA or an Autoscaler.
 std::string kubectl(std::string_view verb, const kube::Autoscaler& object, std::string_view arguments);
 
+// The API version of a custom kind is not known, and is left empty.
+kube::Reference reference_to(const kube::WorkloadId& workload);
+
 // "headroom VERB KIND/NAME -n NAMESPACE".
 std::string headroom_command(std::string_view verb, const kube::WorkloadId& workload);
 

@@ -83,10 +83,7 @@ size_t rank_of(const WorkloadStatus& status) {
 }  // namespace
 
 WorkloadExplainer::WorkloadExplainer(Sources sources)
-    : sources_(sources), decision_log_(std::make_unique<DecisionLog>()) {
-  decision_log_->follow(sources_.cluster.hpas);
-  decision_log_->follow(sources_.cluster.autoscalers);
-  for (kube::WorkloadStore& workloads : sources_.cluster.workloads) decision_log_->follow(workloads);
+    : sources_(sources), decision_log_(std::make_unique<DecisionLog>(sources.cluster)) {
   if (sources_.hpa != nullptr) sources_.hpa->set_decision_observer(decision_log_.get());
 }
 

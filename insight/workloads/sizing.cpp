@@ -1,5 +1,6 @@
 #include "insight/workloads/sizing.h"
 
+#include "base/text/text.h"
 #include "base/text/wording.h"
 #include "insight/workloads/commands.h"
 #include "insight/workloads/wording.h"
@@ -30,13 +31,6 @@ std::optional<double> request_of(const kube::Pod& pod, const std::string& name, 
   return std::nullopt;
 }
 
-std::string reason_for(const Vpa& vpa, const std::string& container, const std::string& resource) {
-  const auto why = vpa.rationale.find(container);
-  return why == vpa.rationale.end() || !why->second.reasons.contains(resource)
-             ? ""
-             : why->second.reasons.at(resource);
-}
-
 std::vector<ContainerAdvice> advice_of(const Vpa& vpa, const Pods& pods) {
   const kube::PodPtr newest = kube::newest_of(pods);
   std::vector<ContainerAdvice> advice;
@@ -44,10 +38,12 @@ std::vector<ContainerAdvice> advice_of(const Vpa& vpa, const Pods& pods) {
     for (const Resource resource : kResources) {
       const std::string name(name_of(resource));
       if (!advised.target.contains(name)) continue;
+      const auto why = vpa.rationale.find(container);
       advice.push_back({container, name, newest ? request_of(*newest, container, resource) : std::nullopt,
                         vpa::amount_in(advised.target, resource),
                         vpa::amount_in(advised.lower_bound, resource),
-                        vpa::amount_in(advised.upper_bound, resource), reason_for(vpa, container, name)});
+                        vpa::amount_in(advised.upper_bound, resource),
+                        why == vpa.rationale.end() ? "" : value_of(why->second.reasons, name)});
     }
   }
   return advice;

@@ -93,25 +93,26 @@ void note_published_change(AutoscalerRecord& record, const kube::Autoscaler& aut
 
 }  // namespace
 
-void DecisionLog::follow(kube::Store<kube::Autoscaler>& autoscalers) {
-  autoscalers.observe(lifetime_.guard(
-      [this](const auto& before, const auto& after) { on_autoscaler(before.get(), after.get()); }));
-}
-
 bool is_other_writer(std::string_view manager) {
   return !manager.empty() && manager != kube::kFieldManager && manager != "kube-controller-manager";
 }
 
-void DecisionLog::follow(kube::WorkloadStore& workloads) {
-  workloads.scales.observe(
-      lifetime_.guard([this, kind = workloads.resource.kind](const auto& before, const auto& after) {
-        if (!before) return;
-        if (!after) {
-          other_writers_.erase({before->meta.key.ns, kind, before->meta.key.name});
-        } else if (after->replicas != before->replicas && is_other_writer(*after->replicas_writer)) {
-          other_writers_[{after->meta.key.ns, kind, after->meta.key.name}] = *after->replicas_writer;
-        }
-      }));
+DecisionLog::DecisionLog(kube::Cluster& cluster) {
+  for (kube::Store<kube::Autoscaler>* autoscalers : {&cluster.hpas, &cluster.autoscalers}) {
+    autoscalers->observe(lifetime_.guard(
+        [this](const auto& before, const auto& after) { on_autoscaler(before.get(), after.get()); }));
+  }
+  for (kube::WorkloadStore& workloads : cluster.workloads) {
+    workloads.scales.observe(
+        lifetime_.guard([this, kind = workloads.resource.kind](const auto& before, const auto& after) {
+          if (!before) return;
+          if (!after) {
+            other_writers_.erase({before->meta.key.ns, kind, before->meta.key.name});
+          } else if (after->replicas != before->replicas && is_other_writer(*after->replicas_writer)) {
+            other_writers_[{after->meta.key.ns, kind, after->meta.key.name}] = *after->replicas_writer;
+          }
+        }));
+  }
 }
 
 std::string DecisionLog::other_writer_of(const kube::WorkloadId& id) const {

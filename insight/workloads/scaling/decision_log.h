@@ -8,10 +8,9 @@
 #include "hpa/observing.h"
 #include "hpa/prediction/demand.h"
 #include "insight/workloads/status.h"
-#include "kube/store.h"
 
 namespace headroom::kube {
-struct WorkloadStore;
+struct Cluster;
 }
 
 namespace headroom::insight {
@@ -60,13 +59,12 @@ bool is_other_writer(std::string_view manager);
 // observer know of those that they did not make.
 class DecisionLog final : public hpa::DecisionObserver {
  public:
-  void follow(kube::Store<kube::Autoscaler>& autoscalers);
-  void follow(kube::WorkloadStore& workloads);
+  explicit DecisionLog(kube::Cluster& cluster);
 
   // The last such field manager that was seen to change the count. Empty if there is none.
   std::string other_writer_of(const kube::WorkloadId& id) const;
 
-  // The autoscaler must be in a store that this log follows.
+  // The autoscaler must be one of the cluster's.
   const AutoscalerRecord& of(const kube::Autoscaler& autoscaler) const {
     return records_.at(hpa::key_of(autoscaler));
   }

@@ -6,19 +6,15 @@ namespace {
 
 using kube::MetricSpec;
 
-bool is_utilization(const MetricSpec& metric) {
-  return metric.id.is_resource() && !metric.target.average_value;
-}
-
 // The field of a reading or a target that the metric goes by.
 std::optional<double> level_of(const MetricSpec& metric, const kube::MetricAmount& amount) {
-  if (is_utilization(metric)) return amount.utilization;
+  if (metric.is_utilization()) return amount.utilization;
   const auto& quantity = hpa::has_value_target(metric) ? amount.value : amount.average_value;
   return quantity ? std::optional(quantity->approximate()) : std::nullopt;
 }
 
 std::string text_of(const MetricSpec& metric, double level) {
-  if (is_utilization(metric)) return percent(level / 100);
+  if (metric.is_utilization()) return percent(level / 100);
   if (!metric.id.is_resource()) return human(level);
   return metric.id.name == "cpu" ? cores_text(level) : bytes_text(level);
 }
@@ -104,11 +100,11 @@ std::string level_text(const MetricSpec& metric, double ratio) {
   constexpr double kSlack = 1e-9;
   const double level = ratio * level_of(metric, metric.target).value_or(0);
   // A utilization is read in whole percent, rounded down.
-  return text_of(metric, is_utilization(metric) ? std::floor(level + kSlack) : level);
+  return text_of(metric, metric.is_utilization() ? std::floor(level + kSlack) : level);
 }
 
 std::string_view level_unit(const MetricSpec& metric) {
-  if (is_utilization(metric)) return " of requests";
+  if (metric.is_utilization()) return " of requests";
   return hpa::has_value_target(metric) ? "" : " per pod";
 }
 

@@ -34,9 +34,7 @@ bool is_above_a_target(const kube::Autoscaler& autoscaler) {
 }
 
 Hold published_hold(const AutoscalerFacts& known) {
-  const Condition* unable = known.condition(kube::kAbleToScale, false);
-  if (!known.autoscaler.spec_error.empty() || (unable != nullptr && unable->reason == "FailedGetScale"))
-    return Hold::Stopped;
+  if (!known.autoscaler.spec_error.empty() || known.is_unable("FailedGetScale")) return Hold::Stopped;
   if (known.autoscaler.status.conditions.empty()) return Hold::Unserved;
   if (known.pause()) return Hold::Paused;
   if (const Condition* inactive = known.condition(kube::kScalingActive, false)) {
@@ -107,8 +105,7 @@ Scaling::Role AutoscalerFacts::role() const {
 
 const LoggedDecision* AutoscalerFacts::in_force() const {
   const Scaling::Role its = role();
-  return record.latest && (its == Scaling::Role::Manages || its == Scaling::Role::StandsBy) ? &*record.latest
-                                                                                            : nullptr;
+  return its == Scaling::Role::Manages || its == Scaling::Role::StandsBy ? &*record.latest : nullptr;
 }
 
 const Condition* AutoscalerFacts::condition(std::string_view type, bool holds) const {
@@ -125,14 +122,9 @@ Time AutoscalerFacts::last_moved() const {
   return record.changes.empty() ? published : std::max(published, record.changes.back().time);
 }
 
-bool AutoscalerFacts::gives_way() const {
+bool AutoscalerFacts::is_unable(std::string_view reason) const {
   const Condition* unable = condition(kube::kAbleToScale, false);
-  return may_not_scale() || (unable != nullptr && unable->reason == "TargetHasHPA");
-}
-
-bool AutoscalerFacts::may_not_scale() const {
-  const Condition* unable = condition(kube::kAbleToScale, false);
-  return unable != nullptr && unable->reason == "ObserveOnly";
+  return unable != nullptr && unable->reason == reason;
 }
 
 bool AutoscalerFacts::left_to_another() const {

@@ -63,8 +63,10 @@ struct AutoscalerFacts {
 
   hpa::AutoscalerState state() const;  // Only if there is a controller.
   Time last_moved() const;
-  bool gives_way() const;      // An Autoscaler that only observes, mostly because an HPA has the same target.
-  bool may_not_scale() const;  // Or because Headroom is installed to observe.
+  bool is_unable(std::string_view reason) const;  // To scale, by its status.
+  bool may_not_scale() const { return is_unable("ObserveOnly"); }
+  // An Autoscaler that only observes: Headroom is installed to, or an HPA has the same target.
+  bool gives_way() const { return may_not_scale() || is_unable("TargetHasHPA"); }
   bool left_to_another() const;  // An HPA that another controller serves.
   const Liveness& liveness() const {
     return left_to_another() ? controller_liveness.stock : controller_liveness.headroom;

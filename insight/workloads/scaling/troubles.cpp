@@ -173,7 +173,7 @@ class TroubleFinder {
   }
 
   void check_selector() {
-    if (!known_.record.latest || !known_.counts_foreign_pods()) return;
+    if (!known_.counts_foreign_pods()) return;
     const kube::Reference& other = *known_.record.latest->other_workload;
     add(Kind::ForeignPods,
         fmt::format("it also counts the pods of the {} {}, which have the same labels", other.kind,

@@ -49,6 +49,7 @@ struct MetricSpec {
   TargetType target_type = TargetType::Utilization;
   MetricAmount target;
 
+  bool is_utilization() const { return id.is_resource() && !target.average_value; }
   bool operator==(const MetricSpec&) const = default;
 };
 

@@ -62,16 +62,14 @@ std::string obstacle_of(const kube::MetricId& metric, inputs::RemoteCluster* rem
     if (is_always_active(*key, remote, documents)) return "";
     return fmt::format(
         "Datadog refreshes the DatadogMetric {0}/{1} only while an HPA refers to it, so scaling would end; "
-        "first "
-        "run `kubectl annotate datadogmetric {1} -n {0} --overwrite {2}=true`{3}",
+        "first run `kubectl annotate datadogmetric {1} -n {0} --overwrite {2}=true`{3}",
         key->ns, key->name, kAlwaysActive, remote == nullptr ? ", and then adopt the HPA by its name" : "");
   }
   const std::string adapter = adapter_of(metric, remote);
   if (adapter.find("datadog") != std::string::npos)
     return fmt::format(
         "Datadog collects {} only while an HPA refers to it, so scaling would end; first scale on a "
-        "DatadogMetric "
-        "that has the annotation {}: \"true\"",
+        "DatadogMetric that has the annotation {}: \"true\"",
         quote(metric.name), kAlwaysActive);
   if (adapter.find("kube-metrics-adapter") != std::string::npos)
     return fmt::format(
@@ -196,8 +194,7 @@ void check_metric_sources(hpa::Conversion& conversion, inputs::RemoteCluster* re
   if (doubtful.empty()) return;
   conversion.cautions.push_back(
       fmt::format("keep the HPA if Datadog's Cluster Agent or Zalando's kube-metrics-adapter is the source "
-                  "of {}: they collect "
-                  "a metric only while an HPA refers to it, so scaling would end",
+                  "of {}: they collect a metric only while an HPA refers to it, so scaling would end",
                   join(doubtful, " or ")));
 }
 

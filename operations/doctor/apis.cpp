@@ -17,8 +17,7 @@ constexpr Duration kSettlingTime = 15s;
 
 constexpr const char* kReachRemedy =
     "Let the API server reach its pods: open ports.https in the firewall, or set hostNetwork=true on an "
-    "overlay "
-    "network, or ports.https=10251 on EKS Fargate.";
+    "overlay network, or ports.https=10251 on EKS Fargate.";
 
 struct MetricsApi {
   const char* topic;

@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "inputs/cluster/reader.h"
+#include "insight/workloads/commands.h"
 #include "insight/workloads/wording.h"
 #include "kube/objects/api_resource.h"
 #include "kube/objects/lending.h"
@@ -90,10 +91,7 @@ std::string Checks::command(std::string_view program, const std::vector<std::str
   std::string line(program);
   for (const std::string& argument : arguments) line += " " + shell_word(argument);
   if (!ns.empty()) line += " -n " + shell_word(ns);
-  std::string flags = remote.flags();
-  if (const size_t at = flags.rfind(" --context="); at != std::string::npos && program == "helm")
-    flags.insert(at + 3, "kube-");
-  return line + flags;
+  return insight::on_cluster(line, remote.flags());
 }
 
 std::string Checks::flag(const std::string& name, const std::string& absent) const {

@@ -101,8 +101,7 @@ void check_hpa_controller(Checks& checks) {
       fmt::format("{} has written to {} of {}.", first->foreign_write->manager,
                   std::ranges::count_if(checks.hpas, foreign), counted(std::ssize(checks.hpas), "HPA")),
       "Headroom only observes what another controller serves. Hand one over with `headroom adopt`, or "
-      "turn that "
-      "controller off and set hpa.mode=manage.");
+      "turn that controller off and set hpa.mode=manage.");
 }
 
 // Upstream's CRD has had one since 1.0, but Helm never upgrades a chart's CRDs.

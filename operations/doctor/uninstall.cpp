@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "colocation/config.h"
+#include "insight/workloads/commands.h"
 #include "kube/objects/api_resource.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
@@ -32,7 +33,7 @@ void check_hpas(Checks& checks) {
   Steps on_forecasts;
   int64_t only_ours = 0;
   for (const kube::Autoscaler& hpa : checks.hpas) {
-    if (kube::asks_for(kube::kPredictedLoad, hpa.spec) || kube::asks_for(kube::kPredictedReplicas, hpa.spec))
+    if (insight::scales_on_forecasts(hpa.spec))
       on_forecasts.push_back(checks.command("kubectl edit hpa", {hpa.meta.key.name}, hpa.meta.key.ns));
     only_ours += !hpa.foreign_write && !hpa.status.conditions.empty() ? 1 : 0;
   }

@@ -38,7 +38,7 @@ bool is_candidate(const ReviewSubject& subject) {
 
 // The workload alone, as a Deployment, with the one metric whose past is known.
 simulator::Scenario scenario_of(const ReviewSubject& subject, const simulator::Scenario& base) {
-  const kube::ObjectKey key{subject.id.ns, subject.id.name};
+  const kube::ObjectKey key = subject.id.key();
   const kube::Reference target{kube::kDeployments.api_version(), kube::kDeployments.kind, key.name};
   kube::Autoscaler autoscaler{
       .meta = {key}, .annotations = subject.autoscaler->annotations, .spec = subject.autoscaler->spec};

@@ -29,8 +29,7 @@ class RunObserver {
       Traced& traced = traced_[{key.ns, workload.resource.kind, key.name}];
       for (const simulator::Load& load : scenario.loads) {
         for (const Resource resource : kResources)
-          traced.has[resource] =
-              traced.has[resource] || (load.workload == key && load.metric == name_of(resource));
+          traced.has[resource] |= load.workload == key && load.metric == name_of(resource);
       }
     }
   }
@@ -93,7 +92,7 @@ class RunObserver {
   };
 
   void add_load(ReviewSubject& subject, const simulator::Run& run) const {
-    const kube::ObjectKey key{subject.id.ns, subject.id.name};
+    const kube::ObjectKey key = subject.id.key();
     const auto replayed = std::ranges::find(run.workloads, key, &simulator::WorkloadRun::workload);
     if (replayed == run.workloads.end() || !subject.autoscaler) return;
     for (const simulator::Rescale& rescale : replayed->rescales)

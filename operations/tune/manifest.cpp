@@ -73,8 +73,7 @@ std::string steps_for(const hpa::Conversion& conversion, const inputs::HistoryOp
   for (const std::string& caution : conversion.cautions) text += fmt::format("Caution: {}.\n", caution);
   text += fmt::format(
       "The manifest is an Autoscaler, because the stock controller would take an HPA's new target and "
-      "predict "
-      "nothing.\n  1. First {}.\n",
+      "predict nothing.\n  1. First {}.\n",
       steps.what);
   for (const std::string& command : steps.commands)
     text += fmt::format("       {}\n", insight::on_cluster(command, inputs::cluster_flags(history.cluster)));

@@ -125,18 +125,14 @@ Json past_of(const PageData& page_data, const kube::WorkloadId& id, Duration spa
           {"running", curve(Running)}};
 }
 
-std::vector<forecast::Band> bands_of(const forecast::Predictor& predictor, const hpa::DemandForecast& demand,
-                                     Duration ahead) {
-  if (demand.reliability.verdict == forecast::Reliability::Verdict::ShortHistory) return {};
-  const Duration step = std::chrono::ceil<std::chrono::minutes>(ahead / kForecastRows);
-  return predictor.forecast(step, static_cast<size_t>(ahead / step), kOutlookInterval);
-}
-
 Json encode_demand(const forecast::Predictor& predictor, const hpa::DemandForecast& demand, Range range,
                    Time now) {
   Series past = forecast::decode(predictor.save(kWholeHistoryBytes)).value_or(Series());
   std::erase_if(past, [&](const Point& point) { return point.time < now - range.back || point.time > now; });
-  const std::vector<forecast::Band> bands = bands_of(predictor, demand, range.ahead);
+  const Duration step = std::chrono::ceil<std::chrono::minutes>(range.ahead / kForecastRows);
+  std::vector<forecast::Band> bands;
+  if (demand.reliability.verdict != forecast::Reliability::Verdict::ShortHistory)
+    bands = predictor.forecast(step, static_cast<size_t>(range.ahead / step), kOutlookInterval);
   Json json = encode_forecast(bands);
   json.update(
       {{"metric", demand.series}, {"past", samples(past)}, {"perReplica", number(demand.per_replica)}});

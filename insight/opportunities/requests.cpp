@@ -26,6 +26,12 @@ constexpr double kLeastWeight = 0.1;
 constexpr std::string_view kEditableKinds[] = {"Deployment", "StatefulSet", "DaemonSet",
                                                "ReplicaSet", "CronJob",     "ReplicationController"};
 
+struct Target {
+  vpa::ResourceAdvice advice;  // Its reason is a clause.
+  bool proven = false;
+  kube::VpaPtr vpa;  // Null unless the advice is a VPA's.
+};
+
 // One request of one container that is not what it should be.
 struct RequestMismatch {
   Kind kind = Kind::OversizedRequests;
@@ -34,18 +40,10 @@ struct RequestMismatch {
   double present = 0;
   double advised = 0;  // 0 if nothing is known of its use.
   double limit = 0;    // To set with it, if that changes.
-  bool proven = false;
-  kube::VpaPtr vpa;  // Null unless the advice is a VPA's.
-  std::string why;   // A clause.
+  Target target;
 };
 
 using RequestMismatches = std::vector<RequestMismatch>;
-
-struct Target {
-  vpa::ResourceAdvice advice;
-  bool proven = false;
-  kube::VpaPtr vpa;
-};
 
 // No container runs in no memory, so that is a figure which the source lacks.
 std::optional<double> sampled_use(const ReviewSubject& subject, const std::string& container,
@@ -116,9 +114,7 @@ std::optional<RequestMismatch> judge(const ReviewSubject& subject, const kube::C
     mismatch.kind = mismatch.present > advice.upper ? Kind::OversizedRequests : Kind::UndersizedRequests;
   }
   mismatch.advised = advice.request;
-  mismatch.proven = target->proven;
-  mismatch.vpa = target->vpa;
-  mismatch.why = advice.reason;
+  mismatch.target = *target;
   const double limit = vpa::amount_in(container.limits, resource);
   const double advised_limit = std::max(advice.limit > 0 ? advice.limit : limit, advice.request);
   if (limit > 0 && advised_limit != limit) mismatch.limit = advised_limit;
@@ -136,11 +132,12 @@ std::string evidence_of(const ReviewSubject& subject, const RequestMismatch& mis
       mismatch.present > 0
           ? fmt::format("{} of {}", amount_text(mismatch.resource, mismatch.present), resource)
           : fmt::format("no {}", resource);
-  const bool is_advice = mismatch.proven && mismatch.present > 0;
+  const std::string& why = mismatch.target.advice.reason;
+  const bool is_advice = mismatch.target.proven && mismatch.present > 0;
   std::string text =
       fmt::format("{} requests {}{}{}{}.", mismatch.container, requests,
                   is_advice ? " and needs " + amount_text(mismatch.resource, mismatch.advised) : "",
-                  mismatch.why.empty() ? "" : ": ", mismatch.why);
+                  why.empty() ? "" : ": ", why);
   const double share = subject.utilization_target(mismatch.container, mismatch.resource);
   if (share == 1) return text;
   return text +
@@ -187,9 +184,9 @@ void advise_edit(const ReviewSubject& subject, const RequestMismatches& mismatch
 
 void advise(const ReviewSubject& subject, const RequestMismatches& mismatches, Opportunity& opportunity) {
   const bool is_managed = std::ranges::all_of(mismatches, [](const RequestMismatch& one) {
-    return one.vpa && one.vpa->spec.mode != kube::UpdateMode::Off;
+    return one.target.vpa && one.target.vpa->spec.mode != kube::UpdateMode::Off;
   });
-  if (is_managed && mismatches.front().vpa->spec.mode == kube::UpdateMode::Initial) {
+  if (is_managed && mismatches.front().target.vpa->spec.mode == kube::UpdateMode::Initial) {
     opportunity.change =
         "Restart it, since its VPA sizes only new pods. A cut takes two restarts for each halving: one for "
         "the canary, and one for the rest.";
@@ -198,7 +195,7 @@ void advise(const ReviewSubject& subject, const RequestMismatches& mismatches, O
   } else if (is_managed) {
     opportunity.change =
         fmt::format("Its VPA is to apply this; `headroom explain vpa/{} -n {}` tells what it waits for.",
-                    mismatches.front().vpa->meta.key.name, subject.id.ns);
+                    mismatches.front().target.vpa->meta.key.name, subject.id.ns);
   } else if (!opportunity.proven && opportunity.frees()) {
     opportunity.change = !subject.vpas.empty()
                              ? "Do not cut yet: its VPA has not seen a whole day."
@@ -224,7 +221,7 @@ void review_requests(const ReviewSubject& subject, Time now, std::vector<Opportu
       std::optional<RequestMismatch> mismatch = judge(subject, *container, resource, now);
       if (mismatch && (mismatch->kind == Kind::MissingRequests ||
                        weight_of(amount_of(subject, *mismatch)) >= kLeastWeight))
-        groups[{mismatch->kind, mismatch->proven}].push_back(std::move(*mismatch));
+        groups[{mismatch->kind, mismatch->target.proven}].push_back(std::move(*mismatch));
     }
   }
   for (const auto& [group, mismatches] : groups) {

@@ -84,13 +84,14 @@ class Pauser {
     return set.has_value();
   }
 
-  // The object as it was when `is_done` held, or else as last read.
-  Pausable await(Pausable pausable, Duration patience, const std::function<bool(const Pausable&)>& is_done) {
-    remote_.wait_until(started_ + patience - remote_.loop().uptime(), 200ms, [&] {
-      if (Result<Pausable> fresh = read_again(remote_, pausable)) pausable = std::move(*fresh);
-      return is_done(pausable);
+  // The object as it was when `done` held, or else as last read.
+  Pausable await(const Pausable& pausable, Duration most, const std::function<bool(const Pausable&)>& done) {
+    Pausable last = pausable;
+    remote_.wait_until(started_ + most - remote_.loop().uptime(), 200ms, [&] {
+      if (Result<Pausable> fresh = read_again(remote_, pausable)) last = std::move(*fresh);
+      return done(last);
     });
-    return pausable;
+    return last;
   }
 
   void confirm_replicas(const Pausable& pausable, const kube::Autoscaler& before) {

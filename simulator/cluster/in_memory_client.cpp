@@ -61,12 +61,13 @@ void InMemoryClient::patch(const Request& request, kube::Store<T>& store, const 
        });
 }
 
-void InMemoryClient::on_pod(const Request& request, const std::optional<std::string>& version,
-                            const Callback<>& done, std::function<Result<>(const kube::Pod&)> act) {
-  call(request, done, [this, key = request.object, version, act = std::move(act)]() -> Result<> {
-    const kube::PodPtr pod = cluster_.objects.pods.find(key);
-    if (!pod) return not_found(key);
-    if (version && pod->meta.resource_version != version) return conflict();
+void InMemoryClient::on_pod(const Request& request, const kube::Pod& seen, Same same, const Callback<>& done,
+                            std::function<Result<>(const kube::Pod&)> act) {
+  call(request, done, [this, meta = seen.meta, same, act = std::move(act)]() -> Result<> {
+    const kube::PodPtr pod = cluster_.objects.pods.find(meta.key);
+    if (!pod) return not_found(meta.key);
+    if (pod->meta.uid != meta.uid) return conflict();
+    if (same == Same::Version && pod->meta.resource_version != meta.resource_version) return conflict();
     return act(*pod);
   });
 }
@@ -135,7 +136,7 @@ void InMemoryClient::set_annotations(const kube::ObjectKey& vpa, const std::stri
 }
 
 void InMemoryClient::resize(const kube::Pod& pod, const kube::PodShape& size, Callback<> done) {
-  on_pod({"resize", pod.meta.key, "", 0, size}, pod.meta.resource_version, done,
+  on_pod({"resize", pod.meta.key, "", 0, size}, pod, Same::Version, done,
          [this, size](const kube::Pod& present) { return cluster_.resize(present, size); });
 }
 
@@ -149,7 +150,7 @@ Result<> InMemoryClient::evict_within_budgets(const kube::Pod& pod) {
 }
 
 void InMemoryClient::evict(const kube::Pod& pod, Callback<> done) {
-  on_pod({"evict", pod.meta.key}, pod.meta.resource_version, done,
+  on_pod({"evict", pod.meta.key}, pod, Same::Version, done,
          [this](const kube::Pod& present) { return evict_within_budgets(present); });
 }
 
@@ -176,7 +177,7 @@ void InMemoryClient::save_history(const kube::UsageHistory& history, const std::
 }
 
 void InMemoryClient::bind(const kube::Pod& pod, const std::string& node, Callback<> done) {
-  on_pod({"bind", pod.meta.key, node}, std::nullopt, done, [=, this](const kube::Pod& present) -> Result<> {
+  on_pod({"bind", pod.meta.key, node}, pod, Same::Pod, done, [=, this](const kube::Pod& present) -> Result<> {
     if (!present.node_name.empty() || present.meta.deleting) return conflict();
     cluster_.bind(present, node);
     return {};
@@ -186,7 +187,7 @@ void InMemoryClient::bind(const kube::Pod& pod, const std::string& node, Callbac
 void InMemoryClient::set_unschedulable(const kube::Pod& pod, const kube::Condition& condition,
                                        const std::string& nominated_node, Callback<> done) {
   if (!keeps_records) return done({});
-  on_pod({"set_unschedulable", pod.meta.key, nominated_node}, pod.meta.resource_version, done,
+  on_pod({"set_unschedulable", pod.meta.key, nominated_node}, pod, Same::Version, done,
          [=, this](kube::Pod present) {
            present.unscheduled = std::make_shared<kube::Condition>(condition);
            present.trouble_if_any =
@@ -197,7 +198,7 @@ void InMemoryClient::set_unschedulable(const kube::Pod& pod, const kube::Conditi
 }
 
 void InMemoryClient::preempt(const kube::Pod& victim, const kube::Condition& condition, Callback<> done) {
-  on_pod({"preempt", victim.meta.key}, std::nullopt, done, [=, this](const kube::Pod& present) {
+  on_pod({"preempt", victim.meta.key}, victim, Same::Pod, done, [=, this](const kube::Pod& present) {
     if (keeps_records) {
       kube::PodTrouble trouble = present.trouble();
       trouble.disruption_reason = condition.reason;
@@ -231,7 +232,7 @@ void InMemoryClient::Lending::publish(const kube::Node& node, std::optional<Reso
 }
 
 void InMemoryClient::Lending::evict(const kube::Pod& pod, Callback<> done) {
-  client.on_pod({"reclaim", pod.meta.key}, std::nullopt, done,
+  client.on_pod({"reclaim", pod.meta.key}, pod, Same::Pod, done,
                 [&whole = client](const kube::Pod& present) { return whole.evict_within_budgets(present); });
 }
 

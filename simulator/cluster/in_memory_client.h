@@ -92,8 +92,10 @@ class InMemoryClient final : public hpa::Actions, public vpa::Actions, public sc
   template <class T, class Change>
   void patch(const Request& request, kube::Store<T>& store, const std::string& version,
              const Callback<std::string>& done, Change change);
-  // With a `version`, the pod must be at that.
-  void on_pod(const Request& request, const std::optional<std::string>& version, const Callback<>& done,
+
+  // A call's precondition: the pod has the UID of the one that was seen, or its resource version too.
+  enum class Same : uint8_t { Pod, Version };
+  void on_pod(const Request& request, const kube::Pod& seen, Same same, const Callback<>& done,
               std::function<Result<>(const kube::Pod&)> act);
   Result<> evict_within_budgets(const kube::Pod& pod);
 

@@ -229,7 +229,7 @@ class Simulation {
     if (!run.has_vpa) return;
     measure_size(set, run.metric, run.rows.back());
     run.resizes = set.resizes();
-    run.evictions = set.replacements();
+    run.evictions = set.evictions();
   }
 
   const Scenario& scenario_;

@@ -150,8 +150,12 @@ Result<> InMemoryClient::evict_within_budgets(const kube::Pod& pod) {
 }
 
 void InMemoryClient::evict(const kube::Pod& pod, Callback<> done) {
-  on_pod({"evict", pod.meta.key}, pod, Same::Version, done,
-         [this](const kube::Pod& present) { return evict_within_budgets(present); });
+  on_pod({"evict", pod.meta.key}, pod, Same::Version, done, [this](const kube::Pod& present) {
+    WorkloadController* workload = cluster_.find(present.meta.key.ns, *present.meta.controller);
+    return evict_within_budgets(present).map([&] {
+      if (workload != nullptr) workload->count_eviction();
+    });
+  });
 }
 
 void InMemoryClient::get_history(const kube::ObjectKey& vpa,

@@ -68,7 +68,6 @@ void WorkloadController::start(kube::Pod pod) {
 }
 
 void WorkloadController::remove(const kube::Pod& pod, Duration /*grace*/) {
-  ++replacements_;
   terminate(pod);
   cluster_.after(cluster_.delays.reconcile, [this] { reconcile(); });
 }

@@ -30,7 +30,8 @@ class WorkloadController final : public PodOwner {
   int32_t ready_at(Time recently) const;
   int32_t unplaced() const { return unplaced_; }
   int64_t resizes() const { return resizes_; }
-  int64_t replacements() const { return replacements_; }
+  int64_t evictions() const { return evictions_; }  // By the VPA.
+  void count_eviction() { ++evictions_; }
 
   void start(kube::Pod pod) override;
   void remove(const kube::Pod& pod, Duration grace) override;
@@ -53,7 +54,7 @@ class WorkloadController final : public PodOwner {
   int32_t unplaced_ = 0;
   int64_t pods_made_ = 0;
   int64_t resizes_ = 0;
-  int64_t replacements_ = 0;
+  int64_t evictions_ = 0;
   Handle retry_;
 };
 

@@ -29,7 +29,7 @@ void tell_left_alone(kube::EventRecorder& events, const kube::NewPod& admitted, 
 
 class ColocationComponent final : public Component {
  public:
-  ColocationComponent(const Runtime& runtime, kube::HttpsRouter* https) : Component(runtime), https_(https) {}
+  using Component::Component;
 
   Result<> prepare() override {
     caches_.follow_placement();
@@ -42,7 +42,7 @@ class ColocationComponent final : public Component {
     caches_.follow(kube::kPriorityClasses);
     caches_.follow(kube::kLimitRanges);
     caches_.follow(kube::kResourceQuotas);
-    if (https_ != nullptr && !run_.dry_run) https_->add_pod_webhook();
+    if (runtime_.https != nullptr && !run_.dry_run) runtime_.https->add_pod_webhook();
     return {};
   }
 
@@ -65,7 +65,7 @@ class ColocationComponent final : public Component {
       reload_soon_ = runtime_.loop.after(0s, [this] { reload(); });
     });
     reload();
-    if (https_ != nullptr) return start_webhook();
+    if (runtime_.https != nullptr) return start_webhook();
     log::warning("without --https-address there is no webhook, so no pod is moved onto lent capacity");
   }
 
@@ -90,7 +90,7 @@ class ColocationComponent final : public Component {
     // A standby admits pods too, so these events do not wait for the Lease.
     webhook_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config);
     webhook_events_.emplace(runtime_.loop, *webhook_client_, "headroom-colocation");
-    https_->add_mutator([this](kube::NewPod& admitted) {
+    runtime_.https->add_mutator([this](kube::NewPod& admitted) {
       if (!config_) return;
       Result<kube::PodShape> shape = admit(admitted.pod, *config_, caches_.planner());
       if (shape) {
@@ -102,7 +102,6 @@ class ColocationComponent final : public Component {
     });
   }
 
-  kube::HttpsRouter* https_;
   colocation::ConfigSource source_{
       {run_.colocation_namespace.empty() ? run_.lease.ns : run_.colocation_namespace,
        colocation::kConfigName}};
@@ -168,8 +167,7 @@ class ReclaimComponent final : public Component {
     // It stops looking, since that process's next restart would pass for its removal.
     if (!only_ours || (seen_before && found->versions != before.versions)) {
       log::info("colocation belongs to another process, so nothing is taken back");
-      reclaimer_.reset();
-      return;
+      return reclaimer_.reset();
     }
     if (seen_before && !reclaimer_) reclaim();
     look_again(*found);
@@ -190,11 +188,11 @@ class ReclaimComponent final : public Component {
 
 }  // namespace
 
-std::unique_ptr<Component> colocation_component(const Runtime& runtime, kube::HttpsRouter* https) {
-  return std::make_unique<ColocationComponent>(runtime, https);
+std::unique_ptr<Component> colocation_component(Runtime& runtime) {
+  return std::make_unique<ColocationComponent>(runtime);
 }
 
-std::unique_ptr<Component> reclaim_component(const Runtime& runtime) {
+std::unique_ptr<Component> reclaim_component(Runtime& runtime) {
   return std::make_unique<ReclaimComponent>(runtime);
 }
 

@@ -2,14 +2,12 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "app/run/caches.h"
 #include "app/run/program.h"
 #include "assembly/controllers.h"
 #include "base/async/real_loop.h"
-#include "base/async/ticker.h"
 #include "base/http/lean_client.h"
 #include "base/http/router.h"
 #include "inputs/cluster/permissions.h"
@@ -35,13 +33,24 @@ struct Runtime {
   kube::KindCache& kind_cache;
   Caches& caches;
   assembly::Controllers& controllers;  // Each is empty until its component starts.
+  metrics::UsageSource& usage;
+  metrics::Adapter* adapter;  // Null unless the metrics adapter runs.
+  http::Router& plain;        // What --http-address serves.
   std::function<bool()> leading;
   http::Connector scraping = http::lean_connector(loop);
+
+  // The first two components own the rest, and set it in prepare(). A pointer stays null without
+  // --prometheus, or without --https-address.
+  metrics::Prometheus* prometheus = nullptr;
+  metrics::PrometheusProvider* provider = nullptr;
+  kube::HttpsRouter* https = nullptr;
+  kube::AggregatedApis* apis = nullptr;
+  std::function<kube::DelegatedAuth&()> auth;  // Not before start(). With no `https` it knows tokens only.
 };
 
 class Component {
  public:
-  explicit Component(const Runtime& runtime) : runtime_(runtime) {}
+  explicit Component(Runtime& runtime) : runtime_(runtime) {}
   virtual ~Component() = default;
 
   // Reads its files and names the caches that it needs. The cluster has not been reached yet.
@@ -67,63 +76,23 @@ class Component {
     return {runtime_.loop, runtime_.client, std::move(source)};
   }
 
-  const Runtime& runtime_;
+  Runtime& runtime_;
   const RunOptions& run_ = runtime_.options;
   Caches& caches_ = runtime_.caches;
   assembly::Controllers& controllers_ = runtime_.controllers;
 };
 
-// The port on which the API server calls Headroom, its certificate, and who may come in.
-class HttpsServer : public Component {
- public:
-  using Component::Component;
-
-  // These two are null without --https-address.
-  virtual kube::HttpsRouter* router() = 0;
-  virtual kube::AggregatedApis* apis() = 0;
-
-  // Not before start(). Without --https-address it knows tokens only.
-  virtual kube::DelegatedAuth& auth() = 0;
-};
-
-// The one connection to Prometheus, and the rules for reading it. Both are null without --prometheus.
-class PrometheusConnection final : public Component {
- public:
-  using Component::Component;
-
-  Result<> connect();
-  void start() override;
-
-  metrics::Prometheus* client() { return client_ ? &*client_ : nullptr; }
-  metrics::PrometheusProvider* provider() { return provider_ ? &*provider_ : nullptr; }
-
- private:
-  Result<metrics::Rules> parse_rules() const;
-  void reload_rules();
-
-  Result<std::string> rules_text_;
-  std::optional<metrics::Prometheus> client_;
-  std::optional<metrics::PrometheusProvider> provider_;
-  std::optional<Ticker> rereading_;
-};
-
-// `plain` is what --http-address serves. A pointer is null where that part is off.
-std::unique_ptr<HttpsServer> https_component(const Runtime& runtime, http::Router& plain);
-std::unique_ptr<Component> metrics_adapter_component(const Runtime& runtime, metrics::Adapter& adapter,
-                                                     PrometheusConnection& prometheus,
-                                                     kube::AggregatedApis* apis);
-std::unique_ptr<Component> hpa_component(const Runtime& runtime, metrics::PrometheusProvider* prometheus,
-                                         metrics::Adapter* adapter);
-std::unique_ptr<Component> vpa_component(const Runtime& runtime, metrics::Prometheus* prometheus,
-                                         kube::HttpsRouter* https);
-std::unique_ptr<Component> scheduler_component(const Runtime& runtime);
-std::unique_ptr<Component> history_component(const Runtime& runtime, metrics::UsageSource& usage,
-                                             metrics::Prometheus* prometheus);
-std::unique_ptr<Component> colocation_component(const Runtime& runtime, kube::HttpsRouter* https);
-std::unique_ptr<Component> insight_component(const Runtime& runtime, metrics::Prometheus* prometheus,
-                                             HttpsServer& https, http::Router& plain);
+std::unique_ptr<Component> prometheus_component(Runtime& runtime);
+std::unique_ptr<Component> https_component(Runtime& runtime);
+std::unique_ptr<Component> metrics_adapter_component(Runtime& runtime);
+std::unique_ptr<Component> hpa_component(Runtime& runtime);
+std::unique_ptr<Component> vpa_component(Runtime& runtime);
+std::unique_ptr<Component> scheduler_component(Runtime& runtime);
+std::unique_ptr<Component> history_component(Runtime& runtime);
+std::unique_ptr<Component> colocation_component(Runtime& runtime);
+std::unique_ptr<Component> insight_component(Runtime& runtime);
 
 // Runs in colocation's place, and cleans up if an earlier holder of the same Lease ran colocation.
-std::unique_ptr<Component> reclaim_component(const Runtime& runtime);
+std::unique_ptr<Component> reclaim_component(Runtime& runtime);
 
 }  // namespace headroom::app

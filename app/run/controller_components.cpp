@@ -19,8 +19,7 @@ namespace {
 
 class HpaComponent final : public Component {
  public:
-  HpaComponent(const Runtime& runtime, metrics::PrometheusProvider* prometheus, metrics::Adapter* adapter)
-      : Component(runtime), prometheus_(prometheus), adapter_(adapter) {}
+  using Component::Component;
 
   Result<> prepare() override {
     if (run_.dry_run || options_.observe_only) options_.stock_hpas = hpa::StockHpas::Observe;
@@ -44,24 +43,22 @@ class HpaComponent final : public Component {
 
   void start() override {
     controllers_.start_hpa(*actions_, events_, {options_, checks_room_, past_loader()});
-    if (adapter_ != nullptr)
-      adapter_->add_first(forecasts_.emplace(runtime_.loop, controllers_.hpa_controller.value()));
+    if (runtime_.adapter != nullptr)
+      runtime_.adapter->add_first(forecasts_.emplace(runtime_.loop, controllers_.hpa_controller.value()));
   }
 
  private:
   hpa::LoadPast past_loader() const {
-    if (prometheus_ == nullptr) return nullptr;
+    if (runtime_.provider == nullptr) return nullptr;
     return [this](const kube::WorkloadId& id, const kube::MetricId& metric, Time from, const auto& done) {
       const metrics::PastQuery query = history::past_query(caches_.cluster(), id, from, runtime_.loop.now());
-      prometheus_->trace(query, metric, 1min, [query, done](Result<metrics::Trace> read) {
+      runtime_.provider->trace(query, metric, 1min, [query, done](Result<metrics::Trace> read) {
         if (read) metrics::log_notes(query, read->notes);
         done(std::move(read).map([](metrics::Trace trace) { return std::move(trace.points); }));
       });
     };
   }
 
-  metrics::PrometheusProvider* prometheus_;
-  metrics::Adapter* adapter_;
   hpa::Options options_ = run_.hpa;
   bool checks_room_ = run_.hpa_checks_room && !run_.dry_run;
   std::unique_ptr<hpa::Actions> actions_ = hpa::api_actions(runtime_.client, runtime_.discovery);
@@ -71,8 +68,7 @@ class HpaComponent final : public Component {
 
 class VpaComponent final : public Component {
  public:
-  VpaComponent(const Runtime& runtime, metrics::Prometheus* prometheus, kube::HttpsRouter* https)
-      : Component(runtime), prometheus_(prometheus), https_(https) {}
+  using Component::Component;
 
   Result<> prepare() override {
     if (run_.dry_run) options_.applying = vpa::Applying::Never;
@@ -87,7 +83,7 @@ class VpaComponent final : public Component {
     caches_.follow(kube::kDisruptionBudgets);
     caches_.follow(kube::kLimitRanges);
     caches_.follow(kube::kResourceQuotas);
-    if (https_ != nullptr) https_->add_pod_webhook();
+    if (runtime_.https != nullptr) runtime_.https->add_pod_webhook();
     return {};
   }
 
@@ -98,25 +94,25 @@ class VpaComponent final : public Component {
 
   void start() override {
     assembly::VpaSetup setup{options_};
-    setup.has_webhook = [router = https_] {
+    setup.has_webhook = [router = runtime_.https] {
       return router != nullptr && router->is_registered(kube::kMutatingWebhooks);
     };
-    if (prometheus_ != nullptr) {
+    if (runtime_.prometheus != nullptr) {
       setup.load_past = [this](const std::string& ns, const kube::Reference& workload,
                                Callback<vpa::PastUsage> done) {
         const Time now = runtime_.loop.now();
         const metrics::PastQuery query = history::past_query(
             caches_.cluster(), kube::WorkloadId::of(ns, workload), now - vpa::kLongestHistory, now);
         vpa::load_past_usage(
-            *prometheus_, query, [query, then = std::move(done)](Result<vpa::LoadedPast> past) {
+            *runtime_.prometheus, query, [query, then = std::move(done)](Result<vpa::LoadedPast> past) {
               if (past) metrics::log_notes(query, past->notes);
               then(std::move(past).map([](vpa::LoadedPast loaded) { return std::move(loaded.usage); }));
             });
       };
     }
     controllers_.start_vpa(*actions_, events_, std::move(setup));
-    if (https_ == nullptr) return;
-    https_->add_mutator([this](kube::NewPod& admitted) {
+    if (runtime_.https == nullptr) return;
+    runtime_.https->add_mutator([this](kube::NewPod& admitted) {
       // Under upstream's name, which tools look for.
       if (const auto change =
               controllers_.vpa_controller.value().size_new_pod(admitted.pod, admitted.dry_run))
@@ -125,8 +121,6 @@ class VpaComponent final : public Component {
   }
 
  private:
-  metrics::Prometheus* prometheus_;
-  kube::HttpsRouter* https_;
   vpa::Options options_ = run_.vpa;
 
   std::unique_ptr<vpa::Actions> actions_ = vpa::api_actions(runtime_.client);
@@ -174,48 +168,41 @@ class SchedulerComponent final : public Component {
 // from memory.
 class HistoryComponent final : public Component {
  public:
-  HistoryComponent(const Runtime& runtime, metrics::UsageSource& usage, metrics::Prometheus* prometheus)
-      : Component(runtime), usage_(usage), prometheus_(prometheus) {}
+  using Component::Component;
 
   void start() override {
-    controllers_.start_history(usage_, run_.runs("colocation") && run_.colocation.forecasts,
+    controllers_.start_history(runtime_.usage, run_.runs("colocation") && run_.colocation.forecasts,
                                run_.poll_period);
     assembly::LoadSeries load_past;
-    if (prometheus_ != nullptr) {
+    if (runtime_.prometheus != nullptr) {
       load_past = [this](const kube::WorkloadId& id, Time from, const auto& done) {
         const history::WorkloadHistory& known = controllers_.workload_history.value();
-        history::load_series(*prometheus_, history::past_query(caches_.cluster(), id, from, known.now()),
+        history::load_series(*runtime_.prometheus,
+                             history::past_query(caches_.cluster(), id, from, known.now()),
                              known.new_series(), known.keeps_peaks(), done);
       };
     }
     controllers_.start_archive(run_.lease.ns, history::secret_storage(runtime_.client),
                                history::legacy_colocation_storage(runtime_.client), std::move(load_past));
   }
-
- private:
-  metrics::UsageSource& usage_;
-  metrics::Prometheus* prometheus_;
 };
 
 }  // namespace
 
-std::unique_ptr<Component> hpa_component(const Runtime& runtime, metrics::PrometheusProvider* prometheus,
-                                         metrics::Adapter* adapter) {
-  return std::make_unique<HpaComponent>(runtime, prometheus, adapter);
+std::unique_ptr<Component> hpa_component(Runtime& runtime) {
+  return std::make_unique<HpaComponent>(runtime);
 }
 
-std::unique_ptr<Component> vpa_component(const Runtime& runtime, metrics::Prometheus* prometheus,
-                                         kube::HttpsRouter* https) {
-  return std::make_unique<VpaComponent>(runtime, prometheus, https);
+std::unique_ptr<Component> vpa_component(Runtime& runtime) {
+  return std::make_unique<VpaComponent>(runtime);
 }
 
-std::unique_ptr<Component> scheduler_component(const Runtime& runtime) {
+std::unique_ptr<Component> scheduler_component(Runtime& runtime) {
   return std::make_unique<SchedulerComponent>(runtime);
 }
 
-std::unique_ptr<Component> history_component(const Runtime& runtime, metrics::UsageSource& usage,
-                                             metrics::Prometheus* prometheus) {
-  return std::make_unique<HistoryComponent>(runtime, usage, prometheus);
+std::unique_ptr<Component> history_component(Runtime& runtime) {
+  return std::make_unique<HistoryComponent>(runtime);
 }
 
 }  // namespace headroom::app

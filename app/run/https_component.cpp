@@ -1,4 +1,5 @@
 #include "app/run/component.h"
+#include "base/async/ticker.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text/wording.h"
@@ -12,18 +13,21 @@ namespace {
 
 constexpr Duration kRereadFilesEvery = 5s;
 
-class HttpsComponent final : public HttpsServer {
+// The port on which the API server calls Headroom, its certificate, and who may come in.
+class HttpsComponent final : public Component {
  public:
-  HttpsComponent(const Runtime& runtime, http::Router& plain) : HttpsServer(runtime), plain_(plain) {}
+  using Component::Component;
 
   Result<> prepare() override {
     if (options_.certificate_file.empty() != options_.key_file.empty())
       return fail("--tls-cert-file and --tls-private-key-file go together");
+    runtime_.auth = std::bind_front(&HttpsComponent::auth, this);
     if (options_.guards_metrics && !http::is_loopback(run_.http_address))
-      plain_.guard("/metrics",
-                   kube::metrics_guard(std::bind_front(&HttpsComponent::auth, this), options_.metrics_key));
+      runtime_.plain.guard("/metrics", kube::metrics_guard(runtime_.auth, options_.metrics_key));
     if (options_.address.empty())
       return options_.apis_to_register.empty() ? Result<>() : fail("--register-apis needs --https-address");
+    runtime_.https = &router_;
+    runtime_.apis = &apis_;
     auto server = http::Server::listen_tls(
         runtime_.loop, options_.address,
         [this](const http::Request& request, const auto& respond) { router_.serve(request, respond); });
@@ -94,10 +98,8 @@ class HttpsComponent final : public HttpsServer {
     return keeps_keyring() && presented_.certificate.empty() ? "there is no serving certificate yet" : "";
   }
 
-  kube::HttpsRouter* router() override { return options_.address.empty() ? nullptr : &router_; }
-  kube::AggregatedApis* apis() override { return options_.address.empty() ? nullptr : &apis_; }
-
-  kube::DelegatedAuth& auth() override {
+ private:
+  kube::DelegatedAuth& auth() {
     if (auth_) return *auth_;
     // Reviews wait neither for the Lease nor behind the controllers.
     review_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config,
@@ -105,7 +107,6 @@ class HttpsComponent final : public HttpsServer {
     return auth_.emplace(runtime_.loop, *review_client_, trust_);
   }
 
- private:
   void open_apis() {
     apis_.open(auth());
     if (registrar_ || options_.apis_to_register.empty() || run_.dry_run) return;
@@ -144,7 +145,6 @@ class HttpsComponent final : public HttpsServer {
     log::warning("the serving certificate stays as it was", {{"error", error}});
   }
 
-  http::Router& plain_;
   HttpsOptions options_ = run_.https;
   kube::HttpsRouter router_;
   kube::AggregatedApis apis_{router_};
@@ -164,8 +164,8 @@ class HttpsComponent final : public HttpsServer {
 
 }  // namespace
 
-std::unique_ptr<HttpsServer> https_component(const Runtime& runtime, http::Router& plain) {
-  return std::make_unique<HttpsComponent>(runtime, plain);
+std::unique_ptr<Component> https_component(Runtime& runtime) {
+  return std::make_unique<HttpsComponent>(runtime);
 }
 
 }  // namespace headroom::app

@@ -24,9 +24,7 @@ namespace {
 // best effort, so it needs no right to them.
 class InsightComponent final : public Component {
  public:
-  InsightComponent(const Runtime& runtime, metrics::Prometheus* prometheus, HttpsServer& https,
-                   http::Router& plain)
-      : Component(runtime), prometheus_(prometheus), https_(https), plain_(plain) {}
+  using Component::Component;
 
   Result<> prepare() override {
     caches_.follow_autoscalers();
@@ -36,16 +34,16 @@ class InsightComponent final : public Component {
                    "VerticalPodAutoscaler objects are not available, so none is explained");
     prepare_capacity();
     prepare_dashboard();
-    if (https_.apis() == nullptr) return {};
-    https_.apis()->add(
+    if (runtime_.apis == nullptr) return {};
+    runtime_.apis->add(
         {insight::kApiGroup, insight::kApiVersion,
          [this](const kube::ApiCall& call, const Callback<std::string>& done) { done(api_.serve(call)); }});
-    https_.router()->add({std::string(insight::kProxiedPrefix), kube::kApiServices,
-                          [this](const http::Request& request, const http::Server::Respond& respond) {
-                            if (!proxied_)
-                              return respond(kube::status_response({"Headroom is starting, or only reads"}));
-                            proxied_->serve(request, respond);
-                          }});
+    runtime_.https->add({std::string(insight::kProxiedPrefix), kube::kApiServices,
+                         [this](const http::Request& request, const http::Server::Respond& respond) {
+                           if (!proxied_)
+                             return respond(kube::status_response({"Headroom is starting, or only reads"}));
+                           proxied_->serve(request, respond);
+                         }});
     return {};
   }
 
@@ -60,7 +58,7 @@ class InsightComponent final : public Component {
     workloads_.emplace(
         insight::WorkloadExplainer::Sources{runtime_.loop, caches_.cluster(), hpa, &caches_.planner()});
     offer(*workloads_, api_);
-    if (https_.apis() == nullptr) {
+    if (runtime_.apis == nullptr) {
       log::info("`headroom explain` asks this process only if it is given --https-address");
     } else if (!run_.dry_run) {
       // Every replica answers, so this client does not wait for the Lease. Strangers can make it work.
@@ -89,11 +87,11 @@ class InsightComponent final : public Component {
     insight::CapacityTracker::World world{runtime_.loop, runtime_.leading,
                                           history::load_history_storage(runtime_.client), run_.lease.ns,
                                           history::kRoundsBetweenSaves * run_.poll_period};
-    if (prometheus_ != nullptr) {
+    if (runtime_.prometheus != nullptr) {
       world.load_past = [this](Callback<insight::ClusterHistory> done) {
         const Time now = runtime_.loop.now();
         insight::load_cluster_past(
-            *prometheus_, now - insight::kHistoryKept, now,
+            *runtime_.prometheus, now - insight::kHistoryKept, now,
             [then = std::move(done)](Result<insight::ClusterPast> past) {
               for (const std::string& note : past ? past->notes : metrics::Notes())
                 log::warning("the cluster's history in Prometheus is incomplete", {{"note", note}});
@@ -152,10 +150,10 @@ class InsightComponent final : public Component {
   // loopback.
   void prepare_dashboard() {
     const bool exposed = !http::is_loopback(run_.http_address);
-    plain_.add_for_other_paths(handler_for({"/", exposed}));
-    reviews_tokens_ = exposed || https_.router() != nullptr;
-    if (https_.router() == nullptr) return;
-    https_.router()->add({"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})});
+    runtime_.plain.add_for_other_paths(handler_for({"/", exposed}));
+    reviews_tokens_ = exposed || runtime_.https != nullptr;
+    if (runtime_.https == nullptr) return;
+    runtime_.https->add({"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})});
   }
 
   void start_dashboard() {
@@ -167,7 +165,7 @@ class InsightComponent final : public Component {
     page_data_.emplace(insight::dashboard::Sources{
         runtime_.loop, controllers_.poller.value(), controllers_.workload_history.value(), *summary_cache_,
         *workloads_, *tracker_, [this] { return monitor_.value().alerts(); }, lending});
-    server_.open(*page_data_, reviews_tokens_ ? &https_.auth() : nullptr);
+    server_.open(*page_data_, reviews_tokens_ ? &runtime_.auth() : nullptr);
   }
 
   http::Server::AsyncHandler handler_for(insight::dashboard::Server::Mount mount) const {
@@ -176,9 +174,6 @@ class InsightComponent final : public Component {
     };
   }
 
-  metrics::Prometheus* prometheus_;
-  HttpsServer& https_;
-  http::Router& plain_;
   std::optional<insight::WorkloadExplainer> workloads_;
   insight::Api api_;
   std::optional<kube::Client> token_client_;
@@ -197,9 +192,8 @@ class InsightComponent final : public Component {
 
 }  // namespace
 
-std::unique_ptr<Component> insight_component(const Runtime& runtime, metrics::Prometheus* prometheus,
-                                             HttpsServer& https, http::Router& plain) {
-  return std::make_unique<InsightComponent>(runtime, prometheus, https, plain);
+std::unique_ptr<Component> insight_component(Runtime& runtime) {
+  return std::make_unique<InsightComponent>(runtime);
 }
 
 }  // namespace headroom::app

@@ -33,7 +33,10 @@ class Program {
 
   Result<> run() {
     add_routes();
-    if (Result<> added = add_components(); !added) return added;
+    if (const std::string& file = options_.kubelets.authority_file; !file.empty()) {
+      if (const Result<std::string> content = read_file(file); !content) return fail(content.error());
+    }
+    add_components();
     for (const auto& component : components_) {
       if (Result<> prepared = component->prepare(); !prepared) return prepared;
     }
@@ -75,31 +78,19 @@ class Program {
   }
   bool leading() const { return holds_lease() && !stopping_; }
 
-  // In the order in which they start.
-  Result<> add_components() {
-    if (const std::string& file = options_.kubelets.authority_file; !file.empty()) {
-      if (const Result<std::string> content = read_file(file); !content) return fail(content.error());
-    }
-    HttpsServer& https = add(https_component(runtime_, router_));
-    PrometheusConnection& prometheus = add(std::make_unique<PrometheusConnection>(runtime_));
-    if (Result<> connected = prometheus.connect(); !connected) return connected;
-    if (adapter_) add(metrics_adapter_component(runtime_, *adapter_, prometheus, https.apis()));
-    if (options_.runs("hpa")) add(hpa_component(runtime_, prometheus.provider(), adapter_.get()));
-    if (options_.runs("vpa")) add(vpa_component(runtime_, prometheus.client(), https.router()));
-    if (options_.runs("scheduler")) add(scheduler_component(runtime_));
-    if (options_.runs("colocation") || options_.runs("insight"))
-      add(history_component(runtime_, metrics_, prometheus.client()));
-    if (options_.runs("colocation")) add(colocation_component(runtime_, https.router()));
-    if (options_.runs("insight")) add(insight_component(runtime_, prometheus.client(), https, router_));
-    if (!options_.runs("colocation")) add(reclaim_component(runtime_));
-    return {};
-  }
-
-  template <class Part>
-  Part& add(std::unique_ptr<Part> component) {
-    Part& added = *component;
-    components_.push_back(std::move(component));
-    return added;
+  // In the order in which they are prepared and started.
+  void add_components() {
+    const auto add = [this](auto make) { components_.push_back(make(runtime_)); };
+    add(prometheus_component);
+    add(https_component);
+    if (adapter_) add(metrics_adapter_component);
+    if (options_.runs("hpa")) add(hpa_component);
+    if (options_.runs("vpa")) add(vpa_component);
+    if (options_.runs("scheduler")) add(scheduler_component);
+    if (options_.runs("colocation") || options_.runs("insight")) add(history_component);
+    if (options_.runs("colocation")) add(colocation_component);
+    if (options_.runs("insight")) add(insight_component);
+    if (!options_.runs("colocation")) add(reclaim_component);
   }
 
   void add_routes() {
@@ -207,10 +198,21 @@ class Program {
   metrics::Source& metrics_ = adapter_ ? static_cast<metrics::Source&>(*adapter_) : metrics_apis_;
   assembly::Controllers controllers_{{loop_, caches_.cluster(), caches_.planner(), telemetry_, metrics_,
                                       [this] { return leading(); }, [this] { return caches_.synced(); }}};
-  Runtime runtime_{options_,   loop_,       telemetry_, config_,      client_,
-                   discovery_, kind_cache_, caches_,    controllers_, [this] { return leading(); }};
-
   http::Router router_;
+  Runtime runtime_{options_,
+                   loop_,
+                   telemetry_,
+                   config_,
+                   client_,
+                   discovery_,
+                   kind_cache_,
+                   caches_,
+                   controllers_,
+                   metrics_,
+                   adapter_.get(),
+                   router_,
+                   [this] { return leading(); }};
+
   std::unique_ptr<http::Server> server_;
   std::vector<std::unique_ptr<Component>> components_;
   std::unique_ptr<kube::LeaderElection> election_;

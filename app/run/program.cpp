@@ -8,6 +8,8 @@
 #include "app/run/component.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/text/text.h"
+#include "inputs/cluster/remote_cluster.h"
 #include "kube/client/leader_election.h"
 #include "metrics-adapter/api_source.h"
 
@@ -54,8 +56,7 @@ class Program {
           gauge({}, leading() ? 1 : 0);
         });
     loop_.on_termination_signal([this] { stop(); });
-    inputs::check_access(client_, config_.origin, permissions(),
-                         [this](const Result<>& checked) { on_access_checked(checked); });
+    inputs::find_refused(client_, permissions(), {}, std::bind_front(&Program::on_access_checked, this));
     loop_.run();
     return outcome_;
   }
@@ -117,12 +118,11 @@ class Program {
     return "";
   }
 
-  void on_access_checked(const Result<>& checked) {
-    outcome_ = checked;
-    if (!checked) {
-      loop_.stop();
-      return;
-    }
+  void on_access_checked(const Result<std::vector<std::string>>& refused) {
+    if (!refused) return give_up(fail(inputs::with_remedy(refused.error(), config_.origin)));
+    if (!refused->empty())
+      return give_up(fail("{} may not {}; the chart in manifests/chart has the roles", config_.origin,
+                          join(*refused, ", ")));
     log::info("starting", {{"version", std::string(version())},
                            {"server", config_.server.text()},
                            {"http", server_->address()}});
@@ -146,9 +146,8 @@ class Program {
 
   void start_election() {
     const auto on_missing_namespace = [this] {
-      outcome_ =
-          fail("there is no namespace {} for the Lease; check --leader-elect-namespace", options_.lease.ns);
-      loop_.stop();
+      give_up(
+          fail("there is no namespace {} for the Lease; check --leader-elect-namespace", options_.lease.ns));
     };
     election_ = std::make_unique<kube::LeaderElection>(
         loop_, client_,
@@ -160,12 +159,14 @@ class Program {
         });
   }
 
+  void give_up(Result<> failure) {
+    outcome_ = std::move(failure);
+    loop_.stop();
+  }
+
   // A second signal does not wait.
   void stop() {
-    if (std::exchange(stopping_, true) || !synced_) {
-      loop_.stop();
-      return;
-    }
+    if (std::exchange(stopping_, true) || !synced_) return loop_.stop();
     log::info("stopping");
     drain(loop_.uptime() + kLongestDrain);
   }

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/formats/json_view.h"
 #include "base/formats/json_writer.h"
-#include "base/text/text.h"
-#include "inputs/cluster/remote_cluster.h"
 
 namespace headroom::inputs {
 namespace {
@@ -61,16 +60,6 @@ std::string Permission::text() const {
 void find_refused(kube::Client& client, const std::vector<Permission>& needed, const kube::ObjectKey& account,
                   Callback<std::vector<std::string>> done) {
   ask_from(0, std::make_shared<Reviews>(Reviews{client, needed, account, std::move(done), {}}));
-}
-
-void check_access(kube::Client& client, const std::string& origin, const std::vector<Permission>& needed,
-                  Callback<> done) {
-  find_refused(
-      client, needed, {}, [origin, tell = std::move(done)](const Result<std::vector<std::string>>& refused) {
-        if (!refused) return tell(fail(with_remedy(refused.error(), origin)));
-        if (refused->empty()) return tell({});
-        tell(fail("{} may not {}; the chart in manifests/chart has the roles", origin, join(*refused, ", ")));
-      });
 }
 
 }  // namespace headroom::inputs

@@ -17,10 +17,6 @@ struct Permission {
   std::string text() const;
 };
 
-// Checks that the cluster answers, and allows all of these.
-void check_access(kube::Client& client, const std::string& origin, const std::vector<Permission>& needed,
-                  Callback<> done);
-
 // Finds the permissions that a service account lacks, as text. With no account they are the user's own. It
 // asks one at a time, so that a cluster that cannot be reached fails on the first.
 void find_refused(kube::Client& client, const std::vector<Permission>& needed, const kube::ObjectKey& account,

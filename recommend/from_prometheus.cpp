@@ -4,7 +4,7 @@
 #include "base/time/time.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/cluster/reader.h"
-#include "inputs/prometheus/pasts.h"
+#include "inputs/prometheus/usage.h"
 #include "recommend/inventory/prometheus_inventory.h"
 #include "recommend/sources.h"
 

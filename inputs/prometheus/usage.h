@@ -1,8 +1,13 @@
 #pragma once
 
+#include <ostream>
+
+#include "base/async/real_loop.h"
 #include "metrics-adapter/prometheus/client.h"
 #include "metrics-adapter/source.h"
+#include "vpa/usage/past_usage.h"
 
+// What pods use, now and in the past.
 namespace headroom::inputs {
 
 // What whole namespaces and nodes use now, for a cluster with no metrics API.
@@ -20,5 +25,12 @@ class PrometheusUsage final : public metrics::UsageSource {
 
   metrics::Prometheus& prometheus_;
 };
+
+// Loads the pasts of many workloads, two at a time, and shows its progress on `errors`. `take` gets each with
+// its index. After several failures in a row, the rest get the same error and are not asked for. It gives
+// each note once, with the workloads that it is about.
+std::vector<std::string> load_pasts(RealLoop& loop, metrics::Prometheus& prometheus,
+                                    const std::vector<metrics::PastQuery>& queries, std::ostream& errors,
+                                    const std::function<void(size_t, Result<vpa::PastUsage>)>& take);
 
 }  // namespace headroom::inputs

@@ -4,7 +4,7 @@
 #include "forecast/stored_format.h"
 #include "hpa/prediction/demand.h"
 #include "inputs/cluster/remote_cluster.h"
-#include "inputs/prometheus/pasts.h"
+#include "inputs/prometheus/usage.h"
 #include "insight/anomalies/anomaly.h"
 #include "insight/capacity/history.h"
 #include "insight/capacity/prometheus_past.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kube/objects/requirements.h"
 #include "vpa/decision/hpa_target.h"
 
 namespace headroom::simulator {
@@ -10,14 +11,13 @@ namespace {
 
 using kube::Quantity;
 
-double amount_of(const kube::ResourceList& amounts, const std::string& resource) {
-  const auto found = amounts.find(resource);
-  return found == amounts.end() ? 0 : static_cast<double>(found->second.milli()) / 1000;
+double amount_in(const kube::ResourceList& amounts, const std::string& resource) {
+  return static_cast<double>(kube::amount_or_zero(amounts, resource).milli()) / 1000;
 }
 
 double part_of_pod(const kube::PodShape& shape, size_t container, const std::string& resource) {
   const std::optional<double> requested = pod_total(shape, &kube::Container::requests, resource);
-  return requested ? amount_of(shape.containers[container].requests, resource) / *requested
+  return requested ? amount_in(shape.containers[container].requests, resource) / *requested
                    : 1 / static_cast<double>(shape.containers.size());
 }
 
@@ -48,7 +48,7 @@ std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList 
                                 const std::string& resource) {
   double total = 0;
   for (const kube::Container& container : shape.containers) {
-    const double amount = amount_of(container.*amounts, resource);
+    const double amount = amount_in(container.*amounts, resource);
     if (amount <= 0) return std::nullopt;
     total += amount;
   }
@@ -130,7 +130,7 @@ void LoadSource::pod_values(const metrics::PodScope& pods, const metrics::Metric
 // way.
 Quantity LoadSource::total(const std::string& ns, const kube::MetricId& metric) const {
   for (const Load& load : scenario_.loads) {
-    if (load.workload.ns != ns || !feeds(load, metric)) continue;
+    if (load.workload.ns != ns || load.metric != metric.name) continue;
     for (const kube::Autoscaler& autoscaler : scenario_.manifests.autoscalers) {
       if (autoscaler.meta.key.ns != ns || autoscaler.spec.target.name != load.workload.name) continue;
       if (std::ranges::count(autoscaler.spec.metrics, metric, &kube::MetricSpec::id) > 0)

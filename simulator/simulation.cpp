@@ -37,7 +37,7 @@ std::optional<double> capacity_of(const kube::PodShape& shape, const kube::Autos
   if (const auto request = pod_total(shape, &kube::Container::requests, load.metric)) return request;
   for (size_t i = 0; autoscaler != nullptr && i < autoscaler->spec.metrics.size(); ++i) {
     const kube::MetricSpec& metric = autoscaler->spec.metrics[i];
-    if (!feeds(load, metric.id) || !metric.target.average_value) continue;
+    if (metric.id.name != load.metric || !metric.target.average_value) continue;
     return metric.target.average_value->approximate() *
            (1 + hpa::tolerance_of(autoscaler->spec, settings).up);
   }

@@ -149,7 +149,7 @@ Result<Tuned> tune(Scenario scenario, double most_unserved, const std::function<
     return fail("no autoscaler targets {}, so there is nothing to tune", load.workload.name);
   const std::vector<kube::MetricSpec> metrics = hpa::metrics_to_read(autoscaler->spec);
   const auto metric = std::ranges::find_if(
-      metrics, [&](const auto& m) { return feeds(load, m.id) && !hpa::has_value_target(m); });
+      metrics, [&](const auto& m) { return m.id.name == load.metric && !hpa::has_value_target(m); });
   if (metric == metrics.end()) {
     return fail("{} has no Utilization or AverageValue target for {}, so there is none to tune",
                 autoscaler->meta.key.name, load.metric);

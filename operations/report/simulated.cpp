@@ -99,8 +99,9 @@ class RunObserver {
       subject.rescales.push_back({rescale.time, rescale.from, rescale.to});
     const std::vector<kube::MetricSpec>& metrics = subject.autoscaler->spec.metrics;
     for (const simulator::Load& load : scenario_.loads) {
-      const auto fed = std::ranges::find_if(
-          metrics, [&](const auto& metric) { return feeds(load, metric.id) && metric.id.container.empty(); });
+      const auto fed = std::ranges::find_if(metrics, [&](const auto& metric) {
+        return metric.id.name == load.metric && metric.id.container.empty();
+      });
       if (load.workload != key || fed == metrics.end() || subject.demand) continue;
       Series trace = load.trace;
       std::erase_if(trace, [&](const Point& point) { return point.time > scenario_.to; });

@@ -25,10 +25,6 @@ double highest_between(const Series& trace, Time from, Time to) {
   return highest;
 }
 
-bool feeds(const Load& load, const kube::MetricId& metric) {
-  return load.metric == metric.name;
-}
-
 const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, std::string_view metric) {
   const auto found = std::ranges::find_if(
       scenario.loads, [&](const Load& load) { return load.workload == workload && load.metric == metric; });

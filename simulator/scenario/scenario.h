@@ -61,9 +61,6 @@ struct Scenario {
 double value_at(const Series& trace, Time time);
 double highest_between(const Series& trace, Time from, Time to);
 
-// Whether the load feeds that metric.
-bool feeds(const Load& load, const kube::MetricId& metric);
-
 // Null if there is none.
 const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, std::string_view metric);
 

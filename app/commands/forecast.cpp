@@ -273,17 +273,6 @@ Result<Backtest> backtest(const Series& series, const ForecastOptions& options, 
                             [&](double fraction) { progress.show(fraction); });
 }
 
-ForecastReport predict(Series series, Duration step, const ForecastOptions& options) {
-  forecast::Predictor predictor(options.reading.zone);
-  predictor.observe(series);
-  return {.history = std::move(series),
-          .zone = options.reading.zone,
-          .step = step,
-          .interval = options.interval,
-          .reliability = predictor.reliability(),
-          .bands = predictor.forecast(step, options.horizon / step, options.interval)};
-}
-
 Result<Series> read_trace(const ForecastOptions& options, std::vector<std::string>& notes) {
   const inputs::HistoryOptions& history = options.history;
   if (!history.given()) return traces::read_series(options.file, options.reading, &notes);
@@ -316,7 +305,14 @@ Result<> run_forecast(const ForecastOptions& options, std::ostream& out, std::os
       out << print(result, options.interval, options.format);
     });
   }
-  const ForecastReport report = predict(std::move(*series), *step, options);
+  forecast::Predictor predictor(options.reading.zone);
+  predictor.observe(*series);
+  const ForecastReport report{.history = std::move(*series),
+                              .zone = options.reading.zone,
+                              .step = *step,
+                              .interval = options.interval,
+                              .reliability = predictor.reliability(),
+                              .bands = predictor.forecast(*step, options.horizon / *step, options.interval)};
   out << print(report, options.format);
   // The table has a line for it.
   const std::string caution = options.format == Output::Table ? "" : caution_for(report.reliability);

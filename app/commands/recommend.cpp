@@ -146,20 +146,11 @@ Result<AdviceReport> make_report(const RecommendOptions& options, std::ostream& 
 }
 
 std::string print(AdviceReport& report, Output output) {
-  switch (output) {
-    case Output::Table:
-      return to_table(report);
-    case Output::Json:
-      return to_json(report);
-    case Output::Csv:
-      return to_csv(report);
-    case Output::Patch:
-      return to_patch(report);
-    case Output::Kustomize:
-      return to_kustomization(report);
-    case Output::Html:
-      break;
-  }
+  if (output == Output::Table) return to_table(report);
+  if (output == Output::Json) return to_json(report);
+  if (output == Output::Csv) return to_csv(report);
+  if (output == Output::Patch) return to_patch(report);
+  if (output == Output::Kustomize) return to_kustomization(report);
   return to_html(report);
 }
 

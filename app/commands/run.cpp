@@ -38,10 +38,6 @@ Result<std::vector<std::string>> parse_choices(const std::string& list, const st
   return chosen;
 }
 
-Result<std::vector<std::string>> parse_address_types(const std::string& list) {
-  return parse_choices(list, metrics::KubeletOptions().address_types, ", ");
-}
-
 void add_serving_flags(Flags& flags, RunOptions& options) {
   flags.group("Serving the API server");
   flags.address("--https-address", options.https.address,
@@ -73,7 +69,10 @@ void add_metrics_flags(Flags& flags, RunOptions& options) {
   flags.group("Kubelets");
   flags.parsed({"--kubelet-preferred-address-types", "LIST", "The first that a node has is used",
                 join(options.kubelets.address_types, ",")},
-               options.kubelets.address_types, parse_address_types);
+               options.kubelets.address_types,
+               [known = options.kubelets.address_types](const std::string& list) {
+                 return parse_choices(list, known, ", ");
+               });
   flags.text("--kubelet-certificate-authority", options.kubelets.authority_file, "FILE",
              "Default: the cluster's");
   flags.boolean("--kubelet-insecure-tls", options.kubelets.skip_verification,

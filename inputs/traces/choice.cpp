@@ -1,5 +1,3 @@
-#include "inputs/traces/choice.h"
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -8,6 +6,7 @@
 #include <set>
 
 #include "base/text/text.h"
+#include "inputs/traces/samples.h"
 
 namespace headroom::traces {
 namespace {

@@ -7,18 +7,13 @@
 namespace headroom::recommend {
 namespace {
 
-const kube::Container* container_named(const kube::PodShape& pod, const std::string& name) {
-  const std::vector<const kube::Container*> all = kube::lasting_containers(pod);
-  const auto found = std::ranges::find(all, name, &kube::Container::name);
-  return found == all.end() ? nullptr : *found;
-}
-
 // A manifest's image may be missing, or a name that kustomize replaces.
 kube::PodShape with_runtimes_of(const kube::PodShape& running, kube::PodShape pod) {
+  const std::vector<const kube::Container*> known = kube::lasting_containers(running);
   for (kube::Container* container : kube::lasting_containers(pod)) {
-    const kube::Container* its = container_named(running, container->name);
-    if (its != nullptr && container->heap.fixed_bytes == 0)
-      container->heap.follows_limit |= its->heap.follows_limit;
+    const auto its = std::ranges::find(known, container->name, &kube::Container::name);
+    if (its != known.end() && container->heap.fixed_bytes == 0)
+      container->heap.follows_limit |= (*its)->heap.follows_limit;
   }
   return pod;
 }

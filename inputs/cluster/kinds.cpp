@@ -123,6 +123,12 @@ Result<std::vector<NamedKind>> discover_custom_kinds(RemoteCluster& remote) {
   return kinds;
 }
 
+// Where the cluster serves the kind of a parsed name, or of an object's reference.
+Result<kube::ApiResource> find_resource(RemoteCluster& remote, const kube::Reference& named) {
+  if (const NamedKind* kind = find_built_in(named)) return kind->resource;
+  return discover_custom_kinds(remote).and_then([&](const auto& kinds) { return choose(kinds, named); });
+}
+
 bool is_as_in_objects(const std::string& kind) {
   return !kind.empty() && kind.front() != lowercase(kind).front() && kind.find('.') == std::string::npos;
 }
@@ -177,11 +183,6 @@ Result<kube::Reference> parse_workload(const std::string& text) {
   Result<kube::Reference> named = parse_object(text);
   const WellKnown* kind = named ? find_well_known(named->kind) : nullptr;
   return kind != nullptr && kind->use == Use::Autoscaler ? no_workload(text) : named;
-}
-
-Result<kube::ApiResource> find_resource(RemoteCluster& remote, const kube::Reference& named) {
-  if (const NamedKind* kind = find_built_in(named)) return kind->resource;
-  return discover_custom_kinds(remote).and_then([&](const auto& kinds) { return choose(kinds, named); });
 }
 
 Result<kube::Reference> resolve_kind(RemoteCluster& remote, const kube::Reference& named) {

@@ -43,9 +43,6 @@ Result<kube::Reference> resolve_kind(const kube::ConfigSearch& cluster, const ku
 // The same among `kinds`, such as those that some files hold. A kind with no plural takes the usual one.
 Result<kube::Reference> resolve_kind(const std::vector<NamedKind>& kinds, const kube::Reference& named);
 
-// Where the cluster serves the kind of a parsed name, or of an object's reference.
-Result<kube::ApiResource> find_resource(RemoteCluster& remote, const kube::Reference& named);
-
 // Whether the kind of a parsed name is a way to write `kind`.
 bool names_kind(const kube::Reference& named, const std::string& kind);
 

@@ -75,7 +75,7 @@ Result<std::string> edit_document(std::string_view piece, const Edits& edits) {
 }
 
 tl::unexpected<Error> cannot_write(const std::string& path) {
-  const std::string reason = std::generic_category().message(errno);
+  const std::string reason = system_reason();
   return fail("cannot write {}: {}", shown_path(path), reason);
 }
 

@@ -219,10 +219,8 @@ class Builder {
 
   // In kustomize's order. A component works on the objects that are there already.
   void build(const YamlDocument& kustomization, Manifests& manifests) {
-    if (!open_.insert(kustomization.address.file).second) {
-      files_.complain(kustomization.name() + " includes itself");
-      return;
-    }
+    if (!open_.insert(kustomization.address.file).second)
+      return files_.complain(kustomization.name() + " includes itself");
     for (const char* field : {"resources", "bases", "components"}) {
       for (const Json& entry : items_of(kustomization, field))
         include(kustomization, text_at(entry, ""), manifests);

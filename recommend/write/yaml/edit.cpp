@@ -119,9 +119,7 @@ class Editor {
     if (merged.kind != Kind::Alias || changed == anchors_.end()) return;
     const Json& brought = *changed->second.wanted;
     for (const auto& [key, value] : brought.items()) {
-      if (wanted.contains(key)) continue;
-      replace(merged, &parent, *changed->second.present);
-      return;
+      if (!wanted.contains(key)) return replace(merged, &parent, *changed->second.present);
     }
     inherited.insert(brought.begin(), brought.end());
   }

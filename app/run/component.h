@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "app/command_line.h"
 #include "app/run/caches.h"
 #include "app/run/program.h"
 #include "assembly/controllers.h"
@@ -15,6 +16,7 @@
 #include "kube/client/event_writer.h"
 #include "kube/serving/aggregated_apis.h"
 #include "metrics-adapter/adapter.h"
+#include "metrics-adapter/api_source.h"
 #include "metrics-adapter/prometheus/provider.h"
 
 // The wiring of `headroom run`: each component connects one part of the product to the real cluster.
@@ -22,21 +24,29 @@ namespace headroom::app {
 
 inline const inputs::Permission kReadPodUsage{"list", {.group = "metrics.k8s.io", .plural = "pods"}};
 
-// What every component may use, for as long as it lives.
+// What every component may use. It outlives them all.
 struct Runtime {
   const RunOptions& options;
-  RealLoop& loop;
-  Telemetry& telemetry;
   const kube::ClientConfig& config;
-  kube::Client& client;
-  kube::Discovery& discovery;
-  kube::KindCache& kind_cache;
-  Caches& caches;
-  assembly::Controllers& controllers;  // Each is empty until its component starts.
-  metrics::UsageSource& usage;
-  metrics::Adapter* adapter;  // Null unless the metrics adapter runs.
-  http::Router& plain;        // What --http-address serves.
   std::function<bool()> leading;
+
+  RealLoop loop;
+  Telemetry telemetry;
+  kube::Client client{
+      loop, telemetry, config, {options.requests_per_second, fmt::format("headroom/{}", version())}};
+  kube::Discovery discovery{loop, client};
+  kube::KindCache kind_cache{loop, client};
+  Caches caches{options.lease.ns};
+  metrics::ApiSource metrics_apis{loop, client, discovery};
+  std::unique_ptr<metrics::Adapter> adapter =
+      options.runs("metrics-adapter") ? std::make_unique<metrics::Adapter>(loop, client, caches.cluster(),
+                                                                           kind_cache.kinds(), metrics_apis)
+                                      : nullptr;
+  metrics::Source& source = adapter ? static_cast<metrics::Source&>(*adapter) : metrics_apis;
+  // Each is empty until its component starts.
+  assembly::Controllers controllers{{loop, caches.cluster(), caches.planner(), telemetry, source, leading,
+                                     [this] { return caches.synced(); }}};
+  http::Router plain;  // What --http-address serves.
   http::Connector scraping = http::lean_connector(loop);
 
   // The first two components own the rest, and set it in prepare(). A pointer stays null without

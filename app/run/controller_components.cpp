@@ -171,7 +171,7 @@ class HistoryComponent final : public Component {
   using Component::Component;
 
   void start() override {
-    controllers_.start_history(runtime_.usage, run_.runs("colocation") && run_.colocation.forecasts,
+    controllers_.start_history(runtime_.source, run_.runs("colocation") && run_.colocation.forecasts,
                                run_.poll_period);
     assembly::LoadSeries load_past;
     if (runtime_.prometheus != nullptr) {

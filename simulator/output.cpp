@@ -45,15 +45,11 @@ std::string unit_of(const std::string& metric) {
   return metric == "memory" ? "bytes" : metric;
 }
 
-// A VPA's figures are in memory if the load is, and else in CPU.
-std::string request_unit(const WorkloadRun& run) {
-  return unit_of(run.metric == "memory" ? "memory" : "cpu");
-}
-
 bool has_any_vpa(const std::vector<Run>& runs) {
   return std::ranges::any_of(runs.front().workloads, &WorkloadRun::has_vpa);
 }
 
+// A VPA's figures are in memory if the load is, and else in CPU.
 render::Row sizing_cells(const WorkloadRun& run, Duration period) {
   const Resource resource = run.metric == "memory" ? Resource::Memory : Resource::Cpu;
   const double hours = summarize(run, period).request_hours;
@@ -125,7 +121,7 @@ Json colocation_json(const Run& run) {
 
 render::Chart request_chart(const WorkloadRun& run) {
   return {"A pod's request",
-          request_unit(run),
+          run.metric == "memory" ? "bytes" : "cores",
           {{"Request", Line::Style::Steps, series_of(run, [](const Row& row) { return row.request; })}}};
 }
 

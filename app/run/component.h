@@ -26,6 +26,9 @@ inline const inputs::Permission kReadPodUsage{"list", {.group = "metrics.k8s.io"
 
 // What every component may use. It outlives them all.
 struct Runtime {
+  Runtime(const RunOptions& flags, const kube::ClientConfig& connection, std::function<bool()> is_leading)
+      : options(flags), config(connection), leading(std::move(is_leading)) {}
+
   const RunOptions& options;
   const kube::ClientConfig& config;
   std::function<bool()> leading;

@@ -24,10 +24,10 @@ std::string host_name() {
 
 // The parts of `headroom run`, wired together and taken through their life: check access, sync the caches,
 // control, drain, release the Lease.
-class Program : private Runtime {
+class Program : public Runtime {
  public:
   Program(const RunOptions& flags, const kube::ClientConfig& connection)
-      : Runtime{flags, connection, [this] { return holds_lease() && !stopping_; }} {}
+      : Runtime(flags, connection, [this] { return holds_lease() && !stopping_; }) {}
 
   Result<> run() {
     add_routes();
@@ -76,9 +76,7 @@ class Program : private Runtime {
 
   // In the order in which they are prepared and started.
   void add_components() {
-    const auto add = [this](std::unique_ptr<Component> (*make)(Runtime&)) {
-      components_.push_back(make(*this));
-    };
+    const auto add = [this](auto make) { components_.push_back(make(*this)); };
     add(prometheus_component);
     add(https_component);
     if (adapter) add(metrics_adapter_component);

@@ -168,10 +168,12 @@ class Simulation {
     const kube::ObjectKey workload{autoscaler.meta.key.ns, autoscaler.spec.target.name};
     kube::LoadHistory history{.meta = {{workload.ns, kube::load_history_name(autoscaler.spec.target)}},
                               .saved = scenario_.from};
+    const WorkloadController* set = cluster_.find(workload.ns, autoscaler.spec.target);
+    const bool has_one_container = set != nullptr && set->pod_template().shape->containers.size() <= 1;
     for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
       const Load* load = load_of(scenario_, workload, metric.id.name);
       // One container's part of the load is not what the trace holds.
-      if (load == nullptr || is_part_of_pod(metric, autoscaler)) continue;
+      if (load == nullptr || (!metric.id.container.empty() && !has_one_container)) continue;
       forecast::Predictor predictor;
       for (const Point& point : load->trace) {
         if (point.time < scenario_.from - scenario_.metric_delay) predictor.observe(point);
@@ -180,12 +182,6 @@ class Simulation {
       traces_[{workload, hpa::series_name(metric)}] = load;
     }
     cluster_.objects.load_histories.put(std::move(history));
-  }
-
-  bool is_part_of_pod(const kube::MetricSpec& metric, const kube::Autoscaler& autoscaler) {
-    const WorkloadController* set = cluster_.find(autoscaler.meta.key.ns, autoscaler.spec.target);
-    return !metric.id.container.empty() &&
-           (set == nullptr || set->pod_template().shape->containers.size() > 1);
   }
 
   const Load* load_behind(const kube::Autoscaler& autoscaler, const std::string& series) const {

@@ -9,13 +9,10 @@
 #include "base/text/text.h"
 #include "base/time/time.h"
 #include "kube/client/config.h"
+#include "kube/objects/meta.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
-}
-
-namespace headroom::kube {
-struct ObjectKey;
 }
 
 namespace headroom::app {

@@ -147,52 +147,48 @@ void add_alert_flags(Flags& flags, RunOptions& options) {
                  "No alert waits longer than this to fire, or to be resolved");
 }
 
-void add_run_flags(Flags& flags, RunOptions& options) {
-  using log::Level;
-  const std::vector<std::string> all{"metrics-adapter", "hpa", "vpa", "scheduler", "colocation", "insight"};
-  flags.parsed({"--components", "LIST", "What to run, of " + join(all, ","), join(options.components, ",")},
-               options.components, [all](const std::string& list) { return parse_choices(list, all, ","); });
-  flags.boolean("--dry-run", options.dry_run,
-                "Only read: log where Headroom would differ, and take no Lease");
-
-  flags.group("Cluster");
-  flags.cluster(options.cluster);
-  flags.number("--kube-api-qps", options.requests_per_second, 0.1, 1e6,
-               "Requests a second; bursts may be twice that");
-
-  add_serving_flags(flags, options);
-  add_metrics_flags(flags, options);
-  add_controller_flags(flags, options);
-  add_alert_flags(flags, options);
-
-  flags.group("Replicas");
-  flags.boolean("--leader-elect", options.leader_elect,
-                "Write only while holding a Lease; false suits a lone copy");
-  flags.name("--leader-elect-namespace", options.lease.ns, "The Lease's namespace");
-  flags.name("--leader-elect-name", options.lease.name,
-             "The Lease's name. Components that run apart need one each");
-  flags.duration("--leader-elect-lease-duration", options.lease_duration, 1s, 24h,
-                 "How long a standby waits for a silent leader");
-
-  flags.group("Monitoring");
-  flags.address("--http-address", options.http_address,
-                "Serves /healthz, /readyz, /metrics and the dashboard, which off loopback needs a token");
-  flags.duration("--survey-period", options.poll_period, 100ms, 1min,
-                 "How often colocation and insight read the usage of every node and pod");
-  flags.choice("--log-format", options.log_format, {{"text", log::Format::Text}, {"json", log::Format::Json}},
-               "Logs go to standard error");
-  flags.choice(
-      "--log-level", options.log_level,
-      {{"debug", Level::Debug}, {"info", Level::Info}, {"warning", Level::Warning}, {"error", Level::Error}},
-      "The least that is logged");
-}
-
 }  // namespace
 
 Action declare_run(Flags& flags) {
   flags.notes(kRunNotes);
   const auto options = std::make_shared<RunOptions>();
-  add_run_flags(flags, *options);
+  using log::Level;
+  const std::vector<std::string> all{"metrics-adapter", "hpa", "vpa", "scheduler", "colocation", "insight"};
+  flags.parsed({"--components", "LIST", "What to run, of " + join(all, ","), join(options->components, ",")},
+               options->components, [all](const std::string& list) { return parse_choices(list, all, ","); });
+  flags.boolean("--dry-run", options->dry_run,
+                "Only read: log where Headroom would differ, and take no Lease");
+
+  flags.group("Cluster");
+  flags.cluster(options->cluster);
+  flags.number("--kube-api-qps", options->requests_per_second, 0.1, 1e6,
+               "Requests a second; bursts may be twice that");
+
+  add_serving_flags(flags, *options);
+  add_metrics_flags(flags, *options);
+  add_controller_flags(flags, *options);
+  add_alert_flags(flags, *options);
+
+  flags.group("Replicas");
+  flags.boolean("--leader-elect", options->leader_elect,
+                "Write only while holding a Lease; false suits a lone copy");
+  flags.name("--leader-elect-namespace", options->lease.ns, "The Lease's namespace");
+  flags.name("--leader-elect-name", options->lease.name,
+             "The Lease's name. Components that run apart need one each");
+  flags.duration("--leader-elect-lease-duration", options->lease_duration, 1s, 24h,
+                 "How long a standby waits for a silent leader");
+
+  flags.group("Monitoring");
+  flags.address("--http-address", options->http_address,
+                "Serves /healthz, /readyz, /metrics and the dashboard, which off loopback needs a token");
+  flags.duration("--survey-period", options->poll_period, 100ms, 1min,
+                 "How often colocation and insight read the usage of every node and pod");
+  flags.choice("--log-format", options->log_format,
+               {{"text", log::Format::Text}, {"json", log::Format::Json}}, "Logs go to standard error");
+  flags.choice(
+      "--log-level", options->log_level,
+      {{"debug", Level::Debug}, {"info", Level::Info}, {"warning", Level::Warning}, {"error", Level::Error}},
+      "The least that is logged");
   return [options](std::ostream& /*out*/, std::ostream& /*errors*/) -> Result<> {
     log::configure(options->log_level, options->log_format);
     if (options->dry_run) options->leader_elect = false;

@@ -54,7 +54,6 @@ void Flags::repeated(const Spec& spec, std::vector<std::string>& into) {
 void Flags::output(Output& into, const std::vector<Output>& offered, const std::string& help) {
   constexpr std::array kWords{"table", "json", "csv", "patch", "kustomize", "html"};
   std::vector<std::pair<std::string, Output>> choices;
-  choices.reserve(offered.size());
   for (const Output one : offered) choices.emplace_back(kWords.at(static_cast<size_t>(one)), one);
   choice("-o,--output", into, choices, help);
 }

@@ -236,7 +236,6 @@ std::vector<NamedKind> kinds_in(const std::vector<Document>& documents) {
     });
   }
   std::vector<NamedKind> kinds;
-  kinds.reserve(by_name.size());
   for (auto& [name, kind] : by_name) kinds.push_back(std::move(kind));
   return kinds;
 }

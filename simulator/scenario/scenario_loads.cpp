@@ -62,7 +62,6 @@ Result<const WorkloadManifest*> find_workload(const Manifests& manifests, const 
     std::erase_if(found, is_fixed);
   if (found.size() == 1) return found.front();
   std::vector<std::string> choices;
-  choices.reserve(found.size());
   for (const WorkloadManifest* one : found) choices.push_back(full_name(*one));
   return fail("say whose load it is, with --load=WORKLOAD=FILE; it could be: {}", join(choices, ", "));
 }

@@ -29,6 +29,8 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   // For when something has changed: at once, or as soon as the present sync has ended.
   void sync_soon();
 
+  bool busy() const { return sync_ || wanted_; }
+
   // Why Headroom only observes. Nothing if it manages.
   std::optional<std::string> objection() const;
   bool observing() const { return objection().has_value(); }

@@ -50,7 +50,7 @@ class ApiActions final : public Actions {
     const Json patch{
         {"metadata", {{"resourceVersion", version}, {"annotations", {{kJournalAnnotation, journal}}}}}};
     client_.send({"PATCH", kube::resource_of(autoscaler.kind).path(autoscaler.meta.key), to_text(patch),
-                  kube::kMergePatch, kube::Lane::Action, "scale"},
+                  kube::kMergePatch, kube::Lane::Scale, "scale"},
                  kube::taking_version(std::move(done)));
   }
 
@@ -95,7 +95,7 @@ class ApiActions final : public Actions {
         patch_scale(path, *fresh, replicas, attempts_left - 1, done);
       });
     };
-    client_.send({"PATCH", path, to_text(patch), kube::kMergePatch, kube::Lane::Action, "scale"}, on_written);
+    client_.send({"PATCH", path, to_text(patch), kube::kMergePatch, kube::Lane::Scale, "scale"}, on_written);
   }
 
   kube::Client& client_;

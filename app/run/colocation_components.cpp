@@ -88,7 +88,7 @@ class ColocationComponent final : public Component {
 
   void start_webhook() {
     // A standby admits pods too, so these events do not wait for the Lease.
-    webhook_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config);
+    webhook_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config, runtime_.client_options());
     webhook_events_.emplace(runtime_.loop, *webhook_client_, "headroom-colocation");
     runtime_.https->add_mutator([this](kube::NewPod& admitted) {
       if (!config_) return;

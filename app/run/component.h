@@ -29,14 +29,18 @@ struct Runtime {
   Runtime(const RunOptions& flags, const kube::ClientConfig& connection, std::function<bool()> is_leading)
       : options(flags), config(connection), leading(std::move(is_leading)) {}
 
+  kube::ClientOptions client_options(double requests_per_second = 200) const {
+    return {requests_per_second, fmt::format("headroom/{}", version()), connect};
+  }
+
   const RunOptions& options;
   const kube::ClientConfig& config;
   std::function<bool()> leading;
 
   RealLoop loop;
   Telemetry telemetry;
-  kube::Client client{
-      loop, telemetry, config, {options.requests_per_second, fmt::format("headroom/{}", version())}};
+  http::Connector connect = http::lean_connector(loop);
+  kube::Client client{loop, telemetry, config, client_options(options.requests_per_second)};
   kube::Discovery discovery{loop, client};
   kube::KindCache kind_cache{loop, client};
   Caches caches{options.lease.ns};
@@ -50,7 +54,6 @@ struct Runtime {
   assembly::Controllers controllers{{loop, caches.cluster(), caches.planner(), telemetry, source, leading,
                                      [this] { return caches.synced(); }}};
   http::Router plain;  // What --http-address serves.
-  http::Connector scraping = http::lean_connector(loop);
 
   // The first two components own the rest, and set it in prepare(). A pointer stays null without
   // --prometheus, or without --https-address.

@@ -70,7 +70,7 @@ class HttpsComponent final : public Component {
     });
     if (router_.routes().empty()) return;
     // A client of its own, since these writes do not wait for the Lease.
-    client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config);
+    client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config, runtime_.client_options());
     if (!apis_.empty()) {
       trust_reflector_.emplace(
           runtime_.loop, *client_, runtime_.telemetry, kube::kConfigMaps,
@@ -102,8 +102,7 @@ class HttpsComponent final : public Component {
   kube::DelegatedAuth& auth() {
     if (auth_) return *auth_;
     // Reviews wait neither for the Lease nor behind the controllers.
-    review_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config,
-                           kube::ClientOptions{.requests_per_second = 1000});
+    review_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config, runtime_.client_options(1000));
     return auth_.emplace(runtime_.loop, *review_client_, trust_);
   }
 

@@ -62,8 +62,7 @@ class InsightComponent final : public Component {
       log::info("`headroom explain` asks this process only if it is given --https-address");
     } else if (!run_.dry_run) {
       // Every replica answers, so this client does not wait for the Lease. Strangers can make it work.
-      token_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config,
-                            kube::ClientOptions{.requests_per_second = 50});
+      token_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config, runtime_.client_options(50));
       proxied_.emplace(runtime_.loop, *token_client_, api_);
     }
     summary_cache_.emplace(runtime_.loop, caches_.cluster(), controllers_.poller.value()).observe([this] {
@@ -137,13 +136,14 @@ class InsightComponent final : public Component {
   }
 
   void start_summaries() {
-    kubelet_token_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config, kube::ClientOptions());
+    kubelet_token_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config,
+                                  runtime_.client_options());
     identity_.emplace(runtime_.loop, *kubelet_token_client_, run_.kubelets.account,
                       metrics::kKubeletAccountFlag);
     summaries_.emplace(
         runtime_.loop, runtime_.telemetry, caches_.cluster().nodes,
         [this] { return identity_.value().credentials(); }, runtime_.leading,
-        metrics::SummaryOptions{run_.kubelets, runtime_.scraping, run_.poll_period});
+        metrics::SummaryOptions{run_.kubelets, runtime_.connect, run_.poll_period});
   }
 
   // What counts is where it listens, and not who calls: behind a sidecar every caller seems to be on

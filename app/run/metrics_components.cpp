@@ -94,9 +94,8 @@ class MetricsAdapterComponent final : public Component {
 
   void start() override {
     // Tokens wait neither for the Lease nor behind the controllers.
-    own_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config,
-                        kube::ClientOptions{.requests_per_second = 1000});
-    options_.scraping.connect = runtime_.scraping;
+    own_client_.emplace(runtime_.loop, runtime_.telemetry, runtime_.config, runtime_.client_options(1000));
+    options_.scraping.connect = runtime_.connect;
     start_usage();
     start_providers();
     if (!server_)

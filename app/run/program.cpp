@@ -6,11 +6,12 @@
 
 #include "app/command_line.h"
 #include "app/run/component.h"
+#include "app/run/health_thread.h"
+#include "base/async/turn_monitor.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text/text.h"
 #include "inputs/cluster/remote_cluster.h"
-#include "kube/client/leader_election.h"
 
 namespace headroom::app {
 namespace {
@@ -38,11 +39,11 @@ class Program : public Runtime {
     for (const auto& component : components_) {
       if (Result<> prepared = component->prepare(); !prepared) return prepared;
     }
-    auto server = http::Server::listen_plain(
-        loop, options.http_address,
-        [this](const auto& request, const auto& respond) { plain.serve(request, respond); });
-    if (!server) return fail("{}; choose another --http-address", server.error().message);
-    server_ = std::move(*server);
+    const Result<std::string> address =
+        health_.listen(options.http_address,
+                       [this](const auto& request, const auto& respond) { plain.serve(request, respond); });
+    if (!address) return fail("{}; choose another --http-address", address.error().message);
+    http_address_ = *address;
     telemetry.before_scrape(
         [gauge = telemetry.gauge("headroom_build_info", "Always 1, labelled with the version.")] {
           gauge({{"version", std::string(version())}}, 1);
@@ -70,9 +71,7 @@ class Program : public Runtime {
     return needed;
   }
 
-  bool holds_lease() const {
-    return options.leader_elect ? election_ && election_->leading() : !options.dry_run;
-  }
+  bool holds_lease() const { return options.leader_elect ? health_.leading() : !options.dry_run; }
 
   // In the order in which they are prepared and started.
   void add_components() {
@@ -90,7 +89,6 @@ class Program : public Runtime {
   }
 
   void add_routes() {
-    plain.add("/healthz", [](const http::Request&) { return http::text_response(200, "ok\n"); });
     plain.add("/readyz", [this](const http::Request&) {
       const std::string why = unready_because();
       return why.empty() ? http::text_response(200, "ok\n")
@@ -118,9 +116,9 @@ class Program : public Runtime {
     if (!refused->empty())
       return give_up(fail("{} may not {}; the chart in manifests/chart has the roles", config.origin,
                           join(*refused, ", ")));
-    log::info("starting", {{"version", std::string(version())},
-                           {"server", config.server.text()},
-                           {"http", server_->address()}});
+    log::info(
+        "starting",
+        {{"version", std::string(version())}, {"server", config.server.text()}, {"http", http_address_}});
     client.gate_writes([this] { return holds_lease(); });
     caches.start(loop, client, telemetry, [this] { on_synced(); });
   }
@@ -144,14 +142,13 @@ class Program : public Runtime {
       give_up(
           fail("there is no namespace {} for the Lease; check --leader-elect-namespace", options.lease.ns));
     };
-    election_ = std::make_unique<kube::LeaderElection>(
-        loop, client,
-        kube::ElectionOptions{options.lease, host_name() + "_" + random_hex(8), options.lease_duration,
-                              on_missing_namespace},
-        [this] {
-          controllers.on_leading();
-          for (const auto& component : components_) component->on_leading();
-        });
+    health_.start_election(telemetry, config, client_options().user_agent,
+                           kube::ElectionOptions{options.lease, host_name() + "_" + random_hex(8),
+                                                 options.lease_duration, on_missing_namespace},
+                           [this] {
+                             controllers.on_leading();
+                             for (const auto& component : components_) component->on_leading();
+                           });
   }
 
   void give_up(Result<> failure) {
@@ -170,16 +167,15 @@ class Program : public Runtime {
   void drain(Duration deadline) {
     if (client.has_pending_writes() && loop.uptime() < deadline) {
       drain_timer_ = loop.after(20ms, [this, deadline] { drain(deadline); });
-    } else if (election_) {
-      election_->resign([this] { loop.stop(); });
     } else {
-      loop.stop();
+      health_.resign([this] { loop.stop(); });
     }
   }
 
-  std::unique_ptr<http::Server> server_;
+  TurnMonitor turns_{loop, telemetry};
   std::vector<std::unique_ptr<Component>> components_;
-  std::unique_ptr<kube::LeaderElection> election_;
+  HealthThread health_{loop};
+  std::string http_address_;
   bool synced_ = false;
   bool stopping_ = false;
   Handle drain_timer_;

@@ -1,7 +1,8 @@
 #pragma once
 
 // base/async/ is the event loop that owns all state, real or on a virtual clock, and the tools for work on
-// it: timers, rate limits, back-off and joining of calls.
+// it: timers, rate limits, back-off and joining of calls. No task may take long: work that grows with its
+// input goes through `run_in_slices` or to a `Worker`.
 
 #include <functional>
 #include <memory>
@@ -18,6 +19,9 @@ using Handle = std::shared_ptr<void>;
 // One thread's clock and queue of work. All state belongs to one loop, so it needs no lock.
 class Loop {
  public:
+  // How long one kind of work may keep the loop from the others.
+  static constexpr Duration kSlice = 4ms;
+
   virtual ~Loop() = default;
 
   // Wall time, to set beside the times in API objects. It may jump.
@@ -28,16 +32,16 @@ class Loop {
   // Runs the task on the loop, later. It is the only call that another thread may make.
   virtual void post(Task task) = 0;
 
-  [[nodiscard]] Handle after(Duration delay, Task task) {
-    auto pending = std::make_shared<Task>(std::move(task));
-    post_after(delay, [weak = std::weak_ptr(pending)] {
-      if (const auto alive = weak.lock()) (*alive)();
-    });
-    return pending;
-  }
+  [[nodiscard]] Handle after(Duration delay, Task task);
 
  private:
+  friend class Worker;
+
   virtual void post_after(Duration delay, Task task) = 0;
+
+  // `done` stays on the loop's thread, and runs there afterwards. A loop that has no threads runs both
+  // itself.
+  virtual void run_on_thread(Task work, Task done);
 };
 
 }  // namespace headroom

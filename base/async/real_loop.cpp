@@ -2,7 +2,9 @@
 
 #include <csignal>
 #include <ctime>
+#include <list>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -10,6 +12,9 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include "base/async/activity.h"
 
 namespace headroom {
 
@@ -24,10 +29,13 @@ struct RealLoop::Asio {
     });
   }
 
+  // Thousands can fall due together, and the sockets must not wait for them all.
   void run_due_tasks() {
     const Clock::time_point now = Clock::now();
-    while (!tasks.empty() && tasks.begin()->first <= now && !context.stopped())
+    while (!tasks.empty() && tasks.begin()->first <= now && !context.stopped()) {
       tasks.extract(tasks.begin()).mapped()();
+      if (Clock::now() >= now + kSlice) break;
+    }
     if (!tasks.empty()) wake_for_first();
   }
 
@@ -35,6 +43,8 @@ struct RealLoop::Asio {
   boost::asio::signal_set signals{context};
   boost::asio::steady_timer timer{context};
   std::multimap<Clock::time_point, Task> tasks;
+  std::list<Task> awaiting_workers;
+  std::optional<boost::asio::thread_pool> workers;  // Last, since they post to the context.
 };
 
 RealLoop::RealLoop() : asio_(std::make_unique<Asio>()) {}
@@ -53,12 +63,30 @@ Duration RealLoop::uptime() const {
 }
 
 void RealLoop::post(Task task) {
-  boost::asio::post(asio_->context, std::move(task));
+  boost::asio::post(asio_->context, [posted = std::move(task)] {
+    const Activity activity(posted);
+    posted();
+  });
 }
 
 void RealLoop::post_after(Duration delay, Task task) {
   const auto added = asio_->tasks.emplace(Asio::Clock::now() + delay, std::move(task));
   if (added == asio_->tasks.begin()) asio_->wake_for_first();
+}
+
+void RealLoop::run_on_thread(Task work, Task done) {
+  constexpr size_t kThreads = 2;
+  if (!asio_->workers) asio_->workers.emplace(kThreads);
+  std::list<Task>& awaiting = asio_->awaiting_workers;
+  const auto place = awaiting.insert(awaiting.end(), std::move(done));
+  boost::asio::post(*asio_->workers, [&context = asio_->context, &awaiting, place, job = std::move(work)] {
+    job();
+    boost::asio::post(context, [&awaiting, place] {
+      const Task then = std::move(*place);
+      awaiting.erase(place);
+      then();
+    });
+  });
 }
 
 void RealLoop::run() {

@@ -30,6 +30,7 @@ class RealLoop final : public Loop {
 
  private:
   void post_after(Duration delay, Task task) override;
+  void run_on_thread(Task work, Task done) override;
 
   struct Asio;
   std::unique_ptr<Asio> asio_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/async/activity.h"
 #include "base/async/loop.h"
 
 namespace headroom {
@@ -17,6 +18,7 @@ class Ticker {
   void tick_after(Duration delay) {
     timer_ = loop_.after(delay, [this] {
       tick_after(period_);
+      const Activity activity(task_);
       task_();
     });
   }

@@ -35,7 +35,7 @@ class Client {
 
 using Connector = std::function<Result<std::unique_ptr<Client>>(Loop&, const Endpoint&)>;
 
-// The Connector for real servers, but for those that are scraped: see lean_client.h.
+// The general Connector for real servers. See lean_client.h for the busy ones.
 Result<std::unique_ptr<Client>> connect(Loop& loop, const Endpoint& endpoint);
 
 }  // namespace headroom::http

@@ -7,7 +7,9 @@
 #include <boost/asio/post.hpp>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 
+#include "base/async/activity.h"
 #include "base/text/text.h"
 
 namespace headroom::http {
@@ -28,6 +30,7 @@ class SocketLink final : public ClientConnection, public std::enable_shared_from
   SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls);
 
   void send(std::string bytes, Reader reader) override;
+  bool is_spoiled() override;
   void close() override;
 
  private:
@@ -73,6 +76,11 @@ void SocketLink::send(std::string bytes, Reader reader) {
   });
 }
 
+bool SocketLink::is_spoiled() {
+  pollfd readable{socket_.native_handle(), POLLIN, 0};
+  return (session_ != nullptr && SSL_has_pending(session_) == 1) || poll(&readable, 1, 0) != 0;
+}
+
 void SocketLink::close() {
   reader_ = nullptr;
   error_code ignored;
@@ -114,22 +122,28 @@ void SocketLink::write() {
       wait_or_fail(&SocketLink::write);
       return;
     }
-    unsent_ = unsent_.substr(count);
+    unsent_.erase(0, count);
   }
+  unsent_.shrink_to_fit();
   read();
 }
 
 void SocketLink::read() {
+  const Activity activity("reading from", host_);
+  const auto end_of_slice = std::chrono::steady_clock::now() + Loop::kSlice;
   std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> block;
-  for (bool wanted = true; wanted;) {
+  while (std::chrono::steady_clock::now() < end_of_slice) {
     ERR_clear_error();
     const int count = BIO_read(stream_.get(), block.data(), block.size());
     if (count < 0) {
       wait_or_fail(&SocketLink::read);
       return;
     }
-    wanted = deliver(std::string_view(block.data(), count));
+    if (!deliver(std::string_view(block.data(), count))) return;
   }
+  asio::post(socket_.get_executor(), [self = shared_from_this()] {
+    if (self->reader_) self->read();
+  });
 }
 
 void SocketLink::wait_or_fail(void (SocketLink::*step)()) {

@@ -20,6 +20,9 @@ class ClientConnection {
 
   virtual void send(std::string bytes, Reader reader) = 0;
 
+  // Between uses: whether the server has closed it, or has sent something that was not asked for.
+  virtual bool is_spoiled() = 0;
+
   // Also stops whatever is under way.
   virtual void close() = 0;
 };

@@ -31,18 +31,19 @@ Result<std::shared_ptr<SSL_CTX>> make_context(const TlsSettings& settings) {
 // A response, from its bytes as they arrive.
 class Reply {
  public:
-  explicit Reply(size_t largest) : largest_(largest) {
+  Reply(size_t largest, bool streamed) : largest_(largest) {
     parser_.header_limit(kLargestHeader);
-    parser_.body_limit(largest);
+    parser_.body_limit(streamed ? UINT64_MAX : largest);
   }
 
   // An empty block is the end of the connection.
   Result<> add(std::string_view block) {
     if (block.empty() && !has_begun()) return fail("it hung up without an answer");
     received_ += block.size();
+    held_ += block.size();
     unparsed_ += block;
     const boost::system::error_code error = block.empty() ? end() : parse();
-    if (error == wire::error::body_limit || received_ > 2 * largest_ + kLargestHeader)
+    if (error == wire::error::body_limit || held_ > 2 * largest_ + kLargestHeader)
       return fail(reply_too_large(largest_));
     if (error == wire::error::partial_message) return fail("it hung up in the middle of its answer");
     if (error && error != wire::error::need_more) return fail("the answer is not HTTP: {}", error.message());
@@ -53,6 +54,14 @@ class Reply {
   bool is_whole() const { return parser_.is_done(); }
   bool leaves_link_usable() const {
     return parser_.keep_alive() && unparsed_.empty() && parser_.get().result_int() >= 200;
+  }
+
+  bool is_success() const { return parser_.is_header_done() && parser_.get().result_int() / 100 == 2; }
+
+  // Takes what has come of the body.
+  std::string take_body() {
+    held_ = unparsed_.size();
+    return std::exchange(parser_.get().body(), {});
   }
 
   Response take() {
@@ -80,35 +89,54 @@ class Reply {
 
   size_t largest_;
   size_t received_ = 0;
+  size_t held_ = 0;
   std::string unparsed_;
   wire::response_parser<wire::string_body> parser_;
 };
 
 // What the clients of one server and their calls share.
 struct Route {
-  boost::asio::io_context& context;
+  using Link = std::shared_ptr<ClientConnection>;
+
+  // The one used last, so that those which a burst has left grow old and go. Null if there is none.
+  Link take_idle_link() {
+    // A NAT or a load balancer may drop a connection without a word after four minutes.
+    constexpr Duration kLongestIdle = 3min;
+    while (!idle_links.empty() && loop.uptime() - idle_links.front().second > kLongestIdle)
+      idle_links.pop_front();
+    while (!idle_links.empty()) {
+      Link link = std::move(idle_links.back().first);
+      idle_links.pop_back();
+      if (!link->is_spoiled()) return link;
+    }
+    return nullptr;
+  }
+
+  RealLoop& loop;
   Endpoint endpoint;
   std::shared_ptr<SSL_CTX> tls;
-  std::shared_ptr<ClientConnection> idle_link;
+  std::list<std::pair<Link, Duration>> idle_links;  // With the uptime of their last use, oldest first.
 };
 
 Result<std::string> serialize(const Request& request, const Url& url) {
-  if (request.method != "GET") return fail("this client sends no {}", request.method);
   if (request.target.find_first_of(" \r\n") != std::string::npos) return fail("the path is not escaped");
   if (const Result<> sendable = check_sendable(request.headers); !sendable) return fail(sendable.error());
-  std::string text = fmt::format("GET {}{} HTTP/1.1\r\nhost: {}\r\n", url.path, request.target,
+  std::string text = fmt::format("{} {}{} HTTP/1.1\r\nhost: {}\r\n", request.method, url.path, request.target,
                                  host_and_port(url.host, url.port));
   for (const auto& [name, value] : request.headers) text += fmt::format("{}: {}\r\n", name, value);
-  return text + "\r\n";
+  if (request.method != "GET") text += fmt::format("content-length: {}\r\n", request.body.size());
+  return std::move(text.append("\r\n").append(request.body));
 }
 
 // One request, kept alive by the caller's handle.
 class LeanCall : public std::enable_shared_from_this<LeanCall> {
  public:
-  LeanCall(std::shared_ptr<Route> route, std::string request, size_t largest_reply, Callback<Response> done)
+  LeanCall(std::shared_ptr<Route> route, std::string request, size_t largest_reply, BlockHandler on_block,
+           Callback<Response> done)
       : route_(std::move(route)),
         request_(std::move(request)),
-        reply_(largest_reply),
+        reply_(largest_reply, on_block != nullptr),
+        on_block_(std::move(on_block)),
         done_(std::move(done)) {}
   LeanCall(const LeanCall&) = delete;
   LeanCall& operator=(const LeanCall&) = delete;
@@ -118,24 +146,32 @@ class LeanCall : public std::enable_shared_from_this<LeanCall> {
   }
 
   void start() {
-    link_ = std::exchange(route_->idle_link, nullptr);
-    link_was_idle_ = link_ != nullptr;
-    if (!link_) link_ = ClientConnection::to(route_->endpoint, route_->tls.get(), route_->context);
-    link_->send(request_, [weak = weak_from_this()](const Result<std::string_view>& block) {
-      const std::shared_ptr<LeanCall> self = weak.lock();
-      return self && self->take(block);
-    });
+    link_ = route_->take_idle_link();
+    // The server may be closing it just now. Only a GET is safe to repeat then: a write may have taken
+    // effect.
+    may_repeat_ = link_ != nullptr && request_.starts_with("GET ");
+    if (!link_) link_ = ClientConnection::to(route_->endpoint, route_->tls.get(), route_->loop.context());
+    link_->send(may_repeat_ ? request_ : std::move(request_),
+                [weak = weak_from_this()](const Result<std::string_view>& block) {
+                  const std::shared_ptr<LeanCall> self = weak.lock();
+                  return self && self->take(block) && self->is_wanted();
+                });
   }
 
  private:
+  // While a block is taken, the reader holds it too.
+  bool is_wanted() const { return weak_from_this().use_count() > 1; }
+
   bool take(const Result<std::string_view>& block) {
     const Result<> added = block ? reply_.add(*block) : fail(block.error());
+    if (on_block_ && reply_.is_success()) stream();
+    if (!is_wanted()) return false;
     if (added && !reply_.is_whole()) return true;
     const std::shared_ptr<ClientConnection> link = std::exchange(link_, nullptr);
     if (added) {
-      if (reply_.leaves_link_usable()) route_->idle_link = link;
+      if (reply_.leaves_link_usable()) route_->idle_links.emplace_back(link, route_->loop.uptime());
       done_(reply_.take());
-    } else if (link_was_idle_ && !reply_.has_begun()) {  // The server had given it up.
+    } else if (may_repeat_ && !reply_.has_begun()) {
       start();
     } else {
       done_(fail(added.error()));
@@ -143,44 +179,49 @@ class LeanCall : public std::enable_shared_from_this<LeanCall> {
     return false;
   }
 
+  void stream() {
+    if (!std::exchange(streaming_, true)) on_block_("");
+    if (const std::string body = reply_.take_body(); !body.empty() && is_wanted()) on_block_(body);
+  }
+
   std::shared_ptr<Route> route_;
   std::string request_;
   Reply reply_;
+  BlockHandler on_block_;
   Callback<Response> done_;
   std::shared_ptr<ClientConnection> link_;
-  bool link_was_idle_ = false;
+  bool may_repeat_ = false;
+  bool streaming_ = false;
 };
 
 class LeanClient final : public Client {
  public:
-  LeanClient(Loop& loop, std::shared_ptr<Route> route) : loop_(loop), route_(std::move(route)) {}
+  explicit LeanClient(std::shared_ptr<Route> route) : route_(std::move(route)) {}
 
   Handle send(Request request, BlockHandler on_block, Callback<Response> done) override {
-    Result<std::string> text =
-        on_block ? fail("this client streams nothing") : serialize(request, route_->endpoint.url);
-    if (!text) return loop_.after(0s, [done, error = text.error()] { done(fail(error)); });
-    auto call = std::make_shared<LeanCall>(route_, std::move(*text), request.largest_reply, std::move(done));
+    Result<std::string> text = serialize(request, route_->endpoint.url);
+    if (!text) return route_->loop.after(0s, [done, error = text.error()] { done(fail(error)); });
+    auto call = std::make_shared<LeanCall>(route_, std::move(*text), request.largest_reply,
+                                           std::move(on_block), std::move(done));
     call->start();
     return call;
   }
 
  private:
-  Loop& loop_;
   std::shared_ptr<Route> route_;
 };
 
 // Those that are in use.
 class Routes : public std::enable_shared_from_this<Routes> {
  public:
-  Result<std::shared_ptr<Route>> to(const Endpoint& endpoint, boost::asio::io_context& context) {
-    if (endpoint.proxy) return fail("this client knows no proxy");
+  Result<std::shared_ptr<Route>> to(const Endpoint& endpoint, RealLoop& loop) {
     const Result<std::shared_ptr<SSL_CTX>> tls =
         endpoint.url.scheme == "https" ? context_for(endpoint.tls) : nullptr;
     if (!tls) return fail(tls.error());
     const Key key{endpoint.url.text(), tls->get()};
     if (routes_.contains(key)) return routes_[key].lock();
     const Endpoint without_pem{.url = endpoint.url, .tls = {.server_name = endpoint.tls.server_name}};
-    std::shared_ptr<Route> route(new Route{context, without_pem, *tls},
+    std::shared_ptr<Route> route(new Route{loop, without_pem, *tls},
                                  [self = shared_from_this(), key](Route* unused) {
                                    self->routes_.erase(key);
                                    delete unused;
@@ -212,9 +253,10 @@ class Routes : public std::enable_shared_from_this<Routes> {
 Connector lean_connector(RealLoop& loop) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   return [&loop, routes = std::make_shared<Routes>()](Loop& /*the same*/, const Endpoint& endpoint) {
-    return routes->to(endpoint, loop.context())
+    if (endpoint.proxy) return connect(loop, endpoint);
+    return routes->to(endpoint, loop)
         .map([&](const std::shared_ptr<Route>& route) -> std::unique_ptr<Client> {
-          return std::make_unique<LeanClient>(loop, route);
+          return std::make_unique<LeanClient>(route);
         });
   };
 }

@@ -5,9 +5,10 @@
 
 namespace headroom::http {
 
-// For fetching pages from thousands of servers, where cpprestsdk's memory for each connection and its CPU for
-// each request would be too much. The clients of one server share a connection. They send only GETs, stream
-// nothing, and know no proxy. They make the process ignore SIGPIPE, which OpenSSL's writes can raise.
+// For the API server and for thousands of scraped servers, where cpprestsdk's CPU for each request and its
+// memory for each connection would be too much. The clients of one server share their connections. An
+// endpoint behind a proxy is left to cpprestsdk. It makes the process ignore SIGPIPE, which OpenSSL's writes
+// can raise.
 Connector lean_connector(RealLoop& loop);
 
 }  // namespace headroom::http

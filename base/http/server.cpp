@@ -7,6 +7,7 @@
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 
+#include "base/async/activity.h"
 #include "base/http/limits.h"
 #include "base/http/tls.h"
 #include "base/http/url.h"
@@ -134,6 +135,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const bool keep_alive = parser_->get().keep_alive();
       Request request = to_request(parser_->release());
       request.client_certificates = client_certificates_;
+      const Activity activity("request for", std::string(path_of(request.target)));
       service_->handler(request,
                         [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
                             Response response) { self->send(std::move(response), keep_alive, with_body); });

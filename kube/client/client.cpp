@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/async/activity.h"
 #include "base/formats/json_view.h"
 #include "base/text/text.h"
 #include "kube/objects/api_resource.h"
@@ -119,6 +120,7 @@ void Client::on_response(CallRef call, Result<http::Response> response) {
 }
 
 void Client::finish(CallRef call, Result<std::string> result) {
+  const Activity activity("reply from", std::move(call->request.path));
   const Callback<std::string> done = std::move(call->done);
   calls_.erase(call);
   done(std::move(result));

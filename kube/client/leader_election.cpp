@@ -6,8 +6,8 @@
 
 namespace headroom::kube {
 
-LeaderElection::LeaderElection(Loop& loop, Client& client, ElectionOptions options, Task on_elected)
-    : loop_(loop), client_(client), options_(std::move(options)), on_elected_(std::move(on_elected)) {
+LeaderElection::LeaderElection(Loop& loop, Client& client, ElectionOptions options, TermObserver on_term)
+    : loop_(loop), client_(client), options_(std::move(options)), on_term_(std::move(on_term)) {
   attempt();
 }
 
@@ -29,6 +29,7 @@ ApiRequest LeaderElection::request(std::string method, std::string body) const {
 
 void LeaderElection::attempt() {
   attempting_ = true;
+  if (const Result<> allowed = options_.may_hold(); !allowed) return end_attempt(allowed);
   if (leading() && last_error_.empty()) {
     claim(seen_);
     return;
@@ -51,7 +52,7 @@ void LeaderElection::on_read(const Result<Record>& record) {
   }
   // A Lease that was deleted under its holder is waited out like any other.
   const bool held_by_another = !seen_.holder.empty() && seen_.holder != options_.identity;
-  if (held_by_another) leading_until_ = {};
+  if (held_by_another) lead_until({});
   if (on_resigned_ || (held_by_another && loop_.uptime() < seen_since_ + seen_.duration)) {
     end_attempt({});
   } else {
@@ -80,9 +81,8 @@ void LeaderElection::claim(const std::optional<Record>& current) {
                    return;
                  }
                  if (written) {
-                   was_leading_ = was_leading_ && leading();
                    seen_ = *written;
-                   leading_until_ = sent + options_.duration * 2 / 3;
+                   if (!on_resigned_) lead_until(sent + options_.duration * 2 / 3);
                  }
                  end_attempt(written ? Result<>() : fail(written.error()));
                });
@@ -93,17 +93,29 @@ void LeaderElection::end_attempt(const Result<>& outcome) {
   const std::string error = outcome ? "" : outcome.error().message;
   if (std::exchange(last_error_, error) != error && !outcome &&
       outcome.error().http_status != http::kConflict) {
-    log::warning("cannot reach the Lease", {{"lease", options_.lease.text()}, {"error", error}});
+    log::warning("cannot take or renew the Lease", {{"lease", options_.lease.text()}, {"error", error}});
   }
   if (on_resigned_) {
     release();
     return;
   }
   next_attempt_ = loop_.after(with_jitter(options_.duration / 8, 0.2), [this] { attempt(); });
-  if (std::exchange(was_leading_, leading()) == leading()) return;
-  if (was_leading_) {
+  log_leadership();
+}
+
+void LeaderElection::lead_until(Duration uptime) {
+  log_leadership();  // The term may have lapsed unnoticed, as in a process that was paused.
+  leading_until_ = uptime;
+  on_term_(uptime);
+  log_leadership();
+  expiry_ = loop_.after(uptime - loop_.uptime(), [this] { log_leadership(); });
+}
+
+void LeaderElection::log_leadership() {
+  const bool leads = leading();
+  if (std::exchange(was_leading_, leads) == leads) return;
+  if (leads) {
     log::info("leading", {{"lease", options_.lease.text()}, {"identity", options_.identity}});
-    on_elected_();
   } else {
     log::warning("lost the Lease; nothing is written until it is won again",
                  {{"lease", options_.lease.text()}});
@@ -117,7 +129,10 @@ void LeaderElection::resign(Task done) {
 }
 
 void LeaderElection::release() {
+  log_leadership();
+  was_leading_ = false;  // To give it up is not to lose it.
   leading_until_ = {};
+  on_term_(leading_until_);
   if (seen_.holder != options_.identity) {
     on_resigned_();
     return;

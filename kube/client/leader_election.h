@@ -12,13 +12,17 @@ struct ElectionOptions {
   std::string identity;
   Duration duration = 15s;
   Task on_missing_namespace = [] {};  // Called when the election gives up for that reason.
+  std::function<Result<>()> may_hold = [] { return Result<>(); };  // Asked before each claim or renewal.
 };
 
 // Competes for a Lease as client-go does. Expiry is judged by how long the Lease has stayed unchanged on
 // this process's own clock, so clocks need not agree. One who loses it stands by and competes again.
 class LeaderElection {
  public:
-  LeaderElection(Loop& loop, Client& client, ElectionOptions options, Task on_elected);
+  // Told the uptime until which this replica leads, whenever that changes.
+  using TermObserver = std::function<void(Duration leading_until)>;
+
+  LeaderElection(Loop& loop, Client& client, ElectionOptions options, TermObserver on_term);
   LeaderElection(const LeaderElection&) = delete;
   LeaderElection& operator=(const LeaderElection&) = delete;
 
@@ -44,11 +48,13 @@ class LeaderElection {
   void claim(const std::optional<Record>& current);
   void end_attempt(const Result<>& outcome);
   void release();
+  void lead_until(Duration uptime);
+  void log_leadership();
 
   Loop& loop_;
   Client& client_;
   ElectionOptions options_;
-  Task on_elected_;
+  TermObserver on_term_;
   Task on_resigned_;
 
   Record seen_;
@@ -58,6 +64,7 @@ class LeaderElection {
   bool was_leading_ = false;
   std::string last_error_;
   Handle next_attempt_;
+  Handle expiry_;
 };
 
 }  // namespace headroom::kube

@@ -1,5 +1,6 @@
 #include "kube/client/reflector.h"
 
+#include "base/async/activity.h"
 #include "base/log.h"
 
 namespace headroom::kube {
@@ -131,6 +132,7 @@ void Reflector::put(JsonView object) {
   ObjectKey key;
   const Result<> stored = try_decode([&] {
     key = decode_key(object);
+    const Activity activity("change to", resource_.plural + " " + key.text());
     listed_.insert(key);
     sink_.put(object);
   });

@@ -40,27 +40,44 @@ std::map<std::string, RequestQueue::Flow>::iterator RequestQueue::next_flow(Lane
 }
 
 void RequestQueue::dispatch() {
-  for (LaneState& lane : lanes_) {
-    for (auto next = next_flow(lane); next != lane.flows.end(); next = next_flow(lane)) {
-      if (&lane != &lanes_.at(static_cast<size_t>(Lane::Lease)) && !rate_.take(loop_.uptime())) {
-        if (rate_timer_) return;
-        rate_timer_ = loop_.after(rate_.wait(loop_.uptime()), [this] {
-          rate_timer_.reset();
-          dispatch();
-        });
-        return;
-      }
-      auto& [name, flow] = *next;
-      const auto start = flow.waiting.front().lock();
-      flow.waiting.pop_front();
-      ++flow.running;
-      ++lane.running;
-      lane.last_served = name;
-      (*start)(Handle(nullptr, [weak = std::weak_ptr(self_), &lane, served = name](void*) {
-        if (const auto self = weak.lock()) (*self)->release(lane, served);
-      }));
+  LaneState& lease = lanes_.at(static_cast<size_t>(Lane::Lease));
+  while (next_flow(lease) != lease.flows.end()) start_next(lease);
+  while (LaneState* lane = next_lane()) {
+    if (!rate_.take(loop_.uptime())) {
+      if (rate_timer_) return;
+      rate_timer_ = loop_.after(rate_.wait(loop_.uptime()), [this] {
+        rate_timer_.reset();
+        dispatch();
+      });
+      return;
     }
+    share_used_ = lane->share_used;
+    lane->share_used += 1.0 / lane->weight;
+    start_next(*lane);
   }
+}
+
+// Of those that can start a request, the one that has used the least of its share.
+RequestQueue::LaneState* RequestQueue::next_lane() {
+  LaneState* least = nullptr;
+  for (LaneState& lane : lanes_) {
+    lane.share_used = std::max(lane.share_used, share_used_);
+    if (next_flow(lane) != lane.flows.end() && (least == nullptr || lane.share_used < least->share_used))
+      least = &lane;
+  }
+  return least;
+}
+
+void RequestQueue::start_next(LaneState& lane) {
+  auto& [name, flow] = *next_flow(lane);
+  const auto start = flow.waiting.front().lock();
+  flow.waiting.pop_front();
+  ++flow.running;
+  ++lane.running;
+  lane.last_served = name;
+  (*start)(Handle(nullptr, [weak = std::weak_ptr(self_), &lane, served = name](void*) {
+    if (const auto self = weak.lock()) (*self)->release(lane, served);
+  }));
 }
 
 void RequestQueue::release(LaneState& lane, const std::string& flow) {

@@ -10,9 +10,10 @@
 
 namespace headroom::kube {
 
-// Most urgent first. Each lane has connections of its own, so a backend that hangs fills only its lane.
+// Each lane has connections of its own, so a backend that hangs fills only its lane.
 enum class Lane : uint8_t {
   Lease,
+  Scale,
   Action,
   Read,
   ResourceMetrics,
@@ -22,8 +23,9 @@ enum class Lane : uint8_t {
   Event
 };
 
-// Decides when each request may start: within the rate limit, by lane, and in turn between a lane's flows.
-// One flow gets at most half of its lane. The Lease is exempt from the rate limit.
+// Decides when each request may start. Lanes that have requests share the rate limit by their weights, so a
+// flood in one slows the others but never stops them. A lane's flows take turns, and one flow gets at most
+// half of its connections. The Lease is exempt from the rate limit.
 class RequestQueue {
  public:
   // The request holds its place in the lane for as long as it keeps the slot.
@@ -44,7 +46,9 @@ class RequestQueue {
 
   struct LaneState {
     int width = 0;
+    int weight = 1;
     int running = 0;
+    double share_used = 0;  // Grows with each request, and more slowly the greater the weight.
     std::map<std::string, Flow> flows;
     std::string last_served;
   };
@@ -52,11 +56,15 @@ class RequestQueue {
   static std::map<std::string, Flow>::iterator next_flow(LaneState& lane);
   void dispatch_soon();
   void dispatch();
+  LaneState* next_lane();
+  void start_next(LaneState& lane);
   void release(LaneState& lane, const std::string& flow);
 
   Loop& loop_;
   TokenBucket rate_;
-  std::array<LaneState, 8> lanes_{{{4}, {32}, {32}, {16}, {64}, {64}, {16}, {4}}};
+  std::array<LaneState, 9> lanes_{
+      {{4}, {32, 16}, {32, 8}, {32, 8}, {16, 8}, {64, 8}, {64, 8}, {16, 4}, {4, 1}}};
+  double share_used_ = 0;  // By the lane that was served last. One that has been idle starts from here.
   bool dispatch_posted_ = false;
   Handle rate_timer_;
   std::shared_ptr<RequestQueue*> self_ = std::make_shared<RequestQueue*>(this);  // Slots may outlive it.

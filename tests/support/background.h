@@ -1,30 +1,20 @@
 #pragma once
 
 #include <future>
-#include <thread>
 
-#include "base/async/real_loop.h"
+#include "base/async/loop_thread.h"
 
 namespace headroom::test {
 
-// A loop on a thread of its own, so that a test can read from top to bottom.
-// Stop it before destroying anything that lives on it.
-class Background {
+// A loop in the background, so that a test can read from top to bottom.
+class Background : public LoopThread {
  public:
-  Background() = default;
-  Background(const Background&) = delete;
-  Background& operator=(const Background&) = delete;
-  ~Background() { stop(); }
-
-  RealLoop& loop() { return loop_; }
-
   // Runs `work` on the loop, and gives its result.
   template <class Work>
   auto run(Work work) {
     std::packaged_task<decltype(work())()> task(std::move(work));
-    auto result = task.get_future();
-    loop_.post([&task] { std::exchange(task, {})(); });
-    return result.get();
+    run_and_wait([&task] { task(); });
+    return task.get_future().get();
   }
 
   // Starts an asynchronous call on the loop, and gives its outcome.
@@ -34,16 +24,6 @@ class Background {
     run([&] { start([outcome](Result<T> result) { outcome->set_value(std::move(result)); }); });
     return outcome->get_future().get();
   }
-
-  void stop() {
-    if (!thread_.joinable()) return;
-    loop_.post([this] { loop_.stop(); });
-    thread_.join();
-  }
-
- private:
-  RealLoop loop_;
-  std::thread thread_{[this] { loop_.run(); }};
 };
 
 }  // namespace headroom::test

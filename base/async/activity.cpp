@@ -1,0 +1,65 @@
+#include "base/async/activity.h"
+
+#include <utility>
+
+#include <boost/core/demangle.hpp>
+
+namespace headroom {
+namespace {
+
+constexpr Duration kWorthNaming = 10ms;
+
+struct Observed {
+  std::function<void(const Activity::Turn&)> observer;
+  Activity* innermost = nullptr;
+};
+
+Observed& observed() {
+  thread_local Observed of_this_thread;
+  return of_this_thread;
+}
+
+// "hpa::SyncSchedule::start" of "headroom::hpa::SyncSchedule::start(int)::$_0".
+std::string function_of(const std::type_info& task) {
+  std::string name = boost::core::demangle(task.name());
+  for (const std::string_view noise : {"headroom::", "(anonymous namespace)::"}) {
+    while (name.find(noise) != std::string::npos) name.erase(name.find(noise), noise.size());
+  }
+  return name.substr(0, name.find('('));
+}
+
+}  // namespace
+
+Activity::Activity(const char* what, std::string subject) : what_(what), subject_(std::move(subject)) {
+  if (!observed().observer) return;
+  outer_ = std::exchange(observed().innermost, this);
+  began_ = std::chrono::steady_clock::now();
+}
+
+Activity::Activity(const std::function<void()>& task) : Activity(nullptr, "") {
+  task_ = &task.target_type();
+}
+
+Activity::~Activity() {
+  if (observed().innermost != this) return;
+  observed().innermost = outer_;
+  Turn turn{std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - began_)};
+  if (turn.took >= kWorthNaming)
+    turn.cause = slowest_inner_.took * 2 < turn.took ? name() : name() + " > " + slowest_inner_.cause;
+  if (outer_ == nullptr) {
+    if (observed().observer) observed().observer(turn);
+  } else if (!turn.cause.empty() && turn.took > outer_->slowest_inner_.took) {
+    outer_->slowest_inner_ = std::move(turn);
+  }
+}
+
+void Activity::observe_turns(std::function<void(const Turn&)> observer) {
+  observed().observer = std::move(observer);
+}
+
+std::string Activity::name() const {
+  if (task_ != nullptr) return function_of(*task_);
+  return subject_.empty() ? what_ : std::string(what_) + " " + subject_;
+}
+
+}  // namespace headroom

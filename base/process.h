@@ -43,6 +43,7 @@ class Process {
   Process& operator=(Process&& other) noexcept;
   ~Process();
 
+  pid_t pid() const { return pid_; }
   void signal(int number) const;
 
   // The exit code, or nothing if it still runs at the timeout.

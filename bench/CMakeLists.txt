@@ -31,9 +31,17 @@ target_link_libraries(headroom_anomaly_bench PRIVATE headroom_inputs)
 add_executable(headroom_colocation_bench colocation_bench.cpp)
 target_link_libraries(headroom_colocation_bench PRIVATE headroom_simulator headroom_tests_support)
 
-add_executable(headroom_scale_bench scale_bench.cpp scale/fleet.cpp scale/generated_api.cpp scale/past.cpp)
-target_link_libraries(headroom_scale_bench PRIVATE headroom_tests_support)
+add_library(headroom_bench_harness STATIC harness/admin.cpp harness/subject.cpp)
+target_link_libraries(headroom_bench_harness PUBLIC headroom_tests_support)
+
+add_executable(headroom_scale_bench scale_bench.cpp scale/caller.cpp scale/fleet.cpp scale/generated_api.cpp
+  scale/headroom_log.cpp scale/past.cpp scale/stage.cpp)
+target_link_libraries(headroom_scale_bench PRIVATE headroom_bench_harness)
 add_dependencies(headroom_scale_bench headroom)
+
+add_executable(headroom_stock_bench stock_bench.cpp stock/hpas.cpp stock/schedulers.cpp)
+target_link_libraries(headroom_stock_bench PRIVATE headroom_bench_harness)
+add_dependencies(headroom_stock_bench headroom)
 
 get_directory_property(benchmarks BUILDSYSTEM_TARGETS)
 foreach(benchmark IN LISTS benchmarks)

@@ -1,196 +1,182 @@
 // Runs every component of the real program on a large cluster. docs/benchmarks.md gives the method.
-#include <fstream>
+#include <algorithm>
+#include <cmath>
 #include <iostream>
+#include <span>
 
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "base/async/ticker.h"
-#include "base/formats/json_writer.h"
 #include "base/log.h"
 #include "base/text/text.h"
-#include "bench/scale/generated_api.h"
-#include "kube/client/client.h"
-#include "kube/objects/api_resource.h"
-#include "tests/support/background.h"
-#include "tests/support/cluster/control_plane.h"
+#include "bench/harness/arguments.h"
+#include "bench/harness/subject.h"
+#include "bench/scale/caller.h"
+#include "bench/scale/headroom_log.h"
+#include "bench/scale/stage.h"
 #include "tests/support/http_call.h"
-#include "tests/support/must.h"
-#include "tests/support/waiting.h"
 
 namespace headroom::bench {
 namespace {
 
-using test::must;
+constexpr const char* kUsage = R"(Usage: ./dev bench scale [FLAG...] [-- FLAG_FOR_HEADROOM...]
 
-constexpr Duration kRest = 5min;  // One round of advice.
+  --nodes=N      From 10 to 5000, which is the default
+  --real         Fill a real API server in the place of the generated one
+  --settle=TIME  From the failover until the rest: 2m, and 30ms for each node
+  --rest=TIME    5m, which is one round of advice
+  --burst=TIME   How long the burst is watched: 45s
+  --churn=TIME   At the end, replace 10 pods each second for that long
+  --log=FILE     Keep Headroom's log there)";
+
+constexpr Duration kBetweenReviews = 50ms;
 constexpr int kPodsReplacedEachSecond = 10;
-constexpr const char* kConfig =
-    R"({"metadata":{"name":"resource-colocation-config","namespace":"kube-system","uid":"1"},)"
-    R"("data":{"colocation-strategy":"enable: true"}})";
+constexpr size_t kCausesShown = 8;
+constexpr size_t kWarningsShown = 10;
 
-Duration uptime() {
-  return std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch());
-}
+struct Options {
+  explicit Options(Arguments& given)
+      : nodes(given.number("--nodes", 10, 5000, 5000)),
+        real(given.word("--real")),
+        settle(given.duration("--settle", 2min + (nodes * 30ms))),
+        rest(given.duration("--rest", 5min)),
+        burst(given.duration("--burst", 45s)),
+        churn(given.duration("--churn", 0s)),
+        log_file(given.text("--log")) {}
 
-double cpu_seconds(pid_t pid) {
-  std::string line;
-  std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), line);
-  const std::vector<std::string_view> fields = split(line, ' ');
-  return static_cast<double>(parse_integer(fields.at(13)).value() + parse_integer(fields.at(14)).value()) /
-         static_cast<double>(sysconf(_SC_CLK_TCK));
-}
+  int nodes;
+  bool real;
+  Duration settle;
+  Duration rest;
+  Duration burst;
+  Duration churn;
+  std::optional<std::string> log_file;
+};
 
-int64_t mebibytes(pid_t pid, const std::string& field) {
-  std::ifstream status(fmt::format("/proc/{}/status", pid));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(field)) return std::stoll(line.substr(field.size() + 1)) / 1024;
-  }
-  throw std::runtime_error("Headroom has ended");
+std::string percentile(std::vector<double> milliseconds, double share) {
+  if (milliseconds.empty()) return "";
+  std::ranges::sort(milliseconds);
+  const auto rank = static_cast<size_t>(std::ceil(share * static_cast<double>(milliseconds.size())));
+  return fmt::format("{:.1f} ms", milliseconds[rank - 1]);
 }
 
 class Bench {
  public:
-  // It delegates, so that the destructor stops the loop if the set-up throws.
-  Bench(int nodes, bool real) : Bench(nodes) {
-    if (real) plane_.emplace();
-    const test::Scratch& files = real ? plane_->files() : files_;
-    if (!real) {
-      files.make_authority("ca");
-      files.make_certificate("server", "ca", "/CN=server", "subjectAltName=IP:127.0.0.1");
-    }
-    const std::vector<int> ports =
-        background_.run([&] { return start_kubelets({files.read("server.crt"), files.read("server.key")}); });
-    flags_ = {"--kubeconfig=" + (real ? fill_real_server(ports) : start_generated_server(ports)),
-              "--kubelet-certificate-authority=" + files.path("ca.crt")};
-  }
-  Bench(const Bench&) = delete;
-  Bench& operator=(const Bench&) = delete;
-  ~Bench() { background_.stop(); }
+  Bench(Options options, const std::vector<std::string>& more_flags)
+      : options_(std::move(options)), headroom_(command(more_flags), log_file_) {}
 
-  void run(int churn_minutes, const std::vector<std::string>& more_flags) {
-    std::vector<std::string> arguments{"sh",
-                                       "-c",
-                                       R"(echo $$ >"$0"; exec "$@")",
-                                       files_.path("pid"),
-                                       test::built_program("headroom"),
-                                       "run",
-                                       "--leader-elect=false",
-                                       "--kube-api-qps=1000",
-                                       "--components=metrics-adapter,hpa,vpa,scheduler,colocation,insight",
-                                       "--pod-metrics=off",
-                                       fmt::format("--http-address=127.0.0.1:{}", port_)};
-    for (const auto& flags : {flags_, more_flags})
-      arguments.insert(arguments.end(), flags.begin(), flags.end());
-    const Duration started = uptime();
-    Process headroom = must(Process::start({arguments}, files_.write("headroom.log", "")));
-    test::wait_until(
-        "the caches have synced",
-        [&] { return headroom.wait(0s) || files_.read("headroom.log").find(" ready") != std::string::npos; },
-        10min);
-    if (headroom.wait(0s)) throw std::runtime_error(files_.read("headroom.log"));
-    const pid_t pid = std::stoi(files_.read("pid"));
-    std::cout << fmt::format(
-                     "{} nodes, {} pods of {} bytes; the dashboard is at http://127.0.0.1:{}/\nsynced in "
-                     "{:.1f} s, with {:.1f} s of CPU and {} MiB\n",
-                     fleet_.nodes(), fleet_.pods(), fleet_.pod(0).json.size(), port_,
-                     to_seconds(uptime() - started), cpu_seconds(pid), mebibytes(pid, "VmRSS"))
-              << std::flush;
-
-    // Until every autoscaler has its first status, and the first advice has settled.
-    headroom.wait(2min + (fleet_.nodes() * 30ms));
-    const double cpu_before = cpu_seconds(pid);
-    const int64_t writes_before = writes();
-    headroom.wait(kRest);
-    std::cout << fmt::format("at rest: {:.3f} cores, {} MiB, {} MiB at the peak, {} writes in {}\n",
-                             (cpu_seconds(pid) - cpu_before) / to_seconds(kRest), mebibytes(pid, "VmRSS"),
-                             mebibytes(pid, "VmHWM"), writes() - writes_before, format_duration(kRest))
-              << std::flush;
-    std::cout << fmt::format("since the start, {} scrapes succeeded and {} failed\n", scrapes("success"),
-                             scrapes("failure"));
-    time_pages();
-    if (churn_minutes > 0)
-      background_.run([this] { churn_.emplace(background_.loop(), 1s, [this] { replace_some_pods(); }); });
-    for (int minute = 5; minute <= churn_minutes; minute += 5) {
-      headroom.wait(5min);
-      std::cout << fmt::format("after {} minutes of churn: {} MiB\n", minute, mebibytes(pid, "VmRSS"))
-                << std::flush;
+  // The details come even after a failure, since they may explain it.
+  void run() {
+    try {
+      run_phases();
+    } catch (...) {
+      print_details();
+      throw;
     }
-    std::cerr << truncate(files_.read("headroom.log"), 3000);
+    print_details();
+    if (!faults_.empty()) throw std::runtime_error("the figures do not count: " + join(faults_, "; "));
   }
 
  private:
-  explicit Bench(int nodes) : fleet_(nodes) {}
-
-  std::vector<int> start_kubelets(const http::ServerIdentity& identity) {
-    std::vector<int> ports;
-    for (int node = 0; node < fleet_.nodes(); ++node) {
-      const auto serve = [this, node](const http::Request& request) {
-        return http::Response{
-            200,
-            {},
-            fleet_.kubelet_page(node, request.target,
-                                std::chrono::floor<std::chrono::milliseconds>(background_.loop().now()))};
-      };
-      ports.push_back(
-          servers_
-              .emplace_back(must(http::Server::listen(background_.loop(), "127.0.0.1:0", serve, identity)))
-              ->port());
-    }
-    return ports;
+  std::vector<std::string> command(const std::vector<std::string>& more_flags) const {
+    std::vector<std::string> all{test::built_program("headroom"),
+                                 "run",
+                                 "--kubeconfig=" + stage_.kubeconfig(),
+                                 "--kube-api-qps=1000",
+                                 "--components=metrics-adapter,hpa,vpa,scheduler,colocation,insight",
+                                 "--pod-metrics=off",
+                                 "--log-level=debug",
+                                 "--kubelet-certificate-authority=" + stage_.files().path("ca.crt"),
+                                 "--tls-cert-file=" + stage_.files().path("server.crt"),
+                                 "--tls-private-key-file=" + stage_.files().path("server.key"),
+                                 fmt::format("--https-address=127.0.0.1:{}", https_port_),
+                                 fmt::format("--http-address=127.0.0.1:{}", port_)};
+    all.insert(all.end(), more_flags.begin(), more_flags.end());
+    return all;
   }
 
-  // These two give the kubeconfig.
-  std::string start_generated_server(const std::vector<int>& ports) {
-    for (const Fleet::Object& object : fleet_.objects(ports)) api_.put(*object.kind, object.key, object.json);
-    api_.put(kube::kConfigMaps, {"kube-system", "resource-colocation-config"}, kConfig);
-    const int port = background_.run([this] {
-      const auto serve = [this](const http::Request& request, const auto& respond) {
-        api_.serve(request, respond);
-      };
-      return servers_
-          .emplace_back(must(http::Server::listen_plain(background_.loop(), "127.0.0.1:0", serve)))
-          ->port();
+  void run_phases() {
+    std::cout << fmt::format("{} nodes; the dashboard is at http://127.0.0.1:{}/\n\n", options_.nodes, port_)
+              << "| Phase | Took | Cores | Memory | Peak so far | Longest turn | Webhook p50 | p99 |\n"
+                 "|---|---|---|---|---|---|---|---|\n"
+              << std::flush;
+    headroom_.let_run_until("the caches have synced", [this] { return log_.has_said("ready"); });
+    end_phase("Start");
+
+    caller_.start_reviews(stage_.reviews(200), kBetweenReviews);
+    headroom_.let_run_until("Headroom is ready", [this] {
+      headroom_.let_run(500ms);
+      return test::call_port(port_, {.target = "/readyz"}).succeeded();
     });
-    return files_.write("kubeconfig",
-                        fmt::format("{{current-context: c, contexts: [{{name: c, context: {{cluster: c}}}}], "
-                                    "clusters: [{{name: c, cluster: {{server: 'http://127.0.0.1:{}'}}}}]}}",
-                                    port));
+    if (log_.has_said("leading")) faults_.emplace_back("Headroom did not stand by");
+    end_phase("Standing by");
+
+    stage_.release_lease();
+    headroom_.let_run_until("Headroom leads", [this] { return log_.has_said("leading"); });
+    headroom_.let_run(options_.settle);
+    end_phase("Failover");
+    scrape();
+
+    const int64_t writes_before = writes();
+    headroom_.let_run(options_.rest);
+    end_phase("Rest");
+    scrape();
+    notes_.push_back(fmt::format("At rest there were {} writes, counting those that renew the Lease.",
+                                 writes() - writes_before));
+
+    get_secure("/apis/metrics.k8s.io/v1beta1/pods");
+    end_phase("List of all pods' metrics");
+    use_dashboard();
+    end_phase("Dashboard and status");
+    burst();
+    churn();
   }
 
-  std::string fill_real_server(const std::vector<int>& ports) {
-    plane_->kubectl({"apply", "-f", test::project_path("manifests/crds/crds.yaml"), "-f",
-                     test::project_path("manifests/vpa-crd.yaml")});
-    plane_->kubectl({"wait", "--for=condition=Established", "crd", "--all"});
-    plane_->kubectl({"create", "serviceaccount", "headroom-scraper", "--namespace=kube-system"});
-    background_.run([this] {
-      client_.emplace(background_.loop(), telemetry_, must(kube::find_config({plane_->admin_kubeconfig()})),
-                      kube::ClientOptions{5000});
-    });
-    const auto send = [this](const kube::ApiRequest& request) {
-      must(background_.await<std::string>([&](const auto& done) { client_->send(request, done); }));
-    };
-    send({"POST", kube::kConfigMaps.path({"kube-system"}), kConfig});
-    for (const auto& [kind, key, json] : fleet_.objects(ports)) {
-      send({"POST", kind->path({key.ns}), json});
-      if (kind == &kube::kNamespaces)
-        send({"POST", fmt::format("/api/v1/namespaces/{}/serviceaccounts", key.name),
-              R"({"metadata":{"name":"default"}})"});
-    }
-    for (int number = 0; number < fleet_.pods(); ++number) {
-      const auto [kind, key, json] = fleet_.pod(number);
-      send({"POST", kind->path({key.ns}), json});
-      send({"PATCH", kind->path(key, "status"), to_text({{"status", Json::parse(json)["status"]}}),
-            kube::kMergePatch});
-    }
-    return plane_->admin_kubeconfig();
+  // The first page may have to work out what the rest share.
+  void use_dashboard() {
+    for (const char* page :
+         {"/api/overview", "/api/workloads", "/api/workloads?q=storefront-004&sort=-cpu", "/api/nodes",
+          "/api/workload?namespace=team-000&kind=Deployment&name=storefront-00000"})
+      get_plain(page);
+    const std::string insight = "/apis/insight.headroom.dev/v1alpha1";
+    get_secure(insight + "/autoscaledworkloads");
+    get_secure(insight + "/namespaces/team-000/explanations/Deployment.storefront-00000");
   }
 
-  // The sum of a counter's series that have one of these label values.
+  void burst() {
+    stage_.double_some_load();
+    stage_.replace_pods(options_.nodes);
+    headroom_.let_run(options_.burst);
+    end_phase("Burst");
+    scrape();
+    const int64_t placed = count("headroom_scheduler_attempts_total", {"\"scheduled\""});
+    const int64_t scales = count("headroom_hpa_rescales_total", {""});
+    notes_.push_back(fmt::format("In the burst {} of {} pods were placed, and there were {} scales.", placed,
+                                 options_.nodes, scales));
+    if (placed == 0 || scales == 0)
+      faults_.emplace_back("the burst was not acted on, or --burst is too short");
+    notes_.push_back(fmt::format("Of the kubelets' scrapes, {} succeeded and {} failed.",
+                                 count("headroom_adapter_scrapes_total", {"success"}),
+                                 count("headroom_adapter_scrapes_total", {"failure"})));
+  }
+
+  void churn() {
+    for (Duration done = 1s; done <= options_.churn; done += 1s) {
+      stage_.replace_pods(kPodsReplacedEachSecond);
+      headroom_.let_run(1s);
+      if (done % 5min == 0s || done + 1s > options_.churn) end_phase("Churn, to " + format_duration(done));
+    }
+  }
+
+  // A phase of its own, wherever the counters are needed, so that it is blamed on no other.
+  void scrape() {
+    metrics_ = get_plain("/metrics");
+    end_phase("Scrape of /metrics");
+  }
+
+  // The sum, at the last scrape, of a counter's series that have one of these label values.
   int64_t count(std::string_view counter, std::initializer_list<std::string_view> values) const {
     int64_t sum = 0;
-    const std::string page = test::call_port(port_, {.target = "/metrics"}).body;
-    for (const std::string_view line : split(page, '\n')) {
+    for (const std::string_view line : split(metrics_, '\n')) {
       const auto is_in_line = [&](std::string_view value) {
         return line.find(value) != std::string_view::npos;
       };
@@ -201,58 +187,97 @@ class Bench {
   }
 
   int64_t writes() const { return count("headroom_api_requests_total", {"POST", "PUT", "PATCH", "DELETE"}); }
-  int64_t scrapes(std::string_view outcome) const {
-    return count("headroom_adapter_scrapes_total", {outcome});
+
+  std::string get_plain(const std::string& target) {
+    const Duration began = steady_time();
+    return note_answer(target, began, test::call_port(port_, {.target = target}));
   }
 
-  // The first of each may have to work out what the rest share.
-  void time_pages() const {
-    for (const char* page :
-         {"/api/overview", "/api/workloads", "/api/workloads?q=storefront-004&sort=-cpu", "/api/nodes",
-          "/api/workload?namespace=team-000&kind=Deployment&name=storefront-00000", "/metrics"}) {
-      const Duration started = uptime();
-      const http::Response response = test::call_port(port_, {.target = page});
-      std::cout << fmt::format("{}: {}, {} KB in {} ms\n", page, response.status, response.body.size() / 1000,
-                               (uptime() - started) / 1ms)
-                << std::flush;
+  void get_secure(const std::string& target) {
+    const Duration began = steady_time();
+    note_answer(target, began, caller_.get(target));
+  }
+
+  std::string note_answer(const std::string& target, Duration began, http::Response answer) {
+    notes_.push_back(
+        fmt::format("{}: {} KB in {} ms", target, answer.body.size() / 1000, (steady_time() - began) / 1ms));
+    if (!answer.succeeded())
+      faults_.push_back(fmt::format("{} gave {}: {}", target, answer.status, truncate(answer.body, 200)));
+    return std::move(answer.body);
+  }
+
+  // Each phase begins where the last one ended, so no turn goes uncounted.
+  void end_phase(const std::string& name) {
+    headroom_.let_run(300ms);  // A turn is logged only after its answer has gone out.
+    const std::vector<SlowTurns> turns = log_.take_turns();
+    const Caller::Reviews reviews = caller_.take_reviews();
+    const Duration now = steady_time();
+    const double cpu = headroom_.cpu_seconds();
+    const double seconds = to_seconds(now - std::exchange(phase_began_, now));
+    const int64_t longest = turns.empty() ? 0 : turns.front().longest_ms;
+    std::cout << fmt::format("| {} | {:.1f} s | {:.3f} | {:.0f} MiB | {:.0f} MiB | {} | {} | {} |\n", name,
+                             seconds, (cpu - std::exchange(cpu_before_, cpu)) / seconds,
+                             headroom_.resident_mib(), headroom_.peak_mib(), turn_text(longest),
+                             percentile(reviews.milliseconds, 0.5), percentile(reviews.milliseconds, 0.99))
+              << std::flush;
+    longest_turn_ms_ = std::max(longest_turn_ms_, longest);
+    review_ms_.insert(review_ms_.end(), reviews.milliseconds.begin(), reviews.milliseconds.end());
+    if (reviews.failed > 0) faults_.push_back(fmt::format("{}: {} reviews failed", name, reviews.failed));
+    for (const SlowTurns& slow : std::span(turns).first(std::min(kCausesShown, turns.size())))
+      causes_ += fmt::format("| {} | {} ms | {} | {} |\n", name, slow.longest_ms, slow.count, slow.cause);
+  }
+
+  static std::string turn_text(int64_t ms) { return ms == 0 ? "Under 10 ms" : fmt::format("{} ms", ms); }
+
+  void print_details() const {
+    std::cout << fmt::format("| All | | | | | {} | {} | {} |\n\n", turn_text(longest_turn_ms_),
+                             percentile(review_ms_, 0.5), percentile(review_ms_, 0.99))
+              << "| Phase | Longest turn | Turns of 10 ms or more | Cause |\n|---|---|---|---|\n"
+              << causes_ << "\n";
+    for (const std::string& note : notes_) std::cout << "- " << note << "\n";
+    size_t shown = 0;
+    for (const auto& [warning, times] : log_.warnings()) {
+      if (++shown <= kWarningsShown) std::cout << fmt::format("- Logged {} times: {}\n", times, warning);
     }
+    std::cout << std::flush;
   }
 
-  void replace_some_pods() {
-    // A prime, so that each pod has its turn, and seldom two of a workload.
-    constexpr int64_t kStride = 7919;
-    for (int i = 0; i < kPodsReplacedEachSecond; ++i)
-      api_.replace_pod(static_cast<int>(++replaced_ * kStride % fleet_.pods()));
-  }
-
-  test::Scratch files_;
-  std::optional<test::ControlPlane> plane_;
-  test::Background background_;
-  Telemetry telemetry_;
-  Fleet fleet_;
-  GeneratedApi api_{background_.loop(), fleet_};
-  std::vector<std::unique_ptr<http::Server>> servers_;
-  std::optional<kube::Client> client_;
-  std::optional<Ticker> churn_;
-  std::vector<std::string> flags_;
+  Options options_;
   int port_ = test::free_port();
-  int64_t replaced_ = 0;
+  int https_port_ = test::free_port();
+  Stage stage_{options_.nodes, options_.real};
+  std::string log_file_ = options_.log_file.value_or(stage_.files().path("headroom.log"));
+  HeadroomLog log_{log_file_};
+  Duration phase_began_ = steady_time();
+  Subject headroom_;
+  Caller caller_{https_port_, stage_.admin_tls()};
+
+  double cpu_before_ = 0;
+  int64_t longest_turn_ms_ = 0;
+  std::vector<double> review_ms_;
+  std::string metrics_;
+  std::string causes_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> faults_;
 };
+
+int run_at_scale(const std::vector<std::string>& given) {
+  const auto dashes = std::ranges::find(given, "--");
+  Arguments own{std::vector<std::string>(given.begin(), dashes)};
+  const Options options(own);
+  if (!own.left.empty()) {
+    std::cerr << kUsage << "\n";
+    return 2;
+  }
+  Bench(options, std::vector<std::string>(dashes == given.end() ? dashes : dashes + 1, given.end())).run();
+  return 0;
+}
 
 }  // namespace
 }  // namespace headroom::bench
 
 int main(int count, char** arguments) {
   using namespace headroom;
-  const std::vector<std::string> given(arguments + 1, arguments + count);
-  const bool real = !given.empty() && given[0] == "real";
-  const int64_t nodes = given.size() < 3 ? 0 : parse_integer(given[1]).value_or(0);
-  const int64_t minutes = given.size() < 3 ? -1 : parse_integer(given[2]).value_or(-1);
-  if (nodes < 10 || nodes > 5000 || minutes < 0 || (real ? minutes > 0 : given[0] != "generated")) {
-    std::cerr << "usage: headroom_scale_bench generated NODES MINUTES_OF_CHURN [FLAG...]\n"
-                 "       headroom_scale_bench real NODES 0 [FLAG...]\n";
-    return 2;
-  }
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;  // Each kubelet has a port.
@@ -260,9 +285,7 @@ int main(int count, char** arguments) {
   http::skip_default_ca_bundle();
   log::configure(log::Level::Error, log::Format::Text);
   try {
-    bench::Bench(static_cast<int>(nodes), real)
-        .run(static_cast<int>(minutes), {given.begin() + 3, given.end()});
-    return 0;
+    return bench::run_at_scale(std::vector<std::string>(arguments + 1, arguments + count));
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\n";
     return 1;

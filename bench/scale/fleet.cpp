@@ -224,8 +224,9 @@ std::string Fleet::kubelet_page(int node, const std::string& path, Time now) con
   for (const int pod : on_node_[node]) {
     const kube::ObjectKey key = key_of(pod);
     traffic.push_back({key.ns, key.name, uid_of(pod, pods_[pod].generation), 1000, 1000});
+    const double extra = doubled_ && pod / kReplicas % 5 == 0 ? to_seconds(now - *doubled_) : 0;
     for (const char* name : kContainers)
-      containers.push_back({key.ns, key.name, name, kCores * seconds, kBytes, began_});
+      containers.push_back({key.ns, key.name, name, kCores * (seconds + extra), kBytes, began_});
   }
   if (path == "/stats/summary") return test::kubelet_summary(node_name(node), traffic, now);
   return test::kubelet_page(containers, 4 * kReplicas * kCores * seconds, now);

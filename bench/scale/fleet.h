@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -36,6 +37,9 @@ class Fleet {
   void replace(int number);
   int bind(const std::string& pod, const std::string& node);
 
+  // From then on, every fifth workload uses twice the CPU, as its kubelets tell it.
+  void double_some_load(Time from) { doubled_ = from; }
+
   std::string pod_metrics(const std::string& ns, const kube::Selector& selector, Time now) const;
   std::string node_metrics(Time now) const;
   std::string kubelet_page(int node, const std::string& path, Time now) const;
@@ -52,6 +56,7 @@ class Fleet {
   std::vector<Pod> pods_;
   std::vector<std::set<int>> on_node_;
   Time began_;
+  std::optional<Time> doubled_;
 };
 
 }  // namespace headroom::bench

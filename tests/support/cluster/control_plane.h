@@ -35,6 +35,7 @@ class ControlPlane {
 
   void restart_etcd();
   int etcd_port() const;
+  pid_t api_server_pid() const { return api_server_.value().pid(); }
   void kill_api_server() { api_server_.reset(); }
   void start_api_server(const Environment& environment = {});
 

@@ -1,0 +1,49 @@
+#include "bench/harness/admin.h"
+
+#include <algorithm>
+#include <future>
+
+#include "base/http/lean_client.h"
+#include "tests/support/must.h"
+
+namespace headroom::bench {
+
+Admin::Admin(const std::string& kubeconfig) {
+  const kube::ClientConfig config = test::must(kube::find_config({kubeconfig}));
+  background_.run([&] {
+    RealLoop& loop = background_.loop();
+    client_.emplace(loop, telemetry_, config, kube::ClientOptions{5000, "bench", http::lean_connector(loop)});
+  });
+}
+
+std::string Admin::send(const kube::ApiRequest& request) {
+  return test::must(background_.await<std::string>([&](const auto& done) { client_->send(request, done); }));
+}
+
+void Admin::send_all(const std::vector<kube::ApiRequest>& requests) {
+  constexpr size_t kAtOnce = 16;
+  std::vector<std::future<void>> senders;
+  senders.reserve(kAtOnce);
+  for (size_t first = 0; first < std::min(kAtOnce, requests.size()); ++first) {
+    senders.push_back(std::async(std::launch::async, [this, first, &requests] {
+      for (size_t i = first; i < requests.size(); i += kAtOnce) send(requests[i]);
+    }));
+  }
+  for (std::future<void>& sender : senders) sender.get();
+}
+
+void Admin::add_namespace(const std::string& name) {
+  send({"POST", kube::kNamespaces.path(), fmt::format(R"({{"metadata":{{"name":"{}"}}}})", name)});
+  send({"POST", fmt::format("/api/v1/namespaces/{}/serviceaccounts", name),
+        R"({"metadata":{"name":"default"}})"});
+}
+
+void Admin::watch(const kube::ApiResource& kind, const std::function<void(JsonView)>& seen) {
+  background_.run([&] {
+    reflectors_.emplace_back(
+        background_.loop(), *client_, telemetry_, kind,
+        kube::ObjectSink{seen, [](const auto& /*gone*/) {}, [](const auto& /*kept*/) {}});
+  });
+}
+
+}  // namespace headroom::bench

@@ -16,7 +16,7 @@ bool asks_the_same(const kube::Autoscaler& a, const kube::Autoscaler& b) {
   if (&a == &b) return true;
   return a.spec == b.spec && a.spec_error == b.spec_error &&
          (a.pause && b.pause ? *a.pause == *b.pause : a.pause == b.pause) &&
-         (a.annotations == b.annotations || read_tuning(a.annotations) == read_tuning(b.annotations));
+         have_same_tuning(a.annotations, b.annotations);
 }
 
 // A controller that does not know the condition may have gone to zero, and left it False.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <sstream>
 
 #include "base/text/text.h"
@@ -147,13 +148,25 @@ bool Cron::fires_on(std::chrono::local_days day) const {
          (either_day_ ? by_date || by_weekday : by_date && by_weekday);
 }
 
+std::chrono::minutes Cron::first_minute(std::chrono::minutes from) const {
+  for (auto hour = std::chrono::floor<std::chrono::hours>(from); hour < 24h; ++hour) {
+    const std::chrono::minutes passed = std::max<std::chrono::minutes>(from - hour, 0min);
+    const uint64_t left = minutes_.to_ullong() >> passed.count();
+    if (hours_[hour.count()] && left != 0)
+      return hour + passed + std::chrono::minutes(std::countr_zero(left));
+  }
+  return 24h;
+}
+
 std::optional<Time> Cron::next(Time after, const TimeZone& zone) const {
   const std::chrono::local_time<Duration> now(after.time_since_epoch() + zone.offset_at(after));
   const auto today = std::chrono::floor<std::chrono::days>(now);
   for (auto day = today; day <= today + kLongestWait; ++day) {
+    if (const std::chrono::year_month_day date(day); !months_[static_cast<unsigned>(date.month())])
+      day = std::chrono::local_days(date.year() / date.month() / std::chrono::last);
     if (!fires_on(day)) continue;
-    for (auto minute = 0min; minute < 24h; ++minute) {
-      if (day + minute <= now || !hours_[minute / 1h] || !minutes_[minute.count() % 60]) continue;
+    const auto from = day == today ? std::chrono::floor<std::chrono::minutes>(now - day) + 1min : 0min;
+    for (auto minute = first_minute(from); minute < 24h; minute = first_minute(minute + 1min)) {
       // While an hour repeats, what is still to come on the clock has fired already.
       if (const Time firing = zone.first_reaching(day + minute); firing > after) return firing;
     }

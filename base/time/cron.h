@@ -23,6 +23,8 @@ class Cron {
   using Values = std::bitset<64>;
 
   bool fires_on(std::chrono::local_days day) const;
+  // Of a day on which it fires, from that minute on. 24 hours if there is none.
+  std::chrono::minutes first_minute(std::chrono::minutes from) const;
 
   Values minutes_;
   Values hours_;

@@ -118,12 +118,18 @@ Decision decide_without_pause(const AutoscalerSpec& spec, const DecisionInput& i
 }
 
 constexpr int64_t kMostSyncs = 50'000;  // Over a week, at the usual period.
+constexpr int64_t kMostProposals = 500'000;
+constexpr int64_t kMostOccurrences = 5'000;  // Of scheduled windows.
 
 int64_t syncs_to_play(const BetweenSyncs& state) {
+  const bool failing = std::ranges::any_of(state.last.metrics, [](const auto& metric) { return !metric; });
+  const Duration fallback =
+      failing && state.tuning.fallback_replicas ? state.tuning.fallback_after : Duration();
   const Duration waits = std::max({up_window(state.spec), down_window(state.spec, state.settings),
-                                   longest_policy_period(state.spec), state.tuning.fallback_after});
+                                   longest_policy_period(state.spec), fallback});
   const Duration horizon = state.tuning.schedule.empty() ? waits : waits + 24h;
-  return std::min<int64_t>((horizon / state.settings.sync_period) + 2, kMostSyncs);
+  return std::min<int64_t>({(horizon / state.settings.sync_period) + 2, kMostSyncs,
+                            kMostProposals / std::ssize(state.last.metrics)});
 }
 
 }  // namespace
@@ -160,11 +166,15 @@ std::optional<ScaleChange> next_change(BetweenSyncs state) {
   const auto& [spec, settings, tuning, last, replicas, history, next_sync] = state;
   if (last.metrics.empty() || last.pause) return std::nullopt;
   ScheduleTracker calendar(tuning.schedule, tuning.zone);
-  Decision given{.current = replicas, .metrics = last.metrics, .prediction = last.prediction};
-  for (int64_t sync = 0, syncs = syncs_to_play(state); sync < syncs; ++sync) {
+  Decision decision{.metrics = last.metrics, .prediction = last.prediction};
+  const int64_t syncs = syncs_to_play(state);
+  for (int64_t sync = 0; sync < syncs && calendar.occurrences() < kMostOccurrences; ++sync) {
     const Time now = next_sync + (sync * settings.sync_period);
+    Decision given{.current = replicas,
+                   .metrics = std::move(decision.metrics),
+                   .prediction = std::move(decision.prediction)};
     given.prediction.scheduled = calendar.floor_at(now, given.prediction.lead);
-    const Decision decision = conclude(given, spec, settings, tuning, history, now);
+    decision = conclude(std::move(given), spec, settings, tuning, history, now);
     if (decision.desired != replicas) return ScaleChange{now, replicas, decision.desired};
     remember(state.history, spec, settings, decision, now);
   }

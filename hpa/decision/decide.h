@@ -75,7 +75,8 @@ struct BetweenSyncs {
 };
 
 // Plays the syncs to come, with every metric and forecast asking for what it last did, until one changes the
-// count. It looks past every window and policy, and a day ahead if there is a schedule.
+// count. It looks past every window and policy, and a day ahead if there is a schedule, but no further than
+// 5,000 occurrences of its windows.
 std::optional<ScaleChange> next_change(BetweenSyncs state);
 
 }  // namespace headroom::hpa

@@ -34,11 +34,16 @@ ScheduledWindow decode_window(JsonView json) {
 // The last firing in (now - span, now], found by halving, since a schedule can only be searched forward.
 std::optional<Time> last_firing(const Cron& cron, const TimeZone& zone, Time now, Duration span) {
   std::optional<Time> last;
-  for (Time from = now - span, until = now; from < until;) {
-    const Time middle = last ? from + ((until - from) / 2) : from;
+  for (Duration back = 1min;; back = std::min(32 * back, span)) {
+    last = cron.next(now - back, zone);
+    if (last && *last <= now) break;
+    if (back >= span) return std::nullopt;
+  }
+  for (Time until = now; until - *last >= 1s;) {  // Firings are at whole seconds.
+    const Time middle = *last + ((until - *last) / 2);
     const std::optional<Time> next = cron.next(middle, zone);
     if (next && *next <= now) {
-      last = from = *next;
+      last = next;
     } else {
       until = middle;
     }
@@ -92,13 +97,17 @@ void ScheduleTracker::advance(Entry& entry, Time now) {
 }
 
 std::optional<ScheduledFloor> ScheduleTracker::floor_at(Time now, Duration lead) {
-  std::optional<ScheduledFloor> highest;
+  const ScheduledWindow* highest = nullptr;
   for (Entry& entry : entries_) {
-    if (now >= entry.closes) advance(entry, now);
-    if (entry.opens > now + lead || (highest && highest->replicas >= entry.window.min_replicas)) continue;
-    highest = {entry.window.min_replicas, entry.window.name};
+    if (now >= entry.closes) {
+      advance(entry, now);
+      ++occurrences_;
+    }
+    if (entry.opens > now + lead) continue;
+    if (highest == nullptr || entry.window.min_replicas > highest->min_replicas) highest = &entry.window;
   }
-  return highest;
+  if (highest == nullptr) return std::nullopt;
+  return ScheduledFloor{highest->min_replicas, highest->name};
 }
 
 }  // namespace headroom::hpa

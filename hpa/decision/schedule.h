@@ -40,6 +40,9 @@ class ScheduleTracker {
   // The highest floor among the windows that are open, or open within `lead`.
   std::optional<ScheduledFloor> floor_at(Time now, Duration lead);
 
+  // How many it has searched for.
+  int64_t occurrences() const { return occurrences_; }
+
  private:
   struct Entry {
     ScheduledWindow window;
@@ -51,6 +54,7 @@ class ScheduleTracker {
   static void advance(Entry& entry, Time now);
 
   std::vector<Entry> entries_;
+  int64_t occurrences_ = 0;
 };
 
 }  // namespace headroom::hpa

@@ -50,6 +50,14 @@ Result<> apply(std::string_view name, const std::string& value, Tuning& tuning) 
       "time-zone, schedule, paused, paused-replicas and paused-until");
 }
 
+std::vector<std::pair<std::string_view, std::string_view>> without_journal(const kube::Labels& annotations) {
+  std::vector<std::pair<std::string_view, std::string_view>> rest;
+  for (const auto& [key, value] : annotations) {
+    if (key != kJournalAnnotation) rest.emplace_back(key, value);
+  }
+  return rest;
+}
+
 }  // namespace
 
 Result<int32_t> parse_count(const std::string& text) {
@@ -82,6 +90,10 @@ Tuning read_tuning(const kube::Labels& annotations) {
     tuning.problems.emplace_back("the scheduled windows that have no timeZone of their own are ignored too");
   }
   return tuning;
+}
+
+bool have_same_tuning(const kube::Labels& a, const kube::Labels& b) {
+  return without_journal(a) == without_journal(b) || read_tuning(a) == read_tuning(b);
 }
 
 }  // namespace headroom::hpa

@@ -52,4 +52,7 @@ Result<int32_t> parse_count(const std::string& text);
 
 Tuning read_tuning(const kube::Labels& annotations);
 
+// It reads neither if they differ only in the journal, as they do after each change of scale.
+bool have_same_tuning(const kube::Labels& a, const kube::Labels& b);
+
 }  // namespace headroom::hpa

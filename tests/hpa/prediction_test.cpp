@@ -334,6 +334,27 @@ TEST(Tuning, AWindowDoesNotOpenInTheWrongZone) {
       IsEmpty());
 }
 
+TEST(Tuning, IsTheSameWhateverTheJournalSays) {
+  const kube::Labels before{{"headroom.dev/quantile", "0.8"}};
+  EXPECT_TRUE(
+      hpa::have_same_tuning(before, {{"headroom.dev/quantile", "0.8"}, {"headroom.dev/recent-scales", "x"}}));
+  EXPECT_TRUE(hpa::have_same_tuning(before, {{"headroom.dev/quantile", "0.80"}}));
+  EXPECT_FALSE(hpa::have_same_tuning(before, {{"headroom.dev/quantile", "0.7"}}));
+}
+
+TEST(NextChange, LooksThroughALimitedNumberOfWindows) {
+  const auto finds_the_evening = [](int restless_windows) {
+    std::string schedule = "- {start: 0 20 * * *, duration: 1h, minReplicas: 8}\n";
+    for (int i = 0; i < restless_windows; ++i)
+      schedule += "- {start: '* * * * *', duration: 30s, minReplicas: 1}\n";
+    const hpa::Tuning tuning = hpa::read_tuning({{"headroom.dev/schedule", schedule}});
+    const hpa::Decision last{.current = 4, .metrics = {hpa::Proposal{.replicas = 4}}};
+    return hpa::next_change({make_hpa("web", "").spec, {}, tuning, last, 4, {}, kNow}).has_value();
+  };
+  EXPECT_TRUE(finds_the_evening(2));
+  EXPECT_FALSE(finds_the_evening(49));
+}
+
 TEST(Tuning, RefusesAnUnknownZoneAndAMisspeltWindow) {
   const hpa::Tuning tuning =
       hpa::read_tuning({{"headroom.dev/time-zone", "Europe/Berlim"},

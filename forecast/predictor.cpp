@@ -42,13 +42,24 @@ Series newest_within(const Series& series, size_t most_bytes) {
   return {series.end() - std::ssize(decode(encode(series, most_bytes)).value_or(Series())), series.end()};
 }
 
+// A learned lead time moves a little with every pod, which is not worth a fit.
+std::pair<Duration, double> rounded_question(Duration lead, double quantile) {
+  return {std::chrono::ceil<std::chrono::minutes>(std::clamp<Duration>(lead, 1min, kWeek)),
+          std::clamp(quantile, 0.001, 0.999)};
+}
+
 }  // namespace
 
 void Predictor::start_from(const Series& series) {
   history_ = {};
   observe(series);
+  drop_fits();
+}
+
+void Predictor::drop_fits() {
   reliability_expires_ = Time::min();
   peaks_.clear();
+  lineage_ = std::make_shared<int>();
 }
 
 void Predictor::observe(const Series& series) {
@@ -95,8 +106,7 @@ void Predictor::fill_from(const Series& past) {
 void Predictor::set_zone(TimeZone zone) {
   if (zone == zone_) return;
   zone_ = std::move(zone);
-  reliability_expires_ = Time::min();
-  peaks_.clear();
+  drop_fits();
 }
 
 Reliability Predictor::reliability() {
@@ -107,6 +117,10 @@ Reliability Predictor::reliability() {
     const bool good = reliability_.verdict == Reliability::Verdict::Good;
     reliability_expires_ = point->time + lifetime_of_fit(history_, good ? 12h : 2h);
   }
+  return fitted_reliability();
+}
+
+Reliability Predictor::fitted_reliability() const {
   Reliability reliability = reliability_;
   reliability.history = history_.span();
   if (reliability.history < reliability.history_needed)
@@ -121,17 +135,42 @@ std::vector<Band> Predictor::forecast(Duration step, size_t count, double interv
 
 std::optional<Peak> Predictor::peak(Duration lead, double quantile) {
   if (!last()) return std::nullopt;
-  // A learned lead time moves a little with every pod, which is not worth a fit.
-  lead = std::chrono::ceil<std::chrono::minutes>(std::clamp<Duration>(lead, 1min, kWeek));
-  quantile = std::clamp(quantile, 0.001, 0.999);
+  tracker_for(lead, quantile).fit_if_due(history_, zone_);
+  return fitted_peak(lead, quantile);
+}
 
-  auto tracker =
-      std::ranges::find_if(peaks_, [&](const PeakTracker& t) { return t.answers(lead, quantile); });
-  if (tracker == peaks_.end()) {
-    if (peaks_.size() == kMostPeakTrackers) peaks_.erase(peaks_.begin());
-    tracker = peaks_.emplace(peaks_.end(), lead, quantile);
-  }
-  return tracker->peak(history_, zone_);
+const PeakTracker* Predictor::find_tracker(Duration lead, double quantile) const {
+  const std::pair<Duration, double> asked = rounded_question(lead, quantile);
+  const auto found = std::ranges::find_if(
+      peaks_, [&](const PeakTracker& t) { return t.answers(asked.first, asked.second); });
+  return found == peaks_.end() ? nullptr : &*found;
+}
+
+PeakTracker& Predictor::tracker_for(Duration lead, double quantile) {
+  if (const PeakTracker* found = find_tracker(lead, quantile)) return peaks_[found - peaks_.data()];
+  if (peaks_.size() == kMostPeakTrackers) peaks_.erase(peaks_.begin());
+  const std::pair<Duration, double> asked = rounded_question(lead, quantile);
+  return peaks_.emplace_back(asked.first, asked.second);
+}
+
+bool Predictor::is_fitted(Duration lead, double quantile, Duration grace) const {
+  const PeakTracker* tracker = find_tracker(lead, quantile);
+  const Time time = last().value_or(Point{}).time - grace;
+  return tracker != nullptr && tracker->is_fitted_for(time) && time < reliability_expires_;
+}
+
+void Predictor::fit_if_due(Duration lead, double quantile) {
+  if (!last()) return;
+  tracker_for(lead, quantile).fit_if_due(history_, zone_);
+  reliability();
+}
+
+void Predictor::take_fits(const Predictor& fitted, Duration lead, double quantile) {
+  const PeakTracker* tracker = fitted.find_tracker(lead, quantile);
+  if (fitted.lineage_ != lineage_ || tracker == nullptr) return;
+  tracker_for(lead, quantile).take_fit(*tracker);
+  reliability_ = fitted.reliability_;
+  reliability_expires_ = fitted.reliability_expires_;
 }
 
 std::string Predictor::save(size_t most_bytes) const {

@@ -3,6 +3,7 @@
 // forecast/ takes a series and gives a distribution of its future, and knows nothing of Kubernetes. Start
 // with `Predictor`, which uses model/ for whole forecasts and peak/ for the peak within a lead time.
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,6 +52,7 @@ class Predictor {
 
   void set_zone(TimeZone zone);
   std::optional<Point> last() const { return history_.last(); }
+  Duration span() const { return history_.span(); }
 
   // This and `peak` refit when that is due, so they are not const. Between fits they take microseconds.
   Reliability reliability();
@@ -62,6 +64,16 @@ class Predictor {
   // From the last point on. Nothing if there is no point.
   std::optional<Peak> peak(Duration lead, double quantile);
 
+  // To fit elsewhere: copy the predictor, call `fit_if_due` on the copy, and give that to `take_fits`, which
+  // ignores it if the history has been rebuilt meanwhile. `grace` is how long ago a fit may have expired.
+  bool is_fitted(Duration lead, double quantile, Duration grace = {}) const;
+  void fit_if_due(Duration lead, double quantile);
+  void take_fits(const Predictor& fitted, Duration lead, double quantile);
+
+  // These never fit. The second needs `is_fitted`, with any grace.
+  Reliability fitted_reliability() const;
+  Peak fitted_peak(Duration lead, double quantile) { return tracker_for(lead, quantile).peak(history_); }
+
   // The predictor's history as bytes, with a version, in at most `most_bytes`.
   static constexpr size_t kLargestSave = size_t{20} * 1024;
   std::string save(size_t most_bytes = kLargestSave) const;
@@ -69,14 +81,18 @@ class Predictor {
 
  private:
   void start_from(const Series& series);
+  void drop_fits();
+  const PeakTracker* find_tracker(Duration lead, double quantile) const;
+  PeakTracker& tracker_for(Duration lead, double quantile);
 
   TimeZone zone_;
   TieredSeries history_;
   Reliability reliability_;
   Time reliability_expires_ = Time::min();
   std::vector<PeakTracker> peaks_;
-  Series aside_;                // Points that do not fit the clock.
-  std::optional<Time> jumped_;  // When that was found.
+  std::shared_ptr<const int> lineage_ = std::make_shared<int>();  // Shared by copies whose fits suit it.
+  Series aside_;                                                  // Points that do not fit the clock.
+  std::optional<Time> jumped_;                                    // When that was found.
 };
 
 }  // namespace headroom::forecast

@@ -6,6 +6,7 @@
 #include "hpa/observing.h"
 #include "hpa/ownership/ownership.h"
 #include "hpa/ownership/selector_index.h"
+#include "hpa/prediction/fit_queue.h"
 #include "hpa/prediction/history_store.h"
 #include "kube/cluster.h"
 #include "kube/events.h"
@@ -47,6 +48,7 @@ struct Context : World, Options {
 
   DecisionObserver* decision_observer = nullptr;
   SelectorIndex selector_index{cluster};
+  FitQueue fit_queue{loop};
   LoadHistoryStore history_store{loop, cluster.load_histories, actions, events, leading};
 
   Telemetry::Counter rescales =

@@ -1,5 +1,6 @@
 #include "hpa/reconciler.h"
 
+#include "base/async/activity.h"
 #include "base/http/message.h"
 #include "base/log.h"
 #include "base/text/text.h"
@@ -167,7 +168,14 @@ void Reconciler::read_metrics(const kube::Selector& selector) {
   const auto on_gathered = [gathering = ++gatherings_](Reconciler& self, Readings readings) {
     if (gathering == self.gatherings_) self.on_readings(std::move(readings));
   };
-  gather_readings(context_.metrics, std::move(metrics), {ns, selector}, sync_->pods, resume(on_gathered),
+  // A whole batch is answered at once, and each of these may have a history to restore or to save.
+  const bool needs_own_turn = context_.settings.fits_on_worker && wants_forecasts(spec, tuning_);
+  const auto deliver = [&loop = context_.loop, needs_own_turn,
+                        next = resume(on_gathered)](Readings readings) {
+    if (!needs_own_turn) return next(std::move(readings));
+    loop.post([next, held = std::move(readings)]() mutable { next(std::move(held)); });
+  };
+  gather_readings(context_.metrics, std::move(metrics), {ns, selector}, sync_->pods, deliver,
                   std::move(known));
 }
 
@@ -215,6 +223,7 @@ void Reconciler::on_readings(Readings readings) {
 }
 
 void Reconciler::make_decision(Readings readings, bool writing) {
+  const Activity activity("decision of the autoscaler", autoscaler_->meta.key.name);
   const kube::AutoscalerSpec& spec = autoscaler_->spec;
   const ReplicaCounts replicas{sync_->scale.replicas, sync_->scale.status_replicas};
   mark_foreign_pods(context_.cluster, spec.target, readings);

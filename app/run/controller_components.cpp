@@ -42,6 +42,7 @@ class HpaComponent final : public Component {
   }
 
   void start() override {
+    options_.settings.fits_on_worker = true;
     controllers_.start_hpa(*actions_, events_, {options_, checks_room_, past_loader()});
     if (runtime_.adapter != nullptr)
       runtime_.adapter->add_first(forecasts_.emplace(runtime_.loop, controllers_.hpa_controller.value()));

@@ -309,13 +309,21 @@ void PeakTracker::check_answers(const TieredSeries& history) {
   }
 }
 
-Peak PeakTracker::peak(const TieredSeries& history, const TimeZone& zone) {
+void PeakTracker::fit_if_due(const TieredSeries& history, const TimeZone& zone) {
+  const Time now = history.last().value_or(Point{}).time;
+  if (is_fitted_for(now)) return;
+  const Duration lifetime = lifetime_of_fit(history, kLongestFit);
+  model_ = std::make_shared<const PeakModel>(history, zone, lead_, quantile_, lifetime);
+  model_expires_ = now + lifetime;
+}
+
+void PeakTracker::take_fit(const PeakTracker& fitted) {
+  model_ = fitted.model_;
+  model_expires_ = fitted.model_expires_;
+}
+
+Peak PeakTracker::peak(const TieredSeries& history) {
   const Point last = history.last().value_or(Point{});
-  if (!model_ || last.time >= model_expires_) {
-    const Duration lifetime = lifetime_of_fit(history, kLongestFit);
-    model_ = std::make_shared<const PeakModel>(history, zone, lead_, quantile_, lifetime);
-    model_expires_ = last.time + lifetime;
-  }
   const PeakModel::Estimate estimate = model_->estimate(history);
   check_answers(history);
 

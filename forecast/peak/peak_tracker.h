@@ -20,7 +20,7 @@ struct Peak {
   bool rests_on_outlier = false;  // The last point is so high that it may be a bad sample.
 };
 
-// Answers for one lead time and quantile. It keeps a fit fresh, checks its own answers once their lead has
+// Answers for one lead time and quantile. It checks its own answers once their lead has
 // passed, and corrects later ones until they are exceeded as often as the quantile says.
 class PeakTracker {
  public:
@@ -28,8 +28,14 @@ class PeakTracker {
 
   bool answers(Duration lead, double quantile) const { return lead == lead_ && quantile == quantile_; }
 
+  bool is_fitted_for(Time time) const { return model_ && time < model_expires_; }
+
   // The history must not be empty, and only ever grows.
-  Peak peak(const TieredSeries& history, const TimeZone& zone);
+  void fit_if_due(const TieredSeries& history, const TimeZone& zone);
+  void take_fit(const PeakTracker& fitted);
+
+  // It must have a fit.
+  Peak peak(const TieredSeries& history);
 
  private:
   struct Answer {

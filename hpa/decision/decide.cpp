@@ -81,6 +81,12 @@ void guard_the_window(Decision& decision, int32_t proposed, Duration window, con
   }
 }
 
+void wait_for_forecast(Decision& decision) {
+  if (decision.stabilized >= decision.current || !decision.prediction.pending()) return;
+  decision.stabilized = decision.current;
+  decision.guards.push_back({Guard::PendingForecast, "there is no scale-down until the forecast is fitted"});
+}
+
 // All that follows the metrics' proposals, for a decision that has only those, `current` and its prediction.
 Decision conclude(Decision decision, const AutoscalerSpec& spec, const Settings& settings,
                   const Tuning& tuning, const ScaleHistory& history, Time now) {
@@ -93,6 +99,7 @@ Decision conclude(Decision decision, const AutoscalerSpec& spec, const Settings&
   const int32_t proposed = *decision.proposed;
   decision.stabilized = stabilize(proposed, current, spec, settings, history, now);
   if (tuning.guards) guard_the_window(decision, proposed, down_window(spec, settings), history, now);
+  if (tuning.lets_forecasts_act()) wait_for_forecast(decision);
   const Limited limited = limit(decision.stabilized, current, spec, history, now);
   decision.desired = limited.replicas;
   decision.limited_by = limited.by;

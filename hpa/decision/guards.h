@@ -15,11 +15,12 @@ enum class Guard : uint8_t {
   Fallback,
   MetricOutage,
   StalePeak,
-  ForeignPods
+  ForeignPods,
+  PendingForecast
 };
 
-constexpr kube::EnumNames<Guard, 7> kGuards{{"RolloutSurge", "FinishedPods", "InvalidSample", "Fallback",
-                                             "MetricOutage", "StalePeak", "ForeignPods"}};
+constexpr kube::EnumNames<Guard, 8> kGuards{{"RolloutSurge", "FinishedPods", "InvalidSample", "Fallback",
+                                             "MetricOutage", "StalePeak", "ForeignPods", "PendingForecast"}};
 
 // Made only when a guard changed a number.
 struct GuardNote {

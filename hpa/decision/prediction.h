@@ -19,6 +19,7 @@ struct DemandForecast {
   int32_t replicas = 0;  // The fewest that keep the peak within tolerance of the metric's target.
   size_t metric = 0;     // The metric's index in the spec.
   double per_replica = 0;
+  bool pending = false;  // It waits for a fit, and tells only the present.
 
   bool reliable() const { return reliability.verdict == forecast::Reliability::Verdict::Good; }
 };
@@ -28,6 +29,8 @@ struct Prediction {
   Duration lead{};
   std::vector<DemandForecast> forecasts;
   std::optional<ScheduledFloor> scheduled;
+
+  bool pending() const { return std::ranges::any_of(forecasts, &DemandForecast::pending); }
 
   // Null if there is none.
   const DemandForecast* of(std::string_view series) const {

@@ -16,6 +16,8 @@ struct Settings {
   Duration down_window = 5min;
   Duration cpu_initialization = 5min;
   Duration readiness_delay = 30s;
+  // No flag sets this. Where time is real, a sync must not wait for a fit.
+  bool fits_on_worker = false;
 };
 
 constexpr std::string_view kPredictiveAnnotation = "headroom.dev/predictive";

@@ -14,6 +14,10 @@ constexpr size_t kStartupsKept = 20;
 constexpr Duration kUnknownStartup = 2min;
 constexpr Duration kLongestStartup = 1h;  // A pod that turns ready later than this has been ready before.
 constexpr Duration kMetricAge = 30s;
+constexpr Duration kQuicklyFitted = 1h;  // So little history is fitted within the sync.
+constexpr Duration kExpiredFitServes = 15min;
+constexpr Duration kLongestPending =
+    30min;  // Then the sync fits for itself, so that no scale-down waits for ever.
 constexpr size_t kMostSeries = 10;
 constexpr Duration kUnusedSeriesKeptFor = std::chrono::days(14);
 constexpr int kFewestIdleSyncs = 240;  // Its age alone may be that of a wrong clock.
@@ -143,7 +147,7 @@ bool DemandForecaster::adopt(const std::string& series, const Series& past) {
   Track& track = tracks_[series];
   forecast::Predictor longer(track.zone);
   longer.observe(past);
-  if (longer.reliability().history <= track.predictor.reliability().history + 1h) return false;
+  if (longer.span() <= track.predictor.span() + 1h) return false;
   longer.fill_from(forecast::decode(track.predictor.save()).value_or(Series()));
   track.predictor = std::move(longer);
   return true;
@@ -177,7 +181,7 @@ Duration DemandForecaster::lead_time(const kube::AutoscalerSpec& spec, const Tun
 }
 
 DemandForecast DemandForecaster::learn(const std::string& series, const Demand& demand, const Tuning& tuning,
-                                       Duration lead, Time now) {
+                                       const Settings& settings, Duration lead, Time now) {
   Track& track = tracks_[series];
   if (std::exchange(track.zone, tuning.zone) != tuning.zone) track.predictor.set_zone(tuning.zone);
   track.idle_syncs = 0;
@@ -185,9 +189,41 @@ DemandForecast DemandForecaster::learn(const std::string& series, const Demand& 
   // Usage at the limit is only a lower bound, and must not talk the forecast down to what we had room for.
   // Guessing at more than was forecast would be a jump that the predictor extrapolates.
   track.predictor.observe({now, demand.throttled ? std::max(demand.total, track.expected) : demand.total});
-  const forecast::Peak peak = track.predictor.peak(lead, tuning.quantile).value_or(forecast::Peak{});
+  const bool may_queue = settings.fits_on_worker && track.predictor.span() >= kQuicklyFitted;
+  if (may_queue &&
+      track.predictor.is_fitted(lead, tuning.quantile, kExpiredFitServes + settings.sync_period)) {
+    track.pending_since.reset();
+  } else if (may_queue && std::chrono::abs(now - track.pending_since.value_or(now)) < kLongestPending) {
+    track.pending_since = track.pending_since.value_or(now);
+    const Duration span = track.predictor.span();
+    return {.series = series,
+            .present = demand.total,
+            .peak = {demand.total, demand.total},
+            .reliability = {.history = span, .history_needed = span},
+            .pending = true};
+  } else {
+    track.predictor.fit_if_due(lead, tuning.quantile);
+  }
+  const forecast::Peak peak =
+      track.predictor.last() ? track.predictor.fitted_peak(lead, tuning.quantile) : forecast::Peak{};
   if (!demand.throttled && !peak.rests_on_outlier) track.expected = peak.median;
-  return {series, demand.total, peak, track.predictor.reliability()};
+  return {series, demand.total, peak, track.predictor.fitted_reliability()};
+}
+
+void DemandForecaster::queue_due_fits(FitQueue& queue, Duration lead, double quantile) {
+  for (auto& entry : tracks_) {
+    Track* const track = &entry.second;
+    if (track->idle_syncs > 0 || track->fit || track->predictor.is_fitted(lead, quantile)) continue;
+    const auto fit = [lead, quantile](forecast::Predictor copy) {
+      copy.fit_if_due(lead, quantile);
+      return copy;
+    };
+    const auto take = [track, lead, quantile](const forecast::Predictor& fitted) {
+      track->predictor.take_fits(fitted, lead, quantile);
+      track->fit.reset();
+    };
+    track->fit = queue.add([track] { return &track->predictor; }, fit, take);
+  }
 }
 
 std::vector<DemandForecast> DemandForecaster::forecast(const kube::AutoscalerSpec& spec, const Tuning& tuning,
@@ -204,7 +240,8 @@ std::vector<DemandForecast> DemandForecaster::forecast(const kube::AutoscalerSpe
     const kube::MetricSpec& metric = is_load ? kWholeCpuRequest : spec.metrics[i];
     const std::optional<Demand> demand = measure_demand(metric, *readings[i], departed_pods_);
     if (!demand) continue;
-    DemandForecast& next = forecasts.emplace_back(learn(series_name(metric), *demand, tuning, lead, now));
+    DemandForecast& next =
+        forecasts.emplace_back(learn(series_name(metric), *demand, tuning, settings, lead, now));
     if (const std::optional<double> truth = foresight ? foresight(next.series, now + lead) : std::nullopt) {
       next.peak = {*truth, *truth};
       next.reliability.verdict = forecast::Reliability::Verdict::Good;

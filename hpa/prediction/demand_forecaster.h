@@ -6,6 +6,7 @@
 #include "hpa/decision/prediction.h"
 #include "hpa/decision/settings.h"
 #include "hpa/prediction/demand.h"
+#include "hpa/prediction/fit_queue.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/pod.h"
@@ -50,6 +51,9 @@ class DemandForecaster {
     return track == tracks_.end() ? nullptr : &track->second.predictor;
   }
 
+  // With `fits_on_worker`, call it after each forecast. The queue must outlive the forecaster.
+  void queue_due_fits(FitQueue& queue, Duration lead, double quantile);
+
   // From asking for a pod until it helps.
   Duration lead_time(const kube::AutoscalerSpec& spec, const Tuning& tuning, const Settings& settings) const;
 
@@ -64,10 +68,12 @@ class DemandForecaster {
     TimeZone zone;
     double expected = 0;  // The median peak, as last forecast before any throttling.
     int idle_syncs = 0;   // Since it was last measured.
+    std::optional<Time> pending_since;
+    Handle fit;
   };
 
-  DemandForecast learn(const std::string& series, const Demand& demand, const Tuning& tuning, Duration lead,
-                       Time now);
+  DemandForecast learn(const std::string& series, const Demand& demand, const Tuning& tuning,
+                       const Settings& settings, Duration lead, Time now);
 
   std::map<std::string, Track> tracks_;
   DepartedPods departed_pods_;

@@ -1,5 +1,7 @@
 #include "hpa/prediction/forecast_provider.h"
 
+#include <algorithm>
+
 #include "base/text/text.h"
 #include "hpa/prediction/demand_forecaster.h"
 #include "hpa/reconciler.h"
@@ -39,6 +41,15 @@ Result<const Reconciler*> choose(const std::vector<const Reconciler*>& candidate
                     http::kBadRequest});
 }
 
+// The value at which the caller keeps the count that it has.
+double standstill(const kube::Autoscaler& autoscaler, const std::string& name) {
+  if (name == kube::kPredictedReplicas) return autoscaler.status.desired_replicas;
+  for (const kube::MetricSpec& metric : autoscaler.spec.metrics) {
+    if (metric.id.name == name && metric.target.value) return metric.target.value->approximate();
+  }
+  return 0;
+}
+
 }  // namespace
 
 void ForecastProvider::list_metrics(std::set<metrics::MetricInfo>& available_metrics) const {
@@ -70,7 +81,9 @@ Result<metrics::MetricValues> ForecastProvider::answer(const metrics::MetricQuer
           ? predicted_load(prediction->of("cpu"), reconciler.tuning(), reconciler.present_pods())
           : predicted_replicas(*prediction, reconciler.tuning());
   if (!value) return fail(value.error());
-  const std::optional<kube::Quantity> amount = metrics::to_amount(*value);
+  const bool holds = prediction->pending() && reconciler.tuning().lets_forecasts_act();
+  const std::optional<kube::Quantity> amount = metrics::to_amount(
+      holds ? std::max(*value, standstill(reconciler.autoscaler(), query.metric.name)) : *value);
   if (!amount) return metrics::MetricValues();
   return metrics::MetricValues{{.labels = {{"workload", workload}}, .amount = *amount, .time = loop_.now()}};
 }

@@ -4,6 +4,7 @@
 // forecasts the replicas that the lead time calls for.
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "hpa/context.h"
@@ -31,6 +32,14 @@ class Lookahead {
   int32_t predicted_count(const kube::Autoscaler& autoscaler, Duration further) const;
 
  private:
+  struct Outlook {
+    std::string series;
+    double highest = 0;
+    Duration due{};  // In uptime.
+    Handle fit;
+  };
+
+  double highest_median(const kube::Autoscaler& autoscaler, const std::string& series, Duration span) const;
   double forecast_count(const kube::Autoscaler& autoscaler, const Prediction& prediction,
                         Duration further) const;
 
@@ -39,6 +48,7 @@ class Lookahead {
   ScheduleTracker schedule_tracker_{tuning_.schedule, tuning_.zone};
   Prediction prediction_;
   Duration made_{};  // In uptime.
+  mutable Outlook outlook_;
 };
 
 }  // namespace headroom::hpa

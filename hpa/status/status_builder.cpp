@@ -150,6 +150,8 @@ void StatusBuilder::note_prediction(const kube::AutoscalerSpec& spec, const Deci
                                        quote(scheduled->window), scheduled->replicas));
   }
   if (wants_forecasts(spec, tuning)) {
+    // That passes soon, and is not worth two writes for each autoscaler at a start.
+    if (decision.prediction.pending() && status_.condition(kube::kPredictiveScaling) != nullptr) return;
     const PredictiveState state = describe_prediction(decision.prediction, tuning.lets_forecasts_act());
     set(kube::kPredictiveScaling, state.active, state.reason, state.message);
   } else if (std::ranges::count(status_.conditions, kube::kPredictiveScaling, &kube::Condition::type) > 0) {
@@ -202,7 +204,8 @@ void StatusBuilder::describe_behavior(const Decision& decision, int32_t proposed
 // Guards of the window speak in AbleToScale, and guards of the metrics in ScalingActive.
 void StatusBuilder::describe_guards(const Decision& decision, std::string_view type) {
   for (const auto& [guard, evidence] : decision.guards) {
-    const bool of_window = guard == Guard::MetricOutage || guard == Guard::StalePeak;
+    const bool of_window =
+        guard == Guard::MetricOutage || guard == Guard::StalePeak || guard == Guard::PendingForecast;
     if (of_window == (type == kAbleToScale))
       append(type, fmt::format("guard {}: {}", kGuards[guard], evidence));
   }

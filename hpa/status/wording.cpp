@@ -109,6 +109,8 @@ PredictiveState describe_prediction(const Prediction& prediction, bool acts) {
     if (acts) return {true, "ForecastReady", needs};
     return {false, "Observing", needs + "; set headroom.dev/predictive to enabled to act on it"};
   }
+  if (prediction.pending())
+    return {false, "PendingForecast", "scaling is reactive until the forecast is fitted"};
   const DemandForecast& first = prediction.forecasts.front();
   const forecast::Reliability& reliability = first.reliability;
   if (reliability.verdict == forecast::Reliability::Verdict::Poor) {

@@ -62,6 +62,43 @@ TEST_F(Prediction, RaisesTheReplicasBeforeTheLoadAndSaysWhy) {
               HasSubstr(R"(headroom_hpa_predicted_replicas{workload="web",workload_kind="Deployment")"));
 }
 
+TEST_F(Prediction, FitsOnAWorkerAndStillScalesAhead) {
+  options.settings.fits_on_worker = true;
+  cluster.load_histories.put(past_of(days(7)));
+  start(kEnabled);
+  run_until(59min);
+  EXPECT_GE(replicas(), 18);
+  EXPECT_THAT(state(), HasSubstr("True ForecastReady"));
+}
+
+TEST(PendingForecast, LetsTheCountRiseButNotFall) {
+  const kube::Autoscaler web =
+      make_hpa("web", "metrics: [" + external_metric("jobs", "AverageValue", "1") + "]");
+  const auto desired = [&](int64_t jobs, bool pending) {
+    const hpa::DecisionInput input{.replicas = {4, 4},
+                                   .readings = {hpa::Reading{.series = {jobs * 1000}}},
+                                   .prediction = {.forecasts = {{.series = "jobs", .pending = pending}}}};
+    return hpa::decide(web.spec, input, {}, kNow).desired;
+  };
+  EXPECT_EQ(desired(6, true), 6);
+  EXPECT_EQ(desired(2, true), 4);
+  EXPECT_EQ(desired(2, false), 2);
+}
+
+TEST(FitOfACopy, GivesTheSamePeakUnlessTheOriginalHasStartedAfresh) {
+  forecast::Predictor original = must(forecast::Predictor::restore(past_of(days(7)).series.at("cpu")));
+  forecast::Predictor moved = original;
+  forecast::Predictor copy = original;
+  copy.fit_if_due(10min, 0.9);
+  EXPECT_FALSE(original.is_fitted(10min, 0.9));
+  original.take_fits(copy, 10min, 0.9);
+  ASSERT_TRUE(original.is_fitted(10min, 0.9));
+  EXPECT_EQ(original.fitted_peak(10min, 0.9).at_quantile, copy.peak(10min, 0.9).value().at_quantile);
+  moved.set_zone(must(TimeZone::load("Europe/Berlin")));
+  moved.take_fits(copy, 10min, 0.9);
+  EXPECT_FALSE(moved.is_fitted(10min, 0.9));
+}
+
 struct StoredPast {
   void operator()(const kube::WorkloadId& /*id*/, const kube::MetricId& /*metric*/, Time /*from*/,
                   const Callback<Series>& done) {

@@ -98,14 +98,17 @@ void WorkloadArchive::assign_parts() {
 // One workload at a time, which leaves Prometheus free for the autoscalers.
 void WorkloadArchive::backfill_next() {
   if (!backfill_.is_due(world_.loop)) return;
+  constexpr int kCheckedInOneTurn = 500;
   auto& entries = world_.history.entries();
+  int checked = 0;
   for (auto next = entries.upper_bound(last_asked_); next != entries.end(); ++next) {
     auto& [id, entry] = *next;
     if (entry.backfilled || entry.idle > 0s || id.kind == "Job") continue;
     const std::optional<Time> from = entry.series.lacks_since(world_.history.now());
     entry.backfilled = !from;
-    if (!from) continue;
+    if (!from && ++checked < kCheckedInOneTurn) continue;
     last_asked_ = id;
+    if (!from) return world_.loop.post(lifetime_.guard([this] { backfill_next(); }));
     backfill_.start(world_.loop);
     return world_.load_past(id, *from, lifetime_.guard([this](const Result<WorkloadSeries>& past) {
       if (!past) return backfill_.fail(world_.loop, last_asked_.text(), past.error());

@@ -1,8 +1,10 @@
 #include "history/workload_history.h"
 
+#include <memory>
 #include <utility>
 #include <vector>
 
+#include "base/async/slices.h"
 #include "base/time/clock_jumps.h"
 #include "history/legacy_colocation.h"
 #include "kube/objects/requirements.h"
@@ -58,10 +60,10 @@ bool is_likely_to_return(const kube::WorkloadId& id, const WorkloadSeries& serie
 
 }  // namespace
 
-WorkloadHistory::WorkloadHistory(const Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller,
+WorkloadHistory::WorkloadHistory(Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller,
                                  bool keeps_peaks)
     : loop_(loop), period_(poller.period()), keeps_peaks_(keeps_peaks) {
-  poller.observe([this, &cluster, &poller] { record(cluster, poller); });
+  poller.observe_slowly([this, &cluster, &poller](const Task& done) { record(cluster, poller, done); });
 }
 
 const WorkloadSeries* WorkloadHistory::find(const kube::WorkloadId& id) const {
@@ -100,20 +102,44 @@ void WorkloadHistory::follow_clock() {
   clock_agreed_ = uptime;
 }
 
-void WorkloadHistory::record(const kube::Cluster& cluster, const metrics::UsagePoller& poller) {
+void WorkloadHistory::record(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+                             const Task& done) {
+  constexpr size_t kWorkloadsInOneTurn = 200;
   follow_clock();
   const Time time = now();
-  for (auto& [id, entry] : entries_) entry.idle += period_;
-  for (const auto& [id, pods] : cluster.by_workload.all_pods()) {
-    WorkloadSeries::Sample sample = sample_of(pods, poller, loop_.now());
-    sample.wants_peaks = sample.wants_peaks && keeps_peaks_;
-    // A pod that has no owner matters only to colocation.
-    if (sample.pods == 0 || (id.kind == "Pod" && !sample.starts_peaks() && !entries_.contains(id))) continue;
-    if (Entry* entry = find_or_add(id, {})) {
-      entry->idle = {};
-      entry->series.record(time, sample);
-    }
+  const auto left =
+      std::make_shared<std::map<kube::WorkloadId, std::vector<kube::PodPtr>>>(cluster.by_workload.all_pods());
+  const auto step = [this, &poller, left, time] {
+    const auto next = left->extract(left->begin());
+    record_sample(next.key(), sample_of(next.mapped(), poller, loop_.now()), time);
+    return !left->empty();
+  };
+  const auto finish = [this, &cluster, &poller, time, done] {
+    record_idle(cluster, poller, time);
+    done();
+  };
+  if (left->size() > kWorkloadsInOneTurn) {
+    recording_ = run_in_slices(loop_, step, finish);
+    return;
   }
+  while (!left->empty()) step();
+  finish();
+}
+
+void WorkloadHistory::record_sample(const kube::WorkloadId& id, WorkloadSeries::Sample sample, Time time) {
+  sample.wants_peaks = sample.wants_peaks && keeps_peaks_;
+  // A pod that has no owner matters only to colocation.
+  if (sample.pods == 0 || (id.kind == "Pod" && !sample.starts_peaks() && !entries_.contains(id))) return;
+  if (Entry* entry = find_or_add(id, {})) {
+    entry->has_pods = true;
+    entry->series.record(time, sample);
+  }
+}
+
+void WorkloadHistory::record_idle(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+                                  Time time) {
+  for (auto& [id, entry] : entries_)
+    entry.idle = std::exchange(entry.has_pods, false) ? Duration() : entry.idle + period_;
   for (const kube::WorkloadId& id : std::exchange(legacy_, {})) move_legacy_peaks(id, *this, cluster, poller);
   const bool full = entries_.size() == kMostWorkloads;
   std::erase_if(entries_, [&](const auto& each) {

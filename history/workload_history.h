@@ -28,11 +28,11 @@ class WorkloadHistory {
     Duration idle{};          // For how long it has had no pod.
     int part = -1;            // The stored object that holds it.
     bool backfilled = false;  // Whether Prometheus has been asked for what it lacks.
+    bool has_pods = false;    // As far as the poll that is being recorded has shown.
   };
 
   // Only colocation reads peaks, and they double the memory.
-  WorkloadHistory(const Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller,
-                  bool keeps_peaks);
+  WorkloadHistory(Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller, bool keeps_peaks);
   WorkloadHistory(const WorkloadHistory&) = delete;
   WorkloadHistory& operator=(const WorkloadHistory&) = delete;
 
@@ -59,9 +59,11 @@ class WorkloadHistory {
  private:
   Entry* find_or_add(const kube::WorkloadId& id, Duration idle);
   void follow_clock();
-  void record(const kube::Cluster& cluster, const metrics::UsagePoller& poller);
+  void record(const kube::Cluster& cluster, const metrics::UsagePoller& poller, const Task& done);
+  void record_sample(const kube::WorkloadId& id, WorkloadSeries::Sample sample, Time time);
+  void record_idle(const kube::Cluster& cluster, const metrics::UsagePoller& poller, Time time);
 
-  const Loop& loop_;
+  Loop& loop_;
   Duration period_;
   bool keeps_peaks_;
   Time boot_ = loop_.now() - loop_.uptime();
@@ -69,6 +71,7 @@ class WorkloadHistory {
   std::map<kube::WorkloadId, Entry> entries_;
   // Filled from version 0.1 since the last poll. The next one moves them, or else gives them a count of pods.
   std::set<kube::WorkloadId> legacy_;
+  Handle recording_;
 };
 
 }  // namespace headroom::history

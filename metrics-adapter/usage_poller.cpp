@@ -43,7 +43,7 @@ const Usage* UsagePoller::fresh(const ByName& samples, const kube::ObjectMeta& o
 }
 
 void UsagePoller::start_round() {
-  if (round_.outstanding > 0) return;
+  if (round_.outstanding > 0 || telling_) return;
   round_ = {.namespaces = namespaces_with_pods(cluster_.pods), .outstanding = 1};  // The call for the nodes.
   std::erase_if(
       pods_, [&](const auto& entry) { return !std::ranges::binary_search(round_.namespaces, entry.first); });
@@ -71,7 +71,19 @@ void UsagePoller::read_next_namespace() {
 void UsagePoller::on_answer() {
   if (--round_.outstanding > 0) return;
   trouble_ = round_.trouble;
-  for (const Task& observer : observers_) observer();
+  tell_observers(0);
+}
+
+void UsagePoller::observe(Task observer) {
+  observe_slowly([quick = std::move(observer)](const Task& done) {
+    quick();
+    done();
+  });
+}
+
+void UsagePoller::tell_observers(size_t first) {
+  telling_ = first < observers_.size();
+  if (telling_) observers_[first](lifetime_.guard([this, first] { tell_observers(first + 1); }));
 }
 
 }  // namespace headroom::metrics

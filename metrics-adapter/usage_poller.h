@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,7 +30,11 @@ class UsagePoller {
   Duration period() const { return period_; }
 
   // The observer runs after each poll, even one that failed.
-  void observe(Task observer) { observers_.push_back(std::move(observer)); }
+  void observe(Task observer);
+
+  // For one that takes several turns. The next observer, and the next poll, wait until it calls `done`.
+  using SlowObserver = std::function<void(const Task& done)>;
+  void observe_slowly(SlowObserver observer) { observers_.push_back(std::move(observer)); }
 
  private:
   using ByName = std::unordered_map<std::string, Usage>;
@@ -43,6 +48,7 @@ class UsagePoller {
   void start_round();
   void read_next_namespace();
   void on_answer();
+  void tell_observers(size_t first);
   const Usage* fresh(const ByName& samples, const kube::ObjectMeta& object) const;
 
   Loop& loop_;
@@ -53,7 +59,8 @@ class UsagePoller {
   std::map<std::string, ByPod<Usage>> pods_;  // By namespace.
   std::string trouble_;
   Round round_;
-  std::vector<Task> observers_;
+  std::vector<SlowObserver> observers_;
+  bool telling_ = false;
   Ticker ticker_{loop_, period_, [this] { start_round(); }};
   Lifetime lifetime_;
 };

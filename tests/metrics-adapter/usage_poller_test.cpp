@@ -64,6 +64,18 @@ TEST_F(UsagePolling, ReadsEveryNamespaceAFewAtATime) {
   EXPECT_EQ(poller.of(test::make_node("b", "cpu: 4")), nullptr);
 }
 
+TEST_F(UsagePolling, ALargeHistoryIsRecordedOverSeveralTurnsBeforeLaterObserversRun) {
+  constexpr size_t kWorkloads = 600;
+  for (size_t i = 0; i < kWorkloads; ++i) add(fmt::format("team{}", i), "web", "250m");
+  bool had_other_turn = false;
+  poller.observe([&] { loop.post([&] { had_other_turn = true; }); });
+  history::WorkloadHistory history(loop, cluster, poller, false);
+  size_t recorded = 0;
+  poller.observe([&] { recorded = had_other_turn ? history.entries().size() : 0; });
+  loop.run_for(1s);
+  EXPECT_EQ(recorded, kWorkloads);
+}
+
 TEST_F(UsagePolling, ANamespaceThatFailsGoesStaleAlone) {
   const kube::Pod failing = add("a", "web", "1");
   const kube::Pod working = add("b", "web", "1");

@@ -63,7 +63,7 @@ headroom_library(insight PUBLIC headroom_base headroom_render headroom_forecast 
   headroom_metrics_adapter headroom_history headroom_scheduler_placement headroom_hpa headroom_vpa)
 headroom_library(inputs PUBLIC headroom_base headroom_render headroom_kube headroom_metrics_adapter
   headroom_scheduler_placement headroom_scheduler headroom_hpa headroom_vpa headroom_colocation
-  headroom_insight)
+  headroom_insight PRIVATE PkgConfig::LIBYAML)
 headroom_library(assembly PUBLIC headroom_base headroom_history headroom_scheduler headroom_hpa headroom_vpa
   headroom_colocation)
 headroom_library(simulator PUBLIC headroom_base headroom_render headroom_forecast headroom_kube

@@ -13,6 +13,7 @@ find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(yaml-cpp REQUIRED)
+pkg_check_modules(LIBYAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 # Abseil's shared libraries would each cost resident memory, so the archives are used where there are any.
 find_package(absl REQUIRED)

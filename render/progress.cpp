@@ -27,11 +27,21 @@ Progress::~Progress() {
   if (drawn_) terminal_ << kClearLine << std::flush;
 }
 
-void Progress::show(double fraction) {
+bool Progress::take_turn() {
   const Clock::time_point now = Clock::now();
-  if (now < next_draw_) return;
+  if (now < next_draw_) return false;
   next_draw_ = now + 100ms;
   drawn_ = true;
+  return true;
+}
+
+void Progress::show_bytes(size_t bytes) {
+  if (take_turn())
+    terminal_ << fmt::format("{}{}: {} MiB", kClearLine, one_line(label_), bytes >> 20U) << std::flush;
+}
+
+void Progress::show(double fraction) {
+  if (!take_turn()) return;
   const double done = fraction > 0 ? std::min(fraction, 1.0) : 0;
   const std::string bar(static_cast<size_t>(done * kBarWidth), '#');
   terminal_ << fmt::format("{}{} [{:<{}}] {:3.0f}%", kClearLine, one_line(label_), bar, kBarWidth, done * 100)

@@ -23,8 +23,13 @@ class Progress {
   // From 0 to 1. It is cheap enough to call at every step.
   void show(double fraction);
 
+  // For input whose size is not known.
+  void show_bytes(size_t bytes);
+
  private:
   using Clock = std::chrono::steady_clock;
+
+  bool take_turn();
 
   std::ostream& terminal_;
   std::string label_;

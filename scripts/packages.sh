@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
   clang-19 cmake ninja-build ccache mold pkg-config
   libboost-dev libcli11-dev libcpprest-dev libexpected-dev libfmt-dev libsimdjson-dev libspdlog-dev
   libeigen3-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
-  libabsl-dev libre2-dev libjs-chart.js tzdata
+  libabsl-dev libre2-dev libyaml-dev libjs-chart.js tzdata
   libgmock-dev libgtest-dev librapidcheck-dev
 )
 BROWSER_PACKAGES=(chromium chromium-driver fonts-dejavu-core)

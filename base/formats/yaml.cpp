@@ -181,6 +181,10 @@ Result<std::vector<std::string>> read_yaml_file(const std::string& path) {
   return documents;
 }
 
+Json type_plain_scalar(const std::string& text) {
+  return plain_scalar(text);
+}
+
 std::string to_yaml(JsonView value) {
   YAML::Emitter out;
   emit(out, Json::parse(value.dump()));

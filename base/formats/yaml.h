@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "base/formats/json_view.h"
 #include "base/result.h"
 
@@ -17,6 +19,9 @@ Result<std::vector<std::string>> yaml_to_json(const std::string& text);
 
 // The same for a file, with its path in errors.
 Result<std::vector<std::string>> read_yaml_file(const std::string& path);
+
+// What an unquoted scalar that is not null means, by the same rules.
+nlohmann::json type_plain_scalar(const std::string& text);
 
 // Block style, with quotes wherever text would read back as something else.
 std::string to_yaml(JsonView value);

@@ -16,10 +16,6 @@ namespace {
 
 constexpr int32_t kMostReplicasMade = 150'000;
 
-bool was_applied(const Document& document) {
-  return static_cast<bool>(document.json["metadata"]["uid"]);
-}
-
 bool has_namespace(const std::string& kind) {
   return kind == kube::kServices.kind || kind == kube::kVolumeClaims.kind ||
          kind == kube::kStorageCapacities.kind || kind == kube::kResourceQuotas.kind;
@@ -112,7 +108,7 @@ Result<> ClusterCopy::add_custom(const Document& document) {
 
 void ClusterCopy::add_node(const Document& document) {
   kube::Node node = completed(kube::decode_node(document.json), document, false);
-  if (!was_applied(document)) {
+  if (!document.was_applied()) {
     if (node.allocatable->empty()) node.allocatable = decode_amounts(document.json["status"]["capacity"]);
     if (!node.allocatable->contains("pods"))
       notes.push_back(document.title() + " has no status.capacity.pods, so no pod fits on it");
@@ -130,10 +126,9 @@ void ClusterCopy::cordon(kube::Node node) {
 }
 
 void ClusterCopy::add_pod(const Document& document) {
-  const bool applied = was_applied(document);
+  const bool applied = document.was_applied();
   kube::Pod pod =
-      completed(applied ? kube::decode_pod(document.json) : admission_.admit(document.ns, document.json),
-                document, true);
+      completed(applied ? document.to_pod() : admission_.admit(document.ns, document.json), document, true);
   if (applied || pod.finished()) {
     cluster.pods.put(std::move(pod));
   } else if (pod.node_name.empty()) {
@@ -146,7 +141,7 @@ void ClusterCopy::add_pod(const Document& document) {
 
 // A cluster has admitted its own workloads, by rules that may be unknown here.
 void ClusterCopy::add_workload(const kube::ApiResource& kind, const Document& document) {
-  const bool applied = was_applied(document);
+  const bool applied = document.was_applied();
   const auto decode = kind.group.empty() ? kube::decode_replication_controller : kube::decode_workload;
   kube::Scale scale = completed(decode(document.json), document, true);
   if (scale.meta.controller->kind != kube::kDeployments.kind) {

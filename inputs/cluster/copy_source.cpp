@@ -65,7 +65,7 @@ Result<> read_files(ClusterCopy& copy, const std::vector<std::string>& paths, ku
   std::set<std::string> all;
   for (const Document& document : documents->objects) {
     if (document.id.kind == subject.kind && document.id.name == subject.name) homes.insert(document.ns);
-    if (document.json["metadata"]["namespace"]) all.insert(document.ns);
+    if (document.pod || document.json["metadata"]["namespace"]) all.insert(document.ns);
   }
   if (homes.empty() && all.size() == 1) homes = all;
   if (subject.ns.empty() && homes.size() > 1)

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <list>
 #include <map>
 #include <tuple>
 
-#include "base/files.h"
 #include "base/formats/json_writer.h"
-#include "base/formats/yaml.h"
 #include "base/text/text.h"
+#include "inputs/manifests/file.h"
 
 namespace headroom::inputs {
 namespace {
@@ -54,21 +54,21 @@ Result<std::vector<std::string>> manifest_files(const std::string& folder) {
   return files;
 }
 
-Result<std::vector<std::string>> json_documents(const std::string& text) {
-  // A cluster's dump is large, and the JSON parser is many times faster than YAML's.
-  if (decode_json(text, [](JsonView) {})) return std::vector{text};
-  return yaml_to_json(text);
+bool looks_like_a_manifest(const Document& document) {
+  const JsonView json = document.json;
+  return document.pod || (json.is_object() && (json["kind"] || json["metadata"]));
 }
 
-bool looks_like_a_manifest(JsonView json) {
-  return json.is_object() && (json["kind"] || json["metadata"]);
-}
-
-// `document` arrives with the kind that a typed list implies for its items, if any.
-Result<> unpack(Document document, std::vector<Document>& objects) {
+// `document` arrives with the kind that a typed list implies for its items, if any. `items` are those that
+// were taken out of it.
+Result<> unpack(Document document, std::list<Document> items, std::vector<Document>& objects) {
+  if (document.pod) {
+    objects.push_back(std::move(document));
+    return {};
+  }
   const JsonView json = document.json;
   bool is_list = false;
-  const Result<std::vector<JsonView>> items = try_decode([&] {
+  const Result<std::vector<JsonView>> inside = try_decode([&] {
     if (!json.is_object()) json.reject("this is not a Kubernetes object, which is a map with a kind");
     if (json["kind"]) document.id.kind = json["kind"].string();
     if (json["apiVersion"]) document.id.api_version = json["apiVersion"].string();
@@ -80,50 +80,44 @@ Result<> unpack(Document document, std::vector<Document>& objects) {
     is_list = document.id.kind.ends_with(kList) && key.name.empty();
     return is_list ? json["items"].items() : std::vector<JsonView>();
   });
-  if (!items) return fail("{}: {}", document.place, items.error().message);
-  if (!is_list) objects.push_back(document);
+  if (!inside) return fail("{}: {}", document.place, inside.error().message);
+  if (!is_list) {
+    objects.push_back(std::move(document));
+    return {};
+  }
 
-  for (size_t i = 0; i < items->size(); ++i) {
-    const std::string kind = document.id.kind.substr(0, document.id.kind.size() - kList.size());
-    const Document item{.place = fmt::format("{}, item {}", document.place, i + 1),
-                        .id = {kind.empty() ? "" : document.id.api_version, kind},
-                        .json = (*items)[i].as_root(),
-                        .storage = document.storage};
-    if (Result<> unpacked = unpack(item, objects); !unpacked) return unpacked;
+  for (const JsonView item : *inside) items.push_back({.json = item.as_root(), .storage = document.storage});
+  const std::string kind = document.id.kind.substr(0, document.id.kind.size() - kList.size());
+  for (size_t number = 1; !items.empty(); ++number, items.pop_front()) {
+    Document& item = items.front();
+    item.place = fmt::format("{}, item {}", document.place, number);
+    if (!item.pod) item.id = {kind.empty() ? "" : document.id.api_version, kind};
+    if (Result<> unpacked = unpack(std::move(item), {}, objects); !unpacked) return unpacked;
   }
   return {};
 }
 
 Result<> read_into(Documents& documents, const std::string& path, bool found_in_folder) {
   const std::string name = path == "-" ? "standard input" : one_line(path);
-  const Result<std::string> text = read_file(path == "-" ? "/dev/stdin" : path);
-  if (!text) return fail(text.error());
-  const auto texts = json_documents(*text);
-  if (!texts) return fail("{}: {}", name, texts.error().message);
-  if (texts->empty() && !found_in_folder) return fail("{} is empty", name);
-
-  std::vector<Document> parsed;
-  for (const std::string& json : *texts) {
-    const auto parser = std::make_shared<JsonParser>();
-    const std::string place =
-        texts->size() == 1 ? name : fmt::format("{}, document {}", name, parsed.size() + 1);
-    const Result<JsonView> root = try_decode([&] { return parser->parse(json); });
-    if (!root) return fail("{}: {}", place, root.error().message);
-    parsed.push_back({.place = place, .json = *root, .storage = parser});
-  }
-  if (found_in_folder && std::ranges::none_of(parsed, looks_like_a_manifest, &Document::json)) {
+  Result<std::list<FileDocument>> parsed = read_manifest_file(path == "-" ? "/dev/stdin" : path, name);
+  if (!parsed) return fail(parsed.error());
+  if (parsed->empty() && !found_in_folder) return fail("{} is empty", name);
+  if (found_in_folder && std::ranges::none_of(*parsed, looks_like_a_manifest, &FileDocument::root)) {
     documents.foreign_files.push_back(name);
     return {};
   }
-  for (const Document& document : parsed) {
-    if (Result<> unpacked = unpack(document, documents.objects); !unpacked) return unpacked;
+  size_t number = 0;
+  for (FileDocument& each : *parsed) {
+    each.root.place = parsed->size() == 1 ? name : fmt::format("{}, document {}", name, ++number);
+    Result<> unpacked = unpack(std::move(each.root), std::move(each.items), documents.objects);
+    if (!unpacked) return unpacked;
   }
   return {};
 }
 
 // An autoscaler's content gets it too, since `adopt` and `tune` print that. Throws DecodeError.
 void give_namespace(Document& document, const std::string& ns) {
-  if (!kube::decode_key(document.json).ns.empty()) return;
+  if (document.pod || !kube::decode_key(document.json).ns.empty()) return;
   document.ns = ns;
   if (!document.id.kind.ends_with("Autoscaler") || document.id.name.empty()) return;
   Json json = Json::parse(document.json.dump());
@@ -142,7 +136,9 @@ std::optional<kube::Reference> workload_ref_of(const Document& document) {
 
 void follow_workload_refs(std::vector<Document>& documents) {
   std::map<std::tuple<std::string, std::string, std::string>, Document*> by_name;
-  for (Document& document : documents) by_name[{document.ns, document.id.kind, document.id.name}] = &document;
+  for (Document& document : documents) {
+    if (!document.pod) by_name[{document.ns, document.id.kind, document.id.name}] = &document;
+  }
   for (Document& document : documents) {
     const std::optional<kube::Reference> reference = workload_ref_of(document);
     if (!reference) continue;

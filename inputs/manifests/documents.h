@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kube/objects/meta.h"
+#include "kube/objects/pod.h"
 
 namespace headroom::inputs {
 
@@ -16,9 +17,14 @@ struct Document {
   std::string ns;  // "default" if it names none.
   JsonView json;
   std::shared_ptr<const JsonParser> storage;
+  kube::PodPtr pod;  // In place of `json` for a sound pod from a cluster, since those are most of a dump.
 
   // For messages: the place, the kind and the name.
   std::string title() const;
+
+  // Whether it comes from a cluster. Both throw DecodeError.
+  bool was_applied() const { return pod || json["metadata"]["uid"]; }
+  kube::Pod to_pod() const { return pod ? *pod : kube::decode_pod(json); }
 
   // The same object with other content. Throws DecodeError.
   Document with_json(std::string_view text) const;

@@ -90,6 +90,10 @@ class Reader {
  public:
   // Throws DecodeError.
   void add(const Document& document) {
+    if (document.pod) {
+      check_unique(document);
+      return add_pod(document);
+    }
     const Role role = role_of(document);
     if (std::optional<KedaTarget> target = keda_target_of(document)) {
       keda_targets_.emplace_back(document.ns, std::move(*target));
@@ -199,6 +203,10 @@ class Reader {
     check_name(metadata, "name", NameRule::Subdomain);
     if (!metadata["namespace"].view().empty()) check_name(metadata, "namespace", NameRule::Label);
     check_labels(metadata["labels"]);
+    check_unique(document);
+  }
+
+  void check_unique(const Document& document) {
     const auto [first, fresh] = places_.emplace(identity_of(document), document.place);
     if (!fresh) document.json.reject("it is given twice, first in " + first->second);
   }
@@ -255,16 +263,14 @@ class Reader {
   void add_pod(const Document& document) {
     if (belongs_to_a_workload(document)) return;
     // A pod from a cluster was admitted there, by rules that may be gone or not among these files.
-    const bool from_a_cluster = static_cast<bool>(document.json["metadata"]["uid"]);
-    kube::Pod pod =
-        from_a_cluster ? kube::decode_pod(document.json) : admission_.admit(document.ns, document.json);
+    kube::Pod pod = document.was_applied() ? document.to_pod() : admission_.admit(document.ns, document.json);
     complete(pod.meta, document);
     if (!pod.finished()) manifests_.pods.push_back(std::move(pod));
   }
 
   // Whether one of the workloads controls this pod or ReplicaSet, itself or through a ReplicaSet.
   bool belongs_to_a_workload(const Document& document) const {
-    const kube::ObjectMeta meta = kube::decode_meta(document.json);
+    const kube::ObjectMeta meta = document.pod ? document.pod->meta : kube::decode_meta(document.json);
     const kube::Reference& owner = *meta.controller;
     // A dump of pods often lacks their ReplicaSet, whose name is its own owner's and a hash.
     const kube::ObjectKey grandparent{document.ns, owner.name.substr(0, owner.name.rfind('-'))};

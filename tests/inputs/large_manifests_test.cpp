@@ -1,0 +1,110 @@
+#include <filesystem>
+
+#include <gmock/gmock.h>
+
+#include "inputs/manifests/documents.h"
+#include "inputs/manifests/stream.h"
+#include "tests/inputs/manifest_files.h"
+
+namespace headroom::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+using Split = Result<> (*)(inputs::BlockReader&, const inputs::PieceSink&);
+
+// The pieces, and then the error if there is one.
+std::vector<std::string> pieces_of(Split split, const std::string& text) {
+  const Scratch scratch;
+  inputs::BlockReader reader(scratch.write("dump", text), "dump");
+  std::vector<std::string> pieces;
+  const Result<> outcome = split(reader, [&](inputs::Piece piece, std::string_view json) {
+    pieces.push_back(fmt::format("{} {}", piece == inputs::Piece::Item ? "item" : "document", json));
+    return Result<>();
+  });
+  if (!outcome) pieces.push_back(outcome.error().message);
+  return pieces;
+}
+
+// Over 16 MiB, with a pod on each line from the second. It is both JSON and YAML.
+std::string dump_of_300_pods(const std::string& last_item) {
+  std::string text = "{\"apiVersion\": \"v1\", \"items\": [\n";
+  for (int i = 0; i < 300; ++i) {
+    text += fmt::format(
+        R"({{"apiVersion": "v1", "kind": "Pod", "metadata": {{"name": "p{0}", "namespace": "shop", )"
+        R"("uid": "u{0}", "annotations": {{"a": "{1}"}}}}, "spec": {{"nodeName": "n1"}}}},)"
+        "\n",
+        i, std::string(60'000, 'x'));
+  }
+  return text + last_item + "\n], \"kind\": \"List\"}\n";
+}
+
+TEST(LargeManifests, JsonIsCutAtTheItemsOfEachDocument) {
+  EXPECT_THAT(
+      pieces_of(inputs::split_json, R"({"a": {"items": [1]}, "items" : [ {"b": "] \",\\"}, [1, 2] ],
+                                                "kind": "List"} {"items": []})"),
+      ElementsAre(R"(item {"b":"] \",\\"})", "item [1,2]",
+                  R"(document {"a":{"items":[1]},"items":[],"kind":"List"})", R"(document {"items":[]})"));
+  EXPECT_THAT(pieces_of(inputs::split_json, "{\"items\": [\n{},\n{\"a\":\n"),
+              ElementsAre("item {}", "line 3: the file ends before this object does"));
+}
+
+TEST(LargeManifests, YamlIsTypedAsInASmallFile) {
+  EXPECT_THAT(pieces_of(inputs::split_yaml,
+                        "\xEF\xBB\xBF"
+                        "items:\r\n- &first {a: 0644, b: 'on', c: on, d: ~}\r\n"
+                        "- {a: 1, <<: *first}\r\nkind: List\r\n---\r\n---\r\ne: |\r\n  3\r\n"),
+              ElementsAre(R"(item {"a":420,"b":"on","c":true,"d":null})",
+                          R"(item {"a":1,"b":"on","c":true,"d":null})", R"(document {"kind":"List"})",
+                          R"(document {"e":"3\n"})"));
+}
+
+TEST(LargeManifests, AliasesAreBoundedInSizeAndDepth) {
+  std::string wide = fmt::format("a0: &a0 {}\n", std::string(100'000, 'x'));
+  std::string deep = "a0: &a0 x\n";
+  for (int i = 1; i < 200; ++i) {
+    wide += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
+    deep += fmt::format("a{0}: &a{0} [*a{1}]\n", i, i - 1);
+  }
+  EXPECT_THAT(pieces_of(inputs::split_yaml, wide), ElementsAre(HasSubstr("limit of 64 MiB")));
+  EXPECT_THAT(pieces_of(inputs::split_yaml, deep), ElementsAre(HasSubstr("limit of 100 levels")));
+}
+
+TEST(LargeManifests, ADumpKeepsItsPodsDecodedAndNotTheirText) {
+  const Scratch scratch;
+  const std::string dump =
+      dump_of_300_pods(R"({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n1"}})");
+  for (const std::string& text : {dump, "# YAML\n" + dump}) {
+    const inputs::Documents documents = must(inputs::read_documents({scratch.write("dump", text)}));
+    ASSERT_EQ(documents.objects.size(), 301);
+    const inputs::Document& pod = documents.objects[299];
+    EXPECT_THAT(pod.title(), EndsWith(R"(dump, item 300: Pod "p299")"));
+    EXPECT_EQ(pod.to_pod().node_name, "n1");
+    EXPECT_EQ(pod.storage, nullptr);
+    EXPECT_EQ(documents.objects[300].json["metadata"]["name"].view(), "n1");
+  }
+}
+
+TEST(LargeManifests, AFaultInADumpIsNamedByItsLineOrItsObject) {
+  EXPECT_THAT(error_of(read_manifest_text(dump_of_300_pods(R"({"kind" "Pod"})"))),
+              HasSubstr("app.yaml: line 302: not valid JSON"));
+  EXPECT_THAT(
+      error_of(read_manifest_text(dump_of_300_pods(
+          R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "P", "namespace": "a", "uid": "u"}})"))),
+      HasSubstr(R"(app.yaml, item 301: Pod "P": metadata.name)"));
+}
+
+TEST(LargeManifests, AnObjectAndAFileHaveLimits) {
+  const std::string text(inputs::kLargestObject + (size_t{1} << 20U), 'x');
+  for (const char* start : {"{\"a\": \"", "a: \""})
+    EXPECT_THAT(error_of(read_manifest_text(start + text)), HasSubstr("larger than the limit of 16 MiB"));
+  const Scratch scratch;
+  const std::string sparse = scratch.write("dump", "");
+  std::filesystem::resize_file(sparse, inputs::kLargestManifestFile + 1);
+  EXPECT_THAT(error_of(inputs::read_documents({sparse})), HasSubstr("larger than the limit of 16 GiB"));
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -75,8 +75,9 @@ std::vector<kube::ApiResource> ClusterCopy::kinds() const {
 
 void ClusterCopy::add(const kube::ApiResource& kind, const Document& document) {
   if (document.id.name.empty()) document.json.reject("metadata.name is required");
-  const auto reader = std::ranges::find(readers_, kind.qualified_name(),
-                                        [](const Reader& each) { return each.kind.qualified_name(); });
+  const auto reader = std::ranges::find_if(readers_, [&](const Reader& each) {
+    return each.kind.plural == kind.plural && each.kind.group == kind.group;
+  });
   if (reader == readers_.end())
     add_workload(kind, document);
   else
@@ -205,6 +206,11 @@ Result<kube::PodPtr> ClusterCopy::example_of(const std::string& kind, const kube
               why.empty() ? "; choose another with -n" : why);
 }
 
+std::vector<kube::PodPtr> ClusterCopy::pods_under(const kube::DisruptionBudget& budget) const {
+  if (!budget.selector) return {};
+  return cluster.by_label.select(budget.meta.key.ns, *budget.selector);
+}
+
 void ClusterCopy::start_pod(kube::Pod pod, const std::string& node) {
   pod.node_name = node;
   pod.phase = kube::PodPhase::Running;
@@ -237,11 +243,14 @@ void ClusterCopy::make_pods(const WorkloadManifest& workload) {
 
 void ClusterCopy::place_new_pods(const kube::ObjectKey& left_pending) {
   std::erase(new_pods_, left_pending);
-  std::ranges::stable_sort(new_pods_, std::greater(),
-                           [&](const auto& key) { return cluster.pods.find(key)->shape->priority; });
+  std::vector<kube::PodPtr> pods;
+  for (const kube::ObjectKey& key : new_pods_) pods.push_back(cluster.pods.find(key));
+  std::ranges::stable_sort(pods, std::greater(),
+                           [](const kube::PodPtr& pod) { return pod->shape->priority; });
   size_t unplaced = 0;
   std::string first_cause;
-  for (const kube::ObjectKey& key : new_pods_) {
+  for (const kube::PodPtr& unstarted : pods) {
+    const kube::ObjectKey& key = unstarted->meta.key;
     const kube::PodPtr pod = cluster.pods.find(key);
     placement::Evaluation& evaluation = planner.evaluate(pod, "");
     if (const std::optional<placement::NodeId> node = evaluation.best()) {
@@ -278,8 +287,8 @@ void ClusterCopy::settle(const kube::ObjectKey& left_pending) {
     kube::DisruptionBudget budget = *cluster.disruption_budgets.find(name);
     int32_t wanted = 0;
     int32_t healthy = 0;
-    for (const auto& [key, pod] : cluster.pods.all()) {
-      if (pod->finished() || !budget.covers(pod->meta)) continue;
+    for (const kube::PodPtr& pod : pods_under(budget)) {
+      if (pod->finished()) continue;
       ++wanted;
       healthy += pod->serving() ? 1 : 0;
     }

@@ -13,6 +13,7 @@
 #include "kube/client/config.h"
 #include "kube/cluster/workload_id.h"
 #include "kube/objects/meta.h"
+#include "kube/objects/policy.h"
 #include "scheduler/placement/planner.h"
 
 namespace headroom::inputs {
@@ -41,6 +42,8 @@ class ClusterCopy {
 
   // The pod itself, or a workload's newest, which has been through every webhook, or else its template.
   Result<kube::PodPtr> example_of(const std::string& kind, const kube::ObjectKey& key) const;
+
+  std::vector<kube::PodPtr> pods_under(const kube::DisruptionBudget& budget) const;
 
   // Puts the pod on the node, as ready.
   void start_pod(kube::Pod pod, const std::string& node);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
+#include <utility>
 
 #include "base/text/text.h"
 #include "inputs/manifests/admission.h"
@@ -86,6 +89,13 @@ void complete(kube::ObjectMeta& meta, const Document& document) {
   meta.generation = std::max<int64_t>(meta.generation, 1);
 }
 
+// A namespace, a group, a kind and a name.
+using Target = std::tuple<std::string, std::string, std::string, std::string>;
+
+Target target_of(const std::string& ns, const kube::Reference& id) {
+  return {ns, id.group(), id.kind, id.name};
+}
+
 class Reader {
  public:
   // Throws DecodeError.
@@ -129,7 +139,10 @@ class Reader {
     std::ranges::move(skipped_, std::back_inserter(manifests_.skipped));
     if (!foreign_files.empty())
       note("skipped files that hold no Kubernetes objects: " + join(foreign_files, ", "));
-    for (const kube::Autoscaler& autoscaler : manifests_.autoscalers) note_missing_target(autoscaler);
+    std::map<std::string, std::vector<Skipped>> skipped_by_name;
+    for (const Skipped& one : manifests_.skipped) skipped_by_name[one.id.name].push_back(one);
+    for (const kube::Autoscaler& autoscaler : manifests_.autoscalers)
+      note_missing_target(autoscaler, skipped_by_name[autoscaler.spec.target.name]);
     return std::move(manifests_);
   }
 
@@ -140,24 +153,24 @@ class Reader {
     if (kube::decode_pause(document.json)) note(document.title() + " is run as if it were not paused");
   }
 
-  void note_missing_target(const kube::Autoscaler& autoscaler) {
+  void note_missing_target(const kube::Autoscaler& autoscaler, const std::vector<Skipped>& namesakes) {
     const kube::Reference& target = autoscaler.spec.target;
-    const auto is_it = [&](const WorkloadManifest& workload) {
-      return is_target(workload, autoscaler.meta.key.ns, target);
-    };
-    if (std::ranges::any_of(manifests_.workloads, is_it)) return;
-    note(fmt::format(
-        "{} {} targets {} {}, which is not in its namespace with a pod template and a selector{}",
-        kube::resource_of(autoscaler.kind).kind, autoscaler.meta.key.text(), one_line(target.kind),
-        quote(target.name), skipped_text(manifests_.skipped, target.name)));
+    if (find_workload(autoscaler.meta.key.ns, target)) return;
+    note(
+        fmt::format("{} {} targets {} {}, which is not in its namespace with a pod template and a selector{}",
+                    kube::resource_of(autoscaler.kind).kind, autoscaler.meta.key.text(),
+                    one_line(target.kind), quote(target.name), skipped_text(namesakes, target.name)));
   }
 
   bool is_scaled(const std::string& ns, const kube::Reference& id) const {
-    return std::ranges::any_of(manifests_.autoscalers, [&](const kube::Autoscaler& autoscaler) {
-      const kube::Reference& target = autoscaler.spec.target;
-      return target.name == id.name && target.kind == id.kind && target.group() == id.group() &&
-             autoscaler.meta.key.ns == ns;
-    });
+    return scaled_.contains(target_of(ns, id));
+  }
+
+  std::optional<size_t> find_workload(const std::string& ns, const kube::Reference& id) const {
+    for (auto [entry, end] = workloads_by_key_.equal_range({ns, id.name}); entry != end; ++entry) {
+      if (is_target(manifests_.workloads[entry->second], ns, id)) return entry->second;
+    }
+    return std::nullopt;
   }
 
   // A custom kind that no autoscaler targets may only look like a workload, so its faults stop nothing.
@@ -172,23 +185,32 @@ class Reader {
 
   // A Deployment at no replicas that only lends a Rollout its template is no workload of its own.
   void drop_template_sources() {
+    std::set<size_t> dropped;
     for (const auto& source : template_sources_) {
       const Document& rollout = *source.first;
       if (is_scaled(rollout.ns, source.second)) continue;
-      const size_t dropped = std::erase_if(manifests_.workloads, [&](const WorkloadManifest& workload) {
-        return workload.scale.replicas == 0 && is_target(workload, rollout.ns, source.second);
-      });
-      if (dropped == 0) continue;
+      const std::optional<size_t> found = find_workload(rollout.ns, source.second);
+      if (!found || manifests_.workloads[*found].scale.replicas != 0 || !dropped.insert(*found).second)
+        continue;
       manifests_.skipped.push_back(
           {rollout.ns, source.second,
            fmt::format("it is the workloadRef of the Rollout {0}, so name rollout/{0}", rollout.id.name)});
     }
+    std::vector<WorkloadManifest> all = std::exchange(manifests_.workloads, {});
+    workloads_by_key_.clear();
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (!dropped.contains(i)) keep(std::move(all[i]));
+    }
+  }
+
+  void keep(WorkloadManifest workload) {
+    workloads_by_key_.emplace(workload.scale.meta.key, manifests_.workloads.size());
+    manifests_.workloads.push_back(std::move(workload));
   }
 
   void mark_scaled_by_keda(const std::string& ns, const KedaTarget& target) {
-    for (WorkloadManifest& workload : manifests_.workloads) {
-      if (!is_target(workload, ns, target.workload)) continue;
-      workload.scaled_object = target.scaled_object;
+    if (const std::optional<size_t> found = find_workload(ns, target.workload)) {
+      manifests_.workloads[*found].scaled_object = target.scaled_object;
       return;
     }
     note(fmt::format("ScaledObject {} targets {} {}, which is not in its namespace",
@@ -238,6 +260,7 @@ class Reader {
   void add_autoscaler(const Document& document, kube::AutoscalerKind kind) {
     const std::string& json = manifests_.autoscaler_json.emplace_back(in_current_version(document, kind));
     complete(manifests_.autoscalers.emplace_back(admit_autoscaler(json, kind)).meta, document);
+    scaled_.insert(target_of(document.ns, manifests_.autoscalers.back().spec.target));
     note_pause(document);
   }
 
@@ -255,7 +278,7 @@ class Reader {
     if (role_of(document) == Role::ReplicaSet && belongs_to_a_workload(document)) return;
     WorkloadManifest workload = admit_workload(document, admission_);
     complete(workload.scale.meta, document);
-    manifests_.workloads.push_back(std::move(workload));
+    keep(std::move(workload));
     if (const std::optional<kube::Reference> source = workload_ref_of(document))
       template_sources_.emplace_back(&document, *source);
   }
@@ -272,16 +295,19 @@ class Reader {
   bool belongs_to_a_workload(const Document& document) const {
     const kube::ObjectMeta meta = document.pod ? document.pod->meta : kube::decode_meta(document.json);
     const kube::Reference& owner = *meta.controller;
+    if (find_workload(document.ns, owner)) return true;
+    if (owner.kind != kube::kReplicaSets.kind) return false;
     // A dump of pods often lacks their ReplicaSet, whose name is its own owner's and a hash.
-    const kube::ObjectKey grandparent{document.ns, owner.name.substr(0, owner.name.rfind('-'))};
-    return std::ranges::any_of(manifests_.workloads, [&](const WorkloadManifest& workload) {
-      return is_target(workload, document.ns, owner) ||
-             (owner.kind == kube::kReplicaSets.kind && workload.scale.meta.key == grandparent &&
-              workload.scale.selector->matches(*meta.labels));
+    const auto [first, end] =
+        workloads_by_key_.equal_range({document.ns, owner.name.substr(0, owner.name.rfind('-'))});
+    return std::any_of(first, end, [&](const auto& entry) {
+      return manifests_.workloads[entry.second].scale.selector->matches(*meta.labels);
     });
   }
 
   Manifests manifests_;
+  std::multimap<kube::ObjectKey, size_t> workloads_by_key_;
+  std::set<Target> scaled_;
   Admission admission_;
   std::map<std::string, std::string> places_;  // By identity.
   std::vector<Skipped> skipped_;

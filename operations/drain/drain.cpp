@@ -1,6 +1,8 @@
 #include "operations/drain/drain.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/text/text.h"
 #include "scheduler/placement/evaluation/preemption.h"
@@ -10,7 +12,11 @@ namespace {
 
 class Drain {
  public:
-  explicit Drain(inputs::ClusterCopy& copy) : copy_(copy) {}
+  explicit Drain(inputs::ClusterCopy& copy) : copy_(copy) {
+    for (const auto& [key, budget] : copy.cluster.disruption_budgets.all()) {
+      for (const kube::PodPtr& pod : copy.pods_under(*budget)) budgets_by_pod_.emplace(pod->meta.key, key);
+    }
+  }
 
   void evict(const kube::PodPtr& pod) {
     PodOutcome& outcome = outcomes.emplace_back(PodOutcome{pod->meta.key, pod->node_name});
@@ -32,9 +38,8 @@ class Drain {
  private:
   std::vector<kube::DisruptionBudget> budgets_of(const kube::Pod& pod) const {
     std::vector<kube::DisruptionBudget> budgets;
-    for (const auto& [key, budget] : copy_.cluster.disruption_budgets.all()) {
-      if (budget->covers(pod.meta)) budgets.push_back(*budget);
-    }
+    for (auto [entry, end] = budgets_by_pod_.equal_range(pod.meta.key); entry != end; ++entry)
+      budgets.push_back(*copy_.cluster.disruption_budgets.find(entry->second));
     return budgets;
   }
 
@@ -104,6 +109,7 @@ class Drain {
   }
 
   inputs::ClusterCopy& copy_;
+  std::multimap<kube::ObjectKey, kube::ObjectKey> budgets_by_pod_;  // A successor keeps the name and labels.
 };
 
 }  // namespace
@@ -114,9 +120,10 @@ Result<std::vector<PodOutcome>> drain(inputs::ClusterCopy& copy, const std::vect
     if (!node) return fail("there is no node {}", quote(name));
     copy.cordon(*node);
   }
+  const std::set<std::string> drained(nodes.begin(), nodes.end());
   std::vector<kube::PodPtr> pods;
   for (const auto& [key, pod] : copy.cluster.pods.all()) {
-    if (!pod->finished() && std::ranges::count(nodes, pod->node_name) > 0) pods.push_back(pod);
+    if (!pod->finished() && drained.contains(pod->node_name)) pods.push_back(pod);
   }
   std::ranges::stable_sort(pods, std::greater(),
                            [](const kube::PodPtr& pod) { return pod->shape->priority; });

@@ -22,12 +22,12 @@ double part_of_pod(const kube::PodShape& shape, size_t container, const std::str
 }
 
 // As many as its HPA would have settled on, with pods of the template's size.
-int32_t replicas_at(const Scenario& scenario, const inputs::WorkloadManifest& workload, Time time) {
-  const kube::Autoscaler* autoscaler = autoscaler_of(scenario.manifests, workload);
+int32_t replicas_at(const LoadIndex& loads, const inputs::WorkloadManifest& workload,
+                    const kube::Autoscaler* autoscaler, Time time) {
   if (autoscaler == nullptr) return std::max(workload.scale.replicas, 1);
   double replicas = std::max(autoscaler->spec.min_replicas, 1);
   for (const vpa::HpaTarget& hpa_target : vpa::hpa_targets_of(*autoscaler)) {
-    const Load* load = load_of(scenario, workload.scale.meta.key, name_of(hpa_target.resource));
+    const Load* load = loads.find(workload.scale.meta.key, name_of(hpa_target.resource));
     const double serves = hpa_target.utilization * pod_total(*workload.pod.shape, &kube::Container::requests,
                                                              std::string(name_of(hpa_target.resource)))
                                                        .value_or(0);
@@ -55,9 +55,9 @@ std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList 
   return total;
 }
 
-double share_of(const Scenario& scenario, const WorkloadController& set, std::string_view metric, Time time,
+double share_of(const LoadIndex& loads, const WorkloadController& set, std::string_view metric, Time time,
                 int32_t ready) {
-  const Load* load = load_of(scenario, set.scale().meta.key, metric);
+  const Load* load = loads.find(set.scale().meta.key, metric);
   return load == nullptr ? 0 : std::max(value_at(load->trace, time), 0.0) / std::max(ready, 1);
 }
 
@@ -78,18 +78,32 @@ std::vector<metrics::ContainerUsage> by_container(const kube::PodShape& shape, R
 
 LoadSource::LoadSource(Loop& loop, const Scenario& scenario, const std::list<WorkloadController>& workloads)
     : loop_(loop), scenario_(scenario) {
-  for (const WorkloadController& set : workloads) workloads_.push_back({&set, std::make_shared<Usage>()});
+  for (const WorkloadController& set : workloads) {
+    if (const kube::Scale& scale = set.scale(); scale.selector)
+      workloads_.try_emplace({scale.meta.key.ns, *scale.selector}, Measured{&set, std::make_shared<Usage>()});
+  }
+  std::multimap<kube::ObjectKey, const kube::MetricId*> asked;  // By workload.
+  for (const kube::Autoscaler& autoscaler : scenario.manifests.autoscalers) {
+    for (const kube::MetricSpec& metric : autoscaler.spec.metrics)
+      asked.emplace(kube::ObjectKey{autoscaler.meta.key.ns, autoscaler.spec.target.name}, &metric.id);
+  }
+  for (const Load& load : scenario.loads) {
+    for (auto [entry, end] = asked.equal_range(load.workload); entry != end; ++entry) {
+      const kube::MetricId& id = *entry->second;
+      if (id.name != load.metric) continue;
+      totals_.emplace(TotalKey{load.workload.ns, id.name, id.selector, id.described->name},
+                      std::pair(&id, &load));
+    }
+  }
 }
 
 LoadSource::Measured* LoadSource::measured(const metrics::PodScope& pods) {
-  const auto found = std::ranges::find_if(workloads_, [&](const Measured& candidate) {
-    return candidate.set->scale().meta.key.ns == pods.ns && candidate.set->scale().selector == pods.selector;
-  });
-  return found == workloads_.end() ? nullptr : &*found;
+  const auto found = workloads_.find({pods.ns, pods.selector});
+  return found == workloads_.end() ? nullptr : &found->second;
 }
 
 double LoadSource::share(const WorkloadController& set, const std::string& metric) const {
-  return share_of(scenario_, set, metric, sampled_at(), set.ready_at(sampled_at()));
+  return share_of(loads_, set, metric, sampled_at(), set.ready_at(sampled_at()));
 }
 
 void LoadSource::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::Usage>> done) {
@@ -129,13 +143,10 @@ void LoadSource::pod_values(const metrics::PodScope& pods, const metrics::Metric
 // Several workloads may have a metric of one name, so it is the trace of the one whose autoscaler asks this
 // way.
 Quantity LoadSource::total(const std::string& ns, const kube::MetricId& metric) const {
-  for (const Load& load : scenario_.loads) {
-    if (load.workload.ns != ns || load.metric != metric.name) continue;
-    for (const kube::Autoscaler& autoscaler : scenario_.manifests.autoscalers) {
-      if (autoscaler.meta.key.ns != ns || autoscaler.spec.target.name != load.workload.name) continue;
-      if (std::ranges::count(autoscaler.spec.metrics, metric, &kube::MetricSpec::id) > 0)
-        return to_quantity(value_at(load.trace, sampled_at()));
-    }
+  const TotalKey key{ns, metric.name, metric.selector, metric.described->name};
+  for (auto [entry, end] = totals_.equal_range(key); entry != end; ++entry) {
+    const auto [id, load] = entry->second;
+    if (*id == metric) return to_quantity(value_at(load->trace, sampled_at()));
   }
   return {};
 }
@@ -154,15 +165,17 @@ void LoadSource::external_values(const std::string& ns, const metrics::Metric& m
       total(ns, {.type = kube::MetricType::External, .name = metric.name, .selector = metric.selector})});
 }
 
-vpa::PastUsage past_usage(const Scenario& scenario, const inputs::WorkloadManifest& workload) {
+vpa::PastUsage past_usage(const Scenario& scenario, const LoadIndex& loads,
+                          const inputs::WorkloadManifest& workload) {
   constexpr Duration kStep = 5min;
+  const kube::Autoscaler* autoscaler = autoscaler_of(scenario.manifests, workload);
   vpa::PastUsage past;
   std::map<std::string, vpa::ReplicaState> replicas;
   for (Time time = scenario.from - vpa::kLongestHistory; time < scenario.from - scenario.metric_delay;
        time += kStep) {
-    const int32_t pods = replicas_at(scenario, workload, time);
+    const int32_t pods = replicas_at(loads, workload, autoscaler, time);
     for (const Resource resource : kResources) {
-      const Load* load = load_of(scenario, workload.scale.meta.key, name_of(resource));
+      const Load* load = loads.find(workload.scale.meta.key, name_of(resource));
       if (load == nullptr || time < load->trace.front().time) continue;
       for (size_t i = 0; i < workload.pod.shape->containers.size(); ++i) {
         const std::string& name = workload.pod.shape->containers[i].name;
@@ -178,11 +191,12 @@ vpa::PastUsage past_usage(const Scenario& scenario, const inputs::WorkloadManife
 }
 
 void fill_from_traces(history::WorkloadHistory& history, const Scenario& scenario) {
+  const LoadIndex loads(scenario);
   const Time until = scenario.from - scenario.metric_delay;
   for (const inputs::WorkloadManifest& workload : scenario.manifests.workloads) {
     const kube::ObjectKey& key = workload.scale.meta.key;
-    const Load* cpu = load_of(scenario, key, "cpu");
-    const Load* memory = load_of(scenario, key, "memory");
+    const Load* cpu = loads.find(key, "cpu");
+    const Load* memory = loads.find(key, "memory");
     history::WorkloadSeries past;
     const auto start_of = [&](const Load* load) {
       return load == nullptr ? until : load->trace.front().time;

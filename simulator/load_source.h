@@ -1,6 +1,8 @@
 #pragma once
 
 #include <list>
+#include <map>
+#include <tuple>
 
 #include "history/workload_history.h"
 #include "metrics-adapter/source.h"
@@ -33,6 +35,9 @@ class LoadSource final : public metrics::Source {
     std::shared_ptr<Usage> usage;
   };
 
+  // A namespace, a metric's name and selector, and the name of the object that it describes.
+  using TotalKey = std::tuple<std::string, std::string, kube::Selector, std::string>;
+
   Measured* measured(const metrics::PodScope& pods);
   double share(const WorkloadController& set, const std::string& metric) const;
   kube::Quantity total(const std::string& ns, const kube::MetricId& metric) const;
@@ -40,7 +45,10 @@ class LoadSource final : public metrics::Source {
 
   Loop& loop_;
   const Scenario& scenario_;
-  std::vector<Measured> workloads_;
+  LoadIndex loads_{scenario_};
+  std::map<std::pair<std::string, kube::Selector>, Measured> workloads_;  // By namespace too.
+  std::multimap<TotalKey, std::pair<const kube::MetricId*, const Load*>>
+      totals_;  // In the order of the loads.
 };
 
 kube::Quantity to_quantity(double value);
@@ -50,7 +58,7 @@ std::optional<double> pod_total(const kube::PodShape& shape, kube::ResourceList 
                                 const std::string& resource);
 
 // One pod's even share of a load, or 0 if the metric has no trace.
-double share_of(const Scenario& scenario, const WorkloadController& set, std::string_view metric, Time time,
+double share_of(const LoadIndex& loads, const WorkloadController& set, std::string_view metric, Time time,
                 int32_t ready);
 Resources within_cpu_limit(Resources wanted, const kube::PodShape& size);
 
@@ -58,7 +66,8 @@ Resources within_cpu_limit(Resources wanted, const kube::PodShape& size);
 std::vector<metrics::ContainerUsage> by_container(const kube::PodShape& shape, Resources used);
 
 // What the traces say of the time before a run, in the forms in which a controller that starts would load it.
-vpa::PastUsage past_usage(const Scenario& scenario, const inputs::WorkloadManifest& workload);
+vpa::PastUsage past_usage(const Scenario& scenario, const LoadIndex& loads,
+                          const inputs::WorkloadManifest& workload);
 void fill_from_traces(history::WorkloadHistory& history, const Scenario& scenario);
 
 }  // namespace headroom::simulator

@@ -14,7 +14,8 @@ constexpr kube::EnumNames<LendingMode, 3> kLendings{{"off", "thresholds", "forec
 
 std::string name_of(const kube::ObjectKey& workload, const Run& run) {
   const auto namesakes =
-      std::ranges::count(run.workloads, workload.name, [](const WorkloadRun& w) { return w.workload.name; });
+      std::ranges::count(run.workloads, workload.name,
+                         [](const WorkloadRun& w) -> const std::string& { return w.workload.name; });
   return namesakes > 1 ? workload.text() : workload.name;
 }
 
@@ -207,14 +208,18 @@ void write_csv(const std::vector<Run>& runs, std::ostream& out) {
   out << "timestamp,workload,demand,replicas,ready,pending,unserved,forecast,mode"
       << (sized ? ",request\n" : "\n");
   for (const Run& run : runs) {
+    std::vector<std::pair<std::string, const WorkloadRun*>> named;
+    for (const WorkloadRun& workload : run.workloads)
+      named.emplace_back(name_of(workload.workload, run), &workload);
     for (size_t i = 0; i < run.workloads.front().rows.size(); ++i) {
-      for (const WorkloadRun& workload : run.workloads) {
+      for (const auto& [name, its_run] : named) {
+        const WorkloadRun& workload = *its_run;
         const Row& row = workload.rows[i];
         // Every cell is a number or a Kubernetes name, so none needs quoting.
-        out << fmt::format(
-            "{},{},{:.9g},{},{},{},{:.9g},{},{}", format_time(row.time), name_of(workload.workload, run),
-            row.demand, row.replicas, row.ready, row.pending, workload.unserved(row),
-            row.forecast ? fmt::format("{:.9g}", row.forecast->at_quantile) : "", kModes[run.mode]);
+        out << fmt::format("{},{},{:.9g},{},{},{},{:.9g},{},{}", format_time(row.time), name, row.demand,
+                           row.replicas, row.ready, row.pending, workload.unserved(row),
+                           row.forecast ? fmt::format("{:.9g}", row.forecast->at_quantile) : "",
+                           kModes[run.mode]);
         if (sized) out << (workload.has_vpa ? fmt::format(",{:.9g}", row.request) : ",");
         out << "\n";
       }

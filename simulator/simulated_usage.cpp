@@ -27,8 +27,8 @@ void SimulatedUsage::read() {
 
 void SimulatedUsage::read_services(Reading& reading) const {
   for (const WorkloadController& set : cluster_.workloads) {
-    const Resources share{share_of(scenario_, set, "cpu", reading.time, set.ready()),
-                          share_of(scenario_, set, "memory", reading.time, set.ready())};
+    const Resources share{share_of(loads_, set, "cpu", reading.time, set.ready()),
+                          share_of(loads_, set, "memory", reading.time, set.ready())};
     for (const WorkloadController::Replica& replica : set.replicas()) {
       if (!replica.pod->serving()) continue;
       reading.pods.emplace_back(replica.pod, within_cpu_limit(share, *replica.pod->shape));

@@ -43,6 +43,7 @@ class SimulatedUsage final : public metrics::UsageSource {
 
   SimulatedCluster& cluster_;
   const Scenario& scenario_;
+  LoadIndex loads_{scenario_};
   std::function<void(const Reading&)> on_reading_;
   std::deque<Reading> readings_;  // The oldest first.
   Ticker ticker_{cluster_.loop, kPeriod, [this] { read(); }};

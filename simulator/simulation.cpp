@@ -73,8 +73,8 @@ class Simulation {
         store_history(autoscaler);
     }
     for (const WorkloadController& set : cluster_.workloads) {
-      const auto load = std::ranges::find(scenario.loads, set.scale().meta.key, &Load::workload);
-      if (load == scenario.loads.end()) continue;
+      const Load* load = loads_.first_of(set.scale().meta.key);
+      if (load == nullptr) continue;
       const auto implied =
           capacity_of(*set.pod_template().shape, autoscaler_of(scenario.manifests, workload_of(set)), *load,
                       scenario.settings);
@@ -84,9 +84,10 @@ class Simulation {
             "--pod-capacity",
             load->workload.name, *implied, load->metric);
       }
+      followed_by_set_[&set] = followed_.size();
       followed_.push_back(
           {&set,
-           &*load,
+           load,
            {load->workload, load->metric, scenario.pod_capacity ? scenario.pod_capacity : implied}});
       followed_.back().run.has_vpa = has_vpa(scenario.manifests, load->workload);
     }
@@ -134,7 +135,7 @@ class Simulation {
   void start_vpa() {
     for (const kube::VerticalAutoscaler& vpa : scenario_.manifests.vpas) cluster_.add_vpa(scenario_, vpa);
     const auto load_past = [this](const std::string& ns, const kube::Reference& target, const auto& done) {
-      done(past_usage(scenario_, workload_of(*cluster_.find(ns, target))));
+      done(past_usage(scenario_, loads_, workload_of(*cluster_.find(ns, target))));
     };
     controllers_.start_vpa(cluster_.client, cluster_, {scenario_.sizing, load_past});
     cluster_.mutate = [this](kube::Pod& pod) { controllers_.vpa_controller.value().size_new_pod(pod); };
@@ -171,7 +172,7 @@ class Simulation {
     const WorkloadController* set = cluster_.find(workload.ns, autoscaler.spec.target);
     const bool has_one_container = set != nullptr && set->pod_template().shape->containers.size() <= 1;
     for (const kube::MetricSpec& metric : hpa::metrics_to_read(autoscaler.spec)) {
-      const Load* load = load_of(scenario_, workload, metric.id.name);
+      const Load* load = loads_.find(workload, metric.id.name);
       // One container's part of the load is not what the trace holds.
       if (load == nullptr || (!metric.id.container.empty() && !has_one_container)) continue;
       forecast::Predictor predictor;
@@ -199,8 +200,9 @@ class Simulation {
 
   void on_decision(const kube::Autoscaler& autoscaler, const hpa::Decision& decision) {
     const WorkloadController* set = cluster_.find(autoscaler.meta.key.ns, autoscaler.spec.target);
-    const auto followed = std::ranges::find(followed_, set, &Followed::set);
-    if (followed == followed_.end()) return;
+    const auto index = followed_by_set_.find(set);
+    if (index == followed_by_set_.end()) return;
+    Followed* followed = &followed_[index->second];
     followed->forecast.reset();
     if (decision.basis == hpa::Decision::Basis::ScaledToZero) {
       cluster_.remarks.emplace(
@@ -229,6 +231,7 @@ class Simulation {
   }
 
   const Scenario& scenario_;
+  LoadIndex loads_{scenario_};
   VirtualLoop loop_{scenario_.from};
   SimulatedCluster cluster_{loop_, scenario_};
   LoadSource source_{loop_, scenario_, cluster_.workloads};
@@ -237,6 +240,7 @@ class Simulation {
   std::optional<SimulatedUsage> usage_;
   assembly::Controllers controllers_{{loop_, cluster_.objects, cluster_.planner, telemetry_, source_}};
   std::vector<Followed> followed_;
+  std::map<const WorkloadController*, size_t> followed_by_set_;
   std::map<std::pair<kube::ObjectKey, std::string>, const Load*> traces_;  // By workload and series.
 };
 

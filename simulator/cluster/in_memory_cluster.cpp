@@ -47,13 +47,14 @@ void InMemoryCluster::after(Duration delay, Task task) {
 }
 
 WorkloadController& InMemoryCluster::deploy(const kube::ApiResource& kind, kube::Scale scale, kube::Pod pod) {
-  return workloads.emplace_back(*this, kind, std::move(scale), std::move(pod));
+  WorkloadController& workload = workloads.emplace_back(*this, kind, std::move(scale), std::move(pod));
+  workloads_by_key_.emplace(workload.scale().meta.key, &workload);
+  return workload;
 }
 
 WorkloadController* InMemoryCluster::find(const std::string& ns, const kube::Reference& target) {
-  for (WorkloadController& workload : workloads) {
-    const kube::ObjectKey& key = workload.scale().meta.key;
-    if (key.name == target.name && key.ns == ns && workload.kind().kind == target.kind) return &workload;
+  for (auto [entry, end] = workloads_by_key_.equal_range({ns, target.name}); entry != end; ++entry) {
+    if (entry->second->kind().kind == target.kind) return entry->second;
   }
   return nullptr;
 }

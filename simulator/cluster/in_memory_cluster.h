@@ -81,7 +81,7 @@ class InMemoryCluster {
   std::map<kube::ObjectKey, history::Blob> secrets;
   std::map<std::string, vpa::UsageStats> checkpoints;  // The stock VPA's, by container.
   std::map<std::string, Time> lease_renewals;
-  std::list<WorkloadController> workloads;
+  std::list<WorkloadController> workloads;  // Only `deploy` changes the list.
 
   std::function<void(kube::Pod&)> mutate;                        // A new pod, as webhooks do.
   std::function<Result<>(const kube::Pod&)> validate;            // A new or a resized pod.
@@ -92,6 +92,7 @@ class InMemoryCluster {
   void answer_resize(kube::Pod& pod, const kube::PodShape& running) const;
 
   std::unordered_map<std::string, PodOwner*> owners_;  // By the pod's UID.
+  std::multimap<kube::ObjectKey, WorkloadController*> workloads_by_key_;
   std::list<Handle> timers_;
   int64_t version_ = 0;
 };

@@ -31,6 +31,22 @@ const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, s
   return found == scenario.loads.end() ? nullptr : &*found;
 }
 
+LoadIndex::LoadIndex(const Scenario& scenario) {
+  for (const Load& load : scenario.loads) loads_.emplace(load.workload, &load);
+}
+
+const Load* LoadIndex::find(const kube::ObjectKey& workload, std::string_view metric) const {
+  for (auto [entry, end] = loads_.equal_range(workload); entry != end; ++entry) {
+    if (entry->second->metric == metric) return entry->second;
+  }
+  return nullptr;
+}
+
+const Load* LoadIndex::first_of(const kube::ObjectKey& workload) const {
+  const auto [first, end] = loads_.equal_range(workload);
+  return first == end ? nullptr : first->second;
+}
+
 colocation::Config colocation_of(const Scenario& scenario) {
   colocation::Config config = scenario.manifests.colocation.value_or(colocation::Config());
   config.enabled = config.enabled && scenario.lending != LendingMode::Off;
@@ -47,7 +63,7 @@ const kube::Autoscaler* autoscaler_of(const inputs::Manifests& manifests,
 
 bool has_vpa(const inputs::Manifests& manifests, const kube::ObjectKey& workload) {
   return std::ranges::any_of(manifests.vpas, [&](const kube::VerticalAutoscaler& vpa) {
-    return kube::ObjectKey{vpa.meta.key.ns, vpa.spec.target.name} == workload;
+    return vpa.spec.target.name == workload.name && vpa.meta.key.ns == workload.ns;
   });
 }
 

@@ -3,6 +3,7 @@
 // simulator/scenario/ reads what a simulation replays: the manifests, and a trace of each workload's load.
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,6 +64,18 @@ double highest_between(const Series& trace, Time from, Time to);
 
 // Null if there is none.
 const Load* load_of(const Scenario& scenario, const kube::ObjectKey& workload, std::string_view metric);
+
+// The same, for those who ask about every workload. The scenario's loads must not change meanwhile.
+class LoadIndex {
+ public:
+  explicit LoadIndex(const Scenario& scenario);
+
+  const Load* find(const kube::ObjectKey& workload, std::string_view metric) const;
+  const Load* first_of(const kube::ObjectKey& workload) const;
+
+ private:
+  std::multimap<kube::ObjectKey, const Load*> loads_;
+};
 
 // As the manifests have it, unless the scenario turns it off.
 colocation::Config colocation_of(const Scenario& scenario);

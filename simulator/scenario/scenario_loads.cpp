@@ -27,6 +27,7 @@ std::string full_name(const WorkloadManifest& workload) {
 // By NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.
 bool is_named(const WorkloadManifest& workload, const std::string& text) {
   const kube::ObjectKey& key = workload.scale.meta.key;
+  if (!text.ends_with(key.name)) return false;  // Spares nearly all workloads the parsing.
   const auto has_kind_and_name = [&](const std::string& typed) {
     const Result<kube::Reference> named = inputs::parse_workload(typed);
     return typed.find('/') != std::string::npos && named && named->name == key.name &&
@@ -37,16 +38,17 @@ bool is_named(const WorkloadManifest& workload, const std::string& text) {
 }
 
 Result<const WorkloadManifest*> find_workload(const Manifests& manifests, const std::string& name) {
-  std::vector<std::string> all;
   std::vector<const WorkloadManifest*> found;
   for (const WorkloadManifest& workload : manifests.workloads) {
     const kube::ObjectKey& key = workload.scale.meta.key;
-    all.push_back(key.text());
     if (name.empty() ? is_autoscaled(manifests, workload) || has_vpa(manifests, key)
                      : is_named(workload, name))
       found.push_back(&workload);
   }
   if (found.empty()) {
+    std::vector<std::string> all;
+    for (const WorkloadManifest& workload : manifests.workloads)
+      all.push_back(workload.scale.meta.key.text());
     const std::string choices = all.empty() ? "no workload" : join(all, ", ");
     if (name.empty())
       return fail("say whose load it is, with --load=WORKLOAD=FILE; the manifests have: {}", choices);

@@ -97,7 +97,7 @@ ManifestPlanner::Use ManifestPlanner::use_of(const Manifest& manifest, const Sta
 }
 
 Result<EditPlan> ManifestPlanner::plan(Advised advised) {
-  const Result<size_t> found = find_manifest(manifests_, advised.key, report_.seen);
+  const Result<size_t> found = find_manifest(index_, advised.key, report_.seen);
   if (!found) return fail(found.error());
   const Manifest& manifest = manifests_[*found];
   EditPlan plan{.key = advised.key};
@@ -133,7 +133,7 @@ Result<EditPlan> ManifestPlanner::plan(Advised advised) {
 
 Result<std::vector<ResourceValue>> ManifestPlanner::values_of(const Manifest& manifest, Advised& advised) {
   const WorkloadSizing& sizing = *advised.sizing;
-  const Result<vpa::WorkloadFacts> facts = facts_from(manifest, manifests_, sizing.workload.facts);
+  const Result<vpa::WorkloadFacts> facts = facts_from(manifest, index_, sizing.workload.facts);
   if (!facts) return fail(facts.error());
   if (!facts->pod.pod_requests.empty()) return fail("{} sets resources for the whole pod", manifest.name());
   std::vector<std::string> names;

@@ -45,6 +45,7 @@ class ManifestPlanner {
                      EditPlan& plan);
 
   const std::vector<Manifest>& manifests_;
+  ManifestIndex index_{manifests_};
   const Paths& paths_;
   AdviceReport& report_;
 

@@ -14,6 +14,7 @@ namespace headroom::recommend {
 namespace {
 
 namespace fs = std::filesystem;
+using By = ManifestIndex::By;
 
 bool is_kustomization(const std::string& file) {
   return kustomization_in(fs::path(file).parent_path()) == file;
@@ -108,13 +109,13 @@ bool refers_to(const Manifest& holder, const std::string& field, const Manifest&
 }
 
 // An autoscaler may target the Rollout that takes the workload's template.
-bool scales(const Manifest& autoscaler, const Manifest& workload, const std::vector<Manifest>& all) {
+bool scales(const Manifest& autoscaler, const Manifest& workload, const ManifestIndex& index) {
   const std::string target = "/spec/scaleTargetRef";
   if (refers_to(autoscaler, target, workload)) return true;
   return text_at(*autoscaler.object, target + "/kind") == "Rollout" &&
-         std::ranges::any_of(all, [&](const Manifest& rollout) {
-           return rollout.borrows_template() && refers_to(rollout, "/spec/workloadRef", workload) &&
-                  refers_to(autoscaler, target, rollout);
+         std::ranges::any_of(index.referring_to(By::WorkloadRef, workload), [&](size_t each) {
+           const Manifest& rollout = index.all[each];
+           return refers_to(rollout, "/spec/workloadRef", workload) && refers_to(autoscaler, target, rollout);
          });
 }
 
@@ -126,12 +127,15 @@ kube::Autoscaler decode_any_version(JsonView json) {
 }
 
 // The manifest that has the pod template of the one that was found.
-Result<size_t> holder_of_template(const std::vector<Manifest>& manifests, size_t found,
-                                  const kube::WorkloadId& key, const std::set<kube::WorkloadId>& seen) {
-  const Manifest& manifest = manifests[found];
+Result<size_t> holder_of_template(const ManifestIndex& index, size_t found, const kube::WorkloadId& key,
+                                  const std::set<kube::WorkloadId>& seen) {
+  const Manifest& manifest = index.all[found];
   const std::string field = "/spec/workloadRef";
-  for (size_t i = 0; i < manifests.size(); ++i) {
-    const Manifest& other = manifests[i];
+  std::set<size_t> related = index.referring_to(By::WorkloadRef, manifest);
+  for (const By by : {By::Name, By::FormerName})
+    related.merge(index.find(by, text_at(*manifest.object, field + "/name"), manifest.key().ns));
+  for (const size_t i : related) {
+    const Manifest& other = index.all[i];
     if (manifest.borrows_template() && !other.mentions.empty() && refers_to(manifest, field, other)) return i;
     if (!other.borrows_template() || !refers_to(other, field, manifest)) continue;
     if (const kube::WorkloadId rollout{key.ns, other.key().kind, other.key().name}; seen.contains(rollout))
@@ -142,7 +146,7 @@ Result<size_t> holder_of_template(const std::vector<Manifest>& manifests, size_t
               text_at(*manifest.object, field + "/kind"), quote(text_at(*manifest.object, field + "/name")));
 }
 
-Result<> add_neighbour(const Manifest& other, const Manifest& workload, const std::vector<Manifest>& all,
+Result<> add_neighbour(const Manifest& other, const Manifest& workload, const ManifestIndex& index,
                        vpa::WorkloadFacts& facts) {
   const kube::WorkloadId key = other.key();
   if (key.kind == kube::kLimitRanges.kind) {
@@ -151,7 +155,7 @@ Result<> add_neighbour(const Manifest& other, const Manifest& workload, const st
       facts.limit_ranges.push_back(std::make_shared<kube::LimitRange>(std::move(range)));
     });
   }
-  if (facts.autoscaler || !scales(other, workload, all)) return {};
+  if (facts.autoscaler || !scales(other, workload, index)) return {};
   // A request decides when a utilization target is met, so it cannot be sized without knowing the target.
   if (key.kind == "ScaledObject")
     return fail(
@@ -211,21 +215,25 @@ std::vector<Manifest> find_manifests(Files& files, const Paths& paths) {
       (manifest.may_be_patch() ? partial : all).push_back(std::move(manifest));
   }
   // A patch that nothing uses must not compete with the workload's own manifest.
+  const ManifestIndex wholes(all);
   std::erase_if(partial, [&](const Manifest& patch) {
-    return std::ranges::any_of(all, [&](const Manifest& whole) { return could_patch(patch, whole); });
+    std::set<size_t> namesakes = wholes.find(By::Name, patch.key().name);
+    namesakes.merge(wholes.find(By::FormerName, patch.key().name));
+    return std::ranges::any_of(namesakes, [&](size_t whole) { return could_patch(patch, all[whole]); });
   });
   std::ranges::move(partial, std::back_inserter(all));
   return all;
 }
 
-Result<size_t> find_manifest(const std::vector<Manifest>& manifests, const kube::WorkloadId& key,
+Result<size_t> find_manifest(const ManifestIndex& index, const kube::WorkloadId& key,
                              const std::set<kube::WorkloadId>& seen) {
+  const std::vector<Manifest>& manifests = index.all;
   std::vector<size_t> exact;
   std::vector<size_t> loose;
   std::vector<size_t> elsewhere;
-  for (size_t i = 0; i < manifests.size(); ++i) {
+  for (const size_t i : index.find(By::Name, key.name)) {
     const kube::WorkloadId its = manifests[i].key();
-    if (its.name != key.name || !inputs::names_kind({"", key.kind, key.name}, its.kind)) continue;
+    if (!inputs::names_kind({"", key.kind, key.name}, its.kind)) continue;
     if (its.ns.empty() || key.ns.empty())
       loose.push_back(i);
     else
@@ -237,13 +245,14 @@ Result<size_t> find_manifest(const std::vector<Manifest>& manifests, const kube:
   if (likely.empty() && !elsewhere.empty())
     return fail("{} is for another namespace", names_of(manifests, elsewhere));
   if (likely.empty()) return fail("no manifest has that kind and name");
+  if (!exact.empty()) return holder_of_template(index, exact.front(), key, seen);
   const auto namesake = std::ranges::find_if(seen, [&](const kube::WorkloadId& other) {
     return other.name == key.name && other.kind == key.kind && other.ns != key.ns;
   });
-  if (exact.empty() && namesake != seen.end())
+  if (namesake != seen.end())
     return fail("{} has no namespace, and could as well be {}; choose with -n", names_of(manifests, likely),
                 text_of(*namesake));
-  return holder_of_template(manifests, likely.front(), key, seen);
+  return holder_of_template(index, likely.front(), key, seen);
 }
 
 // Without quotes, YAML reads `off` as false.
@@ -256,15 +265,20 @@ bool has_opted_out(const Manifest& manifest) {
       });
 }
 
-Result<vpa::WorkloadFacts> facts_from(const Manifest& manifest, const std::vector<Manifest>& all,
+Result<vpa::WorkloadFacts> facts_from(const Manifest& manifest, const ManifestIndex& index,
                                       vpa::WorkloadFacts facts) {
   const Json& spec = json_at(*manifest.object, manifest.pod_template() + "/spec");
   const Result<kube::Pod> pod = decode_json(to_text({{"spec", spec}}), kube::decode_pod);
   if (!pod) return fail("{}: {}", manifest.name(), pod.error().message);
   facts.pod = *pod->shape;
-  for (const Manifest& other : all) {
+  std::set<size_t> related = index.find(By::Kind, kube::kLimitRanges.kind, manifest.key().ns);
+  related.merge(index.referring_to(By::ScaleTarget, manifest));
+  for (const size_t rollout : index.referring_to(By::WorkloadRef, manifest))
+    related.merge(index.referring_to(By::ScaleTarget, index.all[rollout]));
+  for (const size_t each : related) {
+    const Manifest& other = index.all[each];
     if (!other.mentions.empty() || !are_neighbours(other, manifest)) continue;
-    if (const Result<> added = add_neighbour(other, manifest, all, facts); !added)
+    if (const Result<> added = add_neighbour(other, manifest, index, facts); !added)
       return fail("{}: {}", other.name(), added.error().message);
   }
   return facts;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "recommend/write/manifest.h"
+#include "recommend/write/manifest_index.h"
 
 namespace headroom::recommend {
 
@@ -24,13 +25,13 @@ std::vector<Manifest> find_manifests(Files& files, const Paths& paths);
 
 // The index of a workload's one manifest. A manifest with no namespace counts only if no other workload of
 // `seen` could be meant by it.
-Result<size_t> find_manifest(const std::vector<Manifest>& manifests, const kube::WorkloadId& key,
+Result<size_t> find_manifest(const ManifestIndex& index, const kube::WorkloadId& key,
                              const std::set<kube::WorkloadId>& seen);
 
 bool has_opted_out(const Manifest& manifest);
 
 // The facts with the manifest's pod, and with the LimitRanges and the autoscaler beside it that they lack.
-Result<vpa::WorkloadFacts> facts_from(const Manifest& manifest, const std::vector<Manifest>& all,
+Result<vpa::WorkloadFacts> facts_from(const Manifest& manifest, const ManifestIndex& index,
                                       vpa::WorkloadFacts facts);
 
 }  // namespace headroom::recommend

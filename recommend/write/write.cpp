@@ -1,6 +1,7 @@
 #include "recommend/write/write.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/formats/json_writer.h"
 #include "base/text/wording.h"
@@ -140,9 +141,12 @@ class Writer {
 
   std::string diff_of(const Contents& contents) {
     std::string diff;
+    std::set<std::string> new_files;
+    for (const EditPlan& plan : plans_) {
+      for (const auto& file : plan.new_files) new_files.insert(file.first);
+    }
     for (const auto& file : contents) {
-      const bool is_new = std::ranges::any_of(
-          plans_, [&](const EditPlan& plan) { return plan.new_files.contains(file.first); });
+      const bool is_new = new_files.contains(file.first);
       const std::string name = shown_path(file.first);
       diff += render::unified_diff(is_new ? "/dev/null" : name, is_new ? "" : files_.text(file.first), name,
                                    file.second);

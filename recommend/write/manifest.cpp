@@ -44,8 +44,15 @@ std::string text_at(const Json& json, const std::string& pointer) {
 }
 
 kube::WorkloadId Manifest::key() const {
-  return {text_at(*object, "/metadata/namespace"), text_at(*object, "/kind"),
-          text_at(*object, "/metadata/name")};
+  // Every patch asks every manifest, so this parses no pointers.
+  const auto text_of_field = [](const Json& holder, const char* field) {
+    const auto found = holder.find(field);
+    return found != holder.end() && found->is_string() ? found->get<std::string>() : std::string();
+  };
+  const auto metadata = object->find("metadata");
+  if (metadata == object->end()) return {"", text_of_field(*object, "kind"), ""};
+  return {text_of_field(*metadata, "namespace"), text_of_field(*object, "kind"),
+          text_of_field(*metadata, "name")};
 }
 
 std::string Manifest::name() const {

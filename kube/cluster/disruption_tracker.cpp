@@ -32,8 +32,8 @@ Callback<> DisruptionTracker::charge(const Pod& pod, Duration uptime, Callback<>
                 [&](const Charge& one) { return one.until <= uptime || one.pod_uid == pod.meta.uid; });
   // No budget counts such a pod as healthy, so its going takes nothing from one.
   const bool is_healthy = !pod.meta.deleting && pod.ready != Readiness::False;
-  for (const auto& budget : budgets_.all_in(pod.meta.key.ns)) {
-    if (is_healthy && budget->covers(pod.meta) && !budget->disrupted_pods.contains(pod.meta.key.name))
+  for (const auto& budget : budgets_.covering(pod.meta)) {
+    if (is_healthy && !budget->disrupted_pods.contains(pod.meta.key.name))
       charges_.push_back({budget->meta.key, pod.meta.uid, uptime + kLongestCharge});
   }
   return lifetime_.guard([this, uid = pod.meta.uid, then = std::move(done)](const Result<>& outcome) {
@@ -75,11 +75,11 @@ std::map<ObjectKey, int> DisruptionTracker::outstanding(Duration uptime) const {
 
 std::optional<std::string> DisruptionTracker::objection(const Pod& pod, Duration uptime) const {
   if (charges_.empty() || pod.ready == Readiness::False) return std::nullopt;
-  for (const auto& budget : budgets_.all_in(pod.meta.key.ns)) {
+  for (const auto& budget : budgets_.covering(pod.meta)) {
     const auto charged = std::ranges::count_if(charges_, [&](const Charge& one) {
       return one.budget == budget->meta.key && one.pod_uid != pod.meta.uid && uptime < one.until;
     });
-    if (charged > 0 && charged >= budget->disruptions_allowed && budget->covers(pod.meta))
+    if (charged > 0 && charged >= budget->disruptions_allowed)
       return fmt::format("a pod under the PodDisruptionBudget {} has just been disrupted",
                          budget->meta.key.name);
   }

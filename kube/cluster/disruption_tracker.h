@@ -7,6 +7,7 @@
 
 #include "base/async/lifetime.h"
 #include "base/result.h"
+#include "kube/cluster/budget_index.h"
 #include "kube/objects/pod.h"
 #include "kube/objects/policy.h"
 #include "kube/store.h"
@@ -36,6 +37,8 @@ class DisruptionTracker {
   bool is_leaving(const Pod& pod, Duration uptime) const;
   bool is_being_preempted(const Pod& pod) const;
 
+  const BudgetIndex& budgets() const { return budgets_; }
+
   // How many charges each budget has.
   std::map<ObjectKey, int> outstanding(Duration uptime) const;
 
@@ -56,7 +59,7 @@ class DisruptionTracker {
 
   void settle(const DisruptionBudget& before, const DisruptionBudget* after);
 
-  const Store<DisruptionBudget>& budgets_;
+  BudgetIndex budgets_;
   std::vector<Charge> charges_;             // The oldest first.
   std::map<std::string, Leaving> leaving_;  // By UID.
   Lifetime lifetime_;

@@ -82,5 +82,29 @@ TEST_F(TheDisruptionTracker, AnEvictedPodIsLeavingForAMinuteUnlessTheRequestFail
   EXPECT_FALSE(tracker.is_leaving(pod("b"), 0s));
 }
 
+TEST_F(TheDisruptionTracker, FindsEachBudgetOfAPodWhateverItsSelectorAsBudgetsChange) {
+  const auto put = [&](const std::string& name, const std::string& selector) {
+    cluster.disruption_budgets.put({{{"shop", name}}, test::selector(selector), 1});
+  };
+  const auto names = [&] {
+    std::vector<std::string> found;
+    for (const auto& budget : tracker.budgets().covering(pod("a").meta))
+      found.push_back(budget->meta.key.name);
+    return found;
+  };
+  put("equal", "app=web");
+  put("any", "app");
+  put("listed", "app in (db,web)");
+  put("narrower", "app=web,tier=front");
+  put("other", "app=db");
+  cluster.disruption_budgets.put({{{"shop", "none"}}});
+  cluster.disruption_budgets.put({{{"elsewhere", "web"}}, test::selector("app=web"), 1});
+  EXPECT_THAT(names(), testing::ElementsAre("any", "equal", "listed"));
+  put("equal", "app=db");
+  put("other", "app=web");
+  cluster.disruption_budgets.erase({"shop", "any"});
+  EXPECT_THAT(names(), testing::ElementsAre("listed", "other"));
+}
+
 }  // namespace
 }  // namespace headroom::kube

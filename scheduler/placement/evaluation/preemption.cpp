@@ -7,7 +7,7 @@
 namespace headroom::placement {
 namespace {
 
-using Budgets = std::vector<const kube::DisruptionBudget*>;
+using Budgets = std::vector<kube::BudgetIndex::Ptr>;
 
 // A node that is only busy may still have the least important victims.
 constexpr Evaluation::When kShortly = Evaluation::When::Shortly;
@@ -45,10 +45,8 @@ bool is_preempted(const kube::Cluster& cluster, const kube::Pod& pod) {
 
 // As in stock, a budget with an empty selector is passed over.
 Budgets budgets_of(const kube::Cluster& cluster, const kube::Pod& pod) {
-  Budgets budgets;
-  for (const auto& budget : cluster.disruption_budgets.all_in(pod.meta.key.ns)) {
-    if (budget->covers(pod.meta) && !budget->selector->empty()) budgets.push_back(budget.get());
-  }
+  Budgets budgets = cluster.disruption_tracker.budgets().covering(pod.meta);
+  std::erase_if(budgets, [](const auto& budget) { return budget->selector->empty(); });
   return budgets;
 }
 
@@ -134,10 +132,11 @@ class Search {
     const auto [known, is_new] = budgets_.try_emplace(pod_info.pod_class.get());
     if (is_new) known->second = budgets_of(cluster_, *pod_info.pod);
     bool breaks = false;
-    for (const kube::DisruptionBudget* budget : known->second) {
+    for (const auto& budget : known->second) {
       if (budget->disrupted_pods.contains(pod_info.pod->meta.key.name)) continue;
       const auto ours = charges_.find(budget->meta.key);
-      breaks |= ++spent[budget] + (ours == charges_.end() ? 0 : ours->second) > budget->disruptions_allowed;
+      breaks |=
+          ++spent[budget.get()] + (ours == charges_.end() ? 0 : ours->second) > budget->disruptions_allowed;
     }
     return breaks;
   }

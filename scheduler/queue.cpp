@@ -32,6 +32,7 @@ bool Queue::unpark(const Entry& entry) {
 
 kube::PodPtr Queue::take() {
   if (ready_.empty()) return nullptr;
+  changes_since_take_ = 0;
   const bool woken_outranks = !woken_.empty() && std::get<0>(*woken_.begin()) < std::get<0>(*ready_.begin());
   std::set<Rank>& from = woken_outranks ? woken_ : ready_;
   return entries_.at(std::get<kube::ObjectKey>(from.extract(from.begin()).value())).pod;
@@ -91,6 +92,7 @@ void Queue::back_off_if_parked(const kube::Pod& pod) {
 }
 
 void Queue::wake(placement::Changes changes, const std::function<bool(const kube::Pod&)>& cares) {
+  changes_since_take_ |= changes;
   for (auto& [helped_by, pods] : parked_) {
     if ((helped_by & changes) == 0) continue;
     std::erase_if(pods, [&](const auto& parked) {

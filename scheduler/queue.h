@@ -41,6 +41,9 @@ class Queue {
   // tried again soon, and before any pod of lower priority.
   void wake(placement::Changes changes, const std::function<bool(const kube::Pod&)>& cares = nullptr);
 
+  // Those that a pod has missed while it was taken.
+  placement::Changes changes_since_take() const { return changes_since_take_; }
+
   size_t size() const { return entries_.size(); }
   size_t parked() const;
   size_t backing_off() const;
@@ -78,6 +81,7 @@ class Queue {
   Handle sweep_;
   Duration next_release_{};
   uint64_t arrivals_ = 0;
+  placement::Changes changes_since_take_ = 0;
 };
 
 }  // namespace headroom::scheduler

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/async/activity.h"
 #include "base/http/message.h"
 #include "base/log.h"
 #include "kube/objects/lending.h"
@@ -125,7 +126,14 @@ void Scheduler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   if (before && !before->finished() && pod.finished() && pod.trouble().failure_reason.starts_with("OutOf"))
     back_off_node(pod.node_name);
   const bool waits = after && !pod.finished() && pod.node_name.empty() && !pod.meta.deleting;
-  if (waits && pod.shape->constraints.gates.empty() && world_.planner.has_profile_for(pod)) {
+  const bool is_queued = waits && pod.shape->constraints.gates.empty() && world_.planner.has_profile_for(pod);
+  if (unplaced_ && unplaced_->pod->meta.key == pod.meta.key) {
+    if (unplaced_->pod->shape != pod.shape || unplaced_->pod->meta.labels != pod.meta.labels)
+      unplaced_->search = placement::PreemptionSearch();
+    unplaced_->pod = after;
+    if (!is_queued) unplaced_.reset();
+  }
+  if (is_queued) {
     queue_.put(after);
     run_soon();
     return;
@@ -154,9 +162,13 @@ void Scheduler::run() {
   const Duration end = world_.loop.uptime() + kLongestTurn;
   for (int i = 0; i < kAttemptsPerTurn && world_.loop.uptime() < end; ++i) {
     if (!world_.leading() || binds_in_flight_ >= kMostBindsInFlight) return;
-    const kube::PodPtr pod = queue_.take();
-    if (!pod) return;
-    attempt(pod);
+    if (unplaced_) {
+      resume_search();
+    } else if (const kube::PodPtr pod = queue_.take()) {
+      attempt(pod);
+    } else {
+      return;
+    }
   }
   run_soon();
 }
@@ -180,8 +192,39 @@ void Scheduler::attempt(const kube::PodPtr& pod) {
   const std::optional<NodeId> node = fits_there ? kept : evaluation.best();
   attempt_time_(to_seconds(world_.loop.uptime() - started));
   if (kept && !fits_there && (node || !batch.empty())) queue_.wake(kRoomFreed);
-  if (!node) return on_no_node(pod, evaluation);
-  place(pod, std::string(snapshot_.nodes().name(*node)));
+  if (node) return place(pod, std::string(snapshot_.nodes().name(*node)));
+  unplaced_ = Unplaced{pod, owner};
+  search_for_victims(evaluation);
+}
+
+void Scheduler::resume_search() {
+  const kube::PodPtr pod = unplaced_->pod;
+  placement::Evaluation& evaluation = world_.planner.evaluate(pod, unplaced_->owner);
+  if (const std::optional<NodeId> node = evaluation.best()) {
+    unplaced_.reset();
+    return place(pod, std::string(snapshot_.nodes().name(*node)));
+  }
+  // A change during the search did not wake the pod, and may be on a node that had been tried.
+  const bool may_be_helped = (queue_.changes_since_take() & evaluation.diagnosis().helped_by) != 0;
+  search_for_victims(evaluation);
+  if (!unplaced_ && may_be_helped && !snapshot_.first_reserved_by(pod->meta.uid))
+    queue_.back_off_if_parked(*pod);
+}
+
+void Scheduler::search_for_victims(placement::Evaluation& evaluation) {
+  const kube::PodPtr pod = unplaced_->pod;
+  const Activity activity("search for victims for the pod", pod->meta.key.text());
+  const placement::Diagnosis& diagnosis = evaluation.diagnosis();
+  std::optional<placement::Preemption> plan = placement::Preemption{};
+  if (world_.planner.profile_for(*pod).preempts && !snapshot_.nodes().all().empty()) {
+    const Duration end = world_.loop.uptime() + kLongestTurn;
+    plan = unplaced_->search.advance(evaluation, snapshot_.first_reserved_by(pod->meta.uid),
+                                     world_.cluster.disruption_tracker.outstanding(world_.loop.uptime()),
+                                     [&] { return world_.loop.uptime() >= end; });
+  }
+  if (!plan) return;
+  unplaced_.reset();
+  on_no_node(pod, diagnosis, std::move(*plan));
 }
 
 void Scheduler::place(const kube::PodPtr& pod, const std::string& node) {
@@ -226,15 +269,10 @@ void Scheduler::give_back_room(const kube::Pod& pod) {
   if (snapshot_.remove_pod(pod.meta.key)) queue_.wake(kRoomFreed | placement::kStorageChanged);
 }
 
-void Scheduler::on_no_node(const kube::PodPtr& pod, placement::Evaluation& evaluation) {
+void Scheduler::on_no_node(const kube::PodPtr& pod, const placement::Diagnosis& diagnosis,
+                           placement::Preemption plan) {
   attempts_({{"result", "unschedulable"}});
-  const placement::Diagnosis& diagnosis = evaluation.diagnosis();
   std::string message = diagnosis.message;
-  placement::Preemption plan;
-  if (world_.planner.profile_for(*pod).preempts && !snapshot_.nodes().all().empty()) {
-    plan = plan_preemption(evaluation, snapshot_.first_reserved_by(pod->meta.uid),
-                           world_.cluster.disruption_tracker.outstanding(world_.loop.uptime()));
-  }
   if (!plan.victims.empty() && is_kept_out_by_a_reservation(snapshot_, *pod, diagnosis.curable))
     plan = {.why_not = "put off while room is held for an autoscaler's new replicas."};
   const bool paused = kube::in_force(world_.cluster.pause, world_.loop.now()) != nullptr;

@@ -4,6 +4,7 @@
 // decided in placement/.
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -38,6 +39,14 @@ class Scheduler {
     Handle expiry;
   };
 
+  // A pod that fits nowhere, until its victims are known. No other is tried meanwhile, so none takes its
+  // room.
+  struct Unplaced {
+    kube::PodPtr pod;
+    std::string owner;  // Of the reservations that are no obstacle to it.
+    placement::PreemptionSearch search;
+  };
+
   void stop_expecting(const kube::ObjectKey& key);
   std::string batch_of(const kube::Pod& pod) const;
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
@@ -50,7 +59,9 @@ class Scheduler {
   void place(const kube::PodPtr& pod, const std::string& node);
   void on_bound(const kube::Pod& pod, const std::string& node, const Result<>& outcome);
   void give_back_room(const kube::Pod& pod);
-  void on_no_node(const kube::PodPtr& pod, placement::Evaluation& evaluation);
+  void resume_search();
+  void search_for_victims(placement::Evaluation& evaluation);
+  void on_no_node(const kube::PodPtr& pod, const placement::Diagnosis& diagnosis, placement::Preemption plan);
   void preempt(const placement::Preemption& plan, const kube::PodPtr& preemptor);
   void nominate(const kube::PodPtr& pod, placement::NodeId node);
   void withdraw_nomination(const kube::Pod& pod);
@@ -62,6 +73,7 @@ class Scheduler {
   std::map<kube::ObjectKey, ExpectedReplicas> expected_;  // By namespace and owner.
   VolumeBinder volumes_{world_};
   kube::PauseWatch pause_watch_{world_.loop, world_.cluster, [this] { queue_.wake(placement::kAnyChange); }};
+  std::optional<Unplaced> unplaced_;
   int binds_in_flight_ = 0;
   std::set<std::string> being_marked_;  // UIDs of the pods whose condition is being written.
   std::map<std::string, Handle> backed_off_nodes_;

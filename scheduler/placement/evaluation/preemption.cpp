@@ -87,12 +87,16 @@ class NodeTrial {
   NodeId node_;
 };
 
-class Search {
+class VictimChooser {
  public:
-  Search(Evaluation& evaluation, const BudgetCharges& charges)
-      : evaluation_(evaluation), cluster_(evaluation.candidate().snapshot.cluster()), charges_(charges) {}
+  VictimChooser(Evaluation& evaluation, const BudgetCharges& charges,
+                PreemptionSearch::BudgetsByClass& budgets)
+      : evaluation_(evaluation),
+        cluster_(evaluation.candidate().snapshot.cluster()),
+        charges_(charges),
+        budgets_(budgets) {}
 
-  std::optional<Preemption> try_node(NodeId node) {
+  std::optional<Preemption> try_node(NodeId node, Reasons& reasons) {
     NodeTrial trial(evaluation_, node);
     if (trial.lifted.empty()) {
       count_reason(reasons, "No preemption victims found for incoming pod");
@@ -102,8 +106,6 @@ class Search {
     for (const std::string_view reason : refusal_.reasons) count_reason(reasons, reason);
     return std::nullopt;
   }
-
-  Reasons reasons;
 
  private:
   // Puts back all that it can: first those whose going would break a budget, and the most important first.
@@ -129,7 +131,7 @@ class Search {
 
   bool breaks_a_budget(const PodInfo& pod_info, std::map<const kube::DisruptionBudget*, int>& spent) {
     if (pod_info.pod_class->deleting || cluster_.disruption_budgets.all().empty()) return false;
-    const auto [known, is_new] = budgets_.try_emplace(pod_info.pod_class.get());
+    const auto [known, is_new] = budgets_.try_emplace(pod_info.pod_class);
     if (is_new) known->second = budgets_of(cluster_, *pod_info.pod);
     bool breaks = false;
     for (const auto& budget : known->second) {
@@ -144,7 +146,7 @@ class Search {
   Evaluation& evaluation_;
   const kube::Cluster& cluster_;
   const BudgetCharges& charges_;
-  std::unordered_map<const PodClass*, Budgets> budgets_;
+  PreemptionSearch::BudgetsByClass& budgets_;
   Refusal refusal_;
 };
 
@@ -157,32 +159,67 @@ bool awaits_victims(Evaluation& evaluation, NodeId nominated) {
          });
 }
 
+// The answer, if it takes no search.
+std::optional<Preemption> plain_answer(Evaluation& evaluation, std::optional<NodeId> nominated) {
+  if (!evaluation.candidate().pod->shape->may_preempt)
+    return Preemption{.why_not = "not eligible due to preemptionPolicy=Never."};
+  if (nominated && awaits_victims(evaluation, *nominated))
+    return Preemption{.why_not = "not eligible due to a terminating pod on the nominated node.",
+                      .keep_waiting = true};
+  const Diagnosis& diagnosis = evaluation.diagnosis();
+  if (diagnosis.delayed)
+    return Preemption{.why_not = "not needed, since a node that is only busy has room.",
+                      .keep_waiting = true};
+  if (!diagnosis.futile_preemption.empty()) return Preemption{.why_not = diagnosis.futile_preemption};
+  return std::nullopt;
+}
+
 }  // namespace
 
 Preemption plan_preemption(Evaluation& evaluation, std::optional<NodeId> nominated,
                            const BudgetCharges& charges) {
-  if (!evaluation.candidate().pod->shape->may_preempt)
-    return {.why_not = "not eligible due to preemptionPolicy=Never."};
-  if (nominated && awaits_victims(evaluation, *nominated))
-    return {.why_not = "not eligible due to a terminating pod on the nominated node.", .keep_waiting = true};
-  Diagnosis& diagnosis = evaluation.diagnosis();
-  if (diagnosis.delayed)
-    return {.why_not = "not needed, since a node that is only busy has room.", .keep_waiting = true};
-  if (!diagnosis.futile_preemption.empty()) return {.why_not = diagnosis.futile_preemption};
+  return PreemptionSearch().advance(evaluation, nominated, charges, [] { return false; }).value();
+}
 
-  Search search(evaluation, charges);
-  std::optional<Preemption> best;
-  for (const NodeId node : diagnosis.curable) {
-    std::optional<Preemption> plan = search.try_node(node);
-    if (plan && (!best || cost_of(*plan) < cost_of(*best))) best = std::move(plan);
-    if (best && best->victims.empty()) break;
+std::optional<Preemption> PreemptionSearch::advance(Evaluation& evaluation, std::optional<NodeId> nominated,
+                                                    const BudgetCharges& charges,
+                                                    const std::function<bool()>& must_pause) {
+  if (std::optional<Preemption> answer = plain_answer(evaluation, nominated)) return answer;
+  const bool resumed = first_version_.has_value();
+  if (!resumed) first_version_ = evaluation.candidate().snapshot.version();
+  const std::vector<NodeId>& curable = evaluation.diagnosis().curable;
+  VictimChooser chooser(evaluation, charges, budgets_);
+  for (auto node = std::ranges::lower_bound(curable, next_); node != curable.end(); ++node) {
+    next_ = *node + 1;
+    ++tried_;
+    std::optional<Preemption> plan = chooser.try_node(*node, reasons_);
+    if (plan && (!best_ || cost_of(*plan) < cost_of(*best_))) best_ = std::move(plan);
+    if (best_ && best_->victims.empty()) break;
+    if (*node != curable.back() && must_pause()) return std::nullopt;
   }
-  if (best) return std::move(*best);
-  const size_t nodes = evaluation.candidate().nodes().all().size();
-  count_reason(search.reasons, "Preemption is not helpful for scheduling",
-               static_cast<int>(nodes - diagnosis.curable.size()));
-  diagnosis.futile_preemption = unavailable_message(nodes, search.reasons);
-  return {.why_not = diagnosis.futile_preemption};
+  if (!best_) return give_up(evaluation);
+  return resumed ? confirm_best(evaluation, charges) : best_;
+}
+
+std::optional<Preemption> PreemptionSearch::confirm_best(Evaluation& evaluation,
+                                                         const BudgetCharges& charges) {
+  budgets_.clear();
+  if (std::ranges::binary_search(evaluation.diagnosis().curable, *best_->node)) {
+    std::optional<Preemption> plan =
+        VictimChooser(evaluation, charges, budgets_).try_node(*best_->node, reasons_);
+    if (plan && cost_of(*plan) <= cost_of(*best_)) return plan;
+  }
+  *this = PreemptionSearch();
+  return std::nullopt;
+}
+
+Preemption PreemptionSearch::give_up(Evaluation& evaluation) {
+  const size_t nodes = std::max(evaluation.candidate().nodes().all().size(), tried_);
+  count_reason(reasons_, "Preemption is not helpful for scheduling", static_cast<int>(nodes - tried_));
+  Preemption none{.why_not = unavailable_message(nodes, reasons_)};
+  if (first_version_ == evaluation.candidate().snapshot.version())
+    evaluation.diagnosis().futile_preemption = none.why_not;
+  return none;
 }
 
 }  // namespace headroom::placement

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "scheduler/placement/evaluation/evaluation.h"
@@ -28,5 +30,27 @@ struct Preemption {
 // Every node is tried, and nothing is changed.
 Preemption plan_preemption(Evaluation& evaluation, std::optional<NodeId> nominated,
                            const BudgetCharges& charges);
+
+// The same, for a caller that must not wait for all nodes at once. The cluster may change between its parts,
+// so the victims are chosen anew on the best node, and it starts again if that node has become worse.
+class PreemptionSearch {
+ public:
+  using BudgetsByClass = std::unordered_map<PodClassPtr, std::vector<kube::BudgetIndex::Ptr>>;
+
+  // Nothing if there is more to do. `must_pause` is asked after each node.
+  std::optional<Preemption> advance(Evaluation& evaluation, std::optional<NodeId> nominated,
+                                    const BudgetCharges& charges, const std::function<bool()>& must_pause);
+
+ private:
+  std::optional<Preemption> confirm_best(Evaluation& evaluation, const BudgetCharges& charges);
+  Preemption give_up(Evaluation& evaluation);
+
+  std::optional<uint64_t> first_version_;  // Of the snapshot.
+  NodeId next_ = 0;
+  size_t tried_ = 0;
+  std::optional<Preemption> best_;
+  Reasons reasons_;
+  BudgetsByClass budgets_;
+};
 
 }  // namespace headroom::placement

@@ -27,7 +27,11 @@ void Queue::remove(const kube::ObjectKey& key) {
 }
 
 bool Queue::unpark(const Entry& entry) {
-  return parked_[entry.helped_by].erase(entry.rank) + woken_.erase(entry.rank) > 0;
+  auto& kinds = parked_[entry.helped_by];
+  const auto alike = kinds.find(entry.kind);
+  if (alike == kinds.end() || alike->second.erase(entry.rank) == 0) return woken_.erase(entry.rank) > 0;
+  if (alike->second.empty()) kinds.erase(alike);
+  return true;
 }
 
 kube::PodPtr Queue::take() {
@@ -54,7 +58,8 @@ void Queue::park(const kube::Pod& pod, placement::Changes helped_by, bool awaits
   const int failures = entry->parks - kParksWithoutBackoff;
   entry->not_before =
       loop_.uptime() + (failures > 0 ? doubling_delay(failures, first_backoff_, longest_backoff_) : 0s);
-  parked_[helped_by].emplace(entry->rank, entry);
+  entry->kind = {&*entry->pod->shape, pod.meta.key.ns};
+  parked_[helped_by][entry->kind].emplace(entry->rank, entry);
   if (sweep_) return;
   sweep_ = loop_.after(kLongestPark, [this] {
     sweep_.reset();
@@ -64,7 +69,9 @@ void Queue::park(const kube::Pod& pod, placement::Changes helped_by, bool awaits
 
 size_t Queue::parked() const {
   size_t count = woken_.size();
-  for (const auto& [helped_by, pods] : parked_) count += pods.size();
+  for (const auto& [helped_by, kinds] : parked_) {
+    for (const auto& [kind, pods] : kinds) count += pods.size();
+  }
   return count;
 }
 
@@ -91,18 +98,21 @@ void Queue::back_off_if_parked(const kube::Pod& pod) {
   if (const Entry* entry = entry_of(pod); entry != nullptr && unpark(*entry)) back_off(pod);
 }
 
+void Queue::wake_one(Entry& entry) {
+  if (const Duration left = entry.not_before - loop_.uptime(); left > 0s) {
+    make_ready_after(left, entry);
+  } else {
+    woken_.insert(entry.rank);
+  }
+}
+
 void Queue::wake(placement::Changes changes, const std::function<bool(const kube::Pod&)>& cares) {
   changes_since_take_ |= changes;
-  for (auto& [helped_by, pods] : parked_) {
+  for (auto& [helped_by, kinds] : parked_) {
     if ((helped_by & changes) == 0) continue;
-    std::erase_if(pods, [&](const auto& parked) {
-      Entry& entry = *parked.second;
-      if (cares && !cares(*entry.pod)) return false;
-      if (const Duration left = entry.not_before - loop_.uptime(); left > 0s) {
-        make_ready_after(left, entry);
-      } else {
-        woken_.insert(entry.rank);
-      }
+    std::erase_if(kinds, [&](const auto& alike) {
+      if (cares && !cares(*alike.second.begin()->second->pod)) return false;
+      for (const auto& parked : alike.second) wake_one(*parked.second);
       return true;
     });
   }

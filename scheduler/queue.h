@@ -2,7 +2,9 @@
 
 #include <map>
 #include <set>
+#include <string>
 #include <tuple>
+#include <utility>
 
 #include "base/async/loop.h"
 #include "kube/objects/pod.h"
@@ -38,7 +40,8 @@ class Queue {
   void back_off_if_parked(const kube::Pod& pod);
 
   // The cluster has changed. The parked pods that it could help, and that `cares` picks if it is given, are
-  // tried again soon, and before any pod of lower priority.
+  // tried again soon, and before any pod of lower priority. It is asked about one pod for all that have its
+  // shape and namespace.
   void wake(placement::Changes changes, const std::function<bool(const kube::Pod&)>& cares = nullptr);
 
   // Those that a pod has missed while it was taken.
@@ -54,12 +57,15 @@ class Queue {
  private:
   using Rank = std::tuple<int64_t, Time, uint64_t, kube::ObjectKey>;  // Negated priority, creation, arrival.
 
+  using Kind = std::pair<const kube::PodShape*, std::string>;  // With the namespace.
+
   struct Entry {
     kube::PodPtr pod;
     Rank rank;
     Duration arrived{};
     int failures = 0;
     placement::Changes helped_by = 0;
+    Kind kind;  // As it was parked.
     int parks = 0;
     Duration not_before{};
     Handle backoff;
@@ -67,6 +73,7 @@ class Queue {
 
   Entry* entry_of(const kube::Pod& pod);
   bool unpark(const Entry& entry);
+  void wake_one(Entry& entry);
   void make_ready_after(Duration delay, Entry& entry);
 
   Loop& loop_;
@@ -75,7 +82,7 @@ class Queue {
   Task on_ready_;
   std::map<kube::ObjectKey, Entry> entries_;
   std::set<Rank> ready_;
-  std::map<placement::Changes, std::map<Rank, Entry*>> parked_;
+  std::map<placement::Changes, std::map<Kind, std::map<Rank, Entry*>>> parked_;
   std::set<Rank> woken_;
   Handle release_woken_;
   Handle sweep_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/async/slices.h"
 #include "base/check.h"
 #include "inputs/cluster/reader.h"
 #include "kube/cluster/owners.h"
@@ -55,6 +56,7 @@ void Caches::follow_jobs() {
 }
 
 void Caches::follow_placement() {
+  follows_placement_ = true;
   follow(kube::kPods);
   follow_workloads();
   follow(kube::kResourceQuotas, "ResourceQuotas may not be listed, so no answer about room counts them");
@@ -78,8 +80,12 @@ std::vector<inputs::Permission> Caches::permissions() const {
 }
 
 void Caches::start(Loop& loop, kube::Client& client, Telemetry& telemetry, const Task& on_synced) {
-  const Task on_one_synced = [this, on_synced] {
+  const Task tell_if_synced = [this, on_synced] {
     if (synced()) on_synced();
+  };
+  const Task on_one_synced = [this, &loop, tell_if_synced] {
+    if (!follows_placement_ || planner_.is_built()) return tell_if_synced();
+    if (synced()) building_ = run_in_slices(loop, [this] { return planner_.build_more(); }, tell_if_synced);
   };
   for (const Followed& kind : followed_) {
     reflectors_.emplace_back(loop, client, telemetry, kind.resource, kind.sink,

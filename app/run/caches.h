@@ -31,7 +31,7 @@ class Caches {
 
   std::vector<inputs::Permission> permissions() const;
 
-  // `on_synced` runs whenever a list leaves all of them synced.
+  // `on_synced` runs whenever a list leaves all of them synced, and the planner has read them.
   void start(Loop& loop, kube::Client& client, Telemetry& telemetry, const Task& on_synced);
   bool synced() const;
 
@@ -46,6 +46,8 @@ class Caches {
   kube::Cluster cluster_;
   placement::Planner planner_{cluster_};
   std::vector<Followed> followed_;
+  bool follows_placement_ = false;
+  Handle building_;
   std::list<kube::Reflector> reflectors_;
 };
 

@@ -66,12 +66,20 @@ const Profile& Planner::profile_for(const kube::Pod& pod) const {
 }
 
 Snapshot& Planner::snapshot() {
-  if (snapshot_) return *snapshot_;
-  snapshot_ = std::make_unique<Snapshot>(cluster_);
-  for (const auto& [key, node] : cluster_.nodes.all()) on_node(nullptr, node);
-  for (const auto& [key, pod] : cluster_.pods.all()) on_pod(nullptr, pod);
-  if (live_usage_) snapshot_->set_live_usage(live_usage_);
+  while (build_more()) continue;
   return *snapshot_;
+}
+
+// Changes are followed from the first step on. It does no harm to read an object that one has brought.
+bool Planner::build_more() {
+  if (built_) return false;
+  if (!snapshot_) snapshot_ = std::make_unique<Snapshot>(cluster_);
+  if (cluster_.nodes.read_on(last_node_read_, [this](const NodePtr& node) { on_node(nullptr, node); }) ||
+      cluster_.pods.read_on(last_pod_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
+    return true;
+  if (live_usage_) snapshot_->set_live_usage(live_usage_);
+  built_ = true;
+  return false;
 }
 
 void Planner::assume_resize(kube::Pod pod, kube::PodShape size) {

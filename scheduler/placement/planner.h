@@ -43,6 +43,10 @@ class Planner {
   const kube::Cluster& cluster() const { return cluster_; }
   Snapshot& snapshot();
 
+  // Builds a little more of the snapshot, so that the first question need not. False once it is whole.
+  bool build_more();
+  bool is_built() const { return built_; }
+
   // Counts a pod that is being resized at the larger of its two sizes, so that nobody is given the room. That
   // lasts until the cache shows a change to the pod, or forget_resize() is called.
   void assume_resize(kube::Pod pod, kube::PodShape size);
@@ -68,6 +72,9 @@ class Planner {
   Listener listener_;
   std::shared_ptr<const LiveUsage> live_usage_;
   std::unique_ptr<Snapshot> snapshot_;
+  kube::ObjectKey last_node_read_;
+  kube::ObjectKey last_pod_read_;
+  bool built_ = false;
   std::list<Evaluation> kept_;  // The latest first.
 };
 

@@ -53,5 +53,19 @@ TEST_F(OnTrial, TheCachesMayNotChange) {
   EXPECT_DEATH(cluster.pods.erase(pod.meta.key), "check failed");
 }
 
+TEST_F(OnTrial, ASnapshotThatIsBuiltInStepsMissesNoChangeBetweenThem) {
+  const auto put = [&](int number) {
+    pod.meta.key.name = pod.meta.uid = fmt::format("web-{}", number);
+    cluster.pods.put(pod);
+  };
+  for (int number = 100; number < 200; ++number) put(number);
+  ASSERT_TRUE(planner.build_more());
+  for (const char* name : {"web-100", "web-199"}) cluster.pods.erase({"shop", name});
+  for (const int number : {0, 101, 198, 999}) put(number);
+  const Snapshot& snapshot = planner.snapshot();
+  EXPECT_EQ(snapshot.pod_infos(snapshot.nodes().find("a").value()).size(), cluster.pods.all().size());
+  for (const auto& [key, cached] : cluster.pods.all()) EXPECT_EQ(snapshot.find(key)->pod, cached);
+}
+
 }  // namespace
 }  // namespace headroom::placement

@@ -1,5 +1,7 @@
 #include "colocation/lending/load_feed.h"
 
+#include "colocation/lending/pass.h"
+
 namespace headroom::colocation {
 
 LoadFeed::LoadFeed(Loop& loop, placement::Planner& planner, metrics::UsagePoller& poller, UsualDay usual_day)
@@ -14,6 +16,7 @@ void LoadFeed::configure(const Config& config) {
 }
 
 void LoadFeed::feed() {
+  pass_.reset();
   if (!config_.enabled || !config_.load_aware) {
     overdue_.reset();
     planner_.set_live_usage(nullptr);
@@ -23,7 +26,7 @@ void LoadFeed::feed() {
     const metrics::Usage* sample = poller.of(object);
     return sample == nullptr ? std::nullopt : std::optional(sample->total());
   };
-  planner_.set_live_usage(std::make_shared<placement::LiveUsage>(
+  planner_.offer_live_usage(std::make_shared<placement::LiveUsage>(
       placement::LiveUsage{.now = loop_.now(),
                            .online_ceiling = config_.eviction_threshold,
                            .lending_ceiling = config_.eviction_threshold - config_.safety_margin,
@@ -31,6 +34,9 @@ void LoadFeed::feed() {
                            .node_usage = usage,
                            .pod_usage = usage,
                            .usual_day = usual_day_}));
+  Pass pass;
+  pass.repeat([this] { return planner_.take_in_live_usage(); });
+  pass_ = pass.run(loop_);
   // A round that hangs must not freeze the clock by which pods stop waiting and samples go stale.
   overdue_ = loop_.after(poller_.period() * 3 / 2, [this] { feed(); });
 }

@@ -29,6 +29,7 @@ class LoadFeed {
   const metrics::UsagePoller& poller_;
   UsualDay usual_day_;
   Config config_;
+  Handle pass_;
   Handle overdue_;
 };
 

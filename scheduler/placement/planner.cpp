@@ -53,11 +53,21 @@ void Planner::set_profiles(std::vector<Profile> profiles) {
 }
 
 void Planner::set_live_usage(std::shared_ptr<const LiveUsage> live_usage) {
-  if (live_usage == live_usage_) return;
-  live_usage_ = std::move(live_usage);
-  if (!snapshot_) return;
-  snapshot_->set_live_usage(live_usage_);
-  tell(kLoadChanged);
+  offer_live_usage(std::move(live_usage));
+  while (take_in_live_usage()) continue;
+}
+
+void Planner::offer_live_usage(std::shared_ptr<const LiveUsage> live_usage) {
+  offered_usage_ = std::move(live_usage);
+  if (built_) snapshot_->start_loads(offered_usage_);
+}
+
+bool Planner::take_in_live_usage() {
+  if (offered_usage_ == live_usage_) return false;
+  if (built_ && snapshot_->measure_loads()) return true;
+  live_usage_ = offered_usage_;
+  if (built_) tell(kLoadChanged);
+  return false;
 }
 
 const Profile& Planner::profile_for(const kube::Pod& pod) const {
@@ -77,7 +87,9 @@ bool Planner::build_more() {
   if (cluster_.nodes.read_on(last_node_read_, [this](const NodePtr& node) { on_node(nullptr, node); }) ||
       cluster_.pods.read_on(last_pod_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
     return true;
-  if (live_usage_) snapshot_->set_live_usage(live_usage_);
+  live_usage_ = offered_usage_;
+  snapshot_->start_loads(live_usage_);
+  while (snapshot_->measure_loads()) continue;
   built_ = true;
   return false;
 }

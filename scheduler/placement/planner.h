@@ -36,6 +36,10 @@ class Planner {
   // Placement goes by real usage from now on, or with null no longer does.
   void set_live_usage(std::shared_ptr<const LiveUsage> live_usage);
 
+  // The same in steps. The earlier usage holds until `take_in_live_usage` returns false.
+  void offer_live_usage(std::shared_ptr<const LiveUsage> live_usage);
+  bool take_in_live_usage();
+
   // The pod of any other scheduler is judged as the stock scheduler would by default.
   bool has_profile_for(const kube::Pod& pod) const { return &profile_for(pod) != &stock_; }
   const Profile& profile_for(const kube::Pod& pod) const;
@@ -71,6 +75,7 @@ class Planner {
   std::vector<Profile> profiles_;
   Listener listener_;
   std::shared_ptr<const LiveUsage> live_usage_;
+  std::shared_ptr<const LiveUsage> offered_usage_;
   std::unique_ptr<Snapshot> snapshot_;
   kube::ObjectKey last_node_read_;
   kube::ObjectKey last_pod_read_;

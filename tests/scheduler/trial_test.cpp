@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "scheduler/placement/fit.h"
+#include "scheduler/placement/snapshot/loads.h"
 #include "scheduler/placement/snapshot/snapshot.h"
 #include "tests/support/objects.h"
 
@@ -65,6 +66,26 @@ TEST_F(OnTrial, ASnapshotThatIsBuiltInStepsMissesNoChangeBetweenThem) {
   const Snapshot& snapshot = planner.snapshot();
   EXPECT_EQ(snapshot.pod_infos(snapshot.nodes().find("a").value()).size(), cluster.pods.all().size());
   for (const auto& [key, cached] : cluster.pods.all()) EXPECT_EQ(snapshot.find(key)->pod, cached);
+}
+
+TEST_F(OnTrial, LoadsCountOnlyOnceAllAreAddedUpAndIncludePodsThatCameMeanwhile) {
+  const Snapshot& snapshot = planner.snapshot();
+  const auto one_core = [](const auto& /*object*/) { return std::optional(Resources{1, 0}); };
+  planner.offer_live_usage(std::make_shared<LiveUsage>(
+      LiveUsage{.now = test::kNow,
+                .node_usage = one_core,
+                .pod_usage = one_core,
+                .usual_day = [](const kube::Pod& /*pod*/) { return std::optional<Day>(); }}));
+  ASSERT_TRUE(planner.take_in_live_usage());
+  for (const char* node : {"a", "b"}) {
+    kube::Pod late = test::ready_pod(std::string("late-") + node);
+    late.node_name = node;
+    cluster.pods.put(late);
+  }
+  EXPECT_EQ(snapshot.loads(), nullptr);
+  while (planner.take_in_live_usage()) continue;
+  EXPECT_EQ(snapshot.loads()->of(snapshot.nodes().find("a").value()).used.cpu, 2);
+  EXPECT_EQ(snapshot.loads()->of(snapshot.nodes().find("b").value()).used.cpu, 1);
 }
 
 }  // namespace

@@ -30,21 +30,23 @@ Resources estimate_for(const PodClass& pod_class) {
   return asked * kEstimatedShare;
 }
 
-NodeLoads::NodeLoads(std::shared_ptr<const LiveUsage> live_usage, const Snapshot& snapshot)
-    : live_usage_(std::move(live_usage)), nodes_(snapshot.nodes().rows()) {
-  for (NodeId id = 0; id < nodes_.size(); ++id) {
-    OfNode& node = nodes_[id];
-    Resources of_pods;
-    for (const auto& [pod, pod_class] : snapshot.pod_infos(id)) of_pods += charge(*pod, pod_class, node, 1);
-    const std::optional<Resources> whole =
-        snapshot.nodes().exists(id) ? live_usage_->node_usage(snapshot.nodes().node(id)) : std::nullopt;
-    if (!whole) continue;
-    node.measured = true;
-    for (const auto part : kResources) node.used[part] += std::max((*whole)[part] - of_pods[part], 0.0);
-  }
+bool NodeLoads::measure_next(const Snapshot& snapshot) {
+  const auto id = static_cast<NodeId>(nodes_.size());
+  whole_ = id >= snapshot.nodes().rows();
+  if (whole_) return false;
+  OfNode& node = nodes_.emplace_back(OfNode{});
+  Resources of_pods;
+  for (const auto& [pod, pod_class] : snapshot.pod_infos(id)) of_pods += charge(*pod, pod_class, node, 1);
+  const std::optional<Resources> whole =
+      snapshot.nodes().exists(id) ? live_usage_->node_usage(snapshot.nodes().node(id)) : std::nullopt;
+  if (!whole) return true;
+  node.measured = true;
+  for (const auto part : kResources) node.used[part] += std::max((*whole)[part] - of_pods[part], 0.0);
+  return true;
 }
 
 void NodeLoads::count(const kube::Pod& pod, const PodClassPtr& pod_class, NodeId node, int delta) {
+  if (node >= nodes_.size() && !whole_) return;  // Its turn is still to come.
   if (node >= nodes_.size()) nodes_.resize(node + 1);
   charge(pod, pod_class, nodes_[node], delta);
 }

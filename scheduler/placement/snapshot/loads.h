@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/resources.h"
@@ -48,7 +49,10 @@ class NodeLoads {
     Day day{};
   };
 
-  NodeLoads(std::shared_ptr<const LiveUsage> live_usage, const Snapshot& snapshot);
+  explicit NodeLoads(std::shared_ptr<const LiveUsage> live_usage) : live_usage_(std::move(live_usage)) {}
+
+  // Adds up one more node. False if none is left.
+  bool measure_next(const Snapshot& snapshot);
 
   void count(const kube::Pod& pod, const PodClassPtr& pod_class, NodeId node, int delta);
 
@@ -67,6 +71,7 @@ class NodeLoads {
 
   std::shared_ptr<const LiveUsage> live_usage_;
   std::vector<OfNode> nodes_;
+  bool whole_ = false;
   OfNode unknown_;
   std::unordered_map<PodClassPtr, OfPodClass> pod_classes_;
 };

@@ -66,8 +66,10 @@ bool Snapshot::put_pod(const kube::PodPtr& pod, const std::string& node_name) {
   PodInfo pod_info = pod_info_for(pod);
   if (const auto home = node_by_pod_.find(&pod->meta.key); home != node_by_pod_.end()) {
     PodInfo& old = pod_infos_[home->second][index_of(home->first, home->second)];
-    const bool has_started =
-        loads_ && loads_->live_usage().is_starting(*old.pod) != loads_->live_usage().is_starting(*pod);
+    const auto differs_for = [&](const std::shared_ptr<NodeLoads>& loads) {
+      return loads && loads->live_usage().is_starting(*old.pod) != loads->live_usage().is_starting(*pod);
+    };
+    const bool has_started = differs_for(loads_) || differs_for(next_loads_);
     if (old.pod_class == pod_info.pod_class && !has_started && nodes_.name(home->second) == node_name) {
       auto entry = node_by_pod_.extract(home);
       entry.key() = &pod->meta.key;
@@ -95,6 +97,7 @@ void Snapshot::add(PodInfo pod_info, NodeId node) {
   pod_classes_.join(pod_info.pod_class, node);
   record({pod_info.pod_class, node, 1});
   if (loads_) loads_->count(*pod_info.pod, pod_info.pod_class, node, 1);
+  if (next_loads_) next_loads_->count(*pod_info.pod, pod_info.pod_class, node, 1);
   put_back(node, std::move(pod_info));
 }
 
@@ -103,6 +106,7 @@ void Snapshot::remove_at(NodeId node, size_t index) {
   pod_classes_.leave(pod_info.pod_class, node);
   record({pod_info.pod_class, node, -1});
   if (loads_) loads_->count(*pod_info.pod, pod_info.pod_class, node, -1);
+  if (next_loads_) next_loads_->count(*pod_info.pod, pod_info.pod_class, node, -1);
 }
 
 void Snapshot::record(Move move) {
@@ -163,10 +167,15 @@ void Snapshot::assume_bindings(const std::string& pod_uid, std::vector<ClaimBind
   on_storage_changed();
 }
 
-void Snapshot::set_live_usage(std::shared_ptr<const LiveUsage> live_usage) {
-  loads_.reset();
-  if (live_usage) loads_ = std::make_shared<NodeLoads>(std::move(live_usage), *this);
+void Snapshot::start_loads(std::shared_ptr<const LiveUsage> live_usage) {
+  next_loads_ = live_usage ? std::make_shared<NodeLoads>(std::move(live_usage)) : nullptr;
+}
+
+bool Snapshot::measure_loads() {
+  if (next_loads_ && next_loads_->measure_next(*this)) return true;
+  loads_ = std::exchange(next_loads_, nullptr);
   ++generation_;
+  return false;
 }
 
 void Snapshot::set_backed_off(const std::string& node_name, bool backed_off) {

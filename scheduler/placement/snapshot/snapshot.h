@@ -80,8 +80,10 @@ class Snapshot {
   // A backed-off node takes no pods.
   void set_backed_off(const std::string& node_name, bool backed_off);
 
-  // With null, there are no loads.
-  void set_live_usage(std::shared_ptr<const LiveUsage> live_usage);
+  // New loads are added up a node at a time, and replace the old when `measure_loads` returns false. With
+  // null, there will be none.
+  void start_loads(std::shared_ptr<const LiveUsage> live_usage);
+  bool measure_loads();
   const NodeLoads* loads() const { return loads_.get(); }
 
   // For changes to what is read from the cluster.
@@ -136,6 +138,7 @@ class Snapshot {
   std::map<std::string, std::vector<ClaimBinding>> assumed_bindings_;
   std::set<std::string> backed_off_;
   std::shared_ptr<NodeLoads> loads_;  // Trials leave them alone, so that no pod is preempted for its load.
+  std::shared_ptr<NodeLoads> next_loads_;
   std::deque<Move> journal_;
   uint64_t first_move_ = 0;
   uint64_t generation_ = 0;

@@ -38,9 +38,9 @@ bool has_settled(const kube::Pod& pod, const metrics::Usage* sample, Time now) {
 
 // Only a pod that runs has a sample, so the cache is behind if it shows one with no node.
 bool misses_an_offline_pod(const World& world) {
-  return std::ranges::any_of(world.cluster.pods.all(), [&](const auto& entry) {
+  return std::ranges::any_of(world.planner.unbound_pods(), [&](const auto& entry) {
     const kube::Pod& pod = *entry.second;
-    return pod.node_name.empty() && kube::is_offline(pod) && world.poller.of(pod) != nullptr;
+    return kube::is_offline(pod) && world.poller.of(pod) != nullptr;
   });
 }
 

@@ -50,11 +50,13 @@ kube::PodPtr as_if_native(kube::Pod pod) {
 }
 
 // Borrowers take no native room, so each is charged for the while as if it did.
-void find_nodes(const std::vector<kube::PodPtr>& orphans, const std::vector<kube::PodPtr>& placed,
-                placement::Planner& planner, std::vector<Fallback>& fallbacks) {
+void find_nodes(const std::vector<kube::PodPtr>& orphans, placement::Planner& planner,
+                std::vector<Fallback>& fallbacks) {
   placement::Snapshot& snapshot = planner.snapshot();
   placement::Trial trial(snapshot);
-  for (const kube::PodPtr& pod : placed) trial.put_pod(as_if_native(*pod), pod->node_name);
+  for (const auto& [key, pod] : planner.cluster().pods.all()) {
+    if (!pod->node_name.empty() && is_borrower(*pod)) trial.put_pod(as_if_native(*pod), pod->node_name);
+  }
   for (const kube::PodPtr& pod : orphans) {
     if (fallbacks.size() == kMostFallbacksAtOnce) break;
     if (snapshot.node_of(pod->meta.key)) continue;  // Its bind is on its way.
@@ -135,21 +137,16 @@ std::vector<Fallback> plan_fallbacks(const Config& config, placement::Planner& p
   if (config.enabled && !config.falls_back) return {};
   std::vector<Fallback> fallbacks;
   std::vector<kube::PodPtr> orphans;
-  std::vector<kube::PodPtr> placed;
-  for (const auto& [key, pod] : planner.cluster().pods.all()) {
-    if (!is_borrower(*pod)) continue;
-    if (!pod->node_name.empty()) {
-      placed.push_back(pod);
-    } else if (pod->meta.deleting || fallbacks.size() == kMostFallbacksAtOnce) {
-      continue;
-    } else if (pod->meta.controller->name.empty()) {
+  for (const auto& [key, pod] : planner.unbound_pods()) {
+    if (!is_borrower(*pod) || pod->meta.deleting || fallbacks.size() == kMostFallbacksAtOnce) continue;
+    if (pod->meta.controller->name.empty()) {
       orphans.push_back(pod);
     } else if (!config.enabled || (pod->unscheduled && now - pod->meta.created >= kFallBackAfter &&
                                    !placement::fit_replacement(planner, *pod))) {
       fallbacks.push_back({pod});
     }
   }
-  if (!config.enabled && !orphans.empty()) find_nodes(orphans, placed, planner, fallbacks);
+  if (!config.enabled && !orphans.empty()) find_nodes(orphans, planner, fallbacks);
   return fallbacks;
 }
 

@@ -78,10 +78,8 @@ void Upkeep::back_up_config() {
 // short.
 void Upkeep::tell_of_pause(const kube::PausePtr& pause) {
   if (!pause) return told_of_pause_.clear();
-  for (const auto& [key, pod] : world_.cluster.pods.all()) {
-    if (!pod->node_name.empty() || !kube::borrows(*pod->shape) ||
-        !told_of_pause_.insert(pod->meta.uid).second)
-      continue;
+  for (const auto& [key, pod] : world_.planner.unbound_pods()) {
+    if (!kube::borrows(*pod->shape) || !told_of_pause_.insert(pod->meta.uid).second) continue;
     world_.events.record(kube::kPods, pod->meta,
                          {kube::Event::Type::Normal, "LendingPaused",
                           "nothing is lent while Headroom is " + kube::describe(*pause)});

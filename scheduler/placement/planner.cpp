@@ -26,7 +26,11 @@ bool are_twins(const kube::Pod& a, const kube::Pod& b, const LiveUsage* live_usa
 
 Planner::Planner(kube::Cluster& cluster) : cluster_(cluster) {
   cluster.nodes.observe([this](const auto& before, const auto& after) { on_node(before, after); });
-  cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
+  cluster.pods.observe([this](const auto& before, const auto& after) {
+    if (before && before->node_name.empty()) unbound_.erase(before->meta.key);
+    if (after && after->node_name.empty()) unbound_[after->meta.key] = after;
+    on_pod(before, after);
+  });
   cluster.namespaces.observe([this](const auto& before, const auto& after) {
     if (!before || !after || before->meta.labels != after->meta.labels) on_selectors_changed();
   });

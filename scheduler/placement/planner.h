@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -56,6 +57,9 @@ class Planner {
   void assume_resize(kube::Pod pod, kube::PodShape size);
   void forget_resize(const kube::ObjectKey& pod);
 
+  // The pods that the cache shows with no node. These need no snapshot.
+  const std::map<kube::ObjectKey, kube::PodPtr>& unbound_pods() const { return unbound_; }
+
   // Whether a pod has been given the node, and the cache does not show its bind yet.
   bool awaits_bind(const std::string& node);
 
@@ -74,6 +78,7 @@ class Planner {
   Profile stock_ = stock_profile("default-scheduler");
   std::vector<Profile> profiles_;
   Listener listener_;
+  std::map<kube::ObjectKey, kube::PodPtr> unbound_;
   std::shared_ptr<const LiveUsage> live_usage_;
   std::shared_ptr<const LiveUsage> offered_usage_;
   std::unique_ptr<Snapshot> snapshot_;

@@ -88,5 +88,14 @@ TEST_F(OnTrial, LoadsCountOnlyOnceAllAreAddedUpAndIncludePodsThatCameMeanwhile) 
   EXPECT_EQ(snapshot.loads()->of(snapshot.nodes().find("b").value()).used.cpu, 1);
 }
 
+TEST_F(OnTrial, APodIsListedAsUnboundUntilTheCacheShowsItsNode) {
+  kube::Pod waiting = test::make_pod("waiting", "containers: []");
+  cluster.pods.put(waiting);
+  EXPECT_EQ(planner.unbound_pods().size(), 1);
+  waiting.node_name = "a";
+  cluster.pods.put(waiting);
+  EXPECT_TRUE(planner.unbound_pods().empty());
+}
+
 }  // namespace
 }  // namespace headroom::placement

@@ -42,6 +42,7 @@ const NodeView* Controller::view_of(const std::string& node) const {
 }
 
 void Controller::sync_soon() {
+  pass_.reset();
   if (polled_) soon_ = world_.loop.after(0s, [this] { sync(); });
 }
 
@@ -49,16 +50,27 @@ void Controller::sync() {
   polled_ = true;
   if (!config_) return;
   evictor_.forget_old();
-  usage_tracker_.measure();
-  if (config_->enabled && options_.forecasts) look_ahead();
-  spare_cpu_ = find_spare_cpu();
-  for (const auto& [key, node] : world_.cluster.nodes.all()) judge(key.name);
+  std::vector<std::string> nodes;
+  nodes.reserve(world_.cluster.nodes.all().size());
+  for (const auto& [key, node] : world_.cluster.nodes.all()) nodes.push_back(key.name);
+  measuring_ = true;
+  Pass pass;
+  usage_tracker_.measure(pass, nodes);
+  if (config_->enabled && options_.forecasts) look_ahead(pass);
+  pass.once([this] {
+    spare_cpu_ = find_spare_cpu();
+    measuring_ = false;
+  });
+  pass.for_each(std::move(nodes), [this](const std::string& name) { judge(name); });
+  pass_ = pass.run(world_.loop);
 }
 
-void Controller::look_ahead() {
-  workloads_.update_forecasts();
+void Controller::look_ahead(Pass& pass) {
+  pass.for_each(workloads_.with_history(),
+                [this](const kube::WorkloadId& id) { workloads_.update_forecast(id); });
   if (!world_.coming_replicas) return;
-  for (const placement::NewReplicas& replicas : world_.coming_replicas(0s)) usage_tracker_.expect(replicas);
+  pass.for_each(world_.coming_replicas(0s),
+                [this](const placement::NewReplicas& replicas) { usage_tracker_.expect(replicas); });
 }
 
 NodeUsageTracker::SpareCpu Controller::find_spare_cpu() const {
@@ -76,7 +88,7 @@ NodeUsageTracker::SpareCpu Controller::find_spare_cpu() const {
 
 void Controller::judge(const std::string& name) {
   const Publisher::NodePtr node = world_.cluster.nodes.find({"", name});
-  if (!node) return;
+  if (!node || measuring_) return;
   Record& record = records_[name];
   Decision decision =
       decide(*config_, options_.cool_down, *node, usage_tracker_.node_usage_of(*node, spare_cpu_),

@@ -10,6 +10,7 @@
 #include "colocation/config.h"
 #include "colocation/decision/decide.h"
 #include "colocation/lending/node_usage_tracker.h"
+#include "colocation/lending/pass.h"
 #include "colocation/lending/publisher.h"
 #include "colocation/world.h"
 #include "kube/pause_watch.h"
@@ -44,7 +45,7 @@ class Controller {
 
   void sync_soon();
   void sync();
-  void look_ahead();
+  void look_ahead(Pass& pass);
   NodeUsageTracker::SpareCpu find_spare_cpu() const;
   void judge(const std::string& name);
   void evict(const kube::Node& node, const NodeView& view, const std::vector<OfflinePod>& victims);
@@ -63,6 +64,8 @@ class Controller {
   std::map<std::string, Record> records_;
   Duration warm_at_ = world_.loop.uptime() + metrics::UsagePoller::kFreshFor;
   bool polled_ = false;
+  bool measuring_ = false;  // Totals are half added up, so no node is judged.
+  Handle pass_;
   Handle soon_;
   kube::PauseWatch pause_watch_{world_.loop, world_.cluster, [this] { sync_soon(); }};
 

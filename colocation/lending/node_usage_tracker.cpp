@@ -98,7 +98,19 @@ bool would_only_move(const OfflinePod& offline_pod, const PodSize& size,
 NodeUsageTracker::NodeUsageTracker(const World& world, Options options, WorkloadUsages& workloads,
                                    const Evictor& evictor)
     : world_(world), options_(options), workloads_(workloads), evictor_(evictor) {
-  world.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
+  // More than these are left to the first pass.
+  constexpr size_t kMostPodsAtOnce = 2000;
+  if (world.cluster.pods.all().size() > kMostPodsAtOnce) last_read_ = kube::ObjectKey();
+  world.cluster.pods.observe([this](const auto& before, const auto& after) {
+    if (!last_read_ || (after ? after : before)->meta.key <= *last_read_) on_pod(before, after);
+  });
+}
+
+bool NodeUsageTracker::read_more_pods() {
+  if (last_read_ &&
+      !world_.cluster.pods.read_on(*last_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
+    last_read_.reset();
+  return last_read_.has_value();
 }
 
 void NodeUsageTracker::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
@@ -119,7 +131,20 @@ void NodeUsageTracker::on_pod(const kube::PodPtr& before, const kube::PodPtr& af
       {after, &workload, workload.size_of(*after), known.usage, known.settled});
 }
 
-void NodeUsageTracker::measure() {
+void NodeUsageTracker::measure(Pass& pass, const std::vector<std::string>& nodes) {
+  pass.repeat([this] { return read_more_pods(); });
+  pass.once([this] { start_round(); });
+  pass.for_each(nodes, [this](const std::string& name) { measure_one(name); });
+  pass.once([this] {
+    measure_usage_ratio();
+    unclaimed_may_be_offline_ |= misses_an_offline_pod(world_);
+  });
+  pass.for_each(nodes, [this](const std::string& name) { note_peak(name); });
+}
+
+void NodeUsageTracker::start_round() {
+  used_by_borrowers_ = borrowed_ = Resources();
+  unclaimed_may_be_offline_ = misses_an_offline_pod(world_);
   workloads_.start_round(world_.loop.now());
   std::erase_if(node_states_, [&](const auto& entry) {
     return entry.second.pod_states.empty() && !world_.cluster.nodes.find({"", entry.first});
@@ -131,22 +156,31 @@ void NodeUsageTracker::measure() {
       return world_.loop.now() - gone.first > 2 * metrics::UsagePoller::kFreshFor;
     });
   }
-  for (const auto& [key, node] : world_.cluster.nodes.all()) {
-    NodeState& node_state = node_states_[key.name];
-    const Resources of_pods = measure_pods(node_state, kube::resources_of(*node->allocatable));
-    if (const metrics::Usage* sample = world_.poller.of(*node)) measure_node(node_state, *sample, of_pods);
+}
+
+void NodeUsageTracker::measure_one(const std::string& name) {
+  const auto node = world_.cluster.nodes.find({"", name});
+  if (!node) return;
+  NodeState& node_state = node_states_[name];
+  const Resources of_pods = measure_pods(node_state, kube::resources_of(*node->allocatable));
+  if (const metrics::Usage* sample = world_.poller.of(*node)) measure_node(node_state, *sample, of_pods);
+  for (const PodState& pod_state : node_state.pod_states) {
+    if (pod_state.size->borrowed == Resources() || !pod_state.usage || !pod_state.settled) continue;
+    used_by_borrowers_ += *pod_state.usage;
+    borrowed_ += pod_state.size->borrowed;
   }
-  measure_usage_ratio();
+}
+
+void NodeUsageTracker::note_peak(const std::string& name) {
+  const auto found = node_states_.find(name);
+  if (found == node_states_.end() || !found->second.sampled) return;
+  NodeState& node_state = found->second;
   // Who asks for a short cool-down wants no peak held against a node for longer.
   const Duration half_life = std::clamp<Duration>(options_.cool_down, 1s, RecentPeak::kPeakHalfLife);
   // What missed offline pods use is unclaimed, and their starts would look like a climb of online usage.
-  const bool unclaimed_may_be_offline = misses_an_offline_pod(world_);
-  for (auto& [name, node_state] : node_states_) {
-    if (!node_state.sampled) continue;
-    const Resources online =
-        unclaimed_may_be_offline ? usage_of_online(node_state.pod_states) : online_usage(node_state);
-    node_state.online_peak.observe(*node_state.sampled, online, half_life);
-  }
+  const Resources online =
+      unclaimed_may_be_offline_ ? usage_of_online(node_state.pod_states) : online_usage(node_state);
+  node_state.online_peak.observe(*node_state.sampled, online, half_life);
 }
 
 Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_size) {
@@ -183,20 +217,11 @@ void NodeUsageTracker::measure_node(NodeState& node_state, const metrics::Usage&
 
 void NodeUsageTracker::measure_usage_ratio() {
   const Time now = world_.loop.now();
-  Resources used;
-  Resources borrowed;
-  for (const auto& [key, node] : world_.cluster.nodes.all()) {
-    for (const PodState& pod_state : node_states_.at(key.name).pod_states) {
-      if (pod_state.size->borrowed == Resources() || !pod_state.usage || !pod_state.settled) continue;
-      used += *pod_state.usage;
-      borrowed += pod_state.size->borrowed;
-    }
-  }
-  if (borrowed != Resources()) usage_ratio_measured_ = now;
+  if (borrowed_ != Resources()) usage_ratio_measured_ = now;
   if (now - usage_ratio_measured_ > kUsageRatioKeptFor) usage_ratio_ = {1, 1};
   for (const auto part : kResources) {
-    if (borrowed[part] > 0)
-      usage_ratio_[part] = std::clamp(used[part] / borrowed[part], 1.0, kMostUsageRatio);
+    if (borrowed_[part] > 0)
+      usage_ratio_[part] = std::clamp(used_by_borrowers_[part] / borrowed_[part], 1.0, kMostUsageRatio);
   }
 }
 

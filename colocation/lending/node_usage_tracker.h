@@ -3,6 +3,7 @@
 // colocation/lending/ is the controller's work after each usage poll: it measures nodes and workloads,
 // publishes what each node lends, and evicts.
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "colocation/decision/decide.h"
 #include "colocation/decision/recent_peak.h"
 #include "colocation/lending/evictor.h"
+#include "colocation/lending/pass.h"
 #include "colocation/lending/workload_usage.h"
 
 namespace headroom::colocation {
@@ -21,8 +23,8 @@ class NodeUsageTracker {
   NodeUsageTracker(const NodeUsageTracker&) = delete;
   NodeUsageTracker& operator=(const NodeUsageTracker&) = delete;
 
-  // After each usage poll.
-  void measure();
+  // Adds the stages that take in a usage poll. No node's usage may be asked for until they have run.
+  void measure(Pass& pass, const std::vector<std::string>& nodes);
   void expect(const placement::NewReplicas& replicas);
 
   // The most CPU that any one node has for a borrower: by what it lists, and by what is really idle.
@@ -59,6 +61,10 @@ class NodeUsageTracker {
   };
 
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
+  bool read_more_pods();
+  void start_round();
+  void measure_one(const std::string& name);
+  void note_peak(const std::string& name);
   Resources measure_pods(NodeState& node_state, Resources node_size);
   void measure_node(NodeState& node_state, const metrics::Usage& sample, Resources of_pods) const;
   void measure_usage_ratio();
@@ -73,6 +79,10 @@ class NodeUsageTracker {
   WorkloadUsages& workloads_;
   const Evictor& evictor_;
   std::unordered_map<std::string, NodeState> node_states_;
+  std::optional<kube::ObjectKey> last_read_;  // Set until all pods are known. Those after it are not.
+  bool unclaimed_may_be_offline_ = false;
+  Resources used_by_borrowers_;  // These two of the round's settled borrowers.
+  Resources borrowed_;
   Resources usage_ratio_{1, 1};
   Time usage_ratio_measured_;
 };

@@ -62,31 +62,37 @@ void WorkloadUsages::start_round(Time now) {
   }
 }
 
+std::vector<kube::WorkloadId> WorkloadUsages::with_history() const {
+  std::vector<kube::WorkloadId> ids;
+  ids.reserve(history_.entries().size());
+  for (const auto& [id, entry] : history_.entries()) ids.push_back(id);
+  return ids;
+}
+
 // Also for a workload with no pods, since an autoscaler may predict some.
-void WorkloadUsages::update_forecasts() {
+void WorkloadUsages::update_forecast(const kube::WorkloadId& id) {
   using Curve = history::WorkloadSeries::Curve;
   const Time now = history_.now();
-  for (const auto& [id, entry] : history_.entries()) {
-    const history::WorkloadSeries& series = entry.series;
-    if (!series.has_peaks()) continue;
-    const auto peaks = [&](Curve curve) {
-      return [&series, curve](Time time) { return series.at_time_of_week(curve, time); };
-    };
-    const auto rises = [&](Curve curve, double present) {
-      const float before = series.at(curve, now - forecast::Rises::kStep);
-      return forecast::Rises(peaks(curve), now, forecast::known(before) ? present - before : 0);
-    };
-    WorkloadUsage& workload = online_[id];
-    if (!workload.forecast_) workload.forecast_ = std::make_unique<WorkloadUsage::Forecast>();
-    WorkloadUsage::Forecast& next = *workload.forecast_;
-    next.cpu = rises(Curve::PeakCpu, workload.used.cpu);
-    next.memory = rises(Curve::PeakMemory, workload.used.memory);
-    if (std::exchange(next.fills, series.fills()) == series.fills() &&
-        std::chrono::abs(now - next.day_made) < 1h)
-      continue;
-    next.day = forecast::usual_day(peaks(Curve::PeakCpu), now);
-    next.day_made = now;
-  }
+  const auto entry = history_.entries().find(id);
+  if (entry == history_.entries().end() || !entry->second.series.has_peaks()) return;
+  const history::WorkloadSeries& series = entry->second.series;
+  const auto peaks = [&](Curve curve) {
+    return [&series, curve](Time time) { return series.at_time_of_week(curve, time); };
+  };
+  const auto rises = [&](Curve curve, double present) {
+    const float before = series.at(curve, now - forecast::Rises::kStep);
+    return forecast::Rises(peaks(curve), now, forecast::known(before) ? present - before : 0);
+  };
+  WorkloadUsage& workload = online_[id];
+  if (!workload.forecast_) workload.forecast_ = std::make_unique<WorkloadUsage::Forecast>();
+  WorkloadUsage::Forecast& next = *workload.forecast_;
+  next.cpu = rises(Curve::PeakCpu, workload.used.cpu);
+  next.memory = rises(Curve::PeakMemory, workload.used.memory);
+  if (std::exchange(next.fills, series.fills()) == series.fills() &&
+      std::chrono::abs(now - next.day_made) < 1h)
+    return;
+  next.day = forecast::usual_day(peaks(Curve::PeakCpu), now);
+  next.day_made = now;
 }
 
 }  // namespace headroom::colocation

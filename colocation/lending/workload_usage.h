@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "forecast/same_time.h"
 #include "history/workload_history.h"
@@ -76,8 +77,10 @@ class WorkloadUsages {
 
   void start_round(Time now);
 
+  std::vector<kube::WorkloadId> with_history() const;
+
   // Once the round's usage has been added up.
-  void update_forecasts();
+  void update_forecast(const kube::WorkloadId& id);
 
  private:
   const kube::Cluster& cluster_;

@@ -311,5 +311,29 @@ TEST_F(LendingController, PlacementPrefersANeighbourThatPeaksAtAnotherTime) {
   }
 }
 
+TEST_F(LendingController, ALargeClusterTakesSeveralTurnsAndIsJudgedOnlyOnceAllIsMeasured) {
+  leading = false;
+  for (int i = 0; i < 1100; ++i) {
+    kube::Node node = *cluster.nodes.find({"", "a"});
+    node.meta.key.name = node.meta.uid = fmt::format("n{}", i);
+    for (const char* suffix : {"-1", "-2"}) {
+      kube::Pod pod = *cluster.pods.find({"shop", "web-1"});
+      pod.meta.key.name = pod.meta.uid = node.meta.key.name + suffix;
+      pod.node_name = node.meta.key.name;
+      usage[pod.meta.key.name] = {10, 0};
+      cluster.pods.put(std::move(pod));
+    }
+    cluster.nodes.put(std::move(node));
+  }
+  start();
+  EXPECT_EQ(controllers.back().view_of("n999")->online.cpu, 20);
+  std::vector<double> right_after_polls;
+  poller.observe([&] { right_after_polls.push_back(controllers.back().view_of("a")->online.cpu); });
+  usage["web-1"].cpu = 50;
+  loop.run_for(1min);
+  EXPECT_EQ(right_after_polls.at(0), 40);
+  EXPECT_EQ(controllers.back().view_of("a")->online.cpu, 50);
+}
+
 }  // namespace
 }  // namespace headroom::colocation

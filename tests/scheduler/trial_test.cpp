@@ -97,5 +97,14 @@ TEST_F(OnTrial, APodIsListedAsUnboundUntilTheCacheShowsItsNode) {
   EXPECT_TRUE(planner.unbound_pods().empty());
 }
 
+TEST_F(OnTrial, LabelsThatNoNodeHasShareOneTopology) {
+  const NodeTable& nodes = planner.snapshot().nodes();
+  EXPECT_EQ(&nodes.topology("rack"), &nodes.topology("row"));
+  cluster.nodes.put(test::make_node("c", "cpu: 1", "", "rack: first"));
+  EXPECT_TRUE(nodes.topology("rack").domains.contains("first"));
+  cluster.nodes.erase({"", "c"});
+  EXPECT_EQ(&nodes.topology("rack"), &nodes.topology("row"));
+}
+
 }  // namespace
 }  // namespace headroom::placement

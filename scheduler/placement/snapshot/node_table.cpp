@@ -60,6 +60,8 @@ bool NodeTable::put(NodeId id, NodePtr node) {
   const NodePtr before = std::exchange(nodes_[id], std::move(node));
   const kube::Node* after = nodes_[id].get();
   if (!before || after == nullptr || before->meta.labels != after->meta.labels) {
+    count_label_keys(after, 1);
+    count_label_keys(before.get(), -1);
     forget_groupings();
   } else if (!same_taints(*before, *after)) {
     summary_.reset();
@@ -80,6 +82,13 @@ void NodeTable::forget_groupings() {
   summary_.reset();
   topologies_.clear();
   hosts_.reset();
+}
+
+void NodeTable::count_label_keys(const kube::Node* node, int delta) {
+  if (node == nullptr) return;
+  for (const auto& [key, value] : *node->meta.labels) {
+    if ((label_keys_[key] += delta) == 0) label_keys_.erase(key);
+  }
 }
 
 void NodeTable::index_images(NodeId id, const kube::Node* before, const kube::Node* after) {
@@ -162,6 +171,7 @@ Topology NodeTable::group_by(std::string_view key, bool merge_equals) const {
 }
 
 const Topology& NodeTable::topology(std::string_view key) const {
+  if (!label_keys_.contains(key)) key = "";  // Pods may name any number of those, so they share one.
   const auto found = topologies_.find(key);
   return found != topologies_.end() ? found->second
                                     : topologies_.emplace(key, group_by(key, true)).first->second;

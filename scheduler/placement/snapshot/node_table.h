@@ -103,6 +103,7 @@ class NodeTable {
   const Summary& summary() const;
   Topology group_by(std::string_view key, bool merge_equals) const;
   void forget_groupings();
+  void count_label_keys(const kube::Node* node, int delta);
   void index_images(NodeId id, const kube::Node* before, const kube::Node* after);
 
   std::vector<NodePtr> nodes_;
@@ -111,6 +112,7 @@ class NodeTable {
   std::vector<NodeId> free_rows_;
   std::deque<Column> columns_;
   std::unordered_map<size_t, ImageHolders> images_;
+  std::map<std::string, int, std::less<>> label_keys_;  // How many nodes have each.
   uint64_t generation_ = 0;
 
   // Worked out when first asked for.

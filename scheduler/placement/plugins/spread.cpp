@@ -121,6 +121,7 @@ class Skew {
     if (!has_label(node) || !spread_.counts_node(node) || !spread_.counts_pods_of(pod_class, ns)) return;
     const int32_t before = spread_.tally.around(node);
     spread_.tally.add(node, delta);
+    emptiest_.reset();
     --domains_holding(before);
     ++domains_holding(before + delta);
     if (before + delta < fewest_ || domains_holding(fewest_) == 0) fewest_ = before + delta;
@@ -146,6 +147,11 @@ class Skew {
     return std::nullopt;
   }
 
+  uint32_t emptiest() const {
+    if (!emptiest_) emptiest_ = emptiest_without({}).value_or(0);
+    return *emptiest_;
+  }
+
   std::string name_of(uint32_t domain) const {
     return fmt::format("{}={}", spread_.constraint.topology_key, spread_.tally.topology().values[domain]);
   }
@@ -162,6 +168,7 @@ class Skew {
   int32_t domains_ = 0;
   std::vector<int32_t> histogram_;
   int32_t fewest_ = 0;
+  mutable std::optional<uint32_t> emptiest_;  // An explanation asks once for each node.
 };
 
 class SpreadFilter final : public FilterOf<SpreadFilter> {
@@ -196,7 +203,7 @@ class SpreadFilter final : public FilterOf<SpreadFilter> {
     const std::string cause =
         skew.lacks_domains()
             ? fmt::format("there are fewer domains than minDomains, {}", constraint.min_domains)
-            : skew.name_of(skew.emptiest_without({}).value_or(0)) + " has the fewest";
+            : skew.name_of(skew.emptiest()) + " has the fewest";
     return {fmt::format("raise maxSkew over {} from {} to {} ({})", constraint.topology_key,
                         constraint.max_skew, skew.with_pod_on(node), cause)};
   }

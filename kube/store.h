@@ -60,6 +60,12 @@ class Store {
     observers_.push_back(std::move(observer));
   }
 
+  // The same, without those that are already there.
+  void observe_changes(Observer observer) {
+    CHECK(!notifying_);
+    observers_.push_back(std::move(observer));
+  }
+
   // A new object under an old name is reported as a removal and an addition.
   void put(T object) {
     CHECK(!notifying_);

@@ -61,7 +61,9 @@ Scheduler::Scheduler(World world, const Config& config)
   world_.planner.set_profiles(config.profiles);
   world_.planner.set_listener(
       [this](placement::Changes changes, const kube::Pod* placed) { on_change(changes, placed); });
-  world_.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
+  for (const auto& [key, pod] : world_.planner.unbound_pods()) on_pod(nullptr, pod);
+  world_.cluster.pods.observe_changes(
+      [this](const auto& before, const auto& after) { on_pod(before, after); });
   world_.telemetry.before_scrape([this] { count_queues(); });
   export_victims();
 }

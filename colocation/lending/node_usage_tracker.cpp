@@ -100,8 +100,8 @@ NodeUsageTracker::NodeUsageTracker(const World& world, Options options, Workload
     : world_(world), options_(options), workloads_(workloads), evictor_(evictor) {
   // More than these are left to the first pass.
   constexpr size_t kMostPodsAtOnce = 2000;
-  if (world.cluster.pods.all().size() > kMostPodsAtOnce) last_read_ = kube::ObjectKey();
-  world.cluster.pods.observe([this](const auto& before, const auto& after) {
+  while (world.cluster.pods.all().size() <= kMostPodsAtOnce && read_more_pods()) continue;
+  world.cluster.pods.observe_changes([this](const auto& before, const auto& after) {
     if (!last_read_ || (after ? after : before)->meta.key <= *last_read_) on_pod(before, after);
   });
 }

@@ -79,7 +79,8 @@ class NodeUsageTracker {
   WorkloadUsages& workloads_;
   const Evictor& evictor_;
   std::unordered_map<std::string, NodeState> node_states_;
-  std::optional<kube::ObjectKey> last_read_;  // Set until all pods are known. Those after it are not.
+  // Set until all pods are known. Those after it are not.
+  std::optional<kube::ObjectKey> last_read_ = kube::ObjectKey();
   bool unclaimed_may_be_offline_ = false;
   Resources used_by_borrowers_;  // These two of the round's settled borrowers.
   Resources borrowed_;

@@ -11,7 +11,7 @@ namespace {
 class APreemptionSearch : public testing::Test {
  protected:
   APreemptionSearch() {
-    for (const char* name : {"a", "b", "c"}) cluster.nodes.put(test::make_node(name, "cpu: 1, pods: 10"));
+    for (const char* name : {"a", "b", "c"}) cluster.nodes.put(test::make_node(name, "cpu: 1"));
     cluster.pods.put(pod_of("on-a", "nodeName: a, priority: 1"));
     cluster.pods.put(pod_of("on-b", "nodeName: b, priority: 3"));
     cluster.pods.put(pod_of("on-c", "nodeName: c, priority: 2"));

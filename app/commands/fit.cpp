@@ -53,7 +53,8 @@ Result<> fit(FitOptions& options, std::ostream& out, std::ostream& errors) {
   if (!copy) return fail(copy.error());
   const Result<kube::PodPtr> example = (*copy)->example_of(options.subject.kind, options.subject.key());
   if (!example) return fail(example.error());
-  const placement::ReplicaPlan batch = placement::plan_replicas((*copy)->planner, {*example, kMostReplicas});
+  const placement::ReplicaPlan batch =
+      placement::plan_replicas((*copy)->planner, {*example, kMostReplicas}, kMostReplicas);
   std::map<std::string, int> by_node;
   for (const std::string& node : batch.nodes) ++by_node[node];
   if (options.json) {

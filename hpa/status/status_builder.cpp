@@ -1,6 +1,7 @@
 #include "hpa/status/status_builder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "hpa/prediction/demand_forecaster.h"
 #include "hpa/status/wording.h"
@@ -60,7 +61,9 @@ void StatusBuilder::failed_to_get_scale(const Error& error) {
 
 void StatusBuilder::room_for(size_t fitting, int wanted, const std::string& shortage, bool over_quota) {
   const std::string count = fmt::format("{} of {} new replicas fit", fitting, wanted);
-  if (shortage.empty()) return set(kReplicasFit, true, "SufficientRoom", count);
+  if (shortage.empty())
+    return set(kReplicasFit, true, "SufficientRoom",
+               std::cmp_less(fitting, wanted) ? "at least " + count : count);
   const std::string message = fmt::format("{}; the rest {}", count, shortage);
   const char* reason = over_quota ? "QuotaExceeded" : "InsufficientRoom";
   if (std::ranges::count(earlier_.conditions, message, &kube::Condition::message) == 0) warn(reason, message);

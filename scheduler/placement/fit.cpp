@@ -194,7 +194,7 @@ NewReplicas unplaced_replicas(Planner& planner, const std::vector<kube::PodPtr>&
           std::min(static_cast<int>(std::ranges::count_if(pods, &kube::Pod::active)) - placed, count)};
 }
 
-ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas) {
+ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas, int most) {
   CHECK(replicas.example != nullptr);
   const std::string owner = replicas.owner();
   Snapshot& snapshot = planner.snapshot();
@@ -209,6 +209,7 @@ ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas) {
     batch.shortage = "would exceed " + quota->text;
   }
   while (std::ssize(batch.nodes) < allowed) {
+    if (std::ssize(batch.nodes) == most) return {std::move(batch.nodes)};
     Evaluation& evaluation = planner.evaluate(replica.pod, owner);
     const std::optional<NodeId> best = evaluation.best();
     if (!best) {

@@ -61,8 +61,12 @@ kube::PodPtr next_replica(const kube::Pod& example);
 NewReplicas unplaced_replicas(Planner& planner, const std::vector<kube::PodPtr>& pods,
                               const kube::Selector& selector, int32_t desired);
 
-// Places as many of them as fit and the namespace's quotas allow, one after another.
-ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas);
+// A plan is made in one turn of the loop, and anyone may ask for any number of replicas.
+constexpr int kMostReplicasPlanned = 2000;
+
+// Places as many of them as fit and the namespace's quotas allow, one after another. It stops at `most`, and
+// then names no shortage.
+ReplicaPlan plan_replicas(Planner& planner, const NewReplicas& replicas, int most = kMostReplicasPlanned);
 
 // What the tightest of a namespace's ResourceQuotas leaves for pods like one.
 struct QuotaRoom {

@@ -106,5 +106,13 @@ TEST_F(OnTrial, LabelsThatNoNodeHasShareOneTopology) {
   EXPECT_EQ(&nodes.topology("rack"), &nodes.topology("row"));
 }
 
+TEST_F(OnTrial, APlanStopsAtItsLimitHoweverManyReplicasAreAskedFor) {
+  for (int i = 0; i < 30; ++i)
+    cluster.nodes.put(test::make_node(fmt::format("n{}", i), "cpu: 200, memory: 200Gi"));
+  const ReplicaPlan plan = plan_replicas(planner, {other, INT32_MAX});
+  EXPECT_EQ(std::ssize(plan.nodes), kMostReplicasPlanned);
+  EXPECT_EQ(plan.shortage, "");
+}
+
 }  // namespace
 }  // namespace headroom::placement

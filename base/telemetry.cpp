@@ -1,11 +1,9 @@
 #include "base/telemetry.h"
 
-#include <set>
 #include <utility>
 #include <vector>
 
 #include <prometheus/counter.h>
-#include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
@@ -18,18 +16,35 @@ std::vector<double> latency_buckets() {
   return {0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
 }
 
-void retype_as_counter(prometheus::MetricFamily& family) {
-  family.type = prometheus::MetricType::Counter;
-  for (prometheus::ClientMetric& series : family.metric) series.counter.value = series.gauge.value;
+// These are not prometheus-cpp's gauges, since it searches a whole family for each series that it removes.
+struct GaugeFamily {
+  std::string help;
+  prometheus::MetricType type = prometheus::MetricType::Gauge;
+  std::map<Telemetry::Labels, double> series;
+};
+
+// Moves some of the family's series to the page, and tells whether more are left.
+bool write_some(const std::string& name, GaugeFamily& gauges, bool is_first, std::string& page) {
+  constexpr size_t kBatch = 64;
+  if (gauges.series.empty()) return false;
+  std::vector<prometheus::MetricFamily> batch{{name, is_first ? gauges.help : "", gauges.type, {}}};
+  while (!gauges.series.empty() && batch.front().metric.size() < kBatch) {
+    const auto series = gauges.series.extract(gauges.series.begin());
+    prometheus::ClientMetric& metric = batch.front().metric.emplace_back();
+    for (const auto& [label, value] : series.key()) metric.label.push_back({label, value});
+    metric.gauge.value = metric.counter.value = series.mapped();
+  }
+  const std::string text = prometheus::TextSerializer().Serialize(batch);
+  page.append(text, is_first ? 0 : text.find('\n') + 1);  // The type is given only once.
+  return !gauges.series.empty();
 }
 
 }  // namespace
 
 struct Telemetry::Registry {
-  std::set<std::string> mirrored;
   prometheus::Registry families;
   std::vector<std::function<void()>> refreshers;
-  std::map<prometheus::Gauge*, prometheus::Family<prometheus::Gauge>*> gauges;
+  std::map<std::string, GaugeFamily> gauges;
 };
 
 Telemetry::Telemetry() : registry_(std::make_unique<Registry>()) {}
@@ -42,16 +57,13 @@ Telemetry::Counter Telemetry::counter(const std::string& name, const std::string
 }
 
 Telemetry::Gauge Telemetry::gauge(const std::string& name, const std::string& help) {
-  auto& family = prometheus::BuildGauge().Name(name).Help(help).Register(registry_->families);
-  return [this, &family](const Labels& labels, double value) {
-    prometheus::Gauge& gauge = family.Add(labels);
-    gauge.Set(value);
-    registry_->gauges[&gauge] = &family;
-  };
+  GaugeFamily& family = registry_->gauges[name];
+  family.help = help;
+  return [&family](const Labels& labels, double value) { family.series[labels] = value; };
 }
 
 Telemetry::Gauge Telemetry::mirrored_counter(const std::string& name, const std::string& help) {
-  registry_->mirrored.insert(name);
+  registry_->gauges[name].type = prometheus::MetricType::Counter;
   return gauge(name, help);
 }
 
@@ -75,14 +87,26 @@ void Telemetry::before_scrape(std::function<void()> refresh) {
   registry_->refreshers.push_back(std::move(refresh));
 }
 
+Walk Telemetry::append_metrics(std::string& page) const {
+  return deferred([&registry = *registry_, &page] {
+    std::vector<Walk> steps;
+    for (const auto& refresh : registry.refreshers) steps.push_back(single_step(refresh));
+    steps.push_back(single_step(
+        [&registry, &page] { page += prometheus::TextSerializer().Serialize(registry.families.Collect()); }));
+    for (auto& family : registry.gauges) {
+      family.second.series.clear();
+      steps.emplace_back([&family, &page, is_first = true]() mutable {
+        return write_some(family.first, family.second, std::exchange(is_first, false), page);
+      });
+    }
+    return in_sequence(std::move(steps));
+  });
+}
+
 std::string Telemetry::scrape() const {
-  for (const auto& [gauge, family] : std::exchange(registry_->gauges, {})) family->Remove(gauge);
-  for (const auto& refresh : registry_->refreshers) refresh();
-  std::vector<prometheus::MetricFamily> families = registry_->families.Collect();
-  for (prometheus::MetricFamily& family : families) {
-    if (registry_->mirrored.contains(family.name)) retype_as_counter(family);
-  }
-  return prometheus::TextSerializer().Serialize(families);
+  std::string page;
+  run_to_end(append_metrics(page));
+  return page;
 }
 
 }  // namespace headroom

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/async/walk.h"
+
 namespace headroom {
 
 // The process's own metrics. Each kind of instrument is a function to call with the labels of a series.
@@ -34,7 +36,8 @@ class Telemetry {
   // Gauges are set here. Each scrape starts with none, so those of an object that is gone go too.
   void before_scrape(std::function<void()> refresh);
 
-  // Prometheus's text format.
+  // In Prometheus's text format. Only one scrape may be under way.
+  Walk append_metrics(std::string& page) const;
   std::string scrape() const;
 
  private:

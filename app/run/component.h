@@ -9,6 +9,7 @@
 #include "app/run/program.h"
 #include "assembly/controllers.h"
 #include "base/async/real_loop.h"
+#include "base/async/walk.h"
 #include "base/http/lean_client.h"
 #include "base/http/router.h"
 #include "inputs/cluster/permissions.h"
@@ -85,7 +86,7 @@ class Component {
   virtual void on_leading() {}
 
   // Series that are too many for Telemetry, in Prometheus's text format.
-  virtual void append_metrics(std::string& /*page*/) const {}
+  virtual Walk append_metrics(std::string& /*page*/) const { return in_sequence({}); }
 
  protected:
   kube::EventWriter event_writer(std::string source) const {

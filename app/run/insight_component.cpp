@@ -77,8 +77,8 @@ class InsightComponent final : public Component {
     if (summaries_) summaries_->adjust();
   }
 
-  void append_metrics(std::string& page) const override {
-    if (monitor_) monitor_->append_metrics(page);
+  Walk append_metrics(std::string& page) const override {
+    return monitor_ ? monitor_->append_metrics(page) : in_sequence({});
   }
 
  private:

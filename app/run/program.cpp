@@ -8,6 +8,7 @@
 #include "app/run/component.h"
 #include "app/run/health_thread.h"
 #include "base/async/turn_monitor.h"
+#include "base/async/walk.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text/text.h"
@@ -94,12 +95,19 @@ class Program : public Runtime {
       return why.empty() ? http::text_response(200, "ok\n")
                          : http::text_response(http::kUnavailable, why + "\n");
     });
-    plain.add("/metrics", [this](const http::Request&) {
-      http::Response page{
-          200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, telemetry.scrape()};
-      for (const auto& component : components_) component->append_metrics(page.body);
-      return page;
-    });
+    plain.add_async("/metrics",
+                    [this](const auto& /*request*/, const auto& respond) { serve_metrics(respond); });
+  }
+
+  void serve_metrics(const http::Server::Respond& respond) {
+    const auto page = std::make_shared<std::string>();
+    std::vector<Walk> steps{telemetry.append_metrics(*page)};
+    for (const auto& component : components_) steps.push_back(component->append_metrics(*page));
+    steps.push_back(single_step([page, respond] {
+      respond({200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(*page)});
+    }));
+    if (!scrapes_.add("", in_sequence(std::move(steps))))
+      respond(http::text_response(http::kTooManyRequests, std::string(kQueueIsFull) + "\n"));
   }
 
   std::string unready_because() const {
@@ -174,6 +182,7 @@ class Program : public Runtime {
 
   TurnMonitor turns_{loop, telemetry};
   std::vector<std::unique_ptr<Component>> components_;
+  WalkQueue scrapes_{loop};
   HealthThread health_{loop};
   std::string http_address_;
   bool synced_ = false;

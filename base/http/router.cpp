@@ -4,12 +4,20 @@
 
 namespace headroom::http {
 
+void Router::add(std::string path, Server::Handler handler) {
+  add_async(std::move(path),
+            [answer = std::move(handler)](const Request& request, const Server::Respond& respond) {
+              respond(answer(request));
+            });
+}
+
 void Router::serve(const Request& request, const Server::Respond& respond) const {
   if (const auto found = paths_.find(path_of(request.target)); found != paths_.end()) {
     const auto guard = guards_.find(found->first);
-    if (guard == guards_.end()) return respond(found->second(request));
+    if (guard == guards_.end()) return found->second(request, respond);
     guard->second(request, [&handler = found->second, request, respond](std::optional<Response> refusal) {
-      respond(refusal ? std::move(*refusal) : handler(request));
+      if (refusal) return respond(std::move(*refusal));
+      handler(request, respond);
     });
   } else if (others_) {
     others_(request, respond);

@@ -15,13 +15,16 @@ class Router {
   using Guard = std::function<void(const Request&, std::function<void(std::optional<Response>)> verdict)>;
 
   void guard(std::string path, Guard guard) { guards_[std::move(path)] = std::move(guard); }
-  void add(std::string path, Server::Handler handler) { paths_[std::move(path)] = std::move(handler); }
+  void add(std::string path, Server::Handler handler);
+  void add_async(std::string path, Server::AsyncHandler handler) {
+    paths_[std::move(path)] = std::move(handler);
+  }
   void add_for_other_paths(Server::AsyncHandler handler) { others_ = std::move(handler); }
 
   void serve(const Request& request, const Server::Respond& respond) const;
 
  private:
-  std::map<std::string, Server::Handler, std::less<>> paths_;
+  std::map<std::string, Server::AsyncHandler, std::less<>> paths_;
   std::map<std::string, Guard, std::less<>> guards_;
   Server::AsyncHandler others_;
 };

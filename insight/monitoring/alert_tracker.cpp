@@ -101,6 +101,12 @@ std::vector<Alert> AlertTracker::firing() const {
   return alerts;
 }
 
+std::map<const AlertRule*, int> AlertTracker::count_firing() const {
+  std::map<const AlertRule*, int> counts;
+  for (const auto& [key, tracked] : tracked_) counts[tracked.alert.rule] += tracked.firing ? 1 : 0;
+  return counts;
+}
+
 std::vector<const Alert*> AlertTracker::present() const {
   std::vector<const Alert*> alerts;
   for (const auto& [key, tracked] : tracked_) {

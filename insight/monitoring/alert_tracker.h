@@ -37,6 +37,7 @@ class AlertTracker {
 
   // The gravest first, and then the oldest. Each has its `since`.
   std::vector<Alert> firing() const;
+  std::map<const AlertRule*, int> count_firing() const;
 
   // Those of the last round, firing or not, each once. They are valid until the next.
   std::vector<const Alert*> present() const;

@@ -4,6 +4,7 @@
 // without Prometheus.
 
 #include "base/async/loop.h"
+#include "base/async/walk.h"
 #include "insight/anomalies/detector.h"
 #include "insight/monitoring/alert_tracker.h"
 #include "insight/workloads/status.h"
@@ -64,7 +65,7 @@ class Monitor {
   std::vector<Alert> alerts() const { return alerts_.firing(); }
   const std::vector<Anomaly>& anomalies() const { return anomalies_.present(); }
 
-  void append_metrics(std::string& text) const;
+  Walk append_metrics(std::string& text) const;
 
  private:
   void measure_task_durations() const;

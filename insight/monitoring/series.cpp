@@ -2,6 +2,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <deque>
+#include <map>
+#include <ranges>
 
 #include "base/telemetry.h"
 #include "base/text/text.h"
@@ -18,10 +21,6 @@ namespace headroom::insight {
 namespace {
 
 using Value = std::optional<double>;
-
-// Generous, since growing a large page would copy it, and what is not written to takes no memory.
-constexpr size_t kRoomForANode = 2048;
-constexpr size_t kRoomForAPod = 1536;
 
 // As they stand between the braces.
 std::string labels_of(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
@@ -44,13 +43,13 @@ std::string labels_of(std::initializer_list<std::pair<std::string_view, std::str
 // those of every node and pod.
 class MetricsPage {
  public:
-  explicit MetricsPage(std::string& text) : text_(text) {}
-
-  // Starts the family that the next samples belong to. It is a counter if its name ends in _total.
+  // Chooses the family that the next samples belong to, which may have some already. It is a counter if its
+  // name ends in _total.
   void family(std::string_view name, std::string_view help) {
-    name_ = name;
-    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
-                         name.ends_with("_total") ? "counter" : "gauge");
+    current_ = std::ranges::find(families_, name, &Family::name) - families_.begin();
+    if (current_ < families_.size()) return;
+    families_.push_back({std::string(name), fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
+                                                        name.ends_with("_total") ? "counter" : "gauge")});
   }
 
   // An unknown value has no series.
@@ -58,15 +57,35 @@ class MetricsPage {
     if (!value || !std::isfinite(*value)) return;
     std::array<char, 32> digits{};
     const char* end = std::to_chars(digits.begin(), digits.end(), *value).ptr;
-    text_ += name_;
-    if (!labels.empty()) text_.append("{").append(labels).append("}");
-    text_.append(" ").append(digits.cbegin(), end).append("\n");
+    auto& [name, text] = families_[current_];
+    text += name;
+    if (!labels.empty()) text.append("{").append(labels).append("}");
+    text.append(" ").append(digits.cbegin(), end).append("\n");
+  }
+
+  // Tells whether more families are left.
+  bool move_family_to(std::string& page) {
+    size_t size = page.size();
+    for (const Family& left : families_) size += left.text.size();
+    page.reserve(size);
+    page += families_.front().text;
+    families_.pop_front();
+    return !families_.empty();
   }
 
  private:
-  std::string& text_;
-  std::string name_;
+  struct Family {
+    std::string name;
+    std::string text;
+  };
+
+  std::deque<Family> families_;
+  size_t current_ = 0;
 };
+
+// Some entries of a map.
+template <class Key, class Thing>
+using Batch = std::ranges::subrange<typename std::map<Key, Thing>::const_iterator>;
 
 // Something that has a series in each of several families.
 template <class Thing>
@@ -115,11 +134,11 @@ void write_ratios(MetricsPage& page, std::string_view prefix, const std::vector<
               &Capacity::colocation_efficiency);
 }
 
-void write_nodes(MetricsPage& page, const UsageSummary& usage_summary,
+void write_nodes(MetricsPage& page, const Batch<std::string, NodeTotals>& batch,
                  const metrics::KubeletSummaries* summaries) {
   std::vector<Row<Capacity>> nodes;
   std::vector<Row<metrics::NodeFilesystem>> disks;
-  for (const auto& [name, node] : usage_summary.nodes) {
+  for (const auto& [name, node] : batch) {
     nodes.push_back({labels_of({{"node_name", name}}), &node});
     if (const metrics::NodeFilesystem* disk = summaries == nullptr ? nullptr : summaries->disk_of(name))
       disks.push_back({nodes.back().labels, disk});
@@ -144,9 +163,9 @@ void write_cluster(MetricsPage& page, const Capacity& cluster) {
   page.sample("", cluster.nodes - cluster.measured_nodes);
 }
 
-void write_namespaces(MetricsPage& page, const UsageSummary& usage_summary) {
+void write_namespaces(MetricsPage& page, const Batch<std::string, PodTotals>& batch) {
   std::vector<Row<PodTotals>> rows;
-  for (const auto& [name, totals] : usage_summary.namespaces)
+  for (const auto& [name, totals] : batch)
     rows.push_back({labels_of({{"workload_namespace", name}}), &totals});
   write_load(page, "headroom_namespace", "usage", "that its pods use", rows, &PodTotals::used);
   write_load(page, "headroom_namespace", "requested", "that its pods request", rows, &PodTotals::requested);
@@ -164,10 +183,9 @@ void write_alerts(MetricsPage& page, const AlertTracker& alerts) {
                 1);
   }
   page.family("headroom_alerts_firing", "How many of Headroom's own alerts are firing.");
-  const std::vector<Alert> firing = alerts.firing();
+  std::map<const AlertRule*, int> firing = alerts.count_firing();
   for (const AlertRule& rule : kAlertRules) {
-    page.sample(labels_of({{"alert", rule.name}, {"severity", kSeverities[rule.severity]}}),
-                static_cast<double>(std::ranges::count(firing, &rule, &Alert::rule)));
+    page.sample(labels_of({{"alert", rule.name}, {"severity", kSeverities[rule.severity]}}), firing[&rule]);
   }
 }
 
@@ -210,16 +228,16 @@ void write_pauses(MetricsPage& page, const Pauses& pauses) {
   write_pause_families(page, "cluster", rows);
 }
 
-void write_pods(MetricsPage& page, const kube::Cluster& cluster, const metrics::UsagePoller& poller,
-                const metrics::KubeletSummaries* summaries) {
+void write_pods(MetricsPage& page, const Batch<kube::ObjectKey, kube::PodPtr>& batch,
+                const metrics::UsagePoller& poller, const metrics::KubeletSummaries* summaries) {
   struct Figures {
     const metrics::Usage* usage;
     const metrics::Traffic* traffic;
   };
   std::vector<Figures> figures;
-  figures.reserve(cluster.pods.all().size());  // The rows point into it.
+  figures.reserve(std::ranges::distance(batch));  // The rows point into it.
   std::vector<Row<Figures>> pods;
-  for (const auto& [key, pod] : cluster.pods.all()) {
+  for (const auto& [key, pod] : batch) {
     if (pod->finished() || pod->node_name.empty()) continue;
     figures.push_back({poller.of(*pod), summaries == nullptr ? nullptr : summaries->traffic_of(*pod)});
     pods.push_back(
@@ -261,19 +279,26 @@ const char* outcome_of(const kube::Pod& before, const kube::Pod* after) {
 
 }  // namespace
 
-void Monitor::append_metrics(std::string& text) const {
-  if (!polled_ || !world_.exporting()) return;
-  const kube::Cluster& cluster = world_.cluster;
-  text.reserve(text.size() + (kRoomForANode * cluster.nodes.all().size()) +
-               (pod_series_ ? kRoomForAPod * cluster.pods.all().size() : 0));
-  const std::shared_ptr<const UsageSummary> usage_summary = world_.summary_cache.usage_summary();
-  MetricsPage page(text);
-  write_cluster(page, usage_summary->cluster);
-  write_nodes(page, *usage_summary, world_.summaries);
-  write_namespaces(page, *usage_summary);
-  write_alerts(page, alerts_);
-  write_pauses(page, pauses_);
-  if (pod_series_) write_pods(page, cluster, world_.poller, world_.summaries);
+Walk Monitor::append_metrics(std::string& text) const {
+  return deferred([this, &text] {
+    if (!polled_ || !world_.exporting()) return in_sequence({});
+    const std::shared_ptr<const UsageSummary> summary = world_.summary_cache.usage_summary();
+    const auto page = std::make_shared<MetricsPage>();
+    write_cluster(*page, summary->cluster);
+    const auto nodes = [this, page, summary](const auto& batch) {
+      write_nodes(*page, batch, world_.summaries);
+    };
+    const auto namespaces = [page, summary](const auto& batch) { write_namespaces(*page, batch); };
+    const auto pods = [this, page](const auto& batch) {
+      write_pods(*page, batch, world_.poller, world_.summaries);
+    };
+    return in_sequence({walk_in_batches(summary->nodes, nodes),
+                        walk_in_batches(summary->namespaces, namespaces),
+                        single_step([this, page] { write_alerts(*page, alerts_); }),
+                        single_step([this, page] { write_pauses(*page, pauses_); }),
+                        pod_series_ ? walk_in_batches(world_.cluster.pods.all(), pods) : in_sequence({}),
+                        [page, &text] { return page->move_family_to(text); }});
+  });
 }
 
 // From now on, observes how long each pod ran when it comes to an end. Only the moment of ending counts, and

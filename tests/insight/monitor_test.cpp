@@ -6,6 +6,7 @@
 #include "base/formats/json_writer.h"
 #include "base/process.h"
 #include "base/telemetry.h"
+#include "base/text/text.h"
 #include "history/workload_history.h"
 #include "insight/usage_summary.h"
 #include "kube/objects/service.h"
@@ -42,7 +43,7 @@ class Monitoring : public testing::Test, public test::UsageRig {
 
   std::string page() {
     std::string text = telemetry.scrape();
-    monitor->append_metrics(text);
+    run_to_end(monitor->append_metrics(text));
     return text;
   }
 
@@ -66,6 +67,29 @@ TEST_F(Monitoring, ExportsWhatIsUsedAllocatedAndReused) {
        R"(headroom_cluster_colocation_efficiency_ratio{resource="cpu"} 0.5)",
        R"(headroom_pod_memory_usage_bytes{workload_namespace="shop",pod_name="web-1",node_name="a"} 1073741824)"})
     EXPECT_THAT(page(), HasSubstr(std::string(line) + "\n"));
+}
+
+TEST_F(Monitoring, AScrapeGoesInStepsAndKeepsEachFamilyTogether) {
+  constexpr int kMany = 1000;
+  for (int i = 1; i < kMany; ++i)
+    cluster.nodes.put(test::make_node(fmt::format("n{}", i), "cpu: 1, memory: 1Gi"));
+  telemetry.before_scrape([gauge = telemetry.gauge("things", "Things.")] {
+    for (int i = 0; i < kMany; ++i) gauge({{"number", std::to_string(i)}}, i);
+  });
+  start();
+  std::string text;
+  const Walk scrape = in_sequence({telemetry.append_metrics(text), monitor->append_metrics(text)});
+  int steps = 0;
+  while (scrape()) ++steps;
+  EXPECT_GT(steps, 2 * kMany / 64);
+  const std::vector<std::string_view> lines = split(text, '\n');
+  for (const std::string name : {"things", "headroom_node_cpu_allocatable_cores"}) {
+    const std::string type = fmt::format("# TYPE {} gauge", name);
+    ASSERT_EQ(std::ranges::count(lines, type), 1) << name;
+    const auto first = std::ranges::find(lines, type) + 1;
+    const auto is_sample = [&](std::string_view line) { return line.starts_with(name + "{"); };
+    EXPECT_EQ(std::find_if_not(first, lines.end(), is_sample) - first, kMany) << name;
+  }
 }
 
 TEST_F(Monitoring, WhatIsNotKnownHasNoSeriesAndOnlyOneReplicaExports) {

@@ -58,19 +58,33 @@ std::string list_of(const ServedResource& resource, const std::string& items, bo
                      api_version(), items);
 }
 
-Result<std::string> serve_list(const ServedResource& resource, const kube::ApiCall& call) {
+Walk serve_list(const ServedResource& resource, const kube::ApiCall& call,
+                const Callback<std::string>& done) {
   const Result<kube::Selector> labels = call.selector("labelSelector");
   const Result<kube::Selector> fields = call.selector("fieldSelector");
-  if (!labels || !fields) return fail(labels ? fields.error() : labels.error());
-  std::string items;
-  resource.list(call.access.ns, [&](const kube::ObjectKey& key, Json object) {
+  if (!labels || !fields)
+    return single_step([done, error = labels ? fields.error() : labels.error()] { done(fail(error)); });
+  const auto items = std::make_shared<std::string>();
+  const bool as_table = call.wants_table;
+  const auto add = [resource, labels, fields, items, as_table](const kube::ObjectKey& key, Json object) {
     if (!labels->matches({}) ||
         !fields->matches({{"metadata.name", key.name}, {"metadata.namespace", key.ns}}))
       return;
-    if (!items.empty()) items += ',';
-    items += encode_item(resource, key, std::move(object), call.wants_table);
+    if (!items->empty()) *items += ',';
+    *items += encode_item(resource, key, std::move(object), as_table);
+  };
+  return in_sequence({resource.list(call.access.ns, add), single_step([resource, items, as_table, done] {
+                        done(list_of(resource, *items, as_table));
+                      })});
+}
+
+Result<std::string> serve_one(const ServedResource& resource, const kube::ApiCall& call) {
+  if (resource.namespaced && call.access.ns.empty()) return kube::not_found();
+  const kube::ObjectKey key{call.access.ns, call.access.name};
+  return resource.get(key).map([&](Json object) {
+    const std::string item = encode_item(resource, key, std::move(object), call.wants_table);
+    return call.wants_table ? list_of(resource, item, /*as_table=*/true) : item;
   });
-  return list_of(resource, items, call.wants_table);
 }
 
 }  // namespace
@@ -79,24 +93,22 @@ bool Api::has(const std::string& plural) const {
   return std::ranges::count(resources_, plural, &ServedResource::plural) > 0;
 }
 
-Result<std::string> Api::serve(const kube::ApiCall& call) const {
+void Api::serve(const kube::ApiCall& call, const Callback<std::string>& done) {
   const kube::Access& access = call.access;
-  if (access.resource.empty()) return discovery_of(resources_);
+  if (access.resource.empty()) return done(discovery_of(resources_));
   const auto resource = std::ranges::find(resources_, access.resource, &ServedResource::plural);
   // RBAC judged the path's namespace, so a cluster-wide object must not be served under one.
   if (resource == resources_.end() || !access.subresource.empty() ||
       (!resource->namespaced && !access.ns.empty()))
-    return kube::not_found();
-  if (access.name.empty() ? !resource->list : !resource->get)
-    return fail(
-        Error{fmt::format("{} has no verb {}", resource->plural, access.verb), http::kMethodNotAllowed});
-  if (access.name.empty()) return serve_list(*resource, call);
-  if (resource->namespaced && access.ns.empty()) return kube::not_found();
-  const kube::ObjectKey key{access.ns, access.name};
-  return resource->get(key).map([&](Json object) {
-    const std::string item = encode_item(*resource, key, std::move(object), call.wants_table);
-    return call.wants_table ? list_of(*resource, item, /*as_table=*/true) : item;
-  });
+    return done(kube::not_found());
+  if (access.name.empty() ? !resource->list : !resource->get) {
+    return done(fail(
+        Error{fmt::format("{} has no verb {}", resource->plural, access.verb), http::kMethodNotAllowed}));
+  }
+  Walk answer = access.name.empty()
+                    ? serve_list(*resource, call, done)
+                    : single_step([served = *resource, call, done] { done(serve_one(served, call)); });
+  if (!queue_.add(access.ns, std::move(answer))) done(fail(Error{kQueueIsFull, http::kTooManyRequests}));
 }
 
 }  // namespace headroom::insight

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/async/walk.h"
 #include "kube/objects/meta.h"
 
 namespace headroom::kube {
@@ -25,21 +26,24 @@ struct ServedResource {
   std::string kind;
   bool namespaced = true;
   std::function<Result<nlohmann::json>(const kube::ObjectKey&)> get;  // An error with no status is a 503.
-  std::function<void(const std::string& ns, const Emit&)> list;       // An empty `ns` means all.
+  std::function<Walk(const std::string& ns, const Emit&)> list;       // An empty `ns` means all.
 };
 
 // The API through which commands ask a running Headroom, by way of the API server.
 class Api {
  public:
+  explicit Api(Loop& loop) : queue_(loop) {}
+
   void add(ServedResource resource) { resources_.push_back(std::move(resource)); }
 
   bool has(const std::string& plural) const;
 
-  // The JSON that answers a call, once it has been admitted.
-  Result<std::string> serve(const kube::ApiCall& call) const;
+  // The JSON that answers a call, once it has been admitted. Calls are answered one at a time.
+  void serve(const kube::ApiCall& call, const Callback<std::string>& done);
 
  private:
   std::vector<ServedResource> resources_;
+  WalkQueue queue_;
 };
 
 }  // namespace headroom::insight

@@ -36,8 +36,10 @@ void ProxiedApi::serve(const http::Request& request, const http::Server::Respond
 
   admit({access->ns, access->resource}, value_of(request.headers, kReadTokenHeader),
         [this, call = kube::ApiCall{*access, http::query_of(target)}, respond](const Result<>& admitted) {
-          Result<std::string> body = admitted ? api_.serve(call) : fail(admitted.error());
-          respond(body ? http::json_response(std::move(*body)) : kube::status_response(body.error()));
+          if (!admitted) return respond(kube::status_response(admitted.error()));
+          api_.serve(call, [respond](Result<std::string> body) {
+            respond(body ? http::json_response(std::move(*body)) : kube::status_response(body.error()));
+          });
         });
 }
 

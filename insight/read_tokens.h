@@ -36,7 +36,7 @@ class ProxiedApi {
   static constexpr Duration kTokenLife = 1min;
 
   // The client must not be one whose writes wait for the Lease.
-  ProxiedApi(Loop& loop, kube::Client& client, const Api& api) : loop_(loop), client_(client), api_(api) {}
+  ProxiedApi(Loop& loop, kube::Client& client, Api& api) : loop_(loop), client_(client), api_(api) {}
 
   void serve(const http::Request& request, const http::Server::Respond& respond);
 
@@ -46,7 +46,7 @@ class ProxiedApi {
 
   Loop& loop_;
   kube::Client& client_;
-  const Api& api_;
+  Api& api_;
   int checks_ = 0;
 };
 

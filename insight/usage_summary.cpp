@@ -1,7 +1,10 @@
 #include "insight/usage_summary.h"
 
 #include <algorithm>
+#include <unordered_map>
 
+#include "base/async/slices.h"
+#include "insight/workload_walk.h"
 #include "kube/cluster.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
@@ -62,6 +65,61 @@ PodTotals totals_of_pod(const kube::Pod& pod, const PodTotals& of_shape, const m
   entry.measured_requests = of_shape.requested + of_shape.borrowed;
   if (offline) entry.offline_use = entry.measured_use;
   return entry;
+}
+
+// Adds up the nodes, then the workloads in the order of their ids, and then finishes.
+class Summarizer {
+ public:
+  Summarizer(const metrics::UsagePoller& poller, Time now) : poller_(poller), summary_{.time = now} {}
+
+  void add_node(const kube::Node& node) {
+    auto& [name, totals] = *summary_.nodes.emplace_hint(summary_.nodes.end(), node.meta.key.name,
+                                                        node_totals(node, poller_.of(node)));
+    on_node_.emplace(name, &totals.pods);
+  }
+
+  void add_workload(const kube::WorkloadId& workload, const std::vector<kube::PodPtr>& pods) {
+    PodTotals total;
+    PodTotals of_shape;
+    const kube::Pod* shaped =
+        nullptr;  // Replicas share their shape, so what follows from it is worked out once.
+    for (const kube::PodPtr& pod : pods) {
+      if (pod->finished()) continue;
+      if (shaped == nullptr || &*shaped->shape != &*pod->shape || &*shaped->allocation != &*pod->allocation) {
+        shaped = pod.get();
+        of_shape = totals_of_shape(*pod);
+      }
+      const PodTotals entry = totals_of_pod(*pod, of_shape, poller_.of(*pod));
+      total += entry;
+      if (const auto node = on_node_.find(pod->node_name); node != on_node_.end()) *node->second += entry;
+    }
+    if (total.pods + total.pending == 0) return;
+    summary_.workloads.emplace_hint(summary_.workloads.end(), workload, total);
+    summary_.namespaces[workload.ns] += total;
+    summary_.cluster.pods += total;
+  }
+
+  UsageSummary finish() {
+    const PodTotals all_pods = summary_.cluster.pods;  // With those that are on no known node.
+    for (const auto& [name, node] : summary_.nodes) summary_.cluster += node;
+    summary_.cluster.pods = all_pods;
+    return std::move(summary_);
+  }
+
+ private:
+  const metrics::UsagePoller& poller_;
+  UsageSummary summary_;
+  std::unordered_map<std::string_view, PodTotals*> on_node_;
+};
+
+Walk walk_usage(const kube::Cluster& cluster, const metrics::UsagePoller& poller, Time now,
+                const std::function<void(UsageSummary)>& use) {
+  const auto sums = std::make_shared<Summarizer>(poller, now);
+  return in_sequence(
+      {walk_over(cluster.nodes.all(),
+                 [sums](const auto& /*key*/, const auto& node) { sums->add_node(*node); }),
+       walk_workloads(cluster, [sums](const auto& id, const auto& pods) { sums->add_workload(id, pods); }),
+       single_step([sums, use] { use(sums->finish()); })});
 }
 
 }  // namespace
@@ -141,46 +199,37 @@ bool is_ready(const kube::Node& node) {
 }
 
 UsageSummary summarize_usage(const kube::Cluster& cluster, const metrics::UsagePoller& poller, Time now) {
-  UsageSummary usage_summary{.time = now};
-  for (const auto& [key, node] : cluster.nodes.all())
-    usage_summary.nodes.emplace_hint(usage_summary.nodes.end(), key.name,
-                                     node_totals(*node, poller.of(*node)));
-  // Replicas share their shape, so what follows from it is worked out once.
-  std::map<std::pair<const kube::PodShape*, const kube::Allocation*>, PodTotals> by_shape;
-  for (const auto& [workload, pods] : cluster.by_workload.all_pods()) {
-    PodTotals total;
-    for (const kube::PodPtr& pod : pods) {
-      if (pod->finished()) continue;
-      const auto [of_shape, is_new] = by_shape.try_emplace({&*pod->shape, &*pod->allocation});
-      if (is_new) of_shape->second = totals_of_shape(*pod);
-      const PodTotals entry = totals_of_pod(*pod, of_shape->second, poller.of(*pod));
-      total += entry;
-      if (const auto node = usage_summary.nodes.find(pod->node_name); node != usage_summary.nodes.end())
-        node->second.pods += entry;
-    }
-    if (total.pods + total.pending == 0) continue;
-    usage_summary.workloads.emplace_hint(usage_summary.workloads.end(), workload, total);
-    usage_summary.namespaces[workload.ns] += total;
-    usage_summary.cluster.pods += total;
-  }
-  const PodTotals all_pods = usage_summary.cluster.pods;  // With those that are on no known node.
-  for (const auto& [name, node] : usage_summary.nodes) usage_summary.cluster += node;
-  usage_summary.cluster.pods = all_pods;
+  UsageSummary usage_summary;
+  run_to_end(walk_usage(cluster, poller, now, [&](UsageSummary made) { usage_summary = std::move(made); }));
   return usage_summary;
 }
 
-UsageSummaryCache::UsageSummaryCache(const Loop& loop, const kube::Cluster& cluster,
-                                     metrics::UsagePoller& poller)
+UsageSummaryCache::UsageSummaryCache(Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller)
     : loop_(loop), cluster_(cluster), poller_(poller) {
-  poller.observe([this] {
-    usage_summary_.reset();
-    for (const Task& observer : observers_) observer();
+  poller.observe([this] { refresh(); });
+}
+
+// A poll that ends during the last one's work is passed over, since starting again might never finish.
+void UsageSummaryCache::refresh() {
+  if (refreshing_) return;
+  std::vector<Walk> steps{walk_usage(cluster_, poller_, loop_.now(), [this](UsageSummary made) {
+    usage_summary_ = std::make_shared<const UsageSummary>(std::move(made));
+  })};
+  for (const Task& observer : observers_) steps.push_back(single_step(observer));
+  refreshing_ = run_in_slices(loop_, in_sequence(std::move(steps)), [this] { refreshing_.reset(); });
+}
+
+Walk UsageSummaryCache::prepare() {
+  return deferred([this] {
+    if (usage_summary_) return in_sequence({});
+    return walk_usage(cluster_, poller_, loop_.now(), [this](UsageSummary made) {
+      if (!usage_summary_) usage_summary_ = std::make_shared<const UsageSummary>(std::move(made));
+    });
   });
 }
 
 std::shared_ptr<const UsageSummary> UsageSummaryCache::usage_summary() {
-  if (!usage_summary_)
-    usage_summary_ = std::make_shared<const UsageSummary>(summarize_usage(cluster_, poller_, loop_.now()));
+  if (!usage_summary_) run_to_end(prepare());
   return usage_summary_;
 }
 

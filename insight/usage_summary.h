@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/async/loop.h"
+#include "base/async/walk.h"
 #include "base/resources.h"
 #include "base/time/time.h"
 #include "kube/cluster/workload_id.h"
@@ -116,23 +117,29 @@ bool is_ready(const kube::Node& node);
 // Walks all pods, nodes and workloads. In a running process, ask the UsageSummaryCache.
 UsageSummary summarize_usage(const kube::Cluster& cluster, const metrics::UsagePoller& poller, Time now);
 
-// The cluster's UsageSummary, computed at most once for each usage poll however many read it.
+// The cluster's UsageSummary, computed in slices after each usage poll. Until that ends, the last one stays.
 class UsageSummaryCache {
  public:
-  UsageSummaryCache(const Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller);
+  UsageSummaryCache(Loop& loop, const kube::Cluster& cluster, metrics::UsagePoller& poller);
+
+  // Makes one if no poll has yet, which usage_summary() would do in a single turn.
+  Walk prepare();
 
   // Never null. Hold it for no longer than needed, or two summaries stay in memory.
   std::shared_ptr<const UsageSummary> usage_summary();
 
-  // The observer runs after each poll. An observer of the poller itself may still get the previous summary.
+  // The observer runs once a poll's summary is ready. An observer of the poller itself gets the previous one.
   void observe(Task observer) { observers_.push_back(std::move(observer)); }
 
  private:
-  const Loop& loop_;
+  void refresh();
+
+  Loop& loop_;
   const kube::Cluster& cluster_;
   const metrics::UsagePoller& poller_;
   std::shared_ptr<const UsageSummary> usage_summary_;
   std::vector<Task> observers_;
+  Handle refreshing_;
 };
 
 }  // namespace headroom::insight

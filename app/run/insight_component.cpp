@@ -37,7 +37,7 @@ class InsightComponent final : public Component {
     if (runtime_.apis == nullptr) return {};
     runtime_.apis->add(
         {insight::kApiGroup, insight::kApiVersion,
-         [this](const kube::ApiCall& call, const Callback<std::string>& done) { done(api_.serve(call)); }});
+         [this](const kube::ApiCall& call, const Callback<std::string>& done) { api_.serve(call, done); }});
     runtime_.https->add({std::string(insight::kProxiedPrefix), kube::kApiServices,
                          [this](const http::Request& request, const http::Server::Respond& respond) {
                            if (!proxied_)
@@ -125,7 +125,8 @@ class InsightComponent final : public Component {
             .summary_cache = *summary_cache_,
             .events = events_,
             .telemetry = runtime_.telemetry,
-            .troubles = [this] { return workloads_->scaling_troubles(); },
+            .troubles =
+                [this](const insight::UseTrouble& use) { return workloads_->walk_scaling_troubles(use); },
             .leading = runtime_.leading,
             .exporting = [this] { return run_.dry_run || runtime_.leading(); },
             .summaries = summaries_ ? &*summaries_ : nullptr,
@@ -165,17 +166,17 @@ class InsightComponent final : public Component {
     page_data_.emplace(insight::dashboard::Sources{
         runtime_.loop, controllers_.poller.value(), controllers_.workload_history.value(), *summary_cache_,
         *workloads_, *tracker_, [this] { return monitor_.value().alerts(); }, lending});
-    server_.open(*page_data_, reviews_tokens_ ? &runtime_.auth() : nullptr);
+    server_.open(runtime_.loop, *page_data_, reviews_tokens_ ? &runtime_.auth() : nullptr);
   }
 
-  http::Server::AsyncHandler handler_for(insight::dashboard::Server::Mount mount) const {
+  http::Server::AsyncHandler handler_for(insight::dashboard::Server::Mount mount) {
     return [this, mount](const http::Request& request, const auto& respond) {
       server_.serve(mount, request, respond);
     };
   }
 
   std::optional<insight::WorkloadExplainer> workloads_;
-  insight::Api api_;
+  insight::Api api_{runtime_.loop};
   std::optional<kube::Client> token_client_;
   std::optional<insight::ProxiedApi> proxied_;
   std::optional<insight::UsageSummaryCache> summary_cache_;
@@ -186,8 +187,8 @@ class InsightComponent final : public Component {
   kube::EventWriter events_ = event_writer("headroom");
   std::optional<insight::Monitor> monitor_;
   bool reviews_tokens_ = false;
-  insight::dashboard::Server server_;
   std::optional<insight::dashboard::PageData> page_data_;
+  insight::dashboard::Server server_;
 };
 
 }  // namespace

@@ -29,13 +29,20 @@ Json encode(const Anomaly& anomaly) {
 }  // namespace
 
 ServedResource anomalies_resource(const std::vector<Anomaly>& present) {
-  return {.plural = kAnomalies,
-          .kind = "Anomaly",
-          .list = [&present](const std::string& ns, const ServedResource::Emit& emit) {
-            for (const Anomaly& anomaly : present) {
-              if (ns.empty() || ns == anomaly.ns) emit({anomaly.ns, object_name(anomaly)}, encode(anomaly));
-            }
-          }};
+  const auto list = [&present](const std::string& ns, const ServedResource::Emit& emit) {
+    return deferred([&present, ns, emit]() -> Walk {
+      std::vector<Anomaly> shown;  // A copy, since a poll may replace them meanwhile.
+      std::ranges::copy_if(present, std::back_inserter(shown),
+                           [&](const Anomaly& anomaly) { return ns.empty() || ns == anomaly.ns; });
+      return [all = std::move(shown), emit, next = size_t{0}]() mutable {
+        if (next == all.size()) return false;
+        const Anomaly& anomaly = all[next++];
+        emit({anomaly.ns, object_name(anomaly)}, encode(anomaly));
+        return true;
+      };
+    });
+  };
+  return {.plural = kAnomalies, .kind = "Anomaly", .list = list};
 }
 
 std::optional<Anomaly> decode_anomaly(JsonView object) {

@@ -10,6 +10,7 @@
 #include "base/time/time.h"
 #include "forecast/numbers.h"
 #include "history/workload_history.h"
+#include "insight/workload_walk.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"
 
@@ -279,25 +280,45 @@ void WorkloadDetector::judge_growth(Time now, std::span<const PodUsage> pods, st
   worst.add_to(found);
 }
 
-void AnomalyDetector::observe(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
-                              const history::WorkloadHistory& history, Time now) {
-  if (rounds_++ % kRoundsInStep != 0) return;
-  present_.clear();
-  for (const auto& [id, pods] : cluster.by_workload.all_pods()) {
-    if (std::ranges::none_of(pods, is_service)) continue;
+Walk AnomalyDetector::walk(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+                           const history::WorkloadHistory& history, Time now) {
+  if (rounds_++ % kRoundsInStep != 0) return in_sequence({});
+  const auto anomalies = std::make_shared<std::vector<Anomaly>>();
+  const auto examine = [this, &cluster, &poller, &history, now, anomalies](
+                           const kube::WorkloadId& id, const std::vector<kube::PodPtr>& pods) {
+    if (std::ranges::none_of(pods, is_service)) return;
     auto found = workloads_.find(id);
     if (found == workloads_.end())
       found = workloads_.emplace(id, Watched{{id.ns, kube::top_owner_of(cluster, *pods.front())}}).first;
     Watched& watched = found->second;
     watched.last_round = rounds_;
     const Seen seen = seen_of(pods, poller, now);
-    if (seen.pods.empty()) continue;
+    if (seen.pods.empty()) return;
     watched.detector.observe(now, seen.pods, {seen.whole ? history.find(id) : nullptr, history.now()});
-    present_.insert(present_.end(), watched.detector.present().begin(), watched.detector.present().end());
+    std::ranges::copy(watched.detector.present(), std::back_inserter(*anomalies));
+  };
+  const auto publish = [this, &poller, anomalies] {
+    present_ = std::move(*anomalies);
+    forget_absent(poller.period());
+  };
+  return in_sequence({walk_workloads(cluster, examine), single_step(publish)});
+}
+
+void AnomalyDetector::forget_absent(Duration period) {
+  std::vector<decltype(workloads_)::iterator> absent;
+  for (auto next = workloads_.begin(); next != workloads_.end();) {
+    const auto entry = next++;
+    const int64_t missed = rounds_ - entry->second.last_round;
+    if (missed * period > kForgottenAfter) {
+      workloads_.erase(entry);
+    } else if (missed > 0) {
+      absent.push_back(entry);
+    }
   }
-  std::erase_if(workloads_, [&](const auto& entry) {
-    return (rounds_ - entry.second.last_round) * poller.period() > kForgottenAfter;
-  });
+  if (absent.size() <= kMostAbsent) return;
+  std::ranges::stable_sort(absent, std::greater(),
+                           [](const auto& entry) { return entry->second.last_round; });
+  for (const auto& entry : std::span(absent).subspan(kMostAbsent)) workloads_.erase(entry);
 }
 
 }  // namespace headroom::insight

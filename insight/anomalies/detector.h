@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/async/walk.h"
 #include "base/time/time.h"
 #include "forecast/same_time.h"
 #include "history/workload_series.h"
@@ -132,9 +133,19 @@ class WorkloadDetector {
 // Watches every workload of a cluster for anomalies, but for those that run to an end.
 class AnomalyDetector {
  public:
-  // Call it after each usage poll. Only every tenth poll is examined, which is every 5 minutes by default.
+  // Of the workloads that have no running pod, those that had one last are remembered.
+  static constexpr size_t kMostAbsent = 10'000;
+
+  // Run one of these after each usage poll. Only every tenth poll is examined, which is every 5 minutes by
+  // default. The present anomalies change at the walk's end.
+  Walk walk(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
+            const history::WorkloadHistory& history, Time now);
   void observe(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
-               const history::WorkloadHistory& history, Time now);
+               const history::WorkloadHistory& history, Time now) {
+    run_to_end(walk(cluster, poller, history, now));
+  }
+
+  size_t remembered() const { return workloads_.size(); }
 
   // The present anomalies, sorted by namespace and workload.
   const std::vector<Anomaly>& present() const { return present_; }
@@ -144,6 +155,8 @@ class AnomalyDetector {
     WorkloadDetector detector;
     int64_t last_round = 0;  // Rounds are counted, since the clock may jump.
   };
+
+  void forget_absent(Duration period);
 
   int64_t rounds_ = 0;
   std::map<kube::WorkloadId, Watched> workloads_;

@@ -1,6 +1,8 @@
 #include "insight/dashboard/page_data.h"
 
 #include <algorithm>
+#include <map>
+#include <memory>
 
 #include "hpa/decision/decide.h"
 
@@ -8,6 +10,7 @@ namespace headroom::insight::dashboard {
 
 PageData::PageData(Sources sources) : Sources(std::move(sources)) {
   summary_cache.observe([this] {
+    ++polls_;
     lines_.reset();
     pending_.reset();
   });
@@ -28,33 +31,61 @@ WorkloadLine PageData::line_of(const WorkloadStatus& status) const {
   return line;
 }
 
-const std::vector<WorkloadLine>& PageData::lines() {
-  if (lines_) return *lines_;
-  std::map<kube::WorkloadId, WorkloadLine> by_id;
-  for (const WorkloadStatus& status : workloads.statuses()) by_id.emplace(status.id, line_of(status));
-  for (const WorkloadStatus& status : workloads.troubled_without_autoscaler()) {
+// A list that was begun before the last poll is used once, and not kept.
+template <class List, class Find>
+Walk PageData::with(std::optional<List>& kept, Find find, const Task& use) {
+  return deferred([this, &kept, find, use] {
+    if (kept) return single_step(use);
+    const auto list = std::make_shared<List>();
+    const auto conclude = [this, &kept, list, use, begun = polls_] {
+      kept = std::move(*list);
+      use();
+      if (polls_ != begun) kept.reset();
+    };
+    return in_sequence({(this->*find)(*list), single_step(conclude)});
+  });
+}
+
+Walk PageData::with_lines(const Task& use) {
+  return with(lines_, &PageData::find_lines, use);
+}
+
+Walk PageData::with_pending(const Task& use) {
+  return with(pending_, &PageData::find_pending, use);
+}
+
+Walk PageData::find_lines(std::vector<WorkloadLine>& found) const {
+  const auto by_id = std::make_shared<std::map<kube::WorkloadId, WorkloadLine>>();
+  const auto usage_summary = summary_cache.usage_summary();
+  const auto add_autoscaled = [this, by_id](const WorkloadStatus& status) {
+    by_id->emplace(status.id, line_of(status));
+  };
+  const auto add_troubled = [this, by_id](const WorkloadStatus& status) {
     WorkloadLine line = line_of(status);
     // Offline pods wait for room by design.
     if (line.totals.offline > 0 && line.trouble == Trouble::Kind::PodsPending) line.trouble.reset();
-    by_id.emplace(status.id, std::move(line));
-  }
-  const auto usage_summary = summary_cache.usage_summary();
-  for (const auto& [id, totals] : usage_summary->workloads)
-    by_id.try_emplace(id, WorkloadLine{.id = id, .totals = totals, .summary = "not autoscaled"});
-  lines_.emplace().reserve(by_id.size());
-  for (auto& [id, line] : by_id) lines_->push_back(std::move(line));
-  return *lines_;
+    by_id->emplace(status.id, std::move(line));
+  };
+  const auto add_other = [by_id, usage_summary](const kube::WorkloadId& id, const PodTotals& totals) {
+    if (!by_id->contains(id))
+      by_id->emplace(id, WorkloadLine{.id = id, .totals = totals, .summary = "not autoscaled"});
+  };
+  return in_sequence(
+      {workloads.walk_statuses("", add_autoscaled), workloads.walk_troubled_without_autoscaler(add_troubled),
+       walk_over(usage_summary->workloads, add_other),
+       single_step([&found, by_id] { found.reserve(by_id->size()); }),
+       walk_emptying(by_id, [&found](auto node) { found.push_back(std::move(node.mapped())); })});
 }
 
-const std::vector<PendingPods>& PageData::pending() {
-  if (pending_) return *pending_;
-  std::vector<PendingPods>& groups = pending_.emplace(workloads.pending());
-  for (size_t i = 0; i < std::min(groups.size(), kMostRemedies); ++i) {
-    const Result<Explanation> oldest =
-        workloads.explain({groups[i].workload.ns, "Pod", groups[i].pods.front()});
-    if (oldest && !oldest->pending.empty()) groups[i].remedy = oldest->pending.front().remedy;
-  }
-  return groups;
+Walk PageData::find_pending(std::vector<PendingPods>& groups) const {
+  const auto add_remedy = [this, &groups, next = size_t{0}]() mutable {
+    if (next == std::min(groups.size(), kMostRemedies)) return false;
+    PendingPods& group = groups[next++];
+    const Result<Explanation> oldest = workloads.explain({group.workload.ns, "Pod", group.pods.front()});
+    if (oldest && !oldest->pending.empty()) group.remedy = oldest->pending.front().remedy;
+    return true;
+  };
+  return in_sequence({workloads.walk_pending(groups), add_remedy});
 }
 
 }  // namespace headroom::insight::dashboard

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/async/walk.h"
 #include "history/workload_history.h"
 #include "insight/monitoring/alert_rules.h"
 #include "insight/usage_summary.h"
@@ -47,15 +48,26 @@ class PageData : public Sources {
   PageData(const PageData&) = delete;
   PageData& operator=(const PageData&) = delete;
 
+  // Each works out one of the two lists, if need be, and calls `use`, within which that list may be read.
+  Walk with_lines(const Task& use);
+  Walk with_pending(const Task& use);
+
   // The workloads with a pod or an autoscaler, in the order of their ids.
-  const std::vector<WorkloadLine>& lines();
+  const std::vector<WorkloadLine>& lines() const { return lines_.value(); }
 
   // The oldest first. Only the first kMostRemedies have a remedy.
-  const std::vector<PendingPods>& pending();
+  const std::vector<PendingPods>& pending() const { return pending_.value(); }
 
   WorkloadLine line_of(const WorkloadStatus& status) const;
 
  private:
+  Walk find_lines(std::vector<WorkloadLine>& found) const;
+  Walk find_pending(std::vector<PendingPods>& groups) const;
+
+  template <class List, class Find>
+  Walk with(std::optional<List>& kept, Find find, const Task& use);
+
+  int64_t polls_ = 0;
   std::optional<std::vector<WorkloadLine>> lines_;
   std::optional<std::vector<PendingPods>> pending_;
 };

@@ -1,5 +1,6 @@
 #include "insight/dashboard/server.h"
 
+#include "base/async/activity.h"
 #include "base/formats/json_writer.h"
 #include "base/http/router.h"
 #include "base/text/text.h"
@@ -34,12 +35,15 @@ struct Page {
   std::string_view name;
   Shows shows;
   Result<Json> (*answer)(PageData&, const http::Query&);
+  Walk (PageData::*with_list)(const Task&) = nullptr;  // If it reads one.
 };
 
-constexpr Page kPages[] = {
-    {"overview", Page::Shows::Cluster, overview_page},     {"nodes", Page::Shows::Cluster, nodes_page},
-    {"workloads", Page::Shows::Workloads, workloads_page}, {"pending", Page::Shows::Workloads, pending_page},
-    {"workload", Page::Shows::Explanation, workload_page}, {"alerts", Page::Shows::Alerts, alerts_page}};
+constexpr Page kPages[] = {{"overview", Page::Shows::Cluster, overview_page, &PageData::with_lines},
+                           {"nodes", Page::Shows::Cluster, nodes_page},
+                           {"workloads", Page::Shows::Workloads, workloads_page, &PageData::with_lines},
+                           {"pending", Page::Shows::Workloads, pending_page, &PageData::with_pending},
+                           {"workload", Page::Shows::Explanation, workload_page},
+                           {"alerts", Page::Shows::Alerts, alerts_page}};
 
 // What kubectl and `headroom status`, `explain` and `report` would need to show the same.
 std::vector<kube::Access> rights_for(Page::Shows shows, const std::string& ns) {
@@ -92,6 +96,17 @@ http::Response answer(PageData& page_data, const Page& page, const http::Query& 
   return http::json_response(to_text(*data));
 }
 
+void answer_in_turn(WalkQueue& queue, PageData& page_data, const Page& page, const http::Query& query,
+                    const http::Server::Respond& respond) {
+  const Task reply = [&page_data, &page, query, respond] {
+    const Activity activity("the dashboard's page", std::string(page.name));
+    respond(answer(page_data, page, query));
+  };
+  const Walk rest = page.with_list == nullptr ? single_step(reply) : (page_data.*page.with_list)(reply);
+  if (!queue.add(value_of(query, "namespace"), in_sequence({page_data.summary_cache.prepare(), rest})))
+    respond(refusal({kQueueIsFull, http::kTooManyRequests}));
+}
+
 // The markup of the reports' charts goes in blank, for the scripts to copy.
 std::string index_page() {
   const std::string figure =
@@ -117,8 +132,7 @@ std::optional<http::Response> file_at(std::string_view path) {
 
 }  // namespace
 
-void Server::serve(const Mount& mount, const http::Request& request,
-                   const http::Server::Respond& respond) const {
+void Server::serve(const Mount& mount, const http::Request& request, const http::Server::Respond& respond) {
   const auto reply = [respond](http::Response response) {
     response.headers.insert({{"content-security-policy", kPolicy},
                              {"x-content-type-options", "nosniff"},
@@ -144,7 +158,7 @@ void Server::serve(const Mount& mount, const http::Request& request,
 }
 
 void Server::serve_data(const Mount& mount, std::string_view name, const http::Request& request,
-                        const http::Server::Respond& respond) const {
+                        const http::Server::Respond& respond) {
   const Page* page = std::ranges::find(kPages, name, &Page::name);
   if (page == std::end(kPages)) return respond(refusal({"there is no such page", http::kNotFound}));
   if (page_data_ == nullptr) return respond(refusal({"Headroom is still reading the cluster"}));
@@ -156,12 +170,13 @@ void Server::serve_data(const Mount& mount, std::string_view name, const http::R
   if (ns.empty() ? page->shows == Page::Shows::Explanation : !kube::is_valid_name(ns))
     return respond(refusal(bad_parameter(query, "namespace", "the name of a namespace")));
 
-  if (!mount.needs_token) return respond(answer(*page_data_, *page, query));
+  if (!mount.needs_token) return answer_in_turn(*queue_, *page_data_, *page, query, respond);
   const http::Request credentials{.headers = request.headers,
                                   .client_certificates = request.client_certificates};
   admit_to_all(*auth_, credentials, rights_for(page->shows, ns),
-               [page_data = page_data_, page, query, respond](const Result<>& admitted) {
-                 respond(admitted ? answer(*page_data, *page, query) : refusal(admitted.error()));
+               [this, page, query, respond](const Result<>& admitted) {
+                 if (!admitted) return respond(refusal(admitted.error()));
+                 answer_in_turn(*queue_, *page_data_, *page, query, respond);
                });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/async/slices.h"
 #include "base/log.h"
 #include "base/text/wording.h"
 #include "insight/usage_summary.h"
@@ -94,30 +95,36 @@ Monitor::Monitor(World world, MonitorOptions options)
   world_.summary_cache.observe([this] { after_round(); });
 }
 
+// The alerts change only at a round's end. A poll that ends before that is passed over.
 void Monitor::after_round() {
+  if (round_) return;
   const Time now = world_.loop.now();
-  const std::shared_ptr<const UsageSummary> usage_summary = world_.summary_cache.usage_summary();
-  anomalies_.observe(world_.cluster, world_.poller, world_.history, now);
-
-  std::vector<Alert> present;
-  add_node_alerts(*usage_summary, present);
-  for (const auto& [workload, trouble] : world_.troubles()) {
+  const auto present = std::make_shared<std::vector<Alert>>();
+  add_node_alerts(*world_.summary_cache.usage_summary(), *present);
+  const auto add_trouble = [present](const kube::WorkloadId& workload, const Trouble& trouble) {
     const AlertRule* rule = std::ranges::find(kTroubleRules, trouble.kind, &TroubleRule::first)->second;
-    if (rule == nullptr) continue;
-    present.push_back(
+    if (rule == nullptr) return;
+    present->push_back(
         {rule, workload, autoscaler_named(trouble.object).value_or(reference_to(workload)),
          trouble.object.empty() ? trouble.message : fmt::format("{}: {}", trouble.object, trouble.message)});
-  }
+  };
+  Walk steps = in_sequence({anomalies_.walk(world_.cluster, world_.poller, world_.history, now),
+                            world_.troubles(add_trouble), single_step([this] { pauses_ = world_.pauses(); }),
+                            single_step([this, present, now] { conclude_round(std::move(*present), now); })});
+  round_ = run_in_slices(world_.loop, std::move(steps), [this] { round_.reset(); });
+}
+
+void Monitor::conclude_round(std::vector<Alert> present, Time now) {
   for (const Anomaly& anomaly : anomalies_.present()) {
     const AlertRule* rule = std::ranges::find(kAlertRules, kAnomalyKinds[anomaly.kind], &AlertRule::trouble);
     present.push_back(
         {rule, kube::WorkloadId::of(anomaly.ns, anomaly.workload), anomaly.workload, anomaly.message});
   }
-  pauses_ = world_.pauses();
   add_pause_alerts(pauses_, world_.own_namespace, present);
   alerts_.observe(std::move(present), now);
 
-  if (options_.pod_metrics == PodMetrics::Auto) limit_pod_series(usage_summary->cluster.pods.running);
+  if (options_.pod_metrics == PodMetrics::Auto)
+    limit_pod_series(world_.summary_cache.usage_summary()->cluster.pods.running);
   polled_ = true;
 }
 

@@ -43,14 +43,14 @@ class Monitor {
   static constexpr int kMostPodsWithSeries = 10'000;
 
   struct World {
-    const Loop& loop;
+    Loop& loop;
     kube::Cluster& cluster;
     const metrics::UsagePoller& poller;
     const history::WorkloadHistory& history;
     UsageSummaryCache& summary_cache;
     kube::EventRecorder& events;
     Telemetry& telemetry;
-    std::function<std::vector<std::pair<kube::WorkloadId, Trouble>>()> troubles;
+    std::function<Walk(const UseTrouble&)> troubles;
     std::function<bool()> leading;
     std::function<bool()> exporting;  // True on one replica only, so that sums are not doubled.
     const metrics::KubeletSummaries* summaries = nullptr;
@@ -70,6 +70,7 @@ class Monitor {
  private:
   void measure_task_durations() const;
   void after_round();
+  void conclude_round(std::vector<Alert> present, Time now);
   void limit_pod_series(int pods);
 
   World world_;
@@ -79,6 +80,7 @@ class Monitor {
   Pauses pauses_;
   bool polled_ = false;
   bool pod_series_ = options_.pod_metrics != PodMetrics::Off;
+  Handle round_;
 };
 
 }  // namespace headroom::insight

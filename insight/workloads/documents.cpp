@@ -241,8 +241,9 @@ void offer(const WorkloadExplainer& workloads, Api& api) {
     return explain_by_name(workloads, key).map([](const Explanation& found) { return encode(found.status); });
   };
   const auto list_statuses = [&workloads](const std::string& ns, const ServedResource::Emit& emit) {
-    for (const WorkloadStatus& status : workloads.statuses(ns))
+    return workloads.walk_statuses(ns, [emit](const WorkloadStatus& status) {
       emit({status.id.ns, api_name(status.id)}, encode(status));
+    });
   };
   const auto get_explanation = [&workloads](const kube::ObjectKey& key) {
     return explain_by_name(workloads, key).map([](const Explanation& found) { return encode(found); });

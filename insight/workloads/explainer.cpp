@@ -3,14 +3,15 @@
 #include <map>
 #include <set>
 
+#include "base/async/activity.h"
 #include "base/http/message.h"
 #include "hpa/controller.h"
+#include "insight/workload_walk.h"
 #include "insight/workloads/ineffective.h"
 #include "insight/workloads/pods.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "insight/workloads/sizing.h"
 #include "insight/workloads/wording.h"
-#include "kube/cluster/owners.h"
 
 namespace headroom::insight {
 
@@ -153,53 +154,75 @@ WorkloadExplainer::Workload WorkloadExplainer::find(const kube::WorkloadId& id) 
 }
 
 // Those that are autoscaled, or have annotations that only an autoscaler would obey.
-std::set<kube::WorkloadId> WorkloadExplainer::listed(const std::string& ns) const {
-  std::set<kube::WorkloadId> ids;
-  for (const auto& [id, autoscalers] : sources_.cluster.by_workload.autoscaled()) {
-    if (ns.empty() || id.ns == ns) ids.insert(ids.end(), id);
-  }
-  for (const kube::WorkloadStore& store : sources_.cluster.workloads) {
-    for (const auto& [key, scale] : store.scales.all()) {
-      if ((ns.empty() || key.ns == ns) && has_misplaced_settings(*scale))
-        ids.insert({key.ns, store.resource.kind, key.name});
+bool WorkloadExplainer::is_listed(const kube::WorkloadId& id) const {
+  if (sources_.cluster.by_workload.autoscaled().contains(id)) return true;
+  const auto scale = sources_.cluster.scale_of(id);
+  return scale && has_misplaced_settings(*scale);
+}
+
+// Each is examined and used within one step, since its facts refer to the caches.
+Walk WorkloadExplainer::walk_listed(const std::string& ns,
+                                    const std::function<void(const Workload&)>& use) const {
+  return deferred([this, ns, use] {
+    const auto ids = std::make_shared<std::set<kube::WorkloadId>>();
+    const auto note = [ids, ns](const kube::WorkloadId& id, const auto& /*autoscalers*/) {
+      if (ns.empty() || id.ns == ns) ids->insert(ids->end(), id);
+    };
+    std::vector<Walk> steps{walk_over(sources_.cluster.by_workload.autoscaled(), note)};
+    for (const kube::WorkloadStore& store : sources_.cluster.workloads) {
+      steps.push_back(walk_over(store.scales.all(), [ids, ns, &store](const auto& key, const auto& scale) {
+        if ((ns.empty() || key.ns == ns) && has_misplaced_settings(*scale))
+          ids->insert({key.ns, store.resource.kind, key.name});
+      }));
     }
-  }
-  return ids;
+    const auto cluster_facts = std::make_shared<ClusterFacts>(sources_.cluster, sources_.loop.now());
+    steps.push_back(walk_emptying(ids, [this, use, cluster_facts](const auto& node) {
+      if (!is_listed(node.value())) return;
+      const Activity activity("examination of", node.value().text());
+      cluster_facts->now = sources_.loop.now();
+      use(examine(find(node.value()), *cluster_facts));
+    }));
+    return in_sequence(std::move(steps));
+  });
+}
+
+Walk WorkloadExplainer::walk_statuses(const std::string& ns, const UseStatus& use) const {
+  using Order = std::tuple<size_t, std::string, std::string, std::string>;
+  const auto sorted = std::make_shared<std::multimap<Order, WorkloadStatus>>();
+  const auto file = [this, sorted](const Workload& workload) {
+    WorkloadStatus status = status_of(workload);
+    Order order{rank_of(status), status.id.ns, status.id.name, status.id.kind};
+    sorted->emplace(std::move(order), std::move(status));
+  };
+  return in_sequence(
+      {walk_listed(ns, file), walk_emptying(sorted, [use](auto node) { use(std::move(node.mapped())); })});
 }
 
 std::vector<WorkloadStatus> WorkloadExplainer::statuses(const std::string& ns) const {
-  const ClusterFacts cluster_facts(sources_.cluster, sources_.loop.now());
   std::vector<WorkloadStatus> found;
-  for (const kube::WorkloadId& id : listed(ns)) found.push_back(status_of(examine(find(id), cluster_facts)));
-  std::ranges::sort(found, {}, [](const WorkloadStatus& status) {
-    return std::tuple_cat(std::tuple(rank_of(status)),
-                          std::tie(status.id.ns, status.id.name, status.id.kind));
+  run_to_end(walk_statuses(ns, [&](WorkloadStatus status) { found.push_back(std::move(status)); }));
+  return found;
+}
+
+Walk WorkloadExplainer::walk_scaling_troubles(const UseTrouble& use) const {
+  return walk_listed("", [use](const Workload& workload) {
+    for (const Trouble& trouble : workload.troubles) use(workload.id, trouble);
   });
-  return found;
 }
 
-std::vector<std::pair<kube::WorkloadId, Trouble>> WorkloadExplainer::scaling_troubles() const {
-  std::vector<std::pair<kube::WorkloadId, Trouble>> found;
-  const ClusterFacts cluster_facts(sources_.cluster, sources_.loop.now());
-  for (const kube::WorkloadId& id : listed()) {
-    for (Trouble& trouble : examine(find(id), cluster_facts).troubles)
-      found.emplace_back(id, std::move(trouble));
-  }
-  return found;
-}
-
-std::vector<WorkloadStatus> WorkloadExplainer::troubled_without_autoscaler() const {
-  const kube::Cluster& cluster = sources_.cluster;
-  const ClusterFacts cluster_facts(cluster, sources_.loop.now());
-  const std::set<kube::WorkloadId> left_out = listed();
-  std::vector<WorkloadStatus> found;
-  for (auto& [id, pods] : cluster.by_workload.all_pods()) {
-    Pods present = present_among(std::move(pods));
-    if (present.empty() || left_out.contains(id)) continue;
-    const Workload workload = examine({.id = id, .pods = std::move(present)}, cluster_facts);
-    if (!workload.troubles.empty()) found.push_back(status_of(workload));
-  }
-  return found;
+Walk WorkloadExplainer::walk_troubled_without_autoscaler(const UseStatus& use) const {
+  return deferred([this, use] {
+    const auto cluster_facts = std::make_shared<ClusterFacts>(sources_.cluster, sources_.loop.now());
+    return walk_workloads(
+        sources_.cluster, [this, use, cluster_facts](const kube::WorkloadId& id, Pods pods) {
+          if (is_listed(id)) return;
+          Pods present = present_among(std::move(pods));
+          if (present.empty()) return;
+          cluster_facts->now = sources_.loop.now();
+          const Workload workload = examine({.id = id, .pods = std::move(present)}, *cluster_facts);
+          if (!workload.troubles.empty()) use(status_of(workload));
+        });
+  });
 }
 
 std::vector<std::pair<kube::WorkloadId, Paused>> WorkloadExplainer::pauses() const {
@@ -243,6 +266,7 @@ Result<Explanation> WorkloadExplainer::explain(const kube::WorkloadId& named) co
 }
 
 Explanation WorkloadExplainer::explanation_of(Workload workload) const {
+  const Activity activity("explanation of", workload.id.text());
   if (workload.pods.empty()) workload.pods = find(workload.id).pods;
   const Time now = sources_.loop.now();
   const Workload found = examine(std::move(workload), {sources_.cluster, now});
@@ -254,15 +278,13 @@ Explanation WorkloadExplainer::explanation_of(Workload workload) const {
   return explanation;
 }
 
-std::vector<PendingPods> WorkloadExplainer::pending() const {
-  std::map<kube::WorkloadId, Pods> by_workload;
-  for (const auto& [key, pod] : sources_.cluster.pods.all()) {
-    if (is_pending(*pod)) by_workload[kube::workload_of(sources_.cluster, *pod)].push_back(pod);
-  }
-  std::vector<PendingPods> groups;
-  for (const auto& [id, pods] : by_workload) append(groups, pending_among(id, pods));
-  std::ranges::stable_sort(groups, {}, &PendingPods::since);
-  return groups;
+Walk WorkloadExplainer::walk_pending(std::vector<PendingPods>& groups) const {
+  const auto add = [&groups](const kube::WorkloadId& id, Pods pods) {
+    std::erase_if(pods, [](const kube::PodPtr& pod) { return !is_pending(*pod); });
+    if (!pods.empty()) append(groups, pending_among(id, std::move(pods)));
+  };
+  return in_sequence({walk_workloads(sources_.cluster, add),
+                      single_step([&groups] { std::ranges::stable_sort(groups, {}, &PendingPods::since); })});
 }
 
 const hpa::Decision* WorkloadExplainer::decision(const kube::WorkloadId& id) const {

@@ -3,9 +3,10 @@
 // insight/workloads/ answers `status` and `explain`: what each workload's autoscalers do and why, what is
 // wrong, and the remedy. scaling/ covers HPAs and Autoscalers.
 
+#include <functional>
 #include <memory>
-#include <set>
 
+#include "base/async/walk.h"
 #include "insight/workloads/status.h"
 #include "kube/store.h"
 
@@ -53,14 +54,17 @@ class WorkloadExplainer {
   explicit WorkloadExplainer(Sources sources);
   ~WorkloadExplainer();
 
+  using UseStatus = std::function<void(WorkloadStatus)>;
+
   // The troubled ones first, and then by name. An empty `ns` means every namespace.
+  Walk walk_statuses(const std::string& ns, const UseStatus& use) const;
   std::vector<WorkloadStatus> statuses(const std::string& ns = "") const;
 
   // Their troubles, without those that the conditions of a VPA tell of.
-  std::vector<std::pair<kube::WorkloadId, Trouble>> scaling_troubles() const;
+  Walk walk_scaling_troubles(const UseTrouble& use) const;
 
   // The workloads that statuses() leaves out, if their pods are in trouble.
-  std::vector<WorkloadStatus> troubled_without_autoscaler() const;
+  Walk walk_troubled_without_autoscaler(const UseStatus& use) const;
 
   // The pauses that are in force and have an effect. Neither function looks at a pod.
   std::vector<std::pair<kube::WorkloadId, Paused>> pauses() const;
@@ -70,8 +74,8 @@ class WorkloadExplainer {
   // VerticalPodAutoscaler give that one object's part. It fails with 404 if there is no such thing.
   Result<Explanation> explain(const kube::WorkloadId& named) const;
 
-  // The pending pods of every workload, the oldest first.
-  std::vector<PendingPods> pending() const;
+  // Fills `groups` with the pending pods of every workload, the oldest first.
+  Walk walk_pending(std::vector<PendingPods>& groups) const;
 
   // The latest of the workload's first autoscaler, with its forecasts in `prediction`. It is null if the last
   // sync reached none, and valid until control returns to the loop, as is the predictor.
@@ -85,7 +89,8 @@ class WorkloadExplainer {
 
   AutoscalerFacts facts_of(const kube::Autoscaler& autoscaler) const;
   Workload find(const kube::WorkloadId& id) const;
-  std::set<kube::WorkloadId> listed(const std::string& ns = "") const;
+  bool is_listed(const kube::WorkloadId& id) const;
+  Walk walk_listed(const std::string& ns, const std::function<void(const Workload&)>& use) const;
   Workload examine(Workload workload, const ClusterFacts& cluster_facts) const;
   WorkloadStatus status_of(const Workload& workload) const;
   Explanation explanation_of(Workload workload) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -198,5 +199,7 @@ struct Explanation {
   std::vector<Reasoning> reasoning;  // One for each of status.scaling, and then of status.sizing.
   std::vector<PendingPods> pending;
 };
+
+using UseTrouble = std::function<void(const kube::WorkloadId&, const Trouble&)>;
 
 }  // namespace headroom::insight

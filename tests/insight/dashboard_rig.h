@@ -22,7 +22,7 @@ class DashboardPages : public testing::Test, public UsageRig {
  protected:
   DashboardPages() {
     summary_cache_.observe([this] { capacity_.record(*summary_cache_.usage_summary()); });
-    server_.open(page_data_, nullptr);
+    server_.open(background_.loop(), page_data_, nullptr);
     listener_ = background_.run([this] {
       return must(http::Server::listen_plain(background_.loop(), "127.0.0.1:0",
                                              [this](const http::Request& request, const auto& respond) {
@@ -68,7 +68,7 @@ class DashboardPages : public testing::Test, public UsageRig {
        .summary_cache = summary_cache_,
        .events = events,
        .telemetry = telemetry_,
-       .troubles = [this] { return workloads_.scaling_troubles(); },
+       .troubles = [this](const insight::UseTrouble& use) { return workloads_.walk_scaling_troubles(use); },
        .leading = [] { return true; },
        .exporting = [] { return true; },
        .pauses = [this] { return insight::Pauses{workloads_.pauses(), workloads_.cluster_pause()}; },
@@ -77,8 +77,8 @@ class DashboardPages : public testing::Test, public UsageRig {
   insight::dashboard::PageData page_data_{{loop, poller, history_, summary_cache_, workloads_, capacity_,
                                            [this] { return monitor_.alerts(); },
                                            [this](const std::string& node) { return lending[node]; }}};
-  insight::dashboard::Server server_;
   Background background_;
+  insight::dashboard::Server server_;
   std::unique_ptr<http::Server> listener_;
 };
 

@@ -215,7 +215,7 @@ TEST_F(ExplainScaling, ListsTheGravestTroubleFirst) {
                   ".*deployment/web .* steady at 8 replicas\n\n3 of 4 are in trouble"));
   for (const std::string& printed : {table, explained(*workloads, "HorizontalPodAutoscaler", "blind")})
     EXPECT_THAT(printed, HasSubstr(R"(Prometheus is \x1b[2J\u009b down)"));
-  EXPECT_EQ(workloads->scaling_troubles().size(), 3);
+  EXPECT_EQ(scaling_troubles().size(), 3);
   EXPECT_THAT(workloads->statuses("other"), IsEmpty());
   EXPECT_EQ(workloads->explain({"other", "Deployment", "web"}).error().http_status, 404);
 }

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/async/virtual_loop.h"
 #include "insight/api.h"
 #include "kube/serving/aggregated_apis.h"
 #include "tests/insight/explained.h"
@@ -69,7 +70,9 @@ TEST_F(ExplainSizing, GathersAWorkloadsPendingPodsAndNamesNoPodOfAnotherNamespac
                     HasSubstr("web-a, web-b, web-c and 1 more"), HasSubstr("0/1 nodes are available."),
                     ContainsRegex("For a, remove the pod that uses .* \\(in another namespace\\)"),
                     Not(HasSubstr("secret"))));
-  EXPECT_EQ(workloads().pending().at(0).workload.name, "web");
+  std::vector<insight::PendingPods> pending;
+  run_to_end(workloads().walk_pending(pending));
+  EXPECT_EQ(pending.at(0).workload.name, "web");
 }
 
 TEST_F(ExplainSizing, NamesAPodOfItsOwnNamespaceThatIsInTheWay) {
@@ -95,14 +98,17 @@ TEST_F(ExplainSizing, AnInvalidVpaIsNotShownAsOff) {
 TEST_F(ExplainSizing, TheApiAnswersWithinThePathsNamespaceOnly) {
   run_vpa("Off");
   const insight::WorkloadExplainer known = workloads();
-  insight::Api api;
+  VirtualLoop serving(kNow);
+  insight::Api api(serving);
   offer(known, api);
   api.add(
       {"outlooks", "Outlook", false, [](const auto& /*request*/) { return Result<Json>(Json::object()); }});
   const auto get = [&](const std::string& path) {
     const http::Request request{.target = "/apis/insight.headroom.dev/v1alpha1" + path};
-    const Result<std::string> answer =
-        api.serve({must(kube::access_of(request)), http::query_of(request.target)});
+    Result<std::string> answer = fail("no answer");
+    api.serve({must(kube::access_of(request)), http::query_of(request.target)},
+              [&](Result<std::string> given) { answer = std::move(given); });
+    serving.run_for(0s);
     return answer ? *answer : std::to_string(answer.error().http_status);
   };
   const auto count = [&](const std::string& path) { return Json::parse(get(path))["items"].size(); };

@@ -30,6 +30,19 @@ struct ExplainedRig : HpaRig {
     return must(workloads->explain({"shop", "Deployment", "web"})).reasoning.at(0).next_change;
   }
 
+  auto scaling_troubles() const {
+    std::vector<std::pair<kube::WorkloadId, insight::Trouble>> found;
+    run_to_end(workloads->walk_scaling_troubles(
+        [&](const auto& id, const auto& trouble) { found.emplace_back(id, trouble); }));
+    return found;
+  }
+
+  auto troubled_without_autoscaler() const {
+    std::vector<insight::WorkloadStatus> found;
+    run_to_end(workloads->walk_troubled_without_autoscaler([&](const auto& one) { found.push_back(one); }));
+    return found;
+  }
+
   std::optional<insight::WorkloadExplainer> workloads;
 };
 

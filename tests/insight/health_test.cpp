@@ -171,9 +171,9 @@ TEST_F(Health, ANodeThatIsJoiningIsNotDown) {
   agent.meta.created = loop.now();
   agent.node_name = "b";
   cluster.pods.put(agent);
-  EXPECT_THAT(workloads->troubled_without_autoscaler(), IsEmpty());
+  EXPECT_THAT(troubled_without_autoscaler(), IsEmpty());
   loop.run_for(11min);
-  EXPECT_THAT(workloads->troubled_without_autoscaler().at(0).troubles,
+  EXPECT_THAT(troubled_without_autoscaler().at(0).troubles,
               ElementsAre(is_trouble(Kind::NodeDown, "agent-b is on b")));
 }
 
@@ -184,7 +184,7 @@ TEST_F(Health, AJobsPodNeedNotBeReady) {
   run.ready = kube::Readiness::False;
   cluster.pods.put(run);
   loop.run_for(11min);
-  EXPECT_THAT(workloads->troubled_without_autoscaler(), IsEmpty());
+  EXPECT_THAT(troubled_without_autoscaler(), IsEmpty());
 }
 
 TEST_F(Health, TurningAnIdleWorkloadOffAndOnDoesNotContestItsReplicas) {
@@ -288,7 +288,7 @@ TEST_F(Health, AnOomKillsRemedyIsWhateverHoldsTheMemoryDown) {
   cap_at("1Gi");
   EXPECT_EQ(status().troubles.at(0).remedy,
             "raise maxAllowed of vpa/web, which holds the memory of main to 1Gi");
-  EXPECT_EQ(workloads->scaling_troubles().at(0).second.object, "vpa/web");
+  EXPECT_EQ(scaling_troubles().at(0).second.object, "vpa/web");
   cap_at("8Gi");
   EXPECT_THAT(status().troubles, IsEmpty());
 }
@@ -297,9 +297,9 @@ TEST_F(Health, PodsOnADeadNodeOrLongUnreadyAreTroublesWithOrWithoutAnAutoscaler)
   set_pod("web-1", "", "False");
   EXPECT_EQ(status().summary, "at 2 replicas, with 1 ready");
   cluster.hpas.erase({"shop", "web"});
-  EXPECT_THAT(workloads->troubled_without_autoscaler(), IsEmpty());
+  EXPECT_THAT(troubled_without_autoscaler(), IsEmpty());
   loop.run_for(10min);
-  EXPECT_THAT(workloads->troubled_without_autoscaler().at(0).troubles,
+  EXPECT_THAT(troubled_without_autoscaler().at(0).troubles,
               ElementsAre(is_trouble(Kind::PodsNotReady, "web-1")));
   cluster.nodes.put(from_yaml("{metadata: {name: a}, status: {conditions: [{type: Ready, status: Unknown}]}}",
                               kube::decode_node));

@@ -9,6 +9,7 @@
 #include "base/text/text.h"
 #include "history/workload_history.h"
 #include "insight/usage_summary.h"
+#include "insight/workloads/explainer.h"
 #include "kube/objects/service.h"
 #include "tests/support/cluster/control_plane.h"
 #include "tests/support/units.h"
@@ -34,10 +35,15 @@ class Monitoring : public testing::Test, public test::UsageRig {
 
   void start(MonitorOptions options = {}) {
     const auto leads = [this] { return leading; };
-    monitor.emplace(Monitor::World{loop, cluster, poller, history, summary_cache, events, telemetry,
-                                   [this] { return troubles; }, leads, leads, nullptr,
-                                   [this] { return pauses; }, "headroom-system"},
-                    options);
+    const auto walk_troubles = [this](const UseTrouble& use) {
+      return single_step([this, use] {
+        for (const auto& [workload, trouble] : troubles) use(workload, trouble);
+      });
+    };
+    monitor.emplace(
+        Monitor::World{loop, cluster, poller, history, summary_cache, events, telemetry, walk_troubles, leads,
+                       leads, nullptr, [this] { return pauses; }, "headroom-system"},
+        options);
     loop.run_for(0s);
   }
 
@@ -209,6 +215,56 @@ TEST_F(Monitoring, APauseIsAnAlertAtOnceAndItsSeriesSayWhoAndWhen) {
   loop.run_for(2min);
   EXPECT_THAT(monitor->alerts(), IsEmpty());
   EXPECT_THAT(page(), Not(HasSubstr("paused_by")));
+}
+
+TEST_F(Monitoring, ReadersSeeTheLastSummaryUntilTheNextIsWhole) {
+  start();
+  for (int i = 0; i < 1000; ++i) add_pod(fmt::format("app{}-1", i), "a", "cpu: 1m", {});
+  std::vector<size_t> seen;  // At each turn between the poll and its summary.
+  bool is_ready = false;
+  Task look = [&] {
+    if (is_ready) return;
+    seen.push_back(summary_cache.usage_summary()->workloads.size());
+    loop.post(look);
+  };
+  poller.observe([&] { look(); });
+  summary_cache.observe([&] { is_ready = true; });
+  loop.run_for(poller.period());
+  EXPECT_GE(std::ranges::count(seen, size_t{1}), 3);
+  EXPECT_THAT(seen, testing::Each(testing::AnyOf(1, 1001)));
+  EXPECT_EQ(summary_cache.usage_summary()->workloads.size(), 1001);
+}
+
+TEST_F(Monitoring, AListLeavesOutAWorkloadThatGoesWhileItIsMade) {
+  for (const char* name : {"api", "web"}) {
+    kube::Autoscaler hpa = test::make_hpa(name, "");
+    hpa.spec.target.name = name;
+    cluster.hpas.put(hpa);
+  }
+  const WorkloadExplainer workloads({loop, cluster});
+  std::vector<std::string> names;
+  const Walk list = workloads.walk_statuses("", [&](const auto& status) { names.push_back(status.id.name); });
+  ASSERT_TRUE(list());
+  cluster.hpas.erase({"shop", "api"});
+  run_to_end(list);
+  EXPECT_THAT(names, ElementsAre("web"));
+}
+
+TEST_F(Monitoring, OnlySoManyWorkloadsAreRememberedOnceTheyAreGone) {
+  kube::Pod pod = *cluster.pods.find({"shop", "web-1"});
+  pod.phase = kube::PodPhase::Running;
+  std::vector<kube::ObjectKey> keys{pod.meta.key};
+  for (size_t i = 0; i < AnomalyDetector::kMostAbsent + 5; ++i) {
+    pod.meta.key.ns = std::to_string(i);
+    cluster.pods.put(pod);
+    keys.push_back(pod.meta.key);
+  }
+  AnomalyDetector detector;
+  detector.observe(cluster, poller, history, loop.now());
+  EXPECT_GT(detector.remembered(), AnomalyDetector::kMostAbsent);
+  for (const kube::ObjectKey& key : keys) cluster.pods.erase(key);
+  for (int poll = 0; poll < 10; ++poll) detector.observe(cluster, poller, history, loop.now());
+  EXPECT_EQ(detector.remembered(), AnomalyDetector::kMostAbsent);
 }
 
 // What the rule's expression must hold.

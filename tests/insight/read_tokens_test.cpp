@@ -14,7 +14,7 @@ class ReadTokens : public testing::Test {
  protected:
   ReadTokens() {
     insight.add({.plural = "things", .kind = "Thing", .list = [](const std::string& ns, const auto& emit) {
-                   emit({ns, "one"}, Json::object());
+                   return single_step([ns, emit] { emit({ns, "one"}, Json::object()); });
                  }});
   }
 
@@ -28,15 +28,16 @@ class ReadTokens : public testing::Test {
 
   // Answers Headroom's reading of a token, and gives its path.
   std::string has_token(Duration left) {
-    return api
-        .answer(200, to_text({{"metadata", {{"resourceVersion", "7"}}},
-                              {"secret", "right"},
-                              {"expires", format_time(api.loop.now() + left)}}))
-        .target;
+    const Json token{{"metadata", {{"resourceVersion", "7"}}},
+                     {"secret", "right"},
+                     {"expires", format_time(api.loop.now() + left)}};
+    std::string path = api.answer(200, to_text(token)).target;
+    api.loop.run_for(0s);
+    return path;
   }
 
   FakeApi api;
-  insight::Api insight;
+  insight::Api insight{api.loop};
   insight::ProxiedApi proxied{api.loop, api.client, insight};
   http::Response response;
 };

@@ -9,16 +9,11 @@
 namespace headroom::insight {
 namespace {
 
-// The controllers get the loop between the fits of two places.
-constexpr Duration kPauseBetweenNodeGroups = 200ms;
-
-bool has_same_room(const std::pair<NodeGroup, Resources>& now,
-                   const std::pair<NodeGroup, Resources>& before) {
+bool has_same_room(const Resources& now, const Resources& before) {
   constexpr double kNotable = 0.02;
-  return now.first == before.first && std::ranges::all_of(kResources, [&](Resource resource) {
-           return std::abs(now.second[resource] - before.second[resource]) <=
-                  kNotable * before.second[resource];
-         });
+  return std::ranges::all_of(kResources, [&](Resource resource) {
+    return std::abs(now[resource] - before[resource]) <= kNotable * before[resource];
+  });
 }
 
 }  // namespace
@@ -51,13 +46,9 @@ std::optional<kube::LoadHistory> CapacityTracker::Stored::snapshot(Time now) {
 
 void CapacityTracker::record(const UsageSummary& usage_summary) {
   stored_.recorder.record(usage_summary);
-  std::vector<std::pair<NodeGroup, Resources>> node_groups;
-  for (const auto& [node_group, capacity] : node_groups_of(usage_summary)) {
-    if (recorder().has(node_group)) node_groups.emplace_back(node_group, capacity.allocatable);
-  }
-  if (world_.loop.uptime() >= next_outlook_ ||
-      (!next_node_group_ && !std::ranges::equal(node_groups, node_groups_, has_same_room))) {
-    node_groups_ = std::move(node_groups);
+  const Resources& allocatable = usage_summary.cluster.allocatable;
+  if (world_.loop.uptime() >= next_outlook_ || !has_same_room(allocatable, allocatable_)) {
+    allocatable_ = allocatable;
     next_outlook_ = world_.loop.uptime() + world_.period;
     refresh_outlook();
   }
@@ -71,19 +62,11 @@ void CapacityTracker::record(const UsageSummary& usage_summary) {
   }));
 }
 
-void CapacityTracker::refresh_outlook(std::vector<NodeGroupOutlook> fresh) {
-  next_node_group_.reset();
-  if (fresh.size() < node_groups_.size()) {
-    const auto& [node_group, allocatable] = node_groups_[fresh.size()];
-    fresh.push_back(
-        forecast_capacity(node_group, recorder().history_of(node_group), allocatable, {world_.loop.now()}));
-  }
-  if (fresh.size() >= node_groups_.size()) {
-    outlook_ = std::move(fresh);
-  } else {
-    next_node_group_ = world_.loop.after(kPauseBetweenNodeGroups,
-                                         [this, done = std::move(fresh)] { refresh_outlook(done); });
-  }
+void CapacityTracker::refresh_outlook() {
+  auto fit = [past = recorder().history_of(NodeGroup()), room = allocatable_, now = world_.loop.now()] {
+    return forecast_capacity(NodeGroup(), past, room, {now});
+  };
+  forecasting_ = worker_.run(std::move(fit), [this](NodeGroupOutlook fresh) { outlook_ = std::move(fresh); });
 }
 
 }  // namespace headroom::insight

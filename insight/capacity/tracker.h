@@ -1,16 +1,15 @@
 #pragma once
 
 // insight/capacity/ records the CPU and memory of the cluster, its pools and its zones, and forecasts when
-// each will run out.
+// they will run out.
 
 #include <functional>
 #include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "base/async/lifetime.h"
 #include "base/async/loop.h"
+#include "base/async/worker.h"
 #include "history/backfill.h"
 #include "history/persister.h"
 #include "insight/capacity/outlook.h"
@@ -36,8 +35,8 @@ class CapacityTracker {
 
   const CapacityRecorder& recorder() const { return stored_.recorder; }
 
-  // The cluster first, then its pools and zones. Empty until the first round. It is ready made.
-  const std::vector<NodeGroupOutlook>& outlook() const { return outlook_; }
+  // Of the whole cluster. It is empty until the first forecast is ready.
+  const NodeGroupOutlook& outlook() const { return outlook_; }
 
  private:
   struct Stored final : history::Persister<kube::LoadHistory> {
@@ -50,16 +49,17 @@ class CapacityTracker {
     CapacityRecorder recorder;
   };
 
-  void refresh_outlook(std::vector<NodeGroupOutlook> fresh = {});
+  void refresh_outlook();
 
   World world_;
   history::PersisterGroup group_;
   Stored stored_;
   history::Backfill backfill_;
-  std::vector<std::pair<NodeGroup, Resources>> node_groups_;  // With what is allocatable.
-  std::vector<NodeGroupOutlook> outlook_;
+  Resources allocatable_;  // As of the last forecast.
+  NodeGroupOutlook outlook_;
   Duration next_outlook_{};  // In uptime.
-  Handle next_node_group_;
+  Worker worker_{world_.loop};
+  Handle forecasting_;
   Lifetime lifetime_;
 };
 

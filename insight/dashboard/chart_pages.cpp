@@ -170,9 +170,7 @@ Result<Json> overview_page(PageData& page_data, const http::Query& query) {
   const auto usage_summary = page_data.summary_cache.usage_summary();
   const Capacity& cluster = usage_summary->cluster;
   const NodeGroupHistory past = page_data.capacity.recorder().chart(range->back);
-  std::vector<NodeGroupOutlook> outlooks = page_data.capacity.outlook();
-  outlooks.resize(1);
-  const NodeGroupOutlook& outlook = outlooks.front();
+  const NodeGroupOutlook& outlook = page_data.capacity.outlook();
   const Time until = page_data.loop.now() + range->ahead;
   return Json{
       {"counts", counts_of(page_data, cluster)},

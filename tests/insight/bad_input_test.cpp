@@ -104,10 +104,12 @@ TEST(CapacityOutlook, ShowsAShortageInTheRoundInWhichNodesAreLost) {
   CapacityTracker tracker({loop, [] { return true; }, api.storage()});
   UsageSummary usage_summary = usage_summary_at(kNow, 6);
   tracker.record(usage_summary);
-  EXPECT_FALSE(tracker.outlook().at(0).cpu.used.shortage);
+  loop.run_for(0s);
+  EXPECT_FALSE(tracker.outlook().cpu.used.shortage);
   usage_summary.cluster.allocatable.cpu = usage_summary.cluster.measured_allocatable.cpu = 5;
   tracker.record(usage_summary);
-  EXPECT_EQ(tracker.outlook().at(0).cpu.used.shortage.value_or(Shortage()).likely, kNow);
+  loop.run_for(0s);
+  EXPECT_EQ(tracker.outlook().cpu.used.shortage.value_or(Shortage()).likely, kNow);
 }
 
 TEST(CapacityHistory, LeavesOutUseThatTheNodesCannotHave) {

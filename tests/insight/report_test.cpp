@@ -210,7 +210,8 @@ TEST_F(Reporting, TheClustersHistoryOutlivesTheProcessAndOneFromANewerVersionIsL
   const auto restart = [&] {
     CapacityTracker tracker({loop, [] { return true; }, api.storage()});
     tracker.record(gather().usage_summary);
-    return tracker.outlook().at(0);
+    loop.run_for(0s);
+    return tracker.outlook();
   };
   EXPECT_GE(restart().history, 8 * 24h);
   const Series kept = restore_history(api.objects.at("cluster")).at({}).cpu.requested;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "base/async/loop.h"
@@ -139,17 +140,20 @@ Json encode_demand(const forecast::Predictor& predictor, const hpa::DemandForeca
   return json;
 }
 
-Json demands_of(const PageData& page_data, const kube::WorkloadId& id, Range range) {
-  Json demands = Json::array();
+// A step for each series, since each takes a fit.
+Walk add_demands(const PageData& page_data, const kube::WorkloadId& id, Range range, Json& demands) {
+  std::vector<Walk> steps;
   const hpa::Decision* decision = page_data.workloads.decision(id);
-  if (decision == nullptr) return demands;
+  if (decision == nullptr) return in_sequence({});
   std::set<std::string_view> seen;  // Two targets on one metric share a series.
   for (const hpa::DemandForecast& demand : decision->prediction.forecasts) {
     if (!seen.insert(demand.series).second) continue;
-    if (const forecast::Predictor* predictor = page_data.workloads.predictor(id, demand.series))
-      demands.push_back(encode_demand(*predictor, demand, range, page_data.loop.now()));
+    steps.push_back(single_step([&page_data, id, range, demand, &demands] {
+      if (const forecast::Predictor* predictor = page_data.workloads.predictor(id, demand.series))
+        demands.push_back(encode_demand(*predictor, demand, range, page_data.loop.now()));
+    }));
   }
-  return demands;
+  return in_sequence(std::move(steps));
 }
 
 // The page tells of a pause by itself.
@@ -181,23 +185,29 @@ Result<Json> overview_page(PageData& page_data, const http::Query& query) {
       {"heat", heat_of(*usage_summary)}};
 }
 
-Result<Json> workload_page(PageData& page_data, const http::Query& query) {
-  const Result<Range> range = range_of(query, page_data.loop.now());
-  if (!range) return fail(range.error());
-  for (const char* needed : {"kind", "name"}) {
-    if (!query.contains(needed)) return fail(bad_parameter(query, needed, "given"));
-  }
-  const Result<Explanation> explanation =
-      page_data.workloads.explain({value_of(query, "namespace"), query.at("kind"), query.at("name")});
-  if (!explanation) return fail(explanation.error());
+Walk workload_page(PageData& page_data, const http::Query& query, const Callback<Json>& done) {
+  return deferred([&page_data, query, done] {
+    const auto refuse = [&done](const Error& error) {
+      return single_step([done, error] { done(fail(error)); });
+    };
+    const Result<Range> range = range_of(query, page_data.loop.now());
+    if (!range) return refuse(range.error());
+    for (const char* needed : {"kind", "name"}) {
+      if (!query.contains(needed)) return refuse(bad_parameter(query, needed, "given"));
+    }
+    const Result<Explanation> explanation =
+        page_data.workloads.explain({value_of(query, "namespace"), query.at("kind"), query.at("name")});
+    if (!explanation) return refuse(explanation.error());
 
-  const kube::WorkloadId& id = explanation->status.id;
-  Json page = encode_line(page_data.line_of(explanation->status));
-  page["explanation"] = encode(*explanation);
-  page["alerts"] = alerts_of(page_data, id);
-  page["past"] = past_of(page_data, id, range->back);
-  page["demands"] = demands_of(page_data, id, *range);
-  return page;
+    const kube::WorkloadId& id = explanation->status.id;
+    const auto page = std::make_shared<Json>(encode_line(page_data.line_of(explanation->status)));
+    (*page)["explanation"] = encode(*explanation);
+    (*page)["alerts"] = alerts_of(page_data, id);
+    (*page)["past"] = past_of(page_data, id, range->back);
+    Json& demands = (*page)["demands"] = Json::array();
+    return in_sequence(
+        {add_demands(page_data, id, *range, demands), single_step([page, done] { done(std::move(*page)); })});
+  });
 }
 
 }  // namespace headroom::insight::dashboard

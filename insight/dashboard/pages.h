@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "base/async/walk.h"
 #include "base/http/url.h"
 #include "insight/dashboard/page_data.h"
 
@@ -11,7 +12,7 @@ namespace headroom::insight::dashboard {
 // The data of each page, for the query of its address. Where that has a `namespace`, the reader may be
 // allowed no other, so the answer must tell of no other.
 Result<nlohmann::json> workloads_page(PageData& page_data, const http::Query& query);
-Result<nlohmann::json> workload_page(PageData& page_data, const http::Query& query);
+Walk workload_page(PageData& page_data, const http::Query& query, const Callback<nlohmann::json>& done);
 Result<nlohmann::json> pending_page(PageData& page_data, const http::Query& query);
 Result<nlohmann::json> alerts_page(PageData& page_data, const http::Query& query);
 

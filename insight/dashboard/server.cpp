@@ -1,6 +1,7 @@
 #include "insight/dashboard/server.h"
 
-#include "base/async/activity.h"
+#include <type_traits>
+
 #include "base/formats/json_writer.h"
 #include "base/http/router.h"
 #include "base/text/text.h"
@@ -34,16 +35,27 @@ struct Page {
 
   std::string_view name;
   Shows shows;
-  Result<Json> (*answer)(PageData&, const http::Query&);
-  Walk (PageData::*with_list)(const Task&) = nullptr;  // If it reads one.
+  Walk (*make)(PageData&, const http::Query&, const Callback<Json>& done);
 };
 
-constexpr Page kPages[] = {{"overview", Page::Shows::Cluster, overview_page, &PageData::with_lines},
-                           {"nodes", Page::Shows::Cluster, nodes_page},
-                           {"workloads", Page::Shows::Workloads, workloads_page, &PageData::with_lines},
-                           {"pending", Page::Shows::Workloads, pending_page, &PageData::with_pending},
-                           {"workload", Page::Shows::Explanation, workload_page},
-                           {"alerts", Page::Shows::Alerts, alerts_page}};
+// A page that takes one step, once the list that it reads, if any, is ready.
+template <auto Answer, auto WithList = nullptr>
+Walk short_page(PageData& page_data, const http::Query& query, const Callback<Json>& done) {
+  const Task answer = [&page_data, query, done] { done(Answer(page_data, query)); };
+  if constexpr (std::is_null_pointer_v<decltype(WithList)>) {
+    return single_step(answer);
+  } else {
+    return (page_data.*WithList)(answer);
+  }
+}
+
+constexpr Page kPages[] = {
+    {"overview", Page::Shows::Cluster, short_page<overview_page, &PageData::with_lines>},
+    {"nodes", Page::Shows::Cluster, short_page<nodes_page>},
+    {"workloads", Page::Shows::Workloads, short_page<workloads_page, &PageData::with_lines>},
+    {"pending", Page::Shows::Workloads, short_page<pending_page, &PageData::with_pending>},
+    {"workload", Page::Shows::Explanation, workload_page},
+    {"alerts", Page::Shows::Alerts, short_page<alerts_page>}};
 
 // What kubectl and `headroom status`, `explain` and `report` would need to show the same.
 std::vector<kube::Access> rights_for(Page::Shows shows, const std::string& ns) {
@@ -86,24 +98,22 @@ std::string warning_of(const metrics::UsagePoller& poller, const std::string& ns
                     : "some usage may be missing or old";
 }
 
-http::Response answer(PageData& page_data, const Page& page, const http::Query& query) {
-  Result<Json> data = page.answer(page_data, query);
+http::Response response_of(const PageData& page_data, const std::string& ns, Result<Json> data) {
   if (!data) return refusal(data.error());
   (*data)["now"] = unix_seconds(page_data.loop.now());
   (*data)["refresh"] = to_seconds(std::clamp<Duration>(page_data.poller.period(), 1s, 10s));
   (*data)["clusterPause"] = encode_pause(page_data.workloads.cluster_pause());
-  (*data)["warning"] = warning_of(page_data.poller, value_of(query, "namespace"));
+  (*data)["warning"] = warning_of(page_data.poller, ns);
   return http::json_response(to_text(*data));
 }
 
 void answer_in_turn(WalkQueue& queue, PageData& page_data, const Page& page, const http::Query& query,
                     const http::Server::Respond& respond) {
-  const Task reply = [&page_data, &page, query, respond] {
-    const Activity activity("the dashboard's page", std::string(page.name));
-    respond(answer(page_data, page, query));
+  const std::string ns = value_of(query, "namespace");
+  const auto reply = [&page_data, ns, respond](Result<Json> data) {
+    respond(response_of(page_data, ns, std::move(data)));
   };
-  const Walk rest = page.with_list == nullptr ? single_step(reply) : (page_data.*page.with_list)(reply);
-  if (!queue.add(value_of(query, "namespace"), in_sequence({page_data.summary_cache.prepare(), rest})))
+  if (!queue.add(ns, in_sequence({page_data.summary_cache.prepare(), page.make(page_data, query, reply)})))
     respond(refusal({kQueueIsFull, http::kTooManyRequests}));
 }
 

@@ -26,6 +26,7 @@ void find_left_out(LoggedDecision& decided, size_t metric, const hpa::DecisionIn
   const kube::MetricId& id = decided.autoscaler->spec.metrics[metric].id;
   if (!id.is_per_pod()) return;
   const auto category_of = input.tuning.guards ? hpa::guarded_category_of : hpa::category_of;
+  const auto of_earlier_metrics = std::ssize(decided.left_out);
   for (const hpa::MeasuredPod& measured : input.readings[metric]->pods) {
     const hpa::PodCategory cause = category_of(measured, id, input.settings, decided.time);
     if (!measured.other_workload->name.empty() && !measured.pod->finished())
@@ -36,9 +37,8 @@ void find_left_out(LoggedDecision& decided, size_t metric, const hpa::DecisionIn
       ++decided.counted[metric];
       continue;
     }
-    auto group = std::ranges::find_if(decided.left_out, [&](const LeftOut& other) {
-      return other.metric == metric && other.cause == cause;
-    });
+    auto group = std::ranges::find(decided.left_out.begin() + of_earlier_metrics, decided.left_out.end(),
+                                   cause, &LeftOut::cause);
     if (group == decided.left_out.end()) group = decided.left_out.insert(group, {metric, cause});
     ++group->count;
     if (group->examples.size() < kMostExamples) group->examples.push_back(measured.pod->meta.key.name);

@@ -29,7 +29,7 @@ struct LoggedDecision {
   Time time;
   hpa::Decision decision;
   std::vector<std::optional<double>> demands;  // By metric.
-  std::vector<LeftOut> left_out;
+  std::vector<LeftOut> left_out;               // In the order of their metrics.
   std::vector<int32_t> counted;  // By metric: the pods behind its reading, or 0 if it is not of pods.
   int32_t existing = 0;          // The pods that the target says it has.
   std::optional<Time> sampled;   // The newest sample of its pods' CPU or memory.

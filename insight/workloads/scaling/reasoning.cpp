@@ -1,3 +1,5 @@
+#include <set>
+
 #include "base/text/wording.h"
 #include "base/time/time.h"
 #include "hpa/controller.h"
@@ -58,12 +60,13 @@ std::string cause_text(PodCategory cause, const std::string& metric) {
 
 Lines describe_left_out(const LoggedDecision& decided) {
   Lines lines;
+  std::set<std::string> told;
   for (const auto& [metric, cause, count, examples] : decided.left_out) {
     const std::string line =
         fmt::format("{} {} {}: {}.", counted(count, "pod"), count == 1 ? "is" : "are",
                     cause_text(cause, hpa::series_name(decided.autoscaler->spec.metrics[metric])),
                     some_of(examples, static_cast<size_t>(count)));
-    if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+    if (told.insert(line).second) lines.push_back(line);
   }
   return lines;
 }

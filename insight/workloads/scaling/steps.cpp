@@ -76,7 +76,7 @@ class StepWriter {
     const hpa::Proposal& proposal = decision_.metrics.at(index).value();
     const std::string name = hpa::series_name(spec_.metrics.at(index));
     const hpa::Tolerance tolerance = tolerance_of(spec_, known_.controller->settings());
-    const bool some_left_out = std::ranges::count(decided_.left_out, index, &LeftOut::metric) > 0;
+    const bool some_left_out = std::ranges::binary_search(decided_.left_out, index, {}, &LeftOut::metric);
     if (spec_.metrics.size() > 1)
       say("The highest need counts, and that is {} for {}.", proposal.replicas, name);
     if (proposal.replicas != decision_.current || decision_.current == 0) return;

@@ -71,7 +71,7 @@ void UsagePoller::read_next_namespace() {
 void UsagePoller::on_answer() {
   if (--round_.outstanding > 0) return;
   trouble_ = round_.trouble;
-  tell_observers(0);
+  tell_observers(0, loop_.uptime() + Loop::kSlice);
 }
 
 void UsagePoller::observe(Task observer) {
@@ -81,9 +81,15 @@ void UsagePoller::observe(Task observer) {
   });
 }
 
-void UsagePoller::tell_observers(size_t first) {
+// Only quick observers share a turn. On a virtual clock all are quick, so nothing comes between them.
+void UsagePoller::tell_observers(size_t first, Duration end_of_slice) {
   telling_ = first < observers_.size();
-  if (telling_) observers_[first](lifetime_.guard([this, first] { tell_observers(first + 1); }));
+  if (!telling_) return;
+  if (loop_.uptime() < end_of_slice) {
+    observers_[first](lifetime_.guard([=, this] { tell_observers(first + 1, end_of_slice); }));
+  } else {
+    next_observer_ = loop_.after(0s, [this, first] { tell_observers(first, loop_.uptime() + Loop::kSlice); });
+  }
 }
 
 }  // namespace headroom::metrics

@@ -29,7 +29,9 @@ class UsagePoller {
   const std::string& trouble() const { return trouble_; }
   Duration period() const { return period_; }
 
-  // The observer runs after each poll, even one that failed.
+  // Observers run in order after each poll, even one that failed. The loop may do other work between two, so
+  // the caches may change. The samples do not, though they age. Work that the poller is not waiting for must
+  // ask `of` anew in each turn, and may then get the next poll's sample.
   void observe(Task observer);
 
   // For one that takes several turns. The next observer, and the next poll, wait until it calls `done`.
@@ -48,7 +50,7 @@ class UsagePoller {
   void start_round();
   void read_next_namespace();
   void on_answer();
-  void tell_observers(size_t first);
+  void tell_observers(size_t first, Duration end_of_slice);
   const Usage* fresh(const ByName& samples, const kube::ObjectMeta& object) const;
 
   Loop& loop_;
@@ -61,6 +63,7 @@ class UsagePoller {
   Round round_;
   std::vector<SlowObserver> observers_;
   bool telling_ = false;
+  Handle next_observer_;
   Ticker ticker_{loop_, period_, [this] { start_round(); }};
   Lifetime lifetime_;
 };

@@ -5,6 +5,7 @@
 #include "base/async/virtual_loop.h"
 #include "history/workload_history.h"
 #include "insight/anomalies/detector.h"
+#include "tests/support/busy_loop.h"
 #include "tests/support/objects.h"
 
 namespace headroom::metrics {
@@ -74,6 +75,20 @@ TEST_F(UsagePolling, ALargeHistoryIsRecordedOverSeveralTurnsBeforeLaterObservers
   poller.observe([&] { recorded = had_other_turn ? history.entries().size() : 0; });
   loop.run_for(1s);
   EXPECT_EQ(recorded, kWorkloads);
+}
+
+TEST_F(UsagePolling, SlowObserversRunInOrderAndEachInItsOwnTurn) {
+  test::BusyLoop busy(loop);
+  UsagePoller slow(busy, cluster, *this);
+  std::vector<std::string> seen;
+  for (const char* name : {"a", "b", "c"}) {
+    slow.observe([&, name] {
+      seen.push_back(fmt::format("{}{}", name, busy.turn));
+      busy.spent += Loop::kSlice;
+    });
+  }
+  loop.run_for(1s);
+  EXPECT_THAT(seen, testing::ElementsAre("a1", "b2", "c3"));
 }
 
 TEST_F(UsagePolling, ANamespaceThatFailsGoesStaleAlone) {

@@ -23,19 +23,28 @@ UsagePoller::UsagePoller(Loop& loop, const kube::Cluster& cluster, UsageSource& 
     : loop_(loop), cluster_(cluster), source_(source), period_(period) {}
 
 const Usage* UsagePoller::of(const kube::Node& node) const {
-  return fresh(nodes_, node.meta);
+  const auto found = nodes_.find(node.meta.key.name);
+  return found == nodes_.end() ? nullptr : fresh(found->second, node.meta);
 }
 
 const Usage* UsagePoller::of(const kube::Pod& pod) const {
   const auto samples = pods_.find(pod.meta.key.ns);
-  return samples == pods_.end() || pod.finished() ? nullptr : fresh(*samples->second, pod.meta);
+  if (samples == pods_.end() || pod.finished()) return nullptr;
+  const size_t hash = hash_of_pod(pod.meta.key.ns, pod.meta.key.name);
+  const auto found = std::ranges::lower_bound(samples->second, hash, {}, &PodSample::pod);
+  return found == samples->second.end() || found->pod != hash ? nullptr : fresh(found->usage, pod.meta);
+}
+
+void UsagePoller::keep(const std::string& ns, const ByPod<Usage>& samples) {
+  std::vector<PodSample> kept;
+  kept.reserve(samples->size());
+  for (const auto& [name, usage] : *samples) kept.push_back({hash_of_pod(ns, name), usage});
+  std::ranges::sort(kept, {}, &PodSample::pod);
+  pods_[ns] = std::move(kept);
 }
 
 // A sample from before the object was made is of another that had its name.
-const Usage* UsagePoller::fresh(const ByName& samples, const kube::ObjectMeta& object) const {
-  const auto found = samples.find(object.key.name);
-  if (found == samples.end()) return nullptr;
-  const Usage& usage = found->second;
+const Usage* UsagePoller::fresh(const Usage& usage, const kube::ObjectMeta& object) const {
   const bool usable = usage.time >= object.created &&
                       std::chrono::abs(loop_.now() - usage.time) <= kFreshFor &&
                       std::ranges::none_of(usage.containers, &ContainerUsage::empty);
@@ -61,7 +70,7 @@ void UsagePoller::read_next_namespace() {
   round_.namespaces.pop_back();
   ++round_.outstanding;
   source_.pod_usage({ns, {}}, lifetime_.guard([this, ns](const Result<ByPod<Usage>>& samples) {
-    if (samples) pods_[ns] = *samples;
+    if (samples) keep(ns, *samples);
     if (!samples) round_.trouble = samples.error().message;
     read_next_namespace();
     on_answer();

@@ -39,7 +39,11 @@ class UsagePoller {
   void observe_slowly(SlowObserver observer) { observers_.push_back(std::move(observer)); }
 
  private:
-  using ByName = std::unordered_map<std::string, Usage>;
+  // In order of `pod`. A source's own map takes nearly twice the memory.
+  struct PodSample {
+    size_t pod = 0;  // From `hash_of_pod`.
+    Usage usage;
+  };
 
   struct Round {
     std::vector<std::string> namespaces;  // Those not yet asked about.
@@ -51,14 +55,15 @@ class UsagePoller {
   void read_next_namespace();
   void on_answer();
   void tell_observers(size_t first, Duration end_of_slice);
-  const Usage* fresh(const ByName& samples, const kube::ObjectMeta& object) const;
+  void keep(const std::string& ns, const ByPod<Usage>& samples);
+  const Usage* fresh(const Usage& usage, const kube::ObjectMeta& object) const;
 
   Loop& loop_;
   const kube::Cluster& cluster_;
   UsageSource& source_;
   Duration period_;
-  ByName nodes_;
-  std::map<std::string, ByPod<Usage>> pods_;  // By namespace.
+  NodeUsages nodes_;
+  std::map<std::string, std::vector<PodSample>> pods_;  // By namespace.
   std::string trouble_;
   Round round_;
   std::vector<SlowObserver> observers_;

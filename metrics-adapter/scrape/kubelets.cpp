@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/async/pacing.h"
 #include "base/files.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
@@ -21,14 +20,6 @@ bool is_wanted(std::string_view name) {
   return name == "container_cpu_usage_seconds_total" || name == "container_memory_working_set_bytes" ||
          name == "container_start_time_seconds" || name == "node_cpu_usage_seconds_total" ||
          name == "node_memory_working_set_bytes";
-}
-
-// Salted, so that nobody can choose a name that passes for another's.
-size_t hash_of_pod(std::string_view ns, std::string_view name) {
-  constexpr int kSaltDigits = 16;
-  static const std::string salt = random_hex(kSaltDigits);
-  thread_local std::string text;
-  return std::hash<std::string>()(text.assign(salt).append(ns).append("/").append(name));
 }
 
 constexpr int kUsualPort = 10250;

@@ -172,12 +172,16 @@ int run() {
   const bool holds = peak_mib() < 200 && p99 < 5;
 
   const Duration start = loop.uptime();
-  router.serve(
-      {.target = "/apis/metrics.k8s.io/v1beta1/pods", .client_certificates = files.read("client.crt")},
-      [&](const http::Response& all) {
-        std::cout << fmt::format("a list of all pods: {} MiB in {:.2f} s, for a peak of {:.0f} MiB\n",
-                                 all.body.size() >> 20U, to_seconds(loop.uptime() - start), peak_mib());
-      });
+  loop.post([&] {
+    router.serve(
+        {.target = "/apis/metrics.k8s.io/v1beta1/pods", .client_certificates = files.read("client.crt")},
+        [&](const http::Response& all) {
+          std::cout << fmt::format("a list of all pods: {} MiB in {:.2f} s, for a peak of {:.0f} MiB\n",
+                                   all.body.size() >> 20U, to_seconds(loop.uptime() - start), peak_mib());
+          loop.stop();
+        });
+  });
+  loop.run();
   return holds ? 0 : 1;
 }
 

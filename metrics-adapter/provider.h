@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -71,6 +72,9 @@ class UsageProvider {
 
   virtual void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) = 0;
   virtual void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) = 0;
+
+  // How many objects of a long list to ask about at a time.
+  virtual size_t most_at_once() const { return SIZE_MAX; }
 
   // False until it has had the time to learn rates.
   virtual bool warm() const { return true; }

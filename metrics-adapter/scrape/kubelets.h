@@ -79,6 +79,7 @@ class Kubelets final : public UsageProvider {
 
   void usage_of(const std::vector<kube::PodPtr>& pods, Callback<Usages> done) override;
   void usage_of(const std::vector<NodePtr>& nodes, Callback<Usages> done) override;
+  size_t most_at_once() const override { return 400; }
   bool warm() const override;
 
  private:

@@ -1,6 +1,9 @@
 // The resource metrics API. A list may hold every pod of a cluster, so it is written as text, with no tree.
 #include <cmath>
+#include <functional>
+#include <memory>
 
+#include "base/async/activity.h"
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
@@ -86,38 +89,96 @@ std::string opening_of(const Form& form) {
       to_text(columns));
 }
 
+// One answer, made a page of objects at a time. The loop does other work between pages.
 template <class Ptr>
-Result<std::string> encode(const Form& form, const std::vector<Ptr>& objects, const Usages& usages) {
-  if (!form.name.empty()) {
-    if (objects.empty())
-      return kube::not_found(
-          fmt::format("{} {} not found", form.of_pods ? "pods" : "nodes", quote(form.name)));
-    if (!usages.front())
-      return kube::not_found(
-          fmt::format("{} has no current sample; a rate takes two scrapes", quote(form.name)));
-    if (!form.table) return encode_item(form, objects.front()->meta, usages.front().value());
+struct UsageListing : std::enable_shared_from_this<UsageListing<Ptr>> {
+  UsageListing(Loop& owner, UsageProvider& origin) : loop(owner), provider(origin) {}
+
+  void read_page() {
+    const Activity activity("list of", std::string(form.kind()));
+    page.clear();
+    has_more = fill_page(page, provider.most_at_once());
+    std::erase_if(page, [&](const Ptr& object) {
+      return !object || (!fields.empty() && !fields.matches({{"metadata.name", object->meta.key.name},
+                                                             {"metadata.namespace", object->meta.key.ns}}));
+    });
+    provider.usage_of(page, [self = this->shared_from_this()](const Result<Usages>& usages) {
+      self->form.name.empty() ? self->on_page(usages) : self->on_named(usages);
+    });
   }
-  std::string text = opening_of(form);
-  for (size_t i = 0; i < objects.size(); ++i) {
-    const std::optional<Usage>& usage = usages[i];
-    if (!usage) continue;
-    if (text.back() != '[') text += ',';
-    text += form.table ? encode_row(objects[i]->meta, *usage) : encode_item(form, objects[i]->meta, *usage);
+
+  void on_named(const Result<Usages>& usages) {
+    if (!usages) return done(fail(usages.error()));
+    if (page.empty())
+      return done(
+          kube::not_found(fmt::format("{} {} not found", form.of_pods ? "pods" : "nodes", quote(form.name))));
+    const std::optional<Usage>& usage = usages->front();
+    if (!usage)
+      return done(kube::not_found(
+          fmt::format("{} has no current sample; a rate takes two scrapes", quote(form.name))));
+    form.table ? on_page(usages) : done(encode_item(form, page.front()->meta, *usage));
   }
-  return text += "]}";
-}
+
+  // Like a provider, it fails only when it has nothing to give.
+  void on_page(const Result<Usages>& usages) {
+    if (!usages && !failure) failure = usages.error();
+    for (size_t i = 0; usages && i < page.size(); ++i) {
+      const std::optional<Usage>& usage = (*usages)[i];
+      if (!usage) continue;
+      if (text.back() != '[') text += ',';
+      text += form.table ? encode_row(page[i]->meta, *usage) : encode_item(form, page[i]->meta, *usage);
+    }
+    if (has_more) return loop.post([self = this->shared_from_this()] { self->read_page(); });
+    if (failure && text.back() == '[') return done(fail(*failure));
+    text += "]}";
+    done(std::move(text));
+  }
+
+  Loop& loop;
+  UsageProvider& provider;
+  Form form;
+  kube::Selector fields;
+  std::function<bool(std::vector<Ptr>& page, size_t most)> fill_page;  // False after the last.
+  Callback<std::string> done;
+
+  std::vector<Ptr> page;
+  bool has_more = false;
+  std::string text;
+  std::optional<Error> failure;
+};
 
 template <class Ptr>
-void answer(UsageProvider& provider, const Form& form, std::vector<Ptr> objects, const kube::Selector& fields,
+auto pages_of(std::vector<Ptr> objects) {
+  return [all = std::move(objects), next = size_t{0}](std::vector<Ptr>& page, size_t most) mutable {
+    while (next < all.size() && page.size() < most) page.push_back(std::move(all[next++]));
+    return next < all.size();
+  };
+}
+
+// It goes on by key, since pods come and go between pages.
+auto pages_of_all_pods(const kube::Store<kube::Pod>& pods, kube::Selector labels) {
+  return [&all = pods.all(), selector = std::move(labels), from = kube::ObjectKey()](
+             std::vector<kube::PodPtr>& page, size_t most) mutable {
+    auto next = all.lower_bound(from);
+    for (size_t seen = 0; next != all.end() && seen < most; ++next, ++seen) {
+      const kube::PodPtr& pod = next->second;
+      if (!pod->finished() && selector.matches(*pod->meta.labels)) page.push_back(pod);
+    }
+    if (next != all.end()) from = next->first;
+    return next != all.end();
+  };
+}
+
+template <class Ptr, class Pages>
+void answer(Loop& loop, UsageProvider& provider, const Form& form, Pages pages, const kube::Selector& fields,
             const Callback<std::string>& done) {
-  std::erase_if(objects, [&](const Ptr& object) {
-    return !object || (!fields.empty() && !fields.matches({{"metadata.name", object->meta.key.name},
-                                                           {"metadata.namespace", object->meta.key.ns}}));
-  });
-  const auto chosen = std::make_shared<std::vector<Ptr>>(std::move(objects));
-  provider.usage_of(*chosen, [form, chosen, done](const Result<Usages>& usages) {
-    done(usages.and_then([&](const Usages& found) { return encode(form, *chosen, found); }));
-  });
+  const auto listing = std::make_shared<UsageListing<Ptr>>(loop, provider);
+  listing->form = form;
+  listing->fields = fields;
+  listing->fill_page = std::move(pages);
+  listing->done = done;
+  listing->text = opening_of(form);
+  listing->read_page();
 }
 
 Result<kube::Selector> checked_fields(const kube::Selector& fields) {
@@ -156,11 +217,15 @@ void Server::serve_resource_metrics(const kube::ApiCall& call, const Callback<st
     return done(
         fail("Headroom runs with {}, so it has none of its own to serve", setting("--resource-metrics=api")));
   const kube::Cluster& cluster = adapter_.cluster();
-  if (!form.of_pods) return answer(*usage, form, nodes_of(cluster, form.name, *labels), *fields, done);
-  answer(*usage, form,
-         form.name.empty() ? adapter_.pods_of({access.ns, *labels})
-                           : std::vector{cluster.pods.find({access.ns, form.name})},
-         *fields, done);
+  if (!form.of_pods)
+    return answer<NodePtr>(loop_, *usage, form, pages_of(nodes_of(cluster, form.name, *labels)), *fields,
+                           done);
+  if (form.name.empty() && access.ns.empty())
+    return answer<kube::PodPtr>(loop_, *usage, form, pages_of_all_pods(cluster.pods, *labels), *fields, done);
+  answer<kube::PodPtr>(loop_, *usage, form,
+                       pages_of(form.name.empty() ? adapter_.pods_of({access.ns, *labels})
+                                                  : std::vector{cluster.pods.find({access.ns, form.name})}),
+                       *fields, done);
 }
 
 }  // namespace headroom::metrics

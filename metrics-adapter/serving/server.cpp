@@ -124,7 +124,7 @@ void serve_external_metrics(Adapter& adapter, const kube::ApiCall& call, const C
 }  // namespace
 
 Server::Server(Loop& loop, Telemetry& telemetry, Adapter& adapter, kube::AggregatedApis& apis)
-    : adapter_(adapter), discovery_(loop) {
+    : loop_(loop), adapter_(adapter), discovery_(loop) {
   const Telemetry::Counter requests =
       telemetry.counter("headroom_adapter_requests_total", "Requests to the metrics APIs, by status code.");
   for (const GroupVersion& api : kApis) {

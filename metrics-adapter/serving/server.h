@@ -16,10 +16,13 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
- private:
+  // Answers a call that has been authorized.
   void route(const kube::ApiCall& call, const Callback<std::string>& done);
+
+ private:
   void serve_resource_metrics(const kube::ApiCall& call, const Callback<std::string>& done);
 
+  Loop& loop_;
   Adapter& adapter_;
   // Discovery can be megabytes, and each API server asks for it five times at once.
   kube::TtlCache<std::string> discovery_;

@@ -5,6 +5,7 @@
 #include "metrics-adapter/api_source.h"
 #include "metrics-adapter/forwarding_provider.h"
 #include "metrics-adapter/prometheus/provider.h"
+#include "metrics-adapter/serving/server.h"
 #include "tests/support/fake_api.h"
 #include "tests/support/fake_web.h"
 
@@ -148,6 +149,54 @@ TEST_F(Routing, AControllerGoesToTheClusterOnlyForWhatNoSourceHas) {
   api.loop.run_for(10ms);
   EXPECT_THAT(api.answer(200, R"({"items":[{"value":"9"}]})").target, HasSubstr("namespaces/shop/c"));
   EXPECT_THAT(values.value(), ElementsAre(quantity("9")));
+}
+
+// It has a sample for each pod whose name begins with `known`.
+class PagedUsage : public metrics::UsageProvider {
+ public:
+  void usage_of(const std::vector<kube::PodPtr>& pods, Callback<metrics::Usages> done) override {
+    ++pages;
+    metrics::Usages usages(pods.size());
+    for (size_t i = 0; i < pods.size(); ++i) {
+      if (pods[i]->meta.key.name.starts_with(known))
+        usages[i] = metrics::Usage{kNow, 15s, {{"app", 1, 1024}}};
+    }
+    if (std::ranges::none_of(usages, &std::optional<metrics::Usage>::has_value))
+      return done(fail("it is down"));
+    done(usages);
+  }
+  void usage_of(const std::vector<metrics::NodePtr>& /*nodes*/, Callback<metrics::Usages> done) override {
+    done(fail("it has no nodes"));
+  }
+  size_t most_at_once() const override { return 2; }
+
+  std::string known = "q";
+  int pages = 0;
+};
+
+TEST_F(Routing, AListOfPodsTakesATurnForEachPageAndFailsOnlyWithNothingToGive) {
+  for (const char* name : {"q1", "q2", "q3"}) cluster.pods.put(ready_pod(name));
+  PagedUsage usage;
+  adapter.set_usage(usage);
+  kube::HttpsRouter router;
+  kube::AggregatedApis apis(router);
+  metrics::Server server(api.loop, api.telemetry, adapter, apis);
+  const auto list = [&](const std::string& ns) {
+    Result<std::string> body;
+    usage.pages = 0;
+    server.route({{.group = "metrics.k8s.io", .version = "v1beta1", .ns = ns, .resource = "pods"}},
+                 [&](Result<std::string> answer) { body = std::move(answer); });
+    EXPECT_EQ(usage.pages, 1);
+    api.loop.run_for(10ms);
+    EXPECT_EQ(usage.pages, 3);
+    return decode_reply(body, [](JsonView reply) {
+      return reply["items"].each([](JsonView item) { return item["metadata"]["name"].string(); });
+    });
+  };
+  EXPECT_THAT(must(list("")), ElementsAre("q1", "q2", "q3"));
+  EXPECT_THAT(must(list(ready_pod("q1").meta.key.ns)), ElementsAre("q1", "q2", "q3"));
+  usage.known = "none";
+  EXPECT_THAT(error_of(list("")), HasSubstr("it is down"));
 }
 
 TEST(ForwardTarget, TakesOptionsAndAPatternWithCommas) {

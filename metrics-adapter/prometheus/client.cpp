@@ -21,6 +21,7 @@ constexpr Lane kParts = Lane::Read;  // Of a range that has its turn in kPast.
 constexpr double kRequestsPerSecond = 1000;
 constexpr size_t kLongestGet = 2000;  // Proxies refuse long URLs, and read-only ones refuse POST.
 constexpr size_t kLargestReply = size_t{256} << 20U;
+constexpr size_t kLargestOnLoop = size_t{128} << 10U;  // A larger reply is decoded on a thread.
 constexpr Duration kSlowTimeout = 2min;
 constexpr Duration kLately = 10min;
 constexpr int64_t kMostPoints = 11'000;  // Prometheus's limit for one series in one request.
@@ -135,15 +136,6 @@ void add_part(const Prometheus::Answer& part, std::map<kube::Labels, Series>& se
   }
 }
 
-template <class T>
-Callback<std::string> decoded_by(T (*decode_data)(JsonView), const PrometheusConfig& config,
-                                 Callback<T> done) {
-  return [decode_data, &config, answer = std::move(done)](const Result<std::string>& body) {
-    const auto decode = [&](JsonView reply) { return decode_data(data_of(reply, config.accepts_partial)); };
-    answer(decode_reply(body, decode).map_error(for_caller));
-  };
-}
-
 }  // namespace
 
 bool was_answered(const Error& error) {
@@ -162,6 +154,23 @@ Prometheus::Prometheus(Loop& loop, PrometheusConfig config, http::Connector conn
       session_(loop, config_.connection, std::move(connect)),
       queue_(loop, kRequestsPerSecond),
       workload_semaphore_(loop, kWorkloadsAtOnce) {}
+
+template <class T>
+Callback<std::string> Prometheus::decoded_by(T (*decode_data)(JsonView), Callback<T> done) {
+  return [this, decode_data, answer = std::move(done)](Result<std::string> body) {
+    const bool is_large = body && body->size() > kLargestOnLoop;
+    auto decode = [decode_data, accepts_partial = config_.accepts_partial, text = std::move(body)] {
+      return decode_reply(text, [&](JsonView reply) { return decode_data(data_of(reply, accepts_partial)); })
+          .map_error(for_caller);
+    };
+    if (!is_large) return answer(decode());
+    const auto work = work_.emplace(work_.end());
+    *work = decoder_.run(std::move(decode), [this, work, answer](Result<T> decoded) {
+      work_.erase(work);
+      answer(std::move(decoded));
+    });
+  };
+}
 
 void Prometheus::send(Call call, Callback<std::string> done) {
   call.done = std::move(done);
@@ -204,12 +213,12 @@ void Prometheus::query(const std::string& promql, const std::string& flow, Callb
         kPresent,
         flow,
         config_.timeout},
-       decoded_by(decode_result, config_, std::move(done)));
+       decoded_by(decode_result, std::move(done)));
 }
 
 void Prometheus::query_at(const std::string& promql, Time time, Callback<Answer> done) {
   send({"query", {{"query", promql}, {"time", epoch(time)}}, kPast, "", kSlowTimeout},
-       decoded_by(decode_result, config_, std::move(done)));
+       decoded_by(decode_result, std::move(done)));
 }
 
 void Prometheus::query_range(const std::string& promql, const Range& range, Callback<Answer> done) {
@@ -256,7 +265,7 @@ void Prometheus::read_next_part(ReadRef read) {
         kParts,
         "",
         kSlowTimeout},
-       decoded_by<Answer>(decode_result, config_, on_part));
+       decoded_by<Answer>(decode_result, on_part));
 }
 
 void Prometheus::list(const std::string& endpoint, const std::string& series_selector,
@@ -266,7 +275,7 @@ void Prometheus::list(const std::string& endpoint, const std::string& series_sel
         kNames,
         "",
         3 * config_.timeout},
-       decoded_by(decode_names, config_, std::move(done)));
+       decoded_by(decode_names, std::move(done)));
 }
 
 void Prometheus::metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done) {
@@ -278,8 +287,7 @@ void Prometheus::label_names(const std::string& series_selector, Callback<std::v
 }
 
 void Prometheus::declared_types(Callback<DeclaredTypes> done) {
-  send({"metadata", {}, kNames, "", config_.timeout},
-       decoded_by(decode_declared_types, config_, std::move(done)));
+  send({"metadata", {}, kNames, "", config_.timeout}, decoded_by(decode_declared_types, std::move(done)));
 }
 
 }  // namespace headroom::metrics

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/async/semaphore.h"
+#include "base/async/worker.h"
+#include "base/formats/json_view.h"
 #include "base/series.h"
 #include "kube/client/request_queue.h"
 #include "kube/client/session.h"
@@ -101,6 +103,8 @@ class Prometheus {
   };
   using ReadRef = std::list<RangeRead>::iterator;
 
+  template <class T>
+  Callback<std::string> decoded_by(T (*decode_data)(JsonView), Callback<T> done);
   void send(Call call, Callback<std::string> done);
   void attempt(CallRef call, int number);
   void start_deadline(CallRef call);
@@ -116,6 +120,8 @@ class Prometheus {
   kube::RequestQueue queue_;
   std::list<Call> calls_;
   std::list<RangeRead> reads_;
+  Worker decoder_{loop_};
+  std::list<Handle> work_;             // On answers that have come.
   AsyncSemaphore workload_semaphore_;  // Destroyed first, since calls hold its permits.
 };
 

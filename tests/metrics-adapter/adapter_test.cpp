@@ -126,6 +126,21 @@ TEST_F(Routing, APartialAnswerIsAFailureButARemarkOnTheQueryIsNot) {
   EXPECT_THAT(with(R"("warnings":["PromQL info: metric might not be a counter"])"), Contains("=30"));
 }
 
+TEST_F(Routing, AReplyThatGoesToTheWorkerIsDecodedAsASmallOneIs) {
+  web.serve = [&](const FakeWeb::Visit& visit) {
+    const size_t padding = visit.request.target.find("large") == std::string::npos ? 0 : 1 << 20;
+    return http::Response{.body = store(visit.request.target)->body + std::string(padding, ' ')};
+  };
+  std::vector<std::string> answers;
+  for (const char* name : {"large", "small"}) {
+    prometheus.query(name, name, [&answers, name](const Result<metrics::Prometheus::Answer>& answer) {
+      answers.push_back(fmt::format("{} {}", name, answer.value().size()));
+    });
+  }
+  api.loop.run_for(1s);
+  EXPECT_THAT(answers, testing::UnorderedElementsAre("large 3", "small 3"));
+}
+
 TEST_F(Routing, RangesAreFinishedInTurn) {
   web.visits.clear();
   std::vector<size_t> requests_when_done;

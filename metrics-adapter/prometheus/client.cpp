@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/async/slices.h"
 #include "base/text/text.h"
 #include "metrics-adapter/prometheus/promql.h"
 #include "metrics-adapter/scrape/exposition.h"
@@ -170,6 +171,14 @@ Callback<std::string> Prometheus::decoded_by(T (*decode_data)(JsonView), Callbac
       answer(std::move(decoded));
     });
   };
+}
+
+void Prometheus::work_in_slices(std::function<bool()> step, Task done) {
+  const auto work = work_.emplace(work_.end());
+  *work = run_in_slices(loop_, std::move(step), [this, work, then = std::move(done)] {
+    work_.erase(work);
+    then();
+  });
 }
 
 void Prometheus::send(Call call, Callback<std::string> done) {

@@ -72,6 +72,9 @@ class Prometheus {
   // Hold a permit while reading a workload's past, so that only a few are half read at any time.
   AsyncSemaphore& workload_semaphore() { return workload_semaphore_; }
 
+  // `run_in_slices`, for work on answers. Like a query, it stops when this object goes.
+  void work_in_slices(std::function<bool()> step, Task done);
+
   // These two list the names in the series that match and were there lately.
   void metric_names(const std::string& series_selector, Callback<std::vector<std::string>> done);
   void label_names(const std::string& series_selector, Callback<std::vector<std::string>> done);

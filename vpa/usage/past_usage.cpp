@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <queue>
+#include <span>
 
 #include "metrics-adapter/prometheus/past/usage_reader.h"
 
@@ -21,32 +24,37 @@ struct Run {
   const Series& throttled;
   UsageStats& usage;
   ReplicaState& replica;
-};
-
-struct Pending {
-  Time time;
-  size_t run;
-  const metrics::Step* step;
+  std::span<const metrics::Step> rest;
 };
 
 class Gatherer {
  public:
   explicit Gatherer(Time now) : now_(now) {}
 
-  void add(const metrics::UsagePart& part) {
-    std::vector<Run> runs;
-    std::vector<Pending> pending;
+  void begin(const metrics::UsagePart& part) {
+    runs_.clear();
     for (const Resource resource : kResources) {
       const SlowSeries& limits = resource == Resource::Cpu ? part.cpu_limit : part.memory_limit;
       for (const auto& [instance, steps] : resource == Resource::Cpu ? part.cpu : part.memory) {
-        for (const metrics::Step& step : steps) pending.push_back({step.end, runs.size(), &step});
-        runs.push_back({instance, resource, limits.of(instance), part.throttled.of(instance),
-                        past_.usage[instance.container].usage, replicas_[instance]});
+        if (!steps.empty()) due_.emplace(steps.front().end, runs_.size());
+        runs_.push_back({instance, resource, limits.of(instance), part.throttled.of(instance),
+                         past_.usage[instance.container].usage, replicas_[instance], steps});
       }
     }
-    std::ranges::stable_sort(pending, {}, &Pending::time);
-    for (const auto& [time, run, step] : pending)
-      runs[run].usage.add(sample_of(part, runs[run], *step), runs[run].replica);
+  }
+
+  // Learns the part's oldest samples, and gives whether it has more.
+  bool learn_some(const metrics::UsagePart& part) {
+    constexpr int kSamplesAtOnce = 256;
+    for (int i = 0; i < kSamplesAtOnce && !due_.empty(); ++i) {
+      const size_t index = due_.top().second;
+      due_.pop();
+      Run& run = runs_[index];
+      run.usage.add(sample_of(part, run, run.rest.front()), run.replica);
+      run.rest = run.rest.subspan(1);
+      if (!run.rest.empty()) due_.emplace(run.rest.front().end, index);
+    }
+    return !due_.empty();
   }
 
   LoadedPast finish(const metrics::UsageOutcome& outcome) {
@@ -86,6 +94,10 @@ class Gatherer {
   Time now_;
   LoadedPast past_;
   std::map<Instance, ReplicaState> replicas_;
+
+  using Due = std::pair<Time, size_t>;  // A run's next sample, and the run.
+  std::vector<Run> runs_;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
 };
 
 }  // namespace
@@ -99,8 +111,9 @@ void load_past_usage(metrics::Prometheus& prometheus, const metrics::PastQuery& 
         then(read.map([&](const metrics::UsageOutcome& outcome) { return gatherer->finish(outcome); }));
       },
       [gatherer, tell = std::move(on_progress)](const metrics::UsagePart& part) {
-        gatherer->add(part);
+        gatherer->begin(part);
         if (tell) tell(part.share_read);
+        return [gatherer, &part] { return gatherer->learn_some(part); };
       });
 }
 

@@ -55,8 +55,7 @@ Series means_of(const std::vector<StepTotals::Sum>& sums, Duration step, Time no
 
 class Reader : public std::enable_shared_from_this<Reader> {
  public:
-  Reader(Prometheus& prometheus, UsageQuery query, std::function<void(const UsagePart&)> on_part,
-         Callback<UsageOutcome> done)
+  Reader(Prometheus& prometheus, UsageQuery query, PartUser on_part, Callback<UsageOutcome> done)
       : prometheus_(prometheus),
         query_(std::move(query)),
         on_part_(std::move(on_part)),
@@ -234,18 +233,31 @@ class Reader : public std::enable_shared_from_this<Reader> {
     join.seal();
   }
 
+  // Each stage goes through all of a part's samples, so the loop does other work between them.
   void finish_part() {
     kills_.add(records_, part_begins_);
-    const bool is_last = read_ >= query_.past.to;
-    const Time until = is_last ? read_ + query_.step : read_ - Resampler::kLookAhead;
-    part_.cpu = cpu_.take(until);
-    part_.memory = memory_.take(until);
+    const Time until = read_ >= query_.past.to ? read_ + query_.step : read_ - Resampler::kLookAhead;
     part_.share_read = 1 - (to_seconds(query_.past.to - read_) /
                             to_seconds(query_.past.to - query_.past.from + Resampler::kLookAhead));
-    add_up(part_.cpu, cpu_totals_);
-    add_up(part_.memory, memory_totals_);
-    if (on_part_) on_part_(part_);
-    if (!is_last) return read_part();
+    const std::vector<Task> stages{[this, until] { part_.cpu = cpu_.take(until); },
+                                   [this, until] { part_.memory = memory_.take(until); },
+                                   [this] { add_up(part_.cpu, cpu_totals_); },
+                                   [this] { add_up(part_.memory, memory_totals_); }};
+    prometheus_.work_in_slices(
+        [stages, next = size_t{0}]() mutable {
+          stages[next]();
+          return ++next < stages.size();
+        },
+        [self = shared_from_this()] { self->hand_over_part(); });
+  }
+
+  void hand_over_part() {
+    if (!on_part_) return after_part();
+    prometheus_.work_in_slices(on_part_(part_), [self = shared_from_this()] { self->after_part(); });
+  }
+
+  void after_part() {
+    if (read_ < query_.past.to) return read_part();
     notes_.insert(pods_->notes().begin(), pods_->notes().end());
     UsageOutcome outcome{.kills = kills_.kills(), .notes = notes_};
     for (const auto& [container, totals] : cpu_totals_) outcome.cpu[container] = totals.sums(query_.past.to);
@@ -268,7 +280,7 @@ class Reader : public std::enable_shared_from_this<Reader> {
 
   Prometheus& prometheus_;
   UsageQuery query_;
-  std::function<void(const UsagePart&)> on_part_;
+  PartUser on_part_;
   Callback<UsageOutcome> done_;
   Handle permit_;
 
@@ -312,8 +324,7 @@ double SlowSeries::at(const Series& series, Time time) {
   return point != series.end() && point->time - time < kStep ? point->value : 0;
 }
 
-void read_usage(Prometheus& prometheus, UsageQuery query, Callback<UsageOutcome> done,
-                std::function<void(const UsagePart&)> on_part) {
+void read_usage(Prometheus& prometheus, UsageQuery query, Callback<UsageOutcome> done, PartUser on_part) {
   const auto reader =
       std::make_shared<Reader>(prometheus, std::move(query), std::move(on_part), std::move(done));
   prometheus.workload_semaphore().acquire([reader](const Handle& permit) { reader->start(permit); });

@@ -55,6 +55,9 @@ struct UsagePart {
   double share_read = 0;  // Of the whole time, with this part.
 };
 
+// Gives the step of `run_in_slices` that uses a part. The part stays as it is until the last step.
+using PartUser = std::function<std::function<bool()>(const UsagePart&)>;
+
 struct UsageOutcome {
   // Over all pods: for each container, and for all of them together under "". Empty where there is no sample.
   std::map<std::string, std::vector<StepTotals::Sum>> cpu;
@@ -66,8 +69,7 @@ struct UsageOutcome {
 // Reads what a workload's pods used, from cAdvisor's raw samples. Parts come oldest first and are of bounded
 // size, so that a thousand replicas take no more memory than ten. It always answers, and later, unless
 // `prometheus` goes first.
-void read_usage(Prometheus& prometheus, UsageQuery query, Callback<UsageOutcome> done,
-                std::function<void(const UsagePart&)> on_part = {});
+void read_usage(Prometheus& prometheus, UsageQuery query, Callback<UsageOutcome> done, PartUser on_part = {});
 
 // The total of cAdvisor's "cpu" or "memory", for one container, or for all if that is empty.
 void read_usage_trace(Prometheus& prometheus, const PastQuery& query, Duration step,

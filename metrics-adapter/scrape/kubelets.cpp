@@ -126,21 +126,29 @@ std::optional<Usage> UsageStore::usage_of(const kube::Pod& pod) const {
   return usage.containers.empty() ? std::nullopt : std::optional(std::move(usage));
 }
 
-Result<Scraper::Address> locate_kubelet(const kube::Node& node, const kube::Credentials* credentials,
-                                        const KubeletOptions& options, const std::string& path) {
+// The file is read once a second, so that a replaced one is followed.
+Result<std::string> KubeletLocator::authorities(const kube::Credentials& credentials) {
+  if (options_.authority_file.empty()) return credentials.endpoint.tls.authorities;
+  if (loop_.uptime() >= read_again_) {
+    authority_file_ = read_file(options_.authority_file);
+    read_again_ = loop_.uptime() + 1s;
+  }
+  return authority_file_;
+}
+
+Result<Scraper::Address> KubeletLocator::locate(const kube::Node& node, const kube::Credentials* credentials,
+                                                const std::string& path) {
   if (credentials == nullptr) return fail("there are no credentials yet");
-  const std::optional<std::string> address = address_of(node, options.address_types);
-  if (!address) return fail("it has no address of type {}", join(options.address_types, ", "));
-  // Read each time, so that a replaced file is followed.
-  const Result<std::string> authorities = options.authority_file.empty()
-                                              ? credentials->endpoint.tls.authorities
-                                              : read_file(options.authority_file);
-  if (!authorities) return fail(authorities.error());
+  const std::optional<std::string> address = address_of(node, options_.address_types);
+  if (!address) return fail("it has no address of type {}", join(options_.address_types, ", "));
+  Result<std::string> trusted = authorities(*credentials);
+  if (!trusted) return fail(trusted.error());
 
   const http::Url url{
       .scheme = "https", .host = *address, .port = node.kubelet_port > 0 ? node.kubelet_port : kUsualPort};
   return Scraper::Address{
-      {.url = url, .tls = {.authorities = *authorities, .skip_verification = options.skip_verification}},
+      {.url = url,
+       .tls = {.authorities = std::move(*trusted), .skip_verification = options_.skip_verification}},
       path,
       credentials->headers};
 }
@@ -165,8 +173,8 @@ Kubelets::Kubelets(Loop& loop, Telemetry& telemetry, kube::Store<kube::Node>& no
       scraper_(loop, telemetry, scraping,
                {"kubelet",
                 [&nodes, current = std::move(credentials),
-                 kubelets = std::move(options)](const kube::ObjectKey& key) {
-                  return locate_kubelet(*nodes.find(key), current(), kubelets, "/metrics/resource");
+                 locator = KubeletLocator(loop, std::move(options))](const kube::ObjectKey& key) mutable {
+                  return locator.locate(*nodes.find(key), current(), "/metrics/resource");
                 },
                 [this](const kube::ObjectKey& key, const std::string& page) {
                   return store_.read(key.name, page);

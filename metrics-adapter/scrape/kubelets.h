@@ -65,8 +65,21 @@ struct KubeletOptions {
   kube::ObjectKey account{"kube-system", "headroom-scraper"};  // Whose token they get.
 };
 
-Result<Scraper::Address> locate_kubelet(const kube::Node& node, const kube::Credentials* credentials,
-                                        const KubeletOptions& options, const std::string& path);
+class KubeletLocator {
+ public:
+  KubeletLocator(const Loop& loop, KubeletOptions options) : loop_(loop), options_(std::move(options)) {}
+
+  Result<Scraper::Address> locate(const kube::Node& node, const kube::Credentials* credentials,
+                                  const std::string& path);
+
+ private:
+  Result<std::string> authorities(const kube::Credentials& credentials);
+
+  const Loop& loop_;
+  KubeletOptions options_;
+  Result<std::string> authority_file_;
+  Duration read_again_ = Duration::min();
+};
 
 // A failed scrape, with what to do about it. `resource` is the page's name in RBAC.
 std::string with_kubelet_remedy(const std::string& failure, std::string_view resource);

@@ -68,7 +68,7 @@ void Scraper::schedule(const kube::ObjectKey& key, Duration no_sooner) {
 }
 
 Duration Scraper::wait_for_handshake(Target& target, const http::Endpoint& endpoint) {
-  const bool is_open = target.connection && target.connection->endpoint == endpoint && target.failure.empty();
+  const bool is_open = target.connection && target.connection->leads_to(endpoint) && target.failure.empty();
   if (std::exchange(target.has_waited_its_turn, false) || is_open || endpoint.url.scheme != "https")
     return 0s;
   const Duration wait = handshakes_.reserve(loop_.uptime());
@@ -77,11 +77,13 @@ Duration Scraper::wait_for_handshake(Target& target, const http::Endpoint& endpo
 }
 
 Result<> Scraper::connect(Target& target, const http::Endpoint& endpoint) {
-  if (target.connection && target.connection->endpoint == endpoint) return {};
+  if (target.connection && target.connection->leads_to(endpoint)) return {};
   if (kept_connections_.use_count() <= options_.most_kept_connections)
     target.keeps_connection = kept_connections_;
+  if (!tls_ || *tls_ != endpoint.tls) tls_ = std::make_shared<const http::TlsSettings>(endpoint.tls);
   return options_.connect(loop_, endpoint).map([&](std::unique_ptr<http::Client> client) {
-    target.connection = std::make_unique<Connection>(Connection{endpoint, std::move(client)});
+    target.connection =
+        std::make_unique<Connection>(Connection{endpoint.url, endpoint.proxy, tls_, std::move(client)});
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/async/pacing.h"
@@ -70,8 +71,14 @@ class Scraper {
 
  private:
   struct Connection {
-    http::Endpoint endpoint;
+    http::Url url;
+    std::optional<http::Url> proxy;
+    std::shared_ptr<const http::TlsSettings> tls;
     std::unique_ptr<http::Client> client;
+
+    bool leads_to(const http::Endpoint& endpoint) const {
+      return url == endpoint.url && proxy == endpoint.proxy && *tls == endpoint.tls;
+    }
   };
 
   struct Target {
@@ -95,6 +102,8 @@ class Scraper {
   Client client_;
   Telemetry::Counter scrapes_;
   std::map<kube::ObjectKey, Target> targets_;
+  std::shared_ptr<const http::TlsSettings>
+      tls_;  // The latest. Targets share it, as it holds kilobytes of PEM.
   Handle kept_connections_ = std::make_shared<char>();  // Each target that keeps one holds a copy.
   TokenBucket early_starts_{1ms, 1};
   TokenBucket handshakes_{kBetweenHandshakes, 100};

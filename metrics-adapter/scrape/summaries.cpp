@@ -99,9 +99,8 @@ void KubeletSummaries::adjust() {
   for (const auto& [key, node] : nodes_.all()) scraper_->add(key);
 }
 
-Result<Scraper::Address> KubeletSummaries::locate(const kube::ObjectKey& node) const {
-  Result<Scraper::Address> address =
-      locate_kubelet(*nodes_.find(node), credentials_(), options_.kubelets, "/stats/summary");
+Result<Scraper::Address> KubeletSummaries::locate(const kube::ObjectKey& node) {
+  Result<Scraper::Address> address = locator_.locate(*nodes_.find(node), credentials_(), "/stats/summary");
   if (address) address->headers["accept"] = "application/json";
   return address;
 }

@@ -50,7 +50,7 @@ class KubeletSummaries {
     Duration expires{};
   };
 
-  Result<Scraper::Address> locate(const kube::ObjectKey& node) const;
+  Result<Scraper::Address> locate(const kube::ObjectKey& node);
   Result<> read(const std::string& node, const std::string& page);
   void on_attempt(const kube::ObjectKey& node);
   const Summary* fresh(const std::string& node) const;
@@ -61,6 +61,7 @@ class KubeletSummaries {
   kube::CurrentCredentials credentials_;
   std::function<bool()> wanted_;
   SummaryOptions options_;
+  KubeletLocator locator_{loop_, options_.kubelets};
 
   std::unordered_map<std::string, Summary> summaries_;
   Duration interval_{};

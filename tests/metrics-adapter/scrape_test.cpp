@@ -8,6 +8,7 @@
 #include "tests/support/fake_web.h"
 #include "tests/support/kubelet_page.h"
 #include "tests/support/objects.h"
+#include "tests/support/scratch.h"
 
 namespace headroom::test {
 namespace {
@@ -177,6 +178,21 @@ TEST_F(Scraping, KubeletsAreSpreadOverTheIntervalAndOneThatHangsFailsAlone) {
   kubelets.usage_of(std::vector{nodes.find({"", "n7"})}, [&](auto answer) { usages = std::move(answer); });
   EXPECT_THAT(test::error_of(usages),
               HasSubstr("kubelet of n7: https://host-7:10250/metrics/resource: no answer within 10s"));
+}
+
+TEST_F(Scraping, TheAuthoritysFileIsReadOnceASecond) {
+  const Scratch files;
+  files.write("ca.crt", "first");
+  kube::Node node = make_node("a", "cpu: 1");
+  node.addresses = {{"InternalIP", "host"}};
+  const kube::Credentials credentials;
+  metrics::KubeletLocator locator(loop, {.authority_file = files.path("ca.crt")});
+  const auto trusted = [&] { return must(locator.locate(node, &credentials, "/")).endpoint.tls.authorities; };
+  EXPECT_EQ(trusted(), "first");
+  files.write("ca.crt", "second");
+  EXPECT_EQ(trusted(), "first");
+  loop.run_for(1s);
+  EXPECT_EQ(trusted(), "second");
 }
 
 TEST_F(Scraping, ThousandsOfKubeletsAreConnectedToInTurnAndThenScrapedAtFullPace) {

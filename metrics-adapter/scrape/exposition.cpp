@@ -1,6 +1,7 @@
 #include "metrics-adapter/scrape/exposition.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -12,21 +13,25 @@ namespace {
 constexpr size_t kMostLabels = 128;
 constexpr double kLatestMillisecond = 1e14;
 
-bool is_name_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == ':';
-}
+constexpr auto kInNames = [] {
+  std::array<bool, 256> table{};
+  for (const char each : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:"))
+    table[static_cast<unsigned char>(each)] = true;
+  return table;
+}();
 
-bool is_blank(char c) {
-  return c == ' ' || c == '\t' || c == '\r';
-}
+// Function objects, which are inlined: they see nearly every byte of every page.
+constexpr auto kIsNameCharacter = [](char c) { return kInNames[static_cast<unsigned char>(c)]; };
+
+constexpr auto kIsBlank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
 
 class Line {
  public:
   explicit Line(std::string_view text) : rest_(text) { skip(0); }
 
   bool done() const { return rest_.empty(); }
-  std::string_view name() { return up_to(std::ranges::find_if_not(rest_, is_name_character)); }
-  std::string_view word() { return up_to(std::ranges::find_if(rest_, is_blank)); }
+  std::string_view name() { return up_to(std::ranges::find_if_not(rest_, kIsNameCharacter)); }
+  std::string_view word() { return up_to(std::ranges::find_if(rest_, kIsBlank)); }
 
   bool take(char c) {
     const bool found = rest_.starts_with(c);
@@ -36,8 +41,11 @@ class Line {
 
   std::optional<std::string_view> quoted() {
     if (!rest_.starts_with('"')) return std::nullopt;
-    size_t end = 1;
-    while (end < rest_.size() && rest_[end] != '"') end += rest_[end] == '\\' ? 2 : 1;
+    size_t end = std::min(rest_.find('"', 1), rest_.size());
+    if (rest_[end - 1] == '\\') {  // Only then can that quote be an escaped one.
+      end = 1;
+      while (end < rest_.size() && rest_[end] != '"') end += rest_[end] == '\\' ? 2 : 1;
+    }
     if (end >= rest_.size()) return std::nullopt;
     const std::string_view inside = rest_.substr(1, end - 1);
     skip(end + 1);
@@ -46,7 +54,7 @@ class Line {
 
  private:
   void skip(size_t count) {
-    while (count < rest_.size() && is_blank(rest_[count])) ++count;
+    while (count < rest_.size() && kIsBlank(rest_[count])) ++count;
     rest_.remove_prefix(count);
   }
 
@@ -82,7 +90,7 @@ bool is_declared_counter(std::string_view name, std::string_view family, std::st
 bool has_series(std::string_view page, const std::string& name) {
   for (size_t at = page.find(name); at != std::string_view::npos; at = page.find(name, at + 1)) {
     const size_t end = at + name.size();
-    if ((at == 0 || page[at - 1] == '\n') && end < page.size() && !is_name_character(page[end])) return true;
+    if ((at == 0 || page[at - 1] == '\n') && end < page.size() && !kIsNameCharacter(page[end])) return true;
   }
   return false;
 }

@@ -12,6 +12,8 @@
 namespace headroom::vpa {
 namespace {
 
+constexpr int kVisitsInBatch = 100;
+
 // A Deployment has a controller for each revision. The other kinds have a label.
 bool same_revision(const kube::Pod& a, const kube::Pod& b) {
   constexpr std::string_view kHash = "controller-revision-hash";
@@ -123,8 +125,22 @@ Controller::Controller(World world, Options options) : context_(std::move(world)
 Controller::~Controller() = default;
 
 void Controller::sync_all() {
-  for (const auto& [name, ns] : namespaces_) {
-    for (const auto& [vpa, reconciler] : ns.reconcilers) reconciler->sync_soon();
+  sync_from({});
+}
+
+void Controller::sync_from(const kube::ObjectKey& first) {
+  const Duration end = context_.loop.uptime() + Loop::kSlice;
+  for (auto ns = namespaces_.lower_bound(first.ns); ns != namespaces_.end(); ++ns) {
+    const auto& reconcilers = ns->second.reconcilers;
+    for (auto next = reconcilers.lower_bound(ns->first == first.ns ? first.name : "");
+         next != reconcilers.end(); ++next) {
+      if (context_.loop.uptime() >= end) {
+        next_syncs_ = context_.loop.after(
+            0s, [this, key = kube::ObjectKey{ns->first, next->first}] { sync_from(key); });
+        return;
+      }
+      next->second->sync_soon();
+    }
   }
 }
 
@@ -157,18 +173,22 @@ void Controller::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
 void Controller::visit_after(Duration delay, Namespace& ns) {
   ns.timer = context_.loop.after(delay, [this, &ns] {
     visit_after(context_.period, ns);
-    visit_from("", ns);
+    visit_from("", kVisitsInBatch, ns);
   });
 }
 
-// The batches take half of the period, and leave the loop free for the webhook between them.
-void Controller::visit_from(const std::string& first, Namespace& ns) {
-  constexpr int kBatch = 100;
+// The batches take half of the period, and leave the loop free for the webhook between them. One of large
+// workloads takes several turns.
+void Controller::visit_from(const std::string& first, int left, Namespace& ns) {
+  const Duration end = context_.loop.uptime() + Loop::kSlice;
   auto next = ns.reconcilers.lower_bound(first);
-  for (int i = 0; i < kBatch && next != ns.reconcilers.end(); ++i, ++next) next->second->visit();
+  for (; left > 0 && next != ns.reconcilers.end() && context_.loop.uptime() < end; --left, ++next)
+    next->second->visit();
   if (next == ns.reconcilers.end()) return;
-  ns.next_batch = context_.loop.after(context_.period * kBatch / (2 * std::ssize(ns.reconcilers)),
-                                      [this, name = next->first, &ns] { visit_from(name, ns); });
+  const Duration pause = context_.period * kVisitsInBatch / (2 * std::ssize(ns.reconcilers));
+  ns.next_batch = context_.loop.after(
+      left > 0 ? Duration::zero() : pause,
+      [this, name = next->first, left, &ns] { visit_from(name, left > 0 ? left : kVisitsInBatch, ns); });
 }
 
 void Controller::look_for_upstream() {

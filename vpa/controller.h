@@ -37,12 +37,14 @@ class Controller {
   void on_vpa(const VpaPtr& before, const VpaPtr& after);
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
   void visit_after(Duration delay, Namespace& ns);
-  void visit_from(const std::string& first, Namespace& ns);
+  void visit_from(const std::string& first, int left, Namespace& ns);
+  void sync_from(const kube::ObjectKey& first);
   void look_for_upstream();
 
   Context context_;
   std::map<std::string, Namespace> namespaces_;
   int namespaces_seen_ = 0;
+  Handle next_syncs_;
   Handle upstream_timer_;
   std::string told_of_upstream_;
 };

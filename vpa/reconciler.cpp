@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/async/activity.h"
 #include "base/http/message.h"
 #include "base/log.h"
 #include "vpa/decision/need.h"
@@ -108,6 +109,7 @@ void Reconciler::load_history() {
 }
 
 void Reconciler::visit() {
+  const Activity activity("visit of the VPA", vpa_->meta.key.text());
   cuts_.forget_old_starts();
   const Result<TargetWorkload> workload = find_workload();
   if (workload && newest_ && learns() && !history_store_.loaded()) {
@@ -151,6 +153,7 @@ void Reconciler::sync_soon() {
 void Reconciler::sync() {
   sync_timer_.reset();
   if (!context_.leading() || saving_ || publisher_.is_behind(*vpa_)) return;
+  const Activity activity("sync of the VPA", vpa_->meta.key.text());
   const Result<TargetWorkload> workload = find_workload();
   StatusBuilder status_builder(vpa_->status, context_.loop.now());
   const bool recommends = context_.is_ours(*vpa_) && !yields_status();

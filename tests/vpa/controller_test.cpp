@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "tests/support/busy_loop.h"
 #include "tests/vpa/fixture.h"
 
 namespace headroom::test {
@@ -32,6 +33,38 @@ TEST_F(Vpa, RecommendsAtOnceButMovesPodsOnlyAsItGrowsSureAndThenWritesCease) {
   run_for(12h);
   EXPECT_LE(calls["set_vpa_status"], 1);
   EXPECT_EQ(calls["resize"] + calls["evict"], 0);
+}
+
+class SlowVpas : public Vpa {
+ public:
+  void pod_usage(const metrics::PodScope& scope, Callback<metrics::ByPod<metrics::Usage>> done) override {
+    busy.spent += Loop::kSlice / 2;
+    ++readings_by_turn[busy.turn];
+    read.insert(scope.selector.text());
+    Vpa::pod_usage(scope, std::move(done));
+  }
+
+  BusyLoop busy{loop};
+  std::map<int, int> readings_by_turn;
+  std::set<std::string> read;
+};
+
+TEST_F(SlowVpas, ABatchOfVisitsTakesSeveralTurnsAndMissesNone) {
+  for (int i = 0; i < 7; ++i) {
+    deploy(fmt::format("app{}", i), 1);
+    apply(make_vpa(fmt::format("app{}", i), kOff));
+  }
+  loop.run_for(1s);
+  simulator::InMemoryClient client(server);
+  process->controller.emplace(vpa::World{busy, process->caches, process->planner, *this, client, events,
+                                         process->telemetry, [] { return false; }, [] { return true; }},
+                              options);
+  loop.run_for(options.period);
+  read.clear();
+  loop.run_for(options.period);
+  process->controller.reset();
+  EXPECT_EQ(read.size(), 7);
+  EXPECT_THAT(readings_by_turn, Each(testing::Pair(testing::_, testing::Le(2))));
 }
 
 TEST_F(Vpa, TheReasonNamesTheBoundThatDecided) {

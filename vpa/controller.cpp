@@ -1,6 +1,7 @@
 #include "vpa/controller.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/async/pacing.h"
 #include "base/log.h"
@@ -20,16 +21,28 @@ bool same_revision(const kube::Pod& a, const kube::Pod& b) {
   return a.meta.controller == b.meta.controller && a.meta.label(kHash) == b.meta.label(kHash);
 }
 
-Size largest_size(const std::vector<kube::PodPtr>& pods, const std::string& name, Resource resource) {
-  Size largest;
+// Replicas mostly run alike, so each distinct shape is made once.
+std::vector<kube::PodShape> running_shapes(const std::vector<kube::PodPtr>& pods) {
+  std::set<std::pair<const kube::PodShape*, const kube::Allocation*>> seen;
+  std::vector<kube::PodShape> shapes;
   for (const kube::PodPtr& pod : pods) {
-    const kube::PodShape running = kube::running_shape(*pod);
+    if (seen.insert({&*pod->shape, &*pod->allocation}).second) shapes.push_back(kube::running_shape(*pod));
+  }
+  return shapes;
+}
+
+std::map<std::string, PerResource<Size>> largest_sizes(const std::vector<kube::PodPtr>& pods) {
+  std::map<std::string, PerResource<Size>> by_container;
+  for (const kube::PodShape& running : running_shapes(pods)) {
     for (const kube::Container* container : kube::lasting_containers(running)) {
-      const Size size = container->name == name ? size_of(*container, resource) : Size();
-      largest = {std::max(largest.request, size.request), std::max(largest.limit, size.limit)};
+      for (const Resource resource : kResources) {
+        const Size size = size_of(*container, resource);
+        Size& largest = by_container[container->name][resource];
+        largest = {std::max(largest.request, size.request), std::max(largest.limit, size.limit)};
+      }
     }
   }
-  return largest;
+  return by_container;
 }
 
 Size held(Size asked, Size siblings, bool is_new_revision) {
@@ -48,13 +61,13 @@ kube::PodShape paused_size(const kube::Pod& pod, std::vector<kube::PodPtr> sibli
   const bool is_new_revision = std::ranges::all_of(siblings, is_other);
   if (!is_new_revision) std::erase_if(siblings, is_other);
 
+  std::map<std::string, PerResource<Size>> largest = largest_sizes(siblings);
   kube::PodShape sized = *pod.shape;
   for (kube::Container* container : kube::lasting_containers(sized)) {
     for (const Resource resource : kResources) {
       if (!policy_of(spec, *container).resources.contains(name_of(resource))) continue;
       set_size(*container, resource,
-               held(size_of(*container, resource), largest_size(siblings, container->name, resource),
-                    is_new_revision));
+               held(size_of(*container, resource), largest[container->name][resource], is_new_revision));
     }
   }
   return sized.pod_requests.empty() && !objection_to(sized, rules) ? sized : *pod.shape;

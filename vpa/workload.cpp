@@ -1,6 +1,8 @@
 #include "vpa/workload.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "kube/objects/lending.h"
 #include "scheduler/placement/fit.h"
@@ -13,15 +15,34 @@ bool is_to_be_sized(const kube::Pod& pod) {
   return pod.active() && !kube::is_offline(pod);
 }
 
+// Replicas mostly share one set of labels, so it keeps its last verdict.
+template <class Selector>
+auto matcher_of(const Selector& selector) {
+  return [&selector, last = static_cast<const kube::Labels*>(nullptr),
+          matched = false](const kube::PodPtr& pod) mutable {
+    const kube::Labels* labels = &*pod->meta.labels;
+    if (std::exchange(last, labels) != labels) matched = selector.matches(*labels);
+    return matched;
+  };
+}
+
 kube::Selector common_labels(const std::vector<kube::PodPtr>& pods) {
   std::vector<kube::Requirement> common;
   if (pods.empty()) return {};
   for (const auto& [key, value] : *pods[0]->meta.labels) {
     const kube::Requirement label{key, kube::Requirement::Operator::In, {value}};
-    if (std::ranges::all_of(pods, [&](const kube::PodPtr& pod) { return label.matches(*pod->meta.labels); }))
-      common.push_back(label);
+    if (std::ranges::all_of(pods, matcher_of(label))) common.push_back(label);
   }
   return kube::Selector(std::move(common));
+}
+
+// While a resize is under way, a quota charges the larger size.
+kube::Requirements charged_for(const kube::Pod& pod) {
+  kube::Requirements charged = kube::total_requirements(*pod.shape);
+  const kube::Requirements running = kube::total_requirements(kube::running_shape(pod));
+  kube::raise_to(charged.requests, running.requests);
+  kube::raise_to(charged.limits, running.limits);
+  return charged;
 }
 
 kube::Pod at_size(kube::Pod pod, const kube::PodShape& size) {
@@ -48,8 +69,8 @@ Result<TargetWorkload> workload_of(const kube::Cluster& cluster, const kube::Ver
   if (scale->meta.controller->kind == "Deployment")
     return fail("the target belongs to Deployment {}; name that instead", scale->meta.controller->name);
   if (!scale->selector) return fail("the target's selector is invalid: {}", scale->selector.error().message);
-  std::erase_if(workload.pods,
-                [&](const kube::PodPtr& pod) { return !scale->selector->matches(*pod->meta.labels); });
+  auto matches = matcher_of(*scale->selector);
+  std::erase_if(workload.pods, [&](const kube::PodPtr& pod) { return !matches(pod); });
   return TargetWorkload{
       std::move(workload.pods), scale->replicas, *scale->selector,
       Actions::Owner{{store->resource.api_version(), target.kind, target.name}, scale->meta.uid}};
@@ -84,14 +105,11 @@ AdmissionRules rules_for(const kube::Cluster& cluster, const kube::Pod& pod,
   }
   if (rules.quota == kube::Requirements()) return rules;
   kube::Requirements freed;
+  std::map<std::pair<const kube::PodShape*, const kube::Allocation*>, kube::Requirements> charges;
   for (const kube::Pod* other : replaced) {
-    // While a resize is under way, a quota charges the larger size.
-    kube::Requirements charged = kube::total_requirements(*other->shape);
-    const kube::Requirements running = kube::total_requirements(kube::running_shape(*other));
-    for (const auto side : kSides) {
-      kube::raise_to(charged.*side, running.*side);
-      kube::add_to(freed.*side, charged.*side);
-    }
+    const auto [charged, is_new] = charges.try_emplace({&*other->shape, &*other->allocation});
+    if (is_new) charged->second = charged_for(*other);
+    for (const auto side : kSides) kube::add_to(freed.*side, charged->second.*side);
   }
   for (const auto side : kSides) {
     for (auto& [resource, most] : rules.quota.*side) {

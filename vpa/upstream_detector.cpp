@@ -12,15 +12,14 @@ constexpr std::array kLeases{"vpa-admission-controller", "vpa-updater"};
 constexpr Duration kLeaseLasts = 1min;
 
 // A pod that is yet to start counts, or Headroom would take over during each of its rollouts.
-bool runs(const kube::PodPtr& pod, std::string_view program) {
-  if (!pod || pod->finished()) return false;
+bool runs(const kube::Pod& pod, std::string_view program) {
   const auto is_its_image = [&](const std::string& image) {
     return image.find(program) != std::string::npos;
   };
-  const std::string_view chart = pod->meta.label("app.kubernetes.io/name");
-  return pod->meta.label("app") == program || std::ranges::any_of(pod->shape->images, is_its_image) ||
+  const std::string_view chart = pod.meta.label("app.kubernetes.io/name");
+  return pod.meta.label("app") == program || std::ranges::any_of(pod.shape->images, is_its_image) ||
          ((chart == "vpa" || chart == "vertical-pod-autoscaler") &&
-          pod->meta.label("app.kubernetes.io/component") == program.substr(program.find('-') + 1));
+          pod.meta.label("app.kubernetes.io/component") == program.substr(program.find('-') + 1));
 }
 
 // From --name=VALUE or --name VALUE. It is empty if the flag is not given.
@@ -51,9 +50,15 @@ UpstreamDetector::UpstreamDetector(Loop& loop, kube::Store<kube::Pod>& pods, Act
       updaters_.erase(before->meta.key);
       recommenders_.erase(before->meta.key);
     }
-    if (runs(after, "vpa-updater") || runs(after, "vpa-admission-controller"))
-      updaters_.insert(after->meta.key);
-    if (runs(after, "vpa-recommender")) recommenders_[after->meta.key] = after;
+    if (!after || after->finished()) return;
+    if (after->shape == plain_shape_ && after->meta.labels == plain_labels_) return;
+    const bool updates = runs(*after, "vpa-updater") || runs(*after, "vpa-admission-controller");
+    const bool recommends = runs(*after, "vpa-recommender");
+    if (updates) updaters_.insert(after->meta.key);
+    if (recommends) recommenders_[after->meta.key] = after;
+    if (updates || recommends) return;
+    plain_shape_ = after->shape;
+    plain_labels_ = after->meta.labels;
   });
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/async/loop.h"
+#include "base/shared.h"
 #include "kube/store.h"
 #include "vpa/actions.h"
 
@@ -37,6 +38,10 @@ class UpstreamDetector {
   std::set<kube::ObjectKey> updaters_;
   std::map<kube::ObjectKey, kube::PodPtr> recommenders_;
   std::map<kube::ObjectKey, bool> lease_is_fresh_;
+
+  // Of the last pod that was none of those programs. Its siblings mostly come next, and need no search.
+  Shared<kube::PodShape> plain_shape_;
+  Shared<kube::Labels> plain_labels_;
 };
 
 }  // namespace headroom::vpa

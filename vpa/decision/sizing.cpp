@@ -28,6 +28,11 @@ double capped(double amount, double most) {
   return most > 0 ? std::min(amount, most) : amount;
 }
 
+// Equal memory is a choice not to overcommit, in any class of pod.
+bool keeps_equal(Size size, Resource resource, bool is_guaranteed) {
+  return size.limit > 0 && size.request == size.limit && (resource == Resource::Memory || is_guaranteed);
+}
+
 // What a container should have, before any rule on the whole pod.
 class Sizer {
  public:
@@ -35,14 +40,14 @@ class Sizer {
         const AdmissionRules& rules)
       : container_(container), resource_(resource), guidance_(guidance), floors_(floors), rules_(rules) {}
 
-  Size size(const kube::PodShape& pod) const {
+  Size size(bool is_guaranteed) const {
     if (!policy_.resources.contains(name_of(resource_))) return present_;
     if (present_.limit == 0) return within_limit_ranges({request(0), 0});
     if (policy_.requests_only) {
-      if (kube::qos_class(pod) == kube::QosClass::Guaranteed) return present_;
+      if (is_guaranteed) return present_;
       return within_limit_ranges({std::min(request(0), present_.limit), present_.limit});
     }
-    if (keeps_limit_equal(pod, container_, resource_)) {
+    if (keeps_equal(present_, resource_, is_guaranteed)) {
       const double both = std::max(request(std::max(least_limit_, heap_floor())), kept_limit());
       return within_limit_ranges({both, both});
     }
@@ -144,16 +149,17 @@ struct Move {
 std::vector<Move> moves_for(const PodShape& pod, const Guidance& guidance, const Floors& floors,
                             const AdmissionRules& rules) {
   std::vector<Move> moves;
+  const bool is_guaranteed = kube::qos_class(pod) == kube::QosClass::Guaranteed;
   const std::vector<const Container*> containers = kube::lasting_containers(pod);
   for (size_t i = 0; i < containers.size(); ++i) {
     for (const Resource resource : kResources) {
       const Size from = size_of(*containers[i], resource);
-      const Size to = Sizer(*containers[i], resource, guidance, floors, rules).size(pod);
+      const Size to = Sizer(*containers[i], resource, guidance, floors, rules).size(is_guaranteed);
       if (to.request < from.request)
         moves.push_back({Move::Kind::Shrinks, i, resource, {to.request, std::min(to.limit, from.limit)}});
       // Where only requests are short of room, a limit can still get above the peak.
       const double least = amount_for(guidance.safeguards.usage.least_limits, containers[i]->name, resource);
-      if (std::min(least, to.limit) > from.limit && !keeps_limit_equal(pod, *containers[i], resource)) {
+      if (std::min(least, to.limit) > from.limit && !keeps_equal(from, resource, is_guaranteed)) {
         moves.push_back({Move::Kind::RaisesLimit,
                          i,
                          resource,
@@ -236,6 +242,7 @@ double limit_kept_for_heap(const kube::Container& container) {
 }
 
 std::optional<std::string> objection_to(const PodShape& pod, const AdmissionRules& rules) {
+  if (rules.limit_ranges.empty() && rules.quota == kube::Requirements()) return std::nullopt;
   const kube::Requirements total = kube::total_requirements(pod);
   for (const auto& range : rules.limit_ranges) {
     if (auto objection = kube::objection_of(*range, kube::lasting_containers(pod), total)) return objection;
@@ -244,6 +251,7 @@ std::optional<std::string> objection_to(const PodShape& pod, const AdmissionRule
 }
 
 kube::Requirements quota_for_growth(kube::Requirements quota, const PodShape& pod) {
+  if (quota == kube::Requirements()) return quota;
   const kube::Requirements present = kube::total_requirements(pod);
   for (const auto side : {&kube::Requirements::requests, &kube::Requirements::limits}) {
     for (auto& [resource, most] : quota.*side)
@@ -258,11 +266,11 @@ kube::ContainerPolicy policy_of(const kube::VerticalSpec& spec, const Container&
   return policy;
 }
 
-// Equal memory is a choice not to overcommit, in any class of pod.
 bool keeps_limit_equal(const PodShape& pod, const Container& container, Resource resource) {
   const Size size = size_of(container, resource);
-  return size.limit > 0 && size.request == size.limit &&
-         (resource == Resource::Memory || kube::qos_class(pod) == kube::QosClass::Guaranteed);
+  // The class takes a look at every container, so it is asked for last.
+  return keeps_equal(size, resource, false) ||
+         (keeps_equal(size, resource, true) && kube::qos_class(pod) == kube::QosClass::Guaranteed);
 }
 
 Floors floors_at_target(const Safeguards& safeguards) {

@@ -25,6 +25,12 @@ std::optional<asio::ip::address> parse_address(const std::string& host) {
   return error ? std::nullopt : std::optional(address);
 }
 
+// A Service with no endpoints refuses too, as does a firewall.
+Error connect_failure(error_code error) {
+  return {fmt::format("cannot connect: {}{}", lowercase(error.message()),
+                      error == asio::error::connection_refused ? ", or no route to it" : "")};
+}
+
 class SocketLink final : public ClientConnection, public std::enable_shared_from_this<SocketLink> {
  public:
   SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls);
@@ -106,7 +112,7 @@ void SocketLink::connect(const std::vector<Tcp::endpoint>& addresses) {
                       [self = shared_from_this()](error_code error, const Tcp::endpoint&) {
                         if (!error) error = self->socket_.native_non_blocking(true, error);
                         if (!error) error = self->socket_.set_option(Tcp::no_delay(true), error);
-                        if (error) self->deliver(fail("cannot connect: {}", lowercase(error.message())));
+                        if (error) self->deliver(fail(connect_failure(error)));
                         if (!self->reader_) return;
                         BIO_set_fd(self->stream_.get(), self->socket_.native_handle(), BIO_NOCLOSE);
                         self->write();

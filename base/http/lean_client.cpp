@@ -31,9 +31,10 @@ Result<std::shared_ptr<SSL_CTX>> make_context(const TlsSettings& settings) {
 // A response, from its bytes as they arrive.
 class Reply {
  public:
-  Reply(size_t largest, bool streamed) : largest_(largest) {
+  Reply(size_t largest, bool streamed, bool to_head) : largest_(largest), streamed_(streamed) {
     parser_.header_limit(kLargestHeader);
-    parser_.body_limit(streamed ? UINT64_MAX : largest);
+    parser_.body_limit(largest);
+    parser_.skip(to_head);
   }
 
   // An empty block is the end of the connection.
@@ -76,7 +77,11 @@ class Reply {
   boost::system::error_code parse() {
     boost::system::error_code error;
     boost::asio::const_buffer rest = boost::asio::buffer(unparsed_);
-    while (!error && rest.size() > 0 && !is_whole()) rest += parser_.put(rest, error);
+    while (!error && rest.size() > 0 && !is_whole()) {
+      // Not sooner, since Beast reserves as much as a Content-Length says.
+      if (streamed_ && is_success()) parser_.body_limit(UINT64_MAX);
+      rest += parser_.put(rest, error);
+    }
     unparsed_.erase(0, unparsed_.size() - rest.size());
     return error;
   }
@@ -88,6 +93,7 @@ class Reply {
   }
 
   size_t largest_;
+  bool streamed_;
   size_t received_ = 0;
   size_t held_ = 0;
   std::string unparsed_;
@@ -118,11 +124,17 @@ struct Route {
   std::list<std::pair<Link, Duration>> idle_links;  // With the uptime of their last use, oldest first.
 };
 
+// A gateway that routes by this header may not know the name with the usual port.
+std::string host_field(const Url& url) {
+  const std::string whole = host_and_port(url.host, url.port);
+  return url.port == (url.scheme == "https" ? 443 : 80) ? whole.substr(0, whole.rfind(':')) : whole;
+}
+
 Result<std::string> serialize(const Request& request, const Url& url) {
   if (request.target.find_first_of(" \r\n") != std::string::npos) return fail("the path is not escaped");
   if (const Result<> sendable = check_sendable(request.headers); !sendable) return fail(sendable.error());
   std::string text = fmt::format("{} {}{} HTTP/1.1\r\nhost: {}\r\n", request.method, url.path, request.target,
-                                 host_and_port(url.host, url.port));
+                                 host_field(url));
   for (const auto& [name, value] : request.headers) text += fmt::format("{}: {}\r\n", name, value);
   if (request.method != "GET") text += fmt::format("content-length: {}\r\n", request.body.size());
   return std::move(text.append("\r\n").append(request.body));
@@ -135,7 +147,7 @@ class LeanCall : public std::enable_shared_from_this<LeanCall> {
            Callback<Response> done)
       : route_(std::move(route)),
         request_(std::move(request)),
-        reply_(largest_reply, on_block != nullptr),
+        reply_(largest_reply, on_block != nullptr, request_.starts_with("HEAD ")),
         on_block_(std::move(on_block)),
         done_(std::move(done)) {}
   LeanCall(const LeanCall&) = delete;

@@ -1,7 +1,7 @@
 #pragma once
 
-// base/http/ is HTTP and TLS: a general client, a lean one for scraping thousands of targets, and a server
-// with a router.
+// base/http/ is HTTP and TLS: a general client, a lean one for the API server and for scraping, and a
+// server with a router.
 
 #include <map>
 #include <string>

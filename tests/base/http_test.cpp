@@ -53,7 +53,7 @@ class EachClient : public Https, public testing::WithParamInterface<std::string>
 INSTANTIATE_TEST_SUITE_P(Https, EachClient, testing::Values("cpprestsdk", "lean"),
                          [](const auto& client) { return client.param; });
 
-TEST_F(Https, CarriesALargeBodyBothWaysUnderAPathPrefix) {
+TEST_P(EachClient, CarriesALargeBodyBothWaysUnderAPathPrefix) {
   endpoint.url.path = "/prefix";
   const std::string body(1'000'000, 'x');
   EXPECT_TRUE(must(send({"POST", "/a%2Fb?c=d%2Ce", {}, body})).body == "/prefix/a%2Fb?c=d%2Ce" + body);
@@ -72,7 +72,7 @@ TEST_P(EachClient, ResolvesANameAndSaysWhenNothingListens) {
   endpoint.tls.server_name = "api.example.test";
   EXPECT_EQ(must(send({.target = "/page"})).body, "/page");
   server.reset();
-  EXPECT_THAT(error_of(send()), HasSubstr("connection refused"));
+  EXPECT_THAT(error_of(send()), HasSubstr("connection refused, or no route to it"));
 }
 
 TEST_P(EachClient, RefusesAServerOfAnotherAuthority) {

@@ -1,6 +1,7 @@
 #include "base/http/lean_client.h"
 
 #include <list>
+#include <numeric>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read_until.hpp>
@@ -31,7 +32,7 @@ class LeanClient : public testing::Test {
   Result<http::Response> fetch(Answer next, const http::Request& request = {"GET", "/", {}, "", 1 << 20}) {
     answer = std::move(next);
     return wait_for<http::Response>(loop,
-                                    [&](const auto& done) { call = client->send(request, nullptr, done); });
+                                    [&](const auto& done) { call = client->send(request, on_block, done); });
   }
 
   void accept() {
@@ -60,6 +61,7 @@ class LeanClient : public testing::Test {
   std::list<Tcp::socket> connections;
   Answer answer;
   std::function<void(const std::string&)> on_request = [](const std::string&) {};
+  http::BlockHandler on_block;
   http::Connector connect = http::lean_connector(loop);
   http::Endpoint endpoint{
       .url = {.scheme = "http", .host = "127.0.0.1", .port = acceptor.local_endpoint().port()}};
@@ -129,8 +131,75 @@ TEST_F(LeanClient, NamesWhatIsWrongWithAnAnswer) {
     EXPECT_THAT(error_of(fetch({bytes, true})), HasSubstr(cause)) << bytes.substr(0, 80);
 }
 
-TEST_F(LeanClient, SendsNothingThatItCouldNotRepeatOrThatWouldBreakTheRequest) {
-  EXPECT_THAT(error_of(fetch({kOk}, {"POST", "/"})), HasSubstr("no POST"));
+TEST_F(LeanClient, KeepsItsConnectionAfterAnswersThatHaveNoBody) {
+  EXPECT_EQ(must(fetch({"HTTP/1.1 204 No Content\r\n\r\n"}, {"DELETE", "/"})).status, 204);
+  EXPECT_EQ(must(fetch({"HTTP/1.1 304 Not Modified\r\n\r\n"})).status, 304);
+  EXPECT_EQ(must(fetch({"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n"}, {"HEAD", "/"})).body, "");
+  EXPECT_EQ(must(fetch({kOk})).body, "ok");
+  EXPECT_EQ(connections.size(), 1);
+}
+
+TEST_F(LeanClient, RepeatsAGetThatAReusedConnectionLeftUnansweredButNoWrite) {
+  std::vector<std::string> heard;
+  on_request = [&](const std::string& request) {
+    heard.push_back(request);
+    answer = {kOk};
+  };
+  EXPECT_TRUE(fetch({kOk}));
+  EXPECT_TRUE(fetch({"", true}));
+  EXPECT_EQ(heard.size(), 3);
+  EXPECT_THAT(error_of(fetch({"", true}, {"PATCH", "/", {}, "{}"})), HasSubstr("without an answer"));
+  ASSERT_EQ(heard.size(), 4);
+  EXPECT_THAT(heard.back(),
+              testing::AllOf(testing::StartsWith("PATCH / "), HasSubstr("content-length: 2\r\n")));
+}
+
+TEST_F(LeanClient, StreamsASuccessOfAnyLengthAndKeepsTheBodyOfARefusal) {
+  std::vector<size_t> sizes;
+  on_block = [&](std::string_view block) { sizes.push_back(block.size()); };
+  const http::Response refusal = must(fetch({"HTTP/1.1 410 Gone\r\nContent-Length: 4\r\n\r\ngone"}));
+  EXPECT_EQ(refusal.body, "gone");
+  EXPECT_TRUE(sizes.empty());
+
+  const std::string chunk = "300000\r\n" + std::string(3 << 20, 'x') + "\r\n";
+  EXPECT_EQ(must(fetch({"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + chunk + "0\r\n\r\n"})).body,
+            "");
+  EXPECT_EQ(sizes.at(0), 0);
+  EXPECT_EQ(std::reduce(sizes.begin(), sizes.end()), 3 << 20);
+  EXPECT_THAT(error_of(fetch({"HTTP/1.1 200 OK\r\nContent-Length: 900000000000000\r\n\r\nx"})),
+              HasSubstr("limit of 1 MiB"));
+}
+
+TEST_F(LeanClient, AStreamThatIsDroppedByItsReaderGivesUpItsConnection) {
+  on_block = [this](std::string_view block) {
+    EXPECT_EQ(block, "");
+    call.reset();
+    loop.stop();
+  };
+  EXPECT_EQ(error_of(fetch({"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n"})),
+            "interrupted");
+  on_block = nullptr;
+  EXPECT_EQ(must(fetch({kOk})).body, "ok");
+  EXPECT_EQ(connections.size(), 2);
+}
+
+TEST_F(LeanClient, KeepsEveryConnectionThatABurstHasOpened) {
+  answer = {kOk};
+  for (int burst = 0; burst < 2; ++burst) {
+    std::vector<Handle> calls(3);
+    size_t answered = 0;
+    for (Handle& each : calls) {
+      each = client->send({.target = "/"}, nullptr, [&](const Result<http::Response>& response) {
+        EXPECT_TRUE(response);
+        if (++answered == calls.size()) loop.stop();
+      });
+    }
+    loop.run();
+  }
+  EXPECT_EQ(connections.size(), 3);
+}
+
+TEST_F(LeanClient, SendsNothingThatWouldBreakTheRequest) {
   EXPECT_THAT(error_of(fetch({kOk}, {"GET", "/a\r\nx: y"})), HasSubstr("not escaped"));
   EXPECT_TRUE(connections.empty());
 }

@@ -92,8 +92,11 @@ void HealthThread::start_election(Telemetry& telemetry, const kube::ClientConfig
   };
   thread_.run_and_wait([&] {
     RealLoop& loop = thread_.loop();
-    client_.emplace(loop, telemetry, config,
-                    kube::ClientOptions{.user_agent = user_agent, .connect = http::lean_connector(loop)});
+    client_.emplace(
+        loop, telemetry, config,
+        kube::ClientOptions{.user_agent = user_agent,
+                            .connect = http::lean_connector(loop),
+                            .on_telemetry_thread = std::bind_front(&HealthThread::on_main, this)});
     election_.emplace(loop, *client_, std::move(options),
                       std::bind_front(&HealthThread::on_term_changed, this));
   });
@@ -107,6 +110,7 @@ void HealthThread::on_term_changed(Duration leading_until) {
   leading_until_ = leading_until;
   if (!begins) return;
   on_main([this, term] {
+    const Activity activity("taking the lead");
     announced_term_ = term;
     on_elected_();
   });

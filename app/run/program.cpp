@@ -1,6 +1,7 @@
 #include "app/run/program.h"
 
 #include <array>
+#include <optional>
 
 #include <unistd.h>
 
@@ -127,6 +128,7 @@ class Program : public Runtime {
     log::info(
         "starting",
         {{"version", std::string(version())}, {"server", config.server.text()}, {"http", http_address_}});
+    turns_.emplace(loop, telemetry);
     client.gate_writes([this] { return holds_lease(); });
     caches.start(loop, client, telemetry, [this] { on_synced(); });
   }
@@ -180,7 +182,7 @@ class Program : public Runtime {
     }
   }
 
-  TurnMonitor turns_{loop, telemetry};
+  std::optional<TurnMonitor> turns_;  // Only once access is checked, so that a refusal stays one line.
   std::vector<std::unique_ptr<Component>> components_;
   WalkQueue scrapes_{loop};
   HealthThread health_{loop};

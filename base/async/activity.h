@@ -36,7 +36,7 @@ class Activity {
   std::string subject_;
   Activity* outer_ = nullptr;
   std::chrono::steady_clock::time_point began_;
-  Turn slowest_inner_;
+  mutable Turn slowest_inner_;  // Inner activities set it, though this one is const.
 };
 
 }  // namespace headroom

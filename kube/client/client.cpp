@@ -51,7 +51,12 @@ Client::Client(Loop& loop, Telemetry& telemetry, ClientConfig config, ClientOpti
       session_(loop, std::move(config), std::move(options.connect)),
       queue_(loop, options.requests_per_second),
       requests_(telemetry.counter("headroom_api_requests_total",
-                                  "Requests to the API server, by method and status code.")) {}
+                                  "Requests to the API server, by method and status code.")) {
+  if (!options.on_telemetry_thread) return;
+  requests_ = [count = requests_, post = options.on_telemetry_thread](const Telemetry::Labels& labels) {
+    post([count, labels] { count(labels); });
+  };
+}
 
 http::Request Client::to_http(const ApiRequest& request) const {
   http::Request outgoing{

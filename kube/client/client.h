@@ -33,6 +33,8 @@ struct ClientOptions {
   double requests_per_second = 200;
   std::string user_agent = "headroom";
   http::Connector connect = http::connect;
+  // For a client on another thread than its Telemetry's: runs a task on that one.
+  std::function<void(Task)> on_telemetry_thread;
 };
 
 // The API server, within a rate limit, with deadlines and with retries where the server asks for them.

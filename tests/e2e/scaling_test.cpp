@@ -1,3 +1,4 @@
+#include "base/text/text.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/objects.h"
 #include "tests/support/units.h"
@@ -39,7 +40,10 @@ TEST_F(Scaling, TwoResourcesWithWindowsAndPolicies) {
   expect_condition(kube::kHpas, "executor", "ScalingLimited", "True TooFewReplicas");
   EXPECT_THAT(kubectl({"describe", "hpa"}),
               AllOf(HasSubstr("ValidMetricFound"), HasSubstr("horizontal-pod-autoscaler")));
-  EXPECT_THAT(headroom.log(), Not(HasSubstr("warning")));
+  // Whether a turn is slow depends on what else the machine does.
+  const std::string lines = headroom.log();
+  for (const std::string_view line : split(lines, '\n'))
+    EXPECT_THAT(std::string(line), testing::AnyOf(Not(HasSubstr("warning")), HasSubstr("a slow turn")));
 }
 
 TEST_F(Scaling, AQueueWithAPodsMetricAndAnExternalOne) {

@@ -3,6 +3,7 @@
 #include "kube/client/discovery.h"
 #include "kube/client/event_writer.h"
 #include "kube/client/leader_election.h"
+#include "tests/support/captured_log.h"
 #include "tests/support/fake_api.h"
 
 namespace headroom::test {
@@ -64,7 +65,7 @@ TEST(Client, AbandonsARequestThatGetsNoAnswer) {
   EXPECT_THAT(error_of(*outcome), HasSubstr("no answer from the API server within 5s"));
 }
 
-TEST(Client, KeepsToItsRateWithActionsFirstAndTheLeaseExempt) {
+TEST(Client, KeepsToItsRateWithAnIdleLaneFirstAndTheLeaseExempt) {
   FakeApi api({}, /*requests_per_second=*/2);
   for (int i = 0; i < 8; ++i) send(api, {.path = "/status", .lane = Lane::Status});
   ASSERT_EQ(api.waiting(), 4);
@@ -75,6 +76,31 @@ TEST(Client, KeepsToItsRateWithActionsFirstAndTheLeaseExempt) {
   api.loop.run_for(1s);
   EXPECT_EQ(api.answer(200, "").target, "/scale");
   EXPECT_EQ(api.waiting(), 1);
+}
+
+TEST(Client, FloodedLanesShareTheRateByTheirWeights) {
+  FakeApi api({}, /*requests_per_second=*/10);
+  for (int i = 0; i < 500; ++i) {
+    send(api, {.method = "POST", .path = "/bind", .lane = Lane::Action});
+    send(api, {.method = "POST", .path = "/event", .lane = Lane::Event});
+  }
+  const auto serve = [&](int requests) {
+    std::map<std::string, int> served;
+    for (int i = 0; i < requests; ++i) {
+      const FakeApi::Exchange exchange = api.next();
+      ++served[exchange.request.target];
+      api.answer(exchange, http::Response{});
+    }
+    return served;
+  };
+  serve(45);
+  EXPECT_NEAR(serve(90)["/event"], 10, 1);
+
+  send(api, {.path = "/metrics", .lane = Lane::ResourceMetrics});
+  send(api, {.method = "PATCH", .path = "/scale", .lane = Lane::Scale});
+  const std::map<std::string, int> next = serve(5);
+  EXPECT_TRUE(next.contains("/metrics"));
+  EXPECT_TRUE(next.contains("/scale"));
 }
 
 TEST(Client, AWriteThatWasQueuedIsDroppedOnceTheLeaseIsLost) {
@@ -162,8 +188,10 @@ class Election : public testing::Test {
   }
 
   FakeApi api;
-  int elected = 0;
-  kube::LeaderElection election{api.loop, api.client, {{"ns", "lease"}, "me"}, [this] { ++elected; }};
+  std::vector<Duration> terms;  // Until when it was told that it leads, each time.
+  kube::LeaderElection election{api.loop, api.client, {{"ns", "lease"}, "me"}, [this](Duration until) {
+                                  if (until > 0s) terms.push_back(until);
+                                }};
 };
 
 TEST_F(Election, WaitsOutASilentHolderByItsOwnClock) {
@@ -176,7 +204,7 @@ TEST_F(Election, WaitsOutASilentHolderByItsOwnClock) {
   EXPECT_FALSE(election.leading());
   api.answer(exchange, http::Response{.body = lease("me", 8)});
   EXPECT_TRUE(election.leading());
-  EXPECT_EQ(elected, 1);
+  EXPECT_THAT(terms, testing::ElementsAre(exchange.sent + 10s));
 }
 
 TEST_F(Election, NeverChallengesAHolderThatRenews) {
@@ -207,6 +235,12 @@ TEST_F(Election, StopsLeadingWellBeforeAnotherMayStart) {
   EXPECT_TRUE(election.leading());
   api.loop.run_for(1ms);
   EXPECT_FALSE(election.leading());
+}
+
+TEST_F(Election, LogsTheLossAtOnceThoughARenewalIsStillUnanswered) {
+  win();
+  api.loop.run_for(9999ms);
+  EXPECT_THAT(warnings_of([&] { api.loop.run_for(1ms); }), HasSubstr("lost the Lease"));
 }
 
 TEST_F(Election, ResigningFreesTheLeaseAfterARenewalInFlight) {

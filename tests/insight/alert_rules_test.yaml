@@ -157,3 +157,21 @@ tests:
     expr: count by (alertname) (ALERTS{alertstate="firing"})
     exp_samples:
     - {labels: '{alertname="HeadroomDown"}', value: 1}
+
+- name: Slow turns fire an alert only if they keep coming
+  interval: 1m
+  input_series:
+  - {series: headroom_build_info, values: 1x40}
+  - {series: 'headroom_loop_longest_turn_seconds{job="once"}', values: 3x6 0.02x33}
+  - {series: 'headroom_loop_longest_turn_seconds{job="again"}', values: 3x20 0.02x19}
+  alert_rule_test:
+  - {eval_time: 9m, alertname: HeadroomLoopSlow, exp_alerts: []}
+  - eval_time: 11m
+    alertname: HeadroomLoopSlow
+    exp_alerts:
+    - exp_labels: {job: again, severity: warning}
+      exp_annotations:
+        summary: Headroom's event loop keeps stalling.
+        description: A turn of the event loop of again took 3s, and all else waited.
+        advice: Its log gives the cause of each slow turn. Check too that its CPU is not throttled.
+  - {eval_time: 22m, alertname: HeadroomLoopSlow, exp_alerts: []}

@@ -290,7 +290,8 @@ TEST(AlertRules, AreTheSameInPrometheus) {
     EXPECT_EQ(rule["annotations"]["advice"], own.advice);
     EXPECT_THAT(rule["expr"].get<std::string>(), HasSubstr(condition_of(own)));
   }
-  EXPECT_THAT(rules, ElementsAre(testing::Key("HeadroomDown"), testing::Key("HeadroomLeaderless")));
+  EXPECT_THAT(rules, ElementsAre(testing::Key("HeadroomDown"), testing::Key("HeadroomLeaderless"),
+                                 testing::Key("HeadroomLoopSlow")));
 }
 
 TEST(AlertRules, PassTheirUnitTestsInPromtool) {

@@ -21,6 +21,16 @@ groups:
       description: The replicas of {{ $labels.job }} run, but none of them may write.
       advice: Check their logs, and that they can reach the API server and may update the Lease.
 
+  # The metric remembers a turn for up to 6 minutes, so a single one does not fire this.
+  - alert: HeadroomLoopSlow
+    expr: max by (cluster, job) (headroom_loop_longest_turn_seconds) > 1
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: Headroom's event loop keeps stalling.
+      description: A turn of the event loop of {{ $labels.job }} took {{ $value | humanizeDuration }}, and all else waited.
+      advice: Its log gives the cause of each slow turn. Check too that its CPU is not throttled.
+
   - alert: HeadroomNodeMemoryHigh
     expr: >-
       max by (cluster, node_name)

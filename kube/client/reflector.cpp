@@ -1,6 +1,7 @@
 #include "kube/client/reflector.h"
 
 #include "base/async/activity.h"
+#include "base/async/slices.h"
 #include "base/log.h"
 
 namespace headroom::kube {
@@ -14,7 +15,29 @@ constexpr Duration kDeadAfter = 90s;
 constexpr Duration kHealthyAfter = 10s;  // A watch that lasts this long was not refused.
 constexpr int kGatewayTimeout = 504;     // "Too large resource version", as after a restore of etcd.
 
+bool is_same_version(const ObjectMeta* held, JsonView metadata) {
+  return held != nullptr && !held->uid.empty() && held->uid == metadata["uid"].view() &&
+         !held->resource_version.empty() && held->resource_version == metadata["resourceVersion"].view();
+}
+
 }  // namespace
+
+struct Reflector::Page {
+  static Page parse(const std::string& body) {
+    auto parser = std::make_shared<JsonParser>();
+    const JsonView json = parser->parse(body);
+    std::string version = json["metadata"]["resourceVersion"].string();
+    // Taking some other reply for an empty list would empty the cache.
+    if (version.empty()) json.reject("the reply is not a list");
+    return {std::move(parser), json["items"].items(), std::move(version),
+            json["metadata"]["continue"].string()};
+  }
+
+  std::shared_ptr<JsonParser> document;  // The items point into it.
+  std::vector<JsonView> items;
+  std::string version;
+  std::string continuation;
+};
 
 Reflector::Reflector(Loop& loop, Client& client, Telemetry& telemetry, ApiResource resource, ObjectSink sink,
                      ReflectorOptions options)
@@ -35,30 +58,46 @@ std::string Reflector::collection() const {
 }
 
 void Reflector::list() {
-  listed_.clear();
-  list_page("");
+  note_held([this] { list_page(""); });
+}
+
+void Reflector::note_held(Task then) {
+  const auto step = [this, last = std::optional<ObjectKey>()]() mutable {
+    const ObjectMeta* held = sink_.next(last);
+    if (held == nullptr) return false;
+    last = held->key;
+    unlisted_.insert(unlisted_.end(), held->key);
+    return true;
+  };
+  step_ = run_in_slices(loop_, step, std::move(then));
 }
 
 void Reflector::list_page(const std::string& continuation) {
   const std::string path =
       http::with_query(collection(), {{"limit", std::to_string(kPageSize)}, {"continue", continuation}});
   client_.send({.path = path, .flow = resource_.plural, .timeout = kListTimeout},
-               [this](const Result<std::string>& body) { on_page(body); });
+               [this](Result<std::string> body) { on_body(std::move(body)); });
 }
 
-void Reflector::on_page(const Result<std::string>& body) {
-  const Result<std::string> continuation = decode_reply(body, [this](JsonView page) {
-    version_ = page["metadata"]["resourceVersion"].string();
-    // Taking some other reply for an empty list would empty the cache.
-    if (version_.empty()) page.reject("the reply is not a list");
-    for (const JsonView item : page["items"].items()) put(item.as_root());
-    return page["metadata"]["continue"].string();
+// A page may have hundreds of megabytes.
+void Reflector::on_body(Result<std::string> body) {
+  if (!body) return on_list_failed(body.error());
+  step_ = worker_.run([text = std::move(*body)] { return try_decode([&text] { return Page::parse(text); }); },
+                      [this](const Result<Page>& page) { on_page(page); });
+}
+
+void Reflector::on_page(const Result<Page>& page) {
+  if (!page) return on_list_failed(page.error());
+  version_ = page->version;
+  const auto take = [this, document = page->document](JsonView item) {
+    put(item.as_root(), /*listed=*/true);
+  };
+  step_ = for_each_in_slices(loop_, page->items, take, [this, continuation = page->continuation] {
+    if (!continuation.empty()) return list_page(continuation);
+    if (std::exchange(absent_, false))
+      log::info(fmt::format("{} are now served", resource_.qualified_name()));
+    finish_list([this] { watch(); });
   });
-  if (!continuation) return on_list_failed(continuation.error());
-  if (!continuation->empty()) return list_page(*continuation);
-  if (std::exchange(absent_, false)) log::info(fmt::format("{} are now served", resource_.qualified_name()));
-  finish_list();
-  watch();
 }
 
 void Reflector::on_list_failed(const Error& error) {
@@ -70,15 +109,19 @@ void Reflector::on_list_failed(const Error& error) {
     if (error.http_status == http::kForbidden)
       log::warning(error.message + "; those objects are not served until it may");
   }
-  listed_.clear();
-  finish_list();
-  step_ = loop_.after(backoff_.next(), [this] { list(); });
+  note_held([this] { finish_list([this] { step_ = loop_.after(backoff_.next(), [this] { list(); }); }); });
 }
 
-void Reflector::finish_list() {
-  sink_.keep_only(std::exchange(listed_, {}));
-  synced_ = true;
-  if (options_.on_synced) options_.on_synced();
+void Reflector::finish_list(Task then) {
+  const auto erase_one = [this] {
+    if (!unlisted_.empty()) sink_.erase(unlisted_.extract(unlisted_.begin()).value());
+    return !unlisted_.empty();
+  };
+  step_ = run_in_slices(loop_, erase_one, [this, go_on = std::move(then)] {
+    synced_ = true;
+    if (options_.on_synced) options_.on_synced();
+    go_on();
+  });
 }
 
 void Reflector::watch() {
@@ -105,9 +148,8 @@ void Reflector::on_event(std::string_view line) {
     }
     if (const JsonView version = object["metadata"]["resourceVersion"]) version_ = version.string();
     if (type == "DELETED") sink_.erase(decode_key(object));
-    if (type == "ADDED" || type == "MODIFIED") put(object);
+    if (type == "ADDED" || type == "MODIFIED") put(object, /*listed=*/false);
   });
-  listed_.clear();
   if (refusal) on_watch_ended(fail(*refusal));
   // What the line said is lost, and only a list can recover it.
   if (!read) retry(read.error(), &Reflector::list);
@@ -128,12 +170,12 @@ void Reflector::on_watch_ended(const Result<>& outcome) {
   retry(outcome.error(), version_lost ? &Reflector::list : &Reflector::watch);
 }
 
-void Reflector::put(JsonView object) {
+void Reflector::put(JsonView object, bool listed) {
   ObjectKey key;
   const Result<> stored = try_decode([&] {
     key = decode_key(object);
+    if (listed && unlisted_.erase(key) > 0 && is_same_version(sink_.find(key), object["metadata"])) return;
     const Activity activity("change to", resource_.plural + " " + key.text());
-    listed_.insert(key);
     sink_.put(object);
   });
   if (stored) return;

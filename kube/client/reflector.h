@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 
+#include "base/async/worker.h"
 #include "kube/client/client.h"
 #include "kube/objects/api_resource.h"
 #include "kube/store.h"
@@ -13,20 +15,23 @@ namespace headroom::kube {
 struct ObjectSink {
   std::function<void(JsonView object)> put;  // May throw DecodeError.
   std::function<void(const ObjectKey&)> erase;
-  std::function<void(const std::set<ObjectKey>&)> keep_only;
+  // Null if there is none. What they give is valid until the store changes.
+  std::function<const ObjectMeta*(const ObjectKey&)> find;
+  std::function<const ObjectMeta*(const std::optional<ObjectKey>& after)> next;
 };
 
 template <class T, class Decode>
 ObjectSink sink_into(Store<T>& store, Decode decode) {
-  const auto keep_only = [&store](const std::set<ObjectKey>& present) {
-    std::vector<ObjectKey> gone;
-    for (const auto& [key, object] : store.all()) {
-      if (!present.contains(key)) gone.push_back(key);
-    }
-    for (const ObjectKey& key : gone) store.erase(key);
+  const auto find = [&store](const ObjectKey& key) -> const ObjectMeta* {
+    const auto found = store.find(key);
+    return found ? &found->meta : nullptr;
+  };
+  const auto next = [&store](const std::optional<ObjectKey>& after) -> const ObjectMeta* {
+    const auto found = after ? store.all().upper_bound(*after) : store.all().begin();
+    return found == store.all().end() ? nullptr : &found->second->meta;
   };
   return {[&store, decode](JsonView object) { store.put(decode(object)); },
-          [&store](const ObjectKey& key) { store.erase(key); }, keep_only};
+          [&store](const ObjectKey& key) { store.erase(key); }, find, next};
 }
 
 struct ReflectorOptions {
@@ -49,16 +54,20 @@ class Reflector {
   bool synced() const { return synced_; }
 
  private:
+  struct Page;
+
   std::string collection() const;
   void list();
+  void note_held(Task then);
   void list_page(const std::string& continuation);
-  void on_page(const Result<std::string>& body);
+  void on_body(Result<std::string> body);
+  void on_page(const Result<Page>& page);
   void on_list_failed(const Error& error);
-  void finish_list();
+  void finish_list(Task then);
   void watch();
   void on_event(std::string_view line);
   void on_watch_ended(const Result<>& outcome);
-  void put(JsonView object);
+  void put(JsonView object, bool listed);
   void retry(const Error& error, void (Reflector::*step)());
 
   Loop& loop_;
@@ -69,7 +78,8 @@ class Reflector {
   Telemetry::Counter undecodable_;
 
   JsonParser event_parser_;
-  std::set<ObjectKey> listed_;
+  Worker worker_{loop_};
+  std::set<ObjectKey> unlisted_;  // What the store holds, and the list under way has not shown yet.
   std::string version_;
   bool synced_ = false;
   bool absent_ = false;

@@ -79,6 +79,44 @@ TEST_F(Reflector, ListsAgainAfterA410AndDropsWhatWentMeanwhile) {
   EXPECT_THAT(names(), ElementsAre("b"));
 }
 
+TEST_F(Reflector, AListTellsOnlyOfWhatHasChanged) {
+  const auto versioned = [](const std::string& name, int version) {
+    return fmt::format(R"({{"metadata": {{"name": "{0}", "uid": "{0}", "resourceVersion": "{1}"}}}})", name,
+                       version);
+  };
+  const FakeApi::Exchange watch = list_and_watch(versioned("a", 1) + "," + versioned("b", 2));
+  const auto unchanged = nodes.find({"", "a"});
+  watch.on_block(event("ERROR", R"({"code": 410})"));
+  list_and_watch(versioned("a", 1) + "," + versioned("b", 3));
+  EXPECT_EQ(nodes.find({"", "a"}), unchanged);
+  EXPECT_EQ(nodes.find({"", "b"})->meta.resource_version, "3");
+}
+
+TEST_F(Reflector, ALongListAndItsSweepTakeManyTurnsAndCountAsSyncedOnlyAtTheEnd) {
+  int in_this_turn = 0;
+  int most = 0;
+  nodes.observe([&](const auto& /*before*/, const auto& /*after*/) {
+    EXPECT_FALSE(reflector.synced());
+    if (in_this_turn == 0) api.loop.post([&] { in_this_turn = 0; });
+    most = std::max(most, ++in_this_turn);
+  });
+  std::string items = node("kept", 1);
+  for (int i = 0; i < 1000; ++i) items += "," + node(std::to_string(i), 1);
+  const FakeApi::Exchange watch = list_and_watch(items);
+  EXPECT_EQ(nodes.all().size(), 1001);
+  watch.on_block(event("ERROR", R"({"code": 410})"));
+  list_and_watch(node("kept", 1));
+  EXPECT_THAT(names(), ElementsAre("kept"));
+  EXPECT_LT(most, 300);
+}
+
+TEST_F(Reflector, DropsWhatOnlyAFailedListHasShown) {
+  api.answer(200, page(node("a", 1), "more"));
+  api.answer(410, "");
+  list_and_watch(node("b", 2));
+  EXPECT_THAT(names(), ElementsAre("b"));
+}
+
 TEST_F(Reflector, StartsOverWhenAContinuationHasExpired) {
   api.answer(200, page(node("a", 1), "more"));
   api.answer(410, "");

@@ -130,6 +130,8 @@ class Program : public Runtime {
         {{"version", std::string(version())}, {"server", config.server.text()}, {"http", http_address_}});
     turns_.emplace(loop, telemetry);
     client.gate_writes([this] { return holds_lease(); });
+    if (options.runs("vpa") || options.runs("colocation") || options.runs("insight"))
+      caches.cluster().by_workload.index_pods();
     caches.start(loop, client, telemetry, [this] { on_synced(); });
   }
 

@@ -117,22 +117,38 @@ std::vector<const PodList*> LabelIndex::lists_for(const std::string& ns,
 }
 
 const LabelIndex::ValueIndex& LabelIndex::index_for(const std::string& ns, const std::string& key) const {
+  // Callers choose the keys, so those that no pod has must not pile up.
+  constexpr int kMostAbsentKeys = 1000;
+  if (absent_keys_ > kMostAbsentKeys) {
+    const auto unused = [](const auto& entry) { return entry.second.empty(); };
+    for (auto& [name, keys] : by_namespace_) std::erase_if(keys, unused);
+    std::erase_if(by_namespace_, unused);
+    absent_keys_ = 0;
+  }
   const auto [entry, is_new] = by_namespace_[ns].try_emplace(key);
   if (is_new) {
     for (const PodPtr& pod : pods_.all_in(ns)) replace(entry->second, key, nullptr, pod);
+    if (entry->second.empty()) ++absent_keys_;
   }
-  if (!entry->second.empty()) return entry->second;
-  // Callers choose the keys, so one that no pod has is not kept.
-  by_namespace_[ns].erase(entry);
-  if (by_namespace_[ns].empty()) by_namespace_.erase(ns);
-  static const ValueIndex none;
-  return none;
+  return entry->second;
 }
 
 void LabelIndex::update(const PodPtr& before, const PodPtr& after) {
   const auto indexed = by_namespace_.find((after ? after : before)->meta.key.ns);
   if (indexed == by_namespace_.end()) return;
-  for (auto& [key, index] : indexed->second) replace(index, key, before, after);
+  // By the pod's labels, since any number of keys may be indexed.
+  const auto refile = [&](const std::string& key) {
+    const auto index = indexed->second.find(key);
+    if (index != indexed->second.end()) replace(index->second, key, before, after);
+  };
+  if (after) {
+    for (const auto& [key, value] : *after->meta.labels) refile(key);
+  }
+  if (before) {
+    for (const auto& [key, value] : *before->meta.labels) {
+      if (label_of(after, key) == nullptr) refile(key);
+    }
+  }
   // Namespaces come and go, and their entries must not pile up.
   const auto unused = [](const auto& entry) { return entry.second.empty(); };
   if (!after && std::ranges::all_of(indexed->second, unused)) by_namespace_.erase(indexed);

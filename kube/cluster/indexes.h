@@ -52,6 +52,7 @@ class LabelIndex {
 
   const Store<Pod>& pods_;
   mutable std::map<std::string, KeyIndex> by_namespace_;
+  mutable int absent_keys_ = 0;  // Those asked about that no pod had, since such were last forgotten.
 };
 
 struct Cluster;
@@ -73,6 +74,9 @@ class WorkloadIndex {
   explicit WorkloadIndex(Cluster& cluster);
   WorkloadIndex(const WorkloadIndex&) = delete;
   WorkloadIndex& operator=(const WorkloadIndex&) = delete;
+
+  // Does what the first question would. Called before the pods come, it spreads that work over their arrival.
+  void index_pods() const;
 
   // The pods that the workload owns, however indirectly, sorted by name. Finished ones count too.
   std::vector<PodPtr> pods_of(const WorkloadId& workload) const;
@@ -100,7 +104,6 @@ class WorkloadIndex {
     std::vector<ByController::iterator> entries;
   };
 
-  void index_pods() const;
   void add(const PodPtr& pod) const;
   void on_pod(const PodPtr& before, const PodPtr& after);
   void on_controller(const WorkloadId& controller);

@@ -136,5 +136,26 @@ TEST_F(Indexed, ItAgreesWithAPlainScanThroughAnyChanges) {
   }
 }
 
+TEST(LabelIndex, FollowsAKeyThatNoPodHadAndOutlastsAFloodOfThem) {
+  Store<Pod> pods;
+  const LabelIndex index(pods);
+  const auto count = [&](const std::string& key) {
+    return index.select("shop", must(Selector::parse(key + "=yes"))).size();
+  };
+  const auto put = [&](Labels labels) {
+    pods.put({.meta = {.key = {"shop", "web"}, .labels = std::move(labels)}});
+  };
+  put({{"old", "yes"}});
+  EXPECT_EQ(count("old"), 1);
+  EXPECT_EQ(count("new"), 0);
+  put({{"new", "yes"}});
+  EXPECT_EQ(count("old"), 0);
+  EXPECT_EQ(count("new"), 1);
+  for (int i = 0; i < 2500; ++i) EXPECT_EQ(count(fmt::format("key{}", i)), 0);
+  EXPECT_EQ(count("new"), 1);
+  pods.erase({"shop", "web"});
+  EXPECT_EQ(count("new"), 0);
+}
+
 }  // namespace
 }  // namespace headroom::kube

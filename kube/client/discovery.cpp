@@ -45,6 +45,7 @@ std::vector<Kind> decode_kinds(JsonView list) {
 }  // namespace
 
 void Discovery::fetch(const std::string& path, std::function<void(const Result<Page>&)> done) {
+  forget_old();
   Entry& entry = entries_[path];
   if (loop_.uptime() < entry.fresh_until) return done(entry.page);
   entry.waiting.push_back(std::move(done));
@@ -113,11 +114,22 @@ void Discovery::search_from(Search search, size_t index) {
 
 void Discovery::expire_soon(const std::string& group) {
   const std::string root = group_path(group);
-  for (auto& [path, entry] : entries_) {
+  for (auto it = entries_.lower_bound(root); it != entries_.end() && it->first.starts_with(root); ++it) {
+    auto& [path, entry] = *it;
     if (path == root || path.starts_with(root + "/")) {
       entry.fresh_until = std::min(entry.fresh_until, entry.fetched + kKeepMisses);
     }
   }
+}
+
+// Tenants choose the groups that are asked about.
+void Discovery::forget_old() {
+  const Duration now = loop_.uptime();
+  if (now < forgot_ + kKeepAnswers) return;
+  forgot_ = now;
+  std::erase_if(entries_, [now](const auto& entry) {
+    return entry.second.waiting.empty() && now > entry.second.fresh_until + kKeepAnswers;
+  });
 }
 
 const Kind* Kinds::find(std::string_view name) const {

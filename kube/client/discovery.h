@@ -48,10 +48,12 @@ class Discovery {
   void fetch(const std::string& path, std::function<void(const Result<Page>&)> done);
   void search_from(Search search, size_t index);
   void expire_soon(const std::string& group);
+  void forget_old();
 
   Loop& loop_;
   Client& client_;
   std::map<std::string, Entry> entries_;
+  Duration forgot_{};
 };
 
 struct Kind : ApiResource {

@@ -59,6 +59,8 @@ std::string too_deep() {
 
 class Converter {
  public:
+  explicit Converter(size_t largest = kLargestExpandedYaml) : largest_(largest) {}
+
   Json convert(const YAML::Node& node, int depth) {
     if (depth > kDeepestYaml) throw YAML::Exception(node.Mark(), too_deep());
     spend(node);
@@ -92,13 +94,15 @@ class Converter {
   void spend(const YAML::Node& node) {
     constexpr size_t kCostOfANode = 32;
     size_ += kCostOfANode + (node.IsScalar() ? node.Scalar().size() : 0);
-    if (size_ > kLargestExpandedYaml) {
+    if (size_ > largest_) {
+      const bool small = largest_ < size_t{1} << 20U;
       throw YAML::Exception(node.Mark(),
-                            fmt::format("with its aliases written out it passes the limit of {} MiB",
-                                        kLargestExpandedYaml >> 20U));
+                            fmt::format("with its aliases written out it passes the limit of {} {}",
+                                        largest_ >> (small ? 10U : 20U), small ? "KiB" : "MiB"));
     }
   }
 
+  size_t largest_;
   size_t size_ = 0;
 };
 
@@ -157,9 +161,9 @@ std::string likely_cause(const std::string& text) {
 
 }  // namespace
 
-Result<std::vector<std::string>> yaml_to_json(const std::string& text) {
+Result<std::vector<std::string>> yaml_to_json(const std::string& text, size_t largest_expanded) {
   try {
-    Converter converter;
+    Converter converter(largest_expanded);
     std::vector<std::string> documents;
     for (const YAML::Node& document : YAML::LoadAll(with_line_feeds(text))) {
       if (!document.IsNull()) documents.push_back(to_text(converter.convert(document, 0)));
@@ -171,6 +175,12 @@ Result<std::vector<std::string>> yaml_to_json(const std::string& text) {
     return fail("line {}, column {}: {}{}", error.mark.line + 1, error.mark.column + 1, one_line(error.msg),
                 likely_cause(text));
   }
+}
+
+Result<std::vector<std::string>> yaml_annotation_to_json(const std::string& text) {
+  constexpr size_t kLargestKib = 32;
+  if (text.size() > kLargestKib << 10U) return fail("it passes the limit of {} KiB", kLargestKib);
+  return yaml_to_json(text, 4 * kLargestKib << 10U);
 }
 
 Result<std::vector<std::string>> read_yaml_file(const std::string& path) {

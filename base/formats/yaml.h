@@ -15,9 +15,13 @@ constexpr size_t kLargestExpandedYaml = size_t{64} << 20U;  // As JSON, with ali
 
 // Each non-empty document as JSON text, typed as kubectl types it: YAML 1.1, with merge keys.
 // JSON is YAML too.
-Result<std::vector<std::string>> yaml_to_json(const std::string& text);
+Result<std::vector<std::string>> yaml_to_json(const std::string& text,
+                                              size_t largest_expanded = kLargestExpandedYaml);
 
-// The same for a file, with its path in errors.
+// The same within small limits, since any tenant can write an annotation.
+Result<std::vector<std::string>> yaml_annotation_to_json(const std::string& text);
+
+// The documents of a file, with its path in errors.
 Result<std::vector<std::string>> read_yaml_file(const std::string& path);
 
 // What an unquoted scalar that is not null means, by the same rules.

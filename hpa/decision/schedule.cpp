@@ -54,7 +54,7 @@ std::optional<Time> last_firing(const Cron& cron, const TimeZone& zone, Time now
 }  // namespace
 
 Result<std::vector<ScheduledWindow>> parse_schedule(const std::string& yaml) {
-  const auto documents = yaml_to_json(yaml);
+  const auto documents = yaml_annotation_to_json(yaml);
   if (!documents) return fail(documents.error());
   return decode_json(documents->empty() ? "[]" : documents->front(), [](JsonView list) {
     if (list.items().size() > kMostWindows) list.reject(fmt::format("more than {} windows", kMostWindows));

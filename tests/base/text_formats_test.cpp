@@ -111,6 +111,14 @@ TEST(Yaml, RefusesDeepNestingAndAliasBombs) {
   std::string bomb = "a0: &a0 [x]\n";
   for (int i = 1; i < 30; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}]\n", i, i - 1);
   EXPECT_THAT(error_of(yaml_to_json(bomb)), HasSubstr("aliases"));
+  EXPECT_THAT(error_of(yaml_annotation_to_json(bomb)),
+              HasSubstr("written out it passes the limit of 128 KiB"));
+}
+
+TEST(Yaml, AnAnnotationMayHaveAliasesButMustBeSmall) {
+  EXPECT_THAT(must(yaml_annotation_to_json("[&a {b: 1}, *a]")), ElementsAre(R"([{"b":1},{"b":1}])"));
+  EXPECT_TRUE(yaml_annotation_to_json(std::string(32 << 10, 'x')));
+  EXPECT_EQ(error_of(yaml_annotation_to_json(std::string(33 << 10, 'x'))), "it passes the limit of 32 KiB");
 }
 
 TEST(Yaml, WrittenTextReadsBackAsText) {

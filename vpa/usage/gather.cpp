@@ -72,7 +72,7 @@ double for_one_replica(const std::vector<Quantity>& series, bool total, int32_t 
 
 Result<std::vector<UsageMetric>> parse_usage_metrics(const std::string& text) {
   if (trim(text).empty()) return {};
-  return yaml_to_json(text)
+  return yaml_annotation_to_json(text)
       .and_then([](const std::vector<std::string>& documents) -> Result<std::vector<UsageMetric>> {
         if (documents.size() > 1) return fail("it has several YAML documents, and not one list");
         return decode_json(documents.empty() ? "[]" : documents[0], decode_metrics);

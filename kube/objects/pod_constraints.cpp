@@ -8,8 +8,9 @@ namespace {
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 
+// Where an error is dropped, as_root() spares it a search of the whole object for its path.
 std::optional<Selector> decode_optional_selector(JsonView json) {
-  const Result<Selector> selector = try_decode([&] { return decode_label_selector(json); });
+  const Result<Selector> selector = try_decode([&] { return decode_label_selector(json.as_root()); });
   return json && selector ? std::optional(*selector) : std::nullopt;
 }
 
@@ -94,8 +95,8 @@ bool HostPort::conflicts_with(const HostPort& other) const {
 
 // The API server admits some terms that are not valid selectors. As in stock, such a term matches nothing;
 // refusing the pod instead would hide the room that it takes.
-NodeSelectorTerm decode_node_term(JsonView json) {
-  const auto decode = [&] {
+NodeSelectorTerm decode_node_term(JsonView term) {
+  const auto decode = [json = term.as_root()] {
     return NodeSelectorTerm{decode_expressions(json["matchExpressions"]),
                             decode_expressions(json["matchFields"])};
   };

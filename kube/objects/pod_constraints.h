@@ -117,7 +117,7 @@ struct PodVolumes {
 PodConstraints decode_pod_constraints(JsonView spec, const Labels& labels);
 PodVolumes decode_pod_volumes(JsonView spec);
 std::optional<Disk> decode_disk(JsonView volume);
-NodeSelectorTerm decode_node_term(JsonView json);
+NodeSelectorTerm decode_node_term(JsonView term);
 Affinity<NodeSelectorTerm> decode_node_affinity(JsonView json);
 SpreadConstraint decode_spread_constraint(JsonView json, const Labels& labels);
 

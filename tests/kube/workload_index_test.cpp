@@ -140,7 +140,7 @@ TEST(LabelIndex, FollowsAKeyThatNoPodHadAndOutlastsAFloodOfThem) {
   Store<Pod> pods;
   const LabelIndex index(pods);
   const auto count = [&](const std::string& key) {
-    return index.select("shop", must(Selector::parse(key + "=yes"))).size();
+    return index.select("shop", Selector::parse(key + "=yes").value()).size();
   };
   const auto put = [&](Labels labels) {
     pods.put({.meta = {.key = {"shop", "web"}, .labels = std::move(labels)}});

@@ -131,8 +131,9 @@ std::optional<ForeignWrite> decode_foreign_write(JsonView managed_fields) {
   return latest;
 }
 
-std::optional<MetricStatus> decode_metric_status(JsonView json) {
-  if (json["type"].view().empty()) return std::nullopt;
+std::optional<MetricStatus> decode_metric_status(JsonView entry) {
+  const JsonView json = entry.as_root();  // An error is dropped, so its path is not worth a search.
+  if (entry["type"].view().empty()) return std::nullopt;
   const Result<MetricStatus> status = try_decode([&] {
     const MetricId id = decode_metric_id(json);
     return MetricStatus{id, decode_metric_amount(json[source_field(id.type)]["current"])};

@@ -8,6 +8,8 @@
 #include "app/command_line.h"
 #include "app/run/component.h"
 #include "app/run/health_thread.h"
+#include "base/async/activity.h"
+#include "base/async/slices.h"
 #include "base/async/turn_monitor.h"
 #include "base/async/walk.h"
 #include "base/files.h"
@@ -113,7 +115,7 @@ class Program : public Runtime {
 
   std::string unready_because() const {
     if (stopping_) return "stopping";
-    if (!synced_) return "the caches have not synced";
+    if (!started_) return "the caches have not synced";
     for (const auto& component : components_) {
       if (std::string why = component->unready_because(); !why.empty()) return why;
     }
@@ -136,12 +138,22 @@ class Program : public Runtime {
   }
 
   void on_synced() {
-    if (!std::exchange(synced_, true)) start_components();
+    if (!starting_ && !stopping_) start_components();
     controllers.on_synced();
   }
 
+  // Each may walk every pod, so they do not share a turn.
   void start_components() {
-    for (const auto& component : components_) component->start();
+    const auto start_next = [this, next = size_t{0}]() mutable {
+      const Activity activity("start of component", std::to_string(next + 1));
+      components_.at(next++)->start();
+      return next < components_.size();
+    };
+    starting_ = run_in_slices(loop, start_next, [this] { on_started(); });
+  }
+
+  void on_started() {
+    started_ = true;
     const kube::Cluster& cluster = caches.cluster();
     log::info("ready", {{"pods", std::to_string(cluster.pods.all().size())},
                         {"autoscalers",
@@ -170,7 +182,8 @@ class Program : public Runtime {
 
   // A second signal does not wait.
   void stop() {
-    if (std::exchange(stopping_, true) || !synced_) return loop.stop();
+    if (std::exchange(stopping_, true) || !starting_) return loop.stop();
+    starting_.reset();
     log::info("stopping");
     drain(loop.uptime() + kLongestDrain);
   }
@@ -189,7 +202,8 @@ class Program : public Runtime {
   WalkQueue scrapes_{loop};
   HealthThread health_{loop};
   std::string http_address_;
-  bool synced_ = false;
+  Handle starting_;  // Kept from the first sync until the stop.
+  bool started_ = false;
   bool stopping_ = false;
   Handle drain_timer_;
   Result<> outcome_;

@@ -40,9 +40,8 @@ void Admin::add_namespace(const std::string& name) {
 
 void Admin::watch(const kube::ApiResource& kind, const std::function<void(JsonView)>& seen) {
   background_.run([&] {
-    reflectors_.emplace_back(
-        background_.loop(), *client_, telemetry_, kind,
-        kube::ObjectSink{seen, [](const auto& /*gone*/) {}, [](const auto& /*kept*/) {}});
+    reflectors_.emplace_back(background_.loop(), *client_, telemetry_, kind,
+                             kube::ObjectSink{seen, [](const auto& /*gone*/) {}});
   });
 }
 

@@ -15,9 +15,11 @@ namespace headroom::kube {
 struct ObjectSink {
   std::function<void(JsonView object)> put;  // May throw DecodeError.
   std::function<void(const ObjectKey&)> erase;
-  // Null if there is none. What they give is valid until the store changes.
-  std::function<const ObjectMeta*(const ObjectKey&)> find;
-  std::function<const ObjectMeta*(const std::optional<ObjectKey>& after)> next;
+  // Null if there is none, as in a sink that holds nothing. What they give is valid until the store changes.
+  std::function<const ObjectMeta*(const ObjectKey&)> find = [](const auto&) { return nullptr; };
+  std::function<const ObjectMeta*(const std::optional<ObjectKey>& after)> next = [](const auto&) {
+    return nullptr;
+  };
 };
 
 template <class T, class Decode>

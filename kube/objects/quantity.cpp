@@ -74,7 +74,8 @@ int64_t in_units_of(Nanos nanos, Nanos unit) {
 }
 
 // The mantissa, and the index of its suffix.
-std::pair<Nanos, size_t> canonical(Nanos nanos) {
+template <class Integer>
+std::pair<Integer, size_t> canonical(Integer nanos) {
   size_t suffix = 0;
   for (; nanos % 1000 == 0 && suffix + 1 < kDecimalSuffixes.size(); nanos /= 1000) ++suffix;
   return {nanos, suffix};
@@ -111,8 +112,18 @@ int64_t Quantity::whole() const {
 }
 
 double Quantity::approximate() const {
-  const auto [mantissa, suffix] = canonical(nanos_);
-  return static_cast<double>(mantissa) * std::pow(10.0, (3 * static_cast<int>(suffix)) - kNanoDigits);
+  static const auto units = [] {
+    std::array<double, kDecimalSuffixes.size()> powers{};
+    for (size_t i = 0; i < powers.size(); ++i)
+      powers[i] = std::pow(10.0, (3 * static_cast<int>(i)) - kNanoDigits);
+    return powers;
+  }();
+  const auto scaled = [](auto nanos) {
+    const auto [mantissa, suffix] = canonical(nanos);
+    return static_cast<double>(mantissa) * units[suffix];
+  };
+  // A division of 128 bits is a slow call, and most amounts need none.
+  return nanos_ == static_cast<int64_t>(nanos_) ? scaled(static_cast<int64_t>(nanos_)) : scaled(nanos_);
 }
 
 std::string Quantity::text() const {

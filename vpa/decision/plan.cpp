@@ -256,7 +256,10 @@ class Planner {
     // The room that the replacement would take may be what that pod is about to get.
     if (!pod.node_name.empty() && one_lacks_node_)
       return Diagnostic{"PodsNotReady", "another of the pods has no node yet"};
-    if (const auto objection = objection_to(replacement, input_.rules_for(pod)))
+    // One pod that runs is better than equal shares among pods that cannot.
+    const bool is_urgent = !pod.node_name.empty() && serves_nobody(pod);
+    if (const auto objection =
+            objection_to(replacement, is_urgent ? input_.unshared_rules_for(pod) : input_.rules_for(pod)))
       return Diagnostic{"ReplacementWouldBeRefused", "a replacement would be refused, because " + *objection};
     if (++fit_checks_ > kMostFitChecks)
       return plan_.obstacle.value_or(Diagnostic{"Updating", "other pods are checked first"});
@@ -272,10 +275,13 @@ class Planner {
   }
 
   // A pod that has no node, or is down for lack of memory or after a cut, serves nobody as it is.
-  std::optional<Diagnostic> obstacle_to_disrupting(const Pod& pod) const {
+  bool serves_nobody(const Pod& pod) const {
     const bool is_down = !pod.serving() || pod.trouble().container_down;
-    if (pod.unscheduled || (is_down && (was_killed_lately(pod, input_.now) || has_undone_cut(pod))))
-      return std::nullopt;
+    return pod.unscheduled || (is_down && (was_killed_lately(pod, input_.now) || has_undone_cut(pod)));
+  }
+
+  std::optional<Diagnostic> obstacle_to_disrupting(const Pod& pod) const {
+    if (serves_nobody(pod)) return std::nullopt;
     if (std::ssize(input_.pods) < input_.min_replicas()) {
       return Diagnostic{"TooFewReplicas",
                         fmt::format("disrupting a pod takes {} replicas; see updatePolicy.minReplicas",

@@ -25,6 +25,8 @@ struct UpdateInput {
   std::optional<Diagnostic> no_evictions;  // Why there may be none at present.
 
   std::function<AdmissionRules(const kube::Pod&)> rules_for;
+  // The same, with no share of a quota kept for the replicas that are missing.
+  std::function<AdmissionRules(const kube::Pod&)> unshared_rules_for;
 
   // Why a pod of this size would find no node, if that one were gone.
   std::function<std::optional<std::string>(const kube::Pod&, const kube::PodShape&)> why_no_node;

@@ -119,20 +119,22 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
                                                pod.meta.key.name, *why)});
     return std::nullopt;
   };
-  return {.guidance = guidance,
-          .pods = workload.pods,
-          .replicas = workload.replicas,
-          .now = context_.loop.now(),
-          .settings = context_.updates,
-          .budgets = vpa->spec.mode == kube::UpdateMode::Off
-                         ? decltype(UpdateInput::budgets)()
-                         : context_.cluster.disruption_budgets.all_in(vpa->meta.key.ns),
-          .not_resizable = not_resizable_,
-          .no_evictions = bar_to_evictions(vpa->meta.key.ns),
-          .rules_for = [this, shares = std::min(workload.missing(), INT32_MAX - 1) + 1](
-                           const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}, shares); },
-          .why_no_node = why_no_node,
-          .seen_resizing_for = std::bind_front(&Updater::seen_resizing_for, this)};
+  return {
+      .guidance = guidance,
+      .pods = workload.pods,
+      .replicas = workload.replicas,
+      .now = context_.loop.now(),
+      .settings = context_.updates,
+      .budgets = vpa->spec.mode == kube::UpdateMode::Off
+                     ? decltype(UpdateInput::budgets)()
+                     : context_.cluster.disruption_budgets.all_in(vpa->meta.key.ns),
+      .not_resizable = not_resizable_,
+      .no_evictions = bar_to_evictions(vpa->meta.key.ns),
+      .rules_for = [this, shares = std::min(workload.missing(), INT32_MAX - 1) + 1](
+                       const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}, shares); },
+      .unshared_rules_for = [this](const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}); },
+      .why_no_node = why_no_node,
+      .seen_resizing_for = std::bind_front(&Updater::seen_resizing_for, this)};
 }
 
 Duration Updater::seen_resizing_for(const kube::Pod& pod) const {
@@ -268,7 +270,7 @@ void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::
 // The recommendation may have moved since the eviction, so a pod that suits either counts as sized. One
 // that a quota kept small for the moment does not, or it would be evicted again and again.
 void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
-  if (!eviction_ && !futile_since_ && !kept_small_) return;
+  if (!eviction_ && !futile_since_) return;
   const auto is_outdated_for = [&](const kube::VerticalAutoscaler& by) {
     const Safeguards safeguards = decode_safeguards(by.safeguards);
     const Guidance guidance{by.spec, by.status.recommendation, safeguards};
@@ -280,7 +282,6 @@ void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
   const bool unchanged = eviction_ && got == eviction_->outdated;
   if (!unchanged && (!is_outdated_for(*vpa) || (eviction_ && !is_outdated_for(*eviction_->vpa)))) {
     futile_since_.reset();
-    kept_small_.reset();
     context_.futile_in_a_row = 0;
   } else if (eviction_ && eviction_->beyond_quota && kube::over_quota(*eviction_->beyond_quota, got)) {
     kept_small_ = context_.steady_now();  // The quota explains it, so an eviction that has room may follow.

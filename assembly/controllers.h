@@ -1,5 +1,8 @@
 #pragma once
 
+// assembly/ is the one place where the controllers are wired to each other, for `headroom run`, the simulator
+// and the tests.
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -11,8 +14,6 @@
 #include "scheduler/scheduler.h"
 #include "vpa/controller.h"
 
-// The one place where the controllers are wired to each other, for `headroom run`, the simulator and the
-// tests.
 namespace headroom::assembly {
 
 // What all controllers of a process share.

@@ -1,5 +1,7 @@
 #pragma once
 
+// app/commands/ has a file for each command, which declares its flags and then runs it.
+
 #include <functional>
 #include <ostream>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// app/flags/ declares command-line flags: flags.h has the means, and this file the flags that commands share.
+
 #include <string>
 #include <vector>
 

@@ -1,10 +1,12 @@
 #pragma once
 
+// app/print/ prints explanations and the status table for a terminal. No text from the cluster can carry an
+// escape into these.
+
 #include <ostream>
 
 #include "insight/workloads/status.h"
 
-// For a terminal. No text from the cluster can carry an escape into these.
 namespace headroom::app {
 
 // Lines are folded to `width`, unless that is 0.

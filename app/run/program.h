@@ -1,5 +1,8 @@
 #pragma once
 
+// app/run/ is the process of `headroom run`: its options, caches, probes and Lease, and the components that
+// connect each controller to the real cluster.
+
 #include <algorithm>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// operations/adopt/ is `headroom adopt`: it converts HPAs, from a cluster or from files, into Autoscalers.
+
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,5 +1,8 @@
 #pragma once
 
+// operations/doctor/ is `headroom doctor`: it checks a cluster and Headroom's installation, and gives a
+// remedy for each problem.
+
 #include <optional>
 #include <vector>
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// operations/drain/ is `headroom simulate --drain`: it works out, on a copy of the cluster, what would become
+// of the pods of drained nodes.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// operations/explain/ gets the answers that `headroom explain` and `headroom status` print.
+
 #include <ostream>
 
 #include <nlohmann/json_fwd.hpp>

@@ -1,5 +1,8 @@
 #pragma once
 
+// operations/pause/ is `headroom pause` and `headroom resume`: it sets or lifts a pause, and tells what holds
+// still and what does not.
+
 #include <ostream>
 
 #include "inputs/cluster/remote_cluster.h"

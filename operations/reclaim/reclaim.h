@@ -1,5 +1,7 @@
 #pragma once
 
+// operations/reclaim/ is `headroom reclaim`, which cleans up after colocation.
+
 #include <ostream>
 
 #include "base/time/time.h"

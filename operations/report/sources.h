@@ -1,5 +1,8 @@
 #pragma once
 
+// operations/report/ gathers the input of `headroom report`, from a cluster or a simulation. Progress is
+// shown on `errors`.
+
 #include <ostream>
 
 #include "inputs/cluster/remote_cluster.h"
@@ -7,7 +10,6 @@
 #include "recommend/inventory/inventory.h"
 #include "simulator/scenario/scenario_reader.h"
 
-// Where `headroom report` gets its input. Progress is shown on `errors`.
 namespace headroom::operations::report {
 
 struct ReportRequest {

@@ -1,5 +1,7 @@
 #pragma once
 
+// operations/tune/ writes the manifest that `headroom tune` prints. The search is in simulator/tuner.h.
+
 #include <string>
 
 #include "inputs/prometheus/traces.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// inputs/traces/cells/ parses the cells of a trace: times, and numbers with their units.
+
 #include <algorithm>
 #include <array>
 #include <optional>

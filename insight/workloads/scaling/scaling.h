@@ -1,5 +1,8 @@
 #pragma once
 
+// insight/workloads/scaling/ explains an HPA or an Autoscaler: its readings, the steps of its last decision,
+// and its troubles.
+
 #include "insight/workloads/scaling/decision_log.h"
 
 namespace headroom::hpa {

@@ -1,5 +1,7 @@
 #pragma once
 
+// recommend/write/yaml/ changes values in YAML text, and keeps its comments and layout.
+
 #include <string>
 #include <string_view>
 #include <vector>

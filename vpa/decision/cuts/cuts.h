@@ -1,9 +1,11 @@
 #pragma once
 
+// vpa/decision/cuts/ brings requests down in steps. One pod takes each step first, and harm to any pod undoes
+// it.
+
 #include "vpa/decision/plan.h"
 #include "vpa/recommender/usage.h"
 
-// Requests come down in steps. One pod takes each step first, and harm to any pod undoes it.
 namespace headroom::vpa {
 
 constexpr double kDeepestCut = 0.5;  // The share of a request that a step leaves, at the least.

@@ -6,7 +6,6 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "kube/objects/lending.h"
-#include "scheduler/placement/plugins/common.h"
 
 namespace headroom::scheduler {
 namespace {
@@ -32,12 +31,11 @@ bool takes_note_of(const kube::Pod& waiting, const placement::Profile& profile, 
                                     : std::ranges::any_of(constraints.spread, selects);
 }
 
-bool is_open_to(const kube::Node& node, const kube::Pod& pod) {
-  const auto is_passable = [&](const kube::Taint& taint) {
-    return taint.effect == "PreferNoSchedule" || placement::tolerates(pod, taint);
-  };
-  return std::ranges::all_of(node.taints, is_passable) &&
-         (!node.cordoned || is_passable({"node.kubernetes.io/unschedulable", "", "NoSchedule"}));
+// Whether a pod that was given the node may keep it. Load, and room that was reserved later, do not count.
+bool may_keep(const placement::Evaluation& evaluation, NodeId node) {
+  return evaluation.rejection().empty() && std::ranges::all_of(evaluation.filters(), [&](const auto& filter) {
+           return filter.plugin->delays || filter.rule->passes(node);
+         });
 }
 
 // Held room may come free in moments, so no pod is deleted for want of it.
@@ -178,12 +176,14 @@ void Scheduler::run() {
 // A node that keeps room for the pod is tried first.
 void Scheduler::attempt(const kube::PodPtr& pod) {
   // A bind that is in doubt may have happened, so its node is not given to another. It is sent again,
-  // unless the node has been closed to the pod since.
-  if (const auto maybe_bound_to = snapshot_.node_of(pod->meta.key)) {
-    const auto node = world_.cluster.nodes.find({"", std::string(snapshot_.nodes().name(*maybe_bound_to))});
-    if (node && is_open_to(*node, *pod)) return place(pod, node->meta.key.name);
+  // unless the node has since been closed to the pod, or filled by someone else.
+  if (const std::optional<NodeId> maybe_bound_to = snapshot_.node_of(pod->meta.key)) {
+    snapshot_.remove_pod(pod->meta.key);
+    if (snapshot_.nodes().exists(*maybe_bound_to) &&
+        may_keep(world_.planner.evaluate(pod, pod->meta.uid), *maybe_bound_to))
+      return place(pod, std::string(snapshot_.nodes().name(*maybe_bound_to)));
+    queue_.wake(kRoomFreed | placement::kStorageChanged);
   }
-  give_back_room(*pod);
   const Duration started = world_.loop.uptime();
   const std::string batch = snapshot_.first_reserved_by(pod->meta.uid) ? "" : batch_of(*pod);
   const std::string& owner = batch.empty() ? pod->meta.uid : batch;

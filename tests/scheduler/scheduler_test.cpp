@@ -92,6 +92,16 @@ TEST_F(Scheduler, ABindInDoubtIsNotSentAgainToANodeThatHasBeenClosed) {
   EXPECT_EQ(open_binds.at(0).node, "third");
 }
 
+TEST_F(Scheduler, ABindInDoubtIsNotSentAgainToANodeThatAnotherLeaderHasFilled) {
+  add_pod("first", 2);
+  run(1s);
+  end_bind(fail("timed out"), false);
+  add_pod("theirs", 1, "nodeName: node");
+  add_node("second", 2);
+  run(5s);
+  EXPECT_EQ(open_binds.at(0).node, "second");
+}
+
 TEST_F(Scheduler, ABindInDoubtKeepsItsRoom) {
   add_pod("first", 2);
   add_pod("second", 2);

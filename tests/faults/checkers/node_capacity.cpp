@@ -11,6 +11,10 @@ Breach node_capacity(const Facts& facts, const PodWrite& bind) {
     if (bind.view.node_of(*other) == bind.node)
       total += smaller(running_size(*other).requests, bind.view.most_claimed_by(*other));
   }
+  // A node that is already overfull still has room for a pod that asks for none of that resource.
+  for (const Resource resource : kResources) {
+    if (claimed_by(bind.pod)[resource] == 0) total[resource] = 0;
+  }
   if (fits(total, capacity_of(*node))) return {};
   return fmt::format("its node then has {} requested", text_of(total, Resource::Cpu));
 }

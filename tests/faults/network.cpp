@@ -20,6 +20,7 @@ void write_first(Truth& truth, const simulator::Request& request) {
 View Network::view() const {
   View view = view_();
   view.decision = sent_->decision;
+  view.binds = sent_->binds;
   view.nominations = sent_->nominations;
   view.sent = sent_;
   return view;

@@ -37,6 +37,7 @@ struct View {
   Objects<kube::Node> nodes;
   Objects<kube::VerticalAutoscaler> vpas;
   std::map<std::string, int32_t> replicas;  // By app.
+  std::map<std::string, std::string> binds;
   std::map<std::string, std::string> nominations;
   std::shared_ptr<const Sent> sent;  // It goes on growing while the request is on its way.
 };

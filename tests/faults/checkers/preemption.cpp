@@ -3,6 +3,17 @@
 namespace headroom::test::faults {
 namespace {
 
+// Whether an unbound pod held room on the node against `rival` as the request was sent.
+bool may_come_to(const View& view, const kube::Pod& pod, const kube::Node& node, const kube::Pod& rival) {
+  const auto names_the_node = [&](const std::map<std::string, std::string>& sent) {
+    const auto found = sent.find(pod.meta.key.name);
+    return found != sent.end() && found->second == node.meta.key.name;
+  };
+  if (names_the_node(view.binds)) return true;
+  return pod.shape->priority >= rival.shape->priority &&
+         (names_the_node(view.nominations) || pod.trouble().nominated_node == node.meta.key.name);
+}
+
 // Whether the pod fits on the node beside those pods of the view that `stays` keeps. With `at_most`, they
 // take all the room that they may have claimed, and so do the pods that are nominated there.
 template <class Stays>
@@ -10,13 +21,9 @@ bool fits_beside(const View& view, const kube::Pod& pod, const kube::Node& node,
                  const Stays& stays) {
   Resources total = claimed_by(pod);
   for (const auto& [key, other] : view.pods) {
-    std::string place = at_most ? view.node_of(*other) : other->node_name;
-    if (place.empty() && at_most && other->shape->priority >= pod.shape->priority) {
-      const auto sent = view.nominations.find(key.name);
-      const bool is_here = sent != view.nominations.end() && sent->second == node.meta.key.name;
-      place = is_here ? sent->second : other->trouble().nominated_node;
-    }
-    if (place != node.meta.key.name || key == pod.meta.key || !stays(*other)) continue;
+    const bool is_here = other->node_name.empty() ? at_most && may_come_to(view, *other, node, pod)
+                                                  : other->node_name == node.meta.key.name;
+    if (!is_here || key == pod.meta.key || !stays(*other)) continue;
     if (repel(pod, *other)) return false;
     total += at_most ? view.most_claimed_by(*other) : claimed_by(*other);
   }

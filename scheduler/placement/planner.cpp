@@ -101,7 +101,8 @@ bool Planner::build_more() {
 void Planner::assume_resize(kube::Pod pod, kube::PodShape size) {
   CHECK(!snapshot().in_trial());
   if (pod.allocation->by_container.empty() || !snapshot().node_of(pod.meta.key)) return;
-  const auto from = kube::lasting_containers(*pod.shape);
+  // The snapshot's pod has any earlier resize that the cache does not show yet.
+  const auto from = kube::lasting_containers(*snapshot().find(pod.meta.key)->pod->shape);
   const auto into = kube::lasting_containers(size);
   CHECK(from.size() == into.size());
   for (size_t i = 0; i < from.size(); ++i) kube::raise_to(into[i]->requests, from[i]->requests);
@@ -110,7 +111,10 @@ void Planner::assume_resize(kube::Pod pod, kube::PodShape size) {
 }
 
 void Planner::forget_resize(const kube::ObjectKey& pod) {
-  if (const kube::PodPtr cached = cluster_.pods.find(pod)) assume_resize(*cached, *cached->shape);
+  CHECK(!snapshot().in_trial());
+  const kube::PodPtr cached = cluster_.pods.find(pod);
+  if (cached && !cached->node_name.empty() && snapshot().node_of(pod))
+    snapshot().put_pod(cached, cached->node_name);
 }
 
 bool Planner::awaits_bind(const std::string& node) {

@@ -105,6 +105,22 @@ TEST_F(Updater, ACutThatMayHaveFailedLeavesTheRoomTaken) {
   EXPECT_EQ(sizes(*process->planner.snapshot().find(pods()[0]->meta.key)->pod->shape), "main 4/1Gi");
 }
 
+TEST_F(Updater, AResizeInDoubtKeepsItsRoomUntilALaterOneIsClearlyRefused) {
+  deploy("web", 1);
+  failing["resize"] = {"timed out"};
+  recommend("InPlace", recommends("cpu: 4"));
+  run_for(2min);
+  recommend("InPlace", recommends("cpu: 2"));
+  for (const auto& [status, held] :
+       {std::pair(409, "main 4/1Gi"), std::pair(429, "main 4/1Gi"), std::pair(422, "main 1/1Gi")}) {
+    calls.clear();
+    failing["resize"] = {"refused", status};
+    run_for(5min);
+    ASSERT_GT(calls["resize"], 0);
+    EXPECT_EQ(sizes(*process->planner.snapshot().find(pods()[0]->meta.key)->pod->shape), held);
+  }
+}
+
 TEST_F(Updater, ARefusedResizeIsTriedAgainWithAnotherSize) {
   failing["resize"] = {"memory limits cannot be decreased", 422};
   recommend("InPlace", recommends("cpu: 3"));

@@ -207,9 +207,12 @@ void Updater::on_resized(const VpaPtr& vpa, const Update& update, const Result<>
   }
   const kube::ObjectMeta& pod = update.pod->meta;
   resizing_.erase(pod.uid);
-  if (outcome.error().is_refusal()) context_.planner.forget_resize(pod.key);
-  if (outcome.error().http_status == http::kConflict)
-    return;  // The pod has changed, which the cache will show.
+  const int status = outcome.error().http_status;
+  // The pod has changed, perhaps by an earlier resize, so its room stays taken until the cache shows how.
+  if (status == http::kConflict) return;
+  // A 429 does not rule out an earlier resize either.
+  if (outcome.error().is_refusal() && status != http::kTooManyRequests)
+    context_.planner.forget_resize(pod.key);
   stale_pods_.remove(pod.key.name, pod.resource_version);
   const Diagnostic refusal{"ResizeRefused",
                            fmt::format("cannot resize {}: {}", pod.key.name, outcome.error().message)};

@@ -169,7 +169,8 @@ PastWindow with_cycle_checked(std::span<const PastWindow> so_far, const TieredSe
   const auto [lowest, highest] =
       std::ranges::minmax(history.recent(step * (size_of(lately) - 1)), {}, &Point::value);
   present.high_cycle_peak = std::min(present.high_cycle_peak, static_cast<float>(highest.value));
-  present.cycle_rise = std::min(present.cycle_rise, static_cast<float>(highest.value - lowest.value));
+  const auto swing = static_cast<float>(highest.value - lowest.value);
+  present.cycle_rise = std::clamp(present.cycle_rise, -swing, swing);
   return present;
 }
 

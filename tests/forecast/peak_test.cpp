@@ -57,6 +57,19 @@ TEST(Peak, SoonStopsExpectingAJobThatHasEnded) {
   EXPECT_LT(highest, 25);
 }
 
+TEST(Peak, DoesNotRepeatTheFallsOfACycleThatHasEnded) {
+  constexpr Duration kEnd = 50h;
+  const Shape job = [&](Duration time) { return time >= kEnd - 6h && time % 10min < 1min ? 60 : 20; };
+  Predictor predictor = having_seen(sample(job, 1min, kEnd - 2min));
+  double before = expected_peak(predictor);
+  for (const Point& point : sample(flat(5), 1min, kEnd + 4h, kEnd)) {
+    predictor.observe(point);
+    const double peak = expected_peak(predictor);
+    if (point.time > kMonday + kEnd + 3h) EXPECT_NEAR(peak, before, 0.5);
+    before = peak;
+  }
+}
+
 TEST(Peak, DoesNotReplayAOneOffSpike) {
   const Shape spiked = [](Duration time) {
     return time >= 154h && time < 154h + 30min ? 1500 : daily_wave(time);

@@ -88,6 +88,24 @@ TEST_F(OnTrial, LoadsCountOnlyOnceAllAreAddedUpAndIncludePodsThatCameMeanwhile) 
   EXPECT_EQ(snapshot.loads()->of(snapshot.nodes().find("b").value()).used.cpu, 1);
 }
 
+TEST_F(OnTrial, APodWithNoSampleIsNoLoadOnceItHasFailedToStart) {
+  const Snapshot& snapshot = planner.snapshot();
+  const auto unknown = [](const auto& /*object*/) { return std::nullopt; };
+  planner.set_live_usage(std::make_shared<LiveUsage>(
+      LiveUsage{.now = test::kNow, .node_usage = unknown, .pod_usage = unknown, .usual_day = unknown}));
+  const auto load_added_by = [&](const std::string& name, Duration age) {
+    const NodeId node = snapshot.nodes().find("a").value();
+    const double before = snapshot.loads()->of(node).used.cpu;
+    kube::Pod pod =
+        test::make_pod(name, "nodeName: a, containers: [{name: main, resources: {requests: {cpu: 2}}}]");
+    pod.started = test::kNow - age;
+    cluster.pods.put(pod);
+    return snapshot.loads()->of(node).used.cpu - before;
+  };
+  EXPECT_NEAR(load_added_by("starting", 4min), 1.7, 1e-9);
+  EXPECT_EQ(load_added_by("crashing", 5min), 0);
+}
+
 TEST_F(OnTrial, APodIsListedAsUnboundUntilTheCacheShowsItsNode) {
   kube::Pod waiting = test::make_pod("waiting", "containers: []");
   cluster.pods.put(waiting);

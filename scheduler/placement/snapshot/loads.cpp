@@ -6,6 +6,15 @@
 #include "scheduler/placement/snapshot/snapshot.h"
 
 namespace headroom::placement {
+namespace {
+
+// A pod that is still not ready long after its start holds nobody up.
+bool is_broken(const kube::Pod& pod, Time now) {
+  constexpr Duration kLongestStart = 5min;
+  return pod.ready != kube::Readiness::True && now - pod.started.value_or(now) >= kLongestStart;
+}
+
+}  // namespace
 
 bool LiveUsage::can_wait(const kube::Pod& pod) const {
   constexpr Duration kLongestWait = 1min;
@@ -13,9 +22,7 @@ bool LiveUsage::can_wait(const kube::Pod& pod) const {
 }
 
 bool LiveUsage::is_starting(const kube::Pod& pod) const {
-  constexpr Duration kLongestStart = 5min;  // A pod that is not ready by then is broken, and holds nobody up.
-  return pod.ready != kube::Readiness::True && !pod.meta.deleting &&
-         now - pod.started.value_or(now) < kLongestStart;
+  return pod.ready != kube::Readiness::True && !pod.meta.deleting && !is_broken(pod, now);
 }
 
 Resources estimate_for(const PodClass& pod_class) {
@@ -57,7 +64,9 @@ Resources NodeLoads::charge(const kube::Pod& pod, const PodClassPtr& pod_class, 
   if (is_new)
     usual = {estimate_for(*pod_class), kube::borrows(*pod_class->shape), live_usage_->usual_day(pod)};
   const std::optional<Resources> measured = live_usage_->pod_usage(pod);
-  const Resources load = measured.value_or(usual.estimate) * delta;
+  // A pod that keeps crashing may never have a sample. Whatever it uses is in its node's.
+  const Resources guess = is_broken(pod, live_usage_->now) ? Resources() : usual.estimate;
+  const Resources load = measured.value_or(guess) * delta;
   node.used += load;
   if (usual.borrows) node.borrowed += load;
   if (live_usage_->is_starting(pod)) node.starting += delta;

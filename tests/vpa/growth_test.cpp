@@ -98,6 +98,14 @@ TEST_F(SlowClock, ARepeatDoesNotConfirmAnImpossibleSample) {
   EXPECT_THAT(target(kMemory), between(300 * kMebibyte, kGibibyte));
 }
 
+TEST_F(SlowClock, NorDoesItOnceTheClockHasCaughtUp) {
+  know_a_week(0.2, 300 * kMebibyte);
+  use("200m", "1Ti");
+  apply(make_vpa("web", kOff));
+  run_for(70min);
+  EXPECT_THAT(target(kMemory), between(300 * kMebibyte, kGibibyte));
+}
+
 TEST_F(Growth, OneImpossibleSampleChangesNothing) {
   know_a_week(0.2, 300 * kMebibyte);
   deploy("web", 2, "containers: [{name: main, resources: {requests: {cpu: 200m, memory: 300Mi}}}]");

@@ -33,6 +33,14 @@ bool raises_memory_limit(const kube::Pod& before, const kube::Pod& after) {
   });
 }
 
+// If our clock was behind when a sample came, its repeat looks like the next one. That must not confirm an
+// impossible amount.
+void forget_excess_before(Time time, ReplicaState& replica) {
+  for (const Resource resource : kResources) {
+    if (replica.newest[resource] < time) replica.above_ceiling[resource] = false;
+  }
+}
+
 uint32_t bit_of(size_t container) {
   return 1U << std::min<size_t>(container, 31);
 }
@@ -108,6 +116,7 @@ void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& r
   if (pod.phase != kube::PodPhase::Running) return;
   const metrics::Usage* usage = usage_of(pod, readings);
   followed.measured = usage != nullptr;
+  const bool is_repeat = usage != nullptr && std::exchange(followed.sampled, usage->time) == usage->time;
   const bool starting = pod.started && now - *pod.started <= kStartUp;
   for (size_t i = 0; i < containers.size(); ++i) {
     const std::string& name = containers[i]->name;
@@ -116,9 +125,7 @@ void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& r
     if (usage != nullptr) {
       const auto measured = std::ranges::find(usage->containers, name, &metrics::ContainerUsage::name);
       sample.time = std::min(usage->time, now);
-      // While our clock is behind, a repeat looks like the next sample, and must not confirm an impossible
-      // one.
-      if (usage->time > now) followed.containers[i].above_ceiling = {};
+      if (is_repeat) forget_excess_before(sample.time, followed.containers[i]);
       if (measured != usage->containers.end())
         std::tie(sample.cpu, sample.memory) = std::pair(measured->cores(), measured->bytes());
     }

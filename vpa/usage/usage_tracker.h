@@ -57,6 +57,7 @@ class UsageTracker {
   struct PodState {
     std::vector<ReplicaState> containers;
     Time seen;
+    Time sampled;               // By the source's clock.
     uint32_t at_cpu_limit = 0;  // A bit for each container.
     bool measured = false;
     bool killed_again = false;

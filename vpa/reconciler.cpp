@@ -123,6 +123,7 @@ void Reconciler::visit() {
 void Reconciler::read_usage(const TargetWorkload& workload) {
   if (std::exchange(reading_, true)) return;
   history_store_.catch_up(vpa_);
+  learn_of_kills();  // Or one that was seen would be found again, at a limit that has been raised since.
   for (const kube::PodPtr& pod : readings_ == 0 ? workload.pods : std::vector<kube::PodPtr>()) {
     for (const kube::OomKill& kill : pod->trouble().oom_kills) {
       if (context_.loop.now() - kill.time < kOldestKill && !usage_tracker_.knows_of(kill))

@@ -58,6 +58,21 @@ TEST_F(Growth, KillsAfterAResizeThatMayNotHaveTakenEffectRaiseNothing) {
   EXPECT_THAT(condition("PodsUpToDate"), StartsWith("True"));
 }
 
+TEST_F(Growth, AKillThatMayBeOlderThanTheResizeIsNoReasonToReplaceAPodThatRuns) {
+  crash();
+  apply(make_vpa("web", "updatePolicy: {updateMode: InPlace}"));
+  run_for(1min);
+  const double raised = limit();
+  change(*pods()[0], [&](kube::Pod& pod) {
+    pod.ready = kube::Readiness::True;
+    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{{{"main", loop.now()}}});
+  });
+  restart();  // The new process finds a kill that its history lacks.
+  run_for(5min);
+  EXPECT_EQ(limit(), raised);
+  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("True"));
+}
+
 TEST_F(Growth, KillsOfAContainerWithNoLimitDoNotRaiseItsRequestAgainAndAgain) {
   deploy("web", 1, "containers: [{name: main, resources: {requests: {memory: 1Gi}}}]");
   use("100m", "300Mi");

@@ -234,7 +234,8 @@ void UsageTracker::add_oom_kill(const kube::Pod& pod, const kube::OomKill& kill)
     if (in_doubt && !earlier.empty() && kill.time - earlier.back().time < kRelated &&
         earlier.back().bytes < size) {
       size = earlier.back().bytes;
-      followed.killed_again = limit > 0;
+      // A kill that was not seen to happen may have come before the resize.
+      if (std::ranges::count(pod.trouble().oom_kills, kill) == 0) followed.killed_again = limit > 0;
     }
     usage.add_oom_kill(kill.time, size);
     urgent_change_ = true;

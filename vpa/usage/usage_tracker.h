@@ -23,6 +23,7 @@ class UsageTracker {
   void observe(Time now, const std::vector<kube::PodPtr>& pods, const Readings& readings,
                const std::vector<HpaTarget>& hpa_targets);
   void on_pod(const kube::Pod& before, const kube::Pod& after);
+  // `pod` is as it was before the kill, if that is known.
   void add_oom_kill(const kube::Pod& pod, const kube::OomKill& kill);
   bool knows_of(const kube::OomKill& kill) const;  // Or of a later one.
 

@@ -295,6 +295,9 @@ std::optional<Proposal> Reconciler::advise(const TargetWorkload& workload, const
 UpdateInput Reconciler::update_input(const Guidance& guidance, const TargetWorkload& workload) {
   UpdateInput input = updater_.update_input(vpa_, guidance, workload);
   input.hpa_targets = hpa_targets();
+  // The replacement of a pod that is evicted for the cut would not get it too.
+  if (!input.no_evictions && cuts_.has_just_given_offer())
+    input.no_evictions = Diagnostic{"Updating", "waiting for the new pod that was given a cut"};
   for (const kube::PodPtr& pod : workload.pods) {
     if (pod->trouble_if_any && usage_tracker_.was_killed_again(*pod))
       input.killed_again.insert(pod->meta.uid);

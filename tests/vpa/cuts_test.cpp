@@ -119,6 +119,19 @@ TEST_F(Cuts, InTheModeInitialOneNewPodGoesFirst) {
   EXPECT_EQ(sizes(*create_pod("web")->shape), kHalved);
 }
 
+TEST_F(Cuts, NoPodIsEvictedForACutThatANewPodHasJustBeenGiven) {
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}"));
+  run_for(1min);
+  kube::Pod unseen = *pods()[0];
+  process->controller->size_new_pod(unseen);
+  ASSERT_EQ(sizes(*unseen.shape), kHalved);
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(5s);
+  EXPECT_EQ(calls["evict"], 0);
+  run_for(2min);  // That pod never comes.
+  EXPECT_EQ(calls["evict"], 1);
+}
+
 TEST_F(Cuts, NewPodsOfAWorkloadThatHasOutgrownItsTemplateComeDownInStepsToo) {
   deploy("web", 4, "containers: [{name: main, resources: {requests: {cpu: 100m}}}]");
   const auto apply_with_least = [&](const std::string& cpu) {

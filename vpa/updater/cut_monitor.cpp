@@ -89,12 +89,15 @@ Safeguards CutMonitor::advance(const VpaPtr& vpa, const UpdateInput& input, cons
   return paused ? paused_cuts(last, std::move(next), input.replicas) : next;
 }
 
+bool CutMonitor::has_just_given_offer() const {
+  constexpr Duration kUntilCached = 10s;
+  return context_.steady_now() - last_offer_ < kUntilCached;
+}
+
 bool CutMonitor::takes_offer(const kube::VerticalAutoscaler& vpa, const Safeguards& safeguards,
                              bool dry_run) {
-  constexpr Duration kUntilCached = 10s;
   const std::optional<Cut>& cut = safeguards.cut;
-  if (!cut || cut->stage != Cut::Stage::Offered || context_.pause_of(vpa) ||
-      context_.steady_now() - last_offer_ < kUntilCached)
+  if (!cut || cut->stage != Cut::Stage::Offered || context_.pause_of(vpa) || has_just_given_offer())
     return false;
   const Result<TargetWorkload> workload = workload_of(context_.cluster, vpa);
   const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut); };

@@ -24,6 +24,9 @@ class CutMonitor {
   // Whether a pod that is being created is to be the first with the cut that is on offer.
   bool takes_offer(const kube::VerticalAutoscaler& vpa, const Safeguards& safeguards, bool dry_run);
 
+  // Whether a new pod has taken it so lately that the cache may not show that pod.
+  bool has_just_given_offer() const;
+
   // Call it once a period.
   void forget_old_starts();
 

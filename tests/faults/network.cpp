@@ -33,6 +33,9 @@ Task Network::judged(const simulator::Request& request, const Task& serve) {
                          request.object.name, request.node));
   sent_->add(request, stage_.clock.now());
   const auto seen = std::make_shared<View>(std::ranges::count(kWithView, request.name) > 0 ? view() : View());
+  if (const kube::PodPtr pod =
+          request.name == "evict" ? stage_.truth.objects.pods.find(request.object) : nullptr)
+    seen->replacement = (*dry_run_)(stage_.truth.app_of(*pod));
   return [&stage = stage_, request, serve, seen, webhook = std::weak_ptr(dry_run_)] {
     if (stage.faulty && stage.dice.chance(0.05)) write_first(stage.truth, request);
     const auto dry_run = [&](const App& app) {

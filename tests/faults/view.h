@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "simulator/cluster/in_memory_client.h"
 #include "tests/faults/sizes.h"
@@ -39,6 +40,7 @@ struct View {
   std::map<std::string, int32_t> replicas;  // By app.
   std::map<std::string, std::string> binds;
   std::map<std::string, std::string> nominations;
+  std::optional<Size> replacement;   // For an eviction: what its webhook would have given a new pod.
   std::shared_ptr<const Sent> sent;  // It goes on growing while the request is on its way.
 };
 

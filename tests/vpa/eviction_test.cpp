@@ -209,6 +209,49 @@ TEST_F(Updater, AfterAFullQuotaKeptAReplacementSmallEvictionsWaitOnlyForRoom) {
   EXPECT_THAT(running_sizes(), Each(kNew));
 }
 
+TEST_F(Updater, ASizedReplacementDoesNotEndTheWaitForRoomInAQuota) {
+  const auto leave = [this](const char* cores) {
+    cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity(cores)}}}});
+  };
+  leave("1");
+  recommend("Recreate");
+  run_for(5min);
+  kill_for_memory(*pods().back());
+  run_for(5min);
+  ASSERT_EQ(calls["evict"], 1);
+  leave("2");
+  run_for(10min);
+  ASSERT_THAT(running_sizes(), Each(kNew));
+
+  calls.clear();
+  leave("1");
+  recommend("Recreate", recommends("cpu: 3"));
+  run_for(5min);
+  kill_for_memory(*pods().back());
+  run_for(5min);
+  EXPECT_EQ(calls["evict"], 0);
+  leave("3");
+  run_for(10min);
+  EXPECT_THAT(running_sizes(), Each("main 3/1Gi"));
+}
+
+TEST_F(Updater, APodThatIsDownAfterAKillIsReplacedThoughMissingReplicasLackTheirShareOfAQuota) {
+  deploy("web", 2);
+  cluster.scales_of({"apps/v1", "Deployment"})->put({{{"shop", "web"}, "web"}, 4, 4, selector("app=web")});
+  cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity("1")}}}});  // A share is 2/3 of a core.
+  recommend("Recreate", recommends("memory: 2Gi"));
+  run_for(5min);
+  EXPECT_EQ(calls["evict"], 0);
+  change(*pods().back(), [&](kube::Pod& pod) {
+    pod.ready = kube::Readiness::False;
+    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(
+        kube::PodTrouble{.oom_kills = {{"main", loop.now()}}, .container_down = true});
+  });
+  run_for(5min);
+  EXPECT_EQ(calls["evict"], 1);
+  EXPECT_THAT(running_sizes(), testing::UnorderedElementsAre(kOld, "main 1/2Gi"));
+}
+
 TEST_F(Updater, AReplacementThatAQuotaKeptSmallIsNotEvictedAgain) {
   const auto leave = [this](const char* cores) {
     cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity(cores)}}}});

@@ -193,6 +193,17 @@ TEST(Recommender, ThrottledCpuIsNotMistakenForLowDemand) {
   EXPECT_EQ(advice_for({.cpu = 0.1, .cpu_limit = 1, .throttled = 0.01}).cause, Cause::Usage);
 }
 
+TEST(Recommender, ThrottlingAtALowerLimitHidesNoRealPeak) {
+  const auto throttled = [] { return UsageSample{.cpu = 0.7, .cpu_limit = 0.7}; };
+  EXPECT_NEAR(Workload().run(2h, throttled).cpu().least_limit, 0.7, 0.002);
+  EXPECT_NEAR(Workload().steady(10min, 0.9, kMi).run(2h, throttled).cpu().least_limit, 0.9, 0.002);
+  EXPECT_NEAR(Workload().run(2h, throttled).steady(10min, 1.2, kMi).cpu().least_limit, 1.2, 0.002);
+
+  Workload merged = Workload().steady(10min, 1.2, kMi);
+  merged.usage.fill_from(Workload().run(2h, throttled).usage);
+  EXPECT_NEAR(merged.cpu().least_limit, 1.2, 0.002);
+}
+
 TEST(Recommender, TheReasonNamesTheFloorOrCapThatDecided) {
   const Workload idle = Workload().steady(2 * 24h, 0, 2 * kMi);
   EXPECT_EQ(idle.cpu().request, 0.01);

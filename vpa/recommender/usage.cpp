@@ -116,12 +116,29 @@ void UsageStats::add_cpu(const UsageSample& sample) {
   histograms_.cpu.add(*sample.cpu, kStockCpuWeight, sample.time);
 
   const double hidden = hidden_share(sample);
+  follow_throttling(sample, hidden > 0);
   const double demand = std::clamp(*sample.cpu / (1 - hidden), kLeastAmount.cpu, kMostAmount.cpu);
   hour->raise_peak(Resource::Cpu, std::max(demand, highest_rate(sample)));
   open_cpu_.add(demand);
-  if (hidden == 0) return;
-  ++open_throttled_;
-  throttling_limit_ = holds_amount(sample.cpu_limit) ? sample.cpu_limit : 0;
+  if (hidden > 0) ++open_throttled_;
+}
+
+// An hour's peak does not tell real use from a throttled sample that counts as more, so this must.
+void UsageStats::follow_throttling(const UsageSample& sample, bool is_throttled) {
+  if (!is_throttled) {
+    if (throttling_limit_ > 0) throttling_limit_ = std::max(throttling_limit_, highest_rate(sample));
+  } else if (!holds_amount(sample.cpu_limit) || sample.cpu_limit == 0) {
+    throttling_limit_ = 0;
+  } else {
+    // Once an hour, so that it ages with the peaks.
+    if (open_throttled_ == 0 || throttling_limit_ == 0)
+      throttling_limit_ = std::min(most_cpu_used(), peak(Resource::Cpu));
+    throttling_limit_ = std::max(throttling_limit_, sample.cpu_limit);
+  }
+}
+
+double UsageStats::most_cpu_used() const {
+  return throttling_limit_ > 0 ? throttling_limit_ : peak(Resource::Cpu);
 }
 
 void UsageStats::add_memory(Time time, double bytes, ReplicaState& replica) {
@@ -174,8 +191,9 @@ void UsageStats::fill_from(const UsageStats& other) {
   for (int64_t i = std::ssize(past.hours_) - 1; i >= 0; --i) {
     if (Hour* hour = hour_at(past.first_hour_ + (i * 1h))) learned |= hour->fill_from(past.hours_[i]);
   }
+  if (throttling_limit_ > 0 || past.throttling_limit_ > 0)
+    throttling_limit_ = std::max(own.most_cpu_used(), past.most_cpu_used());
   if (!learned) return;
-  if (throttling_limit_ == 0) throttling_limit_ = past.throttling_limit_;
   for (const Resource resource : kResources) merge_totals(own, past, resource);
 }
 

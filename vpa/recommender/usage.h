@@ -112,7 +112,7 @@ class UsageStats {
   // Oldest first, without those that a later and larger one makes moot.
   const std::vector<Kill>& oom_kills() const { return kills_; }
 
-  // The CPU limit of the last throttled sample, or 0.
+  // The CPU limit at which it was throttled, or its highest real use if that is more. 0 if it never was.
   double throttling_limit() const { return throttling_limit_; }
 
   // Bytes in the format that docs/recommendations.md describes.
@@ -128,6 +128,8 @@ class UsageStats {
  private:
   bool is_spike(double amount, Resource resource, Time time);
   void add_cpu(const UsageSample& sample);
+  void follow_throttling(const UsageSample& sample, bool is_throttled);
+  double most_cpu_used() const;
   void add_memory(Time time, double bytes, ReplicaState& replica);
   void add_start(const Start& start);
 

@@ -91,6 +91,17 @@ TEST_F(LateHistory, ALeaderThatStoodByMeanwhileReadsItAgain) {
   EXPECT_GE(target(kMemory), 4 * kGibibyte);
 }
 
+TEST_F(LateHistory, APeakWhoseSaveFailedIsSavedInTheNextPeriod) {
+  run_an_hour(/*as_leader=*/true);
+  failing["save_history"] = {"timed out"};
+  use("200m", "350Mi");
+  run_for(2min);
+  ASSERT_LT(stored().peak(kMemory), 350 * kMebibyte);
+  failing.erase("save_history");
+  run_for(2min);
+  EXPECT_GE(stored().peak(kMemory), 350 * kMebibyte);
+}
+
 TEST_F(LateHistory, ASaveThatConflictsMergesIt) {
   run_an_hour(/*as_leader=*/true);
   let_another_replica_save(week);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/async/join.h"
+#include "base/http/message.h"
 #include "base/log.h"
 #include "base/text/text.h"
 
@@ -28,7 +29,7 @@ UsageHistoryStore::UsageHistoryStore(Context& context, UsageTracker& usage_track
                    context.actions.get_history(name, done);
                  },
                  [this](const kube::UsageHistory& history, const Callback<std::string>& done) {
-                   context_.actions.save_history(history, owners_, done);
+                   store(history, done);
                  }},
                 vpa),
       context_(context),
@@ -79,6 +80,22 @@ std::optional<kube::UsageHistory> UsageHistoryStore::snapshot(Time /*now*/) {
   kube::UsageHistory history{.floor_until = floor_until_, .workload = workload_, .safeguards = safeguards_};
   usage_tracker_.save_into(history);
   return history;
+}
+
+// A failed save may have held a peak, below which a successor would set limits. The next visit tries again.
+void UsageHistoryStore::store(const kube::UsageHistory& history, const Callback<std::string>& done) {
+  const auto on_saved = [this, done](const Result<std::string>& version) {
+    retry_save_at_.reset();
+    if (!version && version.error().http_status != http::kNotFound)
+      retry_save_at_ = context_.loop.uptime() + (context_.period / 2);
+    done(version);
+  };
+  context_.actions.save_history(history, owners_, lifetime_.guard(on_saved));
+}
+
+bool UsageHistoryStore::save_is_due() const {
+  return loaded() &&
+         (Persister::save_is_due() || (retry_save_at_ && context_.loop.uptime() >= *retry_save_at_));
 }
 
 void UsageHistoryStore::import_checkpoints(const kube::PodShape& pod, const Task& done) {
@@ -135,6 +152,7 @@ void UsageHistoryStore::save(const VpaPtr& vpa, const std::optional<Actions::Own
   owners_ = {{{kube::kVerticalAutoscalers.api_version(), kube::kVerticalAutoscalers.kind, key().name},
               vpa->meta.uid}};
   if (workload) owners_.push_back(*workload);
+  retry_save_at_.reset();
   Persister::save(done);
 }
 

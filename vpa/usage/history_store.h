@@ -33,7 +33,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   const std::string& safeguards() const { return safeguards_; }
   void keep_safeguards(const std::string& text) { safeguards_ = text; }
 
-  bool save_is_due() const { return has_past_ && Persister::save_is_due(); }
+  bool save_is_due() const;
 
   // `done` runs even if it fails, since advice is better published than not.
   void save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload, const Task& done);
@@ -46,6 +46,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   std::string merge(const kube::UsageHistory& stored) override;
   std::optional<kube::UsageHistory> snapshot(Time now) override;
 
+  void store(const kube::UsageHistory& history, const Callback<std::string>& done);
   void import_checkpoints(const kube::PodShape& pod, const Task& done);
   void load_past(const VpaPtr& vpa, const Task& done);
 
@@ -61,6 +62,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   bool has_other_workload_ = false;
   Time stored_until_;
   Time floor_until_;
+  std::optional<Duration> retry_save_at_;  // An uptime.
   Lifetime lifetime_;
 };
 

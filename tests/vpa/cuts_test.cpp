@@ -61,6 +61,41 @@ TEST_F(Cuts, AJumpOfTheClockDoesNotShortenACanarysTrial) {
   EXPECT_THAT(running_sizes(), Each(kHalved));
 }
 
+TEST_F(Cuts, AJumpOfTheClockDoesNotShortenTheTrialOfACanaryThatIsFirstSeenServing) {
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}"));
+  run_for(1min);
+  kube::Pod canary = *pods().front();
+  canary.meta.key.name = canary.meta.uid = "web-canary";
+  canary.allocation = kube::Allocation();
+  process->controller->size_new_pod(canary);
+  ASSERT_EQ(sizes(*canary.shape), kHalved);
+  server.store(cluster.pods, canary);
+  run_for(1min);
+  kube::VerticalAutoscaler object = vpa();
+  vpa::Safeguards safeguards = vpa::decode_safeguards(object.safeguards);
+  safeguards.cut.value().since -= 1h;
+  object.safeguards = vpa::encode_safeguards(safeguards);
+  server.store(cluster.vpas, object);
+  run_for(7min);
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kLarge);
+}
+
+TEST_F(Cuts, ASecondCanaryThatIsTheOnlyPodLeftHasATrialOfItsOwn) {
+  const kube::PodPtr first = start_a_cut();
+  const kube::PodPtr second = pods().front();
+  change(*second, [&](kube::Pod& pod) {
+    pod.shape = first->shape;
+    server.grant(pod);
+  });
+  for (const kube::PodPtr& pod : pods()) {
+    if (pod->meta.key != second->meta.key) cluster.pods.erase(pod->meta.key);
+  }
+  run_for(5min);
+  EXPECT_EQ(vpa::decode_safeguards(vpa().safeguards).cut.value().pod, second->meta.key.name);
+  EXPECT_THAT(running_sizes(), testing::ElementsAre(kHalved));
+  EXPECT_EQ(sizes(*create_pod("web")->shape), kLarge);
+}
+
 TEST_F(Cuts, NoSecondCanaryIsPickedWhileTheFirstsResizeMayStillBeGranted) {
   kubelet_answer = kube::Resize::Deferred;
   apply(make_vpa("web", "updatePolicy: {updateMode: InPlace}"));

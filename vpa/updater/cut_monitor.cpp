@@ -50,7 +50,8 @@ Duration CutMonitor::seen_unready_for(const kube::Pod& pod) const {
 // The cache may not show a pod that ended or turned unready for long.
 bool CutMonitor::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostKept = 100;
-  if (before && after && after->serving() && (!before->serving() || before->allocation != after->allocation))
+  // After a lost watch, a new pod is first seen when it serves already.
+  if (after && after->serving() && (!before || !before->serving() || before->allocation != after->allocation))
     lately_started_[hash_of_uid(*after)] = context_.loop.uptime();
   if (!after || !after->active() || after->serving()) {
     lately_unready_.erase(hash_of_uid(after ? *after : *before));

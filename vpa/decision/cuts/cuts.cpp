@@ -219,14 +219,24 @@ class Cutter {
       next_.floors = floors_of_canary(next_).requests;
       all_have_followed() ? cut_.reset() : enter(Stage::Spreading);
     } else if (!running) {
-      cut_.reset();
+      // A burst of new pods may have brought a second canary, whose trial then starts.
+      const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut_); };
+      std::ranges::any_of(input_.pods, has_it) ? enter(Stage::Offered) : cut_.reset();
     }
   }
 
+  // A former canary may be the only pod that is left.
+  bool has_proven_its_size(const kube::Pod& pod) const {
+    return pod.serving() &&
+           (is_of_job(pod) || (health_.is_measured(pod) && now_ - pod.ready_changed >= health_.soak));
+  }
+
   // They start at the size that pods have, and rise with the goal, so that a later cut is tried afresh. A
-  // size that is above every serving pod's needs no trial.
+  // size that is above every pod's needs no trial, once one of them has served for as long.
   void update_floors() {
-    const bool serves = !cut_ && std::ranges::any_of(input_.pods, &kube::Pod::serving);
+    const bool serves = !cut_ && std::ranges::any_of(input_.pods, [&](const kube::PodPtr& pod) {
+      return has_proven_its_size(*pod);
+    });
     Amounts floors;
     for (const std::string& container : next_.usage.trusted) {
       for (const Resource resource : kResources) {

@@ -22,6 +22,7 @@ View Network::view() const {
   view.decision = sent_->decision;
   view.binds = sent_->binds;
   view.nominations = sent_->nominations;
+  view.being_marked = sent_->being_marked;
   view.sent = sent_;
   return view;
 }
@@ -61,7 +62,12 @@ void Network::send(const simulator::Request& request, const Task& serve, const s
   const Duration there = latency();
   const Task arrive = writes ? judged(request, serve) : clock_.guard(serve);
   if (fate >= 0.06) stage_.clock.post_after(there, arrive);
-  clock_.post_after(there + latency(), [answer, error] { answer(error); });
+  const std::string marked = request.name == "set_unschedulable" ? request.object.name : "";
+  if (!marked.empty()) sent_->being_marked.insert(marked);
+  clock_.post_after(there + latency(), [answer, error, marked, sent = sent_] {
+    sent->being_marked.erase(marked);
+    answer(error);
+  });
 }
 
 }  // namespace headroom::test::faults

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "simulator/cluster/in_memory_client.h"
 #include "tests/faults/sizes.h"
@@ -16,6 +17,7 @@ struct Sent {
   std::map<std::string, std::string> binds;
   std::map<std::string, Resources> resizes;  // The largest.
   std::map<std::string, std::string> nominations;
+  std::set<std::string> being_marked;  // Their set_unschedulable has had no answer yet.
   // A decision's victims are sent one after the other, and get one number.
   std::map<std::string, int> preemptions;
   int decision = 0;
@@ -40,7 +42,8 @@ struct View {
   std::map<std::string, int32_t> replicas;  // By app.
   std::map<std::string, std::string> binds;
   std::map<std::string, std::string> nominations;
-  std::optional<Size> replacement;   // For an eviction: what its webhook would have given a new pod.
+  std::optional<Size> replacement;  // For an eviction: what its webhook would have given a new pod.
+  std::set<std::string> being_marked;
   std::shared_ptr<const Sent> sent;  // It goes on growing while the request is on its way.
 };
 

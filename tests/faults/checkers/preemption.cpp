@@ -18,8 +18,8 @@ bool may_come_to(const View& view, const kube::Pod& pod, const kube::Node& node,
 // take all the room that they may have claimed, and so do the pods that are nominated there.
 template <class Stays>
 bool fits_beside(const View& view, const kube::Pod& pod, const kube::Node& node, bool at_most,
-                 const Stays& stays) {
-  Resources total = claimed_by(pod);
+                 const Stays& stays, Resources total = {}) {
+  total += claimed_by(pod);
   for (const auto& [key, other] : view.pods) {
     const bool is_here = other->node_name.empty() ? at_most && may_come_to(view, *other, node, pod)
                                                   : other->node_name == node.meta.key.name;
@@ -28,6 +28,19 @@ bool fits_beside(const View& view, const kube::Pod& pod, const kube::Node& node,
     total += at_most ? view.most_claimed_by(*other) : claimed_by(*other);
   }
   return accepts(node, pod) && fits(total, capacity_of(node));
+}
+
+// A pod's nomination cannot be sent while its last mark is on its way, so nothing parts its victims from
+// those of the decision before or after. This is the room that such pods may have preempted for.
+Resources unannounced_room(const PodWrite& preempt, const kube::Pod& pod, const kube::Node& node) {
+  Resources room;
+  for (const auto& [key, other] : preempt.view.pods) {
+    if (key != pod.meta.key && preempt.view.being_marked.contains(key.name) && other->node_name.empty() &&
+        other->shape->may_preempt && other->shape->priority > preempt.pod.shape->priority &&
+        !may_come_to(preempt.view, *other, node, pod))
+      room += claimed_by(*other);
+  }
+  return room;
 }
 
 // How many of the conditions below the preemption meets for this pod.
@@ -50,7 +63,8 @@ size_t conditions_met(const PodWrite& preempt, const kube::Pod& pod) {
     return other.meta.key == preempt.pod.meta.key || sent == view.sent->preemptions.end() ||
            sent->second != view.decision;
   };
-  return fits_beside(view, pod, *node->second, true, is_no_other_victim) ? 3 : 4;
+  const Resources unannounced = unannounced_room(preempt, pod, *node->second);
+  return fits_beside(view, pod, *node->second, true, is_no_other_victim, unannounced) ? 3 : 4;
 }
 
 }  // namespace

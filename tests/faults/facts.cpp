@@ -17,6 +17,11 @@ void Facts::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   if (!pod.node_name.empty())
     app.served_with[pod.meta.key.name].set(
         now(), after && pod.serving() ? running_size(pod).requests : Resources{kInfinite, kInfinite});
+  if (before && running_size(*before).limits.memory != running_size(pod).limits.memory)
+    app.killed_again.erase(pod.meta.key.name);
+  if (before && app.resized_while_down.contains(pod.meta.key.name) &&
+      pod.trouble().oom_kills != before->trouble().oom_kills)
+    app.killed_again.insert(pod.meta.key.name);
   if (after && before && before->allocation != pod.allocation && pod.trouble().container_down)
     app.resized_while_down.insert(pod.meta.key.name);
   if (after && before && !app.resized_while_down.contains(pod.meta.key.name) &&

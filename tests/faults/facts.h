@@ -48,6 +48,7 @@ struct Facts {
         0;  // The highest memory limit at which a pod was killed, and stayed for its VPA to see.
     Timeline<double> max_cores;                // Its VPA's maxAllowed, or infinity.
     std::set<std::string> resized_while_down;  // Pods whose new limit a kubelet may not have put in force.
+    std::set<std::string> killed_again;        // Those of them that were then killed at their present limit.
     bool came_unsized = false;  // A pod has come past no webhook that was up to date, or short of quota.
   };
 

@@ -14,11 +14,13 @@ bool frees_quota_to_grow(const Truth& truth, const PodWrite& evict) {
 
 }  // namespace
 
-// The VPA evicts a pod only if its replacement gets another size, or the pod is down.
+// The VPA evicts a pod only if its replacement gets another size, or the pod is down. Or if it was resized
+// while down and then killed again, since no status shows whether its old limit is still in force.
 Breach eviction_changes_size(const Facts& facts, const PodWrite& evict) {
   const Size size = running_size(evict.pod);
   if (evict.replacement != size || evict.pod.trouble().container_down) return {};
   if (evict.view.replacement != size) return {};  // That changed while the request was on its way.
+  if (facts.of(evict.app).killed_again.contains(evict.pod.meta.key.name)) return {};
   if (frees_quota_to_grow(facts.truth, evict)) return {};
   return "its replacement is of the same size";
 }

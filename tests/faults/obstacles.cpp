@@ -41,6 +41,11 @@ bool can_be_given(const Facts& facts, const kube::Pod& pod, Resources requests) 
   if (mode != kube::UpdateMode::Recreate && fits(requests, room_on(truth, *own->second, pod))) return true;
   const bool others_serve =
       app.controller->ready() == app.controller->scale().replicas && app.controller->ready() > 1;
+  // A quota holds the target down, but shrinks no pod, so the replacement may keep what its template asks
+  // for.
+  if (requests.cpu > running_size(pod).requests.cpu &&
+      (requests.cpu + 0.001) * (app.controller->scale().replicas + 1) > quota.cpu)
+    requests.cpu = std::max(requests.cpu, app.template_size().requests.cpu);
   // The replacement is admitted while the pod still counts against the quota.
   const bool is_admissible =
       requests.cpu <= running_size(pod).requests.cpu || fits(requests, truth.quota_left(app.key.ns));

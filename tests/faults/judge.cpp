@@ -104,7 +104,10 @@ void Judge::on_arrival(const simulator::Request& request, const View& view, cons
   const size_t earlier = breaches.size();
   check_pod_write(request, *pod, view, dry_run);
   serve();
-  if (truth.objects.pods.find(request.object) == pod) breaches.resize(earlier);
+  if (truth.objects.pods.find(request.object) == pod) return breaches.resize(earlier);
+  has_eased_deferred_resize |= request.name == "resize" &&
+                               pod->allocation->resize == kube::Resize::Deferred &&
+                               size_of(*request.size).requests.cpu < size_of(*pod->shape).requests.cpu;
 }
 
 bool Judge::is_at_rest(const std::map<std::string, int>& last_writes, bool is_last_chance) {

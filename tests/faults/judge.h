@@ -23,7 +23,8 @@ class Judge {
   // the last chance.
   bool is_at_rest(const std::map<std::string, int>& last_writes, bool is_last_chance);
 
-  std::vector<std::string> breaches;  // Each begins with the name of its checker.
+  std::vector<std::string> breaches;       // Each begins with the name of its checker.
+  bool has_eased_deferred_resize = false;  // It now asks for less CPU.
 
  private:
   template <class Checkers, class Event>

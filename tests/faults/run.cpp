@@ -43,9 +43,12 @@ class Run {
     Outcome outcome{.counts = stage_.counts};
     for (bool is_over = false; !is_over;) {
       stage_.counts.clear();
+      stage_.judge.has_eased_deferred_resize = false;
       stage_.clock.run_for(kSilence);
       for (const auto& [name, count] : stage_.counts) outcome.counts[name] += count;
-      const bool is_late = stage_.clock.uptime() >= kStorm + kLongestSettling;
+      // A deferred resize follows a falling target down until it is granted, which may take longer.
+      const Duration settling = (stage_.judge.has_eased_deferred_resize ? 2 : 1) * kLongestSettling;
+      const bool is_late = stage_.clock.uptime() >= kStorm + settling;
       is_over = stage_.judge.is_at_rest(stage_.counts, is_late) || is_late;
     }
     outcome.breaches = stage_.judge.breaches;

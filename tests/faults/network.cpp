@@ -6,6 +6,8 @@
 namespace headroom::test::faults {
 namespace {
 
+constexpr Duration kLongestBackoff = 10s;  // The scheduler's default.
+
 // Someone else writes the object just before the request arrives.
 void write_first(Truth& truth, const simulator::Request& request) {
   const auto touch = [&](auto& store) {
@@ -22,7 +24,10 @@ View Network::view() const {
   view.decision = sent_->decision;
   view.binds = sent_->binds;
   view.nominations = sent_->nominations;
-  view.being_marked = sent_->being_marked;
+  view.being_marked = view.lately_marked = sent_->being_marked;
+  for (const auto& [pod, answered] : sent_->mark_answered) {
+    if (stage_.clock.now() - answered <= kLongestBackoff) view.lately_marked.insert(pod);
+  }
   view.sent = sent_;
   return view;
 }
@@ -64,8 +69,8 @@ void Network::send(const simulator::Request& request, const Task& serve, const s
   if (fate >= 0.06) stage_.clock.post_after(there, arrive);
   const std::string marked = request.name == "set_unschedulable" ? request.object.name : "";
   if (!marked.empty()) sent_->being_marked.insert(marked);
-  clock_.post_after(there + latency(), [answer, error, marked, sent = sent_] {
-    sent->being_marked.erase(marked);
+  clock_.post_after(there + latency(), [answer, error, marked, sent = sent_, &clock = stage_.clock] {
+    if (sent->being_marked.erase(marked) > 0) sent->mark_answered[marked] = clock.now();
     answer(error);
   });
 }

@@ -18,6 +18,7 @@ struct Sent {
   std::map<std::string, Resources> resizes;  // The largest.
   std::map<std::string, std::string> nominations;
   std::set<std::string> being_marked;  // Their set_unschedulable has had no answer yet.
+  std::map<std::string, Time> mark_answered;
   // A decision's victims are sent one after the other, and get one number.
   std::map<std::string, int> preemptions;
   int decision = 0;
@@ -44,7 +45,8 @@ struct View {
   std::map<std::string, std::string> nominations;
   std::optional<Size> replacement;  // For an eviction: what its webhook would have given a new pod.
   std::set<std::string> being_marked;
-  std::shared_ptr<const Sent> sent;  // It goes on growing while the request is on its way.
+  std::set<std::string> lately_marked;  // Those, and the pods that may be backing off since the answer.
+  std::shared_ptr<const Sent> sent;     // It goes on growing while the request is on its way.
 };
 
 }  // namespace headroom::test::faults

@@ -43,21 +43,52 @@ Resources unannounced_room(const PodWrite& preempt, const kube::Pod& pod, const 
   return room;
 }
 
+// Whether the pod could be made to fit on the node by preemption.
+bool could_fit(const View& view, const kube::Pod& pod, const kube::Node& node) {
+  return fits_beside(view, pod, node, false,
+                     [&](const kube::Pod& other) { return other.shape->priority >= pod.shape->priority; });
+}
+
+// The pods that may hold room against this one, by a nomination that waits for their next attempt to be sent.
+std::vector<const kube::Pod*> unannounced_rivals(const View& view, const kube::Pod& pod) {
+  std::vector<const kube::Pod*> rivals;
+  for (const auto& [key, other] : view.pods) {
+    if (key != pod.meta.key && view.lately_marked.contains(key.name) && other->node_name.empty() &&
+        !view.binds.contains(key.name) && other->shape->may_preempt &&
+        other->shape->priority >= pod.shape->priority)
+      rivals.push_back(other.get());
+  }
+  return rivals;
+}
+
+// Whether a node has room for the pod that its unannounced rivals cannot have taken. Each takes one node's.
+bool fits_as_it_is(const View& view, const kube::Pod& pod) {
+  std::vector<const kube::Pod*> rivals = unannounced_rivals(view, pod);
+  return std::ranges::any_of(view.nodes, [&](const auto& entry) {
+    const kube::Node& node = *entry.second;
+    Resources taken;
+    while (fits_beside(view, pod, node, true, [](const kube::Pod&) { return true; }, taken)) {
+      const auto found = std::ranges::find_if(rivals, [&](const kube::Pod* other) {
+        return !may_come_to(view, *other, node, pod) && could_fit(view, *other, node);
+      });
+      if (found == rivals.end()) return true;
+      const kube::Pod& rival = **found;
+      rivals.erase(found);
+      if (repel(pod, rival)) break;
+      taken += claimed_by(rival);
+    }
+    return false;
+  });
+}
+
 // How many of the conditions below the preemption meets for this pod.
 size_t conditions_met(const PodWrite& preempt, const kube::Pod& pod) {
   const View& view = preempt.view;
   if (!pod.node_name.empty() || !pod.shape->may_preempt || pod.shape->priority <= preempt.pod.shape->priority)
     return 0;
-  const auto fits_as_it_is = [&](const auto& entry) {
-    return fits_beside(view, pod, *entry.second, true, [](const kube::Pod&) { return true; });
-  };
-  if (std::ranges::any_of(view.nodes, fits_as_it_is)) return 1;
+  if (fits_as_it_is(view, pod)) return 1;
   const auto node = view.nodes.find({"", view.node_of(preempt.pod)});
-  const auto is_no_less_important = [&](const kube::Pod& other) {
-    return other.shape->priority >= pod.shape->priority;
-  };
-  if (node == view.nodes.end() || !fits_beside(view, pod, *node->second, false, is_no_less_important))
-    return 2;
+  if (node == view.nodes.end() || !could_fit(view, pod, *node->second)) return 2;
   const auto is_no_other_victim = [&](const kube::Pod& other) {
     const auto sent = view.sent->preemptions.find(other.meta.key.name);
     return other.meta.key == preempt.pod.meta.key || sent == view.sent->preemptions.end() ||

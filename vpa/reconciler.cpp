@@ -296,7 +296,7 @@ UpdateInput Reconciler::update_input(const Guidance& guidance, const TargetWorkl
   UpdateInput input = updater_.update_input(vpa_, guidance, workload);
   input.hpa_targets = hpa_targets();
   // The replacement of a pod that is evicted for the cut would not get it too.
-  if (!input.no_evictions && cuts_.has_just_given_offer())
+  if (!input.no_evictions && cuts_.awaits_new_canary())
     input.no_evictions = Diagnostic{"Updating", "waiting for the new pod that was given a cut"};
   for (const kube::PodPtr& pod : workload.pods) {
     if (pod->trouble_if_any && usage_tracker_.was_killed_again(*pod))

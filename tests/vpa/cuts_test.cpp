@@ -167,6 +167,22 @@ TEST_F(Cuts, NoPodIsEvictedForACutThatANewPodHasJustBeenGiven) {
   EXPECT_EQ(calls["evict"], 1);
 }
 
+TEST_F(Cuts, NewPodsThatTakeACutAndNeverComeDoNotHoldUpEvictionsForGood) {
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}"));
+  run_for(1min);
+  const auto admit_refused_pod = [&] {
+    kube::Pod refused = *pods()[0];
+    process->controller->size_new_pod(refused);
+    EXPECT_EQ(sizes(*refused.shape), kHalved);
+  };
+  admit_refused_pod();
+  run_for(10s);
+  admit_refused_pod();
+  apply(make_vpa("web", "updatePolicy: {updateMode: Recreate}"));
+  run_for(5s);
+  EXPECT_EQ(calls["evict"], 1);
+}
+
 TEST_F(Cuts, NewPodsOfAWorkloadThatHasOutgrownItsTemplateComeDownInStepsToo) {
   deploy("web", 4, "containers: [{name: main, resources: {requests: {cpu: 100m}}}]");
   const auto apply_with_least = [&](const std::string& cpu) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "vpa/decision/cuts/cuts.h"
 
@@ -90,6 +91,11 @@ Safeguards CutMonitor::advance(const VpaPtr& vpa, const UpdateInput& input, cons
   return paused ? paused_cuts(last, std::move(next), input.replicas) : next;
 }
 
+// If the offer is taken again, the first pod never came. A quota may refuse each one until a pod is evicted.
+bool CutMonitor::awaits_new_canary() const {
+  return !offer_was_retaken_ && has_just_given_offer();
+}
+
 bool CutMonitor::has_just_given_offer() const {
   constexpr Duration kUntilCached = 10s;
   return context_.steady_now() - last_offer_ < kUntilCached;
@@ -103,7 +109,9 @@ bool CutMonitor::takes_offer(const kube::VerticalAutoscaler& vpa, const Safeguar
   const Result<TargetWorkload> workload = workload_of(context_.cluster, vpa);
   const auto has_it = [&](const kube::PodPtr& pod) { return has_cut(*pod->shape, *cut); };
   if (!workload || std::ranges::any_of(workload->pods, has_it)) return false;
-  if (!dry_run) last_offer_ = context_.steady_now();
+  if (dry_run) return true;
+  last_offer_ = context_.steady_now();
+  offer_was_retaken_ = std::exchange(offered_since_, cut->since) == cut->since;
   return true;
 }
 

@@ -25,12 +25,13 @@ class CutMonitor {
   bool takes_offer(const kube::VerticalAutoscaler& vpa, const Safeguards& safeguards, bool dry_run);
 
   // Whether a new pod has taken it so lately that the cache may not show that pod.
-  bool has_just_given_offer() const;
+  bool awaits_new_canary() const;
 
   // Call it once a period.
   void forget_old_starts();
 
  private:
+  bool has_just_given_offer() const;
   bool can_judge(const kube::Pod& canary) const;
   Duration seen_unready_for(const kube::Pod& pod) const;
 
@@ -44,6 +45,8 @@ class CutMonitor {
   std::vector<kube::PodPtr> ended_;  // These two are kept while a cut is under way.
   std::vector<kube::PodPtr> turned_unready_;
   Time last_offer_;  // To a new pod, which the cache shows only a little later.
+  Time offered_since_;  // Which offer that was.
+  bool offer_was_retaken_ = false;
 };
 
 }  // namespace headroom::vpa

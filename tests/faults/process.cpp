@@ -62,7 +62,10 @@ struct Process::Parts {
   }
 
   View view() const {
-    View view{.pods = cluster.pods.all(), .nodes = cluster.nodes.all(), .vpas = cluster.vpas.all()};
+    View view{.pods = cluster.pods.all(),
+              .nodes = cluster.nodes.all(),
+              .vpas = cluster.vpas.all(),
+              .quotas = cluster.quotas.all()};
     for (const auto& [key, scale] : cluster.workloads[0].scales.all())
       view.replicas[key.name] = scale->replicas;
     return view;

@@ -40,6 +40,7 @@ struct View {
   Objects<kube::Pod> pods;
   Objects<kube::Node> nodes;
   Objects<kube::VerticalAutoscaler> vpas;
+  Objects<kube::ResourceQuota> quotas;
   std::map<std::string, int32_t> replicas;  // By app.
   std::map<std::string, std::string> binds;
   std::map<std::string, std::string> nominations;

@@ -8,8 +8,13 @@ bool frees_quota_to_grow(const Truth& truth, const PodWrite& evict) {
   const kube::Recommendation& advice = truth.objects.vpas.find(evict.app.key)->status.recommendation;
   if (!evict.node.empty() || !advice.contains("main")) return false;
   const double target = kube::resources_of(advice.at("main").target).cpu;
-  const double left = truth.quota_left(evict.app.key.ns).cpu;
-  return target > claimed_by(evict.pod).cpu && left > 0 && left < target;
+  const auto helps = [&](double left) {
+    return target > claimed_by(evict.pod).cpu && left > 0 && left < target;
+  };
+  // The quota that the sender saw may not have counted this pod yet.
+  const auto seen = evict.view.quotas.find({evict.app.key.ns, "compute"});
+  return helps(truth.quota_left(evict.app.key.ns).cpu) ||
+         (seen != evict.view.quotas.end() && helps(kube::resources_of(seen->second->left.requests).cpu));
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ class CutMonitor {
   bool cutting_ = false;
   std::vector<kube::PodPtr> ended_;  // These two are kept while a cut is under way.
   std::vector<kube::PodPtr> turned_unready_;
-  Time last_offer_;  // To a new pod, which the cache shows only a little later.
+  Time last_offer_;     // To a new pod, which the cache shows only a little later.
   Time offered_since_;  // Which offer that was.
   bool offer_was_retaken_ = false;
 };

@@ -117,6 +117,15 @@ class StepChooser {
     });
   }
 
+  bool cannot_reach_minimum(const kube::Pod& pod) const {
+    Amounts least;
+    for (const kube::Container* container : kube::lasting_containers(*pod.shape))
+      least[container->name] = kube::resources_of(guidance_.spec.policy_for(container->name).min);
+    return guidance_.spec.mode == UpdateMode::Recreate && requests_below(*pod.shape, least) &&
+           input_.why_no_node(pod,
+                              size_pod(*pod.shape, guidance_, {safeguards_.floors}, input_.rules_for(pod)));
+  }
+
   // Last by name, since a StatefulSet's first pod is often its primary. Pods that are alike are tried once.
   std::vector<kube::PodPtr> candidates() const {
     if (input_.pods.empty()) return {newest_};
@@ -127,9 +136,11 @@ class StepChooser {
     });
     std::ranges::sort(pods, std::greater(),
                       [](const kube::PodPtr& pod) { return std::tie(pod->meta.key.name); });
-    // One that got an offer just as that was withdrawn is a canary already.
-    std::ranges::stable_partition(
-        pods, [&](const kube::PodPtr& pod) { return requests_below(*pod->shape, safeguards_.floors); });
+    // One that got an offer just as that was withdrawn is a canary already. One that cannot grow
+    // to minAllowed is not, and would hold up the cut for good.
+    std::ranges::stable_partition(pods, [&](const kube::PodPtr& pod) {
+      return requests_below(*pod->shape, safeguards_.floors) && !cannot_reach_minimum(*pod);
+    });
     std::set<std::pair<const PodShape*, bool>> seen;
     std::erase_if(pods, [&](const kube::PodPtr& pod) {
       return !seen.emplace(&*pod->shape, is_settled(*pod, input_.now)).second;

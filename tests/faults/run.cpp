@@ -114,7 +114,7 @@ class Run {
     const App& mail = truth_.apps.at("mail");
     if (!truth_.objects.vpas.find(mail.key) && dice_.chance(0.04)) {
       tell("a new VPA");
-      add_vpa(truth_, mail, dice_.one_of({"InPlace", "InPlaceOrRecreate", "Recreate"}));
+      add_vpa(truth_, mail, dice_.one_of({"InPlace", "InPlaceOrRecreate", "Recreate"}), stage_.clock.now());
     }
     if (dice_.chance(0.02)) {
       const double cores = dice_.one_of({2.5, 6.0, 10.0});

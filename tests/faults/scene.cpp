@@ -99,12 +99,14 @@ kube::Node scene_node(const std::string& name) {
                    name == "d" ? "taints: [{key: spare, effect: NoSchedule}]" : "", "host: " + name);
 }
 
-void add_vpa(Truth& truth, const App& app, std::string_view mode) {
+void add_vpa(Truth& truth, const App& app, std::string_view mode, Time created) {
   const std::string yaml = fmt::format(R"(
 metadata: {{name: {0}, uid: {0}, namespace: {1}}}
 spec: {{targetRef: {{apiVersion: apps/v1, kind: Deployment, name: {0}}}, updatePolicy: {{updateMode: {2}}}}})",
                                        app.key.name, app.key.ns, mode);
-  truth.cluster.store(truth.objects.vpas, from_yaml(yaml, kube::decode_vertical_autoscaler));
+  kube::VerticalAutoscaler vpa = from_yaml(yaml, kube::decode_vertical_autoscaler);
+  vpa.meta.created = created;
+  truth.cluster.store(truth.objects.vpas, std::move(vpa));
 }
 
 void set_scene(Truth& truth, Dice& dice) {

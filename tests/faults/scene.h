@@ -10,7 +10,7 @@ namespace headroom::test::faults {
 void set_scene(Truth& truth, Dice& dice);
 
 kube::Node scene_node(const std::string& name);
-void add_vpa(Truth& truth, const App& app, std::string_view mode);
+void add_vpa(Truth& truth, const App& app, std::string_view mode, Time created = {});
 
 // What Prometheus has of the week before the run.
 vpa::PastUsage past_of(const App& app);

@@ -160,6 +160,17 @@ TEST_F(Updater, StopsWhenAnEvictionChangedNothingAndGoesOnOnceTheWebhookWorks) {
   EXPECT_THAT(running_sizes(), Each(kNew));
 }
 
+TEST_F(Updater, APodThatIsOlderThanItsVpaIsNotTakenForAReplacement) {
+  webhook_answers = false;
+  recommend("Recreate");
+  kube::VerticalAutoscaler object = vpa();
+  object.meta.created = loop.now() + 1h;  // After every pod of this test.
+  server.store(cluster.vpas, object);
+  run_for(5min);
+  EXPECT_EQ(calls["evict"], 1);
+  EXPECT_THAT(events.lines, Not(Contains(HasSubstr("EvictionChangedNothing"))));
+}
+
 TEST_F(Updater, NoticesAFutileEvictionOfAPodThatWasWithinItsBounds) {
   know_a_week();
   webhook_answers = false;

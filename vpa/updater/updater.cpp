@@ -274,6 +274,8 @@ void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::
 // that a quota kept small for the moment does not, or it would be evicted again and again.
 void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
   if (!eviction_ && !futile_since_) return;
+  // A late watch may bring a pod that is older than the VPA, and so is no replacement.
+  if (eviction_ && pod.meta.created < vpa->meta.created) return;
   const auto is_outdated_for = [&](const kube::VerticalAutoscaler& by) {
     const Safeguards safeguards = decode_safeguards(by.safeguards);
     const Guidance guidance{by.spec, by.status.recommendation, safeguards};

@@ -115,9 +115,10 @@ class Summarizer {
 Walk walk_usage(const kube::Cluster& cluster, const metrics::UsagePoller& poller, Time now,
                 const std::function<void(UsageSummary)>& use) {
   const auto sums = std::make_shared<Summarizer>(poller, now);
+  const Walk nodes = walk_over(cluster.nodes.all(),
+                               [sums](const auto& /*key*/, const auto& node) { sums->add_node(*node); });
   return in_sequence(
-      {walk_over(cluster.nodes.all(),
-                 [sums](const auto& /*key*/, const auto& node) { sums->add_node(*node); }),
+      {nodes,
        walk_workloads(cluster, [sums](const auto& id, const auto& pods) { sums->add_workload(id, pods); }),
        single_step([sums, use] { use(sums->finish()); })});
 }

@@ -24,8 +24,9 @@ Walk walk_workloads(const kube::Cluster& cluster,
   auto give = [each = std::move(use)](Groups::node_type group) {
     each(group.key(), std::move(group.mapped()));
   };
-  return in_sequence(
-      {walk_over(cluster.pods.all(), std::move(file)), walk_emptying(groups, std::move(give))});
+  const Walk grouping = walk_over(cluster.pods.all(), std::move(file));
+  const Walk giving = walk_emptying(groups, std::move(give));
+  return in_sequence({grouping, giving});
 }
 
 }  // namespace headroom::insight

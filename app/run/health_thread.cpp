@@ -62,10 +62,11 @@ void HealthThread::forward(int64_t id, const http::Request& request, bool is_rea
       answer(id, std::move(given));
     });
   };
-  on_main([this, request, respond] {
+  const Task handle = [this, request, respond] {
     const Activity activity("request for", std::string(http::path_of(request.target)));
     handler_(request, respond);
-  });
+  };
+  on_main(handle);
 }
 
 void HealthThread::answer(int64_t id, http::Response response) {

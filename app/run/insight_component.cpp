@@ -154,7 +154,8 @@ class InsightComponent final : public Component {
     runtime_.plain.add_for_other_paths(handler_for({"/", exposed}));
     reviews_tokens_ = exposed || runtime_.https != nullptr;
     if (runtime_.https == nullptr) return;
-    runtime_.https->add({"/dashboard", kube::kApiServices, handler_for({"/dashboard/"})});
+    const http::Server::AsyncHandler aggregated = handler_for({"/dashboard/"});
+    runtime_.https->add({"/dashboard", kube::kApiServices, aggregated});
   }
 
   void start_dashboard() {

@@ -183,7 +183,7 @@ void NodeUsageTracker::note_peak(const std::string& name) {
   node_state.online_peak.observe(*node_state.sampled, online, half_life);
 }
 
-Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_size) {
+Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_size) const {
   const Time now = world_.loop.now();
   Resources total;
   for (PodState& pod_state : node_state.pod_states) {

@@ -65,7 +65,7 @@ class NodeUsageTracker {
   void start_round();
   void measure_one(const std::string& name);
   void note_peak(const std::string& name);
-  Resources measure_pods(NodeState& node_state, Resources node_size);
+  Resources measure_pods(NodeState& node_state, Resources node_size) const;
   void measure_node(NodeState& node_state, const metrics::Usage& sample, Resources of_pods) const;
   void measure_usage_ratio();
   Resources settled_usage(const PodState& pod_state) const;

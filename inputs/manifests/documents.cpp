@@ -59,6 +59,18 @@ bool looks_like_a_manifest(const Document& document) {
   return document.pod || (json.is_object() && (json["kind"] || json["metadata"]));
 }
 
+void decode_identity(Document& document) {
+  const JsonView json = document.json;
+  if (!json.is_object()) json.reject("this is not a Kubernetes object, which is a map with a kind");
+  if (json["kind"]) document.id.kind = json["kind"].string();
+  if (json["apiVersion"]) document.id.api_version = json["apiVersion"].string();
+  if (document.id.kind.empty()) json.reject("kind is required");
+  if (document.id.api_version.empty()) json.reject("apiVersion is required");
+  const kube::ObjectKey key = kube::decode_key(json);
+  document.id.name = key.name;
+  document.ns = key.ns.empty() ? "default" : key.ns;
+}
+
 // `document` arrives with the kind that a typed list implies for its items, if any. `items` are those that
 // were taken out of it.
 Result<> unpack(Document document, std::list<Document> items, std::vector<Document>& objects) {
@@ -66,19 +78,11 @@ Result<> unpack(Document document, std::list<Document> items, std::vector<Docume
     objects.push_back(std::move(document));
     return {};
   }
-  const JsonView json = document.json;
   bool is_list = false;
   const Result<std::vector<JsonView>> inside = try_decode([&] {
-    if (!json.is_object()) json.reject("this is not a Kubernetes object, which is a map with a kind");
-    if (json["kind"]) document.id.kind = json["kind"].string();
-    if (json["apiVersion"]) document.id.api_version = json["apiVersion"].string();
-    if (document.id.kind.empty()) json.reject("kind is required");
-    if (document.id.api_version.empty()) json.reject("apiVersion is required");
-    const kube::ObjectKey key = kube::decode_key(json);
-    document.id.name = key.name;
-    document.ns = key.ns.empty() ? "default" : key.ns;
-    is_list = document.id.kind.ends_with(kList) && key.name.empty();
-    return is_list ? json["items"].items() : std::vector<JsonView>();
+    decode_identity(document);
+    is_list = document.id.kind.ends_with(kList) && document.id.name.empty();
+    return is_list ? document.json["items"].items() : std::vector<JsonView>();
   });
   if (!inside) return fail("{}: {}", document.place, inside.error().message);
   if (!is_list) {

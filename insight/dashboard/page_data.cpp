@@ -70,10 +70,10 @@ Walk PageData::find_lines(std::vector<WorkloadLine>& found) const {
     if (!by_id->contains(id))
       by_id->emplace(id, WorkloadLine{.id = id, .totals = totals, .summary = "not autoscaled"});
   };
+  const Walk others = walk_over(usage_summary->workloads, add_other);
   return in_sequence(
       {workloads.walk_statuses("", add_autoscaled), workloads.walk_troubled_without_autoscaler(add_troubled),
-       walk_over(usage_summary->workloads, add_other),
-       single_step([&found, by_id] { found.reserve(by_id->size()); }),
+       others, single_step([&found, by_id] { found.reserve(by_id->size()); }),
        walk_emptying(by_id, [&found](auto node) { found.push_back(std::move(node.mapped())); })});
 }
 

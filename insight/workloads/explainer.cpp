@@ -168,7 +168,8 @@ Walk WorkloadExplainer::walk_listed(const std::string& ns,
     const auto note = [ids, ns](const kube::WorkloadId& id, const auto& /*autoscalers*/) {
       if (ns.empty() || id.ns == ns) ids->insert(ids->end(), id);
     };
-    std::vector<Walk> steps{walk_over(sources_.cluster.by_workload.autoscaled(), note)};
+    std::vector<Walk> steps;
+    steps.push_back(walk_over(sources_.cluster.by_workload.autoscaled(), note));
     for (const kube::WorkloadStore& store : sources_.cluster.workloads) {
       steps.push_back(walk_over(store.scales.all(), [ids, ns, &store](const auto& key, const auto& scale) {
         if ((ns.empty() || key.ns == ns) && has_misplaced_settings(*scale))

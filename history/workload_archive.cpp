@@ -9,6 +9,14 @@
 #include "metrics-adapter/usage_poller.h"
 
 namespace headroom::history {
+namespace {
+
+bool awaits_backfill(const std::pair<const kube::WorkloadId, WorkloadHistory::Entry>& workload) {
+  const auto& [id, entry] = workload;
+  return !entry.backfilled && entry.idle <= 0s && id.kind != "Job";
+}
+
+}  // namespace
 
 WorkloadArchive::Part::Part(WorkloadArchive& archive, int number, bool is_legacy)
     : Persister(
@@ -103,7 +111,7 @@ void WorkloadArchive::backfill_next() {
   int checked = 0;
   for (auto next = entries.upper_bound(last_asked_); next != entries.end(); ++next) {
     auto& [id, entry] = *next;
-    if (entry.backfilled || entry.idle > 0s || id.kind == "Job") continue;
+    if (!awaits_backfill(*next)) continue;
     const std::optional<Time> from = entry.series.lacks_since(world_.history.now());
     entry.backfilled = !from;
     if (!from && ++checked < kCheckedInOneTurn) continue;
@@ -118,6 +126,10 @@ void WorkloadArchive::backfill_next() {
     }));
   }
   last_asked_ = {};
+  // Only once, since each new workload is filled too. One whose query has failed still waits.
+  if (has_logged_fill_ || entries.empty() || std::ranges::any_of(entries, awaits_backfill)) return;
+  has_logged_fill_ = true;
+  log::info("the workloads' history is filled from Prometheus");
 }
 
 }  // namespace headroom::history

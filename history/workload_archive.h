@@ -61,6 +61,7 @@ class WorkloadArchive {
   std::deque<Part> legacy_parts_;
   Backfill backfill_;
   kube::WorkloadId last_asked_;
+  bool has_logged_fill_ = false;
   Lifetime lifetime_;
 };
 

@@ -116,7 +116,7 @@ Json counts_of(PageData& page_data, const Capacity& cluster) {
 Json past_of(const PageData& page_data, const kube::WorkloadId& id, Duration span) {
   using enum history::WorkloadSeries::Curve;
   const auto curve = [&](history::WorkloadSeries::Curve which) {
-    return samples(page_data.history.chart(id, which, span));
+    return samples_with_gaps(page_data.history.chart(id, which, span));
   };
   return {{"cpuUsed", curve(CpuUsed)},
           {"cpuRequested", curve(CpuRequested)},

@@ -39,6 +39,24 @@ Json samples(const Series& series) {
   return pairs;
 }
 
+// A day has too few points to need thinning.
+Json samples_with_gaps(const Series& series) {
+  constexpr Duration kStep = 15min;  // The history's longest.
+  Json pairs = Json::array();
+  const auto add = [&](Time time, std::optional<double> value) {
+    pairs.push_back(Json::array({unix_seconds(time), number(value)}));
+  };
+  for (size_t i = 0; i < series.size(); ++i) {
+    const auto [time, value] = series[i];
+    add(time, value);
+    if (i + 1 == series.size() || series[i + 1].time - time < 2 * kStep) continue;
+    // The line runs on a little, or a step between two gaps would not show.
+    add(time + (kStep / 2), value);
+    add(time + kStep, std::nullopt);
+  }
+  return pairs;
+}
+
 Json encode_room(const Capacity& capacity, Resource part) {
   return {{"used", used(capacity.used(), part)},
           {"requested", number(capacity.pods.requested[part])},

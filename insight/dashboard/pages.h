@@ -26,6 +26,9 @@ nlohmann::json number(std::optional<double> value);
 // Thinned to what a chart can show.
 nlohmann::json samples(const Series& series);
 
+// Of a workload's history, with a null wherever it has no data, which breaks the line.
+nlohmann::json samples_with_gaps(const Series& series);
+
 nlohmann::json encode_room(const Capacity& capacity, Resource part);
 nlohmann::json encode_node(const std::string& name, const NodeTotals& node);
 nlohmann::json encode_pause(const std::optional<Paused>& pause);

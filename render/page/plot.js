@@ -95,7 +95,7 @@ class Plot {
     const {area} = this.figure;
     const text = {color: cssColour(area, "--muted"), font: {family: getComputedStyle(area).fontFamily, size: 12}};
     const grid = {color: cssColour(area, "--rule"), drawBorder: false, tickLength: 6};
-    const counts = datasets.every(({data}) => data.every(({y}) => Number.isInteger(y)));
+    const counts = datasets.every(({data}) => data.every(({y}) => isNaN(y) || Number.isInteger(y)));
     const ticks = timeTicks(span, Math.max((area.clientWidth - AXIS_WIDTH) / PIXELS_PER_TICK, 3));
     return {
       animation: false,

@@ -1,6 +1,6 @@
 /* exported readSeries, slice, valueAt, visiblePoints */
 
-/** @typedef {{x: number, y: number}} Point A value `y` at `x` milliseconds after 1970. */
+/** @typedef {{x: number, y: number}} Point A value `y` at `x` milliseconds after 1970. NaN marks a gap. */
 /** @typedef {{from: number, to: number}} Span */
 
 /**
@@ -67,14 +67,16 @@ function valueAt(points, time, stepped) {
  * @returns {Point[]}
  */
 function visiblePoints(points, span, columns, stepped) {
-  const [start, end] = [span.from, span.to].map((x) => ({x, y: valueAt(points, x, stepped)}));
-  const inside = [start, ...slice(points, span), end].filter((point) => !isNaN(point.y));
+  const edge = (/** @type {number} */ x) => [{x, y: valueAt(points, x, stepped)}].filter(({y}) => !isNaN(y));
+  const inside = [...edge(span.from), ...slice(points, span), ...edge(span.to)];
   const width = (span.to - span.from) / columns;
   const kept = [];
   for (let first = 0, next = 0; first < inside.length; first = next) {
     let lowest = first;
     let highest = first;
     for (; next < inside.length && inside[next].x - inside[first].x <= width; next++) {
+      // A gap has a column to itself, so that it is kept.
+      if (next > first && (isNaN(inside[first].y) || isNaN(inside[next].y))) break;
       if (inside[next].y < inside[lowest].y) lowest = next;
       if (inside[next].y > inside[highest].y) highest = next;
     }

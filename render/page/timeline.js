@@ -80,7 +80,7 @@ class Timeline {
     const datasets = this.plots.map((plot) => plot.datasets(this.span));
     const highest = new Map();
     this.plots.forEach(({figure: {unit}}, i) => {
-      const values = datasets[i].flatMap(({data}) => data.map(({y}) => y));
+      const values = datasets[i].flatMap(({data}) => data.map(({y}) => y)).filter((y) => !isNaN(y));
       highest.set(unit, values.reduce((a, b) => Math.max(a, b), highest.get(unit) || 0));
     });
     this.plots.forEach((plot, i) => plot.draw(this.span, datasets[i], highest.get(plot.figure.unit)));

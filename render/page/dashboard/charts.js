@@ -62,7 +62,8 @@ function makeFigure({title, unit, layers}) {
  * @param {ChartSpec} chart
  */
 function fill(figure, {layers, notes = [], divisor = 1}) {
-  const point = (/** @type {number[]} */ [time, value]) => ({x: time * 1000, y: value / divisor});
+  const point = (/** @type {number[]} */ [time, value]) =>
+    ({x: time * 1000, y: (value === null ? NaN : value) / divisor});
   layers.forEach(({series}, i) => (figure.layers[i].series = series.map((samples) => samples.map(point))));
   figure.notes = notes.map(({time, value, text}) => ({...point([time, value]), text})).sort((a, b) => a.x - b.x);
 }

@@ -1,0 +1,16 @@
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include "insight/dashboard/pages.h"
+
+namespace headroom::test {
+namespace {
+
+TEST(WorkloadChart, BreaksItsLineWhereAStepIsMissing) {
+  const Series runs{{Time(0min), 2}, {Time(15min), 3}, {Time(45min), 1}, {Time(46min), 1}};
+  EXPECT_EQ(insight::dashboard::samples_with_gaps(runs),
+            nlohmann::json::parse("[[0, 2], [900, 3], [1350, 3], [1800, null], [2700, 1], [2760, 1]]"));
+}
+
+}  // namespace
+}  // namespace headroom::test

@@ -62,8 +62,8 @@ void InMemoryClient::patch(const Request& request, kube::Store<T>& store, const 
 }
 
 void InMemoryClient::on_pod(const Request& request, const kube::Pod& seen, Same same, const Callback<>& done,
-                            std::function<Result<>(const kube::Pod&)> act) {
-  call(request, done, [this, meta = seen.meta, same, act = std::move(act)]() -> Result<> {
+                            const std::function<Result<>(const kube::Pod&)>& act) {
+  call(request, done, [this, meta = seen.meta, same, act]() -> Result<> {
     const kube::PodPtr pod = cluster_.objects.pods.find(meta.key);
     if (!pod) return not_found(meta.key);
     if (pod->meta.uid != meta.uid) return conflict();

@@ -96,7 +96,7 @@ class InMemoryClient final : public hpa::Actions, public vpa::Actions, public sc
   // A call's precondition: the pod has the UID of the one that was seen, or its resource version too.
   enum class Same : uint8_t { Pod, Version };
   void on_pod(const Request& request, const kube::Pod& seen, Same same, const Callback<>& done,
-              std::function<Result<>(const kube::Pod&)> act);
+              const std::function<Result<>(const kube::Pod&)>& act);
   Result<> evict_within_budgets(const kube::Pod& pod);
 
   InMemoryCluster& cluster_;

@@ -121,6 +121,23 @@ TEST_F(SlowClock, NorDoesItOnceTheClockHasCaughtUp) {
   EXPECT_THAT(target(kMemory), between(300 * kMebibyte, kGibibyte));
 }
 
+TEST(UsageAboveALimit, DoesNotConfirmAFarLargerSample) {
+  vpa::UsageStats stats;
+  vpa::ReplicaState replica;
+  Time time = kNow;
+  const auto counts = [&](double gibibytes) {
+    time += 1min;
+    const vpa::UsageSample sample{
+        .time = time, .memory = gibibytes * kGibibyte, .ceiling = {0, kGibibyte}, .has_memory_limit = true};
+    return stats.add(sample, replica).memory;
+  };
+  EXPECT_FALSE(counts(1.3));
+  EXPECT_FALSE(counts(100));
+  EXPECT_TRUE(counts(0.5));
+  EXPECT_FALSE(counts(1.3));
+  EXPECT_TRUE(counts(1.5));
+}
+
 TEST_F(Growth, OneImpossibleSampleChangesNothing) {
   know_a_week(0.2, 300 * kMebibyte);
   deploy("web", 2, "containers: [{name: main, resources: {requests: {cpu: 200m, memory: 300Mi}}}]");

@@ -21,13 +21,16 @@ bool holds_amount(std::optional<double> amount) {
   return amount && std::isfinite(*amount) && *amount >= 0;
 }
 
-// A limit may not be enforced, so only a lone sample counts as a spike.
+// A limit may not be enforced, so only a lone sample counts as a spike. One that was just above a limit,
+// which may be out of date, does not vouch for a far larger one.
 bool is_possible(double amount, Resource resource, const UsageSample& sample, ReplicaState& replica) {
   constexpr Resources kMeasuringError{1.25, 1.05};
+  constexpr double kMostGrowth = 2;
   if (amount > kMostAmount[resource]) return false;
   const bool above =
       sample.ceiling[resource] > 0 && amount > kMeasuringError[resource] * sample.ceiling[resource];
-  return std::exchange(replica.above_ceiling[resource], above) || !above;
+  const double before = std::exchange(replica.above_ceiling[resource], above ? amount : 0);
+  return !above || amount <= kMostGrowth * before;
 }
 
 // With no ceiling it is from a record, in which one row may be the true peak of an hour. And a memory limit
@@ -67,8 +70,8 @@ PerResource<bool> UsageStats::add(const UsageSample& sample, ReplicaState& repli
     const std::optional<double> amount = resource == Resource::Cpu ? sample.cpu : sample.memory;
     if (!holds_amount(amount)) continue;
     if (sample.time <= replica.newest[resource]) {
-      possible[resource] =
-          *amount <= kMostAmount[resource] && !replica.above_ceiling[resource] && !replica.spiked[resource];
+      possible[resource] = *amount <= kMostAmount[resource] && replica.above_ceiling[resource] == 0 &&
+                           !replica.spiked[resource];
       continue;
     }
     replica.newest[resource] = sample.time;

@@ -39,7 +39,7 @@ struct ReplicaState {
   PerResource<Time> newest;
   Time day_ends;  // The stock VPA counts one memory peak for each replica and day.
   double day_peak = 0;
-  PerResource<bool> above_ceiling;  // In its last sample.
+  Resources above_ceiling;  // The amount of its last sample if that was, and otherwise 0.
   PerResource<bool> spiked;
 };
 

@@ -37,7 +37,7 @@ bool raises_memory_limit(const kube::Pod& before, const kube::Pod& after) {
 // impossible amount.
 void forget_excess_before(Time time, ReplicaState& replica) {
   for (const Resource resource : kResources) {
-    if (replica.newest[resource] < time) replica.above_ceiling[resource] = false;
+    if (replica.newest[resource] < time) replica.above_ceiling[resource] = 0;
   }
 }
 

@@ -48,6 +48,35 @@ TEST_F(OnTrial, EveryChangeIsUndoneAtTheEndOfItsScope) {
   EXPECT_EQ(snapshot.find(other->meta.key), nullptr);
 }
 
+TEST_F(OnTrial, ReservedRoomCountsAsItComesAndGoes) {
+  Snapshot& snapshot = planner.snapshot();
+  const NodeId second = snapshot.nodes().find("b").value();
+  for (int i = 0; i < 4; ++i) snapshot.reserve("batch", next_replica(pod), second);
+  EXPECT_EQ(room(), (std::map<std::string, int>{{"a", 3}}));
+  snapshot.release_first("batch");
+  EXPECT_EQ(room(), (std::map<std::string, int>{{"a", 3}, {"b", 1}}));
+  snapshot.reserve(NewReplicas{other}.owner(), other, second);
+  EXPECT_EQ(room(), (std::map<std::string, int>{{"a", 3}, {"b", 1}}));
+}
+
+TEST_F(OnTrial, PodsCannotNameResourcesWithoutEnd) {
+  kube::PodShape shape = *other->shape;
+  for (int i = 1000; i < 3000; ++i)
+    shape.containers[0].requests[fmt::format("example.com/r{}", i)] = kube::Quantity::from_milli(1000);
+  kube::Pod greedy = *other;
+  greedy.shape = shape;
+  EXPECT_FALSE(fit_replacement(planner, greedy));
+  EXPECT_EQ(planner.snapshot().nodes().column("example.com/r1100"), nullptr);
+
+  shape = *other->shape;
+  shape.containers[0].requests["example.com/gpu"] = kube::Quantity::from_milli(1000);
+  greedy.shape = shape;
+  EXPECT_EQ(fit_replacement(planner, greedy).why_not,
+            "0/2 nodes are available: 2 Insufficient resources that no node has.");
+  cluster.nodes.put(test::make_node("c", "cpu: 4, memory: 40Gi, pods: 100, example.com/gpu: 1"));
+  EXPECT_EQ(fit_replacement(planner, greedy).node, "c");
+}
+
 TEST_F(OnTrial, TheCachesMayNotChange) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const Trial trial(planner.snapshot());

@@ -68,8 +68,10 @@ bool Evaluation::catch_up() {
 
 void Evaluation::act_for(const std::string& owner) {
   const std::string_view relevant = snapshot_.first_reserved_by(owner) ? std::string_view(owner) : "";
-  if (relevant != owner_) diagnosis_.reset();
+  if (relevant == owner_) return;
   owner_ = relevant;
+  diagnosis_.reset();
+  reservations_applied_.reset();
 }
 
 void Evaluation::count(const PodClass& pod_class, NodeId node, int delta) {
@@ -87,14 +89,18 @@ void Evaluation::put_back(NodeId node, PodInfo pod_info) {
   snapshot_.put_back(node, std::move(pod_info));
 }
 
+bool Evaluation::is_obstacle(const Reservation& reservation) const {
+  return reservation.pod_info.priority() >= candidate_.pod->shape->priority && reservation.owner != owner_;
+}
+
 // Runs `ask` as if the pods had come for which the node keeps room. False, without asking, if there are none.
 template <class Ask>
 bool Evaluation::with_reservations(NodeId node, Ask ask) {
   const auto found = snapshot_.reservations().find(node);
   if (found == snapshot_.reservations().end()) return false;
   const size_t present = snapshot_.pod_infos(node).size();
-  for (const auto& [owner, pod_info] : found->second) {
-    if (owner != owner_ && pod_info.priority() >= candidate_.pod->shape->priority) put_back(node, pod_info);
+  for (const Reservation& reservation : found->second) {
+    if (is_obstacle(reservation)) put_back(node, reservation.pod_info);
   }
   if (snapshot_.pod_infos(node).size() == present) return false;
   ask();
@@ -163,26 +169,56 @@ void Evaluation::rank(std::vector<NodeId>& nodes) {
 
 void Evaluation::update_ranking() {
   const NodeTable& table = snapshot_.nodes();
-  if (std::exchange(must_regroup_, false) || !ranking_ || ranking_->groups() > 2 * table.rows()) {
+  const bool regroups =
+      std::exchange(must_regroup_, false) || !ranking_ || ranking_->groups() > 2 * table.rows();
+  const uint64_t changes = snapshot_.reservation_changes();
+  const bool applies_all = std::exchange(reservations_applied_, changes) != changes || regroups;
+  std::vector<NodeId> nodes = std::exchange(stale_, {});
+  if (applies_all) std::ranges::copy(std::exchange(barred_, {}), std::back_inserter(nodes));
+  if (regroups) {
     ranking_.emplace(table.rows());
     for (Nodes left = table.all(); !left.empty(); left = left.subspan(std::min(left.size(), kNodesPerPass))) {
-      stale_.assign(left.begin(), left.begin() + std::min<ptrdiff_t>(std::ssize(left), kNodesPerPass));
-      rank(stale_);
+      nodes.assign(left.begin(), left.begin() + std::min<ptrdiff_t>(std::ssize(left), kNodesPerPass));
+      rank(nodes);
     }
   } else {
-    std::ranges::sort(stale_);
-    stale_.erase(std::unique(stale_.begin(), stale_.end()), stale_.end());
-    std::erase_if(stale_, [&](NodeId node) { return !table.exists(node); });
-    for (const NodeId node : stale_) ranking_->remove(node);
-    rank(stale_);
+    std::ranges::sort(nodes);
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    std::erase_if(nodes, [&](NodeId node) { return !table.exists(node); });
+    for (const NodeId node : nodes) ranking_->remove(node);
+    rank(nodes);
   }
-  stale_.clear();
-  for (const auto& [node, reservations] : snapshot_.reservations()) {
-    const auto is_anothers = [&](const Reservation& one) { return one.owner != owner_; };
-    if (!table.exists(node) || std::ranges::none_of(reservations, is_anothers) || fits(node)) continue;
+  const auto& reservations = snapshot_.reservations();
+  if (applies_all) {
+    for (const auto& [node, on_node] : reservations) {
+      if (table.exists(node)) apply_reservations(node, on_node);
+    }
+    return;
+  }
+  for (const NodeId node : nodes) {
+    if (const auto found = reservations.find(node); found != reservations.end())
+      apply_reservations(node, found->second);
+  }
+}
+
+// A burst of scales reserves room on thousands of nodes, so the verdict is kept until the node changes. That
+// is not enough if a filter that reaches other nodes counts one of the pods that are to come.
+void Evaluation::apply_reservations(NodeId node, const std::vector<Reservation>& reservations) {
+  const auto counts_one = [&](const NamedFilter& filter) {
+    return !is_local(*filter.rule) && std::ranges::any_of(reservations, [&](const Reservation& one) {
+      return filter.rule->counts(*one.pod_info.pod_class) && is_obstacle(one);
+    });
+  };
+  const bool reaches_others = std::ranges::any_of(filters_, counts_one);
+  const auto refuses = [&](const NamedFilter& filter) {
+    return (reaches_others || is_local(*filter.rule)) && !filter.rule->passes(node);
+  };
+  if (reaches_others) stale_.push_back(node);
+  with_reservations(node, [&] {
+    if (std::ranges::none_of(filters_, refuses)) return;
     ranking_->remove(node);
-    stale_.push_back(node);
-  }
+    barred_.insert(node);
+  });
 }
 
 std::optional<NodeId> Evaluation::best() {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -90,7 +91,9 @@ class Evaluation {
   void count(const PodClass& pod_class, NodeId node, int delta);
   template <class Ask>
   bool with_reservations(NodeId node, Ask ask);
+  bool is_obstacle(const Reservation& reservation) const;
   void update_ranking();
+  void apply_reservations(NodeId node, const std::vector<Reservation>& reservations);
   void rank(std::vector<NodeId>& nodes);
   void add_scores(Nodes nodes, std::span<const int32_t> peers, std::vector<Rank>& ranks) const;
 
@@ -107,7 +110,9 @@ class Evaluation {
   uint64_t next_move_;
   std::optional<Ranking> ranking_;
   bool must_regroup_ = false;
-  std::vector<NodeId> stale_;  // Their rank must be worked out again.
+  std::vector<NodeId> stale_;                     // Their rank must be worked out again.
+  std::set<NodeId> barred_;                       // They are out of the ranking only for their reservations.
+  std::optional<uint64_t> reservations_applied_;  // The snapshot's count of their changes.
   std::optional<Diagnosis> diagnosis_;
   uint64_t diagnosed_version_ = 0;
 };

@@ -74,6 +74,9 @@ class Filter : public Rule {
   virtual bool passes(NodeId node) const = 0;
   virtual void keep_passing(std::vector<NodeId>& nodes) const = 0;
 
+  // False if such a pod never changes an answer. Only a filter that reaches other nodes is asked.
+  virtual bool counts(const PodClass& /*pod_class*/) const { return true; }
+
   // These two are for a node that does not pass.
   virtual void explain(NodeId node, Refusal& refusal) const = 0;
   virtual Remedy remedy(NodeId node) const = 0;

@@ -65,8 +65,10 @@ class ConflictFilter final : public FilterOf<ConflictFilter> {
     }
   }
 
+  bool counts(const PodClass& pod_class) const override { return conflict_.with(pod_class); }
+
   bool count(const PodClass& pod_class, NodeId node, int delta) override {
-    if (conflict_.with(pod_class)) rivals_[slot(node)] += delta;
+    if (counts(pod_class)) rivals_[slot(node)] += delta;
     return false;
   }
 

@@ -89,6 +89,15 @@ class PodAffinityFilter final : public FilterOf<PodAffinityFilter> {
       count_objectors(*pod_class, pod_class->nodes, 1);
   }
 
+  bool counts(const PodClass& other) const override {
+    const auto shuns = [&](const PodClass& one, const PodClass& another) {
+      return std::ranges::any_of(
+          one.constraints().pod_anti_affinity.required,
+          [&](const PodAffinityTerm& term) { return selects(snapshot_, one, term, another); });
+    };
+    return (!wanted_.empty() && is_friend(other)) || shuns(own_, other) || shuns(other, own_);
+  }
+
   bool count(const PodClass& pod_class, NodeId node, int delta) override {
     count_friends(pod_class, {&node, 1}, delta);
     for (size_t i = 0; i < shunned_.size(); ++i) {

@@ -178,6 +178,12 @@ class SpreadFilter final : public FilterOf<SpreadFilter> {
     for (Spread& spread : spreads) skews_.emplace_back(std::move(spread), candidate);
   }
 
+  bool counts(const PodClass& pod_class) const override {
+    return std::ranges::any_of(skews_, [&](const Skew& skew) {
+      return skew.spread().counts_pods_of(pod_class, candidate_.pod_class->ns);
+    });
+  }
+
   bool count(const PodClass& pod_class, NodeId node, int delta) override {
     for (Skew& skew : skews_) skew.count(pod_class, candidate_.pod_class->ns, node, delta);
     return false;

@@ -120,6 +120,16 @@ Column& NodeTable::column_for(std::string_view resource) {
   return columns_.emplace_back(Column{std::string(resource), zeros, zeros, zeros});
 }
 
+// A column is large and stays for good, and a pod may name any resource, though no node has it.
+Column* NodeTable::column_for_request(std::string_view resource) {
+  constexpr int kMost = 100;
+  if (column(resource) == nullptr && resource != "cpu" && resource != "memory") {
+    if (columns_for_requests_ == kMost) return nullptr;
+    ++columns_for_requests_;
+  }
+  return &column_for(resource);
+}
+
 const Column* NodeTable::column(std::string_view resource) const {
   const auto found = std::ranges::find(columns_, resource, &Column::name);
   return found == columns_.end() ? nullptr : &*found;

@@ -79,6 +79,7 @@ class NodeTable {
 
   // Columns keep their addresses.
   Column& column_for(std::string_view resource);
+  Column* column_for_request(std::string_view resource);  // Null if pods have named too many already.
   const Column* column(std::string_view resource) const;
   const Column& pod_slots() const { return columns_.front(); }
 
@@ -113,6 +114,7 @@ class NodeTable {
   std::deque<Column> columns_;
   std::unordered_map<size_t, ImageHolders> images_;
   std::map<std::string, int, std::less<>> label_keys_;  // How many nodes have each.
+  int columns_for_requests_ = 0;
   uint64_t generation_ = 0;
 
   // Worked out when first asked for.

@@ -77,11 +77,17 @@ std::vector<ResourceRequest> requests_of(const kube::Pod& pod, NodeTable& nodes)
                                            {"memory", to_quantity("memory", 200 << 20)}};
   kube::ResourceList asked = kube::effective_requests(*pod.shape, *pod.allocation);
   std::vector<ResourceRequest> requests{{&nodes.column_for("pods"), 1, 1}};
+  bool asks_for_others = false;
   for (const auto& [resource, scored] : kube::effective_requests(*pod.shape, *pod.allocation, defaults)) {
     if (resource == "pods") continue;
-    requests.push_back(
-        {&nodes.column_for(resource), to_amount(resource, asked[resource]), to_amount(resource, scored)});
+    const int64_t amount = to_amount(resource, asked[resource]);
+    if (Column* column = nodes.column_for_request(resource)) {
+      requests.push_back({column, amount, to_amount(resource, scored)});
+    } else {
+      asks_for_others |= amount > 0;
+    }
   }
+  if (asks_for_others) requests.push_back({&nodes.column_for("resources that no node has"), 1, 1});
   return requests;
 }
 

@@ -105,6 +105,7 @@ class Snapshot {
   // What was worked out under another generation is void. The version changes with anything at all.
   uint64_t generation() const { return generation_ + nodes_.generation(); }
   uint64_t storage_generation() const { return storage_generation_; }
+  uint64_t reservation_changes() const { return reservation_changes_; }
   uint64_t version() const { return generation() + storage_generation_ + reservation_changes_ + moves(); }
 
   // Moves are numbered from the first ever, and only the latest are kept.

@@ -79,17 +79,20 @@ class Program : public Runtime {
 
   // In the order in which they are prepared and started.
   void add_components() {
-    const auto add = [this](auto make) { components_.push_back(make(*this)); };
-    add(prometheus_component);
-    add(https_component);
-    if (adapter) add(metrics_adapter_component);
-    if (options.runs("hpa")) add(hpa_component);
-    if (options.runs("vpa")) add(vpa_component);
-    if (options.runs("scheduler")) add(scheduler_component);
-    if (options.runs("colocation") || options.runs("insight")) add(history_component);
-    if (options.runs("colocation")) add(colocation_component);
-    if (options.runs("insight")) add(insight_component);
-    if (!options.runs("colocation")) add(reclaim_component);
+    const auto add = [this](const char* name, auto make) {
+      component_names_.push_back(name);
+      components_.push_back(make(*this));
+    };
+    add("Prometheus", prometheus_component);
+    add("HTTPS", https_component);
+    if (adapter) add("metrics-adapter", metrics_adapter_component);
+    if (options.runs("hpa")) add("hpa", hpa_component);
+    if (options.runs("vpa")) add("vpa", vpa_component);
+    if (options.runs("scheduler")) add("scheduler", scheduler_component);
+    if (options.runs("colocation") || options.runs("insight")) add("history", history_component);
+    if (options.runs("colocation")) add("colocation", colocation_component);
+    if (options.runs("insight")) add("insight", insight_component);
+    if (!options.runs("colocation")) add("reclaim", reclaim_component);
   }
 
   void add_routes() {
@@ -145,7 +148,7 @@ class Program : public Runtime {
   // Each may walk every pod, so they do not share a turn.
   void start_components() {
     const auto start_next = [this, next = size_t{0}]() mutable {
-      const Activity activity("start of component", std::to_string(next + 1));
+      const Activity activity("start of", component_names_.at(next));
       components_.at(next++)->start();
       return next < components_.size();
     };
@@ -199,6 +202,7 @@ class Program : public Runtime {
 
   std::optional<TurnMonitor> turns_;  // Only once access is checked, so that a refusal stays one line.
   std::vector<std::unique_ptr<Component>> components_;
+  std::vector<const char*> component_names_;
   WalkQueue scrapes_{loop};
   HealthThread health_{loop};
   std::string http_address_;

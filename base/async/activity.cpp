@@ -44,8 +44,7 @@ Activity::~Activity() {
   if (observed().innermost != this) return;
   observed().innermost = outer_;
   Turn turn{std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - began_)};
-  if (turn.took >= kWorthNaming)
-    turn.cause = slowest_inner_.took * 2 < turn.took ? name() : name() + " > " + slowest_inner_.cause;
+  if (turn.took >= kWorthNaming) turn.cause = cause(turn.took);
   if (outer_ == nullptr) {
     if (observed().observer) observed().observer(turn);
   } else if (!turn.cause.empty() && turn.took > outer_->slowest_inner_.took) {
@@ -57,9 +56,12 @@ void Activity::observe_turns(std::function<void(const Turn&)> observer) {
   observed().observer = std::move(observer);
 }
 
-std::string Activity::name() const {
-  if (task_ != nullptr) return function_of(*task_);
-  return subject_.empty() ? what_ : std::string(what_) + " " + subject_;
+// A function's name means little to a user, so it is given only for want of another.
+std::string Activity::cause(Duration took) const {
+  const bool blames_inner = slowest_inner_.took * 2 >= took;
+  if (task_ != nullptr) return blames_inner ? slowest_inner_.cause : function_of(*task_);
+  const std::string name = subject_.empty() ? what_ : std::string(what_) + " " + subject_;
+  return blames_inner ? name + " > " + slowest_inner_.cause : name;
 }
 
 }  // namespace headroom

@@ -29,7 +29,7 @@ class Activity {
   static void observe_turns(std::function<void(const Turn&)> observer);
 
  private:
-  std::string name() const;
+  std::string cause(Duration took) const;
 
   const char* what_ = nullptr;
   const std::type_info* task_ = nullptr;

@@ -2,8 +2,10 @@
 
 #include <csignal>
 #include <ctime>
+#include <deque>
 #include <list>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -18,9 +20,48 @@
 
 namespace headroom {
 
-// Every request leaves a deadline that stays until it is due, so all share one of Asio's timers.
+// Asio serves its handlers in order of arrival. Timers and posted tasks wait in queues of their own, which
+// get one slice at a time, so that a request to the webhook does not wait for a backlog of them.
 struct RealLoop::Asio {
   using Clock = boost::asio::steady_timer::clock_type;
+
+  Asio() = default;
+  Asio(const Asio&) = delete;
+  Asio& operator=(const Asio&) = delete;
+
+  // Tasks hold sockets, which must go before the context does.
+  ~Asio() {
+    workers.reset();
+    awaiting_workers.clear();
+    while (!tasks.empty()) tasks.extract(tasks.begin());
+    while (take_posted()) continue;
+  }
+
+  void post(Task task) {
+    const std::scoped_lock lock(mutex);
+    posted.push_back(std::move(task));
+    if (!std::exchange(is_slice_due, true)) boost::asio::post(context, [this] { run_posted_tasks(); });
+  }
+
+  Task take_posted() {
+    const std::scoped_lock lock(mutex);
+    is_slice_due = !posted.empty();
+    if (!is_slice_due) return nullptr;
+    Task first = std::move(posted.front());
+    posted.pop_front();
+    return first;
+  }
+
+  void run_posted_tasks() {
+    const Clock::time_point end = Clock::now() + kSlice;
+    while (!context.stopped() && Clock::now() < end) {
+      const Task task = take_posted();
+      if (!task) return;
+      const Activity activity(task);
+      task();
+    }
+    boost::asio::post(context, [this] { run_posted_tasks(); });
+  }
 
   void wake_for_first() {
     timer.expires_at(tasks.begin()->first);
@@ -29,7 +70,6 @@ struct RealLoop::Asio {
     });
   }
 
-  // Thousands can fall due together, and the sockets must not wait for them all.
   void run_due_tasks() {
     const Clock::time_point now = Clock::now();
     while (!tasks.empty() && tasks.begin()->first <= now && !context.stopped()) {
@@ -39,12 +79,15 @@ struct RealLoop::Asio {
     if (!tasks.empty()) wake_for_first();
   }
 
+  std::mutex mutex;  // For the next two.
+  std::deque<Task> posted;
+  bool is_slice_due = false;
   boost::asio::io_context context{1};
   boost::asio::signal_set signals{context};
   boost::asio::steady_timer timer{context};
   std::multimap<Clock::time_point, Task> tasks;
   std::list<Task> awaiting_workers;
-  std::optional<boost::asio::thread_pool> workers;  // Last, since they post to the context.
+  std::optional<boost::asio::thread_pool> workers;
 };
 
 RealLoop::RealLoop() : asio_(std::make_unique<Asio>()) {}
@@ -63,10 +106,7 @@ Duration RealLoop::uptime() const {
 }
 
 void RealLoop::post(Task task) {
-  boost::asio::post(asio_->context, [posted = std::move(task)] {
-    const Activity activity(posted);
-    posted();
-  });
+  asio_->post(std::move(task));
 }
 
 void RealLoop::post_after(Duration delay, Task task) {

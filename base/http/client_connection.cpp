@@ -4,7 +4,6 @@
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/post.hpp>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
@@ -33,21 +32,25 @@ Error connect_failure(error_code error) {
 
 class SocketLink final : public ClientConnection, public std::enable_shared_from_this<SocketLink> {
  public:
-  SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls);
+  SocketLink(RealLoop& loop, const Endpoint& endpoint, SSL_CTX* tls);
 
   void send(std::string bytes, Reader reader) override;
   bool is_spoiled() override;
   void close() override;
 
  private:
+  using Step = void (SocketLink::*)();
+
+  void post(Step step);
   void open();
   void connect(const std::vector<Tcp::endpoint>& addresses);
   void write();
   void read();
-  void wait_or_fail(void (SocketLink::*step)());
+  void wait_or_fail(Step step);
   std::string describe_failure() const;
   bool deliver(Result<std::string_view> block);
 
+  Loop& loop_;
   std::string host_;
   uint16_t port_;
   std::string server_name_;
@@ -58,11 +61,12 @@ class SocketLink final : public ClientConnection, public std::enable_shared_from
   Reader reader_;
 };
 
-SocketLink::SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_CTX* tls)
-    : host_(endpoint.url.host),
+SocketLink::SocketLink(RealLoop& loop, const Endpoint& endpoint, SSL_CTX* tls)
+    : loop_(loop),
+      host_(endpoint.url.host),
       port_(static_cast<uint16_t>(endpoint.url.port)),
       server_name_(endpoint.server_name()),
-      socket_(context) {
+      socket_(loop.context()) {
   BIO* stream = BIO_new(BIO_s_socket());
   if (tls != nullptr) {
     stream = BIO_push(BIO_new_ssl(tls, /*client=*/1), stream);
@@ -77,8 +81,13 @@ SocketLink::SocketLink(asio::io_context& context, const Endpoint& endpoint, SSL_
 void SocketLink::send(std::string bytes, Reader reader) {
   unsent_ = std::move(bytes);
   reader_ = std::move(reader);
-  asio::post(socket_.get_executor(), [self = shared_from_this()] {
-    if (self->reader_) self->socket_.is_open() ? self->write() : self->open();
+  post(socket_.is_open() ? &SocketLink::write : &SocketLink::open);
+}
+
+// Through the loop's queue, so that thousands of replies hold up no server's socket.
+void SocketLink::post(Step step) {
+  loop_.post([self = shared_from_this(), step] {
+    if (self->reader_) std::invoke(step, *self);
   });
 }
 
@@ -115,12 +124,13 @@ void SocketLink::connect(const std::vector<Tcp::endpoint>& addresses) {
                         if (error) self->deliver(fail(connect_failure(error)));
                         if (!self->reader_) return;
                         BIO_set_fd(self->stream_.get(), self->socket_.native_handle(), BIO_NOCLOSE);
-                        self->write();
+                        self->post(&SocketLink::write);
                       });
 }
 
 // The first write also makes the handshake.
 void SocketLink::write() {
+  const Activity activity("writing to", host_);
   while (!unsent_.empty()) {
     ERR_clear_error();
     const int count = BIO_write(stream_.get(), unsent_.data(), static_cast<int>(unsent_.size()));
@@ -147,20 +157,17 @@ void SocketLink::read() {
     }
     if (!deliver(std::string_view(block.data(), count))) return;
   }
-  asio::post(socket_.get_executor(), [self = shared_from_this()] {
-    if (self->reader_) self->read();
-  });
+  post(&SocketLink::read);
 }
 
-void SocketLink::wait_or_fail(void (SocketLink::*step)()) {
+void SocketLink::wait_or_fail(Step step) {
   if (!BIO_should_retry(stream_.get())) {
     deliver(fail(Error{describe_failure()}));
     return;
   }
-  socket_.async_wait(BIO_should_write(stream_.get()) ? Tcp::socket::wait_write : Tcp::socket::wait_read,
-                     [self = shared_from_this(), step](error_code /*the step meets it again*/) {
-                       if (self->reader_) std::invoke(step, *self);
-                     });
+  socket_.async_wait(
+      BIO_should_write(stream_.get()) ? Tcp::socket::wait_write : Tcp::socket::wait_read,
+      [self = shared_from_this(), step](error_code /*the step meets it again*/) { self->post(step); });
 }
 
 std::string SocketLink::describe_failure() const {
@@ -186,8 +193,8 @@ bool SocketLink::deliver(Result<std::string_view> block) {
 }  // namespace
 
 std::shared_ptr<ClientConnection> ClientConnection::to(const Endpoint& endpoint, SSL_CTX* tls,
-                                                       asio::io_context& context) {
-  return std::make_shared<SocketLink>(context, endpoint, tls);
+                                                       RealLoop& loop) {
+  return std::make_shared<SocketLink>(loop, endpoint, tls);
 }
 
 }  // namespace headroom::http

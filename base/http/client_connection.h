@@ -13,8 +13,7 @@ class ClientConnection {
   using Reader = std::function<bool(Result<std::string_view>)>;
 
   // Without a `tls` context it is plain.
-  static std::shared_ptr<ClientConnection> to(const Endpoint& endpoint, SSL_CTX* tls,
-                                              boost::asio::io_context& context);
+  static std::shared_ptr<ClientConnection> to(const Endpoint& endpoint, SSL_CTX* tls, RealLoop& loop);
 
   virtual ~ClientConnection() = default;
 

@@ -162,7 +162,7 @@ class LeanCall : public std::enable_shared_from_this<LeanCall> {
     // The server may be closing it just now. Only a GET is safe to repeat then: a write may have taken
     // effect.
     may_repeat_ = link_ != nullptr && request_.starts_with("GET ");
-    if (!link_) link_ = ClientConnection::to(route_->endpoint, route_->tls.get(), route_->loop.context());
+    if (!link_) link_ = ClientConnection::to(route_->endpoint, route_->tls.get(), route_->loop);
     link_->send(may_repeat_ ? request_ : std::move(request_),
                 [weak = weak_from_this()](const Result<std::string_view>& block) {
                   const std::shared_ptr<LeanCall> self = weak.lock();

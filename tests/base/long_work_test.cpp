@@ -7,7 +7,10 @@
 #include "base/async/turn_monitor.h"
 #include "base/async/virtual_loop.h"
 #include "base/async/worker.h"
+#include "base/http/server.h"
 #include "tests/support/captured_log.h"
+#include "tests/support/http_call.h"
+#include "tests/support/must.h"
 
 namespace headroom::test {
 namespace {
@@ -64,6 +67,29 @@ TEST(Worker, WorksOnAnotherThreadAndAnswersOnTheLoop) {
                                   loop.stop();
                                 });
   loop.run();
+}
+
+TEST(RealLoop, AServerAnswersWhileThereIsABacklogOfTasks) {
+  RealLoop loop;
+  int left = 100000;
+  std::optional<int> left_at_request;
+  const auto server = must(http::Server::listen(loop, "127.0.0.1:0", [&](const http::Request&) {
+    left_at_request = left;
+    return http::Response{200};
+  }));
+  for (int i = 0; i < left; ++i) {
+    loop.post([&] {
+      if (!left_at_request && left > 90000) std::this_thread::sleep_for(1ms);
+      --left;
+    });
+  }
+  const std::jthread caller([&, port = server->port()] {
+    EXPECT_TRUE(call_port(port, {.target = "/"}).succeeded());
+    loop.post([&] { loop.stop(); });
+  });
+  loop.run();
+  EXPECT_GT(left_at_request, 90000);
+  EXPECT_EQ(left, 0);
 }
 
 TEST(Worker, KeepsTheOrderAndSkipsWhatIsNoLongerWanted) {

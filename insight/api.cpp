@@ -1,6 +1,8 @@
 #include "insight/api.h"
 
 #include <algorithm>
+#include <memory>
+#include <utility>
 
 #include "base/formats/json_writer.h"
 #include "base/text/text.h"
@@ -47,35 +49,59 @@ std::string encode_item(const ServedResource& resource, const kube::ObjectKey& k
   return to_text(object);
 }
 
-// The items are joined as text, since thousands of them as trees would take ten times the memory.
-std::string list_of(const ServedResource& resource, const std::string& items, bool as_table) {
+// The items follow as text, since thousands of them as trees would take ten times the memory.
+std::string opening_of_list(const ServedResource& resource, bool as_table) {
   if (as_table) {
     return R"({"kind":"Table","apiVersion":"meta.k8s.io/v1","metadata":{},"columnDefinitions":[)"
-           R"({"name":"Name","type":"string","format":"name"},{"name":"Summary","type":"string"}],"rows":[)" +
-           items + "]}";
+           R"({"name":"Name","type":"string","format":"name"},{"name":"Summary","type":"string"}],"rows":[)";
   }
-  return fmt::format(R"({{"kind":"{}List","apiVersion":"{}","metadata":{{}},"items":[{}]}})", resource.kind,
-                     api_version(), items);
+  return fmt::format(R"({{"kind":"{}List","apiVersion":"{}","metadata":{{}},"items":[)", resource.kind,
+                     api_version());
 }
 
-Walk serve_list(const ServedResource& resource, const kube::ApiCall& call,
-                const Callback<std::string>& done) {
+struct ListInParts {
+  std::string flow;
+  std::string text;  // Not sent yet.
+  bool has_items = false;
+  Walk walk;
+};
+
+// A caller that reads slowly must not hold the queue, so each part is a job of its own.
+void queue_part(WalkQueue& queue, const std::shared_ptr<ListInParts>& list,
+                const Callback<http::Part>& done) {
+  Walk job = [&queue, list, done] {
+    if (!list->walk()) {
+      done(list->text + "]}");
+      return false;
+    }
+    if (list->text.size() < http::Part::kEnough) return true;
+    const http::Part::Next next = [&queue, list](const Callback<http::Part>& on_part) {
+      queue_part(queue, list, on_part);
+    };
+    done(http::Part(std::exchange(list->text, ""), next));
+    return false;
+  };
+  if (!queue.add(list->flow, std::move(job))) done(fail(Error{kQueueIsFull, http::kTooManyRequests}));
+}
+
+void serve_list(WalkQueue& queue, const ServedResource& resource, const kube::ApiCall& call,
+                const Callback<http::Part>& done) {
   const Result<kube::Selector> labels = call.selector("labelSelector");
   const Result<kube::Selector> fields = call.selector("fieldSelector");
-  if (!labels || !fields)
-    return single_step([done, error = labels ? fields.error() : labels.error()] { done(fail(error)); });
-  const auto items = std::make_shared<std::string>();
+  if (!labels || !fields) return done(fail(labels ? fields.error() : labels.error()));
   const bool as_table = call.wants_table;
-  const auto add = [resource, labels, fields, items, as_table](const kube::ObjectKey& key, Json object) {
+  const auto list =
+      std::make_shared<ListInParts>(ListInParts{call.access.ns, opening_of_list(resource, as_table)});
+  const auto add = [resource, labels, fields, &out = *list, as_table](const kube::ObjectKey& key,
+                                                                      Json object) {
     if (!labels->matches({}) ||
         !fields->matches({{"metadata.name", key.name}, {"metadata.namespace", key.ns}}))
       return;
-    if (!items->empty()) *items += ',';
-    *items += encode_item(resource, key, std::move(object), as_table);
+    if (std::exchange(out.has_items, true)) out.text += ',';
+    out.text += encode_item(resource, key, std::move(object), as_table);
   };
-  return in_sequence({resource.list(call.access.ns, add), single_step([resource, items, as_table, done] {
-                        done(list_of(resource, *items, as_table));
-                      })});
+  list->walk = resource.list(call.access.ns, add);
+  queue_part(queue, list, done);
 }
 
 Result<std::string> serve_one(const ServedResource& resource, const kube::ApiCall& call) {
@@ -83,7 +109,7 @@ Result<std::string> serve_one(const ServedResource& resource, const kube::ApiCal
   const kube::ObjectKey key{call.access.ns, call.access.name};
   return resource.get(key).map([&](Json object) {
     const std::string item = encode_item(resource, key, std::move(object), call.wants_table);
-    return call.wants_table ? list_of(resource, item, /*as_table=*/true) : item;
+    return call.wants_table ? opening_of_list(resource, /*as_table=*/true) + item + "]}" : item;
   });
 }
 
@@ -93,7 +119,7 @@ bool Api::has(const std::string& plural) const {
   return std::ranges::count(resources_, plural, &ServedResource::plural) > 0;
 }
 
-void Api::serve(const kube::ApiCall& call, const Callback<std::string>& done) {
+void Api::serve(const kube::ApiCall& call, const Callback<http::Part>& done) {
   const kube::Access& access = call.access;
   if (access.resource.empty()) return done(discovery_of(resources_));
   const auto resource = std::ranges::find(resources_, access.resource, &ServedResource::plural);
@@ -105,9 +131,8 @@ void Api::serve(const kube::ApiCall& call, const Callback<std::string>& done) {
     return done(fail(
         Error{fmt::format("{} has no verb {}", resource->plural, access.verb), http::kMethodNotAllowed}));
   }
-  Walk answer = access.name.empty()
-                    ? serve_list(*resource, call, done)
-                    : single_step([served = *resource, call, done] { done(serve_one(served, call)); });
+  if (access.name.empty()) return serve_list(queue_, *resource, call, done);
+  Walk answer = single_step([served = *resource, call, done] { done(serve_one(served, call)); });
   if (!queue_.add(access.ns, std::move(answer))) done(fail(Error{kQueueIsFull, http::kTooManyRequests}));
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/async/walk.h"
+#include "base/http/message.h"
 #include "kube/objects/meta.h"
 
 namespace headroom::kube {
@@ -38,8 +39,9 @@ class Api {
 
   bool has(const std::string& plural) const;
 
-  // The JSON that answers a call, once it has been admitted. Calls are answered one at a time.
-  void serve(const kube::ApiCall& call, const Callback<std::string>& done);
+  // The JSON that answers a call, once it has been admitted. Calls are answered one at a time, and
+  // a long list waits for its turn anew for each part.
+  void serve(const kube::ApiCall& call, const Callback<http::Part>& done);
 
  private:
   std::vector<ServedResource> resources_;

@@ -37,7 +37,7 @@ void ProxiedApi::serve(const http::Request& request, const http::Server::Respond
   admit({access->ns, access->resource}, value_of(request.headers, kReadTokenHeader),
         [this, call = kube::ApiCall{*access, http::query_of(target)}, respond](const Result<>& admitted) {
           if (!admitted) return respond(kube::status_response(admitted.error()));
-          api_.serve(call, [respond](Result<std::string> body) {
+          api_.serve(call, [respond](Result<http::Part> body) {
             respond(body ? http::json_response(std::move(*body)) : kube::status_response(body.error()));
           });
         });

@@ -37,7 +37,7 @@ class InsightComponent final : public Component {
     if (runtime_.apis == nullptr) return {};
     runtime_.apis->add(
         {insight::kApiGroup, insight::kApiVersion,
-         [this](const kube::ApiCall& call, const Callback<std::string>& done) { api_.serve(call, done); }});
+         [this](const kube::ApiCall& call, const Callback<http::Part>& done) { api_.serve(call, done); }});
     runtime_.https->add({std::string(insight::kProxiedPrefix), kube::kApiServices,
                          [this](const http::Request& request, const http::Server::Respond& respond) {
                            if (!proxied_)

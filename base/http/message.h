@@ -3,8 +3,12 @@
 // base/http/ is HTTP and TLS: a general client, a lean one for the API server and for scraping, and a
 // server with a router.
 
+#include <functional>
 #include <map>
 #include <string>
+#include <utility>
+
+#include "base/result.h"
 
 namespace headroom::http {
 
@@ -22,10 +26,25 @@ struct Request {
   std::string client_certificates;
 };
 
+// A piece of a body that is sent as it is made. `next` is called once the piece has been sent, and never if
+// the caller has gone. A failure breaks the connection, since the status has been sent by then.
+struct Part {
+  using Next = std::function<void(const Callback<Part>&)>;
+
+  static constexpr size_t kEnough = size_t{256} << 10U;  // Bytes to gather before sending.
+
+  Part(std::string piece = "", Next rest = {})  // NOLINT(google-explicit-constructor)
+      : text(std::move(piece)), next(std::move(rest)) {}
+
+  std::string text;
+  Next next;  // Null for the last.
+};
+
 struct Response {
   int status = 200;
   Headers headers;
   std::string body;
+  Part::Next rest;  // For a server, if `body` is only the first part.
 
   bool succeeded() const { return status / 100 == 2; }
 };

@@ -32,8 +32,8 @@ Response text_response(int status, std::string body) {
   return {status, {{"content-type", "text/plain; charset=utf-8"}}, std::move(body)};
 }
 
-Response json_response(std::string body) {
-  return {200, {{"content-type", "application/json"}}, std::move(body)};
+Response json_response(Part body) {
+  return {200, {{"content-type", "application/json"}}, std::move(body.text), std::move(body.next)};
 }
 
 }  // namespace headroom::http

@@ -30,6 +30,6 @@ class Router {
 };
 
 Response text_response(int status, std::string body);
-Response json_response(std::string body);
+Response json_response(Part body);
 
 }  // namespace headroom::http

@@ -74,14 +74,26 @@ Request to_request(Parser::value_type message) {
   return request;
 }
 
-std::string serialize(Response response, bool keep_alive, bool with_body) {
+// How a request wants its reply.
+struct Framing {
+  bool keep_alive = false;
+  bool with_body = true;
+  bool knows_chunks = true;  // In HTTP/1.0, a body of unknown length ends with the connection.
+};
+
+std::string head_of(const Response& response, Framing framing) {
   const std::string reason(wire::obsolete_reason(wire::int_to_status(response.status)));
-  std::string text =
-      fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\n", response.status, reason, response.body.size());
+  std::string text = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
+  if (!response.rest) text += fmt::format("content-length: {}\r\n", response.body.size());
+  if (response.rest && framing.knows_chunks) text += "transfer-encoding: chunked\r\n";
   for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, one_line(value));
-  text += keep_alive ? "\r\n" : "connection: close\r\n\r\n";
-  if (!with_body) return text;
-  return std::move(response.body.insert(0, text));
+  return text + (framing.keep_alive ? "\r\n" : "connection: close\r\n\r\n");
+}
+
+// An empty chunk ends the body.
+std::string chunk_of(const Part& part) {
+  const char* end = part.next ? "" : "0\r\n\r\n";
+  return part.text.empty() ? end : fmt::format("{:x}\r\n{}\r\n{}", part.text.size(), part.text, end);
 }
 
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -128,17 +140,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
     error_code error;
     if (received_.size() > 0) received_.consume(parser_->put(received_.data(), error));
     if (error && error != wire::error::need_more) {
-      send({.status = 400, .body = error.message() + "\n"}, /*keep_alive=*/false, /*with_body=*/true);
+      send({.status = 400, .body = error.message() + "\n"}, {});
     } else if (parser_->is_done()) {
       *all_unfinished_ -= std::exchange(unfinished_, 0);
       restart_deadline();
-      const bool keep_alive = parser_->get().keep_alive();
+      const Framing framing{parser_->get().keep_alive(), parser_->get().method() != wire::verb::head,
+                            parser_->get().version() > 10};
       Request request = to_request(parser_->release());
       request.client_certificates = client_certificates_;
       const Activity activity("request for", std::string(path_of(request.target)));
-      service_->handler(request,
-                        [self = shared_from_this(), keep_alive, with_body = request.method != "HEAD"](
-                            Response response) { self->send(std::move(response), keep_alive, with_body); });
+      service_->handler(request, [self = shared_from_this(), framing](Response response) {
+        self->send(std::move(response), framing);
+      });
     } else {
       read();
     }
@@ -162,11 +175,34 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
-  void send(Response response, bool keep_alive, bool with_body) {
-    outgoing_ = serialize(std::move(response), keep_alive, with_body);
-    const Completion done = [self = shared_from_this(), keep_alive](error_code error, size_t) {
+  void send(Response response, Framing framing) {
+    if (response.rest && !framing.knows_chunks) framing.keep_alive = false;
+    std::string head = head_of(response, framing);
+    if (!framing.with_body) return write(std::move(head), {}, framing);
+    if (!response.rest) return write(std::move(response.body.insert(0, head)), {}, framing);
+    send_part(head, {std::move(response.body), std::move(response.rest)}, framing);
+  }
+
+  void send_part(const std::string& head, const Part& part, Framing framing) {
+    write(head + (framing.knows_chunks ? chunk_of(part) : part.text), part.next, framing);
+  }
+
+  void ask_for_part(const Part::Next& next, Framing framing) {
+    const Callback<Part> on_part = [self = shared_from_this(), framing](const Result<Part>& part) {
+      if (part) return self->send_part("", *part, framing);
+      error_code ignored;
+      ignored = self->stream_.next_layer().close(ignored);
+    };
+    next(on_part);
+  }
+
+  void write(std::string text, const Part::Next& next, Framing framing) {
+    outgoing_ = std::move(text);
+    const Completion done = [self = shared_from_this(), next, framing](error_code error, size_t) {
       std::string().swap(self->outgoing_);  // A large reply must not stay for as long as the connection.
-      if (!error && keep_alive) self->begin_request();
+      if (error) return;
+      if (next) return self->ask_for_part(next, framing);
+      if (framing.keep_alive) self->begin_request();
     };
     if (service_->secure) {
       asio::async_write(stream_, asio::buffer(outgoing_), done);

@@ -32,7 +32,7 @@ void AggregatedApis::serve(const http::Request& request, const http::Server::Res
     return served.group == access->group && served.version == access->version;
   });
   const Version* api = found == versions_.end() ? nullptr : &*found;
-  const Callback<std::string> done = [api, respond](Result<std::string> body) {
+  const Callback<http::Part> done = [api, respond](Result<http::Part> body) {
     http::Response response = body ? http::json_response(std::move(*body)) : status_response(body.error());
     if (api != nullptr && api->on_answer) api->on_answer(response.status);
     respond(std::move(response));

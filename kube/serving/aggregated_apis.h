@@ -21,7 +21,7 @@ class AggregatedApis {
   struct Version {
     std::string group;
     std::string version;
-    std::function<void(const ApiCall&, const Callback<std::string>& json)> serve;
+    std::function<void(const ApiCall&, const Callback<http::Part>& json)> serve;
     std::function<void(int status)> on_answer;  // If set, it hears of refusals too.
   };
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "base/async/activity.h"
 #include "base/formats/json_writer.h"
@@ -89,7 +90,8 @@ std::string opening_of(const Form& form) {
       to_text(columns));
 }
 
-// One answer, made a page of objects at a time. The loop does other work between pages.
+// One answer, made a page of objects at a time. The loop does other work between pages, and a long
+// answer waits for its caller between parts.
 template <class Ptr>
 struct UsageListing : std::enable_shared_from_this<UsageListing<Ptr>> {
   UsageListing(Loop& owner, UsageProvider& origin) : loop(owner), provider(origin) {}
@@ -102,36 +104,52 @@ struct UsageListing : std::enable_shared_from_this<UsageListing<Ptr>> {
       return !object || (!fields.empty() && !fields.matches({{"metadata.name", object->meta.key.name},
                                                              {"metadata.namespace", object->meta.key.ns}}));
     });
-    provider.usage_of(page, [self = this->shared_from_this()](const Result<Usages>& usages) {
-      self->form.name.empty() ? self->on_page(usages) : self->on_named(usages);
+    provider.usage_of(page, [self = this->shared_from_this()](Result<Usages> found) {
+      self->form.name.empty() ? self->on_page(std::move(found)) : self->on_named(found);
     });
   }
 
-  void on_named(const Result<Usages>& usages) {
-    if (!usages) return done(fail(usages.error()));
+  void on_named(const Result<Usages>& found) {
+    if (!found) return done(fail(found.error()));
     if (page.empty())
       return done(
           kube::not_found(fmt::format("{} {} not found", form.of_pods ? "pods" : "nodes", quote(form.name))));
-    const std::optional<Usage>& usage = usages->front();
+    const std::optional<Usage>& usage = found->front();
     if (!usage)
       return done(kube::not_found(
           fmt::format("{} has no current sample; a rate takes two scrapes", quote(form.name))));
-    form.table ? on_page(usages) : done(encode_item(form, page.front()->meta, *usage));
+    form.table ? on_page(found) : done(encode_item(form, page.front()->meta, *usage));
+  }
+
+  void on_page(Result<Usages> found) {
+    if (!found && !failure) failure = found.error();
+    usages = found ? std::move(*found) : Usages();
+    written = 0;
+    write_page();
   }
 
   // Like a provider, it fails only when it has nothing to give.
-  void on_page(const Result<Usages>& usages) {
-    if (!usages && !failure) failure = usages.error();
-    for (size_t i = 0; usages && i < page.size(); ++i) {
-      const std::optional<Usage>& usage = (*usages)[i];
+  void write_page() {
+    for (; written < usages.size(); ++written) {
+      if (text.size() >= http::Part::kEnough) return send_part();
+      const std::optional<Usage>& usage = usages[written];
       if (!usage) continue;
-      if (text.back() != '[') text += ',';
-      text += form.table ? encode_row(page[i]->meta, *usage) : encode_item(form, page[i]->meta, *usage);
+      if (std::exchange(has_items, true)) text += ',';
+      const kube::ObjectMeta& meta = page[written]->meta;
+      text += form.table ? encode_row(meta, *usage) : encode_item(form, meta, *usage);
     }
     if (has_more) return loop.post([self = this->shared_from_this()] { self->read_page(); });
-    if (failure && text.back() == '[') return done(fail(*failure));
-    text += "]}";
-    done(std::move(text));
+    if (failure && !has_items) return done(fail(*failure));
+    done(text + "]}");
+  }
+
+  // Only `next` keeps the listing, so it ends when the caller has gone.
+  void send_part() {
+    const http::Part::Next next = [self = this->shared_from_this()](const Callback<http::Part>& on_part) {
+      self->done = on_part;
+      self->write_page();
+    };
+    std::exchange(done, nullptr)(http::Part(std::exchange(text, ""), next));
   }
 
   Loop& loop;
@@ -139,10 +157,13 @@ struct UsageListing : std::enable_shared_from_this<UsageListing<Ptr>> {
   Form form;
   kube::Selector fields;
   std::function<bool(std::vector<Ptr>& page, size_t most)> fill_page;  // False after the last.
-  Callback<std::string> done;
+  Callback<http::Part> done;
 
   std::vector<Ptr> page;
+  Usages usages;       // Of the page.
+  size_t written = 0;  // Of those.
   bool has_more = false;
+  bool has_items = false;
   std::string text;
   std::optional<Error> failure;
 };
@@ -171,7 +192,7 @@ auto pages_of_all_pods(const kube::Store<kube::Pod>& pods, kube::Selector labels
 
 template <class Ptr, class Pages>
 void answer(Loop& loop, UsageProvider& provider, const Form& form, Pages pages, const kube::Selector& fields,
-            const Callback<std::string>& done) {
+            const Callback<http::Part>& done) {
   const auto listing = std::make_shared<UsageListing<Ptr>>(loop, provider);
   listing->form = form;
   listing->fields = fields;
@@ -203,7 +224,7 @@ std::vector<NodePtr> nodes_of(const kube::Cluster& cluster, const std::string& n
 
 }  // namespace
 
-void Server::serve_resource_metrics(const kube::ApiCall& call, const Callback<std::string>& done) {
+void Server::serve_resource_metrics(const kube::ApiCall& call, const Callback<http::Part>& done) {
   const kube::Access& access = call.access;
   const Form form{access.resource == kube::kPods.plural, call.wants_table, access.name};
   const Result<kube::Selector> labels = call.selector("labelSelector");

@@ -101,7 +101,7 @@ Result<MetricQuery> custom_query(const kube::ApiCall& call, const kube::Kinds& k
       access.ns, {access.subresource, *series}, *kind, access.name == "*" ? "" : access.name, *objects};
 }
 
-void serve_custom_metrics(Adapter& adapter, const kube::ApiCall& call, const Callback<std::string>& done) {
+void serve_custom_metrics(Adapter& adapter, const kube::ApiCall& call, const Callback<http::Part>& done) {
   const Result<MetricQuery> query = custom_query(call, adapter.kinds());
   if (!query) return done(fail(query.error()));
   const GroupVersion api = call.access.version == kCustomApi.version ? kCustomApi : kOldCustomApi;
@@ -110,7 +110,7 @@ void serve_custom_metrics(Adapter& adapter, const kube::ApiCall& call, const Cal
   });
 }
 
-void serve_external_metrics(Adapter& adapter, const kube::ApiCall& call, const Callback<std::string>& done) {
+void serve_external_metrics(Adapter& adapter, const kube::ApiCall& call, const Callback<http::Part>& done) {
   const Result<kube::Selector> selector = call.selector("labelSelector");
   if (!selector) return done(fail(selector.error()));
   if (call.access.ns.empty() || !call.access.name.empty())
@@ -129,12 +129,12 @@ Server::Server(Loop& loop, Telemetry& telemetry, Adapter& adapter, kube::Aggrega
       telemetry.counter("headroom_adapter_requests_total", "Requests to the metrics APIs, by status code.");
   for (const GroupVersion& api : kApis) {
     apis.add({std::string(api.group), std::string(api.version),
-              [this](const kube::ApiCall& call, const Callback<std::string>& done) { route(call, done); },
+              [this](const kube::ApiCall& call, const Callback<http::Part>& done) { route(call, done); },
               [requests](int status) { requests({{"code", std::to_string(status)}}); }});
   }
 }
 
-void Server::route(const kube::ApiCall& call, const Callback<std::string>& done) {
+void Server::route(const kube::ApiCall& call, const Callback<http::Part>& done) {
   const GroupVersion api{call.access.group, call.access.version};
   if (call.access.resource.empty()) {
     discovery_.get(api.text(), [&](const auto& answer) { answer(encode_discovery(adapter_, api)); }, done);

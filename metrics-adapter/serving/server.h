@@ -17,10 +17,10 @@ class Server {
   Server& operator=(const Server&) = delete;
 
   // Answers a call that has been authorized.
-  void route(const kube::ApiCall& call, const Callback<std::string>& done);
+  void route(const kube::ApiCall& call, const Callback<http::Part>& done);
 
  private:
-  void serve_resource_metrics(const kube::ApiCall& call, const Callback<std::string>& done);
+  void serve_resource_metrics(const kube::ApiCall& call, const Callback<http::Part>& done);
 
   Loop& loop_;
   Adapter& adapter_;

@@ -109,6 +109,21 @@ TEST_P(EachClient, FollowsNoRedirectAndSendsNoBrokenHeader) {
               HasSubstr("line break"));
 }
 
+TEST_P(EachClient, GetsABodyInPartsAndAFailureIfOneFails) {
+  Result<http::Part> last = http::Part("c");
+  const http::Part::Next third = [&](const Callback<http::Part>& done) { done(last); };
+  const http::Part::Next second = [&](const Callback<http::Part>& done) { done(http::Part("", third)); };
+  const std::string first(100'000, 'a');
+  const auto in_parts = [&](const http::Request&) { return http::Response{.body = first, .rest = second}; };
+  server =
+      must(http::Server::listen(loop, "127.0.0.1:0", in_parts,
+                                http::ServerIdentity{files.read("server.crt"), files.read("server.key")}));
+  endpoint.url.port = server->port();
+  EXPECT_TRUE(must(send()).body == first + "c");
+  last = fail("it broke");
+  EXPECT_FALSE(send());
+}
+
 TEST_F(Https, TheServerRefusesAnOversizedHeaderAndGoesOn) {
   const Result<http::Response> refused = send({.target = "/", .headers = {{"x", std::string(100'000, 'x')}}});
   EXPECT_FALSE(refused && refused->succeeded());

@@ -105,11 +105,11 @@ TEST_F(ExplainSizing, TheApiAnswersWithinThePathsNamespaceOnly) {
       {"outlooks", "Outlook", false, [](const auto& /*request*/) { return Result<Json>(Json::object()); }});
   const auto get = [&](const std::string& path) {
     const http::Request request{.target = "/apis/insight.headroom.dev/v1alpha1" + path};
-    Result<std::string> answer = fail("no answer");
+    Result<http::Part> answer = fail("no answer");
     api.serve({must(kube::access_of(request)), http::query_of(request.target)},
-              [&](Result<std::string> given) { answer = std::move(given); });
+              [&](Result<http::Part> given) { answer = std::move(given); });
     serving.run_for(0s);
-    return answer ? *answer : std::to_string(answer.error().http_status);
+    return answer ? answer->text : std::to_string(answer.error().http_status);
   };
   const auto count = [&](const std::string& path) { return Json::parse(get(path))["items"].size(); };
   EXPECT_EQ(count("/autoscaledworkloads"), 1);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/formats/json_writer.h"
+#include "kube/serving/aggregated_apis.h"
 #include "tests/support/fake_api.h"
 
 namespace headroom::test {
@@ -56,6 +57,28 @@ TEST_F(ReadTokens, ATokenOpensOnlyItsOwnNamespaceAndResource) {
     EXPECT_EQ(response.status, http::kNotFound) << path;
   }
   EXPECT_EQ(api.waiting(), 0);
+}
+
+TEST(InsightApi, ALongListComesInPartsAndHoldsUpNoOtherWhileItsCallerWaits) {
+  VirtualLoop loop(kNow);
+  insight::Api api(loop);
+  const auto list = [](const std::string& /*ns*/, const insight::ServedResource::Emit& emit) -> Walk {
+    return [emit, count = 0]() mutable {
+      emit({"shop", "web"}, Json{{"summary", std::string(http::Part::kEnough, 'x')}});
+      return ++count < 2;
+    };
+  };
+  api.add({.plural = "things", .kind = "Thing", .list = list});
+  std::vector<http::Part> parts;
+  const Callback<http::Part> take = [&](const Result<http::Part>& part) { parts.push_back(part.value()); };
+  for (int i = 0; i < 2; ++i) api.serve({{.resource = "things"}}, take);
+  loop.run_for(1s);
+  ASSERT_EQ(parts.size(), 2);
+  parts[0].next(take);
+  loop.run_for(1s);
+  ASSERT_EQ(parts.size(), 3);
+  EXPECT_FALSE(parts[2].next);
+  EXPECT_EQ(Json::parse(parts[0].text + parts[2].text)["items"].size(), 2);
 }
 
 TEST_F(ReadTokens, OneThatHasExpiredOrWouldLastTooLongIsReplaced) {

@@ -200,7 +200,9 @@ TEST_F(Routing, AListOfPodsTakesATurnForEachPageAndFailsOnlyWithNothingToGive) {
     Result<std::string> body;
     usage.pages = 0;
     server.route({{.group = "metrics.k8s.io", .version = "v1beta1", .ns = ns, .resource = "pods"}},
-                 [&](Result<std::string> answer) { body = std::move(answer); });
+                 [&](const Result<http::Part>& answer) {
+                   body = answer.map([](const http::Part& part) { return part.text; });
+                 });
     EXPECT_EQ(usage.pages, 1);
     api.loop.run_for(10ms);
     EXPECT_EQ(usage.pages, 3);
@@ -212,6 +214,34 @@ TEST_F(Routing, AListOfPodsTakesATurnForEachPageAndFailsOnlyWithNothingToGive) {
   EXPECT_THAT(must(list(ready_pod("q1").meta.key.ns)), ElementsAre("q1", "q2", "q3"));
   usage.known = "none";
   EXPECT_THAT(error_of(list("")), HasSubstr("it is down"));
+}
+
+TEST_F(Routing, ALongListOfPodsIsMadeOnlyAsFastAsItIsTaken) {
+  kube::Pod pod = ready_pod("q");
+  for (int i = 0; i < 4000; ++i) {
+    pod.meta.key.name = fmt::format("q{}", i);
+    cluster.pods.put(pod);
+  }
+  PagedUsage usage;
+  adapter.set_usage(usage);
+  kube::HttpsRouter router;
+  kube::AggregatedApis apis(router);
+  metrics::Server server(api.loop, api.telemetry, adapter, apis);
+  std::string body;
+  http::Part::Next next;
+  const Callback<http::Part> take = [&](const Result<http::Part>& part) {
+    EXPECT_LT(part.value().text.size(), http::Part::kEnough + 1000);
+    body += part.value().text;
+    next = part.value().next;
+  };
+  server.route({{.group = "metrics.k8s.io", .version = "v1beta1", .resource = "pods"}}, take);
+  api.loop.run_for(10ms);
+  EXPECT_LT(usage.pages, 2000);
+  while (next) {
+    std::exchange(next, nullptr)(take);
+    api.loop.run_for(10ms);
+  }
+  EXPECT_EQ(must(decode_json(body, [](JsonView reply) { return reply["items"].items().size(); })), 4000);
 }
 
 TEST(ForwardTarget, TakesOptionsAndAPatternWithCommas) {

@@ -43,7 +43,7 @@ std::map<kube::WorkloadId, Resources> successors_of(const kube::WorkloadId& id, 
   Resources total;
   for (const kube::PodPtr& pod : cluster.by_workload.pods_of(id)) {
     if (pod->finished()) continue;
-    const metrics::Usage* usage = poller.of(*pod);
+    const metrics::PolledUsage* usage = poller.of(*pod);
     const Resources used = usage == nullptr ? Resources() : usage->total();
     shares[kube::workload_of(cluster, *pod)] = used;
     total += used;

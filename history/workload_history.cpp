@@ -36,7 +36,7 @@ WorkloadSeries::Sample sample_of(const std::vector<kube::PodPtr>& pods, const me
     }
     requested += claim;
     sample.wants_peaks = sample.wants_peaks || pod->meta.controller->kind != "Job";
-    if (const metrics::Usage* usage = poller.of(*pod)) {
+    if (const metrics::PolledUsage* usage = poller.of(*pod)) {
       used += usage->total();
       ++sample.measured;
       ++sample.running;

@@ -17,7 +17,7 @@ std::optional<double> ratio(double amount, double whole) {
   return whole > 0 ? std::optional(amount / whole) : std::nullopt;
 }
 
-NodeTotals node_totals(const kube::Node& node, const metrics::Usage* usage) {
+NodeTotals node_totals(const kube::Node& node, const metrics::PolledUsage* usage) {
   NodeTotals totals;
   totals.nodes = 1;
   totals.allocatable = kube::resources_of(*node.allocatable);
@@ -50,7 +50,7 @@ PodTotals totals_of_shape(const kube::Pod& pod) {
   return totals;
 }
 
-PodTotals totals_of_pod(const kube::Pod& pod, const PodTotals& of_shape, const metrics::Usage* usage) {
+PodTotals totals_of_pod(const kube::Pod& pod, const PodTotals& of_shape, const metrics::PolledUsage* usage) {
   if (pod.node_name.empty()) return {.pending = 1, .pending_requests = of_shape.requested};
   const bool offline = kube::is_offline(pod);
   PodTotals entry = of_shape;

@@ -3,7 +3,6 @@
 #include <limits>
 #include <utility>
 
-#include "base/async/pacing.h"
 #include "kube/objects/requirements.h"
 
 namespace headroom::metrics {
@@ -17,14 +16,6 @@ double take_amount(kube::ResourceList& amounts, const std::string& resource) {
 }
 
 }  // namespace
-
-// Salted, so that nobody can choose a name that passes for another's.
-size_t hash_of_pod(std::string_view ns, std::string_view name) {
-  constexpr int kSaltDigits = 16;
-  static const std::string salt = random_hex(kSaltDigits);
-  thread_local std::string text;
-  return std::hash<std::string>()(text.assign(salt).append(ns).append("/").append(name));
-}
 
 ContainerUsage::ContainerUsage(std::string container, double cores, double bytes)
     : name(std::move(container)), cores_(cores), bytes_(bytes) {

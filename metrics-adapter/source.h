@@ -68,9 +68,6 @@ struct Usage {
   }
 };
 
-// Stands in for a pod's name where names would take most of the memory. It differs from process to process.
-size_t hash_of_pod(std::string_view ns, std::string_view name);
-
 using NodeUsages = std::unordered_map<std::string, Usage>;
 
 // By pod name. It may be shared between callers, and so hold more pods than were asked for.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "metrics-adapter/name_hash.h"
+
 namespace headroom::metrics {
 namespace {
 
@@ -19,36 +21,50 @@ std::vector<std::string> namespaces_with_pods(const kube::Store<kube::Pod>& pods
 
 }  // namespace
 
-UsagePoller::UsagePoller(Loop& loop, const kube::Cluster& cluster, UsageSource& source, Duration period)
-    : loop_(loop), cluster_(cluster), source_(source), period_(period) {}
-
-const Usage* UsagePoller::of(const kube::Node& node) const {
-  const auto found = nodes_.find(node.meta.key.name);
-  return found == nodes_.end() ? nullptr : fresh(found->second, node.meta);
+Resources PolledUsage::total() const {
+  Resources sum;
+  for (const PolledContainer& container : containers()) sum += container.used;
+  return sum;
 }
 
-const Usage* UsagePoller::of(const kube::Pod& pod) const {
-  const auto samples = pods_.find(pod.meta.key.ns);
-  if (samples == pods_.end() || pod.finished()) return nullptr;
-  const size_t hash = hash_of_pod(pod.meta.key.ns, pod.meta.key.name);
-  const auto found = std::ranges::lower_bound(samples->second, hash, {}, &PodSample::pod);
-  return found == samples->second.end() || found->pod != hash ? nullptr : fresh(found->usage, pod.meta);
-}
-
-void UsagePoller::keep(const std::string& ns, const ByPod<Usage>& samples) {
-  std::vector<PodSample> kept;
-  kept.reserve(samples->size());
-  for (const auto& [name, usage] : *samples) kept.push_back({hash_of_pod(ns, name), usage});
-  std::ranges::sort(kept, {}, &PodSample::pod);
-  pods_[ns] = std::move(kept);
+UsagePoller::Samples::Samples(const std::string& ns, const std::unordered_map<std::string, Usage>& by_name) {
+  using Window = decltype(PolledUsage::window);
+  size_t count = 0;
+  for (const auto& [name, usage] : by_name) count += usage.containers.size();
+  containers_.reserve(count);  // So that they never move.
+  usages_.reserve(by_name.size());
+  for (const auto& [name, usage] : by_name) {
+    if (std::ranges::any_of(usage.containers, &ContainerUsage::empty)) continue;
+    usages_.push_back({hash_of_name(ns, name), usage.time,
+                       std::chrono::ceil<Window>(std::clamp<Duration>(usage.window, 0s, Window::max())),
+                       static_cast<uint32_t>(usage.containers.size()),
+                       containers_.data() + containers_.size()});
+    for (const ContainerUsage& container : usage.containers)
+      containers_.push_back(
+          {ns.empty() ? Shared<std::string>() : Shared<std::string>(container.name), container.load()});
+  }
+  std::ranges::sort(usages_, {}, &PolledUsage::hash);
 }
 
 // A sample from before the object was made is of another that had its name.
-const Usage* UsagePoller::fresh(const Usage& usage, const kube::ObjectMeta& object) const {
-  const bool usable = usage.time >= object.created &&
-                      std::chrono::abs(loop_.now() - usage.time) <= kFreshFor &&
-                      std::ranges::none_of(usage.containers, &ContainerUsage::empty);
-  return usable ? &usage : nullptr;
+const PolledUsage* UsagePoller::Samples::fresh(uint64_t hash, Time created, Time now) const {
+  const std::span<const PolledUsage> found = with_hash(usages_, hash);
+  const bool usable =
+      !found.empty() && found[0].time >= created && std::chrono::abs(now - found[0].time) <= kFreshFor;
+  return usable ? found.data() : nullptr;
+}
+
+UsagePoller::UsagePoller(Loop& loop, const kube::Cluster& cluster, UsageSource& source, Duration period)
+    : loop_(loop), cluster_(cluster), source_(source), period_(period) {}
+
+const PolledUsage* UsagePoller::of(const kube::Node& node) const {
+  return nodes_.fresh(hash_of_name("", node.meta.key.name), node.meta.created, loop_.now());
+}
+
+const PolledUsage* UsagePoller::of(const kube::Pod& pod) const {
+  const auto samples = pods_.find(pod.meta.key.ns);
+  if (samples == pods_.end() || pod.finished()) return nullptr;
+  return samples->second.fresh(hash_of_name(pod.meta.key), pod.meta.created, loop_.now());
 }
 
 void UsagePoller::start_round() {
@@ -58,7 +74,7 @@ void UsagePoller::start_round() {
       pods_, [&](const auto& entry) { return !std::ranges::binary_search(round_.namespaces, entry.first); });
   for (int i = 0; i < kNamespacesAtOnce; ++i) read_next_namespace();
   source_.node_usage(lifetime_.guard([this](const Result<NodeUsages>& usages) {
-    if (usages) nodes_ = *usages;
+    if (usages) nodes_ = Samples("", *usages);
     if (!usages) round_.trouble = usages.error().message;
     on_answer();
   }));
@@ -70,7 +86,7 @@ void UsagePoller::read_next_namespace() {
   round_.namespaces.pop_back();
   ++round_.outstanding;
   source_.pod_usage({ns, {}}, lifetime_.guard([this, ns](const Result<ByPod<Usage>>& samples) {
-    if (samples) keep(ns, *samples);
+    if (samples) pods_[ns] = Samples(ns, **samples);
     if (!samples) round_.trouble = samples.error().message;
     read_next_namespace();
     on_answer();

@@ -1,16 +1,36 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
-#include <map>
+#include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/async/lifetime.h"
 #include "base/async/ticker.h"
+#include "base/shared.h"
 #include "kube/cluster.h"
 #include "metrics-adapter/source.h"
 
 namespace headroom::metrics {
+
+struct PolledContainer {
+  Shared<std::string> name;  // Empty for a node.
+  Resources used;
+};
+
+// A `Usage` as the poller keeps it, in less than half the memory.
+struct PolledUsage {
+  uint64_t hash = 0;  // Of the object's name.
+  Time time;
+  std::chrono::duration<int32_t, std::milli> window{};
+  uint32_t container_count = 0;
+  const PolledContainer* first_container = nullptr;
+
+  std::span<const PolledContainer> containers() const { return {first_container, container_count}; }
+  Resources total() const;
+};
 
 // What every node and pod uses, read once a period for all who need the whole cluster.
 class UsagePoller {
@@ -22,8 +42,8 @@ class UsagePoller {
   UsagePoller(Loop& loop, const kube::Cluster& cluster, UsageSource& source, Duration period = kPeriod);
 
   // Null without a fresh sample. They stay valid until the loop runs again.
-  const Usage* of(const kube::Node& node) const;
-  const Usage* of(const kube::Pod& pod) const;
+  const PolledUsage* of(const kube::Node& node) const;
+  const PolledUsage* of(const kube::Pod& pod) const;
 
   // Why the last round could not read everything, or empty.
   const std::string& trouble() const { return trouble_; }
@@ -39,10 +59,19 @@ class UsagePoller {
   void observe_slowly(SlowObserver observer) { observers_.push_back(std::move(observer)); }
 
  private:
-  // In order of `pod`. A source's own map takes nearly twice the memory.
-  struct PodSample {
-    size_t pod = 0;  // From `hash_of_pod`.
-    Usage usage;
+  // One namespace's pods, or the nodes.
+  class Samples {
+   public:
+    Samples() = default;
+    Samples(const std::string& ns, const std::unordered_map<std::string, Usage>& by_name);
+    Samples(Samples&&) = default;
+    Samples& operator=(Samples&&) = default;
+
+    const PolledUsage* fresh(uint64_t hash, Time created, Time now) const;
+
+   private:
+    std::vector<PolledUsage> usages_;  // In order of hash. They point into `containers_`.
+    std::vector<PolledContainer> containers_;
   };
 
   struct Round {
@@ -55,15 +84,13 @@ class UsagePoller {
   void read_next_namespace();
   void on_answer();
   void tell_observers(size_t first, Duration end_of_slice);
-  void keep(const std::string& ns, const ByPod<Usage>& samples);
-  const Usage* fresh(const Usage& usage, const kube::ObjectMeta& object) const;
 
   Loop& loop_;
   const kube::Cluster& cluster_;
   UsageSource& source_;
   Duration period_;
-  NodeUsages nodes_;
-  std::map<std::string, std::vector<PodSample>> pods_;  // By namespace.
+  Samples nodes_;
+  std::unordered_map<std::string, Samples> pods_;  // By namespace.
   std::string trouble_;
   Round round_;
   std::vector<SlowObserver> observers_;

@@ -23,7 +23,7 @@ void LoadFeed::feed() {
     return;
   }
   const auto usage = [&poller = poller_](const auto& object) {
-    const metrics::Usage* sample = poller.of(object);
+    const metrics::PolledUsage* sample = poller.of(object);
     return sample == nullptr ? std::nullopt : std::optional(sample->total());
   };
   planner_.offer_live_usage(std::make_shared<placement::LiveUsage>(

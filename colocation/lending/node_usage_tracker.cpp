@@ -30,7 +30,7 @@ bool outgrows(Resources usage, Resources node_size) {
 }
 
 // Whether it has been measured while ready, or never will be.
-bool has_settled(const kube::Pod& pod, const metrics::Usage* sample, Time now) {
+bool has_settled(const kube::Pod& pod, const metrics::PolledUsage* sample, Time now) {
   if (pod.ready != kube::Readiness::True) return now - pod.started.value_or(now) >= kLongestStart;
   return pod.ready_changed <=
          (sample == nullptr ? now - metrics::UsagePoller::kFreshFor : sample->time - sample->window);
@@ -163,7 +163,8 @@ void NodeUsageTracker::measure_one(const std::string& name) {
   if (!node) return;
   NodeState& node_state = node_states_[name];
   const Resources of_pods = measure_pods(node_state, kube::resources_of(*node->allocatable));
-  if (const metrics::Usage* sample = world_.poller.of(*node)) measure_node(node_state, *sample, of_pods);
+  if (const metrics::PolledUsage* sample = world_.poller.of(*node))
+    measure_node(node_state, *sample, of_pods);
   for (const PodState& pod_state : node_state.pod_states) {
     if (pod_state.size->borrowed == Resources() || !pod_state.usage || !pod_state.settled) continue;
     used_by_borrowers_ += *pod_state.usage;
@@ -187,7 +188,7 @@ Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_s
   const Time now = world_.loop.now();
   Resources total;
   for (PodState& pod_state : node_state.pod_states) {
-    const metrics::Usage* sample = world_.poller.of(*pod_state.pod);
+    const metrics::PolledUsage* sample = world_.poller.of(*pod_state.pod);
     if (sample != nullptr && outgrows(sample->total(), node_size)) sample = nullptr;
     pod_state.usage = sample == nullptr ? std::nullopt : std::optional(sample->total());
     pod_state.settled = has_settled(*pod_state.pod, sample, now);
@@ -204,7 +205,7 @@ Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_s
 
 // A sample from before a pod left still includes it. Taking that for online usage would evict the next pod
 // too.
-void NodeUsageTracker::measure_node(NodeState& node_state, const metrics::Usage& sample,
+void NodeUsageTracker::measure_node(NodeState& node_state, const metrics::PolledUsage& sample,
                                     Resources of_pods) const {
   std::erase_if(node_state.departures,
                 [&](const auto& gone) { return gone.first < sample.time - sample.window; });

@@ -66,7 +66,7 @@ class NodeUsageTracker {
   void measure_one(const std::string& name);
   void note_peak(const std::string& name);
   Resources measure_pods(NodeState& node_state, Resources node_size) const;
-  void measure_node(NodeState& node_state, const metrics::Usage& sample, Resources of_pods) const;
+  void measure_node(NodeState& node_state, const metrics::PolledUsage& sample, Resources of_pods) const;
   void measure_usage_ratio();
   Resources settled_usage(const PodState& pod_state) const;
   Resources guessed_share(const NodeState& node_state) const;

@@ -70,7 +70,7 @@ Seen seen_of(const std::vector<kube::PodPtr>& pods, const metrics::UsagePoller& 
   for (const kube::PodPtr& pod : pods) {
     if (!is_service(pod)) continue;
     const Time started = pod->started.value_or(pod->meta.created);
-    const metrics::Usage* usage = poller.of(*pod);
+    const metrics::PolledUsage* usage = poller.of(*pod);
     if (usage != nullptr)
       seen.pods.push_back({pod->meta.key.name, revision_of(*pod), started, usage->total()});
     seen.whole &= usage != nullptr || now - started <= kFirstSample;

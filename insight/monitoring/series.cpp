@@ -231,7 +231,7 @@ void write_pauses(MetricsPage& page, const Pauses& pauses) {
 void write_pods(MetricsPage& page, const Batch<kube::ObjectKey, kube::PodPtr>& batch,
                 const metrics::UsagePoller& poller, const metrics::KubeletSummaries* summaries) {
   struct Figures {
-    const metrics::Usage* usage;
+    const metrics::PolledUsage* usage;
     const metrics::Traffic* traffic;
   };
   std::vector<Figures> figures;
@@ -257,9 +257,9 @@ void write_pods(MetricsPage& page, const Batch<kube::ObjectKey, kube::PodPtr>& b
   std::string labels;
   for (const auto& [of_pod, pod] : pods) {
     if (pod->usage == nullptr) continue;
-    for (const metrics::ContainerUsage& container : pod->usage->containers) {
-      labels.assign(of_pod).append(",").append(labels_of({{"container_name", container.name}}));
-      page.sample(labels, container.load().cpu);
+    for (const metrics::PolledContainer& container : pod->usage->containers()) {
+      labels.assign(of_pod).append(",").append(labels_of({{"container_name", *container.name}}));
+      page.sample(labels, container.used.cpu);
     }
   }
 }

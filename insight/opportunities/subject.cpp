@@ -57,9 +57,9 @@ std::map<kube::WorkloadId, ReviewSubject> subjects_of(const kube::Cluster& clust
     std::ranges::copy_if(vertical, std::back_inserter(subject.vpas), is_valid);
     std::vector<Duration> startups;
     for (const kube::PodPtr& pod : pods) {
-      if (const metrics::Usage* usage = poller.of(*pod)) {
-        for (const metrics::ContainerUsage& container : usage->containers)
-          subject.use[container.name] = larger_of(subject.use[container.name], container.load());
+      if (const metrics::PolledUsage* usage = poller.of(*pod)) {
+        for (const metrics::PolledContainer& container : usage->containers())
+          subject.use[*container.name] = larger_of(subject.use[*container.name], container.used);
       }
       const Duration startup = pod->ready_changed - pod->meta.created;
       if (pod->serving() && startup >= 0s && startup <= kLongestStartup) startups.push_back(startup);

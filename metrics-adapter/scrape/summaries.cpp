@@ -114,6 +114,7 @@ Result<> KubeletSummaries::read(const std::string& node, const std::string& page
       if (const std::optional<Traffic> traffic = decode_traffic(pod["network"]))
         summary.pods.emplace_back(hash_of(pod["podRef"]["uid"].view()), *traffic);
     }
+    summary.pods.shrink_to_fit();
     summaries_[node] = std::move(summary);
   });
 }

@@ -44,7 +44,7 @@ class RunObserver {
     recorder_.record(input_.usage_summary);
     for (const auto& [key, pod] : cluster.pods.all()) {
       const auto traced = traced_.find(kube::workload_of(cluster, *pod));
-      if (const metrics::Usage* usage = poller.of(*pod); usage != nullptr && traced != traced_.end())
+      if (const metrics::PolledUsage* usage = poller.of(*pod); usage != nullptr && traced != traced_.end())
         traced->second.add(now, *pod, *usage);
     }
     if (!is_last) return;
@@ -77,14 +77,14 @@ class RunObserver {
     vpa::PastUsage past;
     std::map<std::string, vpa::ReplicaState> replicas;
 
-    void add(Time now, const kube::Pod& pod, const metrics::Usage& usage) {
-      for (const metrics::ContainerUsage& consumer : usage.containers) {
-        vpa::ContainerPast& container = past[consumer.name];
-        const Resources used = consumer.load();
+    void add(Time now, const kube::Pod& pod, const metrics::PolledUsage& usage) {
+      for (const metrics::PolledContainer& consumer : usage.containers()) {
+        vpa::ContainerPast& container = past[*consumer.name];
+        const Resources used = consumer.used;
         vpa::UsageSample sample{now};
         if (has.cpu) sample.cpu = used.cpu;
         if (has.memory) sample.memory = used.memory;
-        container.usage.add(sample, replicas[pod.meta.uid + "/" + consumer.name]);
+        container.usage.add(sample, replicas[pod.meta.uid + "/" + *consumer.name]);
         if (has.cpu) vpa::add_to(container.totals.cpu, now, used.cpu);
         if (has.memory) vpa::add_to(container.totals.memory, now, used.memory);
       }

@@ -84,6 +84,38 @@ TEST_F(KubeletUsage, ARateTakesTwoSamples) {
   EXPECT_EQ(store.usage_of(make_node("a", "cpu: 1"))->containers.at(0).load().cpu, 0.5);
 }
 
+TEST_F(KubeletUsage, EachPodGetsItsOwnFiguresWhileOthersComeAndGo) {
+  const auto read_from = [&](int first, double seconds) {
+    std::vector<ContainerFigures> containers;
+    for (int i = first; i < first + 50; ++i) {
+      for (const char* name : {"proxy", "main"})
+        containers.push_back(
+            {"shop", fmt::format("web-{}", i), name, 1 + i * seconds, 4096.0 * i, kNow - 1h});
+    }
+    must(store.read("a", kubelet_page(containers, 1, loop.now())));
+  };
+  read_from(1, 0);
+  loop.run_for(10s);
+  read_from(11, 10);
+  std::vector<kube::PodPtr> pods;
+  for (int i = 0; i < 70; ++i) {
+    pod.meta.key.name = fmt::format("web-{}", i);
+    pods.push_back(std::make_shared<kube::Pod>(pod));
+  }
+  for (int i = 0; const std::optional<metrics::Usage>& usage : store.usage_of(pods)) {
+    const Resources expected = i >= 11 && i <= 50 ? Resources{2.0 * i, 8192.0 * i} : Resources();
+    EXPECT_EQ(usage.value_or(metrics::Usage()).total(), expected) << i;
+    ++i;
+  }
+}
+
+TEST_F(KubeletUsage, MemoryIsNeverRoundedDown) {
+  report(100);
+  loop.run_for(10s);
+  report(110, kNow - 1h, (1 << 30) + 1);
+  EXPECT_EQ(store.usage_of(pod).value().total().memory, (1 << 30) + 128);
+}
+
 TEST_F(KubeletUsage, ARestartIsMeasuredFromTheNewStart) {
   report(5);
   EXPECT_EQ(cores_after(30s, 40, kNow + 10s), 2);  // Though the counter is higher than before.

@@ -65,6 +65,20 @@ TEST_F(UsagePolling, ReadsEveryNamespaceAFewAtATime) {
   EXPECT_EQ(poller.of(test::make_node("b", "cpu: 4")), nullptr);
 }
 
+TEST_F(UsagePolling, EachOfManyPodsGetsItsOwnSample) {
+  std::vector<kube::Pod> pods;
+  for (int i = 0; i < 500; ++i) pods.push_back(add("shop", fmt::format("web-{}", i), std::to_string(i)));
+  loop.run_for(1s);
+  for (int cores_used = 0; const kube::Pod& pod : pods) {
+    const PolledUsage* usage = poller.of(pod);
+    ASSERT_NE(usage, nullptr);
+    EXPECT_EQ(usage->window, 15s);
+    EXPECT_EQ(*usage->containers().front().name, "app");
+    EXPECT_EQ(usage->total().cpu, cores_used++);
+  }
+  EXPECT_EQ(poller.of(add("shop", "new", "1")), nullptr);
+}
+
 TEST_F(UsagePolling, ALargeHistoryIsRecordedOverSeveralTurnsBeforeLaterObserversRun) {
   constexpr size_t kWorkloads = 600;
   for (size_t i = 0; i < kWorkloads; ++i) add(fmt::format("team{}", i), "web", "250m");

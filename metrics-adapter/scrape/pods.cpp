@@ -144,13 +144,16 @@ Provider::Support ScrapedPods::support(const MetricQuery& query) const {
 // True if it is new.
 bool ScrapedPods::subscribe(const kube::ObjectKey& pod, const Metric& metric) {
   Subscriptions& subscriptions = subscriptions_[pod];
-  const auto [subscription, is_new] = subscriptions.try_emplace(
-      {metric.name, metric.selector},
-      Subscription{PodSeries(metric, options_.shortest_window(), options_.stale_after())});
-  subscription->second.asked = loop_.uptime();
-  if (subscriptions.size() <= kMostMetricsOfPod) return is_new;
-  subscriptions.erase(subscription);
-  return false;
+  auto key = std::pair(metric.name, metric.selector);
+  if (const auto known = subscriptions.find(key); known != subscriptions.end()) {
+    known->second.asked = loop_.uptime();
+    return false;
+  }
+  if (subscriptions.size() == kMostMetricsOfPod) return false;
+  subscriptions.emplace(
+      std::move(key),
+      Subscription{PodSeries(metric, options_.shortest_window(), options_.stale_after()), loop_.uptime()});
+  return true;
 }
 
 void ScrapedPods::ask(const MetricQuery& query, Callback<MetricValues> done) {

@@ -94,29 +94,39 @@ void Scraper::scrape(const kube::ObjectKey& key) {
   if (const Duration wait = wait_for_handshake(target, address->endpoint); wait > 0s) {
     target.timer = loop_.after(wait, [this, key] { scrape(key); });
   } else {
-    fetch(key, std::move(*address), loop_.uptime() + options_.timeout());
+    fetch({key, std::move(*address), loop_.uptime() + options_.timeout()});
   }
 }
 
-void Scraper::fetch(const kube::ObjectKey& key, Address address, Duration deadline) {
-  Target& target = targets_.at(key);
-  if (const Result<> connected = connect(target, address.endpoint); !connected) return finish(key, connected);
-  const auto end = [this, key, url = address.endpoint.url.text() + address.path](const Result<>& outcome) {
-    finish(key, outcome ? outcome : fail("{}: {}", one_line(url), outcome.error().message));
+void Scraper::fetch(Attempt next) {
+  const auto attempt = std::make_shared<const Attempt>(std::move(next));
+  const Address& address = attempt->address;
+  Target& target = targets_.at(attempt->key);
+  if (const Result<> connected = connect(target, address.endpoint); !connected)
+    return finish(attempt->key, connected);
+  http::Request request{.target = address.path, .headers = address.headers, .largest_reply = kLargestPage};
+  request.headers.try_emplace("accept", "text/plain;version=0.0.4");
+  const auto on_answer = [this, attempt](const Result<http::Response>& response) {
+    on_response(*attempt, response);
   };
-  address.headers.try_emplace("accept", "text/plain;version=0.0.4");
-  const auto on_response = [this, key, address, deadline, end](const Result<http::Response>& response) {
-    if (response && response->succeeded()) return end(client_.read(key, response->body));
-    const Result<Address> next = response ? redirected(address, *response) : fail(response.error());
-    if (!next) return end(fail(next.error()));
-    targets_.at(key).timer = loop_.after(0s, [this, key, to = *next, deadline] { fetch(key, to, deadline); });
-  };
-  target.request = target.connection->client->send(
-      {.target = address.path, .headers = address.headers, .largest_reply = kLargestPage}, nullptr,
-      on_response);
-  target.timer = loop_.after(std::max<Duration>(deadline - loop_.uptime(), 1ms), [this, end] {
-    end(fail("no answer within {}", format_duration(options_.timeout())));
+  target.request = target.connection->client->send(std::move(request), nullptr, on_answer);
+  target.timer = loop_.after(std::max<Duration>(attempt->deadline - loop_.uptime(), 1ms), [this, attempt] {
+    end(*attempt, fail("no answer within {}", format_duration(options_.timeout())));
   });
+}
+
+void Scraper::on_response(const Attempt& attempt, const Result<http::Response>& response) {
+  if (response && response->succeeded()) return end(attempt, client_.read(attempt.key, response->body));
+  const Result<Address> to = response ? redirected(attempt.address, *response) : fail(response.error());
+  if (!to) return end(attempt, fail(to.error()));
+  targets_.at(attempt.key).timer =
+      loop_.after(0s, [this, next = Attempt{attempt.key, *to, attempt.deadline}] { fetch(next); });
+}
+
+void Scraper::end(const Attempt& attempt, const Result<>& outcome) {
+  if (outcome) return finish(attempt.key, outcome);
+  const std::string url = attempt.address.endpoint.url.text() + attempt.address.path;
+  finish(attempt.key, fail("{}: {}", one_line(url), outcome.error().message));
 }
 
 void Scraper::finish(const kube::ObjectKey& key, const Result<>& outcome) {

@@ -3,15 +3,16 @@
 // metrics-adapter/scrape/ reads metrics with no Prometheus in between: resource usage from the kubelets, and
 // custom metrics from the pods themselves.
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 
 #include "base/async/pacing.h"
 #include "base/http/client.h"
 #include "base/telemetry.h"
 #include "kube/objects/meta.h"
+#include "metrics-adapter/name_hash.h"
 
 namespace headroom::metrics {
 
@@ -90,9 +91,22 @@ class Scraper {
     bool has_waited_its_turn = false;
   };
 
+  // One request, which its answer and its deadline share.
+  struct Attempt {
+    kube::ObjectKey key;
+    Address address;
+    Duration deadline{};
+  };
+
+  struct KeyHash {
+    size_t operator()(const kube::ObjectKey& key) const { return hash_of_name(key); }
+  };
+
   void schedule(const kube::ObjectKey& key, Duration no_sooner);
   void scrape(const kube::ObjectKey& key);
-  void fetch(const kube::ObjectKey& key, Address address, Duration deadline);
+  void fetch(Attempt next);
+  void on_response(const Attempt& attempt, const Result<http::Response>& response);
+  void end(const Attempt& attempt, const Result<>& outcome);
   Duration wait_for_handshake(Target& target, const http::Endpoint& endpoint);
   Result<> connect(Target& target, const http::Endpoint& endpoint);
   void finish(const kube::ObjectKey& key, const Result<>& outcome);
@@ -101,7 +115,7 @@ class Scraper {
   ScrapeOptions options_;
   Client client_;
   Telemetry::Counter scrapes_;
-  std::map<kube::ObjectKey, Target> targets_;
+  std::unordered_map<kube::ObjectKey, Target, KeyHash> targets_;
   std::shared_ptr<const http::TlsSettings>
       tls_;  // The latest. Targets share it, as it holds kilobytes of PEM.
   Handle kept_connections_ = std::make_shared<char>();  // Each target that keeps one holds a copy.

@@ -23,15 +23,6 @@ std::string describe(const MetricQuery& query) {
                      query.name.empty() ? "" : " " + quote(query.name), place);
 }
 
-template <class Ptr>
-std::unordered_map<std::string, Usage> by_name(const std::vector<Ptr>& objects, const Usages& usages) {
-  std::unordered_map<std::string, Usage> samples(objects.size());
-  for (size_t i = 0; i < objects.size(); ++i) {
-    if (const std::optional<Usage>& usage = usages[i]) samples[objects[i]->meta.key.name] = *usage;
-  }
-  return samples;
-}
-
 }  // namespace
 
 // Asks one provider after another, until one has the metric.
@@ -148,28 +139,31 @@ void Adapter::ask_for_controller(MetricQuery query, Convert convert, const Elsew
 
 void Adapter::pod_usage(const PodScope& pods, Callback<ByPod<Usage>> done) {
   if (usage_ == nullptr) return elsewhere_.pod_usage(pods, std::move(done));
-  const auto chosen = std::make_shared<std::vector<kube::PodPtr>>(pods_of(pods));
-  const Callback<Usages> on_usages = [this, pods, chosen, done](const Result<Usages>& usages) {
-    const Result<ByPod<Usage>> ours = usages.map([&](const Usages& found) {
-      return std::make_shared<ByPod<Usage>::element_type>(by_name(*chosen, found));
+  std::vector<kube::PodPtr> chosen = pods_of(pods);
+  Callback<UsagePager::ByName> on_usages = [this, pods, count = chosen.size(),
+                                            answer = std::move(done)](Result<UsagePager::ByName> found) {
+    const Result<ByPod<Usage>> ours = std::move(found).map([](UsagePager::ByName samples) {
+      return std::make_shared<const UsagePager::ByName>(std::move(samples));
     });
-    if (usage_->warm() || (ours && (*ours)->size() == chosen->size())) return done(ours);
+    if (usage_->warm() || (ours && (*ours)->size() == count)) return answer(ours);
     // Just after a start, another replica or metrics-server knows more.
-    elsewhere_.pod_usage(pods, [ours, done](const auto& theirs) { done(theirs ? theirs : ours); });
+    elsewhere_.pod_usage(pods, [ours, answer](const auto& theirs) { answer(theirs ? theirs : ours); });
   };
-  loop_.post([this, chosen, on_usages] { usage_->usage_of(*chosen, on_usages); });
+  pager_.ask(*usage_, std::move(chosen), std::move(on_usages));
 }
 
 void Adapter::node_usage(Callback<NodeUsages> done) {
   if (usage_ == nullptr) return elsewhere_.node_usage(std::move(done));
-  const auto nodes = std::make_shared<std::vector<NodePtr>>();
-  for (const auto& [key, node] : cluster_.nodes.all()) nodes->push_back(node);
-  const Callback<Usages> on_usages = [this, nodes, done](const Result<Usages>& usages) {
-    const Result<NodeUsages> ours = usages.map([&](const Usages& found) { return by_name(*nodes, found); });
-    if (usage_->warm() || (ours && ours->size() == nodes->size())) return done(ours);
-    elsewhere_.node_usage([ours, done](const auto& theirs) { done(theirs ? theirs : ours); });
+  std::vector<NodePtr> nodes;
+  for (const auto& [key, node] : cluster_.nodes.all()) nodes.push_back(node);
+  Callback<NodeUsages> on_usages = [this, count = nodes.size(),
+                                    answer = std::move(done)](Result<NodeUsages> ours) {
+    if (usage_->warm() || (ours && ours->size() == count)) return answer(std::move(ours));
+    const auto kept = std::make_shared<Result<NodeUsages>>(std::move(ours));
+    elsewhere_.node_usage(
+        [kept, answer](Result<NodeUsages> theirs) { answer(std::move(theirs ? theirs : *kept)); });
   };
-  loop_.post([this, nodes, on_usages] { usage_->usage_of(*nodes, on_usages); });
+  pager_.ask(*usage_, std::move(nodes), std::move(on_usages));
 }
 
 void Adapter::pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<Quantity>> done) {

@@ -5,6 +5,7 @@
 
 #include "kube/cluster.h"
 #include "metrics-adapter/provider.h"
+#include "metrics-adapter/usage_pager.h"
 
 namespace headroom::metrics {
 
@@ -63,6 +64,7 @@ class Adapter final : public Source {
   Source& elsewhere_;
   std::vector<Provider*> providers_;
   UsageProvider* usage_ = nullptr;
+  UsagePager pager_{loop_};
 };
 
 }  // namespace headroom::metrics

@@ -52,8 +52,11 @@ class PodBatcher {
     Gathering gathering = std::move(gatherings_.extract(topic).mapped());
     const auto callbacks = std::make_shared<std::vector<Callback<Answer>>>(std::move(gathering.callbacks));
     for (const SelectorBatch& batch : batch_selectors(gathering.selectors)) {
-      fetch(batch.selector, [callbacks, members = batch.members](const Result<Answer>& answer) {
-        for (const size_t member : members) std::exchange((*callbacks)[member], nullptr)(answer);
+      fetch(batch.selector, [&loop = loop_, callbacks,
+                             members = batch.members](const Result<Answer>& answer) {
+        // Hundreds may wait for one answer, so each gets a task of its own.
+        for (const size_t member : members)
+          loop.post([callbacks, member, answer] { std::exchange((*callbacks)[member], nullptr)(answer); });
       });
     }
   }

@@ -216,6 +216,24 @@ TEST_F(Routing, AListOfPodsTakesATurnForEachPageAndFailsOnlyWithNothingToGive) {
   EXPECT_THAT(error_of(list("")), HasSubstr("it is down"));
 }
 
+TEST_F(Routing, LongQuestionsOfOneNamespaceAreAnsweredAPageAtATimeAndInTurn) {
+  for (const char* name : {"q1", "q2", "q3"}) cluster.pods.put(ready_pod(name));
+  PagedUsage usage;
+  adapter.set_usage(usage);
+  const metrics::PodScope all{ready_pod("q1").meta.key.ns, {}};
+  std::vector<std::string> answers;
+  const auto note = [&](const Result<metrics::ByPod<metrics::Usage>>& samples) {
+    answers.push_back(fmt::format(
+        "{} after {}", samples ? std::to_string((*samples)->size()) : samples.error().message, usage.pages));
+  };
+  for (int i = 0; i < 2; ++i) adapter.pod_usage(all, note);
+  api.loop.run_for(10ms);
+  usage.known = "none";
+  adapter.pod_usage(all, note);
+  api.loop.run_for(10ms);
+  EXPECT_THAT(answers, ElementsAre("3 after 3", "3 after 6", "it is down after 9"));
+}
+
 TEST_F(Routing, ALongListOfPodsIsMadeOnlyAsFastAsItIsTaken) {
   kube::Pod pod = ready_pod("q");
   for (int i = 0; i < 4000; ++i) {

@@ -61,6 +61,17 @@ TEST_F(ApiSource, AsksOnceForTheWorkloadsOfANamespace) {
   EXPECT_THAT(sizes, ElementsAre(1, 1, 1));
 }
 
+TEST_F(ApiSource, EachWhoSharesARequestIsAnsweredInATaskOfItsOwn) {
+  int answers = 0;
+  for (const char* text : {"app=a", "app=b"})
+    source.pod_usage({"shop", selector(text)}, [&](const auto& /*usage*/) { ++answers; });
+  api.loop.run_for(1s);
+  api.take().done(http::Response{.body = R"({"items": []})"});
+  EXPECT_EQ(answers, 0);
+  api.loop.run_for(0s);
+  EXPECT_EQ(answers, 2);
+}
+
 TEST_F(ApiSource, AnUnreadableSampleMakesOnlyItsPodMissing) {
   metrics::ByPod<kube::Quantity> values;
   source.pod_values({"shop", selector("app=a")}, {"load", selector("verb=GET")},

@@ -81,6 +81,7 @@ void Adapter::look_up(MetricQuery query, const Answered& done) {
     if (const auto pod = of_pods ? cluster_.pods.find({query.ns, query.name}) : nullptr) query.pods = {pod};
   } else if (of_pods) {
     query.pods = pods_of({query.ns, query.selector});
+    if (query.pods.size() > kMostObjects) query.pods.resize(kMostObjects + 1);  // Enough to be refused.
     for (const kube::PodPtr& pod : query.pods) query.names.push_back(pod->meta.key.name);
   } else if (query.kind) {
     return list_names(std::move(query), done);

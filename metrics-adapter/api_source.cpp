@@ -20,6 +20,7 @@ using Members = std::vector<size_t>;
 constexpr Duration kTimeout = 10s;
 constexpr size_t kLongestValueList = 4000;
 constexpr size_t kEscapedComma = 3;
+constexpr size_t kLongestOnLoop = size_t{512} << 10U;  // A longer reply is decoded on a thread.
 
 // The equality whose key most selectors use, since each key costs a request.
 const Requirement* anchor_of(const Selector& selector, const std::map<std::string, int>& key_uses) {
@@ -127,11 +128,22 @@ std::vector<SelectorBatch> batch_selectors(const std::vector<Selector>& selector
 template <class Answer>
 void ApiSource::get(Lane lane, const std::string& flow, const std::string& path, Answer (*decode)(JsonView),
                     Callback<Answer> done) {
-  client_.send({.path = path, .lane = lane, .flow = flow, .timeout = kTimeout},
-               [lane, decode, answer = std::move(done)](const Result<std::string>& body) {
-                 Result<Answer> decoded = decode_reply(body, decode);
-                 answer(decoded ? std::move(decoded) : fail(fetch_error(lane, decoded.error())));
-               });
+  const auto on_body = [this, alive = std::weak_ptr(decodings_), lane, decode,
+                        answer = std::move(done)](Result<std::string> body) {
+    const bool is_long = body && body->size() > kLongestOnLoop;
+    auto read = [lane, decode, text = std::move(body)] {
+      return decode_reply(text, decode).map_error([&](const Error& error) {
+        return fetch_error(lane, error);
+      });
+    };
+    if (!is_long || alive.expired()) return answer(read());
+    const auto work = decodings_->emplace(decodings_->end());
+    *work = decoder_.run(std::move(read), [this, work, answer](Result<Answer> decoded) {
+      decodings_->erase(work);
+      answer(std::move(decoded));
+    });
+  };
+  client_.send({.path = path, .lane = lane, .flow = flow, .timeout = kTimeout}, on_body);
 }
 
 template <class Answer>

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <list>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/async/loop.h"
+#include "base/async/worker.h"
 #include "kube/client/client.h"
 #include "kube/client/discovery.h"
 #include "kube/objects/selector.h"
@@ -69,7 +72,7 @@ class PodBatcher {
 class ApiSource final : public Source {
  public:
   ApiSource(Loop& loop, kube::Client& client, kube::Discovery& discovery)
-      : client_(client), discovery_(discovery), usage_batches_(loop), value_batches_(loop) {}
+      : client_(client), discovery_(discovery), usage_batches_(loop), value_batches_(loop), decoder_(loop) {}
 
   void pod_usage(const PodScope& pods, Callback<ByPod<Usage>> done) override;
   void node_usage(Callback<NodeUsages> done) override;
@@ -93,6 +96,9 @@ class ApiSource final : public Source {
   kube::Discovery& discovery_;
   PodBatcher<ByPod<Usage>> usage_batches_;
   PodBatcher<ByPod<kube::Quantity>> value_batches_;
+  Worker decoder_;
+  // Replies refer to it weakly, since a command's client may outlive its source.
+  std::shared_ptr<std::list<Handle>> decodings_ = std::make_shared<std::list<Handle>>();
 };
 
 }  // namespace headroom::metrics

@@ -119,7 +119,7 @@ ScrapedPods::ScrapedPods(Loop& loop, Telemetry& telemetry, kube::Store<kube::Pod
                {"pod", [&pods](const kube::ObjectKey& key) { return locate(*pods.find(key)); },
                 [this](const kube::ObjectKey& key, const std::string& page) { return read(key, page); },
                 [this](const kube::ObjectKey& key) { on_attempt(key); }}) {
-  pods.observe([this](const kube::PodPtr& before, const kube::PodPtr& after) {
+  pods.observe_changes([this](const kube::PodPtr& before, const kube::PodPtr& after) {
     if (before && (!after || !can_be_scraped(after))) drop(before->meta.key);
   });
 }

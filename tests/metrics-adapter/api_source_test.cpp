@@ -72,6 +72,17 @@ TEST_F(ApiSource, EachWhoSharesARequestIsAnsweredInATaskOfItsOwn) {
   EXPECT_EQ(answers, 2);
 }
 
+TEST_F(ApiSource, ALongReplyIsNotDecodedInTheTurnThatBringsIt) {
+  std::optional<size_t> nodes;
+  source.node_usage([&](const Result<metrics::NodeUsages>& usages) { nodes = usages.value().size(); });
+  api.loop.run_for(1s);
+  api.take().done(
+      http::Response{.body = R"({"items": [{"metadata": {"name": "a"}}]})" + std::string(1 << 20, ' ')});
+  EXPECT_EQ(nodes, std::nullopt);
+  api.loop.run_for(0s);
+  EXPECT_EQ(nodes, 1);
+}
+
 TEST_F(ApiSource, AnUnreadableSampleMakesOnlyItsPodMissing) {
   metrics::ByPod<kube::Quantity> values;
   source.pod_values({"shop", selector("app=a")}, {"load", selector("verb=GET")},

@@ -182,6 +182,8 @@ double Histogram::percentile(double share) const {
 double& Histogram::bucket(int index) {
   auto& [reference, first, buckets] = weights_;
   if (buckets.empty()) first = index;
+  // A vector would double.
+  buckets.reserve(std::max<int64_t>(index + 1, first + std::ssize(buckets)) - std::min(index, first));
   if (index < first) {
     buckets.insert(buckets.begin(), first - index, 0);
     first = index;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <type_traits>
 
 #include "base/formats/envelope.h"
 #include "base/text/text.h"
@@ -32,8 +33,10 @@ struct Writer {
   template <class T>
   void operator()(const std::vector<T>& list) {
     (*this)(static_cast<uint16_t>(list.size()));
-    for (const T& item : list) (*this)(item);
+    bytes.append(reinterpret_cast<const char*>(list.data()), list.size() * sizeof(T));
   }
+
+  void operator()(const HourSeries& hours) { (*this)(hours.all()); }
 
   void operator()(const Histogram& histogram, Resource /*resource*/) {
     (*this)(histogram.weights().reference);
@@ -47,12 +50,16 @@ struct Reader {
   bool cut_short = false;
 
   template <class T>
-  void operator()(T& field) {
-    std::array<char, sizeof(T)> raw{};
-    const size_t taken = rest.copy(raw.data(), raw.size());
-    cut_short |= taken < raw.size();
+  void read(T* items, size_t count) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    const size_t taken = rest.copy(reinterpret_cast<char*>(items), count * sizeof(T));
+    cut_short |= taken < count * sizeof(T);
     rest.remove_prefix(taken);
-    field = std::bit_cast<T>(raw);
+  }
+
+  template <class T>
+  void operator()(T& field) {
+    read(&field, 1);
   }
 
   template <class T>
@@ -60,7 +67,13 @@ struct Reader {
     uint16_t size = 0;
     (*this)(size);
     list.resize(size);
-    for (T& item : list) (*this)(item);
+    read(list.data(), size);
+  }
+
+  void operator()(HourSeries& series) {
+    std::vector<Hour> hours;
+    (*this)(hours);
+    series = HourSeries(std::move(hours));
   }
 
   void operator()(Histogram& histogram, Resource resource) {
@@ -150,7 +163,7 @@ bool UsageStats::is_sound() const {
     return is_plausible(start.time) && is_amount(start.peak.cpu) && is_amount(start.peak.memory);
   };
   return std::ranges::all_of(kResources, sound_resource) && is_plausible(first_hour_) &&
-         first_hour_.time_since_epoch() % 1h == 0h && std::ssize(hours_) <= kLongestHistory / 1h &&
+         first_hour_.time_since_epoch() % 1h == 0h && hours_.size() <= kLongestHistory / 1h &&
          open_cpu_.clusters.size() <= Sketch::kMostClusters &&
          std::ranges::all_of(open_cpu_.clusters, sound_cluster) && open_throttled_ <= open_cpu_.count() &&
          is_amount(throttling_limit_) && std::ranges::all_of(kills_, sound_kill) &&
@@ -180,10 +193,13 @@ Result<UsageStats> UsageStats::restore(std::string_view bytes) {
   if (reader.cut_short || !reader.rest.empty() || !usage.is_sound() || !aside.is_sound())
     return fail("the saved history is damaged: a field is cut short or out of range");
   // Version 1 kept an impossible sample, as the largest amount that there is.
-  for (Hour& hour : usage.hours_) {
-    for (const Resource resource : kResources) {
+  for (const Resource resource : kResources) {
+    if (usage.hours_.peak(resource) < kMostAmount[resource]) continue;
+    std::vector<Hour> hours = usage.hours_.all();
+    for (Hour& hour : hours) {
       if (hour.peak(resource) >= kMostAmount[resource]) hour.peak_codes[resource] = 0;
     }
+    usage.hours_ = HourSeries(std::move(hours));
   }
   return usage;
 }
@@ -218,9 +234,9 @@ UsageStats UsageStats::from_checkpoint(JsonView status) {
   const Time start = last - std::min({last - first, kLongestImport, Duration(span.samples * 1min)});
   usage.hour_at(start);
   usage.hour_at(last);
-  std::ranges::fill(usage.hours_, typical);
+  usage.hours_ = HourSeries(std::vector<Hour>(usage.hours_.size(), typical));
   if (typical.has(Resource::Memory))
-    usage.hours_.front().raise_peak(Resource::Memory, usage.percentile(Resource::Memory, 1));
+    usage.hours_.at(0).raise_peak(Resource::Memory, usage.percentile(Resource::Memory, 1));
   for (const Resource resource : kResources) {
     if (typical.has(resource)) usage.spans_[resource] = span;
   }

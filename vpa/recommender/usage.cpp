@@ -191,9 +191,11 @@ void UsageStats::fill_from(const UsageStats& other) {
     open_throttled_ = other.open_throttled_;
   }
   bool learned = false;
-  for (int64_t i = std::ssize(past.hours_) - 1; i >= 0; --i) {
-    if (Hour* hour = hour_at(past.first_hour_ + (i * 1h))) learned |= hour->fill_from(past.hours_[i]);
+  const std::vector<Hour> theirs = past.hours_.all();
+  for (int64_t i = std::ssize(theirs) - 1; i >= 0; --i) {
+    if (Hour* hour = hour_at(past.first_hour_ + (i * 1h))) learned |= hour->fill_from(theirs[i]);
   }
+  hours_.pack();
   if (throttling_limit_ > 0 || past.throttling_limit_ > 0)
     throttling_limit_ = std::max(own.most_cpu_used(), past.most_cpu_used());
   if (!learned) return;
@@ -218,13 +220,14 @@ void UsageStats::merge_totals(const UsageStats& own, const UsageStats& other, Re
 
 double UsageStats::share_unknown_to(const UsageStats& other, Resource resource) const {
   const int64_t shift = (first_hour_ - other.first_hour_) / 1h;
+  const std::vector<Hour> own = hours_.all();
+  const std::vector<Hour> theirs = other.hours_.all();
   double sampled = 0;
   double unknown = 0;
-  for (int64_t i = 0; i < std::ssize(hours_); ++i) {
-    if (!hours_[i].has(resource)) continue;
+  for (int64_t i = 0; i < std::ssize(own); ++i) {
+    if (!own[i].has(resource)) continue;
     ++sampled;
-    const int64_t theirs = i + shift;
-    if (theirs < 0 || theirs >= std::ssize(other.hours_) || !other.hours_[theirs].has(resource)) ++unknown;
+    if (i + shift < 0 || i + shift >= std::ssize(theirs) || !theirs[i + shift].has(resource)) ++unknown;
   }
   return sampled == 0 ? 1 : unknown / sampled;
 }
@@ -234,8 +237,7 @@ bool UsageStats::empty() const {
 }
 
 Duration UsageStats::observed(Resource resource) const {
-  const Duration sampled =
-      1h * std::ranges::count_if(hours_, [&](const Hour& hour) { return hour.has(resource); });
+  const Duration sampled = 1h * hours_.sampled(resource);
   return std::min(sampled, spans_[resource].last - spans_[resource].first);
 }
 
@@ -244,9 +246,7 @@ Time UsageStats::newest() const {
 }
 
 double UsageStats::peak(Resource resource) const {
-  const auto highest =
-      std::ranges::max_element(hours_, {}, [&](const Hour& hour) { return hour.peak_codes[resource]; });
-  double peak = highest == hours_.end() ? 0 : highest->peak(resource);
+  double peak = hours_.peak(resource);
   for (const Start& start : starts_) peak = std::max(peak, start.peak[resource]);
   return peak;
 }
@@ -262,7 +262,7 @@ double UsageStats::usual_start_peak(Resource resource) const {
 int UsageStats::runs() const {
   int count = 0;
   bool was_running = false;
-  for (const Hour& hour : hours_) {
+  for (const Hour& hour : hours_.all()) {
     const bool running = hour.has(Resource::Cpu) || hour.has(Resource::Memory);
     count += running && !was_running ? 1 : 0;
     was_running = running;
@@ -272,28 +272,28 @@ int UsageStats::runs() const {
 
 std::vector<Hour> UsageStats::hours(Resource resource) const {
   if (spans_[resource].samples == 0 || spans_[resource].last < first_hour_) return {};
-  const int64_t count = std::min(((spans_[resource].last - first_hour_) / 1h) + 1, std::ssize(hours_));
-  std::vector<Hour> newest_first(hours_.rend() - count, hours_.rend());
+  const int64_t count = std::min(((spans_[resource].last - first_hour_) / 1h) + 1, hours_.size());
+  std::vector<Hour> newest_first = hours_.all();
+  newest_first.resize(count);
+  std::ranges::reverse(newest_first);
   if (resource == Resource::Cpu && count > 0) summarise_cpu(newest_first.front());
   return newest_first;
 }
 
 Hour* UsageStats::hour_at(Time time) {
   const Time start = hour_of(time);
-  if (start >= first_hour_ && start < first_hour_ + (std::ssize(hours_) * 1h))
-    return &hours_[(start - first_hour_) / 1h];
-
-  const Time last = hours_.empty() ? start : std::max(start, first_hour_ + ((std::ssize(hours_) - 1) * 1h));
-  const Time oldest_kept = last - ((kMostHours - 1) * 1h);
-  if (start < oldest_kept) return nullptr;
-  const Time first = hours_.empty() ? start : std::max(oldest_kept, std::min(start, first_hour_));
-  // A new vector each hour keeps no spare capacity.
-  std::vector<Hour> moved(((last - first) / 1h) + 1);
-  const int64_t shift = (first_hour_ - first) / 1h;
-  for (int64_t i = std::max<int64_t>(0, -shift); i < std::ssize(hours_); ++i) moved[i + shift] = hours_[i];
-  hours_ = std::move(moved);
-  first_hour_ = first;
-  return &hours_[(start - first) / 1h];
+  if (hours_.empty()) first_hour_ = start;
+  const int64_t index = (start - first_hour_) / 1h;
+  if (index < hours_.size() - kMostHours) return nullptr;
+  if (index < 0) {
+    hours_.prepend(-index);
+    first_hour_ = start;
+  } else if (index >= hours_.size()) {
+    const int64_t dropped = std::max<int64_t>(0, index + 1 - kMostHours);
+    hours_.advance(dropped, index + 1 - dropped);
+    first_hour_ += dropped * 1h;
+  }
+  return &hours_.at((start - first_hour_) / 1h);
 }
 
 void UsageStats::close_cpu_hour() {

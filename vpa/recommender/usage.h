@@ -11,6 +11,7 @@
 #include "base/spike_filter.h"
 #include "base/time/time.h"
 #include "vpa/recommender/hour.h"
+#include "vpa/recommender/hour_series.h"
 #include "vpa/recommender/statistics.h"
 
 namespace headroom::vpa {
@@ -155,7 +156,7 @@ class UsageStats {
 
   PerResource<Span> spans_;
   Time first_hour_;
-  std::vector<Hour> hours_;
+  HourSeries hours_;
 
   // The hour of the last CPU sample is still open: `hours_` has only its peak.
   Sketch open_cpu_;

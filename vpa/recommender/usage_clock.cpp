@@ -36,9 +36,9 @@ void UsageStats::take_back(UsageStats earlier, Time now) {
 // The container did use that much, whatever the time was, so its limit must stay above it.
 void UsageStats::keep_memory_peak(const UsageStats& before, Time now) {
   double highest = 0;
-  for (int64_t i = 0; i < std::ssize(before.hours_); ++i) {
-    if (before.first_hour_ + (i * 1h) > now)
-      highest = std::max(highest, before.hours_[i].peak(Resource::Memory));
+  const std::vector<Hour> known = before.hours_.all();
+  for (int64_t i = 0; i < std::ssize(known); ++i) {
+    if (before.first_hour_ + (i * 1h) > now) highest = std::max(highest, known[i].peak(Resource::Memory));
   }
   Hour* hour = highest > peak(Resource::Memory) ? hour_at(now) : nullptr;
   if (hour == nullptr) return;
@@ -48,7 +48,7 @@ void UsageStats::keep_memory_peak(const UsageStats& before, Time now) {
 
 int64_t UsageStats::sampled_hours() const {
   return std::ranges::count_if(
-      hours_, [](const Hour& hour) { return hour.has(Resource::Cpu) || hour.has(Resource::Memory); });
+      hours_.all(), [](const Hour& hour) { return hour.has(Resource::Cpu) || hour.has(Resource::Memory); });
 }
 
 // Kills and starts are rare and cannot be learned again, so they move to the present.
@@ -56,13 +56,15 @@ void UsageStats::drop_after(Time now) {
   for (const Kill& kill : std::exchange(kills_, {})) add_oom_kill(std::min(kill.time, now), kill.bytes);
   for (const Start& start : std::exchange(starts_, {})) add_start({std::min(start.time, now), start.peak});
   if (spans_.cpu.last > now) close_cpu_hour();
-  hours_.resize(now < first_hour_ ? 0 : std::min(((now - first_hour_) / 1h) + 1, std::ssize(hours_)));
+  std::vector<Hour> kept = hours_.all();
+  kept.resize(now < first_hour_ ? 0 : std::min(((now - first_hour_) / 1h) + 1, hours_.size()));
+  hours_ = HourSeries(kept);
   for (const Resource resource : kResources) {
     histograms_[resource].set_back_to(now);
     Span& span = spans_[resource];
     if (span.last <= now) continue;
-    int64_t count = std::ssize(hours_);
-    while (count > 0 && !hours_[count - 1].has(resource)) --count;
+    int64_t count = hours_.size();
+    while (count > 0 && !kept[count - 1].has(resource)) --count;
     const Time last = std::min(now, first_hour_ + (count * 1h) - 1s);
     span = count == 0 ? Span() : Span{std::min(span.first, last), last, span.samples};
   }

@@ -1,6 +1,7 @@
 #include "vpa/decision/hpa_target.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/text/text.h"
@@ -14,6 +15,41 @@ using kube::DemandHour;
 // A plain cast would make 0.4 cores a little more, and so a request of 401m.
 double widened(float amount) {
   return parse_double(fmt::format("{}", amount)).value_or(0);
+}
+
+// An amount's code is the index of a unit, and then a count of that unit with five digits. The units are such
+// that round numbers of cores and of mebibytes stay exact.
+constexpr uint32_t kCodesPerUnit = 1U << 17U;
+constexpr auto kDemandUnits = [] {
+  std::array<double, 22> units{1e-9};
+  for (size_t i = 1; i < units.size(); ++i) units[i] = i == 10 ? 1e-5 * kMebibyte : 10 * units[i - 1];
+  return units;
+}();
+
+float demand_of_code(uint32_t code) {
+  return static_cast<float>((code % kCodesPerUnit) * kDemandUnits[code / kCodesPerUnit]);
+}
+
+uint32_t code_of_demand(float amount) {
+  if (!(amount > 0)) return 0;
+  const auto unit = std::upper_bound(kDemandUnits.begin() + 1, kDemandUnits.end(), amount / 1e4) - 1;
+  const int64_t count = std::lround(std::min(amount / *unit, kCodesPerUnit - 2.0));
+  return static_cast<uint32_t>(((unit - kDemandUnits.begin()) * kCodesPerUnit) + count);
+}
+
+// The hour starts empty, unless it is known already.
+void open_demand_hour(std::vector<DemandHour>& hours, std::vector<DemandHour>& aside, Time start) {
+  constexpr Duration kKeptFor = 8 * 24h;
+  aside = joined_by_time(aside, std::vector{DemandHour{start}}, &DemandHour::start);
+  set_aside(hours, aside, &DemandHour::start, start - kKeptFor + 1h, start, kKeptFor / 1h);
+}
+
+void add_demand(DemandHour& hour, double per_pod, int32_t pods) {
+  const auto total = static_cast<float>(per_pod * pods);
+  const auto samples = static_cast<float>(++hour.samples);
+  hour.peak = std::max(hour.peak, total);
+  hour.mean += (total - hour.mean) / samples;
+  hour.mean_per_pod += (static_cast<float>(per_pod) - hour.mean_per_pod) / samples;
 }
 
 constexpr double kShareOfMaxAtPeak = 0.8;  // The rest of maxReplicas is for a load that was never seen.
@@ -59,41 +95,67 @@ double reported_utilization(const kube::AutoscalerStatus& status, const kube::Me
 }  // namespace
 
 void HourlyDemand::add(Time time, double per_pod, int32_t pods) {
-  constexpr Duration kKeptFor = 8 * 24h;
   per_pod_now_ = per_pod;
   const Time start = std::chrono::floor<std::chrono::hours>(time);
-  if (hours_.empty() || hours_.back().start != start) {
-    // The present hour starts empty, unless it is known already.
-    aside_ = joined_by_time(aside_, std::vector{kube::DemandHour{start}}, &kube::DemandHour::start);
-    set_aside(hours_, aside_, &kube::DemandHour::start, start - kKeptFor + 1h, start, kKeptFor / 1h);
+  if (recent_.empty() || recent_.back().start != start) {
+    std::vector<DemandHour> all = hours();
+    open_demand_hour(all, aside_, start);
+    keep(all);
   }
-  kube::DemandHour& hour = hours_.back();
-  const auto total = static_cast<float>(per_pod * pods);
-  const auto samples = static_cast<float>(++hour.samples);
-  hour.peak = std::max(hour.peak, total);
-  hour.mean += (total - hour.mean) / samples;
-  hour.mean_per_pod += (static_cast<float>(per_pod) - hour.mean_per_pod) / samples;
+  add_demand(recent_.back(), per_pod, pods);
 }
 
 void HourlyDemand::fill_from(const HourlyDemand& other) {
-  std::vector<kube::DemandHour> theirs = other.hours_;
-  std::ranges::sort(theirs, {}, &kube::DemandHour::start);  // A stored object may have been edited.
-  hours_ = joined_by_time(hours_, theirs, &kube::DemandHour::start);
+  std::vector<DemandHour> theirs = other.hours();
+  std::ranges::sort(theirs, {}, &DemandHour::start);  // A stored object may have been edited.
+  keep(joined_by_time(hours(), theirs, &DemandHour::start));
 }
 
-std::vector<kube::DemandHour> HourlyDemand::hours_to_save() const {
-  return joined_by_time(hours_, aside_, &kube::DemandHour::start);
+void HourlyDemand::keep(const std::vector<DemandHour>& all) {
+  const size_t rows = all.size() - std::min<size_t>(all.size(), 2);
+  std::vector<uint32_t> cells(5 * rows);
+  for (size_t row = 0; row < rows; ++row) {
+    const DemandHour& hour = all[row];
+    const uint32_t peak = code_of_demand(hour.peak);
+    // Less the row, it is constant where no hour is missing.
+    cells[row] = static_cast<uint32_t>((hour.start.time_since_epoch() / 1h) - static_cast<int64_t>(row));
+    cells[rows + row] = hour.samples;
+    cells[(2 * rows) + row] = demand_of_code(peak) < hour.peak ? peak + 1 : peak;
+    cells[(3 * rows) + row] = code_of_demand(hour.mean);
+    cells[(4 * rows) + row] = code_of_demand(hour.mean_per_pod);
+  }
+  older_ = PackedColumns(cells, rows);
+  recent_ = std::vector<DemandHour>(all.begin() + static_cast<int64_t>(rows), all.end());
+}
+
+std::vector<DemandHour> HourlyDemand::hours() const {
+  const std::vector<uint32_t> cells = older_.unpack();
+  const size_t rows = older_.rows();
+  std::vector<DemandHour> all;
+  all.reserve(size());
+  for (size_t row = 0; row < rows; ++row) {
+    const auto cell = [&](size_t column) { return cells[(column * rows) + row]; };
+    all.push_back({Time(std::chrono::hours(static_cast<int32_t>(cell(0) + row))),
+                   static_cast<int32_t>(cell(1)), demand_of_code(cell(2)), demand_of_code(cell(3)),
+                   demand_of_code(cell(4))});
+  }
+  all.insert(all.end(), recent_.begin(), recent_.end());
+  return all;
+}
+
+std::vector<DemandHour> HourlyDemand::hours_to_save() const {
+  return joined_by_time(hours(), aside_, &DemandHour::start);
 }
 
 double HourlyDemand::sustained() const {
-  return hours_.size() < 2 ? 0 : widened(std::min(hours_.back().mean, hours_[hours_.size() - 2].mean));
+  return recent_.size() < 2 ? 0 : widened(std::min(recent_.back().mean, recent_[recent_.size() - 2].mean));
 }
 
-double HourlyDemand::quantile(float kube::DemandHour::* figure, double share) const {
-  if (hours_.empty()) return 0;
+double HourlyDemand::quantile(float DemandHour::* figure, double share) const {
+  if (recent_.empty()) return 0;
   std::vector<float> figures;
-  figures.reserve(hours_.size());
-  for (const kube::DemandHour& hour : hours_) figures.push_back(hour.*figure);
+  figures.reserve(size());
+  for (const DemandHour& hour : hours()) figures.push_back(hour.*figure);
   const auto nth = figures.begin() + std::lround(share * static_cast<double>(figures.size() - 1));
   std::ranges::nth_element(figures, nth);
   return widened(*nth);
@@ -160,10 +222,14 @@ HourlyDemand past_demand(const HpaTarget& hpa_target, const PastUsage& past) {
       total = {part.time, total.amount + part.amount, std::max({total.replicas, part.replicas, 1})};
     }
   }
-  HourlyDemand demand;
-  for (const auto& [time, total] : totals) demand.add(time, total.amount / total.replicas, total.replicas);
-  demand.forget_present();
-  return demand;
+  std::vector<DemandHour> hours;
+  std::vector<DemandHour> aside;
+  for (const auto& [time, total] : totals) {
+    const Time start = std::chrono::floor<std::chrono::hours>(time);
+    if (hours.empty() || hours.back().start != start) open_demand_hour(hours, aside, start);
+    add_demand(hours.back(), total.amount / total.replicas, total.replicas);
+  }
+  return HourlyDemand(std::move(hours));
 }
 
 PairedRequest paired_request(const HpaTarget& hpa_target, double present) {
@@ -174,7 +240,7 @@ PairedRequest paired_request(const HpaTarget& hpa_target, double present) {
             fmt::format("so that the peak fits well within its {} replicas", hpa_target.max_replicas)};
   if (present <= band.most * kOversize)
     return {present, "whose range of replicas covers the load at this size"};
-  if (hpa_target.demand->hours().size() <= kHoursBeforeShrinking)
+  if (hpa_target.demand->size() <= kHoursBeforeShrinking)
     return {present, "until a day of its load is known"};
   return {band.most, fmt::format("so that its {} replicas do not idle", hpa_target.min_replicas)};
 }

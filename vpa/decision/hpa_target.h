@@ -8,16 +8,18 @@
 #include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/pod.h"
 #include "vpa/decision/amounts.h"
+#include "vpa/recommender/packed_columns.h"
 #include "vpa/recommender/usage.h"
 
 namespace headroom::vpa {
 
 // What all of a workload's pods use of one resource, hour by hour for eight days. Under an HPA, one pod's use
-// only echoes its request. The total is the one figure that neither autoscaler moves.
+// only echoes its request. The total is the one figure that neither autoscaler moves. All hours but the last
+// two are kept to five significant digits, with peaks rounded up.
 class HourlyDemand {
  public:
   HourlyDemand() = default;
-  explicit HourlyDemand(std::vector<kube::DemandHour> hours) : hours_(std::move(hours)) {}
+  explicit HourlyDemand(std::vector<kube::DemandHour> hours) : recent_(std::move(hours)) {}
 
   void add(Time time, double per_pod, int32_t pods);
 
@@ -30,7 +32,9 @@ class HourlyDemand {
   // per_pod_now() gives nothing until the next sample.
   void forget_present() { per_pod_now_.reset(); }
 
-  const std::vector<kube::DemandHour>& hours() const { return hours_; }
+  std::vector<kube::DemandHour> hours() const;  // Oldest first.
+  size_t size() const { return older_.rows() + recent_.size(); }
+  Time newest() const { return recent_.empty() ? Time() : recent_.back().start; }
   std::optional<double> per_pod_now() const { return per_pod_now_; }
 
   // The level that the total has kept to through this hour and the one before.
@@ -40,7 +44,10 @@ class HourlyDemand {
   double quantile(float kube::DemandHour::* figure, double share) const;
 
  private:
-  std::vector<kube::DemandHour> hours_;  // Oldest first.
+  void keep(const std::vector<kube::DemandHour>& all);
+
+  PackedColumns older_;
+  std::vector<kube::DemandHour> recent_;
   std::vector<kube::DemandHour> aside_;
   std::optional<double> per_pod_now_;
 };

@@ -89,9 +89,9 @@ void UsageTracker::forget_unused(Time now, const std::vector<kube::PodPtr>& pods
   });
   std::erase_if(peaks_, [&](const auto& entry) { return !usage_.contains(entry.first); });
   std::erase_if(demand_, [&](const auto& entry) {
-    const std::vector<kube::DemandHour>& hours = entry.second.hours();
-    return hours.empty() || (now - hours.back().start > kLongestHistory &&
-                             std::ranges::count(hpa_targets, entry.first, &HpaTarget::series) == 0);
+    const HourlyDemand& demand = entry.second;
+    return demand.size() == 0 || (now - demand.newest() > kLongestHistory &&
+                                  std::ranges::count(hpa_targets, entry.first, &HpaTarget::series) == 0);
   });
 }
 

@@ -16,6 +16,7 @@ struct Draft {
   kube::ContainerPolicy allowed;
   const UsageStats* usage = nullptr;
   Policy policy;
+  Advice assessed;
   Advice unbounded;
   bool changed = true;
 
@@ -39,12 +40,7 @@ struct Draft {
     return highest;
   }
 
-  Advice advice() const {
-    const auto is_free = [&](Resource r) {
-      return policy.resources[r].floors.empty() && policy.resources[r].caps.empty();
-    };
-    return std::ranges::all_of(kResources, is_free) ? unbounded : advise(*usage, policy);
-  }
+  Advice advice() const { return with_bounds(assessed, *usage, policy); }
 };
 
 // Where only the image is known, the heap is taken to be as large as the limit.
@@ -122,7 +118,8 @@ class Proposer {
         {.settings = input_.settings, .containers_in_pod = containers_in_pod, .is_job = input_.is_job}};
     for (const Resource resource : kResources)
       draft.policy.resources[resource].controlled = draft.allowed.resources.contains(name_of(resource));
-    draft.unbounded = advise(usage->second, draft.policy);
+    draft.assessed = assess(usage->second, draft.policy);
+    draft.unbounded = draft.advice();
     if (!draft.advises(Resource::Cpu) && !draft.advises(Resource::Memory)) return;
     const UndoneCut& undone = input_.safeguards.undone;
     for (const Resource resource : kResources) {

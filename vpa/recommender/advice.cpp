@@ -184,8 +184,6 @@ std::optional<ResourceAdvice> advise_on(Resource resource, const UsageStats& usa
   advice.least_limit = round_up(resource, highest_use(usage, resource));
   if (resource == Resource::Memory) allow_for_kills(advice, past);
   if (advice.reason.empty()) return std::nullopt;
-  apply_bounds(advice, resource, policy);
-  set_limits(advice, resource, usage, policy);
   return advice;
 }
 
@@ -209,6 +207,20 @@ std::string caution_for(const UsageStats& usage, const Advice& advice, const Pol
 }  // namespace
 
 Advice advise(const UsageStats& usage, const Policy& policy) {
+  return with_bounds(assess(usage, policy), usage, policy);
+}
+
+Advice with_bounds(Advice assessed, const UsageStats& usage, const Policy& policy) {
+  for (const Resource resource : kResources) {
+    std::optional<ResourceAdvice>& advice = assessed[resource];
+    if (!advice) continue;
+    apply_bounds(*advice, resource, policy);
+    set_limits(*advice, resource, usage, policy);
+  }
+  return assessed;
+}
+
+Advice assess(const UsageStats& usage, const Policy& policy) {
   Advice advice;
   std::optional<double> confidence;
   for (const Resource resource : kResources) {

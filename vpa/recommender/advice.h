@@ -41,4 +41,8 @@ struct Advice : PerResource<std::optional<ResourceAdvice>> {
 // A call takes up to 0.4 ms.
 Advice advise(const UsageStats& usage, const Policy& policy = {});
 
+// The two halves of `advise`. The first takes nearly all of the time, and reads no floor or cap.
+Advice assess(const UsageStats& usage, const Policy& policy);
+Advice with_bounds(Advice assessed, const UsageStats& usage, const Policy& policy);
+
 }  // namespace headroom::vpa

@@ -26,6 +26,8 @@ std::vector<double> daily_quantiles(std::span<const Hour> hours, Resource resour
 // The CPU demand of many hours taken together.
 class CpuMixture {
  public:
+  explicit CpuMixture(size_t hours) { stretches_.reserve(hours * kCpuShares.size()); }
+
   // An hour with no sample is left out.
   void add(const Hour& hour, double weight = 1, double scale = 1);
 

@@ -48,7 +48,7 @@ CpuMixture likely_demand(const ResourcePast& past) {
   const double into_hour =
       to_seconds(last - std::chrono::floor<std::chrono::hours>(last) + 1min) / to_seconds(61min);
   const double level = cpu_level(past.hours);
-  CpuMixture demand;
+  CpuMixture demand(past.hours.size());
   for (size_t first = 0; first < past.hours.size(); first += kDay) {
     const std::span<const Hour> day = slice(past.hours, first, kDay);
     const double level_then = cpu_level(day);
@@ -134,7 +134,7 @@ Estimate memory_estimate(const ResourcePast& past, double percentile) {
 
 double plain_quantile(const ResourcePast& past, double share) {
   if (past.resource == Resource::Memory) return quantile(peaks(past.hours, Resource::Memory), share);
-  CpuMixture demand;
+  CpuMixture demand(past.hours.size());
   for (const Hour& hour : past.hours) demand.add(hour);
   return demand.quantile(share);
 }

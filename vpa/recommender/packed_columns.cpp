@@ -9,24 +9,18 @@
 namespace headroom::vpa {
 namespace {
 
-constexpr size_t kColumnHeaderBits = 38;  // The count in 32, the usual width in 5, and whether it is daily.
+constexpr size_t kColumnHeaderBits = 37;  // The count in 32, and the usual width in 5.
 
 struct CodedColumn {
-  bool daily = false;
   std::vector<uint32_t> differences;  // With the sign in the lowest bit, and without the zeros at the end.
   int usual_width = 0;
   size_t bits = SIZE_MAX;
 };
 
-uint32_t predicted_cell(const uint32_t* column, size_t row, bool daily) {
-  if (daily && row >= 24) return column[row - 24];
-  return row == 0 ? 0 : column[row - 1];
-}
-
-CodedColumn code_column(std::span<const uint32_t> column, bool daily) {
-  CodedColumn coded{daily, std::vector<uint32_t>(column.size())};
+CodedColumn code_column(std::span<const uint32_t> column) {
+  CodedColumn coded{std::vector<uint32_t>(column.size())};
   for (size_t row = 0; row < column.size(); ++row) {
-    const uint32_t difference = column[row] - predicted_cell(column.data(), row, daily);
+    const uint32_t difference = column[row] - (row == 0 ? 0 : column[row - 1]);
     coded.differences[row] = (difference << 1U) ^ (0U - (difference >> 31U));
   }
   while (!coded.differences.empty() && coded.differences.back() == 0) coded.differences.pop_back();
@@ -68,13 +62,10 @@ PackedColumns::PackedColumns(std::span<const uint32_t> cells, size_t rows) {
   std::vector<uint64_t> words{rows | (uint64_t{cells.size()} << 32U)};
   size_t position = 64;
   for (size_t first = 0; first < cells.size(); first += rows) {
-    const CodedColumn hourly = code_column(cells.subspan(first, rows), false);
-    const CodedColumn daily = code_column(cells.subspan(first, rows), true);
-    const CodedColumn& column = daily.bits < hourly.bits ? daily : hourly;
+    const CodedColumn column = code_column(cells.subspan(first, rows));
     words.resize(((position + kColumnHeaderBits + column.bits) / 64) + 2);
     put_bits(words.data(), position,
-             column.differences.size() | (static_cast<uint64_t>(column.usual_width) << 32U) |
-                 (static_cast<uint64_t>(column.daily) << 37U));
+             column.differences.size() | (static_cast<uint64_t>(column.usual_width) << 32U));
     position += kColumnHeaderBits;
     for (const uint32_t difference : column.differences) {
       const int excess = std::max(static_cast<int>(std::bit_width(difference)) - column.usual_width, 0);
@@ -96,8 +87,7 @@ std::vector<uint32_t> PackedColumns::unpack() const {
     position += kColumnHeaderBits;
     const size_t count = lowest_bits(header, 32);
     const auto usual_width = static_cast<int>(lowest_bits(header >> 32U, 5));
-    const bool daily = lowest_bits(header >> 37U, 1) != 0;
-    uint32_t* column = &cells[first];
+    uint32_t cell = 0;
     for (size_t row = 0; row < count; ++row) {
       const uint64_t bits = bits_at(words_.data(), position);
       const int excess = std::countr_zero(bits);
@@ -105,9 +95,10 @@ std::vector<uint32_t> PackedColumns::unpack() const {
       position += excess + 1 + kept;
       const auto difference = static_cast<uint32_t>(lowest_bits(bits >> (excess + 1), kept) |
                                                     (static_cast<uint64_t>(excess > 0) << kept));
-      column[row] = predicted_cell(column, row, daily) + ((difference >> 1U) ^ (0U - (difference & 1U)));
+      cell += (difference >> 1U) ^ (0U - (difference & 1U));
+      cells[first + row] = cell;
     }
-    for (size_t row = count; row < length; ++row) column[row] = predicted_cell(column, row, daily);
+    std::fill_n(cells.data() + first + count, length - count, cell);
   }
   return cells;
 }

@@ -8,7 +8,7 @@
 namespace headroom::vpa {
 
 // A table of whole numbers with a row for each hour, compressed with no loss. Each number is kept as its
-// difference from the hour or the day before, so a column takes as many bits as it varies by.
+// difference from the one before, so a column takes as many bits as it varies by.
 class PackedColumns {
  public:
   PackedColumns() = default;

@@ -80,6 +80,9 @@ Result<> unpack(Document document, std::list<Document> items, std::vector<Docume
   }
   bool is_list = false;
   const Result<std::vector<JsonView>> inside = try_decode([&] {
+    const JsonView json = document.json;
+    if (json.is_object() && !json["kind"] && document.id.kind.empty() && (!items.empty() || json["items"]))
+      json.reject("kind is required, and kubectl prints it after the items; the file may be cut off");
     decode_identity(document);
     is_list = document.id.kind.ends_with(kList) && document.id.name.empty();
     return is_list ? document.json["items"].items() : std::vector<JsonView>();

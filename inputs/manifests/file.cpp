@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/formats/yaml.h"
+#include "base/text/text.h"
 #include "inputs/manifests/admission.h"
 #include "inputs/manifests/stream.h"
 
@@ -111,17 +112,34 @@ Result<std::list<FileDocument>> read_at_once(const std::string& text) {
   return collector.finish();
 }
 
+bool has_a_list_from_kubectl(std::string_view text) {
+  return text.find("\nitems:") != std::string_view::npos ||
+         text.find("\n    \"items\": [") != std::string_view::npos;
+}
+
+// From a dump that was saved together with standard error.
+bool starts_with_a_message(std::string_view text) {
+  const bool is_logged = text.size() > 5 && (text[0] == 'E' || text[0] == 'W' || text[0] == 'I') &&
+                         std::ranges::all_of(text.substr(1, 4), is_digit) && text[5] == ' ';
+  return is_logged || text.starts_with("Warning: ") || text.starts_with("Error from server");
+}
+
 }  // namespace
 
 Result<std::list<FileDocument>> read_manifest_file(const std::string& path, const std::string& name) {
   BlockReader reader(path, name);
   if (reader.failure()) return fail("cannot read {}: {}", name, *reader.failure());
-  const bool is_small = reader.start().size() <= kLargestReadAtOnce;
-  auto documents = is_small ? read_at_once(std::string(reader.start())) : read_in_pieces(reader);
+  const std::string_view text = reader.start();
+  if (text.starts_with("\x1F\x8B"))
+    return fail("{} is compressed; pipe it through zcat, and give -f -", name);
+  const bool at_once = text.size() <= kLargestReadAtOnce && !has_a_list_from_kubectl(text);
+  auto documents = at_once ? read_at_once(std::string(text)) : read_in_pieces(reader);
   // yaml-cpp is the more lenient, and its errors name what a paste has left in a file.
-  if (!documents && !is_small && reader.start_is_all()) documents = read_at_once(std::string(reader.start()));
-  if (!documents) return fail("{}: {}", name, documents.error().message);
-  return documents;
+  if (!documents && !at_once && reader.start_is_all() && !documents.error().message.ends_with(kCutOff))
+    documents = read_at_once(std::string(text));
+  if (documents) return documents;
+  return fail("{}: {}{}", name, documents.error().message,
+              starts_with_a_message(text) ? " (line 1 is a message from kubectl; remove it)" : "");
 }
 
 }  // namespace headroom::inputs

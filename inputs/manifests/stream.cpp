@@ -33,7 +33,7 @@ class JsonSplitter {
       if (failure_) break;
     }
     if (!failure_) failure_ = reader_.failure();
-    if (!failure_ && depth_ > 0) failure_ = "the file ends before this object does";
+    if (!failure_ && depth_ > 0) failure_ = std::string(kCutOff);
     if (failure_) return fail("line {}: {}", in_items_ && !item_.empty() ? item_line_ : line_, *failure_);
     return {};
   }

@@ -17,6 +17,8 @@ namespace headroom::inputs {
 constexpr size_t kLargestManifestFile = size_t{16} << 30U;
 constexpr size_t kLargestObject = size_t{16} << 20U;
 
+constexpr std::string_view kCutOff = "the file ends before this object does";
+
 // A file in blocks, with its progress on a terminal. It reads ahead by kLargestObject.
 class BlockReader {
  public:

@@ -69,8 +69,10 @@ class YamlSplitter {
     // Characters are checked a block ahead of the line that is being parsed.
     if (parser_.error == YAML_READER_ERROR)
       throw DecodeError(fmt::format("line {} or soon after: {}", parser_.mark.line + 1, cause));
-    throw DecodeError(fmt::format("line {}, column {}: {}", parser_.problem_mark.line + 1,
-                                  parser_.problem_mark.column + 1, cause));
+    const bool at_end = parser_.eof != 0 && parser_.unread <= 1;  // libyaml adds a zero to the text.
+    throw DecodeError(fmt::format("line {}, column {}: {}{}", parser_.problem_mark.line + 1,
+                                  parser_.problem_mark.column + 1, cause,
+                                  at_end ? "; the file may be cut off" : ""));
   }
 
   void hand_over(Piece piece, const Json& value) {
@@ -147,6 +149,9 @@ class YamlSplitter {
       if (event_.type != YAML_SCALAR_EVENT) refuse("a key must be plain text");
       const std::string key = scalar_text();
       spend(key.size(), depth);
+      // Dumps that were joined with no --- between them.
+      if (depth == 0 && key == "apiVersion" && fields.contains(key) && fields.contains("kind"))
+        hand_over(Piece::Document, std::exchange(fields, Json::object()));
       advance();
       if (depth == 0 && key == "items" && event_.type == YAML_SEQUENCE_START_EVENT && anchor().empty()) {
         hand_over_items();

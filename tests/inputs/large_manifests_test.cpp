@@ -106,5 +106,38 @@ TEST(LargeManifests, AnObjectAndAFileHaveLimits) {
   EXPECT_THAT(error_of(inputs::read_documents({sparse})), HasSubstr("larger than the limit of 16 GiB"));
 }
 
+std::string list_of_node(const std::string& name) {
+  return "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Node\n  metadata:\n    name: " + name +
+         "\nkind: List\nmetadata:\n  resourceVersion: \"\"\n";
+}
+
+TEST(LargeManifests, DumpsThatAreJoinedKeepAllTheirItems) {
+  const inputs::Manifests joined = must(read_manifest_text(list_of_node("a") + list_of_node("b")));
+  EXPECT_EQ(joined.nodes.size(), 2);
+  EXPECT_THAT(
+      pieces_of(inputs::split_yaml, "apiVersion: v1\nitems: [1]\nkind: List\napiVersion: v2\nkind: A\n"),
+      ElementsAre("item 1", R"(document {"apiVersion":"v1","kind":"List"})",
+                  R"(document {"apiVersion":"v2","kind":"A"})"));
+}
+
+TEST(LargeManifests, ADumpThatIsCutOffIsNamedAsSuch) {
+  const std::string yaml = list_of_node("a");
+  EXPECT_THAT(error_of(read_manifest_text(yaml.substr(0, yaml.find("kind: List")))),
+              HasSubstr("the file may be cut off"));
+  EXPECT_THAT(pieces_of(inputs::split_yaml, "items:\n- a: 'b"),
+              ElementsAre(EndsWith("the file may be cut off")));
+  EXPECT_THAT(error_of(read_manifest_text("{\n    \"items\": [\n        {\n")),
+              EndsWith("line 3: the file ends before this object does"));
+}
+
+TEST(LargeManifests, AWarningOrCompressionIsNamedAsTheCause) {
+  for (const std::string line :
+       {"Warning: it is deprecated\n", "E1201 10:00:00.1 1 memcache.go:287] a: b\n"}) {
+    EXPECT_THAT(error_of(read_manifest_text(line + "{\n    \"kind\": \"List\"\n}\n")),
+                HasSubstr("line 1 is a message from kubectl"));
+  }
+  EXPECT_THAT(error_of(read_manifest_text("\x1F\x8B\x08")), HasSubstr("app.yaml is compressed"));
+}
+
 }  // namespace
 }  // namespace headroom::test

@@ -64,15 +64,6 @@ std::string why_no_workload(const Document& document) {
   return makes_pods(document) ? "it has no replicas to scale" : "it has no pod template";
 }
 
-std::string some_of(std::vector<std::string> names) {
-  constexpr size_t kMostNamed = 10;
-  if (const size_t count = names.size(); count > kMostNamed) {
-    names.resize(kMostNamed);
-    names.push_back(fmt::format("and {} more", count - kMostNamed));
-  }
-  return join(names, ", ");
-}
-
 std::string name_of(const Skipped& one) {
   return one_line(fmt::format("{} {}/{}", one.id.kind, one.ns, one.id.name));
 }
@@ -153,6 +144,14 @@ bool is_target(const WorkloadManifest& workload, const std::string& ns, const ku
   const kube::ObjectKey& key = workload.scale.meta.key;
   return key.name == reference.name && key.ns == ns && workload.resource.kind == reference.kind &&
          workload.resource.group == reference.group();
+}
+
+std::string some_of(std::vector<std::string> names) {
+  if (const size_t count = names.size(); count > kMostNamed) {
+    names.resize(kMostNamed);
+    names.push_back(fmt::format("and {} more", count - kMostNamed));
+  }
+  return join(names, ", ");
 }
 
 std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_nodes) {

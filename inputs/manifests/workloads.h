@@ -38,6 +38,11 @@ std::optional<KedaTarget> keda_target_of(const Document& document);
 
 bool is_target(const WorkloadManifest& workload, const std::string& ns, const kube::Reference& reference);
 
+constexpr size_t kMostNamed = 10;
+
+// For a message: the first few, and a count of the rest.
+std::string some_of(std::vector<std::string> names);
+
 // Counts the skipped documents by kind, and names those whose absence changes an answer. Pods matter only
 // among real nodes.
 std::vector<std::string> notes_on(const std::vector<Skipped>& skipped, bool has_nodes);

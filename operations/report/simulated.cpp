@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "base/time/time.h"
+#include "inputs/manifests/workloads.h"
 #include "insight/anomalies/detector.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"
@@ -129,7 +130,7 @@ class RunObserver {
       if (names.empty()) continue;
       input_.unknowns.push_back(
           {fmt::format("The {} used by {}, which totals leave out.",
-                       resource == Resource::Cpu ? "CPU" : "memory", join(names, ", ")),
+                       resource == Resource::Cpu ? "CPU" : "memory", inputs::some_of(names)),
            fmt::format("Give a trace, as with --load={}:{}=FILE.", names.front(), name_of(resource))});
     }
   }

@@ -49,7 +49,7 @@ Result<const WorkloadManifest*> find_workload(const Manifests& manifests, const 
     std::vector<std::string> all;
     for (const WorkloadManifest& workload : manifests.workloads)
       all.push_back(workload.scale.meta.key.text());
-    const std::string choices = all.empty() ? "no workload" : join(all, ", ");
+    const std::string choices = all.empty() ? "no workload" : inputs::some_of(all);
     if (name.empty())
       return fail("say whose load it is, with --load=WORKLOAD=FILE; the manifests have: {}", choices);
     return fail("--load names no workload {}; the manifests have: {}{}", quote(name), choices,
@@ -65,7 +65,7 @@ Result<const WorkloadManifest*> find_workload(const Manifests& manifests, const 
   if (found.size() == 1) return found.front();
   std::vector<std::string> choices;
   for (const WorkloadManifest* one : found) choices.push_back(full_name(*one));
-  return fail("say whose load it is, with --load=WORKLOAD=FILE; it could be: {}", join(choices, ", "));
+  return fail("say whose load it is, with --load=WORKLOAD=FILE; it could be: {}", inputs::some_of(choices));
 }
 
 std::string keda_text(const WorkloadManifest& workload) {

@@ -84,9 +84,10 @@ Result<> check_colocation(const Scenario& scenario, std::vector<std::string>& no
 }
 
 // A workload with no load would only shrink to its minimum, so it keeps its size.
-Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) {
+void match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) {
   inputs::Manifests& manifests = scenario.manifests;
   std::set<const Load*> used;
+  size_t left_out = 0;
   for (size_t i = manifests.autoscalers.size(); i-- > 0;) {
     const kube::Autoscaler& autoscaler = manifests.autoscalers[i];
     const kube::ObjectKey workload{autoscaler.meta.key.ns, autoscaler.spec.target.name};
@@ -95,8 +96,9 @@ Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) 
     };
     if (std::ranges::count(scenario.loads, workload, &Load::workload) == 0 ||
         std::ranges::none_of(manifests.workloads, is_its_target)) {
-      notes.push_back(fmt::format("{} has no --load, so its autoscaler is left out",
-                                  inputs::workload_text(autoscaler.spec.target.kind, workload.name)));
+      if (++left_out <= inputs::kMostNamed)
+        notes.push_back(fmt::format("{} has no --load, so its autoscaler is left out",
+                                    inputs::workload_text(autoscaler.spec.target.kind, workload.name)));
       manifests.autoscalers.erase(manifests.autoscalers.begin() + static_cast<ptrdiff_t>(i));
       manifests.autoscaler_json.erase(manifests.autoscaler_json.begin() + static_cast<ptrdiff_t>(i));
       continue;
@@ -109,12 +111,17 @@ Result<> match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) 
                                     workload.name));
     }
   }
+  if (left_out > inputs::kMostNamed)
+    notes.push_back(fmt::format("{} more autoscalers are left out likewise", left_out - inputs::kMostNamed));
   for (const Load& load : scenario.loads) {
     const bool read_as_usage = (has_vpa(manifests, load.workload) || manifests.colocation) &&
                                (load.metric == "cpu" || load.metric == "memory");
     if (!used.contains(&load) && !read_as_usage)
       notes.push_back(fmt::format("no autoscaler of {} reads {}", load.workload.name, quote(load.metric)));
   }
+}
+
+Result<> check_replicas(const inputs::Manifests& manifests) {
   const auto too_large = std::ranges::find_if(manifests.workloads, [](const WorkloadManifest& w) {
     return w.scale.replicas > inputs::kMostReplicas;
   });
@@ -147,8 +154,9 @@ Result<Scenario> read_scenario(const ScenarioOptions& inputs, Duration usual_spa
   const Result<> usable = choose_span(inputs, usual_span, scenario)
                               .and_then([&] { return check_capacity(scenario); })
                               .and_then([&] { return check_colocation(scenario, notes); })
-                              .and_then([&] { return match_autoscalers(scenario, notes); });
+                              .and_then([&] { return check_replicas(scenario.manifests); });
   if (!usable) return fail(usable.error());
+  match_autoscalers(scenario, notes);
   note_gaps(scenario, notes);
   return scenario;
 }

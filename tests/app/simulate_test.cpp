@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "base/formats/json_writer.h"
+#include "simulator/scenario/scenario_reader.h"
+#include "tests/inputs/manifest_files.h"
 #include "tests/support/objects.h"
 #include "tests/support/run_command.h"
 #include "tests/support/scratch.h"
@@ -17,6 +19,23 @@ constexpr Time kMidnight = kNow - 9h;
 
 double daily_rush(Duration since_start) {
   return since_start % 24h >= 10h && since_start % 24h < 12h ? 12 : 3;
+}
+
+// Each has no replicas, an HPA and a VPA.
+std::string other_workloads(int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) {
+    const std::string name = fmt::format("name: other-{}", i);
+    const std::string target = "{apiVersion: apps/v1, kind: Deployment, " + name + "}";
+    text += manifest("apps/v1", "Deployment", name,
+                     workload_spec("containers: [{name: app, image: app}]",
+                                   "replicas: 0, selector: {matchLabels: {app: web}}"));
+    text += manifest("autoscaling/v2", "HorizontalPodAutoscaler", name,
+                     "spec: {maxReplicas: 5, scaleTargetRef: " + target + "}");
+    text +=
+        manifest("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", name, "spec: {targetRef: " + target + "}");
+  }
+  return text;
 }
 
 class Simulate : public testing::Test {
@@ -134,6 +153,14 @@ TEST_F(Simulate, WrongInputsAreNamed) {
               HasSubstr("within the load's 2026-01-31T00:00:00Z"));
   EXPECT_THAT(run("simulate", {}, "web:jobs").errors, HasSubstr("cpu of web reads zero"));
   EXPECT_EQ(run_headroom({"simulate"}).code, 2);
+}
+
+TEST_F(Simulate, MessagesNameOnlyAFewOfManyWorkloads) {
+  write_app(cpu_metric(70), other_workloads(14));
+  write_load(1h);
+  EXPECT_THAT(run("simulate", {}).errors, HasSubstr("4 more autoscalers are left out"));
+  EXPECT_THAT(run("simulate", {}, "wbe").errors, HasSubstr("default/other-8, and 5 more"));
+  EXPECT_THAT(run("report", {"--output=csv"}).errors, HasSubstr("and 4 more, which totals leave out"));
 }
 
 TEST_F(Simulate, TuneFindsSettingsThatServeAndPrintsThemAsAManifest) {

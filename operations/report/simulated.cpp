@@ -160,7 +160,9 @@ void note_limits(const Scenario& scenario, const ReportRequest& request, ReportI
 
 Result<ReportInput> run_simulation(const ReportRequest& request, std::ostream& errors) {
   std::vector<std::string> notes;
-  Result<Scenario> scenario = simulator::read_scenario(request.inputs, kUsualSpan, notes);
+  simulator::ScenarioOptions options = request.inputs;
+  options.measures_all = true;
+  Result<Scenario> scenario = simulator::read_scenario(options, kUsualSpan, notes);
   if (!scenario) return fail(scenario.error());
   RunObserver run_observer(*scenario);
   scenario->observer = std::bind_front(&RunObserver::observe, &run_observer);

@@ -12,9 +12,20 @@ namespace {
 
 using inputs::WorkloadManifest;
 
-constexpr int64_t kMostOutputRows = 5'000'000;
+constexpr int64_t kMostSyncs = 5'000'000;
 
-Result<> choose_span(const ScenarioOptions& inputs, Duration usual_span, Scenario& scenario) {
+// One with no load takes no time in a run, unless the whole cluster's usage is read.
+int64_t workloads_to_sync(const ScenarioOptions& inputs, const Scenario& scenario) {
+  const inputs::Manifests& manifests = scenario.manifests;
+  if (inputs.measures_all || manifests.colocation || !manifests.jobs.empty())
+    return std::ssize(manifests.workloads);
+  std::set<kube::ObjectKey> loaded;
+  for (const Load& load : scenario.loads) loaded.insert(load.workload);
+  return std::ssize(loaded);
+}
+
+Result<> choose_span(const ScenarioOptions& inputs, Duration usual_span, Scenario& scenario,
+                     std::vector<std::string>& notes) {
   Time first = Time::min();
   Time last = Time::max();
   for (const Load& load : scenario.loads) {
@@ -29,10 +40,16 @@ Result<> choose_span(const ScenarioOptions& inputs, Duration usual_span, Scenari
     return fail("--from and --to must lie, in that order, within the load's {} to {}", format_time(first),
                 format_time(last));
   }
-  const int64_t rows = (scenario.to - scenario.from) / scenario.settings.sync_period *
-                       std::ssize(scenario.manifests.workloads);
-  if (rows > kMostOutputRows)
-    return fail("that is {} syncs, and the limit is {}; choose a later --from", rows, kMostOutputRows);
+  const Duration period = scenario.settings.sync_period;
+  const int64_t workloads = workloads_to_sync(inputs, scenario);
+  const int64_t syncs = (scenario.to - scenario.from) / period * workloads;
+  if (syncs <= kMostSyncs) return {};
+  if (inputs.from)
+    return fail("that is {} syncs, and the limit is {}; choose a later --from", syncs, kMostSyncs);
+  scenario.from = scenario.to - (kMostSyncs / workloads * period);
+  notes.push_back(fmt::format(
+      "only the last {} is replayed, since a run takes at most {} syncs and there are {} workloads",
+      format_duration(scenario.to - scenario.from), kMostSyncs, workloads));
   return {};
 }
 
@@ -121,6 +138,20 @@ void match_autoscalers(Scenario& scenario, std::vector<std::string>& notes) {
   }
 }
 
+// Such a VPA has nothing to size by.
+void drop_vpas_without_load(Scenario& scenario, std::vector<std::string>& notes) {
+  const LoadIndex loads(scenario);
+  std::vector<std::string> names;
+  std::erase_if(scenario.manifests.vpas, [&](const kube::VerticalAutoscaler& vpa) {
+    if (loads.first_of({vpa.meta.key.ns, vpa.spec.target.name}) != nullptr) return false;
+    names.push_back(vpa.meta.key.text());
+    return true;
+  });
+  if (!names.empty())
+    notes.push_back("these VPAs are left out, since their workloads have no --load: " +
+                    inputs::some_of(names));
+}
+
 Result<> check_replicas(const inputs::Manifests& manifests) {
   const auto too_large = std::ranges::find_if(manifests.workloads, [](const WorkloadManifest& w) {
     return w.scale.replicas > inputs::kMostReplicas;
@@ -151,12 +182,13 @@ Result<Scenario> read_scenario(const ScenarioOptions& inputs, Duration usual_spa
   Result<std::vector<Load>> loads = read_loads(inputs, scenario.manifests, notes);
   if (!loads) return fail(loads.error());
   scenario.loads = std::move(*loads);
-  const Result<> usable = choose_span(inputs, usual_span, scenario)
+  const Result<> usable = choose_span(inputs, usual_span, scenario, notes)
                               .and_then([&] { return check_capacity(scenario); })
                               .and_then([&] { return check_colocation(scenario, notes); })
                               .and_then([&] { return check_replicas(scenario.manifests); });
   if (!usable) return fail(usable.error());
   match_autoscalers(scenario, notes);
+  drop_vpas_without_load(scenario, notes);
   note_gaps(scenario, notes);
   return scenario;
 }

@@ -26,6 +26,7 @@ struct ScenarioOptions {
   bool predictive = false;
   bool needs_load = true;
   bool needs_first_load = false;  // If not, one whose workload is refused is left out.
+  bool measures_all = false;      // Workloads with no load are measured too, as for a report.
   Scenario scenario;              // Those of its fields that flags set directly.
 };
 

@@ -163,6 +163,26 @@ TEST_F(Simulate, MessagesNameOnlyAFewOfManyWorkloads) {
   EXPECT_THAT(run("report", {"--output=csv"}).errors, HasSubstr("and 4 more, which totals leave out"));
 }
 
+TEST_F(Simulate, OnlyWorkloadsThatAreMeasuredCountTowardTheLimitOfSyncs) {
+  write_app(cpu_metric(70), other_workloads(99));
+  write_load(4h);
+  simulator::ScenarioOptions options{.manifests = {files.path("app.yaml")},
+                                     .loads = {{"web", "cpu", files.path("load.csv")}}};
+  options.scenario.settings.sync_period = 100ms;
+  std::vector<std::string> notes;
+  const auto read = [&] { return simulator::read_scenario(options, 2h, notes); };
+  const simulator::Scenario whole = must(read());
+  EXPECT_GT(whole.to - whole.from, 119min);
+  EXPECT_TRUE(whole.manifests.vpas.empty());
+
+  options.measures_all = true;
+  const simulator::Scenario shortened = must(read());
+  EXPECT_EQ(shortened.to - shortened.from, 5000s);
+  EXPECT_THAT(notes, testing::Contains(HasSubstr("only the last")));
+  options.from = kMidnight;
+  EXPECT_THAT(error_of(read()), HasSubstr("choose a later --from"));
+}
+
 TEST_F(Simulate, TuneFindsSettingsThatServeAndPrintsThemAsAManifest) {
   write_load(days(3));
   const Outcome tuned = run("tune", {"--from=2026-01-31", "--max-unserved=0.5%"});

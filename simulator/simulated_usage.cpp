@@ -29,10 +29,12 @@ void SimulatedUsage::read_services(Reading& reading) const {
   for (const WorkloadController& set : cluster_.workloads) {
     const Resources share{share_of(loads_, set, "cpu", reading.time, set.ready()),
                           share_of(loads_, set, "memory", reading.time, set.ready())};
+    const bool is_idle = share.cpu == 0 && share.memory == 0;  // As most of a dump's workloads are.
+    auto& pods = reading.pods[set.scale().meta.key.ns];
     for (const WorkloadController::Replica& replica : set.replicas()) {
       if (!replica.pod->serving()) continue;
-      reading.pods.emplace_back(replica.pod, within_cpu_limit(share, *replica.pod->shape));
-      reading.nodes[replica.pod->node_name].services += reading.pods.back().second;
+      pods.emplace_back(replica.pod, is_idle ? share : within_cpu_limit(share, *replica.pod->shape));
+      if (!is_idle) reading.nodes[replica.pod->node_name].services += pods.back().second;
     }
   }
 }
@@ -50,7 +52,8 @@ void SimulatedUsage::read_jobs(Reading& reading) const {
   for (const auto& [uid, run] : cluster_.jobs.runs()) {
     if (!run.pod->started) continue;
     const double speed = reading.nodes[run.pod->node_name].job_speed;
-    reading.pods.emplace_back(run.pod, Resources{run.demand.cpu * speed, run.demand.memory});
+    reading.pods[run.pod->meta.key.ns].emplace_back(run.pod,
+                                                    Resources{run.demand.cpu * speed, run.demand.memory});
   }
 }
 
@@ -63,9 +66,8 @@ const SimulatedUsage::Reading* SimulatedUsage::published() const {
 void SimulatedUsage::pod_usage(const metrics::PodScope& pods, Callback<metrics::ByPod<metrics::Usage>> done) {
   const auto samples = std::make_shared<std::unordered_map<std::string, metrics::Usage>>();
   const Reading* reading = published();
-  for (size_t next = 0; reading != nullptr && next < reading->pods.size(); ++next) {
-    const auto& [pod, load] = reading->pods[next];
-    if (pod->meta.key.ns == pods.ns)
+  if (reading != nullptr && reading->pods.contains(pods.ns)) {
+    for (const auto& [pod, load] : reading->pods.at(pods.ns))
       (*samples)[pod->meta.key.name] = {.time = reading->time, .containers = by_container(*pod->shape, load)};
   }
   done(samples);

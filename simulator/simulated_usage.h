@@ -23,7 +23,7 @@ class SimulatedUsage final : public metrics::UsageSource {
 
   struct Reading {
     Time time;
-    std::vector<std::pair<kube::PodPtr, Resources>> pods;
+    std::map<std::string, std::vector<std::pair<kube::PodPtr, Resources>>> pods;  // By namespace.
     std::map<std::string, OnNode> nodes;
   };
 

@@ -94,6 +94,7 @@ class Simulation {
   }
 
   Run run(const std::function<void(double)>& progress) {
+    if (progress) progress(0);
     controllers_.start_scheduler(cluster_.client, cluster_,
                                  scheduler::default_config(SimulatedCluster::kSchedulerName));
     loop_.run_for(0s);
@@ -108,7 +109,7 @@ class Simulation {
     for (int64_t step = 0; step <= last; ++step) {
       loop_.run_for(step == 0 ? 0s : period);
       for (Followed& followed : followed_) add_row(followed);
-      if (progress && step % 1000 == 0) progress(static_cast<double>(step) / static_cast<double>(last + 1));
+      if (progress) progress(static_cast<double>(step) / static_cast<double>(last + 1));
     }
     Run result{scenario_.mode};
     if (tally_) result.colocation_result = tally_->finish();

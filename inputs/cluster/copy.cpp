@@ -94,10 +94,11 @@ Result<> ClusterCopy::add_all(const std::vector<Document>& documents) {
         return fail("{}: {}", document.title(), added.error().message);
     }
   }
+  const bool has_pods = has_applied_pods(documents);
   for (const Document& document : documents) {
     if (read.contains(&document)) continue;
     if (const Result<> added = add_custom(document); !added)
-      skipped_.push_back({document.ns, document.id, added.error().message, makes_pods(document)});
+      skipped_.push_back({document.ns, document.id, added.error().message, lacks_pods(document, has_pods)});
   }
   std::ranges::move(notes_on(skipped_, /*has_nodes=*/true), std::back_inserter(notes));
   return {};

@@ -98,6 +98,8 @@ Target target_of(const std::string& ns, const kube::Reference& id) {
 
 class Reader {
  public:
+  explicit Reader(bool has_pods) : has_pods_(has_pods) {}
+
   // Throws DecodeError.
   void add(const Document& document) {
     if (document.pod) {
@@ -180,7 +182,8 @@ class Reader {
       check_identity(document);
       add_workload(document);
     });
-    if (!added) skipped_.push_back({document.ns, document.id, added.error().message, makes_pods(document)});
+    if (!added)
+      skipped_.push_back({document.ns, document.id, added.error().message, lacks_pods(document, has_pods_)});
   }
 
   // A Deployment at no replicas that only lends a Rollout its template is no workload of its own.
@@ -305,6 +308,7 @@ class Reader {
     });
   }
 
+  bool has_pods_;  // From a cluster.
   Manifests manifests_;
   std::multimap<kube::ObjectKey, size_t> workloads_by_key_;
   std::set<Target> scaled_;
@@ -323,7 +327,7 @@ Result<Manifests> read_manifests(const std::vector<std::string>& paths, const st
   std::multimap<Role, const Document*> in_order;
   for (const Document& document : documents->objects) in_order.emplace(role_of(document), &document);
 
-  Reader reader;
+  Reader reader(has_applied_pods(documents->objects));
   for (const auto& entry : in_order) {
     const Document& document = *entry.second;
     if (const Result<> added = try_decode([&] { reader.add(document); }); !added) {

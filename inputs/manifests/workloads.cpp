@@ -80,6 +80,14 @@ bool makes_pods(const Document& document) {
          find_path(document.json, {"spec", "jobTemplate"}) || workload_ref_of(document);
 }
 
+bool has_applied_pods(const std::vector<Document>& documents) {
+  return std::ranges::any_of(documents, [](const Document& one) { return one.pod != nullptr; });
+}
+
+bool lacks_pods(const Document& document, bool files_have_applied_pods) {
+  return makes_pods(document) && !(files_have_applied_pods && find_path(document.json, {"metadata", "uid"}));
+}
+
 Result<> try_custom_workload(const Document& document, const std::function<void()>& add) {
   return is_custom_workload(document) ? try_decode(add) : fail(Error{why_no_workload(document)});
 }

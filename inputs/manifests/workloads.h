@@ -15,6 +15,12 @@ bool has_pod_template(const Document& document);
 // Whether it has a template of pods, whatever it does with it.
 bool makes_pods(const Document& document);
 
+// Whether any is a pod from a cluster. The cluster's Jobs and DaemonSets then have their pods among them.
+bool has_applied_pods(const std::vector<Document>& documents);
+
+// Whether it makes pods, and none of its pods are in the files.
+bool lacks_pods(const Document& document, bool files_have_applied_pods);
+
 // Runs `add` if the object is of a custom kind that keeps some replicas of a pod template, as an Argo Rollout
 // does. An error follows "is skipped: ", and says why it is none, or what `add` threw.
 Result<> try_custom_workload(const Document& document, const std::function<void()>& add);

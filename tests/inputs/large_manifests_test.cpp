@@ -139,5 +139,13 @@ TEST(LargeManifests, AWarningOrCompressionIsNamedAsTheCause) {
   EXPECT_THAT(error_of(read_manifest_text("\x1F\x8B\x08")), HasSubstr("app.yaml is compressed"));
 }
 
+TEST(LargeManifests, AJobFromADumpThatHasPodsIsNotSaidToLackThem) {
+  const std::string job = list_of_node("a") + manifest("batch/v1", "Job", "name: j, uid: j", workload_spec());
+  const auto warns = testing::Contains(HasSubstr("no pods are made"));
+  EXPECT_THAT(must(read_manifest_text(job)).notes, warns);
+  const std::string pod = manifest("v1", "Pod", "name: p, namespace: default, uid: p", "spec: {nodeName: a}");
+  EXPECT_THAT(must(read_manifest_text(job + pod)).notes, testing::Not(warns));
+}
+
 }  // namespace
 }  // namespace headroom::test

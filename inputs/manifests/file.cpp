@@ -117,6 +117,12 @@ bool has_a_list_from_kubectl(std::string_view text) {
          text.find("\n    \"items\": [") != std::string_view::npos;
 }
 
+// yaml-cpp would refuse these too, and may take gigabytes to find that out.
+bool is_final(std::string_view error) {
+  return error.ends_with(kCutOff) || error.find("the limit of") != std::string_view::npos ||
+         error.find("too deep") != std::string_view::npos;
+}
+
 // From a dump that was saved together with standard error.
 bool starts_with_a_message(std::string_view text) {
   const bool is_logged = text.size() > 5 && (text[0] == 'E' || text[0] == 'W' || text[0] == 'I') &&
@@ -135,7 +141,7 @@ Result<std::list<FileDocument>> read_manifest_file(const std::string& path, cons
   const bool at_once = text.size() <= kLargestReadAtOnce && !has_a_list_from_kubectl(text);
   auto documents = at_once ? read_at_once(std::string(text)) : read_in_pieces(reader);
   // yaml-cpp is the more lenient, and its errors name what a paste has left in a file.
-  if (!documents && !at_once && reader.start_is_all() && !documents.error().message.ends_with(kCutOff))
+  if (!documents && !at_once && reader.start_is_all() && !is_final(documents.error().message))
     documents = read_at_once(std::string(text));
   if (documents) return documents;
   return fail("{}: {}{}", name, documents.error().message,

@@ -147,5 +147,12 @@ TEST(LargeManifests, AJobFromADumpThatHasPodsIsNotSaidToLackThem) {
   EXPECT_THAT(must(read_manifest_text(job + pod)).notes, testing::Not(warns));
 }
 
+TEST(LargeManifests, DeepNestingIsRefusedByTheFirstParser) {
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  EXPECT_THAT(error_of(read_manifest_text("{\"a\": " + deep + "}")), HasSubstr("too deep"));
+  EXPECT_THAT(error_of(read_manifest_text("a: " + deep)),
+              EndsWith("line 1: nested deeper than the limit of 100 levels"));
+}
+
 }  // namespace
 }  // namespace headroom::test

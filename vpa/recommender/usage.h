@@ -42,6 +42,8 @@ struct ReplicaState {
   double day_peak = 0;
   Resources above_ceiling;  // The amount of its last sample if that was, and otherwise 0.
   PerResource<bool> spiked;
+
+  bool operator==(const ReplicaState&) const = default;
 };
 
 struct Kill {

@@ -19,17 +19,35 @@ std::optional<double> used(const metrics::ContainerUsage& container, Resource re
 }
 
 // As it runs, which is not the spec's while a resize is under way.
-double running_limit(const kube::Pod& pod, const kube::Container& container, Resource resource) {
+Resources running_limits(const kube::Pod& pod, const kube::Container& container) {
   const auto granted = pod.allocation->by_container.find(container.name);
-  return amount_in(granted == pod.allocation->by_container.end() ? container.limits : granted->second.limits,
-                   resource);
+  const kube::ResourceList& limits =
+      granted == pod.allocation->by_container.end() ? container.limits : granted->second.limits;
+  return {amount_in(limits, Resource::Cpu), amount_in(limits, Resource::Memory)};
+}
+
+// `node_size` is looked up by the first of a pod's containers that needs it.
+UsageSample empty_sample(const kube::Pod& pod, const kube::Container& container,
+                         const kube::Store<kube::Node>& nodes, std::optional<Resources>& node_size) {
+  const Resources limits = running_limits(pod, container);
+  UsageSample sample{.cpu_limit = limits.cpu, .ceiling = limits, .has_memory_limit = limits.memory > 0};
+  for (const Resource resource : kResources) {
+    if (limits[resource] > 0) continue;
+    if (!node_size) {
+      const auto node = nodes.find({"", pod.node_name});
+      node_size = node ? Resources{amount_in(*node->allocatable, Resource::Cpu),
+                                   amount_in(*node->allocatable, Resource::Memory)}
+                       : Resources();
+    }
+    sample.ceiling[resource] = (*node_size)[resource];
+  }
+  return sample;
 }
 
 bool raises_memory_limit(const kube::Pod& before, const kube::Pod& after) {
   return std::ranges::any_of(kube::lasting_containers(*after.shape), [&](const kube::Container* container) {
     return before.allocation->by_container.contains(container->name) &&
-           running_limit(after, *container, Resource::Memory) >
-               running_limit(before, *container, Resource::Memory);
+           running_limits(after, *container).memory > running_limits(before, *container).memory;
   });
 }
 
@@ -41,31 +59,39 @@ void forget_excess_before(Time time, ReplicaState& replica) {
   }
 }
 
+size_t uid_hash(const kube::Pod& pod) {
+  return std::hash<std::string_view>()(pod.meta.uid);
+}
+
+// A pod whose spec has changed may have been resized before this process watched it.
+bool has_first_limits(const kube::Pod& pod) {
+  return pod.meta.generation <= 1;
+}
+
 uint32_t bit_of(size_t container) {
   return 1U << std::min<size_t>(container, 31);
 }
 
 }  // namespace
 
-// A pod whose spec has changed may have been resized before this process watched it.
 UsageTracker::PodState& UsageTracker::follow(const kube::Pod& pod) {
-  PodState& followed = pods_[std::hash<std::string>()(pod.meta.uid)];
-  if (!followed.limit_in_force) followed.limit_in_force = pod.meta.generation <= 1;
-  return followed;
+  const size_t uid = uid_hash(pod);
+  const auto place = std::ranges::lower_bound(pods_, uid, {}, &PodState::uid);
+  if (place != pods_.end() && place->uid == uid) return *place;
+  return *pods_.insert(place, {.uid = uid, .limit_in_force = has_first_limits(pod)});
 }
 
 const UsageTracker::PodState* UsageTracker::find(const kube::Pod& pod) const {
-  const auto found = pods_.find(std::hash<std::string>()(pod.meta.uid));
-  return found == pods_.end() ? nullptr : &found->second;
+  const size_t uid = uid_hash(pod);
+  const auto found = std::ranges::lower_bound(pods_, uid, {}, &PodState::uid);
+  return found == pods_.end() || found->uid != uid ? nullptr : &*found;
 }
 
 void UsageTracker::observe(Time now, const std::vector<kube::PodPtr>& pods, const Readings& readings,
                            const std::vector<HpaTarget>& hpa_targets) {
   follow_clock(now);
   cores_ = 0;
-  for (const kube::PodPtr& pod : pods) observe_pod(now, *pod, readings);
-  std::erase_if(pods_, [&](const auto& entry) { return entry.second.seen != now; });
-
+  observe_pods(now, pods, readings);
   for (auto& [series, demand] : demand_) demand.forget_present();
   for (const HpaTarget& hpa_target : hpa_targets) observe_demand(now, pods, readings, hpa_target);
   forget_unused(now, pods, hpa_targets);
@@ -74,7 +100,7 @@ void UsageTracker::observe(Time now, const std::vector<kube::PodPtr>& pods, cons
 // Once the clock is set back, new samples would be taken for repeats.
 void UsageTracker::follow_clock(Time now) {
   if (now >= std::exchange(observed_, now) - kClockTolerance) return;
-  for (auto& [uid, followed] : pods_) followed.containers.clear();
+  for (PodState& followed : pods_) followed.containers = 0;
   peaks_.clear();
 }
 
@@ -95,22 +121,34 @@ void UsageTracker::forget_unused(Time now, const std::vector<kube::PodPtr>& pods
   });
 }
 
-UsageSample UsageTracker::empty_sample(const kube::Pod& pod, const kube::Container& container) const {
-  UsageSample sample{.cpu_limit = running_limit(pod, container, Resource::Cpu),
-                     .has_memory_limit = running_limit(pod, container, Resource::Memory) > 0};
-  for (const Resource resource : kResources) {
-    sample.ceiling[resource] = running_limit(pod, container, resource);
-    const auto node = sample.ceiling[resource] > 0 ? nullptr : nodes_.find({"", pod.node_name});
-    if (node) sample.ceiling[resource] = amount_in(*node->allocatable, resource);
+// It makes both lists anew, which drops the pods that are gone and leaves no spare capacity.
+void UsageTracker::observe_pods(Time now, const std::vector<kube::PodPtr>& pods, const Readings& readings) {
+  std::vector<PodState> next;
+  next.reserve(pods.size());
+  ReplicaStates next_replicas;
+  std::vector<ReplicaState> replicas;
+  for (const kube::PodPtr& pod : pods) {
+    const PodState* known = find(*pod);
+    PodState& followed = next.emplace_back(
+        known != nullptr ? *known
+                         : PodState{.uid = uid_hash(*pod), .limit_in_force = has_first_limits(*pod)});
+    replicas.clear();
+    for (uint32_t i = 0; i < followed.containers; ++i) replicas.push_back(replicas_[followed.first + i]);
+    observe_pod(now, *pod, readings, followed, replicas);
+    if (next.size() == 1) next_replicas.reserve(pods.size() * replicas.size());
+    followed.first = static_cast<uint32_t>(next_replicas.size());
+    followed.containers = static_cast<uint32_t>(replicas.size());
+    for (const ReplicaState& replica : replicas) next_replicas.push_back(replica);
   }
-  return sample;
+  std::ranges::sort(next, {}, &PodState::uid);
+  pods_ = std::move(next);
+  replicas_ = std::move(next_replicas);
 }
 
-void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& readings) {
+void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& readings, PodState& followed,
+                               std::vector<ReplicaState>& replicas) {
   const std::vector<const kube::Container*> containers = kube::lasting_containers(*pod.shape);
-  PodState& followed = follow(pod);
-  followed.seen = now;
-  followed.containers.resize(containers.size());
+  replicas.resize(containers.size());
   followed.at_cpu_limit = 0;
   followed.measured = false;
   if (pod.phase != kube::PodPhase::Running) return;
@@ -118,14 +156,15 @@ void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& r
   followed.measured = usage != nullptr;
   const bool is_repeat = usage != nullptr && std::exchange(followed.sampled, usage->time) == usage->time;
   const bool starting = pod.started && now - *pod.started <= kStartUp;
+  std::optional<Resources> node_size;
   for (size_t i = 0; i < containers.size(); ++i) {
     const std::string& name = containers[i]->name;
-    UsageSample sample = empty_sample(pod, *containers[i]);
+    UsageSample sample = empty_sample(pod, *containers[i], nodes_, node_size);
     sample.starting = starting;
     if (usage != nullptr) {
       const auto measured = std::ranges::find(usage->containers, name, &metrics::ContainerUsage::name);
       sample.time = std::min(usage->time, now);
-      if (is_repeat) forget_excess_before(sample.time, followed.containers[i]);
+      if (is_repeat) forget_excess_before(sample.time, replicas[i]);
       if (measured != usage->containers.end())
         std::tie(sample.cpu, sample.memory) = std::pair(measured->cores(), measured->bytes());
     }
@@ -139,9 +178,9 @@ void UsageTracker::observe_pod(Time now, const kube::Pod& pod, const Readings& r
                         .ceiling = sample.ceiling,
                         .has_memory_limit = sample.has_memory_limit};
       other.*figure = usage_override.of(pod.meta.key.name);
-      add(name, other, followed.containers[i]);
+      add(name, other, replicas[i]);
     }
-    if (!add(name, sample, followed.containers[i])) {
+    if (!add(name, sample, replicas[i])) {
       followed.measured = false;
       continue;
     }
@@ -227,10 +266,10 @@ void UsageTracker::add_oom_kill(const kube::Pod& pod, const kube::OomKill& kill)
     if (container->name != kill.container) continue;
     UsageStats& usage = usage_[kill.container];
     PodState& followed = follow(pod);
-    const double limit = running_limit(pod, *container, Resource::Memory);
+    const double limit = running_limits(pod, *container).memory;
     double size = limit > 0 ? limit : amount_in(container->requests, Resource::Memory);
     const std::vector<Kill>& earlier = usage.oom_kills();
-    const bool in_doubt = limit == 0 || followed.limit_in_force == false;
+    const bool in_doubt = limit == 0 || !followed.limit_in_force;
     if (in_doubt && !earlier.empty() && kill.time - earlier.back().time < kRelated &&
         earlier.back().bytes < size) {
       size = earlier.back().bytes;

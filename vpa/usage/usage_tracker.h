@@ -4,7 +4,7 @@
 // and Prometheus at a start.
 
 #include <map>
-#include <unordered_map>
+#include <vector>
 
 #include "kube/objects/autoscaling/histories.h"
 #include "kube/objects/node.h"
@@ -12,6 +12,7 @@
 #include "kube/store.h"
 #include "vpa/decision/hpa_target.h"
 #include "vpa/usage/gather.h"
+#include "vpa/usage/replica_states.h"
 
 namespace headroom::vpa {
 
@@ -56,13 +57,14 @@ class UsageTracker {
 
  private:
   struct PodState {
-    std::vector<ReplicaState> containers;
-    Time seen;
-    Time sampled;               // By the source's clock.
+    size_t uid = 0;      // Its hash.
+    Time sampled;        // By the source's clock.
+    uint32_t first = 0;  // These two are its part of `replicas_`.
+    uint32_t containers = 0;
     uint32_t at_cpu_limit = 0;  // A bit for each container.
     bool measured = false;
     bool killed_again = false;
-    std::optional<bool> limit_in_force;  // Whether its cgroup surely has the memory limit in its status.
+    bool limit_in_force = false;  // Whether its cgroup surely has the memory limit in its status.
   };
 
   struct DailyPeak {
@@ -75,8 +77,9 @@ class UsageTracker {
                      const std::vector<HpaTarget>& hpa_targets);
   PodState& follow(const kube::Pod& pod);
   const PodState* find(const kube::Pod& pod) const;
-  UsageSample empty_sample(const kube::Pod& pod, const kube::Container& container) const;
-  void observe_pod(Time now, const kube::Pod& pod, const Readings& readings);
+  void observe_pods(Time now, const std::vector<kube::PodPtr>& pods, const Readings& readings);
+  void observe_pod(Time now, const kube::Pod& pod, const Readings& readings, PodState& followed,
+                   std::vector<ReplicaState>& replicas);
   bool add(const std::string& container, const UsageSample& sample, ReplicaState& replica);
   void observe_demand(Time now, const std::vector<kube::PodPtr>& pods, const Readings& readings,
                       const HpaTarget& hpa_target);
@@ -84,7 +87,8 @@ class UsageTracker {
   const kube::Store<kube::Node>& nodes_;
   std::map<std::string, UsageStats> usage_;  // These two are by container.
   std::map<std::string, PerResource<DailyPeak>> peaks_;
-  std::unordered_map<size_t, PodState> pods_;   // By the hash of the UID.
+  std::vector<PodState> pods_;  // In the order of `uid`.
+  ReplicaStates replicas_;
   std::map<std::string, HourlyDemand> demand_;  // By series.
   Time observed_;
   double cores_ = 0;

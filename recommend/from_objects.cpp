@@ -114,7 +114,7 @@ void add_findings(AdviceReport& report, Autoscalers& all, InventoryWorkload work
   for (ContainerFinding& finding : report.add(kube::target_of(all.front()), std::move(workload), adviser)) {
     const std::string& name = finding.container;
     if (!sources.contains(name)) continue;
-    finding.explained = sources.at(name)->rationale.contains(name);
+    finding.explained = sources.at(name)->rationale.unpack().contains(name);
     finding.cause_known = false;
     const auto history = histories.find(sources.at(name)->meta.key);
     if (history != histories.end() && history->second.containers.contains(name))

@@ -52,8 +52,8 @@ void Publisher::publish(const kube::VerticalAutoscaler& seen, const Publication&
   if (next.rationale == seen.rationale && next.safeguards == seen.safeguards) {
     write_status(seen.meta.resource_version);
   } else {
-    actions_.set_annotations(seen.meta.key, seen.meta.resource_version, next.rationale, next.safeguards,
-                             lifetime_.guard(write_status));
+    actions_.set_annotations(seen.meta.key, seen.meta.resource_version, next.rationale.unpack(),
+                             next.safeguards, lifetime_.guard(write_status));
   }
 }
 
@@ -75,7 +75,7 @@ bool worth_publishing(const Proposal& proposal, const kube::VerticalAutoscaler& 
     return next.first == last.first && !worth_publishing(next.second, last.second);
   };
   return !std::ranges::equal(proposal.recommendation, vpa.status.recommendation, is_old) ||
-         !std::ranges::equal(proposal.rationale, vpa.rationale, is_old);
+         !std::ranges::equal(proposal.rationale, vpa.rationale.unpack(), is_old);
 }
 
 }  // namespace headroom::vpa

@@ -12,7 +12,7 @@ namespace headroom::vpa {
 // All that Headroom writes to a VerticalPodAutoscaler.
 struct Publication {
   kube::VerticalStatus status;
-  kube::Rationale rationale;
+  kube::PackedRationale rationale;
   std::string safeguards;
 
   bool operator==(const Publication&) const = default;

@@ -201,7 +201,7 @@ bool Reconciler::decide(const TargetWorkload& workload, bool recommends, Publica
     if (proposal->limit && limit_is_new(*proposal, *vpa_)) context_.warn(*vpa_, *proposal->limit);
     status_builder.recommend(proposal->recommendation, proposal->rationale);
     status_builder.flag(kRecommendationLimited, proposal->limit);
-    next.rationale = proposal->rationale;
+    next.rationale = kube::PackedRationale(proposal->rationale);
   }
   const VpaPtr vpa = vpa_;  // The input refers to it, and a write may replace `vpa_` at once.
   const UpdateInput input =

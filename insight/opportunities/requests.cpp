@@ -72,7 +72,7 @@ std::optional<Target> from_vpa(const ReviewSubject& subject, const kube::VpaPtr&
   advice.reason = fmt::format("vpa/{} advises it{}{}", vpa->meta.key.name,
                               advice.reason.empty() ? "" : ", as ", advice.reason);
   // The stock recommender's floors are far above what small containers use.
-  if (!vpa->rationale.contains(container))
+  if (!vpa->rationale.unpack().contains(container))
     advice.lower = std::min(advice.lower, sampled_use(subject, container, resource).value_or(0));
   return target;
 }

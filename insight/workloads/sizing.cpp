@@ -34,16 +34,17 @@ std::optional<double> request_of(const kube::Pod& pod, const std::string& name, 
 std::vector<ContainerAdvice> advice_of(const Vpa& vpa, const Pods& pods) {
   const kube::PodPtr newest = kube::newest_of(pods);
   std::vector<ContainerAdvice> advice;
+  const kube::Rationale rationale = vpa.rationale.unpack();
   for (const auto& [container, advised] : vpa.status.recommendation) {
     for (const Resource resource : kResources) {
       const std::string name(name_of(resource));
       if (!advised.target.contains(name)) continue;
-      const auto why = vpa.rationale.find(container);
+      const auto why = rationale.find(container);
       advice.push_back({container, name, newest ? request_of(*newest, container, resource) : std::nullopt,
                         vpa::amount_in(advised.target, resource),
                         vpa::amount_in(advised.lower_bound, resource),
                         vpa::amount_in(advised.upper_bound, resource),
-                        why == vpa.rationale.end() ? "" : value_of(why->second.reasons, name)});
+                        why == rationale.end() ? "" : value_of(why->second.reasons, name)});
     }
   }
   return advice;

@@ -131,7 +131,8 @@ void InMemoryClient::set_annotations(const kube::ObjectKey& vpa, const std::stri
                                      Callback<std::string> done) {
   patch({"set_annotations", vpa}, cluster_.objects.vpas, version, done,
         [=](kube::VerticalAutoscaler& object) {
-          std::tie(object.rationale, object.safeguards) = std::tie(rationale, safeguards);
+          object.rationale = kube::PackedRationale(rationale);
+          object.safeguards = safeguards;
         });
 }
 

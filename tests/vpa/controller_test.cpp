@@ -25,7 +25,7 @@ TEST_F(Vpa, RecommendsAtOnceButMovesPodsOnlyAsItGrowsSureAndThenWritesCease) {
   run_for(4 * 24h);
   EXPECT_THAT(target(kCpu), between(0.2, 0.3));
   EXPECT_THAT(target(kMemory), between(300 * kMebibyte, 450 * kMebibyte));
-  EXPECT_GT(vpa().rationale.at("main").confidence, 0.7);
+  EXPECT_GT(vpa().rationale.unpack().at("main").confidence, 0.7);
   EXPECT_EQ(condition("LowConfidence"), "absent");
   EXPECT_THAT(condition("PodsUpToDate"), StartsWith("True"));
   EXPECT_THAT(vpa::amount_in(pods()[0]->shape->containers[0].requests, kCpu), between(0.2, 0.33));

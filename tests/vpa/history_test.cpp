@@ -18,7 +18,7 @@ TEST_F(Vpa, APeakOfMinutesAgoSurvivesARestart) {
   run_for(10s);
   EXPECT_EQ(vpa().status.recommendation, before);
   run_for(26h);
-  EXPECT_GE(vpa::amount_in(vpa().rationale.at("main").limits, kMemory), 2 * kGibibyte);
+  EXPECT_GE(vpa::amount_in(vpa().rationale.unpack().at("main").limits, kMemory), 2 * kGibibyte);
 }
 
 TEST_F(Vpa, AStandbyTakesOverAndSavesOverTheLeadersHistory) {
@@ -217,10 +217,10 @@ TEST_F(Vpa, LoadsThePastOncePrometheusIsBack) {
   past = fail("connection refused");
   apply(make_vpa("web", kOff));
   run_for(5min);
-  EXPECT_LT(vpa().rationale.at("main").confidence, 0.1);
+  EXPECT_LT(vpa().rationale.unpack().at("main").confidence, 0.1);
   know_a_week(0.2, 300 * kMebibyte);
   run_for(10min);
-  EXPECT_GT(vpa().rationale.at("main").confidence, 0.8);
+  EXPECT_GT(vpa().rationale.unpack().at("main").confidence, 0.8);
 }
 
 }  // namespace

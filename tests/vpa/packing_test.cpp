@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "kube/objects/autoscaling/rationale.h"
 #include "tests/support/objects.h"
 #include "vpa/usage/replica_states.h"
 
@@ -16,6 +17,18 @@ TEST(ReplicaStates, GiveBackEachStateExactly) {
   for (const vpa::ReplicaState& state : states) kept.push_back(state);
   ASSERT_EQ(kept.size(), states.size());
   for (size_t i = 0; i < states.size(); ++i) EXPECT_TRUE(kept[i] == states[i]) << i;
+}
+
+TEST(PackedRationale, GivesBackAllOfItExactly) {
+  const kube::Rationale rationale{{"", {}},
+                                  {"main",
+                                   {0.57,
+                                    {{"cpu", quantity("1n")}, {"memory", quantity("1Gi")}},
+                                    {{"cpu", ""}, {"memory", std::string(70'000, 'x')}},
+                                    "early"}},
+                                  {"proxy", {.confidence = 1}}};
+  EXPECT_EQ(kube::PackedRationale(rationale).unpack(), rationale);
+  EXPECT_TRUE(kube::PackedRationale(kube::Rationale()).empty());
 }
 
 }  // namespace

@@ -233,7 +233,7 @@ TEST(VpaObject, ABadSpecNamesItsFieldAndTurnsTheObjectOff) {
 TEST(VpaObject, ItsRationaleReadsBackAndADamagedOneIsIgnored) {
   const auto read = [](const std::string& text) {
     const Json object{{"metadata", {{"annotations", {{kube::kRationaleAnnotation, text}}}}}};
-    return must(decode_json(to_text(object), kube::decode_vertical_autoscaler)).rationale;
+    return must(decode_json(to_text(object), kube::decode_vertical_autoscaler)).rationale.unpack();
   };
   const kube::Rationale rationale{
       {"main", {0.57, {{"memory", quantity("1Gi")}}, {{"memory", "peaks"}}, "early"}}};

@@ -133,10 +133,11 @@ WorkloadAdvice advise_workload(const WorkloadFacts& facts, const PastUsage& past
 
 WorkloadAdvice published_advice(const WorkloadFacts& facts, const kube::VerticalAutoscaler& vpa, Time now) {
   WorkloadAdvice advice;
+  const kube::Rationale rationale = vpa.rationale.unpack();
   for (const auto& [container, recommendation] : vpa.status.recommendation) {
-    const auto why = vpa.rationale.find(container);
+    const auto why = rationale.find(container);
     advice.containers[container] =
-        advice_of(recommendation, why == vpa.rationale.end() ? kube::ContainerRationale() : why->second);
+        advice_of(recommendation, why == rationale.end() ? kube::ContainerRationale() : why->second);
   }
   const kube::Condition* limited = vpa.status.condition("RecommendationLimited");
   if (limited != nullptr && limited->status == "True") advice.limit = {limited->reason, limited->message};

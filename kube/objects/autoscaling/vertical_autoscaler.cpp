@@ -6,8 +6,6 @@
 namespace headroom::kube {
 namespace {
 
-constexpr int64_t kRationaleVersion = 1;
-
 constexpr EnumNames<bool, 2> kContainerIsOff{{"Auto", "Off"}};
 constexpr EnumNames<bool, 2> kIsRequestsOnly{{"RequestsAndLimits", "RequestsOnly"}};
 constexpr EnumNames<bool, 2> kIsUpwards{{"TargetLowerThanRequests", "TargetHigherThanRequests"}};
@@ -110,20 +108,6 @@ VerticalStatus decode_status(JsonView json) {
   return status;
 }
 
-Rationale decode_rationale(JsonView json) {
-  Rationale rationale;
-  if (json["version"].int64() != kRationaleVersion) return rationale;
-  for (const auto& [name, container] : json["containers"].fields()) {
-    ContainerRationale& entry = rationale[std::string(name)];
-    entry.confidence = static_cast<double>(decode_quantity(container["confidence"]).milli()) / 1000;
-    entry.caution = container["caution"].string();
-    entry.limits = decode_resources(container["limits"]);
-    for (const auto& [resource, reason] : container["reasons"].fields())
-      entry.reasons.emplace(resource, reason.string());
-  }
-  return rationale;
-}
-
 Time last_foreign_write(JsonView metadata) {
   Time latest;
   for (const JsonView entry : metadata["managedFields"].items()) {
@@ -152,7 +136,7 @@ VerticalAutoscaler decode_vertical_autoscaler(JsonView object) {
                          .pause = decode_pause(object)};
   vpa.spec.whole_cores = decode_whole_cores(annotations);
   if (const JsonView text = annotations[kRationaleAnnotation])
-    vpa.rationale = decode_json(text.view(), decode_rationale).value_or(Rationale());
+    vpa.rationale = PackedRationale(decode_json(text.view(), decode_rationale).value_or(Rationale()));
   if (const Result<> read = try_decode([&] { decode_spec(object["spec"], vpa.spec); }); !read) {
     vpa.spec = {.target = vpa.spec.target, .mode = UpdateMode::Off, .recommender = vpa.spec.recommender};
     vpa.spec_error = read.error().message;
@@ -175,17 +159,6 @@ Json encode_vertical_status(const VerticalStatus& status) {
   for (const Condition& condition : status.conditions)
     json["conditions"].push_back(encode_condition(condition));
   return json;
-}
-
-std::string encode_rationale(const Rationale& rationale) {
-  Json json{{"version", kRationaleVersion}, {"containers", Json::object()}};
-  for (const auto& [name, container] : rationale) {
-    json["containers"][name] = {{"confidence", container.confidence},
-                                {"limits", encode_resources(container.limits)},
-                                {"reasons", container.reasons}};
-    if (!container.caution.empty()) json["containers"][name]["caution"] = container.caution;
-  }
-  return to_text(json);
 }
 
 }  // namespace headroom::kube

@@ -8,6 +8,7 @@
 
 #include "kube/objects/api_resource.h"
 #include "kube/objects/autoscaling/pause.h"
+#include "kube/objects/autoscaling/rationale.h"
 #include "kube/objects/enum_names.h"
 #include "kube/objects/quantity.h"
 
@@ -75,19 +76,6 @@ struct VerticalStatus {
   bool operator==(const VerticalStatus&) const = default;
 };
 
-// What Headroom has to say beyond the status. It is in an annotation, because upstream's CRD prunes any
-// field that it does not know.
-struct ContainerRationale {
-  double confidence = 0;
-  ResourceList limits;
-  std::map<std::string, std::string> reasons;  // By resource.
-  std::string caution;                         // If there is too little history.
-
-  bool operator==(const ContainerRationale&) const = default;
-};
-
-using Rationale = std::map<std::string, ContainerRationale>;  // By container.
-
 constexpr std::string_view kRationaleAnnotation = "headroom.dev/rationale";
 constexpr std::string_view kSafeguardsAnnotation = "headroom.dev/safeguards";
 constexpr std::string_view kUsageMetricsAnnotation = "headroom.dev/usage-metrics";
@@ -98,9 +86,9 @@ struct VerticalAutoscaler {
   std::string spec_error;     // If set, at most spec.target and spec.recommender are filled in.
   std::string usage_metrics;  // The annotation's text.
   VerticalStatus status;
-  Rationale rationale;     // Empty if the annotation is absent, damaged or from a newer Headroom.
-  Time foreign_write;      // When another program last wrote the status.
-  std::string safeguards;  // The annotation's text.
+  PackedRationale rationale;  // Empty if the annotation is absent, damaged or from a newer Headroom.
+  Time foreign_write;         // When another program last wrote the status.
+  std::string safeguards;     // The annotation's text.
   PausePtr pause;
 };
 
@@ -108,6 +96,5 @@ struct VerticalAutoscaler {
 VerticalAutoscaler decode_vertical_autoscaler(JsonView object);
 
 nlohmann::json encode_vertical_status(const VerticalStatus& status);
-std::string encode_rationale(const Rationale& rationale);
 
 }  // namespace headroom::kube

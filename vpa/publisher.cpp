@@ -38,16 +38,14 @@ bool worth_publishing(const Amounts& next, const Amounts& last) {
 void Publisher::publish(const kube::VerticalAutoscaler& seen, const Publication& next,
                         const Callback<>& done) {
   writing_ = true;
-  stale_.clear();
-  stale_.add(seen.meta);
+  stale_ = {seen.meta.resource_version, ""};
   const auto write_status = [this, key = seen.meta.key, status = next.status,
                              same = next.status == seen.status, done](const Result<std::string>& version) {
-    if (!version || same) return finish(key.name, version, done);
-    stale_.add(key.name, *version);
-    actions_.set_status(key, *version, status,
-                        lifetime_.guard([this, key, done](const Result<std::string>& last) {
-                          finish(key.name, last, done);
-                        }));
+    if (!version || same) return finish(version, done);
+    stale_[1] = *version;
+    actions_.set_status(key, *version, status, lifetime_.guard([this, done](const Result<std::string>& last) {
+      finish(last, done);
+    }));
   };
   if (next.rationale == seen.rationale && next.safeguards == seen.safeguards) {
     write_status(seen.meta.resource_version);
@@ -57,11 +55,16 @@ void Publisher::publish(const kube::VerticalAutoscaler& seen, const Publication&
   }
 }
 
+bool Publisher::is_behind(const kube::VerticalAutoscaler& cached) const {
+  const std::string_view version = cached.meta.resource_version;
+  return writing_ || (!version.empty() && std::ranges::count(stale_, version) > 0);
+}
+
 // After a conflict the cache is about to change, so that is worth waiting for too.
-void Publisher::finish(const std::string& name, const Result<std::string>& version, const Callback<>& done) {
+void Publisher::finish(const Result<std::string>& version, const Callback<>& done) {
   writing_ = false;
-  if (version) stale_.remove(name, *version);
-  if (!version && version.error().http_status != http::kConflict) stale_.clear();
+  if (version) std::ranges::replace(stale_, *version, "");
+  if (!version && version.error().http_status != http::kConflict) stale_ = {};
   done(version.map([](const std::string&) {}));
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/async/lifetime.h"
-#include "kube/cluster/stale_versions.h"
 #include "vpa/actions.h"
 #include "vpa/decision/propose.h"
 
@@ -25,24 +25,22 @@ inline Publication publication_of(const kube::VerticalAutoscaler& vpa) {
 // Writes to one VerticalPodAutoscaler, and knows until when the cache does not show that.
 class Publisher {
  public:
-  // The wait for the cache has no timeout, since old safeguards must size no pod, and each answer tells
-  // whether a new version comes.
-  Publisher(const Loop& loop, Actions& actions) : actions_(actions), stale_(loop, Duration::max()) {}
+  explicit Publisher(Actions& actions) : actions_(actions) {}
 
   // Writes what differs from `seen`. The safeguards go first, so that no target is ever without its own.
   void publish(const kube::VerticalAutoscaler& seen, const Publication& next, const Callback<>& done);
 
-  bool is_behind(const kube::VerticalAutoscaler& cached) const {
-    return writing_ || stale_.contains(cached.meta);
-  }
+  // The wait for the cache has no timeout, since old safeguards must size no pod, and each answer tells
+  // whether a new version comes.
+  bool is_behind(const kube::VerticalAutoscaler& cached) const;
 
  private:
-  void finish(const std::string& name, const Result<std::string>& version, const Callback<>& done);
+  void finish(const Result<std::string>& version, const Callback<>& done);
 
   Actions& actions_;
   Lifetime lifetime_;
   bool writing_ = false;
-  kube::StaleVersions stale_;
+  std::array<std::string, 2> stale_;  // The versions that the last two writes replaced.
 };
 
 // Whether the proposal is far enough from what the object has to be worth a write. Any rise in memory is.

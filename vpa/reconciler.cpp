@@ -29,8 +29,9 @@ Reconciler::Reconciler(Context& context, VpaPtr vpa)
     : context_(context),
       vpa_(std::move(vpa)),
       usage_overrides_(parse_usage_metrics(vpa_->usage_metrics)),
-      updater_(context, *vpa_, [this] { sync_soon(); }),
-      visit_timer_(context.loop.after(0s, [this] { visit(); })) {}
+      updater_(context, *vpa_, [this] { sync_soon(); }) {
+  visit_soon();
+}
 
 void Reconciler::update(VpaPtr vpa) {
   if (vpa->usage_metrics != vpa_->usage_metrics) usage_overrides_ = parse_usage_metrics(vpa->usage_metrics);
@@ -48,7 +49,7 @@ void Reconciler::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   if (!after || !learns()) return;
   if (!newest_) {
     newest_ = after;
-    visit_timer_ = context_.loop.after(0s, [this] { visit(); });
+    visit_soon();
   }
   // A new template may have other containers, or limits in another ratio.
   if (!before && after->shape != newest_->shape) {
@@ -104,8 +105,15 @@ std::vector<HpaTarget> Reconciler::hpa_targets() {
                             : std::vector<HpaTarget>();
 }
 
+void Reconciler::visit_soon() {
+  visit_timer_ = context_.loop.after(0s, [this] {
+    visit_timer_.reset();
+    visit();
+  });
+}
+
 void Reconciler::load_history() {
-  history_store_.load(vpa_, newest_, [this] { visit_timer_ = context_.loop.after(0s, [this] { visit(); }); });
+  history_store_.load(vpa_, newest_, [this] { visit_soon(); });
 }
 
 void Reconciler::visit() {

@@ -29,6 +29,7 @@ class Reconciler {
   bool yields_status();
   Result<TargetWorkload> find_workload();
   std::vector<HpaTarget> hpa_targets();
+  void visit_soon();
   void load_history();
   void read_usage(const TargetWorkload& workload);
   void learn_of_kills();
@@ -51,7 +52,7 @@ class Reconciler {
   Result<std::vector<UsageMetric>> usage_overrides_;
   UsageTracker usage_tracker_{context_.cluster.nodes};
   UsageHistoryStore history_store_{context_, usage_tracker_, vpa_->meta.key};
-  Publisher publisher_{context_.loop, context_.actions};
+  Publisher publisher_{context_.actions};
   CutMonitor cuts_{context_, usage_tracker_};
   Updater updater_;
   Lifetime lifetime_;

@@ -189,8 +189,9 @@ std::optional<Diagnostic> Updater::carry_out(const VpaPtr& vpa, const Update& up
   if (update.kind == Update::Kind::Evict) {
     const kube::Requirements had = kube::total_requirements(kube::running_shape(pod));
     const kube::Requirements wanted = kube::total_requirements(update.size);
-    eviction_ = {vpa, now, had == wanted ? std::nullopt : std::optional(had),
-                 fits_quota(context_.cluster, pod, update.size) ? std::nullopt : std::optional(wanted)};
+    eviction_ = std::make_unique<Eviction>(
+        Eviction{vpa, now, had == wanted ? std::nullopt : std::optional(had),
+                 fits_quota(context_.cluster, pod, update.size) ? std::nullopt : std::optional(wanted)});
     context_.actions.evict(pod, std::move(done));
   } else {
     resizing_[pod.meta.uid] = update.why;

@@ -3,6 +3,8 @@
 // vpa/updater/ acts on running pods: it resizes or evicts them as the plan says, and watches for the harm
 // that undoes a cut.
 
+#include <memory>
+
 #include "base/async/lifetime.h"
 #include "kube/cluster/stale_versions.h"
 #include "vpa/context.h"
@@ -57,7 +59,7 @@ class Updater {
   Time last_resize_;
   Duration made_ = context_.loop.uptime();
   std::map<std::string, Duration> resize_seen_;  // By uid: the uptime at which its status showed the resize.
-  std::optional<Eviction> eviction_;             // Until its replacement is seen.
+  std::unique_ptr<Eviction> eviction_;           // Until its replacement is seen.
   std::optional<Time> futile_since_;
   std::optional<Time> kept_small_;     // When a quota last did that to a replacement, as was to be feared.
   std::optional<Diagnostic> refusal_;  // By the API server, which is not asked again before `retry_at_`.

@@ -153,7 +153,10 @@ void UsageHistoryStore::save(const VpaPtr& vpa, const std::optional<Actions::Own
               vpa->meta.uid}};
   if (workload) owners_.push_back(*workload);
   retry_save_at_.reset();
-  Persister::save(done);
+  Persister::save([this, done] {
+    owners_ = std::vector<Actions::Owner>();  // Frees the capacity too.
+    done();
+  });
 }
 
 }  // namespace headroom::vpa

@@ -35,7 +35,8 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
 
   bool save_is_due() const;
 
-  // `done` runs even if it fails, since advice is better published than not.
+  // `done` runs even if it fails, since advice is better published than not. Wait for it before the next
+  // save.
   void save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload, const Task& done);
 
   // For each reading. It tries again for the past that Prometheus could not give at first.
@@ -53,8 +54,8 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   Context& context_;
   UsageTracker& usage_tracker_;
   history::Backfill backfill_;
-  std::string workload_;  // KIND/NAME
-  std::vector<Actions::Owner> owners_;
+  std::string workload_;                // KIND/NAME
+  std::vector<Actions::Owner> owners_;  // While a save is under way.
   std::string checkpoint_error_;
   std::string safeguards_;
   bool loading_past_ = false;

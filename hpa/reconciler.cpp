@@ -43,7 +43,7 @@ Reconciler::Reconciler(Context& context, const kube::AutoscalerPtr& autoscaler)
     : context_(context),
       autoscaler_(autoscaler),
       tuning_(read_tuning(autoscaler->annotations)),
-      selector_entry_(context.selector_index, *autoscaler),
+      selector_entry_(context.selector_index, autoscaler_),
       ownership_(context.stock_hpas, context.settings.sync_period) {
   ownership_.observe(autoscaler->foreign_write, context.loop.now());
 }
@@ -232,6 +232,7 @@ void Reconciler::make_decision(Readings readings, bool writing) {
   if (learns && context_.leading() && !told_to_write_nothing())
     context_.history_store.save_if_due(*autoscaler_, sync_->scale.meta);
   const bool comparing = observing();
+  if (comparing && !comparison_) comparison_ = std::make_unique<Comparison>();
   const kube::PausePtr pause = comparing ? nullptr : sync_->pause;  // Another controller takes no notice.
   const DecisionInput input{context_.settings,
                             tuning_,
@@ -243,13 +244,13 @@ void Reconciler::make_decision(Readings readings, bool writing) {
   history_tracker_.begin_sync(*autoscaler_, replicas.spec, writing, sync_->now);
   const std::optional<int32_t> moved_from = history_tracker_.moved_from();
   if (comparing && moved_from) {
-    note(comparison_.of_move(spec, input, *moved_from, history_tracker_.history(), sync_->now));
+    note(comparison_->of_move(spec, input, *moved_from, history_tracker_.history(), sync_->now));
   }
   history_tracker_.count_foreign_move(replicas.spec, sync_->now);
 
   Decision& decision = sync_->decision = decide(spec, input, history_tracker_.history(), sync_->now);
   remember(history_tracker_.history(), spec, context_.settings, decision, sync_->now);
-  if (comparing) note(comparison_.of_standstill(decision, context_.settings.sync_period, sync_->now));
+  if (comparing) note(comparison_->of_standstill(decision, context_.settings.sync_period, sync_->now));
   for (const GuardNote& guard : decision.guards)
     context_.guards({{"guard", std::string(kGuards[guard.guard])}});
   status_builder().decided(spec, decision, tuning_);

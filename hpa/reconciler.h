@@ -104,7 +104,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   SelectorIndex::Entry selector_entry_;
   Ownership ownership_;
   ScaleHistoryTracker history_tracker_;
-  Comparison comparison_;
+  std::unique_ptr<Comparison> comparison_;  // From when it first observes.
   std::optional<Time> last_scale_;
   std::optional<std::string> announced_;
   std::vector<kube::Event> warned_of_;

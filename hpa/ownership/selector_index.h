@@ -19,7 +19,8 @@ class SelectorIndex {
   // One autoscaler's selector, which is in the index for as long as this object lives.
   class Entry {
    public:
-    Entry(SelectorIndex& all, const kube::Autoscaler& autoscaler);
+    // The pointer must outlive it, and may move on only to versions with the same target.
+    Entry(SelectorIndex& all, const kube::AutoscalerPtr& autoscaler) : all_(all), autoscaler_(autoscaler) {}
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry() { clear_selector(); }
@@ -37,17 +38,18 @@ class SelectorIndex {
 
    private:
     std::vector<kube::AutoscalerPtr> on_same_target() const;
+    const std::string& ns() const { return autoscaler_->meta.key.ns; }
 
     SelectorIndex& all_;
-    Key key_;
-    kube::Reference target_;
+    const kube::AutoscalerPtr& autoscaler_;
     std::optional<kube::Selector> selector_;
-    std::string filed_under_;  // One label that the selector requires, if it requires any.
+    size_t filed_under_ = 0;  // One label that the selector requires, if it requires any.
   };
 
  private:
   const kube::Cluster& cluster_;
-  std::unordered_map<std::string, std::vector<const Entry*>> by_label_;
+  std::unordered_map<size_t, std::vector<const Entry*>>
+      by_label_;  // By a hash of the namespace and the label.
 };
 
 }  // namespace headroom::hpa

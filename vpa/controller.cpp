@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/async/pacing.h"
+#include "base/async/walk.h"
 #include "base/log.h"
 #include "kube/objects/service.h"
 #include "vpa/decision/cuts/cuts.h"
@@ -123,9 +124,11 @@ kube::PodShape size_while_paused(Context& context, const kube::VerticalAutoscale
 }  // namespace
 
 Controller::Controller(World world, Options options) : context_(std::move(world), std::move(options)) {
-  // Pods first, so that those which are already there are not taken for new ones.
-  context_.cluster.pods.observe([this](const auto& before, const auto& after) { on_pod(before, after); });
-  context_.cluster.vpas.observe([this](const VpaPtr& before, const VpaPtr& after) { on_vpa(before, after); });
+  context_.cluster.pods.observe_changes(
+      [this](const auto& before, const auto& after) { on_pod(before, after); });
+  context_.cluster.vpas.observe_changes(
+      [this](const VpaPtr& before, const VpaPtr& after) { on_vpa(before, after); });
+  start_after({});
   context_.cluster.namespaces.observe([this](const auto& before, const auto& after) {
     if ((before && before->pause) || (after && after->pause)) sync_all();
   });
@@ -157,30 +160,57 @@ void Controller::sync_from(const kube::ObjectKey& first) {
   }
 }
 
+// In slices. A VPA that changes, or that the webhook needs, does not wait for its turn.
+void Controller::start_after(kube::ObjectKey last) {
+  const Duration end = context_.loop.uptime() + Loop::kSlice;
+  const auto start = [this](const VpaPtr& vpa) {
+    if (find(vpa->meta.key) == nullptr) add(vpa);
+  };
+  while (context_.upstream.read_more_pods() || context_.cluster.vpas.read_on(last, start)) {
+    if (context_.loop.uptime() < end) continue;
+    next_starts_ = context_.loop.after(0s, [this, last] { start_after(last); });
+    return;
+  }
+}
+
+Reconciler* Controller::find(const kube::ObjectKey& vpa) const {
+  const auto ns = namespaces_.find(vpa.ns);
+  if (ns == namespaces_.end()) return nullptr;
+  const auto found = ns->second.reconcilers.find(vpa.name);
+  return found == ns->second.reconcilers.end() ? nullptr : found->second.get();
+}
+
+Reconciler& Controller::add(const VpaPtr& vpa) {
+  // No reconciler may act before it is known whether the stock VPA runs.
+  run_to_end([this] { return context_.upstream.read_more_pods(); });
+  Namespace& ns = namespaces_[vpa->meta.key.ns];
+  Reconciler& added = *(ns.reconcilers[vpa->meta.key.name] = std::make_unique<Reconciler>(context_, vpa));
+  if (!ns.timer) visit_after(spread_delay(namespaces_seen_++, context_.period), ns);
+  if (!upstream_timer_) look_for_upstream();
+  return added;
+}
+
 void Controller::on_vpa(const VpaPtr& before, const VpaPtr& after) {
   const kube::ObjectKey& key = (after ? after : before)->meta.key;
-  Namespace& ns = namespaces_[key.ns];
   if (!after) {
+    Namespace& ns = namespaces_[key.ns];
     ns.reconcilers.erase(key.name);
     if (ns.reconcilers.empty()) namespaces_.erase(key.ns);
     return;
   }
   // With a new target it starts afresh, since its history was another workload's.
-  if (before && kube::target_of(*before) == kube::target_of(*after)) {
-    ns.reconcilers.at(key.name)->update(after);
-  } else {
-    ns.reconcilers[key.name] = std::make_unique<Reconciler>(context_, after);
-  }
-  if (!ns.timer) visit_after(spread_delay(namespaces_seen_++, context_.period), ns);
-  if (!upstream_timer_) look_for_upstream();
+  Reconciler* reconciler =
+      before && kube::target_of(*before) == kube::target_of(*after) ? find(key) : nullptr;
+  if (reconciler != nullptr) return reconciler->update(after);
+  add(after);
 }
 
 void Controller::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   const kube::Pod& pod = *(after ? after : before);
-  const auto ns = namespaces_.find(pod.meta.key.ns);
-  if (ns == namespaces_.end()) return;
-  for (const VpaPtr& vpa : vpas_of(context_.cluster, pod))
-    ns->second.reconcilers.at(vpa->meta.key.name)->on_pod(before, after);
+  if (!namespaces_.contains(pod.meta.key.ns)) return;
+  for (const VpaPtr& vpa : vpas_of(context_.cluster, pod)) {
+    if (Reconciler* reconciler = find(vpa->meta.key)) reconciler->on_pod(before, after);
+  }
 }
 
 void Controller::visit_after(Duration delay, Namespace& ns) {
@@ -217,7 +247,9 @@ void Controller::look_for_upstream() {
 
 std::optional<std::string> Controller::size_new_pod(kube::Pod& pod, bool dry_run) {
   const VpaPtr vpa = governing(context_.cluster, pod);
-  if (!vpa || context_.only_recommends(*vpa)) return std::nullopt;
+  if (!vpa) return std::nullopt;
+  if (find(vpa->meta.key) == nullptr) add(vpa).visit();  // The visit finds its newest pod.
+  if (context_.only_recommends(*vpa)) return std::nullopt;
   Reconciler& reconciler = *namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name);
   kube::PodShape sized = context_.pause_of(*vpa) ? size_while_paused(context_, *vpa, pod, reconciler)
                                                  : advised_size(context_, *vpa, pod, reconciler, dry_run);

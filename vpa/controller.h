@@ -34,6 +34,9 @@ class Controller {
     Handle next_batch;
   };
 
+  void start_after(kube::ObjectKey last);
+  Reconciler* find(const kube::ObjectKey& vpa) const;  // Null if the start has not come to it.
+  Reconciler& add(const VpaPtr& vpa);
   void on_vpa(const VpaPtr& before, const VpaPtr& after);
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
   void visit_after(Duration delay, Namespace& ns);
@@ -44,6 +47,7 @@ class Controller {
   Context context_;
   std::map<std::string, Namespace> namespaces_;
   int namespaces_seen_ = 0;
+  Handle next_starts_;
   Handle next_syncs_;
   Handle upstream_timer_;
   std::string told_of_upstream_;

@@ -44,22 +44,31 @@ bool serves_namespace(const kube::Pod& recommender, std::string_view ns) {
 }  // namespace
 
 UpstreamDetector::UpstreamDetector(Loop& loop, kube::Store<kube::Pod>& pods, Actions& actions)
-    : loop_(loop), actions_(actions) {
-  pods.observe([this](const kube::PodPtr& before, const kube::PodPtr& after) {
-    if (before) {
-      updaters_.erase(before->meta.key);
-      recommenders_.erase(before->meta.key);
-    }
-    if (!after || after->finished()) return;
-    if (after->shape == plain_shape_ && after->meta.labels == plain_labels_) return;
-    const bool updates = runs(*after, "vpa-updater") || runs(*after, "vpa-admission-controller");
-    const bool recommends = runs(*after, "vpa-recommender");
-    if (updates) updaters_.insert(after->meta.key);
-    if (recommends) recommenders_[after->meta.key] = after;
-    if (updates || recommends) return;
-    plain_shape_ = after->shape;
-    plain_labels_ = after->meta.labels;
-  });
+    : loop_(loop), pods_(pods), actions_(actions) {
+  pods.observe_changes(
+      [this](const kube::PodPtr& before, const kube::PodPtr& after) { on_pod(before, after); });
+}
+
+bool UpstreamDetector::read_more_pods() {
+  if (last_read_ && !pods_.read_on(*last_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
+    last_read_.reset();
+  return last_read_.has_value();
+}
+
+void UpstreamDetector::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
+  if (before) {
+    updaters_.erase(before->meta.key);
+    recommenders_.erase(before->meta.key);
+  }
+  if (!after || after->finished()) return;
+  if (after->shape == plain_shape_ && after->meta.labels == plain_labels_) return;
+  const bool updates = runs(*after, "vpa-updater") || runs(*after, "vpa-admission-controller");
+  const bool recommends = runs(*after, "vpa-recommender");
+  if (updates) updaters_.insert(after->meta.key);
+  if (recommends) recommenders_[after->meta.key] = after;
+  if (updates || recommends) return;
+  plain_shape_ = after->shape;
+  plain_labels_ = after->meta.labels;
 }
 
 void UpstreamDetector::read_leases(const Task& on_change) {

@@ -18,6 +18,9 @@ class UpstreamDetector {
   UpstreamDetector(const UpstreamDetector&) = delete;
   UpstreamDetector& operator=(const UpstreamDetector&) = delete;
 
+  // Reads on through the pods that were there before it. Its answers hold once this has returned false.
+  bool read_more_pods();
+
   // `on_change` runs if that changes what updater() says.
   void read_leases(const Task& on_change);
   bool has_read_leases() const;
@@ -33,8 +36,12 @@ class UpstreamDetector {
   std::optional<Recommender> recommender_for(const kube::VerticalAutoscaler& vpa) const;
 
  private:
+  void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
+
   Loop& loop_;
+  const kube::Store<kube::Pod>& pods_;
   Actions& actions_;
+  std::optional<kube::ObjectKey> last_read_ = kube::ObjectKey();  // Nothing once all are read.
   std::set<kube::ObjectKey> updaters_;
   std::map<kube::ObjectKey, kube::PodPtr> recommenders_;
   std::map<kube::ObjectKey, bool> lease_is_fresh_;

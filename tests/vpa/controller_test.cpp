@@ -67,6 +67,34 @@ TEST_F(SlowVpas, ABatchOfVisitsTakesSeveralTurnsAndMissesNone) {
   EXPECT_THAT(readings_by_turn, Each(testing::Pair(testing::_, testing::Le(2))));
 }
 
+TEST_F(SlowVpas, TheStartTakesSeveralTurnsAndTheWebhookDoesNotWaitForIt) {
+  for (int i = 0; i < 40; ++i) {
+    deploy(fmt::format("app{}", i), 1);
+    apply(make_vpa(fmt::format("app{}", i), kOff));
+  }
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}", recommends("cpu: 2, memory: 2Gi")));
+  leading = false;
+  loop.run_for(1s);
+  // The first VPA has the stock one's Leases read, which here uses up the first slice.
+  std::set<std::string> loaded;
+  simulator::InMemoryClient client(
+      server, [&](const simulator::Request& request, const Task& serve, const simulator::Answer& answer) {
+        if (request.name == "get_lease_renewal") busy.spent += Loop::kSlice;
+        if (request.name == "get_history") loaded.insert(request.object.name);
+        serve();
+        answer(std::nullopt);
+      });
+  process->controller.emplace(vpa::World{busy, process->caches, process->planner, *this, client, events,
+                                         process->telemetry, [] { return false; }, [] { return true; }},
+                              options);
+  kube::Pod pod = *pods()[0];
+  EXPECT_TRUE(process->controller->size_new_pod(pod));
+  EXPECT_EQ(sizes(*pod.shape), "main 2/2Gi");
+  loop.run_for(1s);
+  process->controller.reset();
+  EXPECT_EQ(loaded.size(), 41);
+}
+
 TEST_F(Vpa, TheReasonNamesTheBoundThatDecided) {
   apply(make_vpa("web", R"(resourcePolicy: {containerPolicies: [
     {containerName: main, minAllowed: {cpu: 3}, maxAllowed: {memory: 200Mi}}]})"));

@@ -8,7 +8,7 @@
 namespace headroom::vpa {
 namespace {
 
-bool differs(const kube::ResourceList& a, const kube::ResourceList& b, double tolerance) {
+bool differs(const kube::AdvisedAmounts& a, const kube::AdvisedAmounts& b, double tolerance) {
   return std::ranges::any_of(kResources, [&](Resource resource) {
     return std::abs(amount_in(a, resource) - amount_in(b, resource)) > tolerance * amount_in(b, resource);
   });

@@ -96,7 +96,7 @@ TEST(Released, AUsageHistoryOpens) {
 
 TEST(Released, AVpasRationaleOpens) {
   const kube::VerticalAutoscaler vpa = released("vpa", kube::decode_vertical_autoscaler);
-  EXPECT_EQ(vpa.status.recommendation.at("main").target.at("memory").binary_text(), "915Mi");
+  EXPECT_EQ(vpa.status.recommendation.at("main").target.list().at("memory").binary_text(), "915Mi");
   const kube::ContainerRationale rationale = vpa.rationale.unpack().at("main");
   EXPECT_EQ(rationale.confidence, 0.89);
   EXPECT_EQ(rationale.limits.at("memory").binary_text(), "1190Mi");

@@ -72,8 +72,7 @@ TEST_F(SlowVpas, TheStartTakesSeveralTurnsAndTheWebhookDoesNotWaitForIt) {
     deploy(fmt::format("app{}", i), 1);
     apply(make_vpa(fmt::format("app{}", i), kOff));
   }
-  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}", recommends("cpu: 2, memory: 2Gi")));
-  leading = false;
+  apply(make_vpa("web", "updatePolicy: {updateMode: Initial}", recommends("cpu: 2")));
   loop.run_for(1s);
   // The first VPA has the stock one's Leases read, which here uses up the first slice.
   std::set<std::string> loaded;
@@ -89,7 +88,7 @@ TEST_F(SlowVpas, TheStartTakesSeveralTurnsAndTheWebhookDoesNotWaitForIt) {
                               options);
   kube::Pod pod = *pods()[0];
   EXPECT_TRUE(process->controller->size_new_pod(pod));
-  EXPECT_EQ(sizes(*pod.shape), "main 2/2Gi");
+  EXPECT_EQ(sizes(*pod.shape), "main 2/1Gi");
   loop.run_for(1s);
   process->controller.reset();
   EXPECT_EQ(loaded.size(), 41);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "kube/objects/autoscaling/rationale.h"
+#include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "tests/support/objects.h"
 #include "vpa/usage/replica_states.h"
 
@@ -29,6 +30,20 @@ TEST(PackedRationale, GivesBackAllOfItExactly) {
                                   {"proxy", {.confidence = 1}}};
   EXPECT_EQ(kube::PackedRationale(rationale).unpack(), rationale);
   EXPECT_TRUE(kube::PackedRationale(kube::Rationale()).empty());
+}
+
+TEST(AdvisedAmounts, HoldAnyAmountOfAnyResourceExactly) {
+  kube::AdvisedAmounts advised;
+  EXPECT_FALSE(advised.contains("cpu"));
+  kube::ResourceList expected;
+  for (const char* resource : {"cpu", "memory", "example.com/gpu"}) {
+    for (const char* text : {"0", "1n", "250m", "-1m", "1e25", "3Gi"}) {
+      advised.set(resource, expected[resource] = quantity(text));
+      EXPECT_TRUE(advised.find(resource) == quantity(text)) << text;
+      EXPECT_TRUE(advised.list() == expected) << text;
+      EXPECT_TRUE(advised == kube::AdvisedAmounts(expected)) << text;
+    }
+  }
 }
 
 }  // namespace

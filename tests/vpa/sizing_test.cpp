@@ -191,7 +191,7 @@ Drawn draw_sizing() {
       const int request = pick(20, 300);
       container.requests[resource] = amount(resource, request);
       if (pick(0, 9) > 0) container.limits[resource] = amount(resource, request + pick(0, request));
-      drawn.vpa.status.recommendation[container.name].target[resource] = amount(resource, pick(1, 4000));
+      drawn.vpa.status.recommendation[container.name].target.set(resource, amount(resource, pick(1, 4000)));
     }
   }
   return drawn;

@@ -4,11 +4,29 @@
 #include <cmath>
 
 namespace headroom::vpa {
+namespace {
+
+double to_amount(const std::optional<kube::Quantity>& quantity, Resource resource) {
+  if (!quantity) return 0;
+  return resource == Resource::Cpu ? static_cast<double>(quantity->milli()) / 1000
+                                   : static_cast<double>(quantity->whole());
+}
+
+kube::Quantity to_quantity(double amount, Resource resource) {
+  constexpr double kLargestAmount = 1e15;
+  amount = std::clamp(amount, 0.0, kLargestAmount);
+  return kube::Quantity::from_milli(resource == Resource::Cpu ? std::llround(amount * 1000)
+                                                              : std::llround(amount) * 1000);
+}
+
+}  // namespace
 
 double amount_in(const kube::ResourceList& amounts, Resource resource) {
-  const kube::Quantity amount = kube::amount_of(amounts, name_of(resource)).value_or(kube::Quantity());
-  return resource == Resource::Cpu ? static_cast<double>(amount.milli()) / 1000
-                                   : static_cast<double>(amount.whole());
+  return to_amount(kube::amount_of(amounts, name_of(resource)), resource);
+}
+
+double amount_in(const kube::AdvisedAmounts& amounts, Resource resource) {
+  return to_amount(amounts.find(name_of(resource)), resource);
 }
 
 double target_in(const kube::Recommendation& recommendation, const std::string& container,
@@ -18,10 +36,11 @@ double target_in(const kube::Recommendation& recommendation, const std::string& 
 }
 
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount) {
-  constexpr double kLargestAmount = 1e15;
-  amount = std::clamp(amount, 0.0, kLargestAmount);
-  amounts[std::string(name_of(resource))] = kube::Quantity::from_milli(
-      resource == Resource::Cpu ? std::llround(amount * 1000) : std::llround(amount) * 1000);
+  amounts[std::string(name_of(resource))] = to_quantity(amount, resource);
+}
+
+void set_amount(kube::AdvisedAmounts& amounts, Resource resource, double amount) {
+  amounts.set(name_of(resource), to_quantity(amount, resource));
 }
 
 }  // namespace headroom::vpa

@@ -11,10 +11,12 @@ namespace headroom::vpa {
 
 // Zero if there is none.
 double amount_in(const kube::ResourceList& amounts, Resource resource);
+double amount_in(const kube::AdvisedAmounts& amounts, Resource resource);
 double target_in(const kube::Recommendation& recommendation, const std::string& container, Resource resource);
 
 // To the nearest millicore or byte.
 void set_amount(kube::ResourceList& amounts, Resource resource, double amount);
+void set_amount(kube::AdvisedAmounts& amounts, Resource resource, double amount);
 
 // Why something is so, as a condition or an event gives it.
 struct Diagnostic {

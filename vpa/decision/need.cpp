@@ -14,7 +14,7 @@ constexpr double kLeastChangeWithinBounds = 0.1;
 constexpr double kLeastRiseOfLimit = 1.15;  // Half of its margin over the peak is gone by then.
 constexpr Duration kSettledAge = 12h;
 
-bool starts_outside(const Change& change, const kube::ResourceList& least, const kube::ResourceList& most) {
+bool starts_outside(const Change& change, const auto& least, const auto& most) {
   const double ceiling = amount_in(most, change.resource);
   return change.from.request < amount_in(least, change.resource) ||
          (ceiling > 0 && change.from.request > ceiling);

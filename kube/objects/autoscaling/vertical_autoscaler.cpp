@@ -101,9 +101,11 @@ VerticalStatus decode_status(JsonView json) {
   VerticalStatus status{.conditions = json["conditions"].each(decode_condition),
                         .observed_generation = json["observedGeneration"].int64()};
   for (const JsonView container : json["recommendation"]["containerRecommendations"].items()) {
+    const auto amounts = [&](const char* field) {
+      return AdvisedAmounts(decode_resources(container[field]));
+    };
     status.recommendation[container["containerName"].string()] = {
-        decode_resources(container["target"]), decode_resources(container["lowerBound"]),
-        decode_resources(container["upperBound"]), decode_resources(container["uncappedTarget"])};
+        amounts("target"), amounts("lowerBound"), amounts("upperBound"), amounts("uncappedTarget")};
   }
   return status;
 }
@@ -118,6 +120,48 @@ Time last_foreign_write(JsonView metadata) {
 }
 
 }  // namespace
+
+AdvisedAmounts::AdvisedAmounts(const ResourceList& amounts) {
+  ResourceList others;
+  for (const auto& [resource, amount] : amounts) {
+    if (!hold(resource, amount)) others[resource] = amount;
+  }
+  if (!others.empty()) others_ = std::move(others);
+}
+
+// False if it belongs in `others_`.
+bool AdvisedAmounts::hold(std::string_view resource, Quantity amount) {
+  const int64_t milli = amount.milli();
+  if (milli < 0 || Quantity::from_milli(milli) != amount) return false;
+  for (const Resource usual : kResources) {
+    if (name_of(usual) != resource) continue;
+    milli_[usual] = milli;
+    return true;
+  }
+  return false;
+}
+
+std::optional<Quantity> AdvisedAmounts::find(std::string_view resource) const {
+  for (const Resource usual : kResources) {
+    if (milli_[usual] != kNone && name_of(usual) == resource) return Quantity::from_milli(milli_[usual]);
+  }
+  return amount_of(*others_, resource);
+}
+
+void AdvisedAmounts::set(std::string_view resource, Quantity amount) {
+  if (others_->empty() && hold(resource, amount)) return;
+  ResourceList amounts = list();
+  amounts[std::string(resource)] = amount;
+  *this = AdvisedAmounts(amounts);
+}
+
+ResourceList AdvisedAmounts::list() const {
+  ResourceList amounts = *others_;
+  for (const Resource usual : kResources) {
+    if (milli_[usual] != kNone) amounts.emplace(name_of(usual), Quantity::from_milli(milli_[usual]));
+  }
+  return amounts;
+}
 
 const ContainerPolicy& VerticalSpec::policy_for(const std::string& container) const {
   static const ContainerPolicy unrestricted;
@@ -148,10 +192,10 @@ Json encode_vertical_status(const VerticalStatus& status) {
   Json containers = Json::array();
   for (const auto& [name, container] : status.recommendation) {
     containers.push_back({{"containerName", name},
-                          {"target", encode_resources(container.target)},
-                          {"lowerBound", encode_resources(container.lower_bound)},
-                          {"upperBound", encode_resources(container.upper_bound)},
-                          {"uncappedTarget", encode_resources(container.uncapped_target)}});
+                          {"target", encode_resources(container.target.list())},
+                          {"lowerBound", encode_resources(container.lower_bound.list())},
+                          {"upperBound", encode_resources(container.upper_bound.list())},
+                          {"uncappedTarget", encode_resources(container.uncapped_target.list())}});
   }
   Json json{{"conditions", Json::array()}};
   if (status.observed_generation > 0) json["observedGeneration"] = status.observed_generation;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/resources.h"
+#include "base/shared.h"
 #include "kube/objects/api_resource.h"
 #include "kube/objects/autoscaling/pause.h"
 #include "kube/objects/autoscaling/rationale.h"
@@ -56,11 +58,33 @@ struct VerticalSpec {
   bool operator==(const VerticalSpec&) const = default;
 };
 
+// A ResourceList that keeps the usual amounts of CPU and memory in itself, since a VPA has four for each
+// container.
+class AdvisedAmounts {
+ public:
+  AdvisedAmounts() = default;
+  explicit AdvisedAmounts(const ResourceList& amounts);
+
+  std::optional<Quantity> find(std::string_view resource) const;
+  bool contains(std::string_view resource) const { return find(resource).has_value(); }
+  void set(std::string_view resource, Quantity amount);
+  ResourceList list() const;
+  bool operator==(const AdvisedAmounts&) const = default;
+
+ private:
+  static constexpr int64_t kNone = -1;
+
+  bool hold(std::string_view resource, Quantity amount);
+
+  PerResource<int64_t> milli_{kNone, kNone};
+  Shared<ResourceList> others_;  // Any other resource, or an amount that `milli_` cannot hold exactly.
+};
+
 struct ContainerRecommendation {
-  ResourceList target;
-  ResourceList lower_bound;
-  ResourceList upper_bound;
-  ResourceList uncapped_target;
+  AdvisedAmounts target;
+  AdvisedAmounts lower_bound;
+  AdvisedAmounts upper_bound;
+  AdvisedAmounts uncapped_target;
 
   bool operator==(const ContainerRecommendation&) const = default;
 };

@@ -7,7 +7,7 @@ namespace {
 bool frees_quota_to_grow(const Truth& truth, const PodWrite& evict) {
   const kube::Recommendation& advice = truth.objects.vpas.find(evict.app.key)->status.recommendation;
   if (!evict.node.empty() || !advice.contains("main")) return false;
-  const double target = kube::resources_of(advice.at("main").target).cpu;
+  const double target = kube::resources_of(advice.at("main").target.list()).cpu;
   const auto helps = [&](double left) {
     return target > claimed_by(evict.pod).cpu && left > 0 && left < target;
   };

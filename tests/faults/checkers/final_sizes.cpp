@@ -12,13 +12,14 @@ Breach final_sizes(const Facts& facts, const Rest& rest) {
   if (!vpa) return {};
   if (!vpa->status.recommendation.contains("main")) return "its VPA recommends nothing";
   const kube::ContainerRecommendation& advice = vpa->status.recommendation.at("main");
-  const Resources target = kube::resources_of(advice.target);
+  const Resources target = kube::resources_of(advice.target.list());
   // With a short history the target is held up by the newest pod, which raises no other.
-  const Resources needed =
-      rest.app.past == Resources() ? smaller(target, kube::resources_of(advice.uncapped_target)) : target;
-  Resources least = larger(smaller(kube::resources_of(advice.lower_bound), needed * (1 / kLeftAlone)),
+  const Resources needed = rest.app.past == Resources()
+                               ? smaller(target, kube::resources_of(advice.uncapped_target.list()))
+                               : target;
+  Resources least = larger(smaller(kube::resources_of(advice.lower_bound.list()), needed * (1 / kLeftAlone)),
                            kube::resources_of(vpa->spec.policy_for("main").min));
-  Resources most = larger(kube::resources_of(advice.upper_bound), target * kLeftAlone);
+  Resources most = larger(kube::resources_of(advice.upper_bound.list()), target * kLeftAlone);
   for (const auto& range : facts.truth.objects.limit_ranges.all_in(rest.app.key.ns)) {
     least = smaller(least, kube::resources_of(range->container.max) * (1 / kLeftAlone));
     most = larger(most, kube::resources_of(range->container.min) * kLeftAlone);

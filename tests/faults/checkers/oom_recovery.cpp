@@ -8,7 +8,7 @@ Breach oom_recovery(const Facts& facts, const Rest& rest) {
   const auto vpa = facts.truth.objects.vpas.find(rest.app.key);
   if (!vpa || !vpa->status.recommendation.contains("main")) return {};
   // A quota may hold the published target below minAllowed, which a pod is given all the same.
-  const Resources target = larger(kube::resources_of(vpa->status.recommendation.at("main").target),
+  const Resources target = larger(kube::resources_of(vpa->status.recommendation.at("main").target.list()),
                                   kube::resources_of(vpa->spec.policy_for("main").min));
   const Resources killed_at{0, facts.of(rest.app).killed_at};
   for (const kube::PodPtr& pod : rest.app.pods()) {

@@ -24,8 +24,8 @@ bool is_so(const std::string& reason, const Facts& facts, const App& app,
            const kube::VerticalAutoscaler& vpa) {
   const std::vector<kube::PodPtr> pods = app.pods();
   const kube::ContainerRecommendation& advice = vpa.status.recommendation.at("main");
-  const Resources target = kube::resources_of(advice.target);
-  const Resources wanted = larger(larger(target, kube::resources_of(advice.uncapped_target)),
+  const Resources target = kube::resources_of(advice.target.list());
+  const Resources wanted = larger(larger(target, kube::resources_of(advice.uncapped_target.list())),
                                   kube::resources_of(vpa.spec.policy_for("main").min));
   const bool one_is_down = app.controller->ready() < app.controller->scale().replicas;
   const auto fits_nowhere = [&](const kube::PodPtr& pod) {

@@ -214,7 +214,8 @@ bool Reconciler::decide(const TargetWorkload& workload, bool recommends, Publica
   const VpaPtr vpa = vpa_;  // The input refers to it, and a write may replace `vpa_` at once.
   const UpdateInput input =
       update_input({vpa->spec, status_builder.status().recommendation, proposed}, workload);
-  const Safeguards safeguards = cuts_.advance(vpa, input, newest_);
+  Safeguards safeguards = cuts_.advance(vpa, input, newest_);
+  safeguards.ceilings = updater_.take_new_ceilings().value_or(last.ceilings);
   const std::optional<Diagnostic> undone = status_builder.note_undone_cut(safeguards.undone);
   if (safeguards.undone != last.undone) {
     advice_due_at_ = 0;

@@ -315,7 +315,8 @@ TEST(Safeguards, ReadBackAndOnesThatCannotBeReadLowerNothing) {
                             vpa::Cut{vpa::Cut::Stage::Canary, some, some, "web-1", kNow, kNow - 1h, 3, 1.5},
                             some,
                             kNow,
-                            {some, kNow + 24h, "web-1 crashed", 2}};
+                            {some, kNow + 24h, "web-1 crashed", 2},
+                            some};
   EXPECT_EQ(vpa::decode_safeguards(vpa::encode_safeguards(all)), all);
   EXPECT_EQ(vpa::decode_safeguards(R"({"version":1,"floors":{"app":{"cpu":"250m"}}})").floors,
             (vpa::Amounts{{"app", {0.25}}}));

@@ -4,6 +4,7 @@
 
 #include "vpa/decision/cuts/cuts.h"
 #include "vpa/decision/need.h"
+#include "vpa/decision/partial_growth.h"
 #include "vpa/decision/sizing.h"
 
 namespace headroom::vpa {
@@ -13,6 +14,9 @@ using kube::Pod;
 using kube::PodShape;
 using kube::Resize;
 using kube::UpdateMode;
+
+constexpr int kMostFitChecks = 20;  // In pods. Each check may visit every node.
+constexpr const char* kWouldNotFit = "ReplacementWouldNotFit";
 
 // What pods of one shape and one allocation have in common, as most replicas are.
 struct Sizes {
@@ -30,19 +34,6 @@ struct Candidate {
   Need need;
   bool asked = false;  // Its spec has the size, and the container does not.
 };
-
-// Puts back each size of `present` for which `keeps(resource, present, sized)` holds.
-template <class Predicate>
-void keep_where(PodShape& sized, const PodShape& present, const Predicate& keeps) {
-  const auto from = kube::lasting_containers(present);
-  const auto into = kube::lasting_containers(sized);
-  for (size_t i = 0; i < from.size(); ++i) {
-    for (const Resource resource : kResources) {
-      const Size was = size_of(*from[i], resource);
-      if (keeps(resource, was, size_of(*into[i], resource))) set_size(*into[i], resource, was);
-    }
-  }
-}
 
 // Growth that the kubelet has not granted may be asked for anew, or taken back, without being a cut.
 PodShape without_pending_growth(const Pod& pod) {
@@ -72,6 +63,7 @@ class Planner {
     std::vector<Candidate> candidates;
     for (const kube::PodPtr& pod : input_.pods) examine(pod, candidates);
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::need);
+    if (may_be_replacing_a_pod()) plan_.ceilings = guidance_.safeguards.ceilings;
     plan_.outdated += static_cast<int32_t>(candidates.size());
     for (const Candidate& candidate : candidates) {
       std::optional<Diagnostic> obstacle = consider(candidate);
@@ -85,6 +77,12 @@ class Planner {
  private:
   std::optional<Need> need(const Pod& pod, const PodShape& present, const PodShape& sized) const {
     return need_of(pod, present, sized, guidance_, input_.now);
+  }
+
+  // A wait for a turn counts too, or the ceilings would be gone each time that the turn came.
+  bool may_be_replacing_a_pod() const {
+    const std::string reason = input_.no_evictions ? input_.no_evictions->reason : "";
+    return std::ssize(input_.pods) < input_.replicas || reason == "Updating" || reason == "RateLimited";
   }
 
   // An earlier canary whose resize may yet be granted would make two.
@@ -161,6 +159,41 @@ class Planner {
     return std::nullopt;
   }
 
+  bool is_worth_having(const Candidate& candidate, const PodShape& part) const {
+    const PodShape& running = candidate.sizes->running;
+    const std::optional<Need> gain = need(*candidate.pod, running, part);
+    return gain && gain->grows && meets_eviction_requirements(running, part, guidance_.spec);
+  }
+
+  // A kubelet grants all of a resize or nothing. So what the node has room for is asked for first, and the
+  // rest once that is granted.
+  std::optional<PodShape> part_in_place(const Candidate& candidate) const {
+    const Pod& pod = *candidate.pod;
+    const Sizes& sizes = *candidate.sizes;
+    if (pod.node_name.empty() || input_.not_resizable.contains(pod.meta.uid)) return std::nullopt;
+    for (PartialGrowth& part : partial_growths(sizes.running, sizes.in_place)) {
+      spare_hpas(sizes.running, part.size);
+      if (!is_worth_having(candidate, part.size) ||
+          kube::qos_class(part.size) != kube::qos_class(*pod.shape) ||
+          (part.size == *pod.shape && !sizes.resizing))
+        continue;
+      const kube::ResourceList room = input_.room_in_place(pod);
+      if (outgrows(room, sizes.running, sizes.in_place) && !outgrows(room, sizes.running, part.size))
+        return std::move(part.size);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<PartialGrowth> part_for_replacement(const Candidate& candidate) const {
+    const Pod& pod = *candidate.pod;
+    const bool must_go = input_.killed_again.contains(pod.meta.uid) && was_killed_lately(pod, input_.now);
+    for (PartialGrowth& part : partial_growths(candidate.sizes->running, candidate.sizes->replacement)) {
+      if ((must_go || is_worth_having(candidate, part.size)) && !input_.why_no_node(pod, part.size))
+        return std::move(part);
+    }
+    return std::nullopt;
+  }
+
   std::optional<Diagnostic> consider(const Candidate& candidate) {
     const Pod& pod = *candidate.pod;
     const Sizes& sizes = *candidate.sizes;
@@ -171,18 +204,30 @@ class Planner {
           fmt::format("evictionRequirements rule out {}", describe_change(sizes.running, sizes.replacement))};
     }
     if (guidance_.spec.mode == UpdateMode::Recreate) return evict(candidate, "");
+    const std::optional<PodShape> part = part_in_place(candidate);
+    if (!part) return consider_resize(candidate);
+    if (*part == *pod.shape) return consider_resize({candidate.pod, &sizes, candidate.need, true});
+    return is_evicted_as_down(candidate) ? std::nullopt : resize(candidate, sizes.running, *part);
+  }
+
+  // Kubelets up to 1.34 report the resize of a container that is down as done, and keep the pod's old limit.
+  bool is_evicted_as_down(const Candidate& candidate) {
+    const Pod& pod = *candidate.pod;
+    return pod.trouble().container_down && (candidate.need.out_of_memory || has_undone_cut(pod)) &&
+           guidance_.spec.mode != UpdateMode::InPlace && !evict(candidate, pod.meta.key.name + " is down");
+  }
+
+  std::optional<Diagnostic> consider_resize(const Candidate& candidate) {
+    const Pod& pod = *candidate.pod;
     const bool may_evict = guidance_.spec.mode != UpdateMode::InPlace;
     if (std::optional<Diagnostic> hindrance = not_in_place(candidate)) {
       // A pod that runs well is not evicted because the kubelet cannot take memory from it.
       const bool is_failed_cut = candidate.asked && !candidate.need.grows && !candidate.need.out_of_memory;
       return may_evict && !is_failed_cut ? evict(candidate, hindrance->message) : hindrance;
     }
-    // Kubelets up to 1.34 report the resize of a container that is down as done, and keep the pod's old
-    // limit.
-    const bool is_down = pod.trouble().container_down && !candidate.asked &&
-                         (candidate.need.out_of_memory || has_undone_cut(pod));
-    if (is_down && may_evict && !evict(candidate, pod.meta.key.name + " is down")) return std::nullopt;
-    if (!candidate.asked) return resize(candidate);
+    if (!candidate.asked)
+      return is_evicted_as_down(candidate) ? std::nullopt
+                                           : resize(candidate, *pod.shape, candidate.sizes->in_place);
     if (pod.allocation->resize != Resize::Deferred) return std::nullopt;
     return Diagnostic{"ResizeDeferred", fmt::format("node {} has no room yet for the resize of {}",
                                                     pod.node_name, pod.meta.key.name)};
@@ -202,11 +247,10 @@ class Planner {
     return conflict;
   }
 
-  std::optional<Diagnostic> resize(const Candidate& candidate) {
+  std::optional<Diagnostic> resize(const Candidate& candidate, const PodShape& from, PodShape sized) {
     const Pod& pod = *candidate.pod;
-    PodShape sized = candidate.sizes->in_place;
-    std::optional<Diagnostic> conflict = spare_hpas(*pod.shape, sized);
-    if (conflict && !need(pod, *pod.shape, sized)) return conflict;
+    std::optional<Diagnostic> conflict = spare_hpas(from, sized);
+    if (conflict && !need(pod, from, sized)) return conflict;
     if (pod.node_name.empty()) {  // A scheduler may be binding it at its present size.
       keep_where(sized, *pod.shape, [](Resource, Size was, Size is) { return is.request > was.request; });
       if (!need(pod, *pod.shape, sized))
@@ -220,29 +264,35 @@ class Planner {
     if (auto obstacle = restarts ? obstacle_to_disrupting(pod) : std::nullopt) return obstacle;
     disrupting_ |= restarts;
     ++resizing_;
-    std::string why = describe_change(*pod.shape, sized);
+    std::string why = describe_change(from, sized);
     plan_.updates.push_back({restarts ? Update::Kind::ResizeWithRestart : Update::Kind::Resize, candidate.pod,
                              std::move(sized), std::move(why)});
     return conflict;
   }
 
-  // Nothing, if the pod is evicted now or only waits for another that is.
+  // Nothing, if the pod is evicted now, or only waits for another that is or for its ceilings.
   std::optional<Diagnostic> evict(const Candidate& candidate, const std::string& hindrance) {
     if (disrupting_) return std::nullopt;
     const auto with_hindrance = [&](const std::string& text) {
       return hindrance.empty() || text.empty() ? hindrance + text : fmt::format("{}; {}", hindrance, text);
     };
-    if (const std::optional<Diagnostic> obstacle = obstacle_to_evicting(candidate))
-      return Diagnostic{obstacle->reason, with_hindrance(obstacle->message)};
+    PartialGrowth next{candidate.sizes->replacement};
+    if (const std::optional<Diagnostic> obstacle = obstacle_to_evicting(candidate)) {
+      const bool lacks_room = obstacle->reason == kWouldNotFit && fit_checks_ <= kMostFitChecks;
+      std::optional<PartialGrowth> part = lacks_room ? part_for_replacement(candidate) : std::nullopt;
+      if (!part) return Diagnostic{obstacle->reason, with_hindrance(obstacle->message)};
+      next = std::move(*part);
+    }
     disrupting_ = true;
-    const Sizes& sizes = *candidate.sizes;
-    plan_.updates.push_back({Update::Kind::Evict, candidate.pod, sizes.replacement,
-                             with_hindrance(describe_change(sizes.running, sizes.replacement))});
+    plan_.ceilings = next.ceilings;
+    if (plan_.ceilings != guidance_.safeguards.ceilings)
+      return std::nullopt;  // The webhooks must know first.
+    plan_.updates.push_back({Update::Kind::Evict, candidate.pod, next.size,
+                             with_hindrance(describe_change(candidate.sizes->running, next.size))});
     return std::nullopt;
   }
 
   std::optional<Diagnostic> obstacle_to_evicting(const Candidate& candidate) {
-    constexpr int kMostFitChecks = 20;  // Each may visit every node.
     const Pod& pod = *candidate.pod;
     const PodShape& replacement = candidate.sizes->replacement;
     if (is_of_job(pod))
@@ -264,8 +314,8 @@ class Planner {
     if (++fit_checks_ > kMostFitChecks)
       return plan_.obstacle.value_or(Diagnostic{"Updating", "other pods are checked first"});
     if (const auto why_no_node = input_.why_no_node(pod, replacement)) {
-      return Diagnostic{"ReplacementWouldNotFit", fmt::format("the replacement of {} would not fit: {}",
-                                                              pod.meta.key.name, *why_no_node)};
+      return Diagnostic{kWouldNotFit, fmt::format("the replacement of {} would not fit: {}",
+                                                  pod.meta.key.name, *why_no_node)};
     }
     return std::nullopt;
   }

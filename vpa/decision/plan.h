@@ -30,6 +30,8 @@ struct UpdateInput {
 
   // Why a pod of this size would find no node, if that one were gone.
   std::function<std::optional<std::string>(const kube::Pod&, const kube::PodShape&)> why_no_node;
+  // The most that the pod could request on its own node.
+  std::function<kube::ResourceList(const kube::Pod&)> room_in_place;
   // For how long this process has known of a pod's unfinished resize, by a clock that never jumps.
   std::function<Duration(const kube::Pod&)> seen_resizing_for;
 
@@ -49,6 +51,7 @@ struct UpdatePlan {
   std::vector<Update> updates;         // The most urgent first. At most one of them disrupts a pod.
   int32_t outdated = 0;                // Pods that do not yet run at the size that they should.
   std::optional<Diagnostic> obstacle;  // For the most urgent pod that must wait.
+  Amounts ceilings;                    // What the safeguards should have.
 };
 
 // Which pods to resize or evict now.

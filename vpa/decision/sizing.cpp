@@ -80,6 +80,8 @@ class Sizer {
       amount = std::ceil(amount);
     if (!guidance_.recommendation.contains(container_.name) && amount == present_.request) return amount;
     amount = capped(std::max(amount, amount_in(policy_.min, resource_)), amount_in(policy_.max, resource_));
+    if (const double ceiling = of(floors_.ceilings); ceiling > 0)
+      amount = std::min(amount, std::max(ceiling, std::min(least, heap_floor())));
     for (const auto& range : rules_.limit_ranges)
       amount = std::max(amount, amount_in(range->container.min, resource_));
     return amount;

@@ -55,6 +55,7 @@ struct Floors {
   Amounts requests;  // One that is not here is not lowered.
   Amounts limits;
   bool is_new = false;  // Then a request below its floor is raised to it, as its siblings have that much.
+  Amounts ceilings;     // On requests. They come before the floors and the policy.
 };
 
 // All the way to the target, for the containers that have enough history.

@@ -6,6 +6,7 @@
 #include "base/http/message.h"
 #include "base/log.h"
 #include "kube/objects/policy.h"
+#include "scheduler/placement/fit.h"
 #include "vpa/decision/need.h"
 #include "vpa/status_builder.h"
 
@@ -85,6 +86,7 @@ std::optional<UpdateProgress> Updater::run(const VpaPtr& vpa, const UpdateInput&
   }
 
   if (vpa->spec.mode == kube::UpdateMode::Initial) {
+    ask_for_ceilings({}, input);
     if (context_.has_webhook())
       return UpdateProgress{true, {"NewPodsOnly", "the mode Initial leaves running pods alone"}};
     announce(*vpa, no_webhook());
@@ -93,6 +95,7 @@ std::optional<UpdateProgress> Updater::run(const VpaPtr& vpa, const UpdateInput&
 
   UpdatePlan plan = plan_updates(input);
   busy_ = plan.outdated > 0;
+  ask_for_ceilings(plan.ceilings, input);
   for (const Update& update : plan.updates) {
     if (auto obstacle = carry_out(vpa, update)) plan.obstacle = std::move(obstacle);
   }
@@ -102,6 +105,12 @@ std::optional<UpdateProgress> Updater::run(const VpaPtr& vpa, const UpdateInput&
   return UpdateProgress{false, plan.obstacle.value_or(Diagnostic{
                                    "Updating", fmt::format("{} of {} pods are still to get their new size",
                                                            plan.outdated, input.pods.size())})};
+}
+
+void Updater::ask_for_ceilings(const Amounts& ceilings, const UpdateInput& input) {
+  if (ceilings == input.guidance.safeguards.ceilings) return;
+  new_ceilings_ = ceilings;
+  wake_();
 }
 
 UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
@@ -134,6 +143,8 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
                        const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}, shares); },
       .unshared_rules_for = [this](const kube::Pod& pod) { return rules_for(context_.cluster, pod, {&pod}); },
       .why_no_node = why_no_node,
+      .room_in_place =
+          [this](const kube::Pod& pod) { return placement::room_in_place(context_.planner, pod); },
       .seen_resizing_for = std::bind_front(&Updater::seen_resizing_for, this)};
 }
 
@@ -280,8 +291,9 @@ void Updater::judge_new_pod(const VpaPtr& vpa, const kube::Pod& pod) {
   const auto is_outdated_for = [&](const kube::VerticalAutoscaler& by) {
     const Safeguards safeguards = decode_safeguards(by.safeguards);
     const Guidance guidance{by.spec, by.status.recommendation, safeguards};
+    const Floors floors{.requests = safeguards.floors, .ceilings = safeguards.ceilings};
     const kube::PodShape sized =
-        size_pod(*pod.shape, guidance, {safeguards.floors}, rules_for(context_.cluster, pod, {&pod}));
+        size_pod(*pod.shape, guidance, floors, rules_for(context_.cluster, pod, {&pod}));
     return need_of(pod, *pod.shape, sized, guidance, context_.loop.now()).has_value();
   };
   const kube::Requirements got = kube::total_requirements(*pod.shape);

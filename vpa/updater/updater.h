@@ -4,6 +4,7 @@
 // that undoes a cut.
 
 #include <memory>
+#include <utility>
 
 #include "base/async/lifetime.h"
 #include "kube/cluster/stale_versions.h"
@@ -30,6 +31,9 @@ class Updater {
   // The planner's input, with no HPA targets and no kills filled in.
   UpdateInput update_input(const VpaPtr& vpa, const Guidance& guidance, const TargetWorkload& workload);
 
+  // What the last run wants as the ceilings of the safeguards, if that is not what they have.
+  std::optional<Amounts> take_new_ceilings() { return std::exchange(new_ceilings_, std::nullopt); }
+
   void on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::PodPtr& after);
 
  private:
@@ -40,6 +44,7 @@ class Updater {
     std::optional<kube::Requirements> beyond_quota;  // The new size, if it did not fit beside that pod.
   };
 
+  void ask_for_ceilings(const Amounts& ceilings, const UpdateInput& input);
   std::optional<Diagnostic> bar_to_evictions(const std::string& ns);
   Duration seen_resizing_for(const kube::Pod& pod) const;
   bool must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& size) const;
@@ -64,6 +69,7 @@ class Updater {
   std::optional<Time> kept_small_;     // When a quota last did that to a replacement, as was to be feared.
   std::optional<Diagnostic> refusal_;  // By the API server, which is not asked again before `retry_at_`.
   Time retry_at_;
+  std::optional<Amounts> new_ceilings_;
   std::string announced_;
   bool busy_ = false;  // Some pod is outdated, so a change in any may let it go on.
 };

@@ -44,7 +44,8 @@ Safeguards decode(JsonView json) {
           .uncut = decode_amounts(json["uncut"]),
           .last_cut = decode_time(json["lastCut"]),
           .undone = {decode_amounts(undone["restored"]), decode_time(undone["until"]), undone["why"].string(),
-                     undone["times"].int32()}};
+                     undone["times"].int32()},
+          .ceilings = decode_amounts(json["ceilings"])};
 }
 
 void put(Json& json, const char* key, const Amounts& amounts) {
@@ -88,7 +89,7 @@ Safeguards decode_safeguards(const std::string& text) {
 }
 
 std::string encode_safeguards(const Safeguards& safeguards) {
-  const auto& [usage, floors, cut, uncut, last_cut, undone] = safeguards;
+  const auto& [usage, floors, cut, uncut, last_cut, undone, ceilings] = safeguards;
   Json json = Json::object();
   if (!usage.trusted.empty()) json["trusted"] = usage.trusted;
   put(json, "needs", usage.needs);
@@ -103,6 +104,7 @@ std::string encode_safeguards(const Safeguards& safeguards) {
     put(json["undone"], "restored", undone.restored);
     put(json["undone"], "until", undone.until);
   }
+  put(json, "ceilings", ceilings);
   if (json.empty()) return "";
   json["version"] = kVersion;
   return to_text(json);

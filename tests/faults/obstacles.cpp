@@ -53,4 +53,10 @@ bool can_be_given(const Facts& facts, const kube::Pod& pod, Resources requests) 
          !lacks_a_pod(app) && (others_serve || !pod.serving()) && replacement_fits(truth, pod, requests);
 }
 
+Resources with_only(Resource resource, const kube::Pod& pod, Resources requests) {
+  Resources part = running_size(pod).requests;
+  part[resource] = requests[resource];
+  return part;
+}
+
 }  // namespace headroom::test::faults

@@ -19,4 +19,7 @@ bool lacks_a_pod(const App& app);
 // Whether the pod could be given these requests, by a resize or by an eviction, as its VPA's mode allows.
 bool can_be_given(const Facts& facts, const kube::Pod& pod, Resources requests);
 
+// What the pod runs with, but for one resource, which is as in `requests`.
+Resources with_only(Resource resource, const kube::Pod& pod, Resources requests);
+
 }  // namespace headroom::test::faults

@@ -5,7 +5,7 @@ namespace headroom::test::faults {
 
 // At rest, each pod of a VPA is within its policy, and within the bounds that the VPA publishes or 5% of its
 // target, unless something really is in the way. A cut may also wait for an HPA, a new process, a pod that is
-// down, or a canary's resize.
+// down, or a canary's resize. No raise waits for that of the other resource.
 Breach final_sizes(const Facts& facts, const Rest& rest) {
   constexpr double kLeftAlone = 1.06;
   const auto vpa = facts.truth.objects.vpas.find(rest.app.key);
@@ -26,13 +26,15 @@ Breach final_sizes(const Facts& facts, const Rest& rest) {
   }
   for (const kube::PodPtr& pod : rest.app.pods()) {
     const Resources requests = running_size(*pod).requests;
-    if (!can_be_given(facts, *pod, larger(larger(target, least), claimed_by(*pod)))) continue;
-    const bool may_be_cut = rest.app.past != Resources() && !has_deferred_resize(rest.app) &&
+    const Resources whole = larger(larger(target, least), claimed_by(*pod));
+    const bool has_all = can_be_given(facts, *pod, whole);
+    const bool may_be_cut = has_all && rest.app.past != Resources() && !has_deferred_resize(rest.app) &&
                             rest.app.controller->ready() == rest.app.controller->scale().replicas;
     for (const Resource resource : kResources) {
       const bool is_kept = resource == Resource::Cpu ? facts.truth.objects.hpas.find(rest.app.key) != nullptr
                                                      : pod->shape->containers[0].heap != kube::Heap();
-      if (requests[resource] < least[resource] ||
+      const bool may_grow = has_all || can_be_given(facts, *pod, with_only(resource, *pod, whole));
+      if ((may_grow && requests[resource] < least[resource]) ||
           (may_be_cut && !is_kept && requests[resource] > most[resource]))
         return fmt::format("{} stays at {}, and the target is {}", pod->meta.key.name,
                            text_of(requests, resource), text_of(target, resource));

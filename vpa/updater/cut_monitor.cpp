@@ -11,10 +11,6 @@ namespace {
 
 constexpr int kPeriodsOfSoak = 10;  // For which a cut must do no harm.
 
-size_t hash_of_uid(const kube::Pod& pod) {
-  return std::hash<std::string>()(pod.meta.uid);
-}
-
 // What is kept of the step from `last` to `next` while sizing is paused. Harm still undoes a cut, but none is
 // offered, and replicas that were added by hand are not held against one.
 Safeguards paused_cuts(const Safeguards& last, Safeguards next, int32_t replicas) {
@@ -30,22 +26,14 @@ Safeguards paused_cuts(const Safeguards& last, Safeguards next, int32_t replicas
 }  // namespace
 
 void CutMonitor::forget_old_starts() {
-  const auto forget = [&](std::map<size_t, Duration>& seen, Duration age) {
-    std::erase_if(seen, [&](const auto& entry) { return context_.loop.uptime() - entry.second >= age; });
-  };
-  forget(lately_started_, (kPeriodsOfSoak * context_.period) - 1s);
-  forget(lately_unready_, kSoaksToGetReady * kPeriodsOfSoak * context_.period);
+  lately_started_.forget_older_than((kPeriodsOfSoak * context_.period) - 1s);
+  lately_unready_.forget_older_than(kSoaksToGetReady * kPeriodsOfSoak * context_.period);
 }
 
 // A trial is timed by stored wall times, which a wrong clock would cut short. So what this process has seen
 // for itself must agree.
 bool CutMonitor::can_judge(const kube::Pod& canary) const {
-  return usage_tracker_.is_measured(canary) && !lately_started_.contains(hash_of_uid(canary));
-}
-
-Duration CutMonitor::seen_unready_for(const kube::Pod& pod) const {
-  const auto turned = lately_unready_.find(hash_of_uid(pod));
-  return context_.loop.uptime() - (turned == lately_unready_.end() ? made_ : turned->second);
+  return usage_tracker_.is_measured(canary) && !lately_started_.has(canary);
 }
 
 // The cache may not show a pod that ended or turned unready for long.
@@ -53,11 +41,11 @@ bool CutMonitor::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   constexpr size_t kMostKept = 100;
   // After a lost watch, a new pod is first seen when it serves already.
   if (after && after->serving() && (!before || !before->serving() || before->allocation != after->allocation))
-    lately_started_[hash_of_uid(*after)] = context_.loop.uptime();
+    lately_started_.start(*after);
   if (!after || !after->active() || after->serving()) {
-    lately_unready_.erase(hash_of_uid(after ? *after : *before));
+    lately_unready_.forget(after ? *after : *before);
   } else if (!before || before->serving() || before->ready_changed != after->ready_changed) {
-    lately_unready_[hash_of_uid(*after)] = context_.loop.uptime();
+    lately_unready_.start(*after);
   }
   if (!cutting_ || !before || !before->active()) return false;
   const bool has_ended = !after || !after->active();
@@ -84,7 +72,7 @@ Safeguards CutMonitor::advance(const VpaPtr& vpa, const UpdateInput& input, cons
       .is_measured = std::bind_front(&CutMonitor::can_judge, this),
       .is_at_cpu_limit = std::bind_front(&UsageTracker::is_at_cpu_limit, &usage_tracker_),
       .cores = usage_tracker_.cores(),
-      .seen_unready_for = std::bind_front(&CutMonitor::seen_unready_for, this),
+      .seen_unready_for = std::bind_front(&PodTimers::elapsed, &lately_unready_),
       .has_autoscaler = !paused && context_.heed_hpas && autoscaler_beside(context_.cluster, *vpa) != nullptr,
       .soak = kPeriodsOfSoak * context_.period};
   Safeguards next = advance_cuts(input, health);

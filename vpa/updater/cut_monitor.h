@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "vpa/context.h"
 #include "vpa/decision/plan.h"
+#include "vpa/updater/pod_timers.h"
 #include "vpa/usage/usage_tracker.h"
 
 namespace headroom::vpa {
@@ -33,14 +33,11 @@ class CutMonitor {
  private:
   bool has_just_given_offer() const;
   bool can_judge(const kube::Pod& canary) const;
-  Duration seen_unready_for(const kube::Pod& pod) const;
 
   const Context& context_;
   UsageTracker& usage_tracker_;
-  Duration made_ = context_.loop.uptime();
-  // The uptime at which each pod did that, by the hash of its UID. A resize counts as a start.
-  std::map<size_t, Duration> lately_started_;
-  std::map<size_t, Duration> lately_unready_;
+  PodTimers lately_started_{context_.loop};  // A resize counts as a start.
+  PodTimers lately_unready_{context_.loop};
   bool cutting_ = false;
   std::vector<kube::PodPtr> ended_;  // These two are kept while a cut is under way.
   std::vector<kube::PodPtr> turned_unready_;

@@ -145,12 +145,7 @@ UpdateInput Updater::update_input(const VpaPtr& vpa, const Guidance& guidance,
       .why_no_node = why_no_node,
       .room_in_place =
           [this](const kube::Pod& pod) { return placement::room_in_place(context_.planner, pod); },
-      .seen_resizing_for = std::bind_front(&Updater::seen_resizing_for, this)};
-}
-
-Duration Updater::seen_resizing_for(const kube::Pod& pod) const {
-  const auto seen = resize_seen_.find(pod.meta.uid);
-  return context_.loop.uptime() - (seen == resize_seen_.end() ? made_ : seen->second);
+      .seen_resizing_for = std::bind_front(&PodTimers::elapsed, &resize_seen_)};
 }
 
 // A cut frees quota, and an OOM kill is urgent. So those are tried with no room, until that has gone wrong.
@@ -263,9 +258,9 @@ void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::
   const std::string& uid = (after ? after : before)->meta.uid;
   if (!before) judge_new_pod(vpa, *after);
   if (!after || after->allocation->resize == kube::Resize::None) {
-    resize_seen_.erase(uid);
+    resize_seen_.forget(after ? *after : *before);
   } else if (!before || before->trouble().resize_since != after->trouble().resize_since) {
-    resize_seen_[uid] = context_.loop.uptime();
+    resize_seen_.start(*after);
   }
   if (!after) {
     resizing_.erase(uid);

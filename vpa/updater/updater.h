@@ -10,6 +10,7 @@
 #include "kube/cluster/stale_versions.h"
 #include "vpa/context.h"
 #include "vpa/decision/plan.h"
+#include "vpa/updater/pod_timers.h"
 
 namespace headroom::vpa {
 
@@ -46,7 +47,6 @@ class Updater {
 
   void ask_for_ceilings(const Amounts& ceilings, const UpdateInput& input);
   std::optional<Diagnostic> bar_to_evictions(const std::string& ns);
-  Duration seen_resizing_for(const kube::Pod& pod) const;
   bool must_wait_for_quota(const kube::Pod& pod, const kube::PodShape& size) const;
   std::optional<Diagnostic> carry_out(const VpaPtr& vpa, const Update& update);
   void on_resized(const VpaPtr& vpa, const Update& update, const Result<>& outcome);
@@ -62,9 +62,8 @@ class Updater {
   std::set<std::string> not_resizable_;          // Uids.
   kube::Recommendation refused_for_;             // Another size may be accepted.
   Time last_resize_;
-  Duration made_ = context_.loop.uptime();
-  std::map<std::string, Duration> resize_seen_;  // By uid: the uptime at which its status showed the resize.
-  std::unique_ptr<Eviction> eviction_;           // Until its replacement is seen.
+  PodTimers resize_seen_{context_.loop};  // From when a pod's status showed the resize.
+  std::unique_ptr<Eviction> eviction_;    // Until its replacement is seen.
   std::optional<Time> futile_since_;
   std::optional<Time> kept_small_;     // When a quota last did that to a replacement, as was to be feared.
   std::optional<Diagnostic> refusal_;  // By the API server, which is not asked again before `retry_at_`.

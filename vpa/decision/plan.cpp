@@ -35,14 +35,6 @@ struct Candidate {
   bool asked = false;  // Its spec has the size, and the container does not.
 };
 
-// Growth that the kubelet has not granted may be asked for anew, or taken back, without being a cut.
-PodShape without_pending_growth(const Pod& pod) {
-  PodShape shape = *pod.shape;
-  keep_where(shape, kube::running_shape(pod),
-             [](Resource, Size runs, Size asks) { return asks.request > runs.request; });
-  return shape;
-}
-
 bool has_part_of(const Cut& cut, const PodShape& pod) {
   return std::ranges::any_of(kube::lasting_containers(pod), [&](const kube::Container* container) {
     return std::ranges::any_of(kResources, [&](Resource resource) {
@@ -366,38 +358,6 @@ UpdatePlan plan_updates(const UpdateInput& input) {
   const UpdateMode mode = input.guidance.spec.mode;
   if (mode == UpdateMode::Off || mode == UpdateMode::Initial) return {};
   return Planner(input).plan();
-}
-
-PodShape size_in_place(const Pod& pod, Floors floors, const UpdateInput& input) {
-  const bool is_alone = std::ssize(input.pods) < input.min_replicas();
-  const PodShape present = without_pending_growth(pod);
-  for (const kube::Container* container : kube::lasting_containers(present)) {
-    Resources& least = floors.requests[container->name];
-    for (const Resource resource : kResources) {
-      const double half = round_up(resource, kDeepestCut * amount_in(container->requests, resource));
-      if (least[resource] > 0) least[resource] = std::max(least[resource], half);
-    }
-    if ((container->heap != kube::Heap() || is_alone) && !container->restarts_to_resize.contains("memory"))
-      floors.limits[container->name].memory = amount_in(container->limits, Resource::Memory);
-  }
-  return size_pod(present, input.guidance, floors, input.rules_for(pod));
-}
-
-std::optional<Diagnostic> stuck_resize(const Pod& pod, const UpdateInput& input) {
-  constexpr Duration kLongestResize = 1h;
-  const Duration waited = std::min(input.now - pod.trouble().resize_since, input.seen_resizing_for(pod));
-  const auto diagnostic = [&](const char* reason, std::string_view what) {
-    return Diagnostic{reason,
-                      fmt::format("node {} {} the resize of {}", pod.node_name, what, pod.meta.key.name)};
-  };
-  const bool overdue = waited >= input.settings.longest_deferral;
-  const Resize stage = pod.allocation->resize;
-  if (stage == Resize::Infeasible) return diagnostic("ResizeInfeasible", "can never grant");
-  if (stage == Resize::Deferred && overdue) return diagnostic("ResizeDeferred", "still has no room for");
-  if (stage == Resize::Failed && overdue) return diagnostic("ResizeFailed", "fails to make");
-  if (stage == Resize::InProgress && waited >= kLongestResize)
-    return diagnostic("ResizeFailed", "does not finish");
-  return std::nullopt;
 }
 
 }  // namespace headroom::vpa

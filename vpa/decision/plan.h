@@ -57,6 +57,9 @@ struct UpdatePlan {
 // Which pods to resize or evict now.
 UpdatePlan plan_updates(const UpdateInput& input);
 
+// Growth that the kubelet has not granted may be asked for anew, or taken back, without being a cut.
+kube::PodShape without_pending_growth(const kube::Pod& pod);
+
 // What a resize may make of a running pod. It lowers a request by half at most, and lowers no memory limit
 // under a process that has sized its heap by it, or that too few other replicas stand behind.
 kube::PodShape size_in_place(const kube::Pod& pod, Floors floors, const UpdateInput& input);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/formats/envelope.h"
+#include "forecast/varint.h"
 
 namespace headroom::forecast {
 namespace {
@@ -14,19 +15,6 @@ constexpr Envelope kEnvelope{"HRF", 1};
 constexpr int kDroppedBits = 13;                        // Of a float's 23 bits of fraction.
 constexpr int64_t kInfiniteCode = int64_t{0xff} << 10;  // The code that an infinite float would have.
 constexpr int64_t kFarthestSecond = 1'000'000'000'000;  // From the epoch: well inside what Time holds.
-
-uint64_t zigzag(int64_t number) {
-  return (static_cast<uint64_t>(number) << 1) ^ static_cast<uint64_t>(number >> 63);
-}
-
-int64_t unzigzag(uint64_t number) {
-  return static_cast<int64_t>(number >> 1) ^ -static_cast<int64_t>(number & 1);
-}
-
-void put_varint(std::string& bytes, uint64_t number) {
-  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<char>(number | 0x80));
-  bytes.push_back(static_cast<char>(number));
-}
 
 std::optional<uint64_t> take_varint(std::string_view& bytes) {
   uint64_t number = 0;

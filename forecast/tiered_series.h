@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/series.h"
+#include "forecast/packed_samples.h"
 
 namespace headroom::forecast {
 
@@ -31,17 +32,13 @@ class TieredSeries {
   Series all() const { return recent(span()); }
 
  private:
-  struct Sample {
-    uint32_t second = 0;  // Wraps around, so only differences mean anything.
-    float value = 0;
-  };
   static constexpr size_t kTiers = 4;
 
   Duration age_of(Sample sample) const;
   Duration span_of(size_t tiers) const;
-  void coarsen_oldest(size_t tier);
 
-  std::array<std::deque<Sample>, kTiers> tiers_;  // The finest and newest first.
+  std::deque<Sample> newest_;                    // The first tier, which is not rounded.
+  std::array<PackedSamples, kTiers - 1> older_;  // The finest and newest first.
   std::optional<Point> last_;
 };
 

@@ -1,5 +1,11 @@
+#include <array>
+#include <cmath>
+#include <deque>
+#include <random>
+
 #include <gmock/gmock.h>
 
+#include "forecast/packed_samples.h"
 #include "forecast/stored_format.h"
 #include "forecast/tiered_series.h"
 #include "tests/forecast/generated.h"
@@ -22,6 +28,43 @@ TEST(History, KeepsWeeksInBoundedRoomAndRecentHoursInDetail) {
   EXPECT_LT(history.all().size(), 10'000);
   EXPECT_EQ(history.recent(10min).size(), 41);
   for (const Point& point : history.all()) ASSERT_NEAR(point.value, daily_wave(point.time - kMonday), 0.05);
+}
+
+TEST(PackedSamples, HoldWhatADequeWouldButForRounding) {
+  constexpr std::array kScales{0.0F, 1e-20F, 1.0F, -1.0F, 1e20F};
+  constexpr std::array kGaps{60U, 60U, 61U, 30'000'000U};
+  std::mt19937 random(1);
+  forecast::PackedSamples packed;
+  std::deque<forecast::Sample> twin;
+  uint32_t second = 0;
+  for (int step = 0; step < 2000; ++step) {
+    if (!twin.empty() && random() % 2 == 0) {
+      ASSERT_EQ(packed.front().second, twin.front().second);
+      ASSERT_NEAR(packed.front().value, twin.front().value, std::abs(twin.front().value) / 2000);
+      packed.pop_front();
+      twin.pop_front();
+    } else {
+      second += kGaps[random() % kGaps.size()];
+      const float scale = kScales[random() % kScales.size()];
+      twin.push_back({second, scale * static_cast<float>(random() % 1000) / 7});
+      packed.push_back(twin.back());
+    }
+    size_t left = twin.size();
+    packed.visit_backwards([&](forecast::Sample actual) {
+      const forecast::Sample expected = twin.at(--left);
+      EXPECT_EQ(actual.second, expected.second);
+      EXPECT_NEAR(actual.value, expected.value, std::abs(expected.value) / 2000);
+      return true;
+    });
+    ASSERT_EQ(left, 0);
+  }
+}
+
+TEST(PackedSamples, TakeAtMostTwoBytesEachOfANoisyLoad) {
+  forecast::PackedSamples packed;
+  for (const Point& point : sample(noisy(flat(100), 10), 1min, kOneDay))
+    packed.push_back({static_cast<uint32_t>(unix_seconds(point.time)), static_cast<float>(point.value)});
+  EXPECT_LE(packed.bytes(), 2 * packed.size());
 }
 
 TEST(SavedHistory, ForecastsNearlyAsTheOriginal) {

@@ -5,13 +5,11 @@
 #include <cmath>
 #include <optional>
 
-#include "base/formats/envelope.h"
 #include "forecast/varint.h"
 
 namespace headroom::forecast {
 namespace {
 
-constexpr Envelope kEnvelope{"HRF", 1};
 constexpr int kDroppedBits = 13;                        // Of a float's 23 bits of fraction.
 constexpr int64_t kInfiniteCode = int64_t{0xff} << 10;  // The code that an infinite float would have.
 constexpr int64_t kFarthestSecond = 1'000'000'000'000;  // From the epoch: well inside what Time holds.
@@ -66,7 +64,7 @@ std::string encode(const Series& series, size_t most_bytes) {
   std::string bytes;
   int64_t second = series.empty() ? 0 : unix_seconds(series.back().time);
   put_varint(bytes, zigzag(second));
-  if (bytes.size() + kEnvelope.overhead() > most_bytes) return {};
+  if (bytes.size() + kSeriesEnvelope.overhead() > most_bytes) return {};
 
   int64_t code = 0;
   int64_t gap = 0;
@@ -82,20 +80,20 @@ std::string encode(const Series& series, size_t most_bytes) {
     }
     second -= gap;
     code = code_of(series[i].value);
-    if (bytes.size() + kEnvelope.overhead() > most_bytes) {
+    if (bytes.size() + kSeriesEnvelope.overhead() > most_bytes) {
       bytes.resize(size_before);
       break;
     }
   }
-  return kEnvelope.seal(bytes);
+  return kSeriesEnvelope.seal(bytes);
 }
 
 bool has_newer_version(std::string_view bytes) {
-  return kEnvelope.is_older_than(bytes);
+  return kSeriesEnvelope.is_older_than(bytes);
 }
 
 Result<Series> decode(std::string_view bytes) {
-  const Result<std::string_view> content = kEnvelope.open(bytes);
+  const Result<std::string_view> content = kSeriesEnvelope.open(bytes);
   if (!content) return fail(content.error());
   auto series = decode_points(*content);
   if (!series) return fail("the saved history is damaged: a point is cut short or out of range");

@@ -3,10 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/formats/envelope.h"
 #include "base/result.h"
 #include "base/series.h"
 
 namespace headroom::forecast {
+
+constexpr Envelope kSeriesEnvelope{"HRF", 1};
 
 // The newest points that fit, in the format that docs/forecast.md describes. Values keep about three digits.
 // Empty if not even the header fits.

@@ -27,18 +27,19 @@ WorkloadArchive::Part::Part(WorkloadArchive& archive, int number, bool is_legacy
       is_legacy_(is_legacy) {}
 
 bool WorkloadArchive::Part::is_newer(const Blob& stored) const {
-  return kWorkloadsEnvelope.is_older_than(stored.bytes);
+  return has_newer_workloads(stored.bytes);
 }
 
 std::string WorkloadArchive::Part::merge(const Blob& stored) {
-  const auto workloads =
-      (is_legacy_ ? decode_legacy_colocation : decode_workloads)(stored.bytes, history_.now());
-  if (!workloads) return workloads.error().message;
+  auto workloads = (is_legacy_ ? decode_legacy_colocation : decode_workloads)(stored.bytes, history_.now());
+  std::string damage = workloads ? "" : workloads.error().message;
+  if (!workloads && is_legacy_) return damage;
+  if (!workloads) workloads = salvage_workloads(stored.bytes, history_.now());
   for (const auto& [id, idle, series] : *workloads) {
     WorkloadHistory::Entry* entry = history_.fill(id, series, idle);
     if (entry != nullptr && !is_legacy_) entry->part = number_;
   }
-  return "";
+  return damage;
 }
 
 std::optional<Blob> WorkloadArchive::Part::snapshot(Time /*now*/) {

@@ -28,7 +28,7 @@ struct ByteReader {
 
   std::string_view take(size_t count);
   uint32_t number(size_t size);  // Lowest byte first.
-  std::string field() { return std::string(take(number(2))); }
+  std::string_view field() { return take(number(2)); }
 };
 
 // Calls `read` for one workload after another, until the content ends or is found damaged.
@@ -39,5 +39,11 @@ Result<std::vector<StoredWorkload>> read_each(const Result<std::string_view>& co
 std::string encode_workload(const kube::WorkloadId& id, Duration idle, const WorkloadSeries& series);
 
 Result<std::vector<StoredWorkload>> decode_workloads(std::string_view bytes, Time now);
+
+// For bytes that decode_workloads() refuses: every curve that can still be found and has a right checksum.
+std::vector<StoredWorkload> salvage_workloads(std::string_view bytes, Time now);
+
+// Whether a later release may read more of the bytes than this one does, even if they are damaged.
+bool has_newer_workloads(std::string_view bytes);
 
 }  // namespace headroom::history

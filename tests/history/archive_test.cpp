@@ -227,6 +227,16 @@ TEST_F(StoredWorkloads, ANewerPartIsLeftAloneAndADamagedOneReplaced) {
   EXPECT_THAT(stored(), SizeIs(1));
 }
 
+TEST_F(StoredWorkloads, ADamagedPartKeepsWhatCanBeRead) {
+  WorkloadSeries other;
+  other.record(loop.now(), {.pods = 1});
+  const std::string content = "junk" + encode_workload({"shop", "Job", "db"}, {}, other);
+  secrets.put("headroom-history-0", {.bytes = kWorkloadsEnvelope.seal(content)});
+  start();
+  loop.run_for(16min);
+  EXPECT_THAT(stored(), SizeIs(2));
+}
+
 TEST_F(StoredWorkloads, NothingIsWrittenByAStandbyOrOverWhatCouldNotBeRead) {
   leading = false;
   start();

@@ -152,6 +152,60 @@ TEST(WorkloadFormat, ComesBackWholeAndDamageIsNamed) {
   }
 }
 
+// The series of the workloads "a", "b" and "c" are the same.
+std::string sealed_three(const WorkloadSeries& series) {
+  std::string content;
+  for (const char* name : {"a", "b", "c"}) content += encode_workload({"shop", "Job", name}, {}, series);
+  return kWorkloadsEnvelope.seal(content);
+}
+
+WorkloadSeries two_hours() {
+  WorkloadSeries series;
+  for (Time time = kNow - 2h; time <= kNow; time += 15min) record_cores(series, {time, 2});
+  return series;
+}
+
+TEST(WorkloadFormat, ADamagedByteCostsAtMostOneWorkload) {
+  const WorkloadSeries series = two_hours();
+  const std::string bytes = sealed_three(series);
+  const auto is_whole = [&](const StoredWorkload& each) { return sealed(each.series) == sealed(series); };
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    for (const int bit : {0x10, 0x80}) {
+      std::string damaged = bytes;
+      damaged[i] = static_cast<char>(damaged[i] ^ bit);
+      ASSERT_FALSE(has_newer_workloads(damaged)) << i;
+      ASSERT_GE(std::ranges::count_if(salvage_workloads(damaged, kNow), is_whole), 2) << i;
+    }
+  }
+}
+
+TEST(WorkloadFormat, ADamagedCurveCostsNoOther) {
+  const WorkloadSeries series = two_hours();
+  std::string bytes = sealed_three(series);
+  ++bytes[bytes.find("HRF") + 5];
+  const StoredWorkload first = salvage_workloads(bytes, kNow).at(0);
+  EXPECT_EQ(first.id.name, "a");
+  EXPECT_THAT(first.series.points(Curve::CpuUsed), testing::IsEmpty());
+  EXPECT_EQ(first.series.points(Curve::PeakCpu), series.points(Curve::PeakCpu));
+}
+
+TEST(WorkloadFormat, ANameThatIsDamagedIntoAnotherGetsNeitherSeries) {
+  std::string bytes = sealed_three(two_hours());
+  bytes[bytes.find("Job") + 5] = 'b';
+  const std::vector<StoredWorkload> found = salvage_workloads(bytes, kNow);
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].id.name, "c");
+}
+
+TEST(WorkloadFormat, ANewerVersionIsKnownEvenIfDamagedOrOfOneCurve) {
+  std::string damaged = Envelope{"HRS", 2}.seal("new");
+  damaged[5] = 'x';
+  EXPECT_TRUE(has_newer_workloads(damaged));
+  const std::string curve = Envelope{"HRF", 2}.seal("");
+  const std::string length{static_cast<char>(curve.size()), '\0'};
+  EXPECT_TRUE(has_newer_workloads(kWorkloadsEnvelope.seal(length + curve)));
+}
+
 TEST(WorkloadFormat, IsBoundedHoweverWildTheSeries) {
   WorkloadSeries series;
   for (const Curve curve : WorkloadSeries::kCurves) {

@@ -79,6 +79,12 @@ void Controllers::on_leading() {
   on_synced();
 }
 
+void Controllers::add_final_saves(history::FinalSaves& saves) const {
+  if (archive_) archive_->add_final_saves(saves);
+  if (hpa_controller) hpa_controller->add_final_saves(saves);
+  if (vpa_controller) vpa_controller->add_final_saves(saves);
+}
+
 void Controllers::on_synced() {
   if (pod_scheduler) pod_scheduler->run_soon();
 }

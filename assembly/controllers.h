@@ -67,6 +67,7 @@ class Controllers : private Dependencies {
 
   void on_leading();
   void on_synced();  // The caches are whole again, after changes were lost.
+  void add_final_saves(history::FinalSaves& saves) const;
 
   std::optional<scheduler::Scheduler> pod_scheduler;
   std::optional<hpa::Controller> hpa_controller;

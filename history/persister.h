@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <list>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "base/async/semaphore.h"
 #include "base/http/message.h"
 #include "base/log.h"
+#include "history/final_saves.h"
 #include "history/storage.h"
 
 // history/ is what Headroom remembers: the one routine that loads and saves a history, which is here, the
@@ -29,6 +31,12 @@ struct PersisterGroup {
   std::string missing_kind;  // What to log, once, if the cluster cannot store such objects.
   Duration retry_missing = 5min;
   AsyncSemaphore calls{loop, calls_at_once};
+  std::list<std::function<void(FinalSaves&)>> members;
+
+  // Call it while this replica still leads. The saves go on after that.
+  void add_final_saves(FinalSaves& saves) const {
+    for (const auto& add : members) add(saves);
+  }
 };
 
 // Keeps one history in one stored object. Every replica learns for itself, and only the leader saves. It
@@ -38,8 +46,11 @@ template <class Object>
 class Persister {
  public:
   Persister(PersisterGroup& group, Storage<Object> storage, kube::ObjectKey key)
-      : group_(group), storage_(std::move(storage)), key_(std::move(key)) {}
-  virtual ~Persister() = default;
+      : group_(group), storage_(std::move(storage)), key_(std::move(key)) {
+    member_ =
+        group_.members.emplace(group_.members.end(), [this](FinalSaves& saves) { add_final_save(saves); });
+  }
+  virtual ~Persister() { group_.members.erase(member_); }
 
   // False again once this replica takes the lead, since the last leader may have known more.
   bool loaded() const { return has_read_ && (read_as_leader_ || !group_.leading()); }
@@ -65,14 +76,7 @@ class Persister {
   bool save_is_due() const { return loaded() && group_.loop.uptime() >= next_save_; }
 
   // `done` runs whatever comes of it.
-  void save(const Task& done = [] {}) {
-    if (!loaded() || !group_.leading() || group_.loop.uptime() < blocked_until_) return done();
-    next_save_ = group_.loop.uptime() + group_.period;
-    group_.calls.acquire(lifetime_.guard([this, done](const Handle& permit) {
-      const Task finish = [permit, done] { done(); };
-      is_newer_ ? read_and_write(finish) : write(/*may_retry=*/true, finish);
-    }));
-  }
+  void save(const Task& done = [] {}) { may_save() ? start_save(done) : done(); }
 
   void sync() {
     load();
@@ -91,6 +95,28 @@ class Persister {
 
   // Nothing if there is nothing to save.
   virtual std::optional<Object> snapshot(Time now) = 0;
+
+  // Whether it can be saved without a word from its owner.
+  virtual bool is_ready_for_final_save() const { return true; }
+
+  bool may_save() const { return loaded() && group_.leading() && group_.loop.uptime() >= blocked_until_; }
+
+  void start_save(const Task& done) {
+    next_save_ = group_.loop.uptime() + group_.period;
+    group_.calls.acquire(lifetime_.guard([this, done](const Handle& permit) {
+      const Task finish = [permit, done] { done(); };
+      is_newer_ ? read_and_write(finish) : write(/*may_retry=*/true, finish);
+    }));
+  }
+
+  // A minute's learning, with the usual period, is not worth a later hand-over. What has missed its save by a
+  // whole period is no longer in use.
+  void add_final_save(FinalSaves& saves) {
+    const Duration unsaved_for = group_.loop.uptime() - (next_save_ - group_.period);
+    if (unsaved_for < group_.period / 15 || unsaved_for > 2 * group_.period) return;
+    if (!may_save() || is_newer_ || !is_ready_for_final_save()) return;
+    saves.add(unsaved_for, lifetime_.guard([this](const Handle& under_way) { start_save([under_way] {}); }));
+  }
 
   void read(const Task& done) {
     storage_.read(key_, lifetime_.guard([this, done, leading = group_.leading()](const auto& stored) {
@@ -153,6 +179,7 @@ class Persister {
   }
 
   PersisterGroup& group_;
+  decltype(PersisterGroup::members)::iterator member_;
   Storage<Object> storage_;
   kube::ObjectKey key_;
   std::string version_;  // Of the stored object, as last read or written.

@@ -34,6 +34,8 @@ class WorkloadArchive {
 
   explicit WorkloadArchive(World world);
 
+  void add_final_saves(FinalSaves& saves) const { group_.add_final_saves(saves); }
+
  private:
   class Part final : public Persister<Blob> {
    public:
@@ -43,6 +45,7 @@ class WorkloadArchive {
     bool is_newer(const Blob& stored) const override;
     std::string merge(const Blob& stored) override;
     std::optional<Blob> snapshot(Time now) override;
+    bool is_ready_for_final_save() const override { return !is_legacy_; }
 
     WorkloadHistory& history_;
     int number_;

@@ -69,6 +69,8 @@ class Controller {
   // For when this replica becomes the leader.
   void sync_all();
 
+  void add_final_saves(history::FinalSaves& saves) const { context_.history_store.add_final_saves(saves); }
+
   // The controller has at most one observer. Null removes it.
   void set_decision_observer(DecisionObserver* decision_observer) {
     context_.decision_observer = decision_observer;

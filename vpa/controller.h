@@ -23,6 +23,8 @@ class Controller {
   // For when this replica becomes the leader.
   void sync_all();
 
+  void add_final_saves(history::FinalSaves& saves) const { context_.histories.add_final_saves(saves); }
+
   // Sizes a pod that is being created, from the caches alone. If that changes it, it says who did what.
   std::optional<std::string> size_new_pod(kube::Pod& pod, bool dry_run = false);
 

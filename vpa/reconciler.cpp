@@ -112,6 +112,11 @@ void Reconciler::visit_soon() {
   });
 }
 
+void Reconciler::find_owners() {
+  const Result<TargetWorkload> workload = find_workload();
+  if (workload && learns()) history_store_.set_owners(vpa_, workload->identity);
+}
+
 void Reconciler::load_history() {
   history_store_.load(vpa_, newest_, [this] { visit_soon(); });
 }

@@ -31,6 +31,7 @@ class Reconciler {
   std::vector<HpaTarget> hpa_targets();
   void visit_soon();
   void load_history();
+  void find_owners();
   void read_usage(const TargetWorkload& workload);
   void learn_of_kills();
 
@@ -51,7 +52,7 @@ class Reconciler {
   VpaPtr vpa_;
   Result<std::vector<UsageMetric>> usage_overrides_;
   UsageTracker usage_tracker_{context_.cluster.nodes};
-  UsageHistoryStore history_store_{context_, usage_tracker_, vpa_->meta.key};
+  UsageHistoryStore history_store_{context_, usage_tracker_, vpa_->meta.key, [this] { find_owners(); }};
   Publisher publisher_{context_.actions};
   CutMonitor cuts_{context_, usage_tracker_};
   Updater updater_;

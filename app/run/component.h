@@ -85,6 +85,9 @@ class Component {
   // This replica has become the leader.
   virtual void on_leading() {}
 
+  // The process is about to stop. For histories that the controllers do not hold.
+  virtual void add_final_saves(history::FinalSaves& /*saves*/) const {}
+
   // Series that are too many for Telemetry, in Prometheus's text format.
   virtual Walk append_metrics(std::string& /*page*/) const { return in_sequence({}); }
 

@@ -77,6 +77,10 @@ class InsightComponent final : public Component {
     if (summaries_) summaries_->adjust();
   }
 
+  void add_final_saves(history::FinalSaves& saves) const override {
+    if (tracker_) tracker_->add_final_saves(saves);
+  }
+
   Walk append_metrics(std::string& page) const override {
     return monitor_ ? monitor_->append_metrics(page) : in_sequence({});
   }

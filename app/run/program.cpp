@@ -15,11 +15,14 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text/text.h"
+#include "history/final_saves.h"
 #include "inputs/cluster/remote_cluster.h"
 
 namespace headroom::app {
 namespace {
 
+// Together they fit a pod's usual 30 s of grace, of which the preStop hook takes 5.
+constexpr Duration kLongestSaving = 10s;
 constexpr Duration kLongestDrain = 3s;
 
 std::string host_name() {
@@ -185,19 +188,32 @@ class Program : public Runtime {
 
   // A second signal does not wait.
   void stop() {
-    if (std::exchange(stopping_, true) || !starting_) return loop.stop();
+    if (stopping_ || !starting_) {
+      stopping_ = true;
+      return loop.stop();
+    }
+    controllers.add_final_saves(final_saves_);
+    for (const auto& component : components_) component->add_final_saves(final_saves_);
+    stopping_ = true;
     starting_.reset();
     log::info("stopping");
-    drain(loop.uptime() + kLongestDrain);
+    drain(loop.uptime() + kLongestSaving, loop.uptime() + kLongestDrain);
   }
 
   // The next leader must not start while our writes can still land.
-  void drain(Duration deadline) {
-    if (client.has_pending_writes() && loop.uptime() < deadline) {
-      drain_timer_ = loop.after(20ms, [this, deadline] { drain(deadline); });
-    } else {
-      health_.resign([this] { loop.stop(); });
+  void drain(Duration saves_until, Duration deadline) {
+    const bool saves = loop.uptime() < saves_until && holds_lease();
+    if (saves && final_saves_.start_more()) deadline = loop.uptime() + kLongestDrain;
+    const bool busy =
+        client.has_pending_writes() || final_saves_.under_way() > 0 || (saves && final_saves_.waiting() > 0);
+    if (busy && loop.uptime() < deadline) {
+      drain_timer_ = loop.after(20ms, [this, saves_until, deadline] { drain(saves_until, deadline); });
+      return;
     }
+    if (final_saves_.waiting() > 0)
+      log::warning("stopping before all histories are saved",
+                   {{"left", std::to_string(final_saves_.waiting())}});
+    health_.resign([this] { loop.stop(); });
   }
 
   std::optional<TurnMonitor> turns_;  // Only once access is checked, so that a refusal stays one line.
@@ -209,6 +225,7 @@ class Program : public Runtime {
   Handle starting_;  // Kept from the first sync until the stop.
   bool started_ = false;
   bool stopping_ = false;
+  history::FinalSaves final_saves_;
   Handle drain_timer_;
   Result<> outcome_;
 };

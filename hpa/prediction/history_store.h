@@ -45,6 +45,8 @@ class LoadHistoryStore {
   // For the one replica that writes, after forecaster_for().
   void save_if_due(const kube::Autoscaler& autoscaler, const kube::ObjectMeta& workload);
 
+  void add_final_saves(history::FinalSaves& saves) const { group_.add_final_saves(saves); }
+
  private:
   struct Entry final : history::Persister<kube::LoadHistory> {
     Entry(LoadHistoryStore& history_store, const kube::ObjectKey& name);
@@ -52,6 +54,7 @@ class LoadHistoryStore {
     bool is_newer(const kube::LoadHistory& stored) const override;
     std::string merge(const kube::LoadHistory& stored) override;
     std::optional<kube::LoadHistory> snapshot(Time now) override;
+    bool is_ready_for_final_save() const override { return !workload.name.empty(); }
 
     DemandForecaster forecaster;
     std::map<std::string, history::Backfill> backfills;  // By series.

@@ -33,6 +33,8 @@ class CapacityTracker {
   // After each usage poll.
   void record(const UsageSummary& usage_summary);
 
+  void add_final_saves(history::FinalSaves& saves) const { group_.add_final_saves(saves); }
+
   const CapacityRecorder& recorder() const { return stored_.recorder; }
 
   // Of the whole cluster. It is empty until the first forecast is ready.

@@ -250,6 +250,50 @@ TEST_F(StoredWorkloads, NothingIsWrittenByAStandbyOrOverWhatCouldNotBeRead) {
   EXPECT_THAT(stored(), SizeIs(1));
 }
 
+TEST_F(StoredWorkloads, ALeaderThatStopsSavesOnlyIfThatIsWorthIt) {
+  const WorkloadArchive& archive = start().archive;
+  loop.run_for(20min);
+  FinalSaves saves;
+  archive.add_final_saves(saves);
+  EXPECT_EQ(saves.waiting(), 1);
+  leading = false;
+  const int writes = secrets.writes;
+  saves.start_more();
+  EXPECT_EQ(saves.under_way(), 0);
+  EXPECT_EQ(secrets.writes, writes + 1);
+  leading = true;
+  archive.add_final_saves(saves);
+  EXPECT_EQ(saves.waiting(), 0);
+}
+
+TEST_F(StoredWorkloads, AStandbyThatStopsSavesNothing) {
+  leading = false;
+  const WorkloadArchive& archive = start().archive;
+  loop.run_for(5min);
+  FinalSaves saves;
+  archive.add_final_saves(saves);
+  EXPECT_EQ(saves.waiting(), 0);
+}
+
+TEST(FinalSaves, StartWithTheStalestAndAFewAtOnce) {
+  FinalSaves saves;
+  std::vector<int> started;
+  std::vector<std::pair<Handle, Handle>> under_way;
+  for (int minutes = 1; minutes <= 100; ++minutes) {
+    saves.add(minutes * 1min, [&, minutes](const Handle& handle) {
+      started.push_back(minutes);
+      under_way.emplace_back(handle, handle);
+    });
+  }
+  EXPECT_TRUE(saves.start_more());
+  EXPECT_FALSE(saves.start_more());
+  EXPECT_THAT(started, SizeIs(FinalSaves::kAtOnce));
+  EXPECT_EQ(started.at(0), 100);
+  under_way.pop_back();
+  EXPECT_TRUE(saves.start_more());
+  EXPECT_THAT(started, SizeIs(FinalSaves::kAtOnce + 1));
+}
+
 TEST_F(StoredWorkloads, ASaveMergesWhatAnotherWroteAndOutlivesADeletion) {
   start();
   loop.run_for(20min);

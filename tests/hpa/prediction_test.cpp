@@ -312,6 +312,19 @@ TEST_F(Prediction, ANewLeaderKeepsTheLongerOfItsOwnHistoryAndTheStoredOne) {
   }
 }
 
+TEST_F(Prediction, ALeaderThatStopsSavesWhatItHasLearnedSinceTheLastSave) {
+  cluster.load_histories.put(past_of(days(1)));
+  start(kEnabled);
+  run_until(10min);
+  history::FinalSaves saves;
+  controller().add_final_saves(saves);
+  leading = false;
+  saves.start_more();
+  loop.run_for(1s);
+  const forecast::Predictor saved = must(forecast::Predictor::restore(stored().series.at("cpu")));
+  EXPECT_GE(saved.last().value_or(Point{}).time, kNow + 9min);
+}
+
 TEST_F(Prediction, ADamagedHistoryIsReportedAndLearnedAgain) {
   cluster.load_histories.put({.meta = {{"shop", "deployment-web"}}, .series = {{"cpu", "junk"}}});
   start(kEnabled);

@@ -23,7 +23,7 @@ std::string workload_name(const kube::VerticalAutoscaler& vpa) {
 }  // namespace
 
 UsageHistoryStore::UsageHistoryStore(Context& context, UsageTracker& usage_tracker,
-                                     const kube::ObjectKey& vpa)
+                                     const kube::ObjectKey& vpa, Task find_owners)
     : Persister(context.histories,
                 {[&context](const kube::ObjectKey& name, const auto& done) {
                    context.actions.get_history(name, done);
@@ -33,7 +33,8 @@ UsageHistoryStore::UsageHistoryStore(Context& context, UsageTracker& usage_track
                  }},
                 vpa),
       context_(context),
-      usage_tracker_(usage_tracker) {}
+      usage_tracker_(usage_tracker),
+      find_owners_(std::move(find_owners)) {}
 
 void UsageHistoryStore::load(const VpaPtr& vpa, const kube::PodPtr& newest, const Task& done) {
   if (loaded() || loading_past_) return;
@@ -76,7 +77,8 @@ std::string UsageHistoryStore::merge(const kube::UsageHistory& stored) {
 }
 
 std::optional<kube::UsageHistory> UsageHistoryStore::snapshot(Time /*now*/) {
-  if (usage_tracker_.usage().empty()) return std::nullopt;
+  if (owners_.empty()) find_owners_();
+  if (owners_.empty() || usage_tracker_.usage().empty()) return std::nullopt;
   kube::UsageHistory history{.floor_until = floor_until_, .workload = workload_, .safeguards = safeguards_};
   usage_tracker_.save_into(history);
   return history;
@@ -146,12 +148,16 @@ void UsageHistoryStore::catch_up(const VpaPtr& vpa) {
 }
 
 // With both as owners, it outlives either being deleted and applied again.
-void UsageHistoryStore::save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload,
-                             const Task& done) {
+void UsageHistoryStore::set_owners(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload) {
   workload_ = workload_name(*vpa);
   owners_ = {{{kube::kVerticalAutoscalers.api_version(), kube::kVerticalAutoscalers.kind, key().name},
               vpa->meta.uid}};
   if (workload) owners_.push_back(*workload);
+}
+
+void UsageHistoryStore::save(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload,
+                             const Task& done) {
+  set_owners(vpa, workload);
   retry_save_at_.reset();
   Persister::save([this, done] {
     owners_ = std::vector<Actions::Owner>();  // Frees the capacity too.

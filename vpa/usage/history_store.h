@@ -16,7 +16,11 @@ namespace headroom::vpa {
 // or else upstream's checkpoints; and with either, what Prometheus has.
 class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
  public:
-  UsageHistoryStore(Context& context, UsageTracker& usage_tracker, const kube::ObjectKey& vpa);
+  // A save at a stop comes with no sync, so it calls `find_owners`, which calls set_owners() if it can.
+  UsageHistoryStore(Context& context, UsageTracker& usage_tracker, const kube::ObjectKey& vpa,
+                    Task find_owners);
+
+  void set_owners(const VpaPtr& vpa, const std::optional<Actions::Owner>& workload);
 
   // `done` runs once it has loaded. After a failure, call it again.
   void load(const VpaPtr& vpa, const kube::PodPtr& newest, const Task& done);
@@ -46,6 +50,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
   bool is_newer(const kube::UsageHistory& stored) const override;
   std::string merge(const kube::UsageHistory& stored) override;
   std::optional<kube::UsageHistory> snapshot(Time now) override;
+  bool is_ready_for_final_save() const override { return has_past_; }
 
   void store(const kube::UsageHistory& history, const Callback<std::string>& done);
   void import_checkpoints(const kube::PodShape& pod, const Task& done);
@@ -53,6 +58,7 @@ class UsageHistoryStore final : private history::Persister<kube::UsageHistory> {
 
   Context& context_;
   UsageTracker& usage_tracker_;
+  Task find_owners_;
   history::Backfill backfill_;
   std::string workload_;                // KIND/NAME
   std::vector<Actions::Owner> owners_;  // While a save is under way.

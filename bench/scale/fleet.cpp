@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "bench/scale/past.h"
+#include "history/workload_archive.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
 #include "tests/support/kubelet_page.h"
 #include "tests/support/kubelet_summary.h"
@@ -145,6 +146,14 @@ std::vector<Fleet::Object> Fleet::objects(const std::vector<int>& kubelet_ports)
     all.push_back({&kube::kUsageHistories, key, past.usage_of(key, workload % 15 * 1min)});
     if (workload % 10 == 0)
       all.push_back({&kube::kLoadHistories, {key.ns, "deployment-" + key.name}, past.load_of(key)});
+  }
+  constexpr int kInPart = history::WorkloadArchive::kWorkloadsInPart;
+  for (int first = 0; first < workloads(); first += kInPart) {
+    std::vector<kube::ObjectKey> deployments;
+    for (int workload = first; workload < std::min(first + kInPart, workloads()); ++workload)
+      deployments.push_back({namespace_of(workload), app_of(workload)});
+    const kube::ObjectKey secret{"kube-system", fmt::format("headroom-history-{}", first / kInPart)};
+    all.push_back({&kube::kSecrets, secret, past.series_of(secret, deployments)});
   }
   return all;
 }

@@ -37,7 +37,7 @@ GeneratedApi::Address GeneratedApi::address_of(std::string_view path) {
 
 std::string GeneratedApi::announce(const std::string& plural, const char* type, std::string json) {
   json = with_version(std::move(json), ++version_);
-  if (plural != "usagehistories")  // Nothing watches those.
+  if (plural != "usagehistories" && plural != "secrets")  // Nothing watches those.
     collections_[plural].events.emplace_back(version_,
                                              fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, json));
   return json;

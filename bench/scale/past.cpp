@@ -5,7 +5,9 @@
 #include <random>
 
 #include "base/formats/json_writer.h"
+#include "base/text/text.h"
 #include "forecast/predictor.h"
+#include "history/workload_format.h"
 #include "vpa/decision/hpa_target.h"
 #include "vpa/recommender/usage.h"
 
@@ -23,9 +25,17 @@ Past::Past(const std::vector<std::string>& containers, int replicas, double core
     const double days_ago = to_seconds(now - time) / to_seconds(24h);
     const double level = (0.7 + (0.3 * std::cos(2 * std::numbers::pi * days_ago))) * noise(random);
     const double pod_cores = level * cores * static_cast<double>(containers.size());
-    usage.add({time, level * cores, bytes * noise(random)}, replica);
+    const double memory = bytes * noise(random);
+    usage.add({time, level * cores, memory}, replica);
     demand.add(time, pod_cores, replicas);
     predictor.observe({time, pod_cores * replicas});
+    const double count = static_cast<double>(containers.size()) * replicas;
+    series_.record(time, {.used = Resources{pod_cores * replicas, memory * count},
+                          .measured = replicas,
+                          .requested = Resources{2 * cores * count, count * (1 << 30)},
+                          .pods = replicas,
+                          .running = replicas,
+                          .wants_peaks = true});
   }
   for (const std::string& name : containers) usage_.containers[name] = usage.save();
   usage_.demand["cpu"] = demand.hours();
@@ -44,6 +54,18 @@ std::string Past::load_of(const kube::ObjectKey& deployment) const {
   kube::LoadHistory history = load_;
   history.meta.key = {deployment.ns, kube::load_history_name({"apps/v1", "Deployment", deployment.name})};
   return to_text(kube::encode_load_history(history));
+}
+
+std::string Past::series_of(const kube::ObjectKey& secret,
+                            const std::vector<kube::ObjectKey>& deployments) const {
+  std::string content;
+  for (const kube::ObjectKey& key : deployments)
+    content += history::encode_workload({key.ns, "Deployment", key.name}, {}, series_);
+  return to_text({{"apiVersion", "v1"},
+                  {"kind", "Secret"},
+                  {"metadata", {{"name", secret.name}, {"namespace", secret.ns}}},
+                  {"type", "headroom.dev/history"},
+                  {"data", {{"workloads", base64_encode(history::kWorkloadsEnvelope.seal(content))}}}});
 }
 
 }  // namespace headroom::bench

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "history/workload_series.h"
 #include "kube/objects/autoscaling/histories.h"
 
 namespace headroom::bench {
@@ -15,9 +17,13 @@ class Past {
   std::string usage_of(const kube::ObjectKey& deployment, Duration saved_ago) const;
   std::string load_of(const kube::ObjectKey& deployment) const;
 
+  // The Secret that holds the series of these Deployments.
+  std::string series_of(const kube::ObjectKey& secret, const std::vector<kube::ObjectKey>& deployments) const;
+
  private:
   kube::UsageHistory usage_;
   kube::LoadHistory load_;
+  history::WorkloadSeries series_;
 };
 
 }  // namespace headroom::bench

@@ -36,39 +36,34 @@ int64_t Tier::slot_of(Time time) const {
   return time.time_since_epoch() / layout_.step;
 }
 
-// Where the row starts in codes_, or the end of those.
+// Its row, or else the count of rows.
 size_t Tier::find(int64_t slot) const {
   int64_t before = 0;
   for (const Run& run : runs_) {
     if (slot < run.first_slot) break;
-    if (slot < run.first_slot + run.rows) return (before + slot - run.first_slot) * columns();
+    if (slot < run.first_slot + run.rows) return before + slot - run.first_slot;
     before += run.rows;
   }
-  return codes_.size();
+  return codes_.rows();
 }
 
 size_t Tier::find_or_insert(int64_t slot) {
-  if (const size_t found = find(slot); found < codes_.size()) return found;
+  if (const size_t found = find(slot); found < codes_.rows()) return found;
   int64_t before = 0;
   auto run = runs_.begin();
   for (; run != runs_.end() && run->first_slot + run->rows < slot; ++run) before += run->rows;
   if (run == runs_.end() || slot < run->first_slot) run = runs_.insert(run, {slot, 0});
-  const size_t start = (before + run->rows++) * columns();
-  // A vector's own doubling would leave up to half of a full tier unused.
-  if (codes_.size() == codes_.capacity())
-    codes_.reserve(std::min(2 * codes_.size(), layout_.rows * columns()) + columns());
-  codes_.insert(codes_.begin() + static_cast<ptrdiff_t>(start), columns(), kUnknownCode);
-  return start;
+  const size_t row = before + run->rows++;
+  codes_.insert_row(row);
+  return row;
 }
 
 // What is too old goes first, and then what lies in the future.
 void Tier::trim(int64_t present_slot) {
-  const auto width = static_cast<ptrdiff_t>(columns());
-  while (codes_.size() > layout_.rows * columns()) {
+  while (codes_.rows() > layout_.rows) {
     const bool too_old = runs_.front().first_slot <= present_slot - layout_.rows;
     const auto run = too_old ? runs_.begin() : runs_.end() - 1;
-    const auto row = too_old ? codes_.begin() : codes_.end() - width;
-    codes_.erase(row, row + width);
+    too_old ? codes_.erase_first_row() : codes_.erase_last_row();
     if (too_old) ++run->first_slot;
     if (--run->rows == 0) runs_.erase(run);
   }
@@ -83,33 +78,32 @@ void Tier::add(Time now, std::span<const float> values) {
   const size_t row = find_or_insert(open_slot_);
   for (size_t column = 0; column < values.size(); ++column) {
     if (!forecast::known(values[column])) continue;
-    uint16_t& code = codes_[row + column];
     if (column < layout_.means) {
       sums_[column] += values[column];
-      code = code_of(sums_[column] / static_cast<float>(++counts_[column]));
+      codes_.set(row, column, code_of(sums_[column] / static_cast<float>(++counts_[column])));
     } else {
-      code = std::max(code, code_of(values[column]));
+      codes_.set(row, column, std::max(codes_.at(row, column), code_of(values[column])));
     }
   }
   trim(open_slot_);
+  pack();
 }
 
 bool Tier::fill(size_t column, const Series& points, Time now) {
   bool grew = false;
   for (const Point& point : std::span(points).last(std::min<size_t>(points.size(), layout_.rows))) {
     const size_t row = find_or_insert(slot_of(point.time));
-    if (codes_[row + column] != kUnknownCode) continue;
-    codes_[row + column] = code_of(static_cast<float>(point.value));
+    if (codes_.at(row, column) != kUnknownCode) continue;
+    codes_.set(row, column, code_of(static_cast<float>(point.value)));
     grew = true;
   }
   trim(slot_of(now));
-  if (codes_.capacity() > (layout_.rows + 1) * columns()) codes_.shrink_to_fit();
   return grew;
 }
 
 float Tier::at(size_t column, Time time) const {
   const size_t row = find(slot_of(time));
-  return row < codes_.size() ? value_of(codes_[row + column]) : forecast::kUnknown;
+  return row < codes_.rows() ? value_of(codes_.at(row, column)) : forecast::kUnknown;
 }
 
 float Tier::at_time_of_week(size_t column, Time time) const {
@@ -120,19 +114,19 @@ float Tier::at_time_of_week(size_t column, Time time) const {
     const int64_t offset = (((slot_of(time) - run->first_slot) % week) + week) % week;
     // A week after a time of the last week comes the present, which is no precedent for itself.
     if (offset < run->rows && run->first_slot + offset != slot_of(time) + week)
-      value = value_of(codes_[((before + offset) * columns()) + column]);
+      value = value_of(codes_.at(before + offset, column));
   }
   return value;
 }
 
 Series Tier::points(size_t column, Time from, Time to) const {
   Series points;
-  size_t index = column;
+  size_t row = 0;
   for (const Run& run : runs_) {
-    for (int64_t slot = run.first_slot; slot < run.first_slot + run.rows; ++slot, index += columns()) {
+    for (int64_t slot = run.first_slot; slot < run.first_slot + run.rows; ++slot, ++row) {
       const Time time(slot * layout_.step);
-      if (codes_[index] != kUnknownCode && time >= from && time <= to)
-        points.push_back({time, value_of(codes_[index])});
+      const uint16_t code = time >= from && time <= to ? codes_.at(row, column) : kUnknownCode;
+      if (code != kUnknownCode) points.push_back({time, value_of(code)});
     }
   }
   return points;

@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "base/series.h"
+#include "history/code_table.h"
 
 namespace headroom::history {
 
-// A bounded table with a row of figures for each step of time. A figure takes two bytes and keeps three
+// A bounded table with a row of figures for each step of time. A figure takes about a byte and keeps three
 // digits, and NaN stands for one that is not known. A row goes only when a new one needs its room, so a wrong
 // clock erases no more than it writes.
 class Tier {
@@ -23,7 +24,7 @@ class Tier {
     uint8_t maxima = 0;  // and the rest its highest value.
   };
 
-  explicit Tier(Layout layout) : layout_(layout) {}
+  explicit Tier(Layout layout) : layout_(layout), codes_(columns()) {}
 
   const Layout& layout() const { return layout_; }
   size_t columns() const { return size_t{layout_.means} + layout_.maxima; }
@@ -34,6 +35,9 @@ class Tier {
 
   // Takes the points that it lacks, and tells whether there were any.
   bool fill(size_t column, const Series& points, Time now);
+
+  // Frees the room that fill() has taken to work in. So does add().
+  void pack() { codes_.pack(); }
 
   float at(size_t column, Time time) const;
 
@@ -60,9 +64,9 @@ class Tier {
   void trim(int64_t present_slot);
 
   Layout layout_;
-  std::vector<Run> runs_;        // In order of time.
-  std::vector<uint16_t> codes_;  // Row after row.
-  int64_t open_slot_ = 0;        // The one that these two are of.
+  std::vector<Run> runs_;  // In order of time.
+  CodeTable codes_;
+  int64_t open_slot_ = 0;  // The one that these two are of.
   std::array<float, kMostColumns> sums_{};
   std::array<uint16_t, kMostColumns> counts_{};
 };

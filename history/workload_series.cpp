@@ -102,6 +102,7 @@ void WorkloadSeries::fill(Curve curve, const Series& points, Time now) {
 
 void WorkloadSeries::fill_from(const WorkloadSeries& other, Time now) {
   for (const Curve curve : kCurves) fill(curve, other.points(curve), now);
+  for (Tier& tier : tiers_) tier.pack();
   if (other.recent_.layout().step != recent_.layout().step) return;
   for (size_t i = 0; i < recent_.columns(); ++i) recent_.fill(i, other.recent_.points(i), now);
 }

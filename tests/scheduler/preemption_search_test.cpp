@@ -52,6 +52,16 @@ TEST_F(APreemptionSearch, SparesAPodThatABudgetCameToGuardMeanwhile) {
   EXPECT_THAT(finish().victims, testing::ElementsAre(cluster.pods.find({"shop", "on-c"})));
 }
 
+TEST_F(APreemptionSearch, EndsThoughItsBestNodeKeepsGettingWorse) {
+  std::optional<Preemption> plan;
+  for (int part = 0; part < 9; ++part) {
+    ASSERT_FALSE(plan.has_value());
+    cluster.pods.put(pod_of("on-a", fmt::format("nodeName: a, priority: {}", part - 100)));
+    plan = try_one_node();
+  }
+  EXPECT_THAT(plan.value().victims, testing::ElementsAre(cluster.pods.find({"shop", "on-a"})));
+}
+
 TEST_F(APreemptionSearch, PassesOverANodeThatWentMeanwhile) {
   EXPECT_FALSE(try_one_node().has_value());
   cluster.nodes.erase({"", "a"});

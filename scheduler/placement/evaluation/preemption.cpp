@@ -203,13 +203,20 @@ std::optional<Preemption> PreemptionSearch::advance(Evaluation& evaluation, std:
 
 std::optional<Preemption> PreemptionSearch::confirm_best(Evaluation& evaluation,
                                                          const BudgetCharges& charges) {
+  constexpr int kMostRestarts = 2;  // The other pods wait meanwhile.
+  const bool is_last = restarts_ == kMostRestarts;
   budgets_.clear();
   if (std::ranges::binary_search(evaluation.diagnosis().curable, *best_->node)) {
     std::optional<Preemption> plan =
         VictimChooser(evaluation, charges, budgets_).try_node(*best_->node, reasons_);
     if (plan && cost_of(*plan) <= cost_of(*best_)) return plan;
+    if (plan && is_last && plan->budget_violations <= best_->budget_violations) return plan;
   }
+  if (is_last)
+    return Preemption{.why_not = "put off, since the best node kept changing.", .keep_waiting = true};
+  const int restarts = restarts_;
   *this = PreemptionSearch();
+  restarts_ = restarts + 1;
   return std::nullopt;
 }
 

@@ -32,7 +32,8 @@ Preemption plan_preemption(Evaluation& evaluation, std::optional<NodeId> nominat
                            const BudgetCharges& charges);
 
 // The same, for a caller that must not wait for all nodes at once. The cluster may change between its parts,
-// so the victims are chosen anew on the best node, and it starts again if that node has become worse.
+// so the victims are chosen anew on the best node, and it starts again, twice at most, if that node has
+// become worse.
 class PreemptionSearch {
  public:
   using BudgetsByClass = std::unordered_map<PodClassPtr, std::vector<kube::BudgetIndex::Ptr>>;
@@ -48,6 +49,7 @@ class PreemptionSearch {
   std::optional<uint64_t> first_version_;  // Of the snapshot.
   NodeId next_ = 0;
   size_t tried_ = 0;
+  int restarts_ = 0;
   std::optional<Preemption> best_;
   Reasons reasons_;
   BudgetsByClass budgets_;

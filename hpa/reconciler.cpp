@@ -124,7 +124,7 @@ void Reconciler::visit(Time tick) {
                  history_tracker_.in_doubt(context_.leading())
                      ? nullptr
                      : context_.cluster.scale_of(autoscaler_->meta.key.ns, autoscaler_->spec.target)) {
-    on_scale(*scale);
+    use_scale(scale);
   } else {  // Also for a cached kind: the target may be newer than the cache.
     context_.actions.get_scale(autoscaler_->meta.key.ns, autoscaler_->spec.target,
                                resume(&Reconciler::on_scale));
@@ -140,14 +140,19 @@ void Reconciler::on_scale(const Result<kube::Scale>& scale) {
     status_builder().failed_to_get_scale(scale.error());
     return end_undecided();
   }
-  sync_->scale = *scale;
-  if (!scale->selector || scale->selector->empty() || !measures()) return on_readings({});
-  read_metrics(*scale->selector);
+  use_scale(std::make_shared<kube::Scale>(*scale));
+}
+
+void Reconciler::use_scale(std::shared_ptr<const kube::Scale> scale) {
+  sync_->scale = std::move(scale);
+  const Result<kube::Selector>& selector = sync_->scale->selector;
+  if (!selector || selector->empty() || !measures()) return on_readings({});
+  read_metrics(*selector);
 }
 
 bool Reconciler::measures() const {
   const kube::PausePtr& pause = sync_->pause;
-  const int32_t current = sync_->scale.replicas;
+  const int32_t current = sync_->scale->replicas;
   if (pause && pause->replicas.value_or(current) != current && !observing()) return false;
   return needs_metrics(autoscaler_->spec, current, pause != nullptr);
 }
@@ -162,7 +167,7 @@ void Reconciler::read_metrics(const kube::Selector& selector) {
   for (size_t i = 0; i < known.size(); ++i) {
     if (!metrics[i].id.is_resource())
       known[i] = published_reading(metrics[i], autoscaler_->status,
-                                   {sync_->scale.replicas, sync_->scale.status_replicas}, sync_->pods);
+                                   {sync_->scale->replicas, sync_->scale->status_replicas}, sync_->pods);
   }
   sync_->gathering = true;
   const auto on_gathered = [gathering = ++gatherings_](Reconciler& self, Readings readings) {
@@ -180,7 +185,7 @@ void Reconciler::read_metrics(const kube::Selector& selector) {
 }
 
 bool Reconciler::selector_is_usable() {
-  const kube::Scale& scale = sync_->scale;
+  const kube::Scale& scale = *sync_->scale;
   if (measures() && !scale.selector) {
     status_builder().unusable_selector(scale.replicas, "InvalidSelector", scale.selector.error().message);
     return false;
@@ -225,12 +230,12 @@ void Reconciler::on_readings(Readings readings) {
 void Reconciler::make_decision(Readings readings, bool writing) {
   const Activity activity("decision of the autoscaler", autoscaler_->meta.key.name);
   const kube::AutoscalerSpec& spec = autoscaler_->spec;
-  const ReplicaCounts replicas{sync_->scale.replicas, sync_->scale.status_replicas};
+  const ReplicaCounts replicas{sync_->scale->replicas, sync_->scale->status_replicas};
   mark_foreign_pods(context_.cluster, spec.target, readings);
   const bool learns =
       lookahead_.update(autoscaler_, sync_->pods, readings, sync_->now, resume(&Reconciler::sync_soon));
   if (learns && context_.leading() && !told_to_write_nothing())
-    context_.history_store.save_if_due(*autoscaler_, sync_->scale.meta);
+    context_.history_store.save_if_due(*autoscaler_, sync_->scale->meta);
   const bool comparing = observing();
   if (comparing && !comparison_) comparison_ = std::make_unique<Comparison>();
   const kube::PausePtr pause = comparing ? nullptr : sync_->pause;  // Another controller takes no notice.
@@ -267,7 +272,7 @@ std::vector<kube::PodPtr> Reconciler::present_pods() const {
 
 // The answer never changes the decision: a node autoscaler acts only on pods that are Pending.
 void Reconciler::check_room(bool scaling_up) {
-  const Result<kube::Selector>& selector = sync_->scale.selector;
+  const Result<kube::Selector>& selector = sync_->scale->selector;
   if (context_.planner == nullptr || !selector || selector->empty()) return;
   if (scaling_up && sync_->pods.empty())
     sync_->pods = context_.cluster.by_label.select(autoscaler_->meta.key.ns, *selector);

@@ -51,7 +51,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
     Duration started{};
     Duration decided{};
     kube::PausePtr pause;
-    kube::Scale scale;
+    std::shared_ptr<const kube::Scale> scale;
     std::vector<kube::PodPtr> pods;
     Decision decision;
     std::optional<StatusBuilder> status_builder;
@@ -74,6 +74,7 @@ class Reconciler : public std::enable_shared_from_this<Reconciler> {
   bool writes_status() const;
 
   void on_scale(const Result<kube::Scale>& scale);
+  void use_scale(std::shared_ptr<const kube::Scale> scale);
   bool measures() const;
   void read_metrics(const kube::Selector& selector);
   void on_readings(Readings readings);

@@ -65,7 +65,7 @@ void Reconciler::on_journal_written(const Result<std::string>& version) {
 }
 
 void Reconciler::write_scale() {
-  context_.actions.set_scale(sync_->autoscaler->spec.target, sync_->scale, sync_->decision.desired,
+  context_.actions.set_scale(sync_->autoscaler->spec.target, *sync_->scale, sync_->decision.desired,
                              resume(&Reconciler::on_scale_written));
 }
 
@@ -76,7 +76,7 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
   const Time made =
       sync_->now + std::chrono::floor<std::chrono::seconds>(context_.loop.uptime() - sync_->decided);
   history_tracker_.attempted({made, decision.current, decision.desired}, outcome);
-  if (outcome || outcome.error().http_status == http::kConflict) stale_scales_.add(sync_->scale.meta);
+  if (outcome || outcome.error().http_status == http::kConflict) stale_scales_.add(sync_->scale->meta);
   if (outcome) {
     status_builder().rescaled(spec, decision);
     last_scale_ = status_builder().status().last_scale;
@@ -92,8 +92,8 @@ void Reconciler::on_scale_written(const Result<>& outcome) {
     status_builder().failed_to_rescale(spec, decision, outcome.error());
     // Announcing none gives back the room that was held.
     if (context_.announce_replicas && decision.desired > decision.current && !sync_->pods.empty() &&
-        sync_->scale.selector)
-      context_.announce_replicas({sync_->pods.front(), 0, *sync_->scale.selector});
+        sync_->scale->selector)
+      context_.announce_replicas({sync_->pods.front(), 0, *sync_->scale->selector});
   }
   publish();
 }

@@ -1,5 +1,6 @@
 #include "hpa/ownership/selector_index.h"
 
+#include <algorithm>
 #include <functional>
 #include <span>
 
@@ -28,6 +29,7 @@ void Entry::set_selector(const kube::Selector& selector) {
   if (selector_ == selector) return;
   clear_selector();
   selector_ = selector;
+  ++all_.changes_;
   filed_under_ = label_entry(ns());
   // The least used label, so that one which all selectors share does not put them all in one place.
   size_t fewest = SIZE_MAX;
@@ -46,7 +48,9 @@ void Entry::clear_selector() {
   if (all_.by_label_[filed_under_].empty()) all_.by_label_.erase(filed_under_);
 }
 
-std::set<Key> Entry::rivals(const std::vector<kube::PodPtr>& pods) const {
+std::set<Key> Entry::rivals(const std::vector<kube::PodPtr>& pods) {
+  const auto was_checked = [&](const kube::PodPtr& pod) { return pod->meta.labels == unrivalled_labels_; };
+  if (unrivalled_at_ == all_.changes_ && std::ranges::all_of(pods, was_checked)) return {};
   std::set<Key> found;
   const auto add = [&](const kube::Autoscaler& other) {
     const bool same_kind = other.kind == autoscaler_->kind;
@@ -67,6 +71,10 @@ std::set<Key> Entry::rivals(const std::vector<kube::PodPtr>& pods) const {
     };
     add_matching(label_entry(ns()));
     for (const auto& [name, value] : labels) add_matching(label_entry(ns(), name, value));
+  }
+  if (found.empty() && !pods.empty()) {
+    unrivalled_labels_ = pods.front()->meta.labels;
+    unrivalled_at_ = all_.changes_;
   }
   return found;
 }

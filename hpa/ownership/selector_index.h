@@ -20,7 +20,9 @@ class SelectorIndex {
   class Entry {
    public:
     // The pointer must outlive it, and may move on only to versions with the same target.
-    Entry(SelectorIndex& all, const kube::AutoscalerPtr& autoscaler) : all_(all), autoscaler_(autoscaler) {}
+    Entry(SelectorIndex& all, const kube::AutoscalerPtr& autoscaler) : all_(all), autoscaler_(autoscaler) {
+      ++all_.changes_;
+    }
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry() { clear_selector(); }
@@ -31,7 +33,7 @@ class SelectorIndex {
 
     // The others that would fight with this one. An Autoscaler and an HPA of one target never do, since
     // the Autoscaler gives way.
-    std::set<Key> rivals(const std::vector<kube::PodPtr>& pods) const;
+    std::set<Key> rivals(const std::vector<kube::PodPtr>& pods);
 
     // Null if there is none.
     const kube::Autoscaler* hpa_on_same_target() const;
@@ -44,12 +46,16 @@ class SelectorIndex {
     const kube::AutoscalerPtr& autoscaler_;
     std::optional<kube::Selector> selector_;
     size_t filed_under_ = 0;  // One label that the selector requires, if it requires any.
+    // It had no rival for pods with these labels, when the index had seen so many changes.
+    Shared<kube::Labels> unrivalled_labels_;
+    uint64_t unrivalled_at_ = 0;
   };
 
  private:
   const kube::Cluster& cluster_;
-  std::unordered_map<size_t, std::vector<const Entry*>>
-      by_label_;  // By a hash of the namespace and the label.
+  // By a hash of the namespace and the label.
+  std::unordered_map<size_t, std::vector<const Entry*>> by_label_;
+  uint64_t changes_ = 0;  // Those that could give an entry a rival.
 };
 
 }  // namespace headroom::hpa

@@ -87,10 +87,15 @@ Snapshot& Planner::snapshot() {
 // Changes are followed from the first step on. It does no harm to read an object that one has brought.
 bool Planner::build_more() {
   if (built_) return false;
-  if (!snapshot_) snapshot_ = std::make_unique<Snapshot>(cluster_);
-  if (cluster_.nodes.read_on(last_node_read_, [this](const NodePtr& node) { on_node(nullptr, node); }) ||
-      cluster_.pods.read_on(last_pod_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
-    return true;
+  if (!snapshot_) {
+    snapshot_ = std::make_unique<Snapshot>(cluster_);
+    const Walk nodes = walk_over(
+        cluster_.nodes.all(), [this](const auto& /*key*/, const NodePtr& node) { on_node(nullptr, node); });
+    const Walk pods = walk_over(
+        cluster_.pods.all(), [this](const auto& /*key*/, const kube::PodPtr& pod) { on_pod(nullptr, pod); });
+    building_ = in_sequence({nodes, pods});
+  }
+  if (building_()) return true;
   live_usage_ = offered_usage_;
   snapshot_->start_loads(live_usage_);
   while (snapshot_->measure_loads()) continue;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/async/walk.h"
 #include "kube/cluster.h"
 #include "scheduler/placement/profile.h"
 
@@ -82,8 +83,7 @@ class Planner {
   std::shared_ptr<const LiveUsage> live_usage_;
   std::shared_ptr<const LiveUsage> offered_usage_;
   std::unique_ptr<Snapshot> snapshot_;
-  kube::ObjectKey last_node_read_;
-  kube::ObjectKey last_pod_read_;
+  Walk building_;
   bool built_ = false;
   std::list<Evaluation> kept_;  // The latest first.
 };

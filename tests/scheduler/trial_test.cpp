@@ -89,7 +89,8 @@ TEST_F(OnTrial, ASnapshotThatIsBuiltInStepsMissesNoChangeBetweenThem) {
     cluster.pods.put(pod);
   };
   for (int number = 100; number < 200; ++number) put(number);
-  ASSERT_TRUE(planner.build_more());
+  ASSERT_TRUE(planner.build_more());  // The nodes.
+  ASSERT_TRUE(planner.build_more());  // The first pods.
   for (const char* name : {"web-100", "web-199"}) cluster.pods.erase({"shop", name});
   for (const int number : {0, 101, 198, 999}) put(number);
   const Snapshot& snapshot = planner.snapshot();

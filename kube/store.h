@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <iterator>
-#include <map>
 #include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,63 @@
 #include "kube/objects/meta.h"
 
 namespace headroom::kube {
+
+// Reads like a map from keys to objects. Each key is the one in its object, since a copy would take a sixth
+// as much again as a pod does. So a reference to a key is good only until that object is replaced.
+template <class T>
+class ObjectMap {
+ public:
+  using Ptr = std::shared_ptr<const T>;
+  using key_type = ObjectKey;  // NOLINT(readability-identifier-naming)
+
+  struct Entry {
+    const ObjectKey& first;
+    Ptr second;
+  };
+
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+  size_t size() const { return entries_.size(); }
+  bool empty() const { return entries_.empty(); }
+  auto find(const ObjectKey& key) const { return entries_.find(key); }
+  auto lower_bound(const ObjectKey& key) const { return entries_.lower_bound(key); }
+  auto upper_bound(const ObjectKey& key) const { return entries_.upper_bound(key); }
+  bool contains(const ObjectKey& key) const { return find(key) != end(); }
+  const Ptr& at(const ObjectKey& key) const {
+    const auto found = find(key);
+    if (found == end()) throw std::out_of_range("no object " + key.text());
+    return found->second;
+  }
+
+  // Adds the object, or replaces the one of its key. `place` is the lower bound of that key. Iterators stay
+  // valid.
+  void put(auto place, const Ptr& object) {
+    if (place == end() || place->first != object->meta.key) {
+      entries_.insert(place, Entry{object->meta.key, object});
+      return;
+    }
+    auto* entry = const_cast<Entry*>(&*place);  // Its place in the order stays the same.
+    std::destroy_at(entry);
+    std::construct_at(entry, Entry{object->meta.key, object});
+  }
+
+  // Null if there was none.
+  Ptr take(const ObjectKey& key) {
+    const auto found = find(key);
+    return found == end() ? nullptr : entries_.extract(found).value().second;
+  }
+
+ private:
+  struct ByKey {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+
+    bool operator()(const Entry& a, const Entry& b) const { return a.first < b.first; }
+    bool operator()(const Entry& a, const ObjectKey& b) const { return a.first < b; }
+    bool operator()(const ObjectKey& a, const Entry& b) const { return a < b.first; }
+  };
+
+  std::set<Entry, ByKey> entries_;
+};
 
 // The objects of one kind as last seen. Controllers read it; a Reflector or a test fills it.
 template <class T>
@@ -30,7 +88,7 @@ class Store {
     return found == objects_.end() ? nullptr : found->second;
   }
 
-  const std::map<ObjectKey, Ptr>& all() const { return objects_; }
+  const ObjectMap<T>& all() const { return objects_; }
 
   std::vector<Ptr> all_in(const std::string& ns) const {
     std::vector<Ptr> found;
@@ -70,13 +128,20 @@ class Store {
   void put(T object) {
     CHECK(!notifying_);
     const Ptr after = std::make_shared<const T>(std::move(object));
-    if (const Ptr old = find(after->meta.key); old && old->meta.uid != after->meta.uid) erase(old->meta.key);
-    notify(std::exchange(objects_[after->meta.key], after), after);
+    auto place = objects_.lower_bound(after->meta.key);
+    Ptr before = place != objects_.end() && place->first == after->meta.key ? place->second : nullptr;
+    if (before && before->meta.uid != after->meta.uid) {
+      ++place;
+      erase(after->meta.key);
+      before = nullptr;
+    }
+    objects_.put(place, after);
+    notify(before, after);
   }
 
   void erase(const ObjectKey& key) {
     CHECK(!notifying_);
-    if (const auto entry = objects_.extract(key)) notify(entry.mapped(), nullptr);
+    if (const Ptr before = objects_.take(key)) notify(before, nullptr);
   }
 
  private:
@@ -86,7 +151,7 @@ class Store {
     notifying_ = false;
   }
 
-  std::map<ObjectKey, Ptr> objects_;
+  ObjectMap<T> objects_;
   std::vector<Observer> observers_;
   bool notifying_ = false;
 };

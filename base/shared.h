@@ -10,13 +10,13 @@ namespace headroom {
 
 // An immutable value of which the process keeps one copy, however many hold it. Equal values have the
 // same address, so comparing two is comparing pointers. It is half the size of a shared_ptr, and every pod
-// has six.
+// has seven.
 template <class T>
 class Shared {
  public:
   Shared() : Shared(empty()) {}
   Shared(T value) : entry_(intern(std::move(value))) {}  // NOLINT(google-explicit-constructor)
-  Shared(const Shared& other) : entry_(other.entry_) {
+  Shared(const Shared& other) noexcept : entry_(other.entry_) {
     if (entry_ != Entry()) ++entry_->second;
   }
   Shared(Shared&& other) noexcept : entry_(std::exchange(other.entry_, Entry())) {}

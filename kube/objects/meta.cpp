@@ -29,8 +29,8 @@ ObjectKey decode_key(JsonView object) {
 ObjectMeta decode_meta(JsonView object) {
   const JsonView metadata = object["metadata"];
   ObjectMeta meta{.key = decode_key(object),
-                  .uid = metadata["uid"].string(),
-                  .resource_version = metadata["resourceVersion"].string(),
+                  .uid = metadata["uid"].view(),
+                  .resource_version = metadata["resourceVersion"].view(),
                   .generation = metadata["generation"].int64(),
                   .created = metadata["creationTimestamp"].time().value_or(Time{}),
                   .deleting = static_cast<bool>(metadata["deletionTimestamp"]),

@@ -12,6 +12,7 @@
 
 #include "base/formats/json_view.h"
 #include "base/shared.h"
+#include "base/text/small_strings.h"
 #include "kube/objects/selector.h"
 
 namespace headroom::kube {
@@ -36,8 +37,8 @@ struct Reference {
 
 struct ObjectMeta {
   ObjectKey key;
-  std::string uid;
-  std::string resource_version;
+  InlineString<40> uid;
+  InlineString<16> resource_version;
   int64_t generation = 0;
   Time created;
   bool deleting = false;

@@ -86,7 +86,7 @@ Heap decode_heap(JsonView container) {
 Container decode_container(JsonView json) {
   ResourceList requests = decode_resources(json["resources"]["requests"]);
   ResourceList limits = decode_resources(json["resources"]["limits"]);
-  requests.insert(limits.begin(), limits.end());
+  requests.merge(limits);
   Container container{json["name"].string(), std::move(requests), json["restartPolicy"].view() == "Always",
                       std::move(limits)};
   container.heap = decode_heap(json);
@@ -266,10 +266,10 @@ Pod decode_pod(JsonView object) {
   Shared<PodShape> shape = decode_shape(object["spec"], *meta.labels);
   Pod pod{.meta = std::move(meta),
           .shape = std::move(shape),
-          .node_name = object["spec"]["nodeName"].string(),
+          .node_name = object["spec"]["nodeName"].view(),
           .phase = kPhases.find(status["phase"].view()).value_or(PodPhase::Pending),
           .started = status["startTime"].time(),
-          .ip = status["podIP"].string(),
+          .ip = status["podIP"].view(),
           .metrics_endpoint = decode_metrics_endpoint(object),
           .volumes = decode_pod_volumes(object["spec"])};
   Allocation allocation;
@@ -288,7 +288,7 @@ Pod decode_pod(JsonView object) {
 ResourceList effective_requests(const PodShape& shape, const Allocation& allocation,
                                 const ResourceList& defaults) {
   const auto with_defaults = [&](ResourceList requests) {
-    requests.insert(defaults.begin(), defaults.end());
+    requests.merge(defaults);
     return requests;
   };
   ResourceList running;

@@ -125,13 +125,13 @@ struct Pod {
   ObjectMeta meta;
   Shared<PodShape> shape;
   Shared<Allocation> allocation;
-  std::string node_name;
+  SharedString node_name;
   PodPhase phase = PodPhase::Pending;
   Readiness ready = Readiness::NotReported;
   Time ready_changed;
   std::optional<Time> started;
   std::shared_ptr<const Condition> unscheduled;  // The PodScheduled condition, while that is False.
-  std::string ip;
+  InlineString<16> ip;
   Shared<MetricsEndpoint> metrics_endpoint;
   std::shared_ptr<const PodTrouble> trouble_if_any;
   Shared<PodVolumes> volumes;

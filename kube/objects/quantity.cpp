@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <span>
+#include <stdexcept>
 
 #include "base/text/scanning.h"
 
@@ -81,6 +83,11 @@ std::pair<Integer, size_t> canonical(Integer nanos) {
   return {nanos, suffix};
 }
 
+auto place_of(auto&& entries, std::string_view name) {
+  return std::ranges::lower_bound(entries, name, {},
+                                  [](const auto& entry) { return std::string_view(entry.first); });
+}
+
 }  // namespace
 
 Result<Quantity> Quantity::parse(std::string_view text) {
@@ -145,12 +152,64 @@ Quantity& Quantity::operator+=(Quantity other) {
   return *this;
 }
 
+ResourceList::ResourceList(std::initializer_list<Entry> entries) {
+  for (const auto& [name, amount] : entries) emplace(name, amount);
+}
+
+ResourceList::Entries::const_iterator ResourceList::find(std::string_view name) const {
+  const auto place = place_of(entries_, name);
+  return place != end() && place->first == name ? place : end();
+}
+
+const Quantity& ResourceList::at(std::string_view name) const {
+  const auto found = find(name);
+  if (found == end()) throw std::out_of_range(fmt::format("no amount of {}", name));
+  return found->second;
+}
+
+Quantity& ResourceList::emplace(std::string_view name, Quantity amount) {
+  const auto place = place_of(entries_, name);
+  if (place != entries_.end() && place->first == name) return place->second;
+  return entries_.insert(place, Entry(name, amount))->second;
+}
+
+std::optional<Quantity> ResourceList::take(std::string_view name) {
+  const auto found = find(name);
+  if (found == end()) return std::nullopt;
+  const Quantity amount = found->second;
+  entries_.erase(found);
+  return amount;
+}
+
+// New names are sorted in all at once, since a pod may have thousands.
+template <class Combine>
+void ResourceList::combine_with(const ResourceList& other, Combine combine) {
+  const auto known = std::ssize(entries_);
+  for (const auto& [name, amount] : other) {
+    const std::span own(entries_.data(), known);
+    const auto place = place_of(own, name);
+    if (place != own.end() && place->first == name) {
+      place->second = combine(&place->second, amount);
+    } else {
+      entries_.emplace_back(name, combine(nullptr, amount));
+    }
+  }
+  std::inplace_merge(entries_.begin(), entries_.begin() + known, entries_.end());
+}
+
+void ResourceList::merge(const ResourceList& other) {
+  combine_with(other, [](const Quantity* own, Quantity its) { return own == nullptr ? its : *own; });
+}
+
 void add_to(ResourceList& total, const ResourceList& more) {
-  for (const auto& [name, amount] : more) total[name] += amount;
+  total.combine_with(
+      more, [](const Quantity* own, Quantity its) { return its += own == nullptr ? Quantity() : *own; });
 }
 
 void raise_to(ResourceList& highest, const ResourceList& other) {
-  for (const auto& [name, amount] : other) highest[name] = std::max(highest[name], amount);
+  highest.combine_with(other, [](const Quantity* own, Quantity its) {
+    return std::max(own == nullptr ? Quantity() : *own, its);
+  });
 }
 
 Quantity decode_quantity(JsonView json) {
@@ -159,7 +218,12 @@ Quantity decode_quantity(JsonView json) {
 
 ResourceList decode_resources(JsonView json) {
   ResourceList resources;
-  for (const auto& [name, amount] : json.fields()) resources.emplace(name, decode_quantity(amount));
+  ResourceList::Entries& entries = resources.entries_;
+  for (const auto& [name, amount] : json.fields()) entries.emplace_back(name, decode_quantity(amount));
+  // An API server sends the names in order. A file may not, and may repeat one.
+  constexpr auto kName = &ResourceList::Entry::first;
+  if (!std::ranges::is_sorted(entries, {}, kName)) std::ranges::stable_sort(entries, {}, kName);
+  entries.erase(std::ranges::unique(entries, {}, kName).begin(), entries.end());
   return resources;
 }
 

@@ -11,8 +11,8 @@ namespace {
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
 double take_amount(kube::ResourceList& amounts, const std::string& resource) {
-  const auto found = amounts.extract(resource);
-  return found ? found.mapped().approximate() : kMissing;
+  const auto found = amounts.take(resource);
+  return found ? found->approximate() : kMissing;
 }
 
 }  // namespace

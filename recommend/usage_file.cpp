@@ -185,7 +185,7 @@ InventoryWorkload workload_of(const FileSubject& subject, const std::string& nam
     if (size.requests[resource] > 0) vpa::set_amount(container.requests, resource, size.requests[resource]);
     if (size.limits[resource] > 0) vpa::set_amount(container.limits, resource, size.limits[resource]);
   }
-  container.requests.merge(kube::ResourceList(container.limits));
+  container.requests.merge(container.limits);
   return workload;
 }
 

@@ -186,7 +186,7 @@ void Scheduler::attempt(const kube::PodPtr& pod) {
   }
   const Duration started = world_.loop.uptime();
   const std::string batch = snapshot_.first_reserved_by(pod->meta.uid) ? "" : batch_of(*pod);
-  const std::string& owner = batch.empty() ? pod->meta.uid : batch;
+  const std::string owner = batch.empty() ? std::string(pod->meta.uid) : batch;
   const std::optional<NodeId> kept =
       batch.empty() ? snapshot_.first_reserved_by(owner) : snapshot_.release_first(batch);
   placement::Evaluation& evaluation = world_.planner.evaluate(pod, owner);

@@ -20,7 +20,7 @@ void VolumeBinder::prepare(const kube::Pod& pod, const std::string& node, Callba
       bindings = matcher->on(*world_.cluster.nodes.find({"", node})).bindings;
   }
   if (bindings.empty()) return done({});
-  const std::string& uid = pod.meta.uid;
+  const std::string uid = pod.meta.uid;
   const Duration patience = profile.arguments.volume_bind_timeout;
   Job& job =
       jobs_[uid] = {{}, std::move(done), world_.loop.after(patience, [this, uid, patience] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "base/async/lifetime.h"
@@ -25,7 +26,7 @@ class Evictor {
 
   const World& world_;
   std::function<void(const std::string&)> on_refused_;
-  std::map<std::string, Duration> refused_until_;  // In uptime, by UID.
+  std::map<std::string, Duration, std::less<>> refused_until_;  // In uptime, by UID.
   Telemetry::Counter evictions_ =
       world_.telemetry.counter("headroom_colocation_evictions_total",
                                "Offline pods evicted, past a threshold or ahead of a forecast peak.");

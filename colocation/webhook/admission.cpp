@@ -43,8 +43,7 @@ void borrow(Container& container, const LentResource& lent_resource, Quantity na
 
 // Leaves an explicit zero, since the API server would take a missing request from the limit.
 Quantity take_request(kube::ResourceList& requests, std::string_view resource) {
-  const auto found = requests.find(resource);
-  return found == requests.end() ? Quantity() : std::exchange(found->second, Quantity());
+  return requests.contains(resource) ? std::exchange(requests[resource], Quantity()) : Quantity();
 }
 
 // A pod keeps a class of its own choice that is below `ceiling`. The API server has filled in the default
@@ -106,7 +105,7 @@ Objection change_of_scope(const kube::ResourceQuota& quota, const PodShape& writ
 // Only the API server can count a burst of pods exactly, so whatever a quota would have counted of the pod as
 // it was written, some quota must count of the changed one. How much is left plays no part.
 Objection quota_bypass(const Quotas& quotas, const PodShape& written, PodShape changed) {
-  std::erase_if(changed.pod_requests, [](const auto& request) { return request.second == Quantity(); });
+  changed.pod_requests.erase_if([](const auto& request) { return request.second == Quantity(); });
   for (const auto& quota : quotas) {
     if (Objection objection = change_of_scope(*quota, written, changed)) return objection;
   }
@@ -143,7 +142,7 @@ Result<PodShape> checked(const kube::Pod& pod, Result<PodShape> shape, const kub
       return fail(Error{*objection});
   }
   if (const Objection objection = quota_bypass(quotas, *pod.shape, *shape)) return fail(Error{*objection});
-  for (const auto& [native, lent, units] : kLentResources) total.requests.erase(std::string(lent));
+  for (const auto& [native, lent, units] : kLentResources) total.requests.erase(lent);
   if (const Objection objection = quota_excess(quotas, *shape, total)) return fail(Error{*objection});
   return shape;
 }
@@ -161,12 +160,12 @@ bool can_borrow(kube::Pod pod, const PodShape& shape, const Quotas& quotas, plac
 PodShape with_defaults(PodShape shape, const kube::Requirements& defaults) {
   for_each_container(shape, [&](Container& container) {
     for (const auto& [resource, amount] : defaults.requests) {
-      if (!shape.pod_requests.contains(resource)) container.requests.try_emplace(resource, amount);
+      if (!shape.pod_requests.contains(resource)) container.requests.emplace(resource, amount);
     }
     for (const auto& [resource, amount] : defaults.limits) {
       if (shape.pod_requests.contains(resource)) continue;
-      container.requests.try_emplace(resource, amount);
-      container.limits.try_emplace(resource, amount);
+      container.requests.emplace(resource, amount);
+      container.limits.emplace(resource, amount);
     }
   });
   return shape;
@@ -198,11 +197,11 @@ PodShape on_own_capacity(PodShape shape) {
     const std::string native(lent_resource.native);
     if (kube::amount_of(shape.pod_requests, native) == Quantity()) shape.pod_requests.erase(native);
     for_each_container(shape, [&](Container& container) {
-      const auto borrowed = container.requests.extract(std::string(lent_resource.lent));
+      const auto borrowed = container.requests.take(lent_resource.lent);
       if (!borrowed) return;
-      container.limits.erase(borrowed.key());
+      container.limits.erase(lent_resource.lent);
       container.requests[native] +=
-          lent_resource.units == 1 ? borrowed.mapped() : Quantity::from_milli(borrowed.mapped().whole());
+          lent_resource.units == 1 ? *borrowed : Quantity::from_milli(borrowed->whole());
     });
   }
   return shape;

@@ -268,7 +268,7 @@ void ClusterCopy::place_new_pods(const kube::ObjectKey& left_pending) {
 // A quota from a cluster has counted the pods that were there.
 void ClusterCopy::charge_quotas() {
   const std::set<kube::ObjectKey> made(new_pods_.begin(), new_pods_.end());
-  for (const auto& [name, before] : std::map(cluster.quotas.all())) {
+  for (const auto& [name, before] : kube::ObjectMap(cluster.quotas.all())) {
     kube::ResourceQuota quota = *before;
     for (const kube::PodPtr& pod : cluster.pods.all_in(name.ns)) {
       if (!pod->finished() && (before->used.empty() || made.contains(pod->meta.key)))

@@ -130,10 +130,10 @@ void enforce(Ranges ranges, LimitRange::Rule LimitRange::* rule, const Requireme
 Requirements admit_container(JsonView json, Ranges ranges) {
   Requirements asked = decode_requirements(json["resources"]);
   // A limit implies its request before any LimitRange has a say.
-  asked.requests.merge(ResourceList(asked.limits));
+  asked.requests.merge(asked.limits);
   for (const LimitRange& range : ranges) {
-    asked.requests.merge(ResourceList(range.container.defaults.requests));
-    asked.limits.merge(ResourceList(range.container.defaults.limits));
+    asked.requests.merge(range.container.defaults.requests);
+    asked.limits.merge(range.container.defaults.limits);
   }
   check_within_limits(json, asked);
   enforce(ranges, &LimitRange::container, asked, json);
@@ -150,7 +150,7 @@ void imply_pod_requests(kube::PodShape& shape, const ResourceList& pod_limits) {
   for (const auto& [resource, total] : total_of_containers(shape)) {
     if (resource == "cpu" || resource == "memory") shape.pod_requests.emplace(resource, total);
   }
-  shape.pod_requests.merge(ResourceList(pod_limits));
+  shape.pod_requests.merge(pod_limits);
 }
 
 // `whole` is the pod's own requests or limits, and `parts` what its containers have of the same.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -60,8 +61,8 @@ class DisruptionTracker {
   void settle(const DisruptionBudget& before, const DisruptionBudget* after);
 
   BudgetIndex budgets_;
-  std::vector<Charge> charges_;             // The oldest first.
-  std::map<std::string, Leaving> leaving_;  // By UID.
+  std::vector<Charge> charges_;                          // The oldest first.
+  std::map<std::string, Leaving, std::less<>> leaving_;  // By UID.
   Lifetime lifetime_;
 };
 

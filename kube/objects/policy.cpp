@@ -175,9 +175,9 @@ LimitRange decode_limit_range(JsonView object) {
   }
   // A default that is not given is the maximum, and a default request is the default or else the minimum.
   auto& [requests, limits] = range.container.defaults;
-  limits.merge(ResourceList(range.container.max));
-  requests.merge(ResourceList(limits));
-  requests.merge(ResourceList(range.container.min));
+  limits.merge(range.container.max);
+  requests.merge(limits);
+  requests.merge(range.container.min);
   return range;
 }
 

@@ -149,8 +149,8 @@ kube::PodShape with_defaults(kube::PodShape pod, const LimitRanges& ranges) {
   for (auto* containers : {&pod.containers, &pod.init_containers}) {
     for (kube::Container& container : *containers) {
       for (const auto& range : ranges) {
-        container.requests.merge(kube::ResourceList(range->container.defaults.requests));
-        container.limits.merge(kube::ResourceList(range->container.defaults.limits));
+        container.requests.merge(range->container.defaults.requests);
+        container.limits.merge(range->container.defaults.limits);
       }
     }
   }

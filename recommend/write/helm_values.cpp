@@ -78,7 +78,7 @@ Result<> take_values(kube::Container& container, const Located& located) {
           (*side)[std::string(name_of(resource))] = kube::decode_quantity(amount);
       }
     }
-    container.requests.merge(kube::ResourceList(container.limits));
+    container.requests.merge(container.limits);
   });
   if (taken) return {};
   return fail("{} in {} is not a container's resources: {}", located.pointer, located.document.name(),

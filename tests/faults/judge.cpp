@@ -78,7 +78,7 @@ void Judge::check_pod_write(const simulator::Request& request, const kube::Pod& 
   const App& app = facts_.truth.app_of(pod);
   if (request.name == "resize")
     return check_size({pod, app, view, false, size_in_force(pod), size_of(*request.size)});
-  const PodWrite write{pod, app, view, request.name == "bind" ? request.node : pod.node_name,
+  const PodWrite write{pod, app, view, request.name == "bind" ? request.node : std::string(pod.node_name),
                        request.name == "evict" ? dry_run(app) : std::nullopt};
   check(kOfPodWrites.at(request.name), write,
         fmt::format("{} of {} on {}", request.name, pod.meta.key.name, write.node));

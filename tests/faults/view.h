@@ -29,7 +29,7 @@ struct Sent {
 // checker excuses a breach only by what is missing here.
 struct View {
   template <class T>
-  using Objects = std::map<kube::ObjectKey, std::shared_ptr<const T>>;
+  using Objects = kube::ObjectMap<T>;
 
   // Where the pod is, or is being bound. Empty if it waits.
   std::string node_of(const kube::Pod& pod) const;

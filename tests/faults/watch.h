@@ -23,7 +23,7 @@ class Watch {
 
   void list() {
     broken_ = false;
-    for (const auto& [key, object] : std::map(cache_.all())) {
+    for (const auto& [key, object] : kube::ObjectMap(cache_.all())) {
       if (!truth_.find(key)) cache_.erase(key);
     }
     for (const auto& [key, object] : truth_.all()) cache_.put(*object);

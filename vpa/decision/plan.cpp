@@ -343,7 +343,7 @@ class Planner {
   const Guidance& guidance_;
   int32_t at_once_;
   int64_t serving_ = std::ranges::count_if(input_.pods, &Pod::serving);
-  bool one_lacks_node_ = std::ranges::count(input_.pods, "", &Pod::node_name) > 0;
+  bool one_lacks_node_ = std::ranges::any_of(input_.pods, &SharedString::empty, &Pod::node_name);
   std::map<std::tuple<const PodShape*, const kube::Allocation*, bool>, Sizes> known_;
   const Sizes* held_back_ = nullptr;  // Of a pod that waits for a later cut.
   int32_t resizing_ = 0;

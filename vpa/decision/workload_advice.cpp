@@ -155,7 +155,7 @@ kube::PodShape with_what_is_missing(kube::PodShape pod, const kube::PodShape& ru
     if (found == written.end()) {
       (runs->sidecar ? pod.init_containers : pod.containers).push_back(*runs);
     } else {
-      (*found)->requests.insert(runs->requests.begin(), runs->requests.end());
+      (*found)->requests.merge(runs->requests);
     }
   }
   return pod;

@@ -29,7 +29,7 @@ class PodTimers {
   }
 
  private:
-  static size_t key_of(const kube::Pod& pod) { return std::hash<std::string>()(pod.meta.uid); }
+  static size_t key_of(const kube::Pod& pod) { return std::hash<std::string_view>()(pod.meta.uid); }
 
   const Loop& loop_;
   Duration made_ = loop_.uptime();

@@ -255,7 +255,7 @@ void Updater::on_evicted(const VpaPtr& vpa, const Update& update, const Result<>
 }
 
 void Updater::on_pod(const VpaPtr& vpa, const kube::PodPtr& before, const kube::PodPtr& after) {
-  const std::string& uid = (after ? after : before)->meta.uid;
+  const std::string uid = (after ? after : before)->meta.uid;
   if (!before) judge_new_pod(vpa, *after);
   if (!after || after->allocation->resize == kube::Resize::None) {
     resize_seen_.forget(after ? *after : *before);

@@ -94,7 +94,7 @@ MadeScore avoid_pods_score(const Candidate& candidate) {
   if (!controller) return nullptr;
   std::vector<int32_t> scores(nodes.rows(), kBestScore);
   for (const NodeId node : nodes.avoiding_pods()) {
-    if (std::ranges::count(nodes.node(node).traits->avoided_controllers, controller->meta.uid) > 0)
+    if (std::ranges::count(nodes.node(node).traits->avoided_controllers, controller->meta.uid.view()) > 0)
       scores[node] = 0;
   }
   return fixed_score(std::move(scores), Normalization::AsGiven);

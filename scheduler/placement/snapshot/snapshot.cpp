@@ -136,7 +136,7 @@ void Snapshot::reserve(const std::string& owner, const kube::PodPtr& pod, NodeId
   ++reservation_changes_;
 }
 
-std::optional<NodeId> Snapshot::first_reserved_by(const std::string& owner) const {
+std::optional<NodeId> Snapshot::first_reserved_by(std::string_view owner) const {
   const auto found = reserved_by_.find(owner);
   return found == reserved_by_.end() ? std::nullopt : std::optional(found->second.front());
 }

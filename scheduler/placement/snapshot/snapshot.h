@@ -3,9 +3,11 @@
 // scheduler/placement/snapshot/ is the cluster as placement reads it: nodes, their pods and their loads.
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -71,7 +73,7 @@ class Snapshot {
   void reserve(const std::string& owner, const kube::PodPtr& pod, NodeId node);
   // Both return the node of the owner's first reservation.
   std::optional<NodeId> release_first(const std::string& owner);
-  std::optional<NodeId> first_reserved_by(const std::string& owner) const;
+  std::optional<NodeId> first_reserved_by(std::string_view owner) const;
   bool release_all(const std::string& owner);
 
   // Counts the claims as bound before the cache shows it. With no bindings, it withdraws that.
@@ -135,7 +137,7 @@ class Snapshot {
   std::unordered_map<const kube::ObjectKey*, NodeId, ByKey, ByKey>
       node_by_pod_;  // Keys point into the residents.
   std::map<NodeId, std::vector<Reservation>> reservations_;
-  std::map<std::string, std::deque<NodeId>> reserved_by_;
+  std::map<std::string, std::deque<NodeId>, std::less<>> reserved_by_;
   std::map<std::string, std::vector<ClaimBinding>> assumed_bindings_;
   std::set<std::string> backed_off_;
   std::shared_ptr<NodeLoads> loads_;  // Trials leave them alone, so that no pod is preempted for its load.

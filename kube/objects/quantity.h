@@ -60,6 +60,8 @@ class ResourceList {
 
   Entries::const_iterator begin() const { return entries_.begin(); }
   Entries::const_iterator end() const { return entries_.end(); }
+  Entries::iterator begin() { return entries_.begin(); }  // To change amounts, and never names.
+  Entries::iterator end() { return entries_.end(); }
   size_t size() const { return entries_.size(); }
   bool empty() const { return entries_.empty(); }
   Entries::const_iterator find(std::string_view name) const;

@@ -128,7 +128,10 @@ Controller::Controller(World world, Options options) : context_(std::move(world)
       [this](const auto& before, const auto& after) { on_pod(before, after); });
   context_.cluster.vpas.observe_changes(
       [this](const VpaPtr& before, const VpaPtr& after) { on_vpa(before, after); });
-  start_after({});
+  starting_ = walk_over(context_.cluster.vpas.all(), [this](const kube::ObjectKey& key, const VpaPtr& vpa) {
+    if (find(key) == nullptr) add(vpa);
+  });
+  start_more();
   context_.cluster.namespaces.observe([this](const auto& before, const auto& after) {
     if ((before && before->pause) || (after && after->pause)) sync_all();
   });
@@ -161,14 +164,11 @@ void Controller::sync_from(const kube::ObjectKey& first) {
 }
 
 // In slices. A VPA that changes, or that the webhook needs, does not wait for its turn.
-void Controller::start_after(kube::ObjectKey last) {
+void Controller::start_more() {
   const Duration end = context_.loop.uptime() + Loop::kSlice;
-  const auto start = [this](const VpaPtr& vpa) {
-    if (find(vpa->meta.key) == nullptr) add(vpa);
-  };
-  while (context_.upstream.read_more_pods() || context_.cluster.vpas.read_on(last, start)) {
+  while (context_.upstream.read_more_pods() || starting_()) {
     if (context_.loop.uptime() < end) continue;
-    next_starts_ = context_.loop.after(0s, [this, last] { start_after(last); });
+    next_starts_ = context_.loop.after(0s, [this] { start_more(); });
     return;
   }
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "base/async/walk.h"
 #include "vpa/context.h"
 
 namespace headroom::vpa {
@@ -36,7 +37,7 @@ class Controller {
     Handle next_batch;
   };
 
-  void start_after(kube::ObjectKey last);
+  void start_more();
   Reconciler* find(const kube::ObjectKey& vpa) const;  // Null if the start has not come to it.
   Reconciler& add(const VpaPtr& vpa);
   void on_vpa(const VpaPtr& before, const VpaPtr& after);
@@ -49,6 +50,7 @@ class Controller {
   Context context_;
   std::map<std::string, Namespace> namespaces_;
   int namespaces_seen_ = 0;
+  Walk starting_;
   Handle next_starts_;
   Handle next_syncs_;
   Handle upstream_timer_;

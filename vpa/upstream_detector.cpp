@@ -44,15 +44,16 @@ bool serves_namespace(const kube::Pod& recommender, std::string_view ns) {
 }  // namespace
 
 UpstreamDetector::UpstreamDetector(Loop& loop, kube::Store<kube::Pod>& pods, Actions& actions)
-    : loop_(loop), pods_(pods), actions_(actions) {
+    : loop_(loop), actions_(actions) {
+  reading_ =
+      walk_over(pods.all(), [this](const auto& /*key*/, const kube::PodPtr& pod) { on_pod(nullptr, pod); });
   pods.observe_changes(
       [this](const kube::PodPtr& before, const kube::PodPtr& after) { on_pod(before, after); });
 }
 
 bool UpstreamDetector::read_more_pods() {
-  if (last_read_ && !pods_.read_on(*last_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
-    last_read_.reset();
-  return last_read_.has_value();
+  if (reading_ && !reading_()) reading_ = nullptr;
+  return reading_ != nullptr;
 }
 
 void UpstreamDetector::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/async/loop.h"
+#include "base/async/walk.h"
 #include "base/shared.h"
 #include "kube/store.h"
 #include "vpa/actions.h"
@@ -39,9 +40,8 @@ class UpstreamDetector {
   void on_pod(const kube::PodPtr& before, const kube::PodPtr& after);
 
   Loop& loop_;
-  const kube::Store<kube::Pod>& pods_;
   Actions& actions_;
-  std::optional<kube::ObjectKey> last_read_ = kube::ObjectKey();  // Nothing once all are read.
+  Walk reading_;  // Null once all are read.
   std::set<kube::ObjectKey> updaters_;
   std::map<kube::ObjectKey, kube::PodPtr> recommenders_;
   std::map<kube::ObjectKey, bool> lease_is_fresh_;

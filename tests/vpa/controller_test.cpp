@@ -68,7 +68,7 @@ TEST_F(SlowVpas, ABatchOfVisitsTakesSeveralTurnsAndMissesNone) {
 }
 
 TEST_F(SlowVpas, TheStartTakesSeveralTurnsAndTheWebhookDoesNotWaitForIt) {
-  for (int i = 0; i < 40; ++i) {
+  for (int i = 0; i < 70; ++i) {
     deploy(fmt::format("app{}", i), 1);
     apply(make_vpa(fmt::format("app{}", i), kOff));
   }
@@ -91,7 +91,7 @@ TEST_F(SlowVpas, TheStartTakesSeveralTurnsAndTheWebhookDoesNotWaitForIt) {
   EXPECT_EQ(sizes(*pod.shape), "main 2/1Gi");
   loop.run_for(1s);
   process->controller.reset();
-  EXPECT_EQ(loaded.size(), 41);
+  EXPECT_EQ(loaded.size(), 71);
 }
 
 TEST_F(Vpa, TheReasonNamesTheBoundThatDecided) {

@@ -228,8 +228,8 @@ void write_pauses(MetricsPage& page, const Pauses& pauses) {
   write_pause_families(page, "cluster", rows);
 }
 
-void write_pods(MetricsPage& page, const Batch<kube::ObjectKey, kube::PodPtr>& batch,
-                const metrics::UsagePoller& poller, const metrics::KubeletSummaries* summaries) {
+void write_pods(MetricsPage& page, const auto& batch, const metrics::UsagePoller& poller,
+                const metrics::KubeletSummaries* summaries) {
   struct Figures {
     const metrics::PolledUsage* usage;
     const metrics::Traffic* traffic;

@@ -126,9 +126,8 @@ std::vector<SelectorBatch> batch_selectors(const std::vector<Selector>& selector
 }
 
 template <class Answer>
-void ApiSource::get(Lane lane, const std::string& flow, const std::string& path, Answer (*decode)(JsonView),
-                    Callback<Answer> done) {
-  const auto on_body = [this, alive = std::weak_ptr(decodings_), lane, decode,
+void ApiSource::get(kube::ApiRequest request, Answer (*decode)(JsonView), Callback<Answer> done) {
+  const auto on_body = [this, alive = std::weak_ptr(decodings_), lane = request.lane, decode,
                         answer = std::move(done)](Result<std::string> body) {
     const bool is_long = body && body->size() > kLongestOnLoop;
     auto read = [lane, decode, text = std::move(body)] {
@@ -143,42 +142,48 @@ void ApiSource::get(Lane lane, const std::string& flow, const std::string& path,
       answer(std::move(decoded));
     });
   };
-  client_.send({.path = path, .lane = lane, .flow = flow, .timeout = kTimeout}, on_body);
+  request.timeout = kTimeout;
+  client_.send(std::move(request), on_body);
 }
 
 template <class Answer>
-void ApiSource::get_custom(const std::string& subject, const kube::Selector& objects, const Metric& metric,
-                           Answer (*decode)(JsonView), const Callback<Answer>& done) {
+void ApiSource::get_custom(const std::string& ns, const std::string& subject, const kube::Selector& objects,
+                           const Metric& metric, Answer (*decode)(JsonView), const Callback<Answer>& done) {
   discovery_.versions(
       std::string(kCustomApi.group), [=, this](const Result<std::vector<std::string>>& versions) {
         if (!versions) return done(fail(fetch_error(Lane::CustomMetrics, versions.error())));
         // The fields that are read here are the same in both versions.
         const char* version = std::ranges::count(*versions, "v1beta2") > 0 ? "v1beta2" : "v1beta1";
         const std::string path = http::with_query(
-            fmt::format("/apis/{}/{}/{}/{}", kCustomApi.group, version, subject, escape(metric.name)),
+            fmt::format("/apis/{}/{}/namespaces/{}/{}/{}", kCustomApi.group, version, escape(ns), subject,
+                        escape(metric.name)),
             {{"labelSelector", objects.text()}, {"metricLabelSelector", metric.selector.text()}});
-        get(Lane::CustomMetrics, metric.name, path, decode, done);
+        get({.path = path, .lane = Lane::CustomMetrics, .flow = metric.name, .tenant = ns}, decode, done);
       });
 }
 
 void ApiSource::pod_usage(const PodScope& pods, Callback<ByPod<Usage>> done) {
   const auto fetch = [this, ns = pods.ns](const kube::Selector& selector, Callback<ByPod<Usage>> answer) {
     const std::string path = fmt::format("/apis/{}/namespaces/{}/pods", kResourceApi.text(), escape(ns));
-    get(Lane::ResourceMetrics, ns, http::with_query(path, {{"labelSelector", selector.text()}}),
+    get({.path = http::with_query(path, {{"labelSelector", selector.text()}}),
+         .lane = Lane::ResourceMetrics,
+         .flow = ns},
         decode_usages, std::move(answer));
   };
   usage_batches_.ask(pods.ns, pods.selector, fetch, std::move(done));
 }
 
 void ApiSource::node_usage(Callback<NodeUsages> done) {
-  get(Lane::ResourceMetrics, "nodes", fmt::format("/apis/{}/nodes", kResourceApi.text()), decode_node_usage,
-      std::move(done));
+  get({.path = fmt::format("/apis/{}/nodes", kResourceApi.text()),
+       .lane = Lane::ResourceMetrics,
+       .flow = "nodes"},
+      decode_node_usage, std::move(done));
 }
 
 void ApiSource::pod_values(const PodScope& pods, const Metric& metric, Callback<ByPod<Quantity>> done) {
   const auto fetch = [this, ns = pods.ns, metric](const kube::Selector& selector,
                                                   const Callback<ByPod<Quantity>>& answer) {
-    get_custom(fmt::format("namespaces/{}/pods/*", escape(ns)), selector, metric, decode_pod_values, answer);
+    get_custom(ns, "pods/*", selector, metric, decode_pod_values, answer);
   };
   const std::string topic = fmt::format("{}/{}/{}", pods.ns, escape(metric.name), metric.selector.text());
   value_batches_.ask(topic, pods.selector, fetch, std::move(done));
@@ -188,12 +193,11 @@ void ApiSource::object_value(const std::string& ns, const kube::Reference& objec
                              Callback<Quantity> done) {
   // Whatever name is given, an autoscaler sees only its own namespace.
   if (object.kind == "Namespace" && object.group().empty())
-    return get_custom(fmt::format("namespaces/{}/metrics", escape(ns)), {}, metric, decode_only_value, done);
+    return get_custom(ns, "metrics", {}, metric, decode_only_value, done);
   discovery_.find(object.group(), object.kind, "", [=, this](const Result<kube::ApiResource>& resource) {
     if (!resource) return done(fail(resource.error()));
-    get_custom(fmt::format("namespaces/{}/{}/{}", escape(ns), escape(resource->qualified_name()),
-                           escape(object.name)),
-               {}, metric, decode_only_value, done);
+    get_custom(ns, fmt::format("{}/{}", escape(resource->qualified_name()), escape(object.name)), {}, metric,
+               decode_only_value, done);
   });
 }
 
@@ -202,7 +206,10 @@ void ApiSource::external_values(const std::string& ns, const Metric& metric,
   // Kubernetes's client sends the name in lower case, and adapters rely on that.
   const std::string path = fmt::format("/apis/{}/namespaces/{}/{}", kExternalApi.text(), escape(ns),
                                        escape(lowercase(metric.name)));
-  get(Lane::ExternalMetrics, metric.name, http::with_query(path, {{"labelSelector", metric.selector.text()}}),
+  get({.path = http::with_query(path, {{"labelSelector", metric.selector.text()}}),
+       .lane = Lane::ExternalMetrics,
+       .flow = metric.name,
+       .tenant = ns},
       decode_quantities, std::move(done));
 }
 

@@ -84,13 +84,12 @@ class ApiSource final : public Source {
 
  private:
   template <class Answer>
-  void get(kube::Lane lane, const std::string& flow, const std::string& path, Answer (*decode)(JsonView),
-           Callback<Answer> done);
+  void get(kube::ApiRequest request, Answer (*decode)(JsonView), Callback<Answer> done);
 
-  // `subject` is the part of the path between the version and the metric's name.
+  // `subject` is the part of the path between the namespace and the metric's name.
   template <class Answer>
-  void get_custom(const std::string& subject, const kube::Selector& objects, const Metric& metric,
-                  Answer (*decode)(JsonView), const Callback<Answer>& done);
+  void get_custom(const std::string& ns, const std::string& subject, const kube::Selector& objects,
+                  const Metric& metric, Answer (*decode)(JsonView), const Callback<Answer>& done);
 
   kube::Client& client_;
   kube::Discovery& discovery_;

@@ -162,6 +162,7 @@ void ForwardingProvider::ask(const MetricQuery& query, Callback<MetricValues> do
   send({.path = path_of(api, query),
         .lane = kube::Lane::ExternalMetrics,
         .flow = query.metric.name,
+        .tenant = query.ns,
         .timeout = kForwardTimeout},
        [this, done](const Result<std::string>& body) {
          Result<MetricValues> values = decode_reply(body, decode_values);

@@ -93,7 +93,7 @@ void Client::fail_at_timeout(CallRef call, fmt::format_string<std::string> messa
 }
 
 void Client::enqueue(CallRef call) {
-  call->step = queue_.enqueue(call->request.lane, call->request.flow,
+  call->step = queue_.enqueue(call->request.lane, call->request.tenant, call->request.flow,
                               [this, call](Handle slot) { transmit(call, std::move(slot)); });
 }
 

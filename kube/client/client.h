@@ -19,6 +19,7 @@ struct ApiRequest {
   std::string content_type = "application/json";
   Lane lane = Lane::Read;
   std::string flow;
+  std::string tenant;  // The namespace that it is made for, if that chooses the flow or how many there are.
   Duration timeout = 30s;  // From when it is sent. A GET also waits no longer than this in the queue.
   std::string accept = "application/json";
   http::Headers headers;  // Further ones, for a server behind the API server's proxy.

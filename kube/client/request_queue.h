@@ -24,8 +24,8 @@ enum class Lane : uint8_t {
 };
 
 // Decides when each request may start. Lanes that have requests share the rate limit by their weights, so a
-// flood in one slows the others but never stops them. A lane's flows take turns, and one flow gets at most
-// half of its connections. The Lease is exempt from the rate limit.
+// flood in one slows the others but never stops them. In a lane, tenants take turns, and so do each one's
+// flows. Neither a tenant nor a flow gets more than half of its connections. The Lease has no rate limit.
 class RequestQueue {
  public:
   // The request holds its place in the lane for as long as it keeps the slot.
@@ -35,13 +35,24 @@ class RequestQueue {
   RequestQueue(const RequestQueue&) = delete;
   RequestQueue& operator=(const RequestQueue&) = delete;
 
-  // Dropping the handle withdraws a request that has not started.
-  [[nodiscard]] Handle enqueue(Lane lane, const std::string& flow, Start start);
+  // Dropping the handle withdraws a request that has not started. Headroom's own have no `tenant`.
+  [[nodiscard]] Handle enqueue(Lane lane, const std::string& tenant, const std::string& flow, Start start);
 
  private:
-  struct Flow {
-    std::deque<std::weak_ptr<Start>> waiting;
-    int running = 0;
+  template <class Member>
+  struct RoundRobin {
+    std::map<std::string, Member> members;
+    std::string last_served;
+
+    bool empty() const { return members.empty(); }
+  };
+  using Flow = std::deque<std::weak_ptr<Start>>;
+  using Tenant = RoundRobin<Flow>;
+  using Counts = std::map<std::string, int>;
+
+  struct Choice {
+    std::pair<const std::string, Tenant>* tenant = nullptr;
+    std::pair<const std::string, Flow>* flow = nullptr;  // Null if no request can start.
   };
 
   struct LaneState {
@@ -49,16 +60,17 @@ class RequestQueue {
     int weight = 1;
     int running = 0;
     double share_used = 0;  // Grows with each request, and more slowly the greater the weight.
-    std::map<std::string, Flow> flows;
-    std::string last_served;
+    RoundRobin<Tenant> waiting;
+    Counts running_by_tenant;
+    Counts running_by_flow;
   };
 
-  static std::map<std::string, Flow>::iterator next_flow(LaneState& lane);
+  static Choice next_flow(LaneState& lane);
   void dispatch_soon();
   void dispatch();
   LaneState* next_lane();
   void start_next(LaneState& lane);
-  void release(LaneState& lane, const std::string& flow);
+  void release(LaneState& lane, const std::string& tenant, const std::string& flow);
 
   Loop& loop_;
   TokenBucket rate_;

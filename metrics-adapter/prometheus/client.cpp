@@ -185,7 +185,7 @@ void Prometheus::send(Call call, Callback<std::string> done) {
   call.done = std::move(done);
   const auto pending = calls_.insert(calls_.end(), std::move(call));
   if (pending->lane != kPast) start_deadline(pending);
-  pending->step = queue_.enqueue(pending->lane, pending->flow, [this, pending](Handle slot) {
+  pending->step = queue_.enqueue(pending->lane, pending->tenant, pending->flow, [this, pending](Handle slot) {
     if (!pending->deadline) start_deadline(pending);
     pending->slot = std::move(slot);
     attempt(pending, 1);
@@ -216,12 +216,14 @@ void Prometheus::finish(CallRef call, Result<std::string> body) {
   done(std::move(body));
 }
 
-void Prometheus::query(const std::string& promql, const std::string& flow, Callback<Answer> done) {
+void Prometheus::query(const std::string& promql, const std::string& flow, Callback<Answer> done,
+                       const std::string& tenant) {
   send({"query",
         {{"query", promql}, {"timeout", promql::duration(config_.timeout)}},
         kPresent,
         flow,
-        config_.timeout},
+        config_.timeout,
+        tenant},
        decoded_by(decode_result, std::move(done)));
 }
 
@@ -235,7 +237,7 @@ void Prometheus::query_range(const std::string& promql, const Range& range, Call
   const Time first((range.from.time_since_epoch() + step - 1us) / step * step);
   const auto read =
       reads_.insert(reads_.end(), {promql, {first, range.to, step}, std::move(done), kMostPoints});
-  read->permit = queue_.enqueue(kPast, "", [this, read](Handle slot) {
+  read->permit = queue_.enqueue(kPast, "", "", [this, read](Handle slot) {
     read->permit = std::move(slot);
     read_next_part(read);
   });

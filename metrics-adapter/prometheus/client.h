@@ -60,8 +60,9 @@ class Prometheus {
   Time now() const { return loop_.now(); }
 
   // One point for each series. `flow` names who waits in one line, so that a slow query holds up only its
-  // like.
-  void query(const std::string& promql, const std::string& flow, Callback<Answer> done);
+  // like. `tenant` is the namespace whose autoscaler has chosen the query, if one has.
+  void query(const std::string& promql, const std::string& flow, Callback<Answer> done,
+             const std::string& tenant = "");
 
   // The same for a query that takes long, because it looks far back.
   void query_at(const std::string& promql, Time time, Callback<Answer> done);
@@ -89,6 +90,7 @@ class Prometheus {
     kube::Lane lane;
     std::string flow;
     Duration timeout;
+    std::string tenant;
     Callback<std::string> done;
     Handle deadline;
     Handle slot;

@@ -178,7 +178,7 @@ void PrometheusProvider::ask(const MetricQuery& metric_query, Callback<MetricVal
     if (values && values->empty()) return done(std::move(values));
     unless_counter(metric, asked, std::move(values), done);
   };
-  prometheus_.query(query->promql, metric_query.metric.name, on_answer);
+  prometheus_.query(query->promql, metric_query.metric.name, on_answer, metric_query.ns);
 }
 
 Result<Query> PrometheusProvider::pods_query(const std::string& ns, const std::string& pattern,

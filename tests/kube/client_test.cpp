@@ -103,6 +103,21 @@ TEST(Client, FloodedLanesShareTheRateByTheirWeights) {
   EXPECT_TRUE(next.contains("/scale"));
 }
 
+TEST(Client, NeitherOneTenantNorOneMetricTakesAllOfALane) {
+  for (const bool of_one_tenant : {true, false}) {
+    FakeApi api({}, /*requests_per_second=*/1000);
+    for (int i = 0; i < 1000; ++i) {
+      send(api, {.path = "/hangs",
+                 .lane = Lane::ExternalMetrics,
+                 .flow = of_one_tenant ? std::to_string(i) : "slow",
+                 .tenant = of_one_tenant ? "greedy" : std::to_string(i)});
+    }
+    ASSERT_EQ(api.waiting(), 32);
+    send(api, {.path = "/works", .lane = Lane::ExternalMetrics, .flow = "queue", .tenant = "shop"});
+    ASSERT_EQ(api.waiting(), 33);
+  }
+}
+
 TEST(Client, AWriteThatWasQueuedIsDroppedOnceTheLeaseIsLost) {
   FakeApi api;
   bool leading = true;

@@ -104,26 +104,21 @@ void WorkloadHistory::follow_clock() {
 
 void WorkloadHistory::record(const kube::Cluster& cluster, const metrics::UsagePoller& poller,
                              const Task& done) {
-  constexpr size_t kWorkloadsInOneTurn = 200;
+  constexpr int kStepsAtOnce = 512;  // All that a small cluster takes.
   follow_clock();
   const Time time = now();
-  const auto left =
-      std::make_shared<std::map<kube::WorkloadId, std::vector<kube::PodPtr>>>(cluster.by_workload.all_pods());
-  const auto step = [this, &poller, left, time] {
-    const auto next = left->extract(left->begin());
-    record_sample(next.key(), sample_of(next.mapped(), poller, loop_.now()), time);
-    return !left->empty();
+  const auto add = [this, &poller, time](const kube::WorkloadId& id, const std::vector<kube::PodPtr>& pods) {
+    record_sample(id, sample_of(pods, poller, loop_.now()), time);
   };
   const auto finish = [this, &cluster, &poller, time, done] {
     record_idle(cluster, poller, time);
     done();
   };
-  if (left->size() > kWorkloadsInOneTurn) {
-    recording_ = run_in_slices(loop_, step, finish);
-    return;
+  Walk walk = cluster.by_workload.walk(add);
+  for (int i = 0; i < kStepsAtOnce; ++i) {
+    if (!walk()) return finish();
   }
-  while (!left->empty()) step();
-  finish();
+  recording_ = run_in_slices(loop_, std::move(walk), finish);
 }
 
 void WorkloadHistory::record_sample(const kube::WorkloadId& id, WorkloadSeries::Sample sample, Time time) {

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "base/async/slices.h"
-#include "insight/workload_walk.h"
 #include "kube/cluster.h"
 #include "kube/objects/lending.h"
 #include "kube/objects/requirements.h"
@@ -117,10 +116,10 @@ Walk walk_usage(const kube::Cluster& cluster, const metrics::UsagePoller& poller
   const auto sums = std::make_shared<Summarizer>(poller, now);
   const Walk nodes = walk_over(cluster.nodes.all(),
                                [sums](const auto& /*key*/, const auto& node) { sums->add_node(*node); });
-  return in_sequence(
-      {nodes,
-       walk_workloads(cluster, [sums](const auto& id, const auto& pods) { sums->add_workload(id, pods); }),
-       single_step([sums, use] { use(sums->finish()); })});
+  return in_sequence({nodes, cluster.by_workload.walk([sums](const auto& id, const auto& pods) {
+                        sums->add_workload(id, pods);
+                      }),
+                      single_step([sums, use] { use(sums->finish()); })});
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include "base/time/time.h"
 #include "forecast/numbers.h"
 #include "history/workload_history.h"
-#include "insight/workload_walk.h"
+#include "kube/cluster.h"
 #include "kube/cluster/owners.h"
 #include "metrics-adapter/usage_poller.h"
 
@@ -301,7 +301,7 @@ Walk AnomalyDetector::walk(const kube::Cluster& cluster, const metrics::UsagePol
     present_ = std::move(*anomalies);
     forget_absent(poller.period());
   };
-  return in_sequence({walk_workloads(cluster, examine), single_step(publish)});
+  return in_sequence({cluster.by_workload.walk(examine), single_step(publish)});
 }
 
 void AnomalyDetector::forget_absent(Duration period) {

@@ -46,9 +46,9 @@ std::map<kube::WorkloadId, ReviewSubject> subjects_of(const kube::Cluster& clust
                                                       const metrics::UsagePoller& poller,
                                                       const UsageSummary& usage_summary) {
   std::map<kube::WorkloadId, ReviewSubject> subjects;
-  for (auto& [id, pods] : cluster.by_workload.all_pods()) {
+  const auto add = [&](const kube::WorkloadId& id, std::vector<kube::PodPtr> pods) {
     std::erase_if(pods, [](const kube::PodPtr& pod) { return pod->finished(); });
-    if (pods.empty()) continue;
+    if (pods.empty()) return;
     ReviewSubject& subject = subjects[id] = {id, usage_summary.workloads.at(id), kube::newest_of(pods)};
     const auto& [horizontal, vertical] = cluster.by_workload.autoscalers_of(id);
     const auto is_valid = [](const auto& autoscaler) { return autoscaler->spec_error.empty(); };
@@ -66,7 +66,8 @@ std::map<kube::WorkloadId, ReviewSubject> subjects_of(const kube::Cluster& clust
     }
     std::ranges::sort(startups);
     if (!startups.empty()) subject.startup = startups[startups.size() / 2];
-  }
+  };
+  run_to_end(cluster.by_workload.walk(add));
   return subjects;
 }
 

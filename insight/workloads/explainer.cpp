@@ -6,7 +6,6 @@
 #include "base/async/activity.h"
 #include "base/http/message.h"
 #include "hpa/controller.h"
-#include "insight/workload_walk.h"
 #include "insight/workloads/ineffective.h"
 #include "insight/workloads/pods.h"
 #include "insight/workloads/scaling/scaling.h"
@@ -214,8 +213,8 @@ Walk WorkloadExplainer::walk_scaling_troubles(const UseTrouble& use) const {
 Walk WorkloadExplainer::walk_troubled_without_autoscaler(const UseStatus& use) const {
   return deferred([this, use] {
     const auto cluster_facts = std::make_shared<ClusterFacts>(sources_.cluster, sources_.loop.now());
-    return walk_workloads(
-        sources_.cluster, [this, use, cluster_facts](const kube::WorkloadId& id, Pods pods) {
+    return sources_.cluster.by_workload.walk(
+        [this, use, cluster_facts](const kube::WorkloadId& id, Pods pods) {
           if (is_listed(id)) return;
           Pods present = present_among(std::move(pods));
           if (present.empty()) return;
@@ -284,7 +283,7 @@ Walk WorkloadExplainer::walk_pending(std::vector<PendingPods>& groups) const {
     std::erase_if(pods, [](const kube::PodPtr& pod) { return !is_pending(*pod); });
     if (!pods.empty()) append(groups, pending_among(id, std::move(pods)));
   };
-  return in_sequence({walk_workloads(sources_.cluster, add),
+  return in_sequence({sources_.cluster.by_workload.walk(add),
                       single_step([&groups] { std::ranges::stable_sort(groups, {}, &PendingPods::since); })});
 }
 

@@ -30,6 +30,10 @@ void replace(ValueIndex& index, const std::string& key, const PodPtr& before, co
   if (to != nullptr) index[*to].put(after);
 }
 
+WorkloadId own_id(const Pod& pod) {
+  return {pod.meta.key.ns, kPods.kind, pod.meta.key.name};
+}
+
 using Autoscalers = WorkloadIndex::Autoscalers;
 
 auto precedence_of(const AutoscalerPtr& autoscaler) {
@@ -181,20 +185,34 @@ std::vector<PodPtr> WorkloadIndex::pods_of(const WorkloadId& workload) const {
   return pods;
 }
 
-std::map<WorkloadId, std::vector<PodPtr>> WorkloadIndex::all_pods() const {
-  index_pods();
-  std::map<WorkloadId, std::vector<PodPtr>> all;
-  for (const auto& [key, siblings] : siblings_) {
-    const std::vector<PodPtr>& pods = siblings.list.pods();
-    WorkloadId workload = workload_of(cluster_, *pods.front());
-    if (workload.kind != kPods.kind) {
-      std::ranges::copy(pods, std::back_inserter(all[std::move(workload)]));
-      continue;
-    }
-    for (const PodPtr& pod : pods) all[workload_of(cluster_, *pod)].push_back(pod);
+Walk WorkloadIndex::walk(std::function<void(const WorkloadId&, std::vector<PodPtr>)> use) const {
+  return [this, each = std::move(use), last = WorkloadId()]() mutable {
+    index_pods();
+    const auto owner = by_controller_.upper_bound(last);
+    const auto pod = standalone_.upper_bound(last);
+    const bool has_owner = owner != by_controller_.end();
+    const bool has_pod = pod != standalone_.end();
+    if (!has_owner && !has_pod) return false;
+    last = !has_pod || (has_owner && owner->first < pod->first) ? owner->first : pod->first;
+    if (std::vector<PodPtr> pods = pods_under(last); !pods.empty()) each(last, std::move(pods));
+    return true;
+  };
+}
+
+// A standalone pod may own others, as a Spark driver does.
+std::vector<PodPtr> WorkloadIndex::pods_under(const WorkloadId& workload) const {
+  std::vector<PodPtr> pods;
+  if (const auto own = standalone_.find(workload); own != standalone_.end()) pods.push_back(own->second);
+  bool is_sorted = true;
+  for (auto entry = by_controller_.lower_bound(workload);
+       entry != by_controller_.end() && entry->first == workload; ++entry) {
+    const Siblings& siblings = *entry->second;
+    if (siblings.workload != &entry->first) continue;
+    is_sorted = pods.empty();
+    pods.insert(pods.end(), siblings.list.pods().begin(), siblings.list.pods().end());
   }
-  for (auto& [workload, pods] : all) std::ranges::sort(pods, {}, kPodName);
-  return all;
+  if (!is_sorted) std::ranges::sort(pods, {}, kPodName);
+  return pods;
 }
 
 const Autoscalers& WorkloadIndex::autoscalers_of(const WorkloadId& workload) const {
@@ -236,10 +254,12 @@ void WorkloadIndex::add(const PodPtr& pod) const {
   const auto [entry, is_new] = siblings_.try_emplace({pod->meta.key.ns, &*pod->meta.controller});
   entry->second.list.put(pod);
   if (is_new) refile(entry->second);
+  if (entry->second.workload == nullptr) standalone_[own_id(*pod)] = pod;
 }
 
 void WorkloadIndex::on_pod(const PodPtr& before, const PodPtr& after) {
   if (!pods_indexed_) return;
+  if (before) standalone_.erase(own_id(*before));
   if (after) add(after);
   if (!before || (after && before->meta.controller == after->meta.controller)) return;
   const auto entry = siblings_.find({before->meta.key.ns, &*before->meta.controller});
@@ -253,18 +273,28 @@ void WorkloadIndex::on_controller(const WorkloadId& controller) {
   std::vector<Siblings*> below;
   for (auto [entry, last] = by_controller_.equal_range(controller); entry != last; ++entry)
     below.push_back(entry->second);
-  for (Siblings* siblings : below) refile(*siblings);
+  for (Siblings* siblings : below) {
+    const bool were_standalone = siblings->workload == nullptr;
+    refile(*siblings);
+    if (were_standalone == (siblings->workload == nullptr)) continue;
+    for (const PodPtr& pod : siblings->list.pods()) {
+      if (standalone_.erase(own_id(*pod)) == 0) standalone_.emplace(own_id(*pod), pod);
+    }
+  }
 }
 
 void WorkloadIndex::refile(Siblings& siblings) const {
   for (const auto entry : std::exchange(siblings.entries, {})) by_controller_.erase(entry);
+  siblings.workload = nullptr;
   if (siblings.list.empty()) return;
   const Pod& pod = *siblings.list.pods().front();
   for (const Reference& controller : controllers_of(cluster_, pod)) {
     WorkloadId id = WorkloadId::of(pod.meta.key.ns, controller);
-    if (std::ranges::any_of(siblings.entries, [&](auto entry) { return entry->first == id; }))
-      return;  // A cycle.
-    siblings.entries.push_back(by_controller_.emplace(std::move(id), &siblings));
+    // Owners may form a cycle.
+    auto entry = std::ranges::find_if(siblings.entries, [&](auto known) { return known->first == id; });
+    if (entry == siblings.entries.end())
+      entry = siblings.entries.insert(entry, by_controller_.emplace(std::move(id), &siblings));
+    siblings.workload = controller.kind == kNodes.kind ? nullptr : &(*entry)->first;
   }
 }
 

@@ -3,12 +3,14 @@
 // kube/cluster/ answers questions from the caches: which workload owns a pod, which pods and autoscalers a
 // workload has, and which of Headroom's own writes the caches do not show yet.
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/async/walk.h"
 #include "kube/cluster/workload_id.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 #include "kube/objects/autoscaling/vertical_autoscaler.h"
@@ -81,8 +83,9 @@ class WorkloadIndex {
   // The pods that the workload owns, however indirectly, sorted by name. Finished ones count too.
   std::vector<PodPtr> pods_of(const WorkloadId& workload) const;
 
-  // Every pod once, under its workload_of().
-  std::map<WorkloadId, std::vector<PodPtr>> all_pods() const;
+  // Gives every pod under its workload_of(), one workload a step. Workloads come in the order of their ids,
+  // and pods in that of their names.
+  Walk walk(std::function<void(const WorkloadId&, std::vector<PodPtr>)> use) const;
 
   // These two are valid until a store changes.
   const Autoscalers& autoscalers_of(const WorkloadId& workload) const;
@@ -102,9 +105,11 @@ class WorkloadIndex {
   struct Siblings {
     PodList list;
     std::vector<ByController::iterator> entries;
+    const WorkloadId* workload = nullptr;  // The key of the top entry. Null if each pod is its own workload.
   };
 
   void add(const PodPtr& pod) const;
+  std::vector<PodPtr> pods_under(const WorkloadId& workload) const;
   void on_pod(const PodPtr& before, const PodPtr& after);
   void on_controller(const WorkloadId& controller);
   void refile(Siblings& siblings) const;
@@ -115,6 +120,7 @@ class WorkloadIndex {
   // By namespace and controller. Equal references are shared, so the address stands for the value.
   mutable std::map<std::pair<std::string, const Reference*>, Siblings> siblings_;
   mutable ByController by_controller_;
+  mutable std::map<WorkloadId, PodPtr> standalone_;  // The pods that are their own workloads.
 };
 
 }  // namespace headroom::kube

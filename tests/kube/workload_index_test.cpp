@@ -110,6 +110,8 @@ TEST_F(Indexed, ItAgreesWithAPlainScanThroughAnyChanges) {
                                       {"apps/v1", "ReplicaSet", "web-2"},
                                       {"batch/v1", "Job", "j"},
                                       {"example.com/v1", "App", "top"},
+                                      {"v1", "Node", "n"},
+                                      {"v1", "Pod", "3"},
                                       {}};
   std::mt19937 random(1);
   const auto change = [&](auto& store, const std::string& name) {
@@ -132,8 +134,26 @@ TEST_F(Indexed, ItAgreesWithAPlainScanThroughAnyChanges) {
       for (const Reference& owner : std::set(chain.begin(), chain.end())) owned[owner].push_back(key.name);
     }
     for (const Reference& owner : owners) ASSERT_EQ(pods_of(owner), owned[owner]) << step;
-    ASSERT_TRUE(cluster.by_workload.all_pods() == all) << step;
+    using Walked = std::vector<std::pair<WorkloadId, std::vector<PodPtr>>>;
+    Walked walked;
+    run_to_end(cluster.by_workload.walk(
+        [&](const WorkloadId& id, std::vector<PodPtr> pods) { walked.emplace_back(id, std::move(pods)); }));
+    ASSERT_TRUE(walked == Walked(all.begin(), all.end())) << step;
   }
+}
+
+TEST_F(Indexed, AWalkTakesOneWorkloadAStepAndFollowsChangesBetweenSteps) {
+  for (const char* name : {"a", "b", "c"}) put_pod(name, {});
+  Names seen;
+  const Walk walk = cluster.by_workload.walk(
+      [&](const WorkloadId& id, const std::vector<PodPtr>& /*pods*/) { seen.push_back(id.name); });
+  EXPECT_TRUE(walk());
+  EXPECT_EQ(seen, Names{"a"});
+  cluster.pods.erase({"shop", "a"});
+  cluster.pods.erase({"shop", "b"});
+  put_pod("d", {});
+  run_to_end(walk);
+  EXPECT_EQ(seen, (Names{"a", "c", "d"}));
 }
 
 TEST(LabelIndex, FollowsAKeyThatNoPodHadAndOutlastsAFloodOfThem) {

@@ -9,7 +9,7 @@
 namespace headroom::forecast {
 namespace {
 
-constexpr int kRoundedBits = 13;  // Of a float's 23 bits of fraction.
+constexpr int kRoundedBits = 12;  // Of a float's 23 bits of fraction.
 constexpr int64_t kValueStep = int64_t{1} << kRoundedBits;
 
 }  // namespace

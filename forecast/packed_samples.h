@@ -11,7 +11,7 @@ struct Sample {
 };
 
 // A queue that holds each sample as its difference from the one before, in about two bytes. Times are exact.
-// A value is rounded by at most 0.05%, as in the stored format, but zero and the first value stay exact.
+// A value is rounded by at most 0.025%, but zero and the first value stay exact.
 class PackedSamples {
  public:
   bool empty() const { return size_ == 0; }

@@ -43,17 +43,18 @@ void RequestQueue::dispatch_soon() {
 
 RequestQueue::Choice RequestQueue::next_flow(LaneState& lane) {
   if (lane.running >= lane.width) return {};
-  const auto has_room = [&](const Counts& running, const std::string& name) {
+  const auto has_room = [](const Counts& running, const std::string& name, int most) {
     const auto found = running.find(name);
-    return found == running.end() || found->second < lane.width / 2;
+    return found == running.end() || found->second < most;
   };
   const auto can_start = [&](const std::string& name, Flow& flow) {
     while (!flow.empty() && flow.front().expired()) flow.pop_front();
-    return !flow.empty() && has_room(lane.running_by_flow, name);
+    return !flow.empty() && has_room(lane.running_by_flow, name, lane.width / 2);
   };
   Choice choice;
   choice.tenant = next_in_turn(lane.waiting, [&](const std::string& name, Tenant& tenant) {
-    if (name.empty() || has_room(lane.running_by_tenant, name)) choice.flow = next_in_turn(tenant, can_start);
+    if (name.empty() || has_room(lane.running_by_tenant, name, lane.width * 7 / 8))
+      choice.flow = next_in_turn(tenant, can_start);
     return choice.flow != nullptr;
   });
   return choice;

@@ -25,7 +25,8 @@ enum class Lane : uint8_t {
 
 // Decides when each request may start. Lanes that have requests share the rate limit by their weights, so a
 // flood in one slows the others but never stops them. In a lane, tenants take turns, and so do each one's
-// flows. Neither a tenant nor a flow gets more than half of its connections. The Lease has no rate limit.
+// flows. A flow gets at most half of its connections, and a tenant leaves an eighth. The Lease has no rate
+// limit.
 class RequestQueue {
  public:
   // The request holds its place in the lane for as long as it keeps the slot.

@@ -112,9 +112,10 @@ TEST(Client, NeitherOneTenantNorOneMetricTakesAllOfALane) {
                  .flow = of_one_tenant ? std::to_string(i) : "slow",
                  .tenant = of_one_tenant ? "greedy" : std::to_string(i)});
     }
-    ASSERT_EQ(api.waiting(), 32);
+    const size_t taken = api.waiting();
+    EXPECT_EQ(taken, of_one_tenant ? 56 : 32);
     send(api, {.path = "/works", .lane = Lane::ExternalMetrics, .flow = "queue", .tenant = "shop"});
-    ASSERT_EQ(api.waiting(), 33);
+    EXPECT_EQ(api.waiting(), taken + 1);
   }
 }
 

@@ -131,8 +131,12 @@ void Snapshot::put_back(NodeId node, PodInfo pod_info) {
 }
 
 void Snapshot::reserve(const std::string& owner, const kube::PodPtr& pod, NodeId node) {
-  reservations_[node].push_back({owner, pod_info_for(pod)});
-  reserved_by_[owner].push_back(node);
+  std::deque<NodeId>& nodes = reserved_by_[owner];
+  // The replicas of a batch share their pod class, even if no bound pod has it.
+  const PodInfo* last = nodes.empty() ? nullptr : &reservations_.at(nodes.back()).back().pod_info;
+  PodInfo pod_info = last != nullptr && last->pod == pod ? *last : pod_info_for(pod);
+  reservations_[node].push_back({owner, std::move(pod_info)});
+  nodes.push_back(node);
   ++reservation_changes_;
 }
 

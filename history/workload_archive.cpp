@@ -42,6 +42,12 @@ std::string WorkloadArchive::Part::merge(const Blob& stored) {
   return damage;
 }
 
+// The last part may be there only to find out whether it is stored.
+bool WorkloadArchive::Part::is_ready_for_final_save() const {
+  const auto is_here = [this](const auto& workload) { return workload.second.part == number_; };
+  return !is_legacy_ && (exists() || std::ranges::any_of(history_.entries(), is_here));
+}
+
 std::optional<Blob> WorkloadArchive::Part::snapshot(Time /*now*/) {
   std::string content;
   for (const auto& [id, entry] : history_.entries()) {

@@ -45,7 +45,7 @@ class WorkloadArchive {
     bool is_newer(const Blob& stored) const override;
     std::string merge(const Blob& stored) override;
     std::optional<Blob> snapshot(Time now) override;
-    bool is_ready_for_final_save() const override { return !is_legacy_; }
+    bool is_ready_for_final_save() const override;
 
     WorkloadHistory& history_;
     int number_;

@@ -4,7 +4,6 @@ namespace headroom::test {
 namespace {
 
 using testing::Each;
-using testing::StartsWith;
 
 // Four pods of a core and a GiB, and room for no pod of two cores.
 class PartOfAGrowth : public Updater {
@@ -62,7 +61,7 @@ TEST_F(PartOfAGrowth, AReplacementGetsTheMemoryAndTheCpuOnceThereIsRoom) {
   raise_both("Recreate");
   EXPECT_THAT(running_sizes(), Each("main 1/2Gi 1/2Gi"));
   EXPECT_EQ(calls["evict"], 4);
-  EXPECT_THAT(condition("PodsUpToDate"), StartsWith("False ReplacementWouldNotFit"));
+  expect_warning("would not fit: 0/1 nodes are available: 1 Insufficient cpu");
   EXPECT_TRUE(vpa::decode_safeguards(vpa().safeguards).ceilings.empty());
   cluster.nodes.put(make_node("a", "cpu: 64, memory: 64Gi"));
   run_for(1h);

@@ -1,6 +1,7 @@
 #include "insight/anomalies/detector.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <span>
 #include <unordered_map>
@@ -46,6 +47,23 @@ constexpr float kLeastBytes = 32 << 20;
 constexpr float kLargestRise = 0.5F;
 constexpr float kLeastLateRise = 0.2F;
 constexpr float kLargestDip = 0.05F;
+
+// A packed amount is a float of 5 bits of exponent and 11 of fraction. It is off by at most 1 part in 4,096,
+// from 4 KiB to 16 TiB, and anything less counts as 0.
+constexpr uint32_t kDroppedBits = 12;
+constexpr float kLeastPacked = 0x1p12F;
+constexpr float kMostPacked = 0x1.ffep43F;
+
+uint16_t pack_bytes(double bytes) {
+  const auto kept = static_cast<float>(std::fmin(std::fmax(bytes, kLeastPacked), kMostPacked));
+  const uint32_t above = std::bit_cast<uint32_t>(kept) - std::bit_cast<uint32_t>(kLeastPacked);
+  return static_cast<uint16_t>((above + (1U << (kDroppedBits - 1))) >> kDroppedBits);
+}
+
+float unpack_bytes(uint16_t packed) {
+  if (packed == 0) return 0;
+  return std::bit_cast<float>((uint32_t{packed} << kDroppedBits) + std::bit_cast<uint32_t>(kLeastPacked));
+}
 
 struct Seen {
   std::vector<PodUsage> pods;
@@ -125,35 +143,37 @@ struct Worst {
 
 }  // namespace
 
-void Growth::Floors::add(int32_t present_span, float bytes) {
-  // A longer gap, or a step back, may be a jump of the clock, and takes nothing away.
-  if (std::exchange(span, present_span) == present_span - 1) {
+void Growth::Floors::add(uint16_t packed, bool starts_span) {
+  if (starts_span) {
     highest_past = std::max(highest_past, of_span.front());
     *std::shift_left(of_span.begin(), of_span.end(), 1) = 0;
   }
-  float& floor = of_span.back();
-  floor = floor == 0 ? bytes : std::min(floor, bytes);
+  uint16_t& floor = of_span.back();
+  floor = floor == 0 ? packed : std::min(floor, packed);
 }
 
 std::optional<Growth::Climb> Growth::Floors::climb(Duration length) const {
-  const auto ended = std::span(of_span).first(of_span.size() - 1);
+  std::array<float, std::tuple_size_v<decltype(of_span)> - 1> ended{};
+  std::ranges::transform(std::span(of_span).first(ended.size()), ended.begin(), unpack_bytes);
   const float whole = ended.back() - ended.front();
   if (ended.front() == 0 || whole < std::max(kLeastBytes, kLeastShare * ended.front())) return std::nullopt;
   // Memory that follows the day's load climbs for hours too, but only to where it has been before.
-  if (ended.back() < highest_past * (1 + kLeastShare)) return std::nullopt;
+  if (ended.back() < unpack_bytes(highest_past) * (1 + kLeastShare)) return std::nullopt;
   const auto breaks_the_climb = [&](float before, float after) {
     return before - after > kLargestDip * whole || after - before > kLargestRise * whole;
   };
   const bool steady = std::ranges::adjacent_find(ended, breaks_the_climb) == ended.end();
-  const bool goes_on =
-      ended.back() - ended[ended.size() - 3] >= kLeastLateRise * whole && of_span.back() >= ended.back();
+  const bool goes_on = ended.back() - ended[ended.size() - 3] >= kLeastLateRise * whole &&
+                       unpack_bytes(of_span.back()) >= ended.back();
   if (!steady || !goes_on) return std::nullopt;
   return Climb{ended.front(), ended.back(), length * (std::ssize(ended) - 1)};
 }
 
 void Growth::observe(Time now, double bytes) {
+  const Duration before = 1h * std::exchange(hour_, static_cast<int32_t>(now.time_since_epoch() / 1h));
+  // A longer gap, or a step back, may be a jump of the clock, and takes nothing away.
   for (size_t i = 0; i < kSpans.size(); ++i)
-    floors_[i].add(static_cast<int32_t>(now.time_since_epoch() / kSpans[i]), static_cast<float>(bytes));
+    floors_[i].add(pack_bytes(bytes), now.time_since_epoch() / kSpans[i] == (before / kSpans[i]) + 1);
 }
 
 std::optional<Growth::Climb> Growth::climb() const {

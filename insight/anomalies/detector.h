@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
@@ -76,18 +77,19 @@ class Growth {
   std::optional<Climb> climb() const;
 
  private:
+  // Every pod has 24 amounts, so each is packed into 16 bits. Packing keeps their order.
   struct Floors {
-    std::array<float, 7> of_span{};  // Oldest first, and last the span that has not ended. 0 is not known.
-    int32_t span = 0;
-    float highest_past = 0;  // Of those that have left.
+    std::array<uint16_t, 7> of_span{};  // Oldest first, and last the span that has not ended. 0 is not known.
+    uint16_t highest_past = 0;          // Of those that have left.
 
-    void add(int32_t present_span, float bytes);
+    void add(uint16_t packed, bool starts_span);
     std::optional<Climb> climb(Duration length) const;
   };
 
   static constexpr std::array<Duration, 3> kSpans{12h, 3h, 1h};
 
   std::array<Floors, kSpans.size()> floors_;
+  int32_t hour_ = 0;  // Of the last sample, since 1970.
 };
 
 // Finds one workload's anomalies in its usage, as that comes or from the past. It reads no clock.

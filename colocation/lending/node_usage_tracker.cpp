@@ -47,7 +47,7 @@ bool misses_an_offline_pod(const World& world) {
 Resources usage_of_online(const auto& pod_states) {
   Resources usage;
   for (const auto& pod_state : pod_states) {
-    if (!pod_state.workload->offline) usage += pod_state.usage.value_or(Resources());
+    if (!pod_state.workload->offline) usage += pod_state.usage;
   }
   return usage;
 }
@@ -98,37 +98,39 @@ bool would_only_move(const OfflinePod& offline_pod, const PodSize& size,
 NodeUsageTracker::NodeUsageTracker(const World& world, Options options, WorkloadUsages& workloads,
                                    const Evictor& evictor)
     : world_(world), options_(options), workloads_(workloads), evictor_(evictor) {
+  // A pod that has changed since the start is known already, and is then put in its own place.
+  reading_ = walk_over(world.cluster.pods.all(),
+                       [this](const auto& /*key*/, const kube::PodPtr& pod) { on_pod(pod, pod); });
   // More than these are left to the first pass.
   constexpr size_t kMostPodsAtOnce = 2000;
   while (world.cluster.pods.all().size() <= kMostPodsAtOnce && read_more_pods()) continue;
-  world.cluster.pods.observe_changes([this](const auto& before, const auto& after) {
-    if (!last_read_ || (after ? after : before)->meta.key <= *last_read_) on_pod(before, after);
-  });
+  world.cluster.pods.observe_changes(
+      [this](const auto& before, const auto& after) { on_pod(before, after); });
 }
 
 bool NodeUsageTracker::read_more_pods() {
-  if (last_read_ &&
-      !world_.cluster.pods.read_on(*last_read_, [this](const kube::PodPtr& pod) { on_pod(nullptr, pod); }))
-    last_read_.reset();
-  return last_read_.has_value();
+  if (reading_ && !reading_()) reading_ = nullptr;
+  return reading_ != nullptr;
 }
 
 void NodeUsageTracker::on_pod(const kube::PodPtr& before, const kube::PodPtr& after) {
   PodState known;
   if (is_on_node(before)) {
     NodeState& node_state = node_states_[before->node_name];
-    const auto pod_state = std::ranges::find(node_state.pod_states, before, &PodState::pod);
-    known = std::move(*pod_state);
-    node_state.pod_states.erase(pod_state);
-    --known.workload->pods;
-    if (known.usage && !is_on_node(after))
-      node_state.departures.emplace_back(world_.loop.now(), *known.usage);
+    const auto pod_state = std::ranges::find(node_state.pod_states, before.get(), &PodState::pod);
+    if (pod_state != node_state.pod_states.end()) {
+      known = *pod_state;
+      --pod_state->workload->pods;
+      node_state.pod_states.erase(pod_state);
+    }
+    if (known.measured && !is_on_node(after))
+      node_state.departures.emplace_back(world_.loop.now(), known.usage);
   }
   if (!is_on_node(after)) return;
   WorkloadUsage& workload = workloads_.of(*after);
   ++workload.pods;
   node_states_[after->node_name].pod_states.push_back(
-      {after, &workload, workload.size_of(*after), known.usage, known.settled});
+      {after.get(), &workload, workload.size_of(*after), known.usage, known.measured, known.settled});
 }
 
 void NodeUsageTracker::measure(Pass& pass, const std::vector<std::string>& nodes) {
@@ -166,8 +168,8 @@ void NodeUsageTracker::measure_one(const std::string& name) {
   if (const metrics::PolledUsage* sample = world_.poller.of(*node))
     measure_node(node_state, *sample, of_pods);
   for (const PodState& pod_state : node_state.pod_states) {
-    if (pod_state.size->borrowed == Resources() || !pod_state.usage || !pod_state.settled) continue;
-    used_by_borrowers_ += *pod_state.usage;
+    if (pod_state.size->borrowed == Resources() || !pod_state.measured || !pod_state.settled) continue;
+    used_by_borrowers_ += pod_state.usage;
     borrowed_ += pod_state.size->borrowed;
   }
 }
@@ -190,14 +192,15 @@ Resources NodeUsageTracker::measure_pods(NodeState& node_state, Resources node_s
   for (PodState& pod_state : node_state.pod_states) {
     const metrics::PolledUsage* sample = world_.poller.of(*pod_state.pod);
     if (sample != nullptr && outgrows(sample->total(), node_size)) sample = nullptr;
-    pod_state.usage = sample == nullptr ? std::nullopt : std::optional(sample->total());
+    pod_state.measured = sample != nullptr;
+    pod_state.usage = sample == nullptr ? Resources() : sample->total();
     pod_state.settled = has_settled(*pod_state.pod, sample, now);
-    if (!pod_state.usage) continue;
+    if (!pod_state.measured) continue;
     WorkloadUsage& workload = *pod_state.workload;
-    total += *pod_state.usage;
-    workload.used += *pod_state.usage;
+    total += pod_state.usage;
+    workload.used += pod_state.usage;
     if (!pod_state.pod->serving() || !pod_state.settled) continue;
-    workload.used_by_settled += *pod_state.usage;
+    workload.used_by_settled += pod_state.usage;
     ++workload.settled;
   }
   return total;
@@ -238,8 +241,8 @@ void NodeUsageTracker::expect(const placement::NewReplicas& replicas) {
 // what it requests, or if it is offline, its limit.
 Resources NodeUsageTracker::settled_usage(const PodState& pod_state) const {
   const PodSize& size = *pod_state.size;
-  const Resources usage = pod_state.usage.value_or(Resources());
-  if (pod_state.usage && pod_state.settled) return usage;
+  const Resources usage = pod_state.usage;
+  if (pod_state.measured && pod_state.settled) return usage;
   const Resources asked = size.requested + size.borrowed;
   const Resources unknown =
       pod_state.workload->offline ? larger_of(asked, smaller_of(size.limit, asked * kMostUsageRatio)) : asked;
@@ -251,7 +254,7 @@ Resources NodeUsageTracker::settled_usage(const PodState& pod_state) const {
 Resources NodeUsageTracker::guessed_share(const NodeState& node_state) const {
   Resources guessed;
   for (const PodState& pod_state : node_state.pod_states) {
-    if (pod_state.workload->offline && !pod_state.usage && pod_state.pod->phase == kube::PodPhase::Running)
+    if (pod_state.workload->offline && !pod_state.measured && pod_state.pod->phase == kube::PodPhase::Running)
       guessed += settled_usage(pod_state);
   }
   Resources share;
@@ -265,8 +268,8 @@ Resources NodeUsageTracker::online_usage(const NodeState& node_state) const {
   Resources online = node_state.unclaimed;
   for (const PodState& pod_state : node_state.pod_states) {
     if (!pod_state.workload->offline) {
-      online += pod_state.usage.value_or(Resources());
-    } else if (!pod_state.usage && pod_state.pod->phase == kube::PodPhase::Running) {
+      online += pod_state.usage;
+    } else if (!pod_state.measured && pod_state.pod->phase == kube::PodPhase::Running) {
       online -= product_of(settled_usage(pod_state), share);
     }
   }
@@ -282,8 +285,8 @@ void NodeUsageTracker::add_offline(const NodeState& node_state, SpareCpu spare_c
     const kube::Pod& pod = *pod_state.pod;
     const PodSize& size = *pod_state.size;
     const Resources settled = settled_usage(pod_state);
-    const Resources usage = pod_state.usage.value_or(
-        pod.phase == kube::PodPhase::Running ? product_of(settled, share) : Resources());
+    const bool guessed = !pod_state.measured && pod.phase == kube::PodPhase::Running;
+    const Resources usage = guessed ? product_of(settled, share) : pod_state.usage;
     node_usage.offline += usage;
     if (world_.cluster.disruption_tracker.is_leaving(pod, world_.loop.uptime())) {
       node_usage.leaving += usage;
@@ -294,8 +297,8 @@ void NodeUsageTracker::add_offline(const NodeState& node_state, SpareCpu spare_c
     if (evictor_.was_refused(pod)) continue;
 
     const double seconds = std::max(to_seconds(now - pod.started.value_or(now)), 0.0);
-    OfflinePod offline_pod{pod_state.pod, usage, seconds * std::max(usage.cpu, size.borrowed.cpu),
-                           size.borrowed != Resources()};
+    OfflinePod offline_pod{world_.cluster.pods.all().at(pod.meta.key), usage,
+                           seconds * std::max(usage.cpu, size.borrowed.cpu), size.borrowed != Resources()};
     if (now < pod_state.workload->unmoved_until && would_only_move(offline_pod, size, spare_cpu))
       offline_pod.freed.cpu = 0;
     // What a pod requests natively is its own.
@@ -320,7 +323,7 @@ void NodeUsageTracker::add_forecast(const NodeState& node_state, NodeUsage& node
   Rises rises;
   for (const PodState& pod_state : node_state.pod_states) {
     if (pod_state.workload->offline || pod_state.pod->meta.deleting) continue;
-    const Resources usage = pod_state.usage.value_or(Resources());
+    const Resources usage = pod_state.usage;
     const Resources to_come = pod_state.settled ? Resources() : settled_usage(pod_state) - usage;
     starting += to_come;
     // A request is only a guess, which is no reason to evict.

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/async/walk.h"
 #include "colocation/decision/decide.h"
 #include "colocation/decision/recent_peak.h"
 #include "colocation/lending/evictor.h"
@@ -39,10 +40,11 @@ class NodeUsageTracker {
 
  private:
   struct PodState {
-    kube::PodPtr pod;
+    const kube::Pod* pod = nullptr;  // The store's, which tells of each that it lets go.
     WorkloadUsage* workload = nullptr;
-    std::shared_ptr<const PodSize> size;
-    std::optional<Resources> usage;
+    Shared<PodSize> size;
+    Resources usage;  // 0 unless it is measured.
+    bool measured = false;
     bool settled = false;  // What it uses now says what it will use.
   };
 
@@ -79,8 +81,7 @@ class NodeUsageTracker {
   WorkloadUsages& workloads_;
   const Evictor& evictor_;
   std::unordered_map<std::string, NodeState> node_states_;
-  // Set until all pods are known. Those after it are not.
-  std::optional<kube::ObjectKey> last_read_ = kube::ObjectKey();
+  Walk reading_;  // Null once all pods are known.
   bool unclaimed_may_be_offline_ = false;
   Resources used_by_borrowers_;  // These two of the round's settled borrowers.
   Resources borrowed_;

@@ -9,13 +9,20 @@
 
 namespace headroom::colocation {
 
-std::shared_ptr<const PodSize> WorkloadUsage::size_of(const kube::Pod& pod) {
-  if (size_ && shape_ == pod.shape) return size_;
+bool PodSize::operator<(const PodSize& other) const {
+  const auto figures = [](const PodSize& size) {
+    return std::array{size.requested.cpu,   size.requested.memory, size.borrowed.cpu,
+                      size.borrowed.memory, size.limit.cpu,        size.limit.memory};
+  };
+  return figures(*this) < figures(other);
+}
+
+Shared<PodSize> WorkloadUsage::size_of(const kube::Pod& pod) {
+  if (shape_ == pod.shape) return size_;
   shape_ = pod.shape;
   const kube::Requirements total = kube::total_requirements(*shape_);
-  size_ = std::make_shared<PodSize>(PodSize{kube::resources_of(total.requests),
-                                            kube::lent_resources_of(total.requests),
-                                            kube::resources_of(total.limits)});
+  size_ = PodSize{kube::resources_of(total.requests), kube::lent_resources_of(total.requests),
+                  kube::resources_of(total.limits)};
   return size_;
 }
 

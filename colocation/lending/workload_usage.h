@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shared.h"
 #include "forecast/same_time.h"
 #include "history/workload_history.h"
 #include "kube/cluster.h"
@@ -17,6 +18,8 @@ struct PodSize {
   Resources requested;  // Natively.
   Resources borrowed;
   Resources limit;  // 0 where it has none.
+
+  bool operator<(const PodSize& other) const;
 };
 
 // The online pods of one workload, or its offline ones.
@@ -40,7 +43,7 @@ class WorkloadUsage {
   int moves = 0;
   Time unmoved_until;
 
-  std::shared_ptr<const PodSize> size_of(const kube::Pod& pod);
+  Shared<PodSize> size_of(const kube::Pod& pod);
 
   // What one of its pods uses once it has started. Nothing if none has.
   std::optional<Resources> typical() const;
@@ -60,7 +63,7 @@ class WorkloadUsage {
 
   std::unique_ptr<Forecast> forecast_;
   Shared<kube::PodShape> shape_;  // The last that was asked about.
-  std::shared_ptr<const PodSize> size_;
+  Shared<PodSize> size_;
 };
 
 // Every workload that has pods on nodes, or had lately.

@@ -23,12 +23,13 @@ Decision while_paused(Decision decision, const EvictionBackoff& backoff, const k
 
 Controller::Controller(World world, Options options) : world_(std::move(world)), options_(options) {
   world_.poller.observe([this] { sync(); });
-  world_.cluster.nodes.observe([this](const Publisher::NodePtr& before, const Publisher::NodePtr& after) {
-    if (before && after) tell_of_listing(*before, *after);
-    if (after) return;
-    records_.erase(before->meta.key.name);
-    publisher_.forget(before->meta.key.name);
-  });
+  world_.cluster.nodes.observe_changes(
+      [this](const Publisher::NodePtr& before, const Publisher::NodePtr& after) {
+        if (before && after) tell_of_listing(*before, *after);
+        if (after) return;
+        records_.erase(before->meta.key.name);
+        publisher_.forget(before->meta.key.name);
+      });
   world_.telemetry.before_scrape([this] { publish_metrics(); });
 }
 

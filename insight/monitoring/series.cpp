@@ -307,8 +307,8 @@ void Monitor::measure_task_durations() const {
   const Telemetry::LabelledHistogram durations =
       world_.telemetry.histogram("headroom_task_duration_seconds", "How long pods ran that came to an end.",
                                  {1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 604800});
-  world_.cluster.pods.observe([&loop = world_.loop, durations, is_counted = world_.exporting](
-                                  const kube::PodPtr& before, const kube::PodPtr& after) {
+  world_.cluster.pods.observe_changes([&loop = world_.loop, durations, is_counted = world_.exporting](
+                                          const kube::PodPtr& before, const kube::PodPtr& after) {
     const char* outcome = before ? outcome_of(*before, after.get()) : nullptr;
     if (outcome == nullptr || !is_counted()) return;
     const kube::Pod& pod = after ? *after : *before;

@@ -99,11 +99,11 @@ bool is_other_writer(std::string_view manager) {
 
 DecisionLog::DecisionLog(kube::Cluster& cluster) {
   for (kube::Store<kube::Autoscaler>* autoscalers : {&cluster.hpas, &cluster.autoscalers}) {
-    autoscalers->observe(lifetime_.guard(
+    autoscalers->observe_changes(lifetime_.guard(
         [this](const auto& before, const auto& after) { on_autoscaler(before.get(), after.get()); }));
   }
   for (kube::WorkloadStore& workloads : cluster.workloads) {
-    workloads.scales.observe(
+    workloads.scales.observe_changes(
         lifetime_.guard([this, kind = workloads.resource.kind](const auto& before, const auto& after) {
           if (!before) return;
           if (!after) {
@@ -113,6 +113,12 @@ DecisionLog::DecisionLog(kube::Cluster& cluster) {
           }
         }));
   }
+}
+
+const AutoscalerRecord& DecisionLog::of(const kube::Autoscaler& autoscaler) const {
+  static const AutoscalerRecord empty;
+  const auto found = records_.find(hpa::key_of(autoscaler));
+  return found == records_.end() ? empty : found->second;
 }
 
 std::string DecisionLog::other_writer_of(const kube::WorkloadId& id) const {

@@ -64,10 +64,7 @@ class DecisionLog final : public hpa::DecisionObserver {
   // The last such field manager that was seen to change the count. Empty if there is none.
   std::string other_writer_of(const kube::WorkloadId& id) const;
 
-  // The autoscaler must be one of the cluster's.
-  const AutoscalerRecord& of(const kube::Autoscaler& autoscaler) const {
-    return records_.at(hpa::key_of(autoscaler));
-  }
+  const AutoscalerRecord& of(const kube::Autoscaler& autoscaler) const;
 
   void decided(const std::shared_ptr<const kube::Autoscaler>& autoscaler, const hpa::DecisionInput& input,
                const hpa::Decision& decision, Time now) override;

@@ -1,6 +1,7 @@
 #include "app/run/program.h"
 
 #include <array>
+#include <deque>
 #include <optional>
 
 #include <unistd.h>
@@ -108,14 +109,31 @@ class Program : public Runtime {
                     [this](const auto& /*request*/, const auto& respond) { serve_metrics(respond); });
   }
 
+  static http::Part take_part(const std::shared_ptr<std::deque<std::string>>& pieces) {
+    http::Part part(std::move(pieces->front()));
+    pieces->pop_front();
+    if (!pieces->empty()) part.next = [pieces](const Callback<http::Part>& done) { done(take_part(pieces)); };
+    return part;
+  }
+
   void serve_metrics(const http::Server::Respond& respond) {
     const auto page = std::make_shared<std::string>();
     std::vector<Walk> steps{telemetry.append_metrics(*page)};
     for (const auto& component : components_) steps.push_back(component->append_metrics(*page));
-    steps.push_back(single_step([page, respond] {
-      respond({200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(*page)});
-    }));
-    if (!scrapes_.add("", in_sequence(std::move(steps))))
+    // A large page is kept and sent in pieces, so that it is never copied whole.
+    const auto pieces = std::make_shared<std::deque<std::string>>();
+    const Walk scrape = [write = in_sequence(std::move(steps)), page, pieces, respond] {
+      const bool more = write();
+      if (!more || page->size() >= http::Part::kEnough) pieces->push_back(std::exchange(*page, {}));
+      if (more) return true;
+      http::Part first = take_part(pieces);
+      respond({200,
+               {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
+               std::move(first.text),
+               std::move(first.next)});
+      return false;
+    };
+    if (!scrapes_.add("", scrape))
       respond(http::text_response(http::kTooManyRequests, std::string(kQueueIsFull) + "\n"));
   }
 

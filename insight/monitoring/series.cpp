@@ -65,9 +65,6 @@ class MetricsPage {
 
   // Tells whether more families are left.
   bool move_family_to(std::string& page) {
-    size_t size = page.size();
-    for (const Family& left : families_) size += left.text.size();
-    page.reserve(size);
     page += families_.front().text;
     families_.pop_front();
     return !families_.empty();

@@ -67,9 +67,9 @@ Json encode_resource(Json room, const Curves& past, const ResourceOutlook& outlo
   std::vector<forecast::Band> bands = outlook.used.bands;
   std::erase_if(bands, [&](const forecast::Band& band) { return band.time > until; });
   if (bands.size() < 2) bands.clear();
-  room["past"] = {{"used", samples(past.used)},
-                  {"requested", samples(past.requested)},
-                  {"allocatable", samples(past.allocatable)}};
+  room["past"] = {{"used", samples_with_gaps(past.used)},
+                  {"requested", samples_with_gaps(past.requested)},
+                  {"allocatable", samples_with_gaps(past.allocatable)}};
   room["forecast"] = encode_forecast(bands);
   room["shortage"] = encode_shortage(outlook);
   return room;

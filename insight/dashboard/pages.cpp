@@ -1,5 +1,6 @@
 #include "insight/dashboard/pages.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/formats/json_writer.h"
@@ -39,20 +40,25 @@ Json samples(const Series& series) {
   return pairs;
 }
 
-// A day has too few points to need thinning.
+// Each run between two gaps is thinned alone, since thinning makes gaps of its own.
 Json samples_with_gaps(const Series& series) {
   constexpr Duration kStep = 15min;  // The history's longest.
   Json pairs = Json::array();
   const auto add = [&](Time time, std::optional<double> value) {
     pairs.push_back(Json::array({unix_seconds(time), number(value)}));
   };
-  for (size_t i = 0; i < series.size(); ++i) {
-    const auto [time, value] = series[i];
-    add(time, value);
-    if (i + 1 == series.size() || series[i + 1].time - time < 2 * kStep) continue;
+  const auto is_gap = [&](const Point& a, const Point& b) { return b.time - a.time >= 2 * kStep; };
+  for (auto first = series.begin(); first != series.end();) {
+    const auto last = std::min(std::adjacent_find(first, series.end(), is_gap), series.end() - 1);
+    Series run(first, last + 1);
+    if (series.size() > kMostPoints)
+      run = render::thin(run, render::Joining::Straight, kMostPoints * run.size() / series.size());
+    for (const Point& point : run) add(point.time, point.value);
+    first = last + 1;
+    if (first == series.end()) break;
     // The line runs on a little, or a step between two gaps would not show.
-    add(time + (kStep / 2), value);
-    add(time + kStep, std::nullopt);
+    add(last->time + (kStep / 2), last->value);
+    add(last->time + kStep, std::nullopt);
   }
   return pairs;
 }

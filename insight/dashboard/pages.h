@@ -26,7 +26,7 @@ nlohmann::json number(std::optional<double> value);
 // Thinned to what a chart can show.
 nlohmann::json samples(const Series& series);
 
-// Of a workload's history, with a null wherever it has no data, which breaks the line.
+// Of a workload's or the cluster's history, with a null wherever it has no data, which breaks the line.
 nlohmann::json samples_with_gaps(const Series& series);
 
 nlohmann::json encode_room(const Capacity& capacity, Resource part);

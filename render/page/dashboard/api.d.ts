@@ -1,7 +1,7 @@
 // What insight/dashboard answers. Times are seconds since 1970 or RFC 3339, amounts are cores or bytes, shares run
 // from 0 to 1, and null is "not known".
 
-type Samples = [time: number, value: number][]; // In a workload's `past`, a null value marks a gap.
+type Samples = [time: number, value: number][]; // In the `past` of a workload or the cluster, null marks a gap.
 
 interface Answer {
   now: number;

@@ -92,7 +92,7 @@ class Replay {
 
   // All that is left is the stored series.
   void restart() {
-    detector_ = {"", {}};
+    detector_ = WorkloadDetector();
     const history::WorkloadSeries stored = std::exchange(series_, {});
     series_.fill_from(stored, next_time());
   }
@@ -112,7 +112,7 @@ class Replay {
   Resources usual_;
   size_t row_ = kShares.size();
   history::WorkloadSeries series_;
-  WorkloadDetector detector_{"", {}};
+  WorkloadDetector detector_;
 };
 
 // An alarm that the untouched trace raises too is not to the detector's credit.

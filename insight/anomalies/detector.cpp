@@ -207,8 +207,6 @@ void WorkloadDetector::observe(Time now, std::span<const PodUsage> pods, const P
       return other.kind == anomaly.kind && other.resource == anomaly.resource;
     });
     anomaly.since = earlier == present_.end() ? now : std::min(now, earlier->since);
-    anomaly.ns = ns_;
-    anomaly.workload = workload_;
   }
   present_ = std::move(found);
 }
@@ -307,15 +305,16 @@ Walk AnomalyDetector::walk(const kube::Cluster& cluster, const metrics::UsagePol
   const auto examine = [this, &cluster, &poller, &history, now, anomalies](
                            const kube::WorkloadId& id, const std::vector<kube::PodPtr>& pods) {
     if (std::ranges::none_of(pods, is_service)) return;
-    auto found = workloads_.find(id);
-    if (found == workloads_.end())
-      found = workloads_.emplace(id, Watched{{id.ns, kube::top_owner_of(cluster, *pods.front())}}).first;
-    Watched& watched = found->second;
+    Watched& watched = workloads_[id];
     watched.last_round = rounds_;
     const Seen seen = seen_of(pods, poller, now);
     if (seen.pods.empty()) return;
     watched.detector.observe(now, seen.pods, {seen.whole ? history.find(id) : nullptr, history.now()});
-    std::ranges::copy(watched.detector.present(), std::back_inserter(*anomalies));
+    for (const Anomaly& found : watched.detector.present()) {
+      Anomaly& anomaly = anomalies->emplace_back(found);
+      anomaly.ns = id.ns;
+      anomaly.workload = kube::top_owner_of(cluster, *pods.front());
+    }
   };
   const auto publish = [this, &poller, anomalies] {
     present_ = std::move(*anomalies);

@@ -98,9 +98,6 @@ class WorkloadDetector {
   // How often it expects to see the pods.
   static constexpr Duration kStep = forecast::UsualBand::kStep;
 
-  WorkloadDetector(std::string ns, kube::Reference workload)
-      : ns_(std::move(ns)), workload_(std::move(workload)) {}
-
   // What the total is judged by: the workload's series, and the time by that series' clock.
   struct Past {
     const history::WorkloadSeries* series = nullptr;  // Null unless the pods are the whole workload.
@@ -109,7 +106,8 @@ class WorkloadDetector {
 
   void observe(Time now, std::span<const PodUsage> pods, const Past& past);
 
-  // As of the last step. At most one of each kind for a resource: that of the worst pod.
+  // As of the last step. At most one of each kind for a resource: that of the worst pod. They do not name the
+  // workload.
   const std::vector<Anomaly>& present() const { return present_; }
 
  private:
@@ -124,8 +122,6 @@ class WorkloadDetector {
   void judge_siblings(Time now, std::span<const PodUsage> pods, std::vector<Anomaly>& found);
   void judge_growth(Time now, std::span<const PodUsage> pods, std::vector<Anomaly>& found);
 
-  std::string ns_;
-  kube::Reference workload_;
   PerResource<forecast::UsualBand> bands_;
   uint32_t fills_ = 0;           // Of the series, as last seen.
   std::vector<Member> members_;  // One for each pod of the last step, in their order.

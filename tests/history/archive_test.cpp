@@ -86,8 +86,9 @@ class StoredWorkloads : public testing::Test, public test::UsageRig {
     usage["web-1"].cpu = 6;
     loop.run_for(35min);
     ASSERT_THAT(leader->anomalies.present(), SizeIs(1));
-    EXPECT_THAT(leader->anomalies.present()[0].message,
-                testing::HasSubstr("use 6 CPU in all, where 1.39 to 2.86"));
+    const insight::Anomaly& anomaly = leader->anomalies.present()[0];
+    EXPECT_EQ(kube::WorkloadId::of(anomaly.ns, anomaly.workload), kWeb);
+    EXPECT_THAT(anomaly.message, testing::HasSubstr("use 6 CPU in all, where 1.39 to 2.86"));
   }
 
   std::vector<StoredWorkload> stored(int part = 0) const {

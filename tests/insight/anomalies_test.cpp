@@ -55,14 +55,13 @@ class Anomalies : public testing::Test {
   Time now = test::kNow;
   std::vector<PodUsage> pods{{"a", "1", now - 1h}, {"b", "1", now - 1h}, {"c", "1", now - 1h}};
   history::WorkloadSeries series;
-  WorkloadDetector detector{"shop", {"apps/v1", "Deployment", "web"}};
+  WorkloadDetector detector;
 };
 
 TEST_F(Anomalies, APodUnlikeItsSiblingsIsNamedOnceItHasLasted) {
   EXPECT_THAT(run(15min, first_at({3, kGi})), IsEmpty());
   EXPECT_THAT(run(1h, first_at({3, kGi})), ElementsAre("pod a uses 3 CPU, where its 2 siblings use about 1"));
   EXPECT_EQ(detector.present().at(0).pod, "a");
-  EXPECT_EQ(detector.present().at(0).workload.name, "web");
   run(5min, all_at(kSteady));
   EXPECT_THAT(detector.present(), IsEmpty());
 }

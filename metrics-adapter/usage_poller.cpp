@@ -68,33 +68,40 @@ const PolledUsage* UsagePoller::of(const kube::Pod& pod) const {
 }
 
 void UsagePoller::start_round() {
-  if (round_.outstanding > 0 || telling_) return;
-  round_ = {.namespaces = namespaces_with_pods(cluster_.pods), .outstanding = 1};  // The call for the nodes.
+  if (round_.is_under_way() || telling_) return;
+  round_ = {.namespaces = namespaces_with_pods(cluster_.pods), .awaits_nodes = true};
   std::erase_if(
       pods_, [&](const auto& entry) { return !std::ranges::binary_search(round_.namespaces, entry.first); });
-  for (int i = 0; i < kNamespacesAtOnce; ++i) read_next_namespace();
+  read_namespaces();
   source_.node_usage(lifetime_.guard([this](const Result<NodeUsages>& usages) {
     if (usages) nodes_ = Samples("", *usages);
     if (!usages) round_.trouble = usages.error().message;
+    round_.awaits_nodes = false;
     on_answer();
   }));
 }
 
-void UsagePoller::read_next_namespace() {
-  if (round_.namespaces.empty()) return;
-  const std::string ns = std::move(round_.namespaces.back());
-  round_.namespaces.pop_back();
-  ++round_.outstanding;
-  source_.pod_usage({ns, {}}, lifetime_.guard([this, ns](const Result<ByPod<Usage>>& samples) {
-    if (samples) pods_[ns] = Samples(ns, **samples);
-    if (!samples) round_.trouble = samples.error().message;
-    read_next_namespace();
-    on_answer();
-  }));
+void UsagePoller::read_namespaces() {
+  round_.asking = true;
+  while (!round_.namespaces.empty() && round_.awaited < kNamespacesAtOnce) {
+    const std::string ns = std::move(round_.namespaces.back());
+    round_.namespaces.pop_back();
+    ++round_.awaited;
+    source_.pod_usage({ns, {}}, lifetime_.guard([this, ns](const Result<ByPod<Usage>>& samples) {
+      if (samples) pods_[ns] = Samples(ns, **samples);
+      if (!samples) round_.trouble = samples.error().message;
+      --round_.awaited;
+      on_answer();
+    }));
+  }
+  round_.asking = false;
 }
 
+// A source may answer at once, and the calls for thousands of namespaces must not nest.
 void UsagePoller::on_answer() {
-  if (--round_.outstanding > 0) return;
+  if (round_.asking) return;
+  read_namespaces();
+  if (round_.is_under_way()) return;
   trouble_ = round_.trouble;
   tell_observers(0, loop_.uptime() + Loop::kSlice);
 }

@@ -76,12 +76,16 @@ class UsagePoller {
 
   struct Round {
     std::vector<std::string> namespaces;  // Those not yet asked about.
-    int outstanding = 0;
+    int awaited = 0;
+    bool awaits_nodes = false;
+    bool asking = false;
     std::string trouble;
+
+    bool is_under_way() const { return awaited > 0 || awaits_nodes; }
   };
 
   void start_round();
-  void read_next_namespace();
+  void read_namespaces();
   void on_answer();
   void tell_observers(size_t first, Duration end_of_slice);
 

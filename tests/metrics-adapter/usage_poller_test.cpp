@@ -142,5 +142,35 @@ TEST_F(UsagePolling, OnlyInterchangeablePodsAreHeldAgainstEachOther) {
   EXPECT_EQ(detector.present()[0].pod, "5");
 }
 
+TEST(UsagePoller, NestsNoCallsToASourceThatAnswersAtOnce) {
+  struct Source final : UsageSource {
+    void pod_usage(const PodScope& /*pods*/, Callback<ByPod<Usage>> done) override {
+      ++calls;
+      deepest = std::max(deepest, ++depth);
+      done(fail("none"));
+      --depth;
+    }
+    void node_usage(Callback<NodeUsages> done) override { done(NodeUsages()); }
+
+    int calls = 0;
+    int depth = 0;
+    int deepest = 0;
+  } source;
+  VirtualLoop loop{test::kNow};
+  kube::Cluster cluster;
+  kube::Pod pod = test::ready_pod("web");
+  for (int i = 0; i < 50; ++i) {
+    pod.meta.key.ns = std::to_string(i);
+    cluster.pods.put(pod);
+  }
+  UsagePoller poller(loop, cluster, source);
+  int rounds = 0;
+  poller.observe([&] { ++rounds; });
+  loop.run_for(1min);
+  EXPECT_GT(rounds, 0);
+  EXPECT_EQ(source.calls, 50 * rounds);
+  EXPECT_EQ(source.deepest, 1);
+}
+
 }  // namespace
 }  // namespace headroom::metrics

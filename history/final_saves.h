@@ -20,12 +20,10 @@ class FinalSaves {
 
   void add(Duration unsaved_for, Save save) { waiting_.emplace(unsaved_for, std::move(save)); }
 
-  // Call it regularly. It tells whether it has started any.
-  bool start_more() {
-    int started = 0;
-    for (; started < kAtOnce && !waiting_.empty() && under_way() < kAtOnce; ++started)
+  // Call it regularly.
+  void start_more() {
+    for (int started = 0; started < kAtOnce && !waiting_.empty() && under_way() < kAtOnce; ++started)
       waiting_.extract(waiting_.begin()).mapped()(std::make_shared<Handle>(token_));
-    return started > 0;
   }
 
   size_t waiting() const { return waiting_.size(); }

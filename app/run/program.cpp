@@ -36,7 +36,7 @@ std::string host_name() {
 class Program : public Runtime {
  public:
   Program(const RunOptions& flags, const kube::ClientConfig& connection)
-      : Runtime(flags, connection, [this] { return holds_lease() && !stopping_; }) {}
+      : Runtime(flags, connection, [this] { return holds_lease() && !draining_; }) {}
 
   Result<> run() {
     add_routes();
@@ -206,32 +206,36 @@ class Program : public Runtime {
 
   // A second signal does not wait.
   void stop() {
-    if (stopping_ || !starting_) {
-      stopping_ = true;
-      return loop.stop();
-    }
-    controllers.add_final_saves(final_saves_);
-    for (const auto& component : components_) component->add_final_saves(final_saves_);
-    stopping_ = true;
+    if (std::exchange(stopping_, true) || !starting_) return loop.stop();
     starting_.reset();
     log::info("stopping");
-    drain(loop.uptime() + kLongestSaving, loop.uptime() + kLongestDrain);
+    controllers.add_final_saves(final_saves_);
+    for (const auto& component : components_) component->add_final_saves(final_saves_);
+    save_histories(loop.uptime() + kLongestSaving);
   }
 
-  // The next leader must not start while our writes can still land.
-  void drain(Duration saves_until, Duration deadline) {
-    const bool saves = loop.uptime() < saves_until && holds_lease();
-    if (saves && final_saves_.start_more()) deadline = loop.uptime() + kLongestDrain;
-    const bool busy =
-        client.has_pending_writes() || final_saves_.under_way() > 0 || (saves && final_saves_.waiting() > 0);
-    if (busy && loop.uptime() < deadline) {
-      drain_timer_ = loop.after(20ms, [this, saves_until, deadline] { drain(saves_until, deadline); });
+  // The controllers go on meanwhile, since no other replica can yet.
+  void save_histories(Duration deadline) {
+    const bool may_save = holds_lease() && loop.uptime() < deadline;
+    if (may_save) final_saves_.start_more();
+    if (may_save && final_saves_.waiting() > 0) {
+      drain_timer_ = loop.after(20ms, [this, deadline] { save_histories(deadline); });
       return;
     }
     if (final_saves_.waiting() > 0)
       log::warning("stopping before all histories are saved",
                    {{"left", std::to_string(final_saves_.waiting())}});
-    health_.resign([this] { loop.stop(); });
+    draining_ = true;
+    drain(loop.uptime() + kLongestDrain);
+  }
+
+  // The next leader must not start while our writes can still land.
+  void drain(Duration deadline) {
+    if ((client.has_pending_writes() || final_saves_.under_way() > 0) && loop.uptime() < deadline) {
+      drain_timer_ = loop.after(20ms, [this, deadline] { drain(deadline); });
+    } else {
+      health_.resign([this] { loop.stop(); });
+    }
   }
 
   std::optional<TurnMonitor> turns_;  // Only once access is checked, so that a refusal stays one line.
@@ -243,6 +247,7 @@ class Program : public Runtime {
   Handle starting_;  // Kept from the first sync until the stop.
   bool started_ = false;
   bool stopping_ = false;
+  bool draining_ = false;
   history::FinalSaves final_saves_;
   Handle drain_timer_;
   Result<> outcome_;

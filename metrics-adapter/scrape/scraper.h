@@ -116,8 +116,8 @@ class Scraper {
   Client client_;
   Telemetry::Counter scrapes_;
   std::unordered_map<kube::ObjectKey, Target, KeyHash> targets_;
-  std::shared_ptr<const http::TlsSettings>
-      tls_;  // The latest. Targets share it, as it holds kilobytes of PEM.
+  // The latest. Targets share it, as it holds kilobytes of PEM.
+  std::shared_ptr<const http::TlsSettings> tls_;
   Handle kept_connections_ = std::make_shared<char>();  // Each target that keeps one holds a copy.
   TokenBucket early_starts_{1ms, 1};
   TokenBucket handshakes_{kBetweenHandshakes, 100};

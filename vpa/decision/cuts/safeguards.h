@@ -67,8 +67,8 @@ struct Safeguards {
   Amounts uncut;  // The memory requests before the cuts of the last month.
   Time last_cut;
   UndoneCut undone;
-  Amounts
-      ceilings;  // No new pod requests more, while one is replaced that has room for only part of its growth.
+  // No new pod requests more, while one is replaced that has room for only part of its growth.
+  Amounts ceilings;
 
   bool operator==(const Safeguards&) const = default;
 };

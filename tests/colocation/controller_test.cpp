@@ -311,6 +311,24 @@ TEST_F(LendingController, PlacementPrefersANeighbourThatPeaksAtAnotherTime) {
   }
 }
 
+TEST_F(LendingController, CountsOnceThePodsThatChangeBeforeALargeClusterHasBeenRead) {
+  leading = false;
+  kube::Pod pod = *cluster.pods.find({"shop", "web-1"});
+  for (int i = 0; i < 2100; ++i) {
+    pod.meta.key.name = pod.meta.uid = fmt::format("other-{}", i);
+    pod.node_name = "elsewhere";
+    cluster.pods.put(pod);
+  }
+  add_borrower("job-1", 3);
+  loop.post([this] {
+    cluster.pods.erase({"shop", "job-1"});
+    cluster.pods.put(*cluster.pods.find({"shop", "web-1"}));
+    add_borrower("job-2", 5);
+  });
+  start();
+  EXPECT_EQ(controllers.back().view_of("a")->borrowed.cpu, 5);
+}
+
 TEST_F(LendingController, ALargeClusterTakesSeveralTurnsAndIsJudgedOnlyOnceAllIsMeasured) {
   leading = false;
   for (int i = 0; i < 1100; ++i) {

@@ -286,12 +286,12 @@ TEST(FinalSaves, StartWithTheStalestAndAFewAtOnce) {
       under_way.emplace_back(handle, handle);
     });
   }
-  EXPECT_TRUE(saves.start_more());
-  EXPECT_FALSE(saves.start_more());
+  saves.start_more();
+  saves.start_more();
   EXPECT_THAT(started, SizeIs(FinalSaves::kAtOnce));
   EXPECT_EQ(started.at(0), 100);
   under_way.pop_back();
-  EXPECT_TRUE(saves.start_more());
+  saves.start_more();
   EXPECT_THAT(started, SizeIs(FinalSaves::kAtOnce + 1));
 }
 

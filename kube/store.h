@@ -97,18 +97,6 @@ class Store {
     return found;
   }
 
-  // One step of a walk that may pause: shows the next few objects after `last`, and moves that on. False at
-  // the end.
-  template <class Use>
-  bool read_on(ObjectKey& last, Use use) const {
-    constexpr int kFew = 32;
-    auto it = last == ObjectKey() ? objects_.begin() : objects_.upper_bound(last);
-    if (it == objects_.end()) return false;
-    for (int i = 0; i < kFew && it != objects_.end(); ++i, ++it) use(it->second);
-    last = std::prev(it)->first;
-    return it != objects_.end();
-  }
-
   // The observer is first told of every object that is already there. Observers are told in the order in
   // which they came. None may change this store or observe it, since later ones would hear things out of
   // order.

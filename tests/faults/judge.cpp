@@ -1,10 +1,27 @@
 #include "tests/faults/judge.h"
 
+#include <cmath>
+
+#include "vpa/decision/cuts/safeguards.h"
+
 namespace headroom::test::faults {
 namespace {
 
 template <class Event>
 using Checkers = std::vector<std::pair<const char*, Breach (*)(const Facts&, const Event&)>>;
+
+// The published ceilings, where no room is left for growth. One counts only if some pod has had so little.
+Resources held_at(const Facts& facts, const SizeChange& change) {
+  Resources held{HUGE_VAL, HUGE_VAL};
+  const auto vpa = change.view.vpas.find(change.app.key);
+  if (vpa == change.view.vpas.end()) return held;
+  const Resources ceiling = vpa::decode_safeguards(vpa->second->safeguards).ceilings["main"];
+  for (const Resource resource : kResources) {
+    if (ceiling[resource] > 0 && ceiling[resource] >= facts.of(change.app).smallest[resource])
+      held[resource] = ceiling[resource];
+  }
+  return held;
+}
 
 #define CHECKER(name) {#name, name}
 
@@ -62,6 +79,7 @@ void Judge::on_send(const simulator::Request& request, Duration since_leading) {
 
 void Judge::check_size(SizeChange change) {
   change.recent_cap = facts_.lowest_cap(change.app, facts_.now() - kOldestView);
+  if (change.is_new) change.recent_cap = smaller(change.recent_cap, held_at(facts_, change));
   check(kOfSizes, change,
         fmt::format("{} {} goes from {} to {}", change.is_new ? "the new pod" : "the pod",
                     change.pod.meta.key.name, describe_size(change.from), describe_size(change.to)));

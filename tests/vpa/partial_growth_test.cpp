@@ -76,6 +76,14 @@ TEST_F(PartOfAGrowth, AReplacementGetsTheCpuWhereMemoryHasNoRoom) {
   EXPECT_EQ(calls["evict"], 4);
 }
 
+TEST_F(PartOfAGrowth, NoCeilingIsSetBelowWhatAnotherPodHas) {
+  cluster.nodes.put(make_node("a", "cpu: 5500m, memory: 64Gi"));
+  raise_both("Recreate");
+  EXPECT_THAT(running_sizes(), testing::Contains("main 2/2Gi").Times(1));
+  EXPECT_THAT(running_sizes(), testing::Contains("main 1/1Gi").Times(3));
+  EXPECT_EQ(calls["evict"], 1);
+}
+
 TEST_F(PartOfAGrowth, AQuotaOfCpuHoldsNoMemoryBack) {
   cluster.nodes.put(make_node("a", "cpu: 64, memory: 64Gi"));
   cluster.quotas.put({{{"shop", "quota"}}, {{{"cpu", quantity("1200m")}}}});

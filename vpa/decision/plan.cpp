@@ -176,10 +176,22 @@ class Planner {
     return std::nullopt;
   }
 
+  // Ceilings hold for every new pod, so also for one that happens to replace a larger sibling meanwhile.
+  bool is_below_a_sibling(const Amounts& ceilings, const Pod& pod) const {
+    Amounts largest = largest_among(input_.pods, *pod.shape, &kube::Container::requests);
+    return std::ranges::any_of(ceilings, [&](const auto& of_container) {
+      return std::ranges::any_of(kResources, [&](Resource resource) {
+        const double ceiling = of_container.second[resource];
+        return ceiling > 0 && ceiling < largest[of_container.first][resource];
+      });
+    });
+  }
+
   std::optional<PartialGrowth> part_for_replacement(const Candidate& candidate) const {
     const Pod& pod = *candidate.pod;
     const bool must_go = input_.killed_again.contains(pod.meta.uid) && was_killed_lately(pod, input_.now);
     for (PartialGrowth& part : partial_growths(candidate.sizes->running, candidate.sizes->replacement)) {
+      if (!must_go && !candidate.need.out_of_memory && is_below_a_sibling(part.ceilings, pod)) continue;
       if ((must_go || is_worth_having(candidate, part.size)) && !input_.why_no_node(pod, part.size))
         return std::move(part);
     }

@@ -21,7 +21,8 @@ double smallest_tried(const Facts& facts, const App& app, Resource resource) {
 Breach canary_first(const Facts& facts, const SizeChange& change) {
   for (const Resource resource : kResources) {
     const double request = change.to.requests[resource];
-    if (!change.lowers(resource) || request >= facts.lowest_cap(change.app, kNow)[resource] ||
+    if (!change.lowers(resource) || change.is_capped(resource) ||
+        request >= facts.lowest_cap(change.app, kNow)[resource] ||
         request >= smallest_tried(facts, change.app, resource))
       continue;
     const auto is_another_canary = [&](const kube::PodPtr& pod) {

@@ -37,12 +37,12 @@ struct SizeChange {
   bool is_new = false;
   Size from;
   Size to;
-  Resources recent_cap;  // The lowest maxAllowed that advice may still rest on.
+  Resources recent_cap;  // The lowest maxAllowed that advice may still rest on, or a new pod's ceiling.
 
   bool lowers(Resource resource) const { return to.requests[resource] < from.requests[resource]; }
   bool lowers_limit(Resource resource) const { return to.limits[resource] < from.limits[resource]; }
 
-  // maxAllowed overrides every rule.
+  // A cap overrides every rule.
   bool is_capped(Resource resource) const { return to.requests[resource] >= recent_cap[resource]; }
 };
 

@@ -2,6 +2,19 @@
 #include "tests/faults/obstacles.h"
 
 namespace headroom::test::faults {
+namespace {
+
+// No pod is evicted for one resource while a sibling has more of the other.
+bool can_have_part(const Facts& facts, const App& app, const kube::Pod& pod, Resources part, Resource grown) {
+  const Resource held = grown == Resource::Cpu ? Resource::Memory : Resource::Cpu;
+  const auto has_more = [&](const kube::PodPtr& other) {
+    return size_of(*other->shape).requests[held] > part[held];
+  };
+  const bool may_evict = facts.truth.objects.vpas.find(app.key)->spec.mode != kube::UpdateMode::InPlace;
+  return !(may_evict && std::ranges::any_of(app.pods(), has_more)) && can_be_given(facts, pod, part);
+}
+
+}  // namespace
 
 // At rest, each pod of a VPA is within its policy, and within the bounds that the VPA publishes or 5% of its
 // target, unless something really is in the way. A cut may also wait for an HPA, a new process, a pod that is
@@ -33,7 +46,8 @@ Breach final_sizes(const Facts& facts, const Rest& rest) {
     for (const Resource resource : kResources) {
       const bool is_kept = resource == Resource::Cpu ? facts.truth.objects.hpas.find(rest.app.key) != nullptr
                                                      : pod->shape->containers[0].heap != kube::Heap();
-      const bool may_grow = has_all || can_be_given(facts, *pod, with_only(resource, *pod, whole));
+      const bool may_grow =
+          has_all || can_have_part(facts, rest.app, *pod, with_only(resource, *pod, whole), resource);
       if ((may_grow && requests[resource] < least[resource]) ||
           (may_be_cut && !is_kept && requests[resource] > most[resource]))
         return fmt::format("{} stays at {}, and the target is {}", pod->meta.key.name,

@@ -16,16 +16,6 @@ bool follows_smaller_pods(const Facts& facts, const SizeChange& change, Resource
          (known.came_unsized || std::ranges::none_of(change.app.pods(), has_more));
 }
 
-// A replacement keeps its forerunner's request, and so an equal limit, where the target has no room.
-bool is_held_below_target(const Facts& facts, const SizeChange& change, Resource resource) {
-  const double limit = change.to.limits[resource];
-  const auto vpa = change.view.vpas.find(change.app.key);
-  if (!change.is_new || limit != change.to.requests[resource] || vpa == change.view.vpas.end()) return false;
-  const kube::Recommendation& advice = vpa->second->status.recommendation;
-  return advice.contains("main") && limit < kube::resources_of(advice.at("main").target.list())[resource] &&
-         limit >= facts.of(change.app).smallest[resource];
-}
-
 }  // namespace
 
 // No limit is lowered below 1.3 times a peak. A peak is published again once it has risen by a tenth for CPU,
@@ -33,9 +23,7 @@ bool is_held_below_target(const Facts& facts, const SizeChange& change, Resource
 Breach limit_above_peak(const Facts& facts, const SizeChange& change) {
   constexpr Resources kMargin{1.3 / 1.1, 1.3 / 1.02};
   for (const Resource resource : kResources) {
-    if (!change.lowers_limit(resource) || change.is_capped(resource) ||
-        is_held_below_target(facts, change, resource))
-      continue;
+    if (!change.lowers_limit(resource) || change.is_capped(resource)) continue;
     const Resources peak = facts.known_peak(change.app);
     const bool is_raised = follows_smaller_pods(facts, change, resource);
     if (change.to.limits[resource] < kMargin[resource] * peak[resource] / (is_raised ? 1.3 : 1))

@@ -57,6 +57,11 @@ class Persister {
   bool exists() const { return exists_; }
   const std::string& load_error() const { return load_error_; }
 
+  // Whether this is the very version that it last merged or wrote, which it will not merge again.
+  bool knows(const Object& stored) const {
+    return !is_newer_ && !version_.empty() && stored.meta.resource_version == version_;
+  }
+
   // Call it regularly, also on a standby. If it has to read, `on_read` runs once that has succeeded.
   void load(const Task& on_read = [] {}) {
     notice_standing_by();

@@ -31,7 +31,7 @@ Result<> check_against_present(const Series& past, const DemandForecast& present
 }  // namespace
 
 // Reads come from the cache, and a forecast must not wait for them behind other workloads' saves.
-LoadHistoryStore::LoadHistoryStore(Loop& loop, const kube::Store<kube::LoadHistory>& stored, Actions& actions,
+LoadHistoryStore::LoadHistoryStore(Loop& loop, kube::Store<kube::LoadHistory>& stored, Actions& actions,
                                    kube::EventRecorder& events, std::function<bool()> leading)
     : stored_(stored),
       actions_(actions),
@@ -76,7 +76,13 @@ LoadHistoryStore::Entry& LoadHistoryStore::entry_for(const kube::Autoscaler& aut
   entry.last_used = group_.loop.uptime();
   if (!sweep_) sweep_ = group_.loop.after(1h, [this] { forget_unused(); });
   entry.load();
-  if (!entry.exists() && stored_.find(key)) entry.reload();
+  const auto cached = stored_.find(key);
+  if (cached && !entry.exists()) entry.reload();
+  if (cached && !cached->series.empty() && entry.knows(*cached)) {
+    kube::LoadHistory rest = *cached;
+    rest.series.clear();
+    stored_.put(std::move(rest));
+  }
   return entry;
 }
 
@@ -94,11 +100,15 @@ void LoadHistoryStore::save_if_due(const kube::Autoscaler& autoscaler, const kub
   entry.sync();
 }
 
+// One stays while its cached object has no series, or the next would start from nothing and overwrite the
+// past.
 void LoadHistoryStore::forget_unused() {
   constexpr Duration kKeptUnusedFor = 24h;
   sweep_.reset();
   std::erase_if(entries_, [&](const auto& entry) {
-    return group_.loop.uptime() - entry.second.last_used > kKeptUnusedFor;
+    const auto cached = stored_.find(entry.first);
+    return group_.loop.uptime() - entry.second.last_used > kKeptUnusedFor &&
+           !(cached && cached->series.empty());
   });
   if (!entries_.empty()) sweep_ = group_.loop.after(1h, [this] { forget_unused(); });
 }

@@ -20,10 +20,11 @@ using LoadPast =
     std::function<void(const kube::WorkloadId&, const kube::MetricId&, Time from, Callback<Series>)>;
 
 // Keeps a DemandForecaster for each workload, in memory and in its LoadHistory object, so that it outlives
-// both the autoscaler and the process.
+// both the autoscaler and the process. It takes the series out of a cached object once the forecaster has
+// them.
 class LoadHistoryStore {
  public:
-  LoadHistoryStore(Loop& loop, const kube::Store<kube::LoadHistory>& stored, Actions& actions,
+  LoadHistoryStore(Loop& loop, kube::Store<kube::LoadHistory>& stored, Actions& actions,
                    kube::EventRecorder& events, std::function<bool()> leading);
 
   // Valid until control returns to the loop.
@@ -71,7 +72,7 @@ class LoadHistoryStore {
   }
   void forget_unused();
 
-  const kube::Store<kube::LoadHistory>& stored_;
+  kube::Store<kube::LoadHistory>& stored_;
   Actions& actions_;
   kube::EventRecorder& events_;
   history::PersisterGroup group_;

@@ -60,6 +60,21 @@ TEST_F(Prediction, WhatItLearnsOutlivesARestartAndARecreatedHpa) {
   EXPECT_GE(replicas(), 18);
 }
 
+TEST_F(Prediction, TheCacheKeepsNoSecondCopyOfAHistoryWhichStillOutlivesDaysWithoutAnHpa) {
+  server.store(cluster.load_histories, past_of(days(7)));
+  start(kEnabled);
+  run_until(20min);
+  EXPECT_THAT(caches().load_histories.find(stored().meta.key)->series, testing::IsEmpty());
+
+  const kube::Autoscaler autoscaler = hpa();
+  cluster.hpas.erase(autoscaler.meta.key);
+  loop.run_for(days(2));
+  cluster.hpas.put(autoscaler);
+  loop.run_for(20min);
+  EXPECT_GT(stored().saved, kNow + days(2));
+  EXPECT_GE(must(forecast::Predictor::restore(stored().series.at("cpu"))).span(), days(7));
+}
+
 TEST_F(Prediction, ANewLeaderKeepsTheLongerOfItsOwnHistoryAndTheStoredOne) {
   for (const auto& [at_start, later] : {std::pair(days(1), days(7)), std::pair(days(7), days(1))}) {
     leading = false;

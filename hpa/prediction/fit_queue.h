@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include "base/async/semaphore.h"
@@ -15,17 +16,21 @@ class FitQueue {
  public:
   explicit FitQueue(Loop& loop) : worker_(loop), turns_(loop, 1) {}
 
-  // `work` gets the copy, and `done` its result, later. Neither runs if `find` gives null, or if the handle
-  // has been dropped.
+  // `work` gets the copy, and `done` its result, later. If `find` gives null, that is the result's default
+  // value. Neither runs if the handle has been dropped.
   template <class Work, class Done>
   [[nodiscard]] Handle add(const std::function<const forecast::Predictor*()>& find, Work work, Done done) {
     const auto running = std::make_shared<Handle>();
     turns_.acquire([this, weak = std::weak_ptr(running), find, work, done](const Handle& permit) {
       const auto wanted = weak.lock();
-      const forecast::Predictor* predictor = wanted ? find() : nullptr;
-      if (predictor == nullptr) return;
-      *wanted = worker_.run([copy = *predictor, work]() mutable { return work(std::move(copy)); },
-                            [permit, done](const auto& result) { done(result); });
+      if (!wanted) return;
+      const forecast::Predictor* predictor = find();
+      const auto finish = [permit, done](const auto& result) { done(result); };
+      if (predictor == nullptr) {
+        *wanted = worker_.run([] { return std::invoke_result_t<Work, forecast::Predictor>(); }, finish);
+        return;
+      }
+      *wanted = worker_.run([copy = *predictor, work]() mutable { return work(std::move(copy)); }, finish);
     });
     return running;
   }

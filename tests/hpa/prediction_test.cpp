@@ -220,5 +220,17 @@ TEST(PoorForecast, ItsConditionStaysTheSameAsTheErrorMoves) {
   EXPECT_EQ(state_at(3).message, state_at(2).message);
 }
 
+TEST(FitQueue, AnswersEvenIfThePredictorIsGone) {
+  VirtualLoop loop(kNow);
+  hpa::FitQueue queue(loop);
+  std::vector<double> answers;
+  const std::function<const forecast::Predictor*()> find = [] { return nullptr; };
+  const Handle fit = queue.add(
+      find, [](const forecast::Predictor&) { return 1.0; },
+      [&](double answer) { answers.push_back(answer); });
+  loop.run_for(1s);
+  EXPECT_EQ(answers, std::vector<double>{0});
+}
+
 }  // namespace
 }  // namespace headroom::test

@@ -32,6 +32,17 @@ TEST(PackedRationale, GivesBackAllOfItExactly) {
   EXPECT_TRUE(kube::PackedRationale(kube::Rationale()).empty());
 }
 
+TEST(PackedRationale, KeepsTheFiguresOfTextsThatDifferInNothingElse) {
+  const auto with = [](const std::string& reason) {
+    return kube::Rationale{{"app-0", {.reasons = {{"0", reason}, {"cpu", "007"}}, .caution = "1,0"}}};
+  };
+  const kube::PackedRationale first(with("95% of 0.25 cores, for 7"));
+  const kube::PackedRationale second(with("0% of 10.0 cores, for 14"));
+  EXPECT_EQ(first.unpack(), with("95% of 0.25 cores, for 7"));
+  EXPECT_EQ(second.unpack(), with("0% of 10.0 cores, for 14"));
+  EXPECT_FALSE(first == second);
+}
+
 TEST(AdvisedAmounts, HoldAnyAmountOfAnyResourceExactly) {
   kube::AdvisedAmounts advised;
   EXPECT_FALSE(advised.contains("cpu"));

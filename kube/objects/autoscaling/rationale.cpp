@@ -1,5 +1,6 @@
 #include "kube/objects/autoscaling/rationale.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -23,52 +24,87 @@ T unpack_value(std::string_view& bytes) {
   return std::bit_cast<T>(value);
 }
 
-void pack_text(std::string& bytes, std::string_view text) {
+// Its size goes to `bytes`, and the text itself to `texts`, which may be the same.
+void pack_text(std::string& bytes, std::string& texts, std::string_view text) {
   pack_value(bytes, static_cast<uint32_t>(text.size()));
-  bytes += text;
+  texts += text;
 }
 
-std::string unpack_text(std::string_view& bytes) {
+std::string unpack_text(std::string_view& bytes, std::string_view& texts) {
   const auto size = unpack_value<uint32_t>(bytes);
-  std::string text(bytes.substr(0, size));
-  bytes.remove_prefix(size);
+  std::string text(texts.substr(0, size));
+  texts.remove_prefix(size);
+  return text;
+}
+
+// Gives the text with a 0 for each run of digits, and appends each run and a comma to `numbers`.
+std::string take_out_numbers(std::string_view text, std::string& numbers) {
+  constexpr std::string_view kDigits = "0123456789";
+  std::string wording;
+  for (size_t start = 0; (start = text.find_first_of(kDigits)) != std::string_view::npos;) {
+    const size_t end = std::min(text.find_first_not_of(kDigits, start), text.size());
+    wording.append(text.substr(0, start)).push_back('0');
+    numbers.append(text.substr(start, end - start)).push_back(',');
+    text.remove_prefix(end);
+  }
+  wording += text;
+  wording.shrink_to_fit();
+  return wording;
+}
+
+std::string put_back_numbers(std::string_view wording, std::string_view& numbers) {
+  std::string text;
+  for (size_t zero = 0; (zero = wording.find('0')) != std::string_view::npos;) {
+    const size_t comma = numbers.find(',');
+    text.append(wording.substr(0, zero)).append(numbers.substr(0, comma));
+    wording.remove_prefix(zero + 1);
+    numbers.remove_prefix(comma + 1);
+  }
+  text += wording;
   return text;
 }
 
 }  // namespace
 
 PackedRationale::PackedRationale(const Rationale& rationale) {
+  std::string bytes;
+  std::string texts;
   for (const auto& [name, container] : rationale) {
-    pack_text(bytes_, name);
-    pack_value(bytes_, container.confidence);
-    pack_text(bytes_, container.caution);
-    pack_value(bytes_, static_cast<uint32_t>(container.limits.size()));
+    pack_text(bytes, bytes, name);
+    pack_value(bytes, container.confidence);
+    pack_text(bytes, texts, container.caution);
+    pack_value(bytes, static_cast<uint32_t>(container.limits.size()));
     for (const auto& [resource, limit] : container.limits) {
-      pack_text(bytes_, resource);
-      pack_value(bytes_, limit);
+      pack_text(bytes, texts, resource);
+      pack_value(bytes, limit);
     }
-    pack_value(bytes_, static_cast<uint32_t>(container.reasons.size()));
+    pack_value(bytes, static_cast<uint32_t>(container.reasons.size()));
     for (const auto& [resource, reason] : container.reasons) {
-      pack_text(bytes_, resource);
-      pack_text(bytes_, reason);
+      pack_text(bytes, texts, resource);
+      pack_text(bytes, texts, reason);
     }
   }
+  wording_ = take_out_numbers(texts, bytes_);
+  bytes_ += bytes;
   bytes_.shrink_to_fit();
 }
 
 Rationale PackedRationale::unpack() const {
+  std::string_view rest = bytes_;
+  const std::string all_texts = put_back_numbers(wording_, rest);
+  std::string_view texts = all_texts;
   Rationale rationale;
-  for (std::string_view rest = bytes_; !rest.empty();) {
-    ContainerRationale& container = rationale[unpack_text(rest)];
+  while (!rest.empty()) {
+    ContainerRationale& container = rationale[unpack_text(rest, rest)];
     container.confidence = unpack_value<double>(rest);
-    container.caution = unpack_text(rest);
+    container.caution = unpack_text(rest, texts);
     for (auto left = unpack_value<uint32_t>(rest); left > 0; --left) {
-      Quantity& limit = container.limits[unpack_text(rest)];
+      Quantity& limit = container.limits[unpack_text(rest, texts)];
       limit = unpack_value<Quantity>(rest);
     }
     for (auto left = unpack_value<uint32_t>(rest); left > 0; --left) {
-      std::string& reason = container.reasons[unpack_text(rest)];
-      reason = unpack_text(rest);
+      std::string& reason = container.reasons[unpack_text(rest, texts)];
+      reason = unpack_text(rest, texts);
     }
   }
   return rationale;

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "base/text/small_strings.h"
 #include "kube/objects/quantity.h"
 
 namespace headroom::kube {
@@ -20,7 +21,7 @@ struct ContainerRationale {
 
 using Rationale = std::map<std::string, ContainerRationale>;  // By container.
 
-// A Rationale in one block, at a third of the size. The cache holds one for each VPA, and seldom reads it.
+// A Rationale at a small part of its size. The cache holds one for each VPA, and seldom reads it.
 class PackedRationale {
  public:
   PackedRationale() = default;
@@ -31,7 +32,8 @@ class PackedRationale {
   bool operator==(const PackedRationale&) const = default;
 
  private:
-  std::string bytes_;
+  SharedString wording_;  // Its texts with a 0 for each run of digits, which leaves few that differ.
+  std::string bytes_;     // Those runs, and then all the rest.
 };
 
 Rationale decode_rationale(JsonView json);  // Empty if it is of another version.

@@ -86,7 +86,7 @@ std::string identity_of(const Document& document) {
 void complete(kube::ObjectMeta& meta, const Document& document) {
   meta.key = key_of(document);
   if (meta.uid.empty()) meta.uid = identity_of(document);
-  meta.generation = std::max<int64_t>(meta.generation, 1);
+  meta.generation = std::max(meta.generation, 1);
 }
 
 // A namespace, a group, a kind and a name.

@@ -28,13 +28,14 @@ ObjectKey decode_key(JsonView object) {
 
 ObjectMeta decode_meta(JsonView object) {
   const JsonView metadata = object["metadata"];
-  ObjectMeta meta{.key = decode_key(object),
-                  .uid = metadata["uid"].view(),
-                  .resource_version = metadata["resourceVersion"].view(),
-                  .generation = metadata["generation"].int64(),
-                  .created = metadata["creationTimestamp"].time().value_or(Time{}),
-                  .deleting = static_cast<bool>(metadata["deletionTimestamp"]),
-                  .labels = decode_labels(metadata["labels"])};
+  ObjectMeta meta{
+      .key = decode_key(object),
+      .uid = metadata["uid"].view(),
+      .resource_version = metadata["resourceVersion"].view(),
+      .deleting = static_cast<bool>(metadata["deletionTimestamp"]),
+      .generation = static_cast<int32_t>(std::clamp<int64_t>(metadata["generation"].int64(), 0, INT32_MAX)),
+      .created = metadata["creationTimestamp"].time().value_or(Time{}),
+      .labels = decode_labels(metadata["labels"])};
   for (const JsonView owner : metadata["ownerReferences"].items()) {
     if (owner["controller"].boolean()) meta.controller = decode_reference(owner);
   }

@@ -37,11 +37,11 @@ struct Reference {
 
 struct ObjectMeta {
   ObjectKey key;
-  InlineString<40> uid;
-  InlineString<16> resource_version;
-  int64_t generation = 0;
-  Time created;
+  InlineString<37> uid;  // These four leave no padding.
+  InlineString<14> resource_version;
   bool deleting = false;
+  int32_t generation = 0;
+  Time created;
   Shared<Labels> labels;
   Shared<Reference> controller;  // Empty if nothing controls it.
 

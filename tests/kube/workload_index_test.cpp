@@ -95,7 +95,7 @@ TEST_F(Indexed, ItIsCurrentWhenOtherObserversAreTold) {
 TEST_F(Indexed, TheNewestPodIsAnActiveOneIfThereIsAny) {
   const auto pod = [](const char* name, Time created, bool deleting) {
     return std::make_shared<const Pod>(
-        Pod{.meta = {.key = {"shop", name}, .created = created, .deleting = deleting}});
+        Pod{.meta = {.key = {"shop", name}, .deleting = deleting, .created = created}});
   };
   EXPECT_EQ(newest_of({pod("b", Time(1s), false), pod("a", Time(1s), false), pod("c", Time(2s), true)})
                 ->meta.key.name,

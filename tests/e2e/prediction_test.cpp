@@ -28,7 +28,7 @@ class Predicting : public EndToEnd {
   }
 };
 
-TEST_F(Predicting, ReplicasRiseBeforeTheLoadAndAgainAfterARestart) {
+TEST_F(Predicting, ReplicasRiseBeforeTheLoadAndAgainAfterARestartAndAStopSavesTheHistory) {
   install_custom_kinds();
   store_history("web");
   set_load("web", "cpu", 1);
@@ -49,12 +49,22 @@ TEST_F(Predicting, ReplicasRiseBeforeTheLoadAndAgainAfterARestart) {
   EXPECT_LE(object(kube::kLoadHistories, "deployment-web").dump().size(), 32 * 1024);
 
   first.process.signal(SIGKILL);
+  ASSERT_TRUE(first.process.wait(30s));
+  // No save is due yet, but there is enough for one at a stop.
+  const std::string saved = format_time(RealLoop().now() - 2min);
+  patch(kube::kLoadHistories.path({"default", "deployment-web"}), {{"data", {{"savedAt", saved}}}});
   kubectl({"delete", "hpa", "web"});
   kubectl({"scale", "deployment", "web", "--replicas=2"});
   predictive();
-  const Headroom second = start_quick_headroom();
+  Headroom second = start_quick_headroom();
   wait_until("the replicas have risen again", [&] { return replicas("web") >= 9; });
   EXPECT_THAT(ask(second, "/metrics").body, HasSubstr("headroom_hpa_predicted_replicas{"));
+
+  let_sync(second, 3);
+  EXPECT_EQ(object(kube::kLoadHistories, "deployment-web")["data"]["savedAt"], saved);
+  second.process.signal(SIGTERM);
+  EXPECT_EQ(second.process.wait(1min), 0);
+  EXPECT_GT(object(kube::kLoadHistories, "deployment-web")["data"]["savedAt"].get<std::string>(), saved);
 }
 
 TEST_F(Predicting, AnHpaOnPredictedLoadWorksWithNoHistoryAndNoCustomKinds) {

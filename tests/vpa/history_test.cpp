@@ -102,6 +102,20 @@ TEST_F(LateHistory, APeakWhoseSaveFailedIsSavedInTheNextPeriod) {
   EXPECT_GE(stored().peak(kMemory), 350 * kMebibyte);
 }
 
+TEST_F(LateHistory, ALeaderThatStopsSavesWhatItHasLearnedSinceTheLastSave) {
+  run_an_hour(/*as_leader=*/true);
+  while (loop.now() - histories.at(key).saved < 3min && loop.uptime() < 2h) run_for(1min);
+  const Time saved_until = stored().newest();
+
+  history::FinalSaves saves;
+  process->controller.value().add_final_saves(saves);
+  leading = false;
+  saves.start_more();
+  run_for(1s);
+  EXPECT_EQ(saves.under_way(), 0);
+  EXPECT_GE(stored().newest(), saved_until + 2min);
+}
+
 TEST_F(LateHistory, ASaveThatConflictsMergesIt) {
   run_an_hour(/*as_leader=*/true);
   let_another_replica_save(week);

@@ -76,13 +76,11 @@ kube::VerticalStatus StatusBuilder::status_of_generation(int64_t generation) con
 
 // The time is that of the reason, which says more than the status does.
 void StatusBuilder::set(std::string_view type, bool holds, const Diagnostic& diagnostic) {
-  std::vector<kube::Condition>& conditions = status_.conditions;
-  auto condition = std::ranges::find(conditions, type, &kube::Condition::type);
-  if (condition == conditions.end()) condition = conditions.insert(conditions.end(), {std::string(type)});
-  const std::string status = holds ? "True" : "False";
-  const bool lasts = condition->status == status && condition->reason == diagnostic.reason;
-  *condition = {condition->type, status, diagnostic.reason, diagnostic.message,
-                lasts ? condition->since : std::chrono::floor<std::chrono::seconds>(now_)};
+  kube::Condition& condition = kube::find_or_add_condition(status_.conditions, type);
+  const std::string_view status = holds ? "True" : "False";
+  const bool lasts = condition.status == status && condition.reason == diagnostic.reason;
+  condition = {condition.type, status, diagnostic.reason, diagnostic.message,
+               lasts ? condition.since : std::chrono::floor<std::chrono::seconds>(now_)};
 }
 
 void StatusBuilder::flag(std::string_view type, const std::optional<Diagnostic>& diagnostic) {

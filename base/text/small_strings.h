@@ -31,9 +31,12 @@ class SharedString {
   SharedString(const SharedString&) = default;
   SharedString& operator=(const SharedString&) = default;
 
+  const std::string& str() const { return *text_; }
   operator const std::string&() const { return *text_; }
   operator std::string_view() const { return *text_; }
   bool empty() const { return text_->empty(); }
+  bool starts_with(std::string_view start) const { return text_->starts_with(start); }
+  bool ends_with(std::string_view end) const { return text_->ends_with(end); }
   void clear() { text_ = Shared<std::string>(); }
 
   bool operator==(const StringLike auto& other) const { return *text_ == std::string_view(other); }

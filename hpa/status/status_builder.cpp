@@ -26,22 +26,21 @@ StatusBuilder::StatusBuilder(const kube::Autoscaler& autoscaler, Time now)
   status_.observed_generation = autoscaler.meta.generation;
 }
 
-// In place, since at rest each text is what it was, and needs no new memory.
+// At rest each text is what it was, and need not be looked up among the shared ones.
 void StatusBuilder::set(std::string_view type, bool holds, std::string_view reason,
                         std::string_view message) {
-  const auto slot = std::ranges::find(status_.conditions, type, &kube::Condition::type);
-  kube::Condition& condition = slot == status_.conditions.end() ? status_.conditions.emplace_back() : *slot;
-  condition.type = type;
-  condition.status = holds ? "True" : "False";
-  condition.reason = reason;
-  condition.message = message;
-  const auto earlier = std::ranges::find(earlier_.conditions, type, &kube::Condition::type);
-  condition.since =
-      earlier != earlier_.conditions.end() && earlier->status == condition.status ? earlier->since : now_;
+  kube::Condition& condition = kube::find_or_add_condition(status_.conditions, type);
+  const std::string_view status = holds ? "True" : "False";
+  if (condition.status != status) condition.status = status;
+  if (condition.reason != reason) condition.reason = reason;
+  if (condition.message != message) condition.message = message;
+  const kube::Condition* earlier = earlier_.condition(type);
+  condition.since = earlier != nullptr && earlier->status == status ? earlier->since : now_;
 }
 
 void StatusBuilder::append(std::string_view type, std::string_view remark) {
-  std::ranges::find(status_.conditions, type, &kube::Condition::type)->message += fmt::format("; {}", remark);
+  SharedString& message = kube::find_or_add_condition(status_.conditions, type).message;
+  message = fmt::format("{}; {}", message.str(), remark);
 }
 
 void StatusBuilder::warn(std::string reason, std::string message) {
@@ -66,13 +65,14 @@ void StatusBuilder::room_for(size_t fitting, int wanted, const std::string& shor
                std::cmp_less(fitting, wanted) ? "at least " + count : count);
   const std::string message = fmt::format("{}; the rest {}", count, shortage);
   const char* reason = over_quota ? "QuotaExceeded" : "InsufficientRoom";
-  if (std::ranges::count(earlier_.conditions, message, &kube::Condition::message) == 0) warn(reason, message);
+  const auto says_it = [&](const kube::Condition& earlier) { return earlier.message == message; };
+  if (std::ranges::none_of(earlier_.conditions, says_it)) warn(reason, message);
   set(kReplicasFit, false, reason, message);
 }
 
 // An autoscaler that has never needed room keeps the status that stock would give it.
 void StatusBuilder::all_placed() {
-  if (std::ranges::count(status_.conditions, kReplicasFit, &kube::Condition::type) > 0)
+  if (status_.condition(kReplicasFit) != nullptr)
     set(kReplicasFit, true, "AllPlaced", "every replica has a node");
 }
 
@@ -157,7 +157,7 @@ void StatusBuilder::note_prediction(const kube::AutoscalerSpec& spec, const Deci
     if (decision.prediction.pending() && status_.condition(kube::kPredictiveScaling) != nullptr) return;
     const PredictiveState state = describe_prediction(decision.prediction, tuning.lets_forecasts_act());
     set(kube::kPredictiveScaling, state.active, state.reason, state.message);
-  } else if (std::ranges::count(status_.conditions, kube::kPredictiveScaling, &kube::Condition::type) > 0) {
+  } else if (status_.condition(kube::kPredictiveScaling) != nullptr) {
     set(kube::kPredictiveScaling, false, "Disabled", "predictive scaling is turned off");
   }
 }

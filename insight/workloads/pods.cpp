@@ -263,7 +263,7 @@ std::optional<Trouble> missing_pods_trouble(const kube::WorkloadId& id, const Po
       Kind::PodsNotCreated,         "", has, since, "see in its events why its controller creates no more",
       {kubectl("describe", id, "")}};
   if (count.refusal != nullptr) {
-    trouble.message += ": " + count.refusal->message;
+    trouble.message += ": " + count.refusal->message.str();
     trouble.remedy = "change the quota, policy or webhook that refuses them, or the pod template";
     return trouble;
   }

@@ -169,7 +169,7 @@ Reasoning reasoning_of(const Vpa& vpa, const Pods& pods, Time now) {
                                      condition_if(vpa, vpa::kCutUndone)}));
   if (const Condition* unsure = condition_if(vpa, vpa::kLowConfidence))
     reasoning.add("Caution", {unsure->message.empty() ? "Its recommender has little confidence in this."
-                                                      : "For " + unsure->message + "."});
+                                                      : "For " + unsure->message.str() + "."});
   Lines updates = messages({vpa.status.condition(vpa::kPodsUpToDate)});
   updates.push_back(fmt::format("In the mode {}, {}.", sizing.mode, mode_text(vpa.spec.mode)));
   reasoning.add("Pods", std::move(updates));

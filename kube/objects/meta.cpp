@@ -54,7 +54,7 @@ Reference decode_reference(JsonView json) {
 }
 
 Condition decode_condition(JsonView json) {
-  return {json["type"].string(), json["status"].string(), json["reason"].string(), json["message"].string(),
+  return {json["type"].view(), json["status"].view(), json["reason"].view(), json["message"].view(),
           json["lastTransitionTime"].time().value_or(Time{})};
 }
 
@@ -63,15 +63,20 @@ Json encode_owner(const Reference& owner, const std::string& uid) {
 }
 
 Json encode_condition(const Condition& condition) {
-  return {{"type", condition.type},
-          {"status", condition.status},
-          {"reason", condition.reason},
-          {"message", condition.message},
+  return {{"type", condition.type.str()},
+          {"status", condition.status.str()},
+          {"reason", condition.reason.str()},
+          {"message", condition.message.str()},
           {"lastTransitionTime", format_time(condition.since)}};
 }
 
+Condition& find_or_add_condition(std::vector<Condition>& conditions, std::string_view type) {
+  const auto found = std::ranges::find_if(conditions, [&](const Condition& one) { return one.type == type; });
+  return found == conditions.end() ? conditions.emplace_back(Condition{.type = type}) : *found;
+}
+
 const Condition* find_condition(const std::vector<Condition>& conditions, std::string_view type) {
-  const auto found = std::ranges::find(conditions, type, &Condition::type);
+  const auto found = std::ranges::find_if(conditions, [&](const Condition& one) { return one.type == type; });
   return found == conditions.end() ? nullptr : &*found;
 }
 

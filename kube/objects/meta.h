@@ -49,10 +49,10 @@ struct ObjectMeta {
 };
 
 struct Condition {
-  std::string type;
-  std::string status;  // True, False or Unknown.
-  std::string reason;
-  std::string message;
+  SharedString type;
+  SharedString status;  // True, False or Unknown.
+  SharedString reason;
+  SharedString message;
   Time since;
 
   bool operator==(const Condition&) const = default;
@@ -60,6 +60,7 @@ struct Condition {
 
 // Null if there is none of that type.
 const Condition* find_condition(const std::vector<Condition>& conditions, std::string_view type);
+Condition& find_or_add_condition(std::vector<Condition>& conditions, std::string_view type);
 
 // Lower-case letters, digits, - and ., as the names of most kinds must be.
 bool is_valid_name(std::string_view name);

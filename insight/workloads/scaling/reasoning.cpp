@@ -129,7 +129,7 @@ Lines describe_published_steps(const AutoscalerFacts& known, Hold hold) {
     telling = known.condition(kube::kScalingActive, false);
   if (hold == Hold::Window) telling = known.condition(kube::kAbleToScale, true);
   if (hold > Hold::Window) telling = known.condition(kube::kScalingLimited, true);
-  return telling == nullptr ? Lines() : Lines{"Its status says: " + telling->message + "."};
+  return telling == nullptr ? Lines() : Lines{"Its status says: " + telling->message.str() + "."};
 }
 
 Lines describe_room(const AutoscalerFacts& known, int32_t desired, placement::Planner* planner) {

@@ -12,8 +12,8 @@ struct Conversion {
   kube::Autoscaler source;
   std::string yaml;
   std::vector<std::string> cautions;
-  std::string
-      obstacle;  // Why deleting the HPA would end the scaling, or not last. Empty if nothing shows that.
+  // Why deleting the HPA would end the scaling, or not last. Empty if nothing shows that.
+  std::string obstacle;
 };
 
 // Converts an autoscaling/v2 HPA or an Autoscaler. Throws DecodeError.

@@ -80,8 +80,8 @@ class Summarizer {
   void add_workload(const kube::WorkloadId& workload, const std::vector<kube::PodPtr>& pods) {
     PodTotals total;
     PodTotals of_shape;
-    const kube::Pod* shaped =
-        nullptr;  // Replicas share their shape, so what follows from it is worked out once.
+    // Replicas share their shape, so what follows from it is worked out once.
+    const kube::Pod* shaped = nullptr;
     for (const kube::PodPtr& pod : pods) {
       if (pod->finished()) continue;
       if (shaped == nullptr || &*shaped->shape != &*pod->shape || &*shaped->allocation != &*pod->allocation) {

@@ -47,8 +47,8 @@ class LoadSource final : public metrics::Source {
   const Scenario& scenario_;
   LoadIndex loads_{scenario_};
   std::map<std::pair<std::string, kube::Selector>, Measured> workloads_;  // By namespace too.
-  std::multimap<TotalKey, std::pair<const kube::MetricId*, const Load*>>
-      totals_;  // In the order of the loads.
+  // In the order of the loads.
+  std::multimap<TotalKey, std::pair<const kube::MetricId*, const Load*>> totals_;
 };
 
 kube::Quantity to_quantity(double value);

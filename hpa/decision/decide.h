@@ -16,8 +16,8 @@ struct DecisionInput {
   Settings settings;
   Tuning tuning;
   ReplicaCounts replicas;
-  std::vector<Result<Reading>>
-      readings;  // One for each metric if needs_metrics(), or none on the way to a pin.
+  // One for each metric if needs_metrics(), or none on the way to a pin.
+  std::vector<Result<Reading>> readings;
   Prediction prediction;
   kube::PausePtr pause;  // Only if it is in force.
   // The ScaledToZero condition, if there is one: whether a count of zero is the autoscaler's own doing.

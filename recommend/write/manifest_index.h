@@ -27,8 +27,8 @@ class ManifestIndex {
   const std::vector<Manifest>& all;
 
  private:
-  std::map<std::pair<By, std::string>, std::multimap<std::string, size_t>>
-      entries_;  // And then by namespace.
+  // And then by namespace.
+  std::map<std::pair<By, std::string>, std::multimap<std::string, size_t>> entries_;
 };
 
 }  // namespace headroom::recommend

@@ -42,8 +42,8 @@ struct Facts {
     std::vector<Rescale> rescales;
     Resources smallest;  // Of all the requests that its pods have had.
     Timeline<AppUse> use;
-    std::map<std::string, Timeline<Resources>>
-        served_with;  // By pod: its requests, or infinity while it is down.
+    // By pod: its requests, or infinity while it is down.
+    std::map<std::string, Timeline<Resources>> served_with;
     double killed_at =
         0;  // The highest memory limit at which a pod was killed, and stayed for its VPA to see.
     Timeline<double> max_cores;                // Its VPA's maxAllowed, or infinity.

@@ -9,8 +9,8 @@ namespace headroom::test::faults {
 
 struct Outcome {
   std::vector<std::string> breaches;
-  std::map<std::string, int>
-      counts;  // Of each kind of write, and of what else the scene is meant to bring about.
+  // Of each kind of write, and of what else the scene is meant to bring about.
+  std::map<std::string, int> counts;
 
   bool operator==(const Outcome&) const = default;
 };

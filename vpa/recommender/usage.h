@@ -171,8 +171,8 @@ class UsageStats {
 
   PerResource<SpikeFilter> spike_filters_;
   Time jumped_;  // When the clock last did, as far as this process knows.
-  std::shared_ptr<const UsageStats>
-      aside_;  // All that it knew before the clock jumped. That has none of its own.
+  // All that it knew before the clock jumped. That has none of its own.
+  std::shared_ptr<const UsageStats> aside_;
 };
 
 // What the replicas of a container used together, at one time.

@@ -134,8 +134,8 @@ class Snapshot {
   NodeTable nodes_;
   PodClasses pod_classes_;
   std::vector<std::vector<PodInfo>> pod_infos_;
-  std::unordered_map<const kube::ObjectKey*, NodeId, ByKey, ByKey>
-      node_by_pod_;  // Keys point into the residents.
+  // Keys point into the residents.
+  std::unordered_map<const kube::ObjectKey*, NodeId, ByKey, ByKey> node_by_pod_;
   std::map<NodeId, std::vector<Reservation>> reservations_;
   std::map<std::string, std::deque<NodeId>, std::less<>> reserved_by_;
   std::map<std::string, std::vector<ClaimBinding>> assumed_bindings_;

@@ -45,8 +45,8 @@ class Kubelets {
     kube::PodPtr granted;  // The pod as it was when it last got what it asked for.
     Time started;
     Time ready_changed;
-    std::optional<kube::Quantity>
-        cgroup_limit;  // The memory that the pod's cgroup leaves its first container.
+    // The memory that the pod's cgroup leaves its first container.
+    std::optional<kube::Quantity> cgroup_limit;
     std::map<std::string, ContainerState> containers;  // By name.
     std::optional<kube::Condition> resize_pending;
     Handle backing_off;  // While the first container is down.

@@ -219,7 +219,7 @@ void decode_conditions(JsonView conditions, Pod& pod, Allocation& allocation, Po
       pod.ready = kReadiness.find(condition["status"].view()).value_or(Readiness::Unknown);
       pod.ready_changed = condition["lastTransitionTime"].time().value_or(Time{});
     } else if (type == "PodScheduled" && condition["status"].view() == "False") {
-      pod.unscheduled = std::make_shared<Condition>(decode_condition(condition));
+      pod.unscheduled = decode_condition(condition);
     } else if (type == "DisruptionTarget" && condition["status"].view() == "True") {
       trouble.disruption_reason = condition["reason"].string();
     } else if (type.starts_with("PodResize") && decode_resize(type, condition) > allocation.resize) {
@@ -281,7 +281,7 @@ Pod decode_pod(JsonView object) {
   }
   decode_conditions(status["conditions"], pod, allocation, trouble);
   pod.allocation = std::move(allocation);
-  if (trouble != PodTrouble{}) pod.trouble_if_any = std::make_shared<PodTrouble>(std::move(trouble));
+  if (trouble != PodTrouble{}) pod.trouble_if_any = std::move(trouble);
   return pod;
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/boxed.h"
 #include "kube/objects/meta.h"
 #include "kube/objects/pod_constraints.h"
 #include "kube/objects/quantity.h"
@@ -130,10 +131,10 @@ struct Pod {
   Readiness ready = Readiness::NotReported;
   Time ready_changed;
   std::optional<Time> started;
-  std::shared_ptr<const Condition> unscheduled;  // The PodScheduled condition, while that is False.
+  Boxed<Condition> unscheduled;  // The PodScheduled condition, while that is False.
   InlineString<16> ip;
   Shared<MetricsEndpoint> metrics_endpoint;
-  std::shared_ptr<const PodTrouble> trouble_if_any;
+  Boxed<PodTrouble> trouble_if_any;
   Shared<PodVolumes> volumes;
 
   const PodTrouble& trouble() const;

@@ -194,9 +194,8 @@ void InMemoryClient::set_unschedulable(const kube::Pod& pod, const kube::Conditi
   if (!keeps_records) return done({});
   on_pod({"set_unschedulable", pod.meta.key, nominated_node}, pod, Same::Version, done,
          [=, this](kube::Pod present) {
-           present.unscheduled = std::make_shared<kube::Condition>(condition);
-           present.trouble_if_any =
-               std::make_shared<kube::PodTrouble>(kube::PodTrouble{.nominated_node = nominated_node});
+           present.unscheduled = condition;
+           present.trouble_if_any = kube::PodTrouble{.nominated_node = nominated_node};
            cluster_.store(cluster_.objects.pods, std::move(present));
            return Result<>();
          });
@@ -207,8 +206,7 @@ void InMemoryClient::preempt(const kube::Pod& victim, const kube::Condition& con
     if (keeps_records) {
       kube::PodTrouble trouble = present.trouble();
       trouble.disruption_reason = condition.reason;
-      cluster_.edit(
-          present, [&](kube::Pod& pod) { pod.trouble_if_any = std::make_shared<kube::PodTrouble>(trouble); });
+      cluster_.edit(present, [&](kube::Pod& pod) { pod.trouble_if_any = trouble; });
     }
     cluster_.remove(present);
     return Result<>();

@@ -71,8 +71,8 @@ void InMemoryCluster::bind(kube::Pod pod, const std::string& node) {
   pod.node_name = node;
   PodOwner* owner = owner_of(pod);
   if (owner == nullptr) return void(store(objects.pods, std::move(pod)));
-  pod.unscheduled = nullptr;
-  pod.trouble_if_any = nullptr;
+  pod.unscheduled.reset();
+  pod.trouble_if_any.reset();
   owner->start(std::move(pod));
 }
 
@@ -107,7 +107,7 @@ void InMemoryCluster::answer_resize(kube::Pod& pod, const kube::PodShape& runnin
   pod.allocation = allocation_of(running, answer);
   kube::PodTrouble trouble = pod.trouble();
   trouble.resize_since = loop.now();
-  pod.trouble_if_any = std::make_shared<kube::PodTrouble>(std::move(trouble));
+  pod.trouble_if_any = std::move(trouble);
 }
 
 }  // namespace headroom::simulator

@@ -66,7 +66,7 @@ class ColocationRules : public testing::Test {
     pod.meta.controller = kube::Reference{"batch/v1", owner.empty() ? "" : "Job", owner};
     pod.meta.created = kNow;
     pod.node_name = node;
-    pod.unscheduled = std::make_shared<kube::Condition>();
+    pod.unscheduled = kube::Condition();
     cluster.pods.put(pod);
   }
 

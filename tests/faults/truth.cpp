@@ -160,7 +160,7 @@ void Truth::run_program(const App& app, const kube::Pod& pod) {
   const bool ready = !trouble.container_down && size.requests.cpu >= app.starves_below;
   if (trouble == pod.trouble() && ready == pod.serving()) return;
   cluster.edit(pod, [&](kube::Pod& changed) {
-    changed.trouble_if_any = std::make_shared<kube::PodTrouble>(trouble);
+    changed.trouble_if_any = trouble;
     if (ready != changed.serving()) changed.ready_changed = now;
     changed.ready = ready ? kube::Readiness::True : kube::Readiness::False;
   });

@@ -29,8 +29,7 @@ class SmallCluster : public DashboardPages {
     add_pod("trainer-1", "", "cpu: 7", {});
     kube::Pod waiting = *cluster.pods.find({"shop", "trainer-1"});
     waiting.meta.created = loop.now();
-    waiting.unscheduled = std::make_shared<kube::Condition>(
-        kube::Condition{.message = "0/2 nodes are available: 1 Insufficient cpu"});
+    waiting.unscheduled = kube::Condition{.message = "0/2 nodes are available: 1 Insufficient cpu"};
     cluster.pods.put(waiting);
     kube::Pod other = *cluster.pods.find({"shop", "web-1"});
     other.meta.key.ns = "data";

@@ -35,8 +35,7 @@ class ExplainSizing : public testing::Test, public VpaRig {
     kube::Pod pod = make_pod(name, spec, "app: web, pod-template-hash: abc");
     pod.meta.created = loop.now();
     pod.meta.controller = kube::Reference{"apps/v1", "ReplicaSet", "web-abc"};
-    pod.unscheduled =
-        std::make_shared<kube::Condition>(kube::Condition{.message = "0/1 nodes are available"});
+    pod.unscheduled = kube::Condition{.message = "0/1 nodes are available"};
     cluster.pods.put(pod);
   }
 };

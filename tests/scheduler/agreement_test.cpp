@@ -143,7 +143,7 @@ class Trial {
   void nominate(kube::Pod pod) {
     const std::string node = some_node();
     if (!cluster_.nodes.find({"", node})) return;
-    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{.nominated_node = node});
+    pod.trouble_if_any = kube::PodTrouble{.nominated_node = node};
     cluster_.pods.put(std::move(pod));
   }
 

@@ -71,7 +71,7 @@ TEST_F(Restraint, APodWaitsForANodeThatOnlyRests) {
   add_pod("failed", 1, "nodeName: resting");
   edit("failed", [](kube::Pod& pod) {
     pod.phase = kube::PodPhase::Failed;
-    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{.failure_reason = "OutOfcpu"});
+    pod.trouble_if_any = kube::PodTrouble{.failure_reason = "OutOfcpu"};
   });
   add_pod("high", 2, "priority: 10");
   EXPECT_THAT(run(20s), ElementsAre("high"));

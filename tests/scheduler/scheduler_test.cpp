@@ -171,7 +171,7 @@ TEST_F(Scheduler, ANodeWhoseKubeletTurnedAPodAwayRestsForAWhile) {
   add_pod("raced", 2, "nodeName: node");
   edit("raced", [](kube::Pod& pod) {
     pod.phase = kube::PodPhase::Failed;
-    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{.failure_reason = "OutOfcpu"});
+    pod.trouble_if_any = kube::PodTrouble{.failure_reason = "OutOfcpu"};
   });
   add_pod("replacement", 2);
   EXPECT_THAT(run(14s), IsEmpty());

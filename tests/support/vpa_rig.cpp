@@ -129,16 +129,14 @@ void VpaRig::change(const kube::Pod& pod, const std::function<void(kube::Pod&)>&
 }
 
 void VpaRig::kill_for_memory(const kube::Pod& pod) {
-  change(pod, [&](kube::Pod& killed) {
-    killed.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{{{"main", loop.now()}}});
-  });
+  change(pod, [&](kube::Pod& killed) { killed.trouble_if_any = kube::PodTrouble{{{"main", loop.now()}}}; });
 }
 
 void VpaRig::backdate_resizes(Duration span) {
   for (const kube::PodPtr& pod : pods()) {
     if (pod->allocation->resize == kube::Resize::None) continue;
-    const auto trouble = std::make_shared<kube::PodTrouble>(pod->trouble());
-    trouble->resize_since -= span;
+    kube::PodTrouble trouble = pod->trouble();
+    trouble.resize_since -= span;
     change(*pod, [&](kube::Pod& older) { older.trouble_if_any = trouble; });
   }
 }

@@ -45,9 +45,7 @@ class Cuts : public Vpa {
 
   void crash(const kube::PodPtr& pod) {
     set_ready(pod, kube::Readiness::False);
-    change(*pod, [](kube::Pod& its) {
-      its.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{.container_down = true});
-    });
+    change(*pod, [](kube::Pod& its) { its.trouble_if_any = kube::PodTrouble{.container_down = true}; });
   }
 
   double memory_limit(const kube::PodPtr& pod) const {

@@ -255,8 +255,7 @@ TEST_F(Updater, APodThatIsDownAfterAKillIsReplacedThoughMissingReplicasLackTheir
   EXPECT_EQ(calls["evict"], 0);
   change(*pods().back(), [&](kube::Pod& pod) {
     pod.ready = kube::Readiness::False;
-    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(
-        kube::PodTrouble{.oom_kills = {{"main", loop.now()}}, .container_down = true});
+    pod.trouble_if_any = kube::PodTrouble{.oom_kills = {{"main", loop.now()}}, .container_down = true};
   });
   run_for(5min);
   EXPECT_EQ(calls["evict"], 1);

@@ -19,8 +19,7 @@ class Growth : public Vpa {
   void crash() {
     change(*pods()[0], [&](kube::Pod& pod) {
       pod.ready = kube::Readiness::False;
-      pod.trouble_if_any = std::make_shared<kube::PodTrouble>(
-          kube::PodTrouble{.oom_kills = {{"main", loop.now()}}, .container_down = true});
+      pod.trouble_if_any = kube::PodTrouble{.oom_kills = {{"main", loop.now()}}, .container_down = true};
     });
   }
 
@@ -65,7 +64,7 @@ TEST_F(Growth, AKillThatMayBeOlderThanTheResizeIsNoReasonToReplaceAPodThatRuns) 
   const double raised = limit();
   change(*pods()[0], [&](kube::Pod& pod) {
     pod.ready = kube::Readiness::True;
-    pod.trouble_if_any = std::make_shared<kube::PodTrouble>(kube::PodTrouble{{{"main", loop.now()}}});
+    pod.trouble_if_any = kube::PodTrouble{{{"main", loop.now()}}};
   });
   restart();  // The new process finds a kill that its history lacks.
   run_for(5min);

@@ -97,7 +97,8 @@ AutoscalerSpec decode_spec(JsonView json) {
   }
   if (const JsonView behavior = json["behavior"]) {
     const auto [up, down] = default_behavior();
-    spec.behavior = {decode_rules(behavior["scaleUp"], up), decode_rules(behavior["scaleDown"], down)};
+    spec.behavior =
+        Behavior{decode_rules(behavior["scaleUp"], up), decode_rules(behavior["scaleDown"], down)};
   }
   return spec;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/boxed.h"
 #include "kube/objects/api_resource.h"
 #include "kube/objects/autoscaling/pause.h"
 #include "kube/objects/enum_names.h"
@@ -95,7 +96,7 @@ struct AutoscalerSpec {
   int32_t min_replicas = 1;
   int32_t max_replicas = 1;
   std::vector<MetricSpec> metrics;
-  std::optional<Behavior> behavior;
+  Boxed<Behavior> behavior;
 
   bool operator==(const AutoscalerSpec&) const = default;
 };

@@ -77,6 +77,19 @@ TEST_F(OnTrial, PodsCannotNameResourcesWithoutEnd) {
   EXPECT_EQ(fit_replacement(planner, greedy).node, "c");
 }
 
+TEST_F(OnTrial, APodWithTooManyTermsIsRefusedByName) {
+  kube::PodShape shape = *other->shape;
+  kube::Pod greedy = *other;
+  shape.constraints.pod_anti_affinity.preferred.resize(200);
+  greedy.shape = shape;
+  EXPECT_TRUE(fit_replacement(planner, greedy));
+  shape.constraints.pod_affinity.preferred.resize(1);
+  greedy.shape = shape;
+  EXPECT_EQ(plan_replicas(planner, {std::make_shared<kube::Pod>(greedy), 100000}).shortage,
+            "cannot be placed: the pod has 201 pod affinity terms and spread constraints, and Headroom's "
+            "limit is 200");
+}
+
 TEST_F(OnTrial, TheCachesMayNotChange) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const Trial trial(planner.snapshot());

@@ -11,6 +11,16 @@ namespace {
 // Nodes are ranked so many at a time, which keeps the arrays in between within the processor's first cache.
 constexpr size_t kNodesPerPass = 512;
 
+// Each takes a count for every domain, and a test of every pod that comes or goes.
+constexpr size_t kMostTerms = 200;
+
+size_t count_terms(const kube::PodConstraints& constraints) {
+  size_t count = constraints.spread.size();
+  for (const auto* affinity : {&constraints.pod_affinity, &constraints.pod_anti_affinity})
+    count += affinity->required.size() + affinity->preferred.size();
+  return count;
+}
+
 bool is_local(const Rule& rule) {
   return rule.reach() != Reach::OtherNodes;
 }
@@ -36,6 +46,12 @@ Evaluation::Evaluation(Snapshot& snapshot, const Profile& profile, const kube::P
       generation_(snapshot.generation()),
       storage_generation_(snapshot.storage_generation()),
       next_move_(snapshot.moves()) {
+  if (const size_t terms = count_terms(candidate_.constraints()); terms > kMostTerms) {
+    rejection_ =
+        fmt::format("the pod has {} pod affinity terms and spread constraints, and Headroom's limit is {}",
+                    terms, kMostTerms);
+    return;
+  }
   for (const FilterPlugin& plugin : profile.filters) {
     MadeFilter made = plugin.make(candidate_);
     if (!made) {

@@ -13,28 +13,29 @@ class Tallies {
  public:
   explicit Tallies(const NodeTable& nodes) : nodes_(nodes) {}
 
-  // True if the key is new.
+  // True if the topology is new. The keys that no node has share one, so there are few.
   bool add(const std::string& key, Nodes nodes, int32_t amount) {
-    const auto found = std::ranges::find(by_key_, key, &std::pair<std::string, Tally>::first);
-    const bool is_new = found == by_key_.end();
-    Tally& tally = is_new ? by_key_.emplace_back(key, Tally(nodes_.topology(key))).second : found->second;
+    const Topology& topology = nodes_.topology(key);
+    const auto found = std::ranges::find(all_, &topology, [](const Tally& one) { return &one.topology(); });
+    const bool is_new = found == all_.end();
+    Tally& tally = is_new ? all_.emplace_back(topology) : *found;
     for (const NodeId node : nodes) tally.add(node, amount);
     return is_new;
   }
 
   int64_t around(NodeId node) const {
     int64_t sum = 0;
-    for (const auto& [key, tally] : by_key_) sum += tally.around(node);
+    for (const Tally& tally : all_) sum += tally.around(node);
     return sum;
   }
 
   void fingerprint(Nodes nodes, std::span<uint64_t> prints) const {
-    for (const auto& [key, tally] : by_key_) tally.fingerprint(nodes, prints);
+    for (const Tally& tally : all_) tally.fingerprint(nodes, prints);
   }
 
  private:
   const NodeTable& nodes_;
-  std::vector<std::pair<std::string, Tally>> by_key_;
+  std::vector<Tally> all_;
 };
 
 // Whether a term of the pods of `owner` selects those of `other`.

@@ -31,6 +31,7 @@ std::string step_for(const std::string& resource, int64_t needed, int64_t left, 
         "colocation",
         lent);
   }
+  if (resource == kUntracked) return "take away its requests for " + resource;
   if (all == 0) return fmt::format("add {} to the node, which has none", resource);
   if (left > 0) {
     return fmt::format("lower its {} request from {} to {}", resource,

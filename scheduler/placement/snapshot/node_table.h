@@ -23,6 +23,9 @@ constexpr std::string_view kZoneLabel = "topology.kubernetes.io/zone";
 // The effect of the taint that stands for memory pressure which no real taint shows yet.
 constexpr std::string_view kBarsBestEffort = "NoBestEffort";
 
+// The column that stands for the resources that could not have their own.
+constexpr std::string_view kUntracked = "resources that no node has";
+
 // One resource on every node. CPU is in millicores, and all else in whole units.
 struct Column {
   std::string name;

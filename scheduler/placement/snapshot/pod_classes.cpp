@@ -87,7 +87,7 @@ std::vector<ResourceRequest> requests_of(const kube::Pod& pod, NodeTable& nodes)
       asks_for_others |= amount > 0;
     }
   }
-  if (asks_for_others) requests.push_back({&nodes.column_for("resources that no node has"), 1, 1});
+  if (asks_for_others) requests.push_back({&nodes.column_for(kUntracked), 1, 1});
   return requests;
 }
 

@@ -66,6 +66,7 @@ class Rises {
  public:
   void add(const WorkloadUsage* workload, const WorkloadUsage::Rise& rise) {
     likely_ += rise.likely;
+    if (rise.possible == rise.likely) return;  // As for bare pods, of which a node can have any number.
     auto known = std::ranges::find(surprises_, workload, &Surprise::first);
     if (known == surprises_.end()) known = surprises_.insert(known, {workload, {}});
     known->second += rise.possible - rise.likely;

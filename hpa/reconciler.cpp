@@ -209,6 +209,7 @@ bool Reconciler::selector_is_usable() {
 }
 
 void Reconciler::on_readings(Readings readings) {
+  const Activity activity("sync of the autoscaler", autoscaler_->meta.key.text());
   sync_->gathering = false;
   if (!asks_the_same(*sync_->autoscaler, *autoscaler_)) return finish();
   // Whole seconds only: the jitter of a quick fetch must not decide whether a policy's period has passed.
@@ -228,7 +229,6 @@ void Reconciler::on_readings(Readings readings) {
 }
 
 void Reconciler::make_decision(Readings readings, bool writing) {
-  const Activity activity("decision of the autoscaler", autoscaler_->meta.key.name);
   const kube::AutoscalerSpec& spec = autoscaler_->spec;
   const ReplicaCounts replicas{sync_->scale->replicas, sync_->scale->status_replicas};
   mark_foreign_pods(context_.cluster, spec.target, readings);

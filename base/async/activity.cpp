@@ -19,13 +19,14 @@ Observed& observed() {
   return of_this_thread;
 }
 
-// "hpa::SyncSchedule::start" of "headroom::hpa::SyncSchedule::start(int)::$_0".
+// "hpa::SyncSchedule::start" of "headroom::hpa::SyncSchedule::start(int)::$_0". A template gives its own
+// name.
 std::string function_of(const std::type_info& task) {
   std::string name = boost::core::demangle(task.name());
   for (const std::string_view noise : {"headroom::", "(anonymous namespace)::"}) {
     while (name.find(noise) != std::string::npos) name.erase(name.find(noise), noise.size());
   }
-  return name.substr(0, name.find('('));
+  return name.substr(0, name.find_first_of("(<"));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ TEST_F(ExplainSizing, SetsTheAdviceBesideTheRequestWithItsReasons) {
 TEST_F(ExplainSizing, TellsWhatKeepsPodsFromTheirSize) {
   has_webhook = false;
   run_vpa("Initial");
-  EXPECT_THAT(explained(workloads()), HasSubstr("Nothing sizes new pods"));
+  EXPECT_THAT(explained(workloads()), HasSubstr("No webhook was found to size new pods"));
   EXPECT_THAT(app::status_table(workloads().statuses(), false),
               ContainsRegex("deployment/web +Initial +NotSized"));
 }

@@ -323,7 +323,8 @@ TEST_F(Updater, InitialSaysThatItNeedsAWebhook) {
   has_webhook = false;
   recommend("Initial");
   run_for(5s);
-  expect_warning("NoWebhook: nothing sizes new pods");
+  expect_warning("NoWebhook: no webhook was found to size new pods");
+  expect_warning("by clientConfig.service, not by url");
 }
 
 TEST_F(Updater, APodLimitRangeDoesNotMakeItEvictForEver) {

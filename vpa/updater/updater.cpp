@@ -23,7 +23,9 @@ constexpr const char* kFutile = "EvictionChangedNothing";
 
 Diagnostic no_webhook() {
   return {"NoWebhook",
-          "nothing sizes new pods, so none is evicted either; the chart's vpa.mode=apply adds the webhook"};
+          "no webhook was found to size new pods, so none is evicted; Headroom looks for a "
+          "MutatingWebhookConfiguration that calls it by clientConfig.service, not by url, and the chart's "
+          "vpa.mode=apply adds one"};
 }
 
 // Which of the two it was is not known: the quota has moved on by the time that the pod is seen.

@@ -247,7 +247,7 @@ void Controller::look_for_upstream() {
 
 std::optional<std::string> Controller::size_new_pod(kube::Pod& pod, bool dry_run) {
   const VpaPtr vpa = governing(context_.cluster, pod);
-  if (!vpa) return std::nullopt;
+  if (!vpa || has_too_many_containers(pod)) return std::nullopt;
   if (find(vpa->meta.key) == nullptr) add(vpa).visit();  // The visit finds its newest pod.
   if (context_.only_recommends(*vpa)) return std::nullopt;
   Reconciler& reconciler = *namespaces_.at(vpa->meta.key.ns).reconcilers.at(vpa->meta.key.name);

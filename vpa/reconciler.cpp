@@ -96,7 +96,12 @@ Result<TargetWorkload> Reconciler::find_workload() {
   if (!vpa_->spec_error.empty()) return fail(Error{vpa_->spec_error});
   if (!usage_overrides_) return fail(usage_overrides_.error());
   Result<TargetWorkload> workload = workload_of(context_.cluster, *vpa_);
-  if (workload && !workload->pods.empty()) newest_ = kube::newest_of(workload->pods);
+  if (!workload) return workload;
+  if (!workload->pods.empty()) newest_ = kube::newest_of(workload->pods);
+  const auto is_too_large = [](const kube::PodPtr& pod) { return pod && has_too_many_containers(*pod); };
+  if (is_too_large(newest_) || std::ranges::any_of(workload->pods, is_too_large))
+    return fail("a pod of the target has more than {} containers, which is the most that Headroom sizes",
+                kMostContainers);
   return workload;
 }
 
@@ -182,7 +187,9 @@ void Reconciler::sync() {
   if (workload && newest_ && !history_store_.loaded() && history_store_.load_error().empty()) load_history();
   advised_ &= history_store_.loaded();
   report_faults(workload, status_builder);
-  // In an event too, since the status may be another recommender's.
+  // In events too, since the status may be another recommender's, or too large to write.
+  if (!std::exchange(told_of_unsupported_, !workload) && !workload)
+    context_.warn(*vpa_, {"ConfigUnsupported", workload.error().message});
   const std::optional<Diagnostic> ignored = status_builder.note_ignored_settings(vpa_->spec, newest_);
   if (!std::exchange(told_of_ignored_, ignored.has_value()) && ignored) context_.warn(*vpa_, *ignored);
   status_builder.note_pause(*vpa_, context_.pause_of(*vpa_));

@@ -71,6 +71,7 @@ class Reconciler {
   bool saving_ = false;
   bool yielding_ = false;
   bool told_of_ignored_ = false;
+  bool told_of_unsupported_ = false;
   Handle sync_timer_;
   Handle visit_timer_;
 };

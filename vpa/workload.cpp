@@ -76,6 +76,11 @@ Result<TargetWorkload> workload_of(const kube::Cluster& cluster, const kube::Ver
       Actions::Owner{{store->resource.api_version(), target.kind, target.name}, scale->meta.uid}};
 }
 
+bool has_too_many_containers(const kube::Pod& pod) {
+  const auto sidecars = std::ranges::count(pod.shape->init_containers, true, &kube::Container::sidecar);
+  return std::ssize(pod.shape->containers) + sidecars > kMostContainers;
+}
+
 std::vector<VpaPtr> vpas_of(const kube::Cluster& cluster, const kube::Pod& pod) {
   return kube::is_offline(pod) ? std::vector<VpaPtr>() : cluster.by_workload.vpas_of(pod);
 }

@@ -26,6 +26,10 @@ struct TargetWorkload {
 
 Result<TargetWorkload> workload_of(const kube::Cluster& cluster, const kube::VerticalAutoscaler& vpa);
 
+// The advice for each container has to fit in the VPA's annotations, which hold 256 KiB in all.
+constexpr int kMostContainers = 100;
+bool has_too_many_containers(const kube::Pod& pod);
+
 // None for an offline pod.
 std::vector<VpaPtr> vpas_of(const kube::Cluster& cluster, const kube::Pod& pod);
 

@@ -161,10 +161,12 @@ Reasoning reasoning_of(const Vpa& vpa, const Pods& pods, Time now) {
       "Trouble",
       messages({condition_if(vpa, vpa::kConfigUnsupported), condition_if(vpa, vpa::kUsageUnavailable),
                 condition_if(vpa, vpa::kFetchingHistory), condition_if(vpa, vpa::kSettingsIgnored)}));
-  reasoning.add("Advice", sizing.advice.empty()
-                              ? messages({condition_if(vpa, vpa::kNoPodsMatched),
-                                          condition_if(vpa, vpa::kRecommendationProvided, false)})
-                              : tell_advice(sizing.advice));
+  if (!sizing.advice.empty()) {
+    reasoning.add("Advice", tell_advice(sizing.advice));
+  } else if (condition_if(vpa, vpa::kConfigUnsupported) == nullptr) {
+    reasoning.add("Advice", messages({condition_if(vpa, vpa::kNoPodsMatched),
+                                      condition_if(vpa, vpa::kRecommendationProvided, false)}));
+  }
   reasoning.add("Limited", messages({condition_if(vpa, vpa::kRecommendationLimited),
                                      condition_if(vpa, vpa::kCutUndone)}));
   if (const Condition* unsure = condition_if(vpa, vpa::kLowConfidence))

@@ -50,6 +50,16 @@ TEST_F(ExplainSizing, SetsTheAdviceBesideTheRequestWithItsReasons) {
   EXPECT_TRUE(workloads().statuses().at(0).troubles.empty());
 }
 
+TEST_F(ExplainSizing, TellsOfTooManyContainersAndNotOfMissingUsage) {
+  std::string containers = "{name: main}";
+  for (int i = 0; i < 100; ++i) containers += fmt::format(", {{name: c{}}}", i);
+  deploy("web", 1, "containers: [" + containers + "]");
+  run_vpa("Auto");
+  EXPECT_THAT(explained(workloads(), "VerticalPodAutoscaler"),
+              AllOf(HasSubstr("more than 100 containers"), Not(HasSubstr("No usage is known"))));
+  EXPECT_THAT(app::status_table(workloads().statuses(), false), HasSubstr("Misconfigured"));
+}
+
 TEST_F(ExplainSizing, TellsWhatKeepsPodsFromTheirSize) {
   has_webhook = false;
   run_vpa("Initial");

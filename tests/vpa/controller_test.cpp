@@ -363,5 +363,38 @@ TEST_F(VpaWithHpa, MemoryIsSizedToLeaveTheReplicasToCpu) {
   EXPECT_EQ(target(kMemory), 500 * kMebibyte);
 }
 
+TEST_F(Vpa, RefusesPodsOfTooManyContainersAndChangesNone) {
+  const auto deploy_with = [this](int containers) {
+    std::string list = "{name: main, resources: {requests: {cpu: 10m, memory: 10Mi}}}";
+    for (int i = 1; i < containers; ++i) list += fmt::format(", {{name: c{}}}", i);
+    deploy("web", 2, "containers: [" + list + "]");
+  };
+  deploy_with(101);
+  apply(make_vpa("web", "", recommends("cpu: 1, memory: 1Gi")));
+  run_for(10min);
+  EXPECT_THAT(condition("ConfigUnsupported"), HasSubstr("more than 100 containers"));
+  EXPECT_THAT(events.lines, Contains(HasSubstr("more than 100 containers")).Times(1));
+  EXPECT_THAT(running_sizes(), Each(StartsWith("main 10m/10Mi,")));
+  EXPECT_THAT(sizes(*create_pod("web")->shape), StartsWith("main 10m/10Mi,"));
+
+  deploy_with(100);
+  run_for(2min);
+  EXPECT_EQ(condition("ConfigUnsupported"), "absent");
+}
+
+TEST_F(Vpa, RefusesTooManyPolicies) {
+  const auto with_policies = [](int count) {
+    std::string list = "{containerName: main}";
+    for (int i = 1; i < count; ++i) list += fmt::format(", {{containerName: c{}}}", i);
+    return make_vpa("web", "resourcePolicy: {containerPolicies: [" + list + "]}");
+  };
+  EXPECT_EQ(with_policies(200).spec_error, "");
+  apply(with_policies(201));
+  run_for(10min);
+  EXPECT_THAT(condition("ConfigUnsupported"), HasSubstr("containerPolicies: may have at most 200 entries"));
+  EXPECT_THAT(events.lines, Contains(HasSubstr("at most 200 entries")).Times(1));
+  EXPECT_EQ(condition("SettingsIgnored"), "absent");
+}
+
 }  // namespace
 }  // namespace headroom::test

@@ -6,6 +6,7 @@
 namespace headroom::kube {
 namespace {
 
+constexpr size_t kMostContainerPolicies = 200;  // The status may have to name each.
 constexpr EnumNames<bool, 2> kContainerIsOff{{"Auto", "Off"}};
 constexpr EnumNames<bool, 2> kIsRequestsOnly{{"RequestsAndLimits", "RequestsOnly"}};
 constexpr EnumNames<bool, 2> kIsUpwards{{"TargetLowerThanRequests", "TargetHigherThanRequests"}};
@@ -91,7 +92,10 @@ void decode_spec(JsonView json, VerticalSpec& spec) {
     return EvictionRequirement{decode_resource_names(requirement["resources"], "evictionRequirements", spec),
                                kIsUpwards.decode(requirement["changeRequirement"])};
   });
-  for (const JsonView policy : json["resourcePolicy"]["containerPolicies"].items()) {
+  const JsonView policies = json["resourcePolicy"]["containerPolicies"];
+  if (policies.items().size() > kMostContainerPolicies)
+    policies.reject(fmt::format("may have at most {} entries", kMostContainerPolicies));
+  for (const JsonView policy : policies.items()) {
     if (policy["containerName"].view().empty()) policy.reject("containerName is required");
     spec.policies.emplace(policy["containerName"].string(), decode_policy(policy, spec));
   }

@@ -23,6 +23,13 @@ bool limit_is_new(const Proposal& proposal, const kube::VerticalAutoscaler& vpa)
   return (limited == nullptr ? "" : limited->reason) != proposal.limit.value_or(Diagnostic()).reason;
 }
 
+// An object that is too large for etcd, and an admission webhook that is broken, both give a 500.
+bool is_likely_to_last(const Error& error) {
+  constexpr int kInternalError = 500;
+  if (error.http_status == http::kNotFound || error.http_status == http::kTooManyRequests) return false;
+  return error.is_refusal() || error.http_status == kInternalError;
+}
+
 }  // namespace
 
 Reconciler::Reconciler(Context& context, VpaPtr vpa)
@@ -343,6 +350,8 @@ void Reconciler::publish(const Publication& next, bool advises) {
     if (written || written.error().http_status == http::kConflict) return sync_soon();
     log::warning("cannot write to a VerticalPodAutoscaler",
                  {{"object", vpa_->meta.key.text()}, {"error", written.error().message}});
+    if (is_likely_to_last(written.error()))
+      context_.warn(*vpa_, {"WriteRefused", "cannot write to this VPA: " + written.error().message});
   };
   const VpaPtr seen = vpa_;
   publisher_.publish(*seen, next, on_written);

@@ -396,5 +396,18 @@ TEST_F(Vpa, RefusesTooManyPolicies) {
   EXPECT_EQ(condition("SettingsIgnored"), "absent");
 }
 
+TEST_F(Vpa, WarnsOfAWriteThatIsRefusedButNotOfOneThatIsThrottled) {
+  failing["set_annotations"] = failing["set_status"] = {"slow down", 429};
+  apply(make_vpa("web", kOff));
+  run_for(3min);
+  EXPECT_THAT(events.lines, Contains(HasSubstr("WriteRefused")).Times(0));
+
+  for (const Error& error : {Error{"denied by a policy", 422}, Error{"request is too large", 500}}) {
+    failing["set_annotations"] = failing["set_status"] = error;
+    run_for(3min);
+    EXPECT_THAT(events.lines, Contains("web WriteRefused: cannot write to this VPA: " + error.message));
+  }
+}
+
 }  // namespace
 }  // namespace headroom::test

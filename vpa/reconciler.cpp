@@ -210,8 +210,15 @@ void Reconciler::sync() {
 }
 
 // The annotation goes when the VPA is replaced, and a cut that did harm must not be tried again for that.
-Safeguards Reconciler::last_safeguards() const {
-  if (!vpa_->safeguards.empty()) return decode_safeguards(vpa_->safeguards);
+Safeguards Reconciler::last_safeguards() {
+  Result<Safeguards> published = try_decode_safeguards(vpa_->safeguards);
+  if (!std::exchange(told_of_damage_, !published) && !published) {
+    const std::string message = fmt::format("the annotation {} is damaged, so the safeguards start afresh",
+                                            kube::kSafeguardsAnnotation);
+    log::warning(message, {{"object", vpa_->meta.key.text()}, {"error", published.error().message}});
+    context_.warn(*vpa_, {"InvalidAnnotation", message});
+  }
+  if (!vpa_->safeguards.empty()) return std::move(published).value_or(Safeguards());
   Safeguards kept = decode_safeguards(history_store_.safeguards());
   return {.uncut = std::move(kept.uncut), .last_cut = kept.last_cut, .undone = std::move(kept.undone)};
 }

@@ -36,7 +36,7 @@ class Reconciler {
   void learn_of_kills();
 
   void sync();
-  Safeguards last_safeguards() const;
+  Safeguards last_safeguards();
   bool decide(const TargetWorkload& workload, bool recommends, Publication& next,
               StatusBuilder& status_builder);
   void report_faults(const Result<TargetWorkload>& workload, StatusBuilder& status_builder) const;
@@ -71,6 +71,7 @@ class Reconciler {
   bool saving_ = false;
   bool yielding_ = false;
   bool told_of_ignored_ = false;
+  bool told_of_damage_ = false;
   bool told_of_unsupported_ = false;
   Handle sync_timer_;
   Handle visit_timer_;

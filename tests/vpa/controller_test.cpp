@@ -409,5 +409,20 @@ TEST_F(Vpa, WarnsOfAWriteThatIsRefusedButNotOfOneThatIsThrottled) {
   }
 }
 
+TEST_F(Vpa, TellsOnceOfDamagedSafeguards) {
+  failing["set_annotations"] = {"timed out"};  // So that the damage stays.
+  kube::VerticalAutoscaler object = make_vpa("web", kOff);
+  object.safeguards = R"({"a":{"a":1}})";
+  apply(object);
+  run_for(10min);
+  const auto told_once = Contains(HasSubstr("headroom.dev/safeguards is damaged")).Times(1);
+  EXPECT_THAT(events.lines, told_once);
+
+  failing.clear();
+  run_for(10min);
+  EXPECT_THAT(vpa().safeguards, HasSubstr(R"("version":1)"));
+  EXPECT_THAT(events.lines, told_once);
+}
+
 }  // namespace
 }  // namespace headroom::test

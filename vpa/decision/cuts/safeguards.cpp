@@ -32,6 +32,7 @@ Cut decode_cut(JsonView json) {
 }
 
 Safeguards decode(JsonView json) {
+  if (json["version"].int64() < 1) json.reject("has no version");
   if (json["version"].int64() != kVersion) return {};
   const std::vector<std::string> trusted = json["trusted"].strings();
   const JsonView undone = json["undone"];
@@ -84,8 +85,13 @@ void raise_to(Amounts& highest, const Amounts& other) {
   for (const auto& [container, its] : other) highest[container] = larger_of(highest[container], its);
 }
 
+Result<Safeguards> try_decode_safeguards(const std::string& text) {
+  if (text.empty()) return Safeguards();
+  return decode_json(text, decode);
+}
+
 Safeguards decode_safeguards(const std::string& text) {
-  return text.empty() ? Safeguards() : decode_json(text, decode).value_or(Safeguards());
+  return try_decode_safeguards(text).value_or(Safeguards());
 }
 
 std::string encode_safeguards(const Safeguards& safeguards) {

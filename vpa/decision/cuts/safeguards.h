@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/resources.h"
+#include "base/result.h"
 #include "base/time/time.h"
 
 namespace headroom::vpa {
@@ -75,6 +76,8 @@ struct Safeguards {
 
 // One that is absent, damaged or of a newer version is empty, which lowers nothing.
 Safeguards decode_safeguards(const std::string& text);
+// The same, but it fails for a damaged one.
+Result<Safeguards> try_decode_safeguards(const std::string& text);
 std::string encode_safeguards(const Safeguards& safeguards);
 
 }  // namespace headroom::vpa

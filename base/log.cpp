@@ -6,10 +6,13 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "base/formats/json_writer.h"
+#include "base/text/abridged.h"
 #include "base/text/text.h"
 
 namespace headroom::log {
 namespace {
+
+constexpr size_t kLongestText = 4000;  // Of a message, and of each field.
 
 struct Output {
   Output() { set(Level::Info, Format::Text); }
@@ -38,14 +41,16 @@ Output& output() {
 }
 
 std::string json_members(std::string_view message, Fields fields) {
-  std::string line = "\"message\":" + to_text(message);
-  for (const auto& [key, value] : fields) line += fmt::format(",{}:{}", to_text(key), to_text(value));
+  std::string line = "\"message\":" + to_text(abridged(message, kLongestText));
+  for (const auto& [key, value] : fields)
+    line += fmt::format(",{}:{}", to_text(key), to_text(abridged(value, kLongestText)));
   return line;
 }
 
 std::string text_line(std::string_view message, Fields fields) {
-  std::string line(message);
-  for (const auto& [key, value] : fields) {
+  std::string line = abridged(message, kLongestText);
+  for (const auto& [key, whole] : fields) {
+    const std::string value = abridged(whole, kLongestText);
     const bool bare = !value.empty() && value.find_first_of(" \"") == std::string::npos;
     line += fmt::format(" {}={}", key, bare ? value : to_text(value));
   }

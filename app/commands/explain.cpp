@@ -4,6 +4,7 @@
 #include "app/flags/shared.h"
 #include "app/print/explanation.h"
 #include "base/formats/json_writer.h"
+#include "base/text/abridged.h"
 #include "inputs/cluster/copy.h"
 #include "inputs/cluster/kinds.h"
 #include "inputs/cluster/remote_cluster.h"
@@ -70,7 +71,7 @@ std::string preemption_text(const Explanation& explanation) {
   if (explanation.preempts_on.empty())
     return explanation.why_no_preemption.empty()
                ? ""
-               : fmt::format("Preemption: {}\n", explanation.why_no_preemption);
+               : fmt::format("Preemption: {}\n", abridged(explanation.why_no_preemption));
   if (explanation.victims.empty())
     return fmt::format("Pods that are leaving {} will make room for it.\n", explanation.preempts_on);
   return fmt::format("It can preempt {} on {}{}.\n", join(names_of(explanation.victims), ", "),
@@ -88,6 +89,7 @@ std::string node_table(std::vector<render::Row> rows, bool all_nodes) {
 }
 
 std::string as_text(const Explanation& explanation, const std::string& title, bool all_nodes) {
+  constexpr size_t kLongestCell = 400;
   std::vector<render::Row> fitting{{"NODE", "SCORE"}};
   std::vector<render::Row> refused{{"NODE", "REFUSED BY", "REASON", "IT WOULD FIT IF YOU"}};
   std::ranges::copy(explanation.score_names, std::back_inserter(fitting.front()));
@@ -96,22 +98,24 @@ std::string as_text(const Explanation& explanation, const std::string& title, bo
       render::Row& row = fitting.emplace_back(render::Row{verdict.node, std::to_string(verdict.total)});
       for (const int64_t score : verdict.scores) row.push_back(std::to_string(score));
     } else {
-      refused.push_back(
-          {verdict.node, verdict.refused_by, join(verdict.reasons, ", "), join(verdict.changes, "; ")});
+      refused.push_back({verdict.node, verdict.refused_by,
+                         abridged(join(verdict.reasons, ", "), kLongestCell),
+                         abridged(join(verdict.changes, "; "), kLongestCell)});
     }
   }
-  std::string text = explanation.chosen.empty()
-                         ? fmt::format("{} fits nowhere: {}\n", title, one_line(explanation.why_not))
-                         : fmt::format("{} fits on {} of {} nodes, and best on {}.\n", title,
-                                       fitting.size() - 1, explanation.nodes.size(), explanation.chosen);
+  std::string text =
+      explanation.chosen.empty()
+          ? fmt::format("{} fits nowhere: {}\n", title, one_line(abridged(explanation.why_not)))
+          : fmt::format("{} fits on {} of {} nodes, and best on {}.\n", title, fitting.size() - 1,
+                        explanation.nodes.size(), explanation.chosen);
   if (explanation.chosen.empty() && !explanation.nodes.empty()) {
     const NodeVerdict& closest = explanation.nodes.front();
-    text +=
-        one_line(fmt::format("The smallest change: for {}, {}.", closest.node, join(closest.changes, "; "))) +
-        "\n";
+    text += one_line(fmt::format("The smallest change: for {}, {}.", closest.node,
+                                 abridged(join(closest.changes, "; ")))) +
+            "\n";
   }
   if (!explanation.remedy.empty())
-    text += one_line(fmt::format("The remedy: {}.", explanation.remedy)) + "\n";
+    text += one_line(fmt::format("The remedy: {}.", abridged(explanation.remedy))) + "\n";
   return text + preemption_text(explanation) + node_table(std::move(fitting), all_nodes) +
          node_table(std::move(refused), all_nodes);
 }
@@ -153,7 +157,7 @@ void judge_pod(inputs::ClusterCopy& copy, const kube::Pod& pod, const ExplainOpt
   }
   if (const auto& gates = pod.shape->constraints.gates; !gates.empty())
     out << fmt::format("No scheduler will try it until its scheduling gates are removed: {}.\n",
-                       one_line(join(gates, ", ")));
+                       one_line(abridged(join(gates, ", "))));
   const std::string title = pod.node_name.empty()
                                 ? key.text()
                                 : fmt::format("{} is on {}. Placed anew, it", key.text(), pod.node_name);

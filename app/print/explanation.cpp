@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/text/abridged.h"
 #include "base/text/wording.h"
 #include "inputs/cluster/kinds.h"
 #include "insight/workloads/commands.h"
@@ -24,6 +25,7 @@ constexpr size_t kMargin = 12;
 constexpr size_t kWidest = 120;
 constexpr size_t kMostChanges = 8;
 constexpr size_t kMostPodNames = 3;
+constexpr size_t kMostReadings = 5;
 constexpr size_t kLongestState = 100;
 
 // What does not fit goes on below, a little further in.
@@ -50,7 +52,7 @@ std::string section(const std::string& headline, const std::vector<Passage>& pas
   for (const auto& [topic, lines] : passages) {
     for (const std::string& line : lines)
       text += fmt::format("  {:<{}} {}\n", &line == lines.data() ? one_line(topic) : "", kMargin - 3,
-                          folded(one_line(line), width));
+                          folded(one_line(abridged(line)), width));
   }
   return text;
 }
@@ -146,7 +148,11 @@ std::string pending_section(const insight::PendingPods& pending, Time now, size_
 std::string readings_cell(const Scaling& scaling) {
   std::vector<std::string> readings;
   for (const insight::MetricReading& reading : scaling.readings) {
-    const std::string name = reading.metric.substr(0, reading.metric.find_first_of(" {"));
+    if (readings.size() == kMostReadings) {
+      readings.push_back(fmt::format("and {} more", scaling.readings.size() - kMostReadings));
+      break;
+    }
+    const std::string name = abridged(reading.metric.substr(0, reading.metric.find_first_of(" {")), 100);
     readings.push_back(
         fmt::format("{} {}/{}", name, reading.value.empty() ? "?" : reading.value, reading.target));
   }

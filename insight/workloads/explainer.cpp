@@ -5,6 +5,7 @@
 
 #include "base/async/activity.h"
 #include "base/http/message.h"
+#include "base/text/abridged.h"
 #include "hpa/controller.h"
 #include "insight/workloads/ineffective.h"
 #include "insight/workloads/pods.h"
@@ -75,6 +76,17 @@ bool failing_pods_explain_no_metrics(const std::vector<kube::AutoscalerPtr>& aut
          std::ranges::all_of(autoscalers, reads_only_pods);
 }
 
+// An object may have thousands of metrics or containers, and a selector of any length.
+void abridge(Passage& passage) {
+  constexpr size_t kMostLines = 40;
+  std::vector<std::string>& lines = passage.lines;
+  if (const size_t all = lines.size(); all > kMostLines + 1) {
+    lines.resize(kMostLines);
+    lines.push_back(fmt::format("{} more lines are left out.", all - kMostLines));
+  }
+  for (std::string& line : lines) line = abridged(line);
+}
+
 // Lower is graver.
 size_t rank_of(const WorkloadStatus& status) {
   return status.troubles.empty() ? kTroubles.names.size() : static_cast<size_t>(status.troubles.front().kind);
@@ -117,8 +129,10 @@ WorkloadExplainer::Workload WorkloadExplainer::examine(Workload workload,
     append(troubles, missing_pods_trouble(id, pods, *count, cluster_facts));
   if (failing_pods_explain_no_metrics(autoscalers, pods, troubles))
     std::erase_if(troubles, [](const Trouble& one) { return one.kind == Trouble::Kind::NoMetrics; });
-  for (Trouble& trouble : troubles)
+  for (Trouble& trouble : troubles) {
     std::erase(trouble.commands, "");  // kubectl() gives none for an odd name.
+    trouble.message = abridged(trouble.message);
+  }
   for (AutoscalerFacts& known : facts) {
     known.ready = ready_among(pods, count);
     known.troubled =
@@ -136,7 +150,10 @@ WorkloadStatus WorkloadExplainer::status_of(const Workload& workload) const {
   }
   for (const kube::VpaPtr& vpa : workload.vpas) {
     status.sizing.push_back(sizing_of(*vpa, workload.pods, now));
-    append(status.troubles, troubles_of(*vpa));
+    for (Trouble& trouble : troubles_of(*vpa)) {
+      trouble.message = abridged(trouble.message);
+      status.troubles.push_back(std::move(trouble));
+    }
     append(status.pauses, pause_of(*vpa, now));
   }
   status.pending_pods = static_cast<int32_t>(
@@ -275,6 +292,7 @@ Explanation WorkloadExplainer::explanation_of(Workload workload) const {
     explanation.reasoning.push_back(reasoning_of(known, sources_.planner));
   for (const kube::VpaPtr& vpa : found.vpas)
     explanation.reasoning.push_back(reasoning_of(*vpa, found.pods, now));
+  for (Reasoning& reasoning : explanation.reasoning) std::ranges::for_each(reasoning.passages, abridge);
   return explanation;
 }
 

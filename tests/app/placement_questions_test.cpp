@@ -44,6 +44,17 @@ Outcome ask(std::vector<std::string> arguments, const std::string& manifests) {
   return run_headroom(std::move(arguments));
 }
 
+TEST(Explain, IsShortForAPodThatLacksManyResources) {
+  std::string requests;
+  for (int i = 0; i < 90; ++i) requests += fmt::format("example.com/a-long-name-for-a-device-{}: 1, ", i);
+  const std::string pod = manifest(
+      "v1", "Pod", "name: odd",
+      "spec: {containers: [{name: main, image: app, resources: {requests: {" + requests + "cpu: 1}}}]}");
+  const std::string text = ask({"explain", "pod/odd"}, node("a", 4) + pod).out;
+  EXPECT_THAT(text, HasSubstr("bytes left out]"));
+  EXPECT_LT(text.size(), 5000);
+}
+
 TEST(Explain, GivesEachNodesVerdictAndTheSmallestChange) {
   const std::string cluster = node("a", 4) + node("b", 2) + workload("Deployment", "web", 1, 1);
   EXPECT_THAT(ask({"explain", "pod/big"}, cluster + manifest("v1", "Pod", "name: big", pod_spec(4, ""))).out,

@@ -11,13 +11,25 @@ namespace headroom::kube {
 namespace {
 
 constexpr int kMostAttempts = 10;
+constexpr int kUriTooLong = 414;
 constexpr size_t kLongestLine = size_t{64} << 20U;
 
 bool is_gated(const ApiRequest& request) {
   return request.method != "GET" && request.lane != Lane::Lease;
 }
 
+// A proxy in front of the server answers with a web page.
+bool is_html(const http::Response& response) {
+  const auto type = response.headers.find("content-type");
+  return trim(response.body).starts_with('<') ||
+         (type != response.headers.end() && type->second.find("html") != std::string::npos);
+}
+
 Error error_of(const http::Response& response) {
+  if (response.status == kUriTooLong)
+    return {"the request is too long for the server (414): shorten the selector", response.status};
+  if (is_html(response))
+    return {fmt::format("the server answered {} with an HTML page", response.status), response.status};
   const auto message = decode_json(response.body, [&](JsonView status) {
     std::string text(truncate(status["message"].view(), 2000));
     // Admission tells its refusals apart only by their causes, such as NodeCapacity.

@@ -75,8 +75,9 @@ Result<std::string> body_of(Result<http::Response> response) {
   // The second is the API server's, when its proxy stands in between.
   const auto cause = decode_json(
       response->body, [](JsonView reply) { return reply["error"].string() + reply["message"].string(); });
-  const std::string text =
-      cause && !cause->empty() ? one_line(truncate(*cause, 500)) : quote(trim(response->body));
+  const std::string_view body = trim(response->body);
+  std::string text = body.starts_with('<') ? "an HTML page" : quote(body);
+  if (cause && !cause->empty()) text = one_line(truncate(*cause, 500));
   return fail(Error{fmt::format("{}{}: {}", kAnswerWas, response->status, text), response->status});
 }
 

@@ -141,6 +141,19 @@ TEST(FromPrometheus, SendsATokenATenantAndTheClustersSelector) {
               AllOf(HasSubstr(R"({namespace="shop",)"), HasSubstr(R"(,cluster="prod"})")));
 }
 
+TEST(FromPrometheus, QuotesNoHtml) {
+  Background background;
+  const auto server = background.run([&] {
+    return must(http::Server::listen(background.loop(), "127.0.0.1:0", [](const http::Request& /*request*/) {
+      return http::Response{.status = 400, .body = "<html>nginx</html>"};
+    }));
+  });
+  const Outcome outcome =
+      run_headroom({"forecast", "web", "-n", "shop", "--prometheus=" + server->address()});
+  background.stop();
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("400: an HTML page"), testing::Not(HasSubstr("nginx"))));
+}
+
 TEST(FromPrometheus, GoesThroughTheProxyOfTheEnvironment) {
   Background background;
   http::Request seen;

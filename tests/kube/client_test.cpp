@@ -34,6 +34,17 @@ TEST(Client, GivesTheCauseOfARefusalByAdmission) {
   EXPECT_EQ(*outcome, fail(Error{"it is forbidden (NodeCapacity)", 403}));
 }
 
+TEST(Client, QuotesNoHtmlAndSaysWhenARequestIsTooLong) {
+  FakeApi api;
+  const auto too_long = send(api, {.path = "/"});
+  api.answer(414, "<!DOCTYPE HTML><html></html>");
+  EXPECT_EQ(*too_long,
+            fail(Error{"the request is too long for the server (414): shorten the selector", 414}));
+  const auto proxied = send(api, {.path = "/"});
+  api.answer(502, " <html>Bad Gateway</html>");
+  EXPECT_EQ(*proxied, fail(Error{"the server answered 502 with an HTML page", 502}));
+}
+
 TEST(Client, WaitsAsLongAsRetryAfterSays) {
   FakeApi api;
   const auto outcome = send(api, {"POST", "/", "{}"});

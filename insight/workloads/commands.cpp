@@ -120,8 +120,11 @@ SuggestedSteps steps_to_predict(const kube::Autoscaler& autoscaler, bool managed
             ", and have it scale on Headroom's gauge headroom_hpa_predicted_replicas, with a threshold of 1"};
   }
   SuggestedSteps steps = managed ? SuggestedSteps() : steps_to_adopt(autoscaler, release);
-  if (hpa::read_tuning(autoscaler.annotations).predictive == hpa::Predictive::Enabled && !managed)
-    return steps;
+  kube::Labels switched;  // Without the schedule, which is slow to read.
+  if (const auto found = autoscaler.annotations.find(hpa::kPredictiveAnnotation);
+      found != autoscaler.annotations.end())
+    switched = {{found->first, found->second}};
+  if (hpa::read_tuning(switched).predictive == hpa::Predictive::Enabled && !managed) return steps;
   steps.what = fmt::format("annotate {} with {}{}{}", hpa::key_of(autoscaler).text(), annotation,
                            managed ? "" : ", and ", steps.what);
   if (std::string annotate = kubectl("annotate", autoscaler, "--overwrite " + annotation); !annotate.empty())

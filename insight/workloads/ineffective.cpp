@@ -134,7 +134,8 @@ void check_combinations(const kube::Autoscaler& autoscaler, const hpa::Tuning& t
 
 }  // namespace
 
-std::vector<Trouble> ineffective_settings(const kube::Autoscaler& autoscaler, bool stock_owned, Time now) {
+std::vector<Trouble> ineffective_settings(const kube::Autoscaler& autoscaler, const hpa::Tuning& tuning,
+                                          bool stock_owned, Time now) {
   if (!autoscaler.spec_error.empty()) return {};
   std::vector<Trouble> found;
   const kube::Labels& labels = *autoscaler.meta.labels;
@@ -142,7 +143,6 @@ std::vector<Trouble> ineffective_settings(const kube::Autoscaler& autoscaler, bo
     found.push_back(no_effect(autoscaler, have_no_effect(names) + " as a label",
                               {"use an annotation", copy_to(autoscaler, names, labels)}));
   }
-  const hpa::Tuning tuning = hpa::read_tuning(autoscaler.annotations);
   if (stock_owned) {
     check_pause(autoscaler, now, found);
     check_ignored_by_stock(autoscaler, tuning, found);

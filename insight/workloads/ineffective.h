@@ -5,6 +5,9 @@
 #include "insight/workloads/status.h"
 #include "kube/objects/autoscaling/autoscaler.h"
 
+namespace headroom::hpa {
+struct Tuning;
+}
 namespace headroom::kube {
 struct Cluster;
 }
@@ -13,7 +16,8 @@ struct Cluster;
 namespace headroom::insight {
 
 // `stock_owned` tells whether it is an HPA that Headroom does not scale for.
-std::vector<Trouble> ineffective_settings(const kube::Autoscaler& autoscaler, bool stock_owned, Time now);
+std::vector<Trouble> ineffective_settings(const kube::Autoscaler& autoscaler, const hpa::Tuning& tuning,
+                                          bool stock_owned, Time now);
 
 // Only Headroom's own namespace has a switch.
 std::optional<Trouble> misplaced_pause(const kube::WorkloadId& id, const kube::Cluster& cluster, Time now);

@@ -83,6 +83,8 @@ std::string summary_of(const AutoscalerFacts& known, const ScalingState& scaling
   if (known.gives_way()) return "only observing, because an HPA names the same target";
   if (const std::optional<Paused> pause = scaling_state.hold == Hold::Paused ? known.pause() : std::nullopt)
     return pause->summary;
+  if (scaling_state.hold == Hold::Unserved && known.controller != nullptr && !known.state().objection)
+    return "waiting for Headroom's first decision";
   if (scaling_state.hold == Hold::Maximum && known.counts_foreign_pods())
     return fmt::format("at its maximum of {}, counting another workload's pods",
                        counted(scaling_state.desired, "replica"));
@@ -117,6 +119,11 @@ hpa::AutoscalerState AutoscalerFacts::state() const {
   return controller->state_of(autoscaler);
 }
 
+// Reading a schedule can take many milliseconds, and the controller has done it.
+hpa::Tuning AutoscalerFacts::tuning() const {
+  return controller == nullptr ? hpa::read_tuning(autoscaler.annotations) : state().tuning;
+}
+
 Time AutoscalerFacts::last_moved() const {
   const Time published = autoscaler.status.last_scale.value_or(autoscaler.meta.created);
   return record.changes.empty() ? published : std::max(published, record.changes.back().time);
@@ -134,7 +141,7 @@ bool AutoscalerFacts::left_to_another() const {
 
 bool AutoscalerFacts::counts_foreign_pods() const {
   if (!record.latest || record.latest->other_workload->name.empty()) return false;
-  return left_to_another() || !hpa::read_tuning(autoscaler.annotations).guards;
+  return left_to_another() || !tuning().guards;
 }
 
 std::optional<Paused> AutoscalerFacts::pause() const {

@@ -8,6 +8,7 @@
 namespace headroom::hpa {
 class Controller;
 struct AutoscalerState;
+struct Tuning;
 }  // namespace headroom::hpa
 namespace headroom::kube {
 struct Cluster;
@@ -65,6 +66,7 @@ struct AutoscalerFacts {
   const LoggedDecision* in_force() const;
 
   hpa::AutoscalerState state() const;  // Only if there is a controller.
+  hpa::Tuning tuning() const;
   Time last_moved() const;
   bool is_unable(std::string_view reason) const;  // To scale, by its status.
   bool may_not_scale() const { return is_unable("ObserveOnly"); }

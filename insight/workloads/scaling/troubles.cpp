@@ -154,7 +154,7 @@ class TroubleFinder {
   void check_settings() {
     const kube::Autoscaler& autoscaler = known_.autoscaler;
     const Time since = known_.record.first_decided.value_or(autoscaler.meta.created);
-    const hpa::Tuning tuning = hpa::read_tuning(autoscaler.annotations);
+    const hpa::Tuning tuning = known_.tuning();
     for (const std::string& problem : tuning.problems) add(Kind::Misconfigured, problem, since);
     const kube::PausePtr pause = kube::in_force(autoscaler.pause, known_.now);
     if (pause && !pause->problem.empty())
@@ -168,7 +168,7 @@ class TroubleFinder {
       add(Kind::NoEffect, "its prediction or schedule has no effect while an HPA names the same target",
           since, "delete that HPA, and remove it from Git or its chart so that it stays away");
     }
-    std::ranges::move(ineffective_settings(autoscaler, known_.left_to_another(), known_.now),
+    std::ranges::move(ineffective_settings(autoscaler, tuning, known_.left_to_another(), known_.now),
                       std::back_inserter(found_));
   }
 

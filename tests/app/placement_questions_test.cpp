@@ -49,7 +49,7 @@ TEST(Explain, IsShortForAPodThatLacksManyResources) {
   for (int i = 0; i < 90; ++i) requests += fmt::format("example.com/a-long-name-for-a-device-{}: 1, ", i);
   const std::string pod = manifest(
       "v1", "Pod", "name: odd",
-      "spec: {containers: [{name: main, image: app, resources: {requests: {" + requests + "cpu: 1}}}]}");
+      "spec: {containers: [{name: main, image: app, resources: {limits: {" + requests + "cpu: 1}}}]}");
   const std::string text = ask({"explain", "pod/odd"}, node("a", 4) + pod).out;
   EXPECT_THAT(text, HasSubstr("bytes left out]"));
   EXPECT_LT(text.size(), 5000);

@@ -43,6 +43,9 @@ TEST_F(LargeObjects, AScheduleThatTheControllerHasReadIsNotReadAgain) {
 
 TEST_F(LargeObjects, AFirstSyncThatHangsIsNotTakenForAMissingController) {
   start(2, "", "", external_metric("hangs", "AverageValue", "1"));
+  kube::Autoscaler young = hpa();
+  young.meta.created = loop.now();
+  cluster.hpas.put(young);
   EXPECT_EQ(status().summary, "waiting for Headroom's first decision");
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text/split_numbers.h"
 #include "hpa/status/wording.h"
 #include "insight/workloads/scaling/scaling.h"
 #include "kube/cluster.h"
@@ -20,6 +21,10 @@ void keep(std::vector<T>& kept, T newest, size_t most) {
   if (kept.size() == most) kept.erase(kept.begin());
   kept.reserve(kept.size() + 1);  // Doubling would cost more than what is kept.
   kept.push_back(std::move(newest));
+}
+
+void keep_change(AutoscalerRecord& record, const Rescale& change) {
+  keep(record.changes, LoggedRescale::of(change), Scaling::kMostChanges);
 }
 
 void find_left_out(LoggedDecision& decided, size_t metric, const hpa::DecisionInput& input) {
@@ -69,29 +74,39 @@ bool is_status_behind(const LoggedDecision& decided) {
 void note_count(AutoscalerRecord& record, int32_t replicas, Time now) {
   const std::optional<int32_t> known = std::exchange(record.replicas, replicas);
   if (!known || *known == replicas) return;
-  const Rescale* last = record.changes.empty() ? nullptr : &record.changes.back();
+  const LoggedRescale* last = record.changes.empty() ? nullptr : &record.changes.back();
   if (last != nullptr && last->to == replicas) return;
-  keep(record.changes,
-       {now, *known, replicas, By::SomeoneElse, "set by hand, by a deployment or by another tool"},
-       Scaling::kMostChanges);
+  keep_change(record,
+              {now, *known, replicas, By::SomeoneElse, "set by hand, by a deployment or by another tool"});
 }
 
 // Whoever scales writes the two counts, and the readings that moved it, along with lastScaleTime.
 void note_published_change(AutoscalerRecord& record, const kube::Autoscaler& autoscaler, Time time) {
   const kube::AutoscalerStatus& status = autoscaler.status;
   const bool foreign = autoscaler.foreign_write && autoscaler.foreign_write->time >= time;
-  Rescale change{time, status.current_replicas, status.desired_replicas,
-                 foreign ? By::OtherController : By::Headroom, published_cause(autoscaler)};
+  const Rescale change{time, status.current_replicas, status.desired_replicas,
+                       foreign ? By::OtherController : By::Headroom, published_cause(autoscaler)};
   if (change.from == change.to) return;
-  Rescale* last = record.changes.empty() ? nullptr : &record.changes.back();
+  LoggedRescale* last = record.changes.empty() ? nullptr : &record.changes.back();
   if (last != nullptr && last->by == By::SomeoneElse && last->to == change.to) {
-    *last = std::move(change);
+    *last = LoggedRescale::of(change);
   } else if (last == nullptr || last->to != change.to || last->time < time) {
-    keep(record.changes, std::move(change), Scaling::kMostChanges);
+    keep_change(record, change);
   }
 }
 
 }  // namespace
+
+LoggedRescale LoggedRescale::of(const Rescale& change) {
+  std::string runs;
+  const std::string text = take_out_numbers(change.reason, runs);
+  return {change.time, change.from, change.to, text, runs, change.by};
+}
+
+Rescale LoggedRescale::unpack() const {
+  std::string_view runs = numbers.view();
+  return {time, from, to, by, put_back_numbers(wording.str(), runs)};
+}
 
 bool is_other_writer(std::string_view manager) {
   return !manager.empty() && manager != kube::kFieldManager && manager != "kube-controller-manager";
@@ -167,9 +182,8 @@ void DecisionLog::undecided(const kube::Autoscaler& autoscaler) {
 void DecisionLog::rescaled(const kube::Autoscaler& autoscaler, const hpa::Decision& decision, Time now) {
   AutoscalerRecord& record = records_[hpa::key_of(autoscaler)];
   record.replicas = decision.desired;
-  keep(record.changes,
-       {now, decision.current, decision.desired, By::Headroom, explain_rescale(autoscaler.spec, decision)},
-       Scaling::kMostChanges);
+  keep_change(record, {now, decision.current, decision.desired, By::Headroom,
+                       explain_rescale(autoscaler.spec, decision)});
 }
 
 void DecisionLog::differed(const kube::Autoscaler& autoscaler, const hpa::Difference& difference, Time now) {

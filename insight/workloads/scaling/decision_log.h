@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/async/lifetime.h"
+#include "base/text/small_strings.h"
 #include "hpa/decision/proposal.h"
 #include "hpa/key.h"
 #include "hpa/observing.h"
@@ -43,11 +44,24 @@ struct Disagreement {
   std::string reason;
 };
 
+// A Rescale in 40 bytes, since each autoscaler keeps many.
+struct LoggedRescale {
+  Time time;
+  int32_t from = 0;
+  int32_t to = 0;
+  SharedString wording;  // These two are the reason, as take_out_numbers() splits it.
+  InlineString<15> numbers;
+  Rescale::By by = Rescale::By::Headroom;
+
+  static LoggedRescale of(const Rescale& change);
+  Rescale unpack() const;
+};
+
 struct AutoscalerRecord {
   std::optional<LoggedDecision> latest;
   std::optional<Time> first_decided;
-  std::optional<int32_t> replicas;  // As last seen or set.
-  std::vector<Rescale> changes;     // These two are oldest first.
+  std::optional<int32_t> replicas;     // As last seen or set.
+  std::vector<LoggedRescale> changes;  // These two are oldest first.
   std::vector<Disagreement> disagreements;
   std::optional<Time> status_behind_since;  // Since when the status has shown other readings than ours.
 };

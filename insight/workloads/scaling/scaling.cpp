@@ -227,7 +227,7 @@ Scaling scaling_of(const AutoscalerFacts& known) {
                   .readings = readings_of(known),
                   .summary = summary_of(known, scaling_state)};
   if (known.gives_way()) return scaling;  // Its status tells of moves that it does not make.
-  scaling.changes = known.record.changes;
+  for (const LoggedRescale& change : known.record.changes) scaling.changes.push_back(change.unpack());
   if (scaling_state.hold == Hold::Stopped) return scaling;
   if (scaling.replicas == spec.min_replicas) scaling.at_min_since = known.last_moved();
   if (scaling.replicas == spec.max_replicas) scaling.at_max_since = known.last_moved();

@@ -37,11 +37,11 @@ Trouble controller_is_down(const AutoscalerFacts& known, const std::string& evid
 
 // The times at which a count that the autoscaler had set was found changed.
 std::vector<Time> times_undone(const AutoscalerFacts& known) {
-  const std::vector<Rescale>& changes = known.record.changes;
+  const std::vector<LoggedRescale>& changes = known.record.changes;
   std::vector<Time> times;
   for (size_t i = 1; i < changes.size(); ++i) {
-    const Rescale& set = changes[i - 1];
-    const Rescale& next = changes[i];
+    const LoggedRescale& set = changes[i - 1];
+    const LoggedRescale& next = changes[i];
     // That turns the autoscaler off, as KEDA does whenever the workload is idle.
     if (next.to == 0 && known.autoscaler.spec.min_replicas > 0) continue;
     const bool undone = set.by != By::SomeoneElse && (next.by == By::SomeoneElse || next.from != set.to);

@@ -1,10 +1,10 @@
 #include "kube/objects/autoscaling/rationale.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 
 #include "base/formats/json_writer.h"
+#include "base/text/split_numbers.h"
 #include "kube/objects/requirements.h"
 
 namespace headroom::kube {
@@ -34,33 +34,6 @@ std::string unpack_text(std::string_view& bytes, std::string_view& texts) {
   const auto size = unpack_value<uint32_t>(bytes);
   std::string text(texts.substr(0, size));
   texts.remove_prefix(size);
-  return text;
-}
-
-// Gives the text with a 0 for each run of digits, and appends each run and a comma to `numbers`.
-std::string take_out_numbers(std::string_view text, std::string& numbers) {
-  constexpr std::string_view kDigits = "0123456789";
-  std::string wording;
-  for (size_t start = 0; (start = text.find_first_of(kDigits)) != std::string_view::npos;) {
-    const size_t end = std::min(text.find_first_not_of(kDigits, start), text.size());
-    wording.append(text.substr(0, start)).push_back('0');
-    numbers.append(text.substr(start, end - start)).push_back(',');
-    text.remove_prefix(end);
-  }
-  wording += text;
-  wording.shrink_to_fit();
-  return wording;
-}
-
-std::string put_back_numbers(std::string_view wording, std::string_view& numbers) {
-  std::string text;
-  for (size_t zero = 0; (zero = wording.find('0')) != std::string_view::npos;) {
-    const size_t comma = numbers.find(',');
-    text.append(wording.substr(0, zero)).append(numbers.substr(0, comma));
-    wording.remove_prefix(zero + 1);
-    numbers.remove_prefix(comma + 1);
-  }
-  text += wording;
   return text;
 }
 

@@ -72,8 +72,9 @@ Walk PageData::find_lines(std::vector<WorkloadLine>& found) const {
   };
   const Walk others = walk_over(usage_summary->workloads, add_other);
   return in_sequence(
-      {workloads.walk_statuses("", add_autoscaled), workloads.walk_troubled_without_autoscaler(add_troubled),
-       others, single_step([&found, by_id] { found.reserve(by_id->size()); }),
+      {workloads.walk_statuses_in_any_order(add_autoscaled),
+       workloads.walk_troubled_without_autoscaler(add_troubled), others,
+       single_step([&found, by_id] { found.reserve(by_id->size()); }),
        walk_emptying(by_id, [&found](auto node) { found.push_back(std::move(node.mapped())); })});
 }
 

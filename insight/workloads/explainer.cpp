@@ -1,7 +1,8 @@
 #include "insight/workloads/explainer.h"
 
-#include <map>
+#include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "base/async/activity.h"
 #include "base/http/message.h"
@@ -88,8 +89,11 @@ void abridge(Passage& passage) {
 }
 
 // Lower is graver.
-size_t rank_of(const WorkloadStatus& status) {
-  return status.troubles.empty() ? kTroubles.names.size() : static_cast<size_t>(status.troubles.front().kind);
+size_t rank_of(std::vector<Trouble> troubles, const std::vector<kube::VpaPtr>& vpas) {
+  for (const kube::VpaPtr& vpa : vpas) append(troubles, troubles_of(*vpa));
+  size_t rank = kTroubles.names.size();
+  for (const Trouble& trouble : troubles) rank = std::min(rank, static_cast<size_t>(trouble.kind));
+  return rank;
 }
 
 }  // namespace
@@ -176,9 +180,18 @@ bool WorkloadExplainer::is_listed(const kube::WorkloadId& id) const {
   return scale && has_misplaced_settings(*scale);
 }
 
-// Each is examined and used within one step, since its facts refer to the caches.
-Walk WorkloadExplainer::walk_listed(const std::string& ns,
-                                    const std::function<void(const Workload&)>& use) const {
+// Each that is still listed is examined and used within one call, since its facts refer to the caches.
+std::function<void(const kube::WorkloadId&)> WorkloadExplainer::visitor(const UseWorkload& use) const {
+  const auto cluster_facts = std::make_shared<ClusterFacts>(sources_.cluster, sources_.loop.now());
+  return [this, use, cluster_facts](const kube::WorkloadId& id) {
+    if (!is_listed(id)) return;
+    const Activity activity("examination of", id.text());
+    cluster_facts->now = sources_.loop.now();
+    use(examine(find(id), *cluster_facts));
+  };
+}
+
+Walk WorkloadExplainer::walk_listed(const std::string& ns, const UseWorkload& use) const {
   return deferred([this, ns, use] {
     const auto ids = std::make_shared<std::set<kube::WorkloadId>>();
     const auto note = [ids, ns](const kube::WorkloadId& id, const auto& /*autoscalers*/) {
@@ -192,27 +205,32 @@ Walk WorkloadExplainer::walk_listed(const std::string& ns,
           ids->insert({key.ns, store.resource.kind, key.name});
       }));
     }
-    const auto cluster_facts = std::make_shared<ClusterFacts>(sources_.cluster, sources_.loop.now());
-    steps.push_back(walk_emptying(ids, [this, use, cluster_facts](const auto& node) {
-      if (!is_listed(node.value())) return;
-      const Activity activity("examination of", node.value().text());
-      cluster_facts->now = sources_.loop.now();
-      use(examine(find(node.value()), *cluster_facts));
-    }));
+    steps.push_back(walk_emptying(ids, [visit = visitor(use)](const auto& node) { visit(node.value()); }));
     return in_sequence(std::move(steps));
   });
 }
 
+// Each is examined twice, since a slow reader would otherwise keep every status for the sake of their order.
 Walk WorkloadExplainer::walk_statuses(const std::string& ns, const UseStatus& use) const {
-  using Order = std::tuple<size_t, std::string, std::string, std::string>;
-  const auto sorted = std::make_shared<std::multimap<Order, WorkloadStatus>>();
-  const auto file = [this, sorted](const Workload& workload) {
-    WorkloadStatus status = status_of(workload);
-    Order order{rank_of(status), status.id.ns, status.id.name, status.id.kind};
-    sorted->emplace(std::move(order), std::move(status));
+  using Place = std::tuple<size_t, std::string, std::string, std::string, std::string>;
+  const auto places = std::make_shared<std::set<Place>>();
+  const auto file = [places](const Workload& workload) {
+    const kube::WorkloadId& id = workload.id;
+    places->emplace(rank_of(workload.troubles, workload.vpas), id.ns, id.name, id.kind, id.group);
   };
-  return in_sequence(
-      {walk_listed(ns, file), walk_emptying(sorted, [use](auto node) { use(std::move(node.mapped())); })});
+  const Walk giving = deferred([this, places, use] {
+    const UseWorkload give = [this, use](const Workload& workload) { use(status_of(workload)); };
+    return walk_emptying(places, [visit = visitor(give)](const auto& node) {
+      const auto& [rank, its_ns, name, kind, group] = node.value();
+      visit({its_ns, kind, name, group});
+    });
+  });
+  return in_sequence({walk_listed(ns, file), giving});
+}
+
+Walk WorkloadExplainer::walk_statuses_in_any_order(const UseStatus& use) const {
+  const UseWorkload give = [this, use](const Workload& workload) { use(status_of(workload)); };
+  return walk_listed("", give);
 }
 
 std::vector<WorkloadStatus> WorkloadExplainer::statuses(const std::string& ns) const {

@@ -60,6 +60,9 @@ class WorkloadExplainer {
   Walk walk_statuses(const std::string& ns, const UseStatus& use) const;
   std::vector<WorkloadStatus> statuses(const std::string& ns = "") const;
 
+  // Those of every namespace, for less work.
+  Walk walk_statuses_in_any_order(const UseStatus& use) const;
+
   // Their troubles, without those that the conditions of a VPA tell of.
   Walk walk_scaling_troubles(const UseTrouble& use) const;
 
@@ -86,11 +89,13 @@ class WorkloadExplainer {
 
  private:
   struct Workload;
+  using UseWorkload = std::function<void(const Workload&)>;
 
   AutoscalerFacts facts_of(const kube::Autoscaler& autoscaler) const;
   Workload find(const kube::WorkloadId& id) const;
   bool is_listed(const kube::WorkloadId& id) const;
-  Walk walk_listed(const std::string& ns, const std::function<void(const Workload&)>& use) const;
+  std::function<void(const kube::WorkloadId&)> visitor(const UseWorkload& use) const;
+  Walk walk_listed(const std::string& ns, const UseWorkload& use) const;
   Workload examine(Workload workload, const ClusterFacts& cluster_facts) const;
   WorkloadStatus status_of(const Workload& workload) const;
   Explanation explanation_of(Workload workload) const;

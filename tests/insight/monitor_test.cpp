@@ -250,6 +250,25 @@ TEST_F(Monitoring, AListLeavesOutAWorkloadThatGoesWhileItIsMade) {
   EXPECT_THAT(names, ElementsAre("web"));
 }
 
+TEST_F(Monitoring, AListKeepsNoStatusWhileItsReaderWaits) {
+  const auto put_hpa = [&](const char* name, int32_t max_replicas) {
+    kube::Autoscaler hpa = test::make_hpa(name, "");
+    hpa.spec.target.name = name;
+    hpa.spec.max_replicas = max_replicas;
+    cluster.hpas.put(hpa);
+  };
+  for (const char* name : {"a", "b", "c"}) put_hpa(name, 10);
+  const WorkloadExplainer workloads({loop, cluster});
+  std::vector<int32_t> maxima;
+  const Walk list = workloads.walk_statuses(
+      "", [&](const WorkloadStatus& status) { maxima.push_back(status.scaling.at(0).max_replicas); });
+  while (maxima.empty()) ASSERT_TRUE(list());
+  cluster.hpas.erase({"shop", "b"});
+  put_hpa("c", 20);
+  run_to_end(list);
+  EXPECT_THAT(maxima, ElementsAre(10, 20));
+}
+
 TEST_F(Monitoring, OnlySoManyWorkloadsAreRememberedOnceTheyAreGone) {
   kube::Pod pod = *cluster.pods.find({"shop", "web-1"});
   pod.phase = kube::PodPhase::Running;

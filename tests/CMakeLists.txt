@@ -33,7 +33,8 @@ headroom_batch_sources(headroom_fault_tests)
 target_precompile_headers(headroom_fault_tests REUSE_FROM headroom_headers)
 # These do spend it running. The support library's unoptimised templates would win at link time, so it stays out.
 target_sources(headroom_fault_tests PRIVATE support/objects.cpp)
-target_compile_options(headroom_fault_tests PRIVATE $<$<CONFIG:Release>:-O2>)
+# As optimised as the headers that they reuse. The sanitizers' presets have no configuration.
+target_compile_options(headroom_fault_tests PRIVATE $<$<CONFIG:Release>:-O2> $<$<NOT:$<BOOL:$<CONFIG>>>:-O1>)
 target_link_libraries(headroom_fault_tests PRIVATE headroom_simulator GTest::gmock_main)
 gtest_discover_tests(headroom_fault_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 400)
 

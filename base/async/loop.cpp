@@ -1,17 +1,12 @@
 #include "base/async/loop.h"
 
-#include "base/async/activity.h"
+#include "base/async/timer_task.h"
 
 namespace headroom {
 
 Handle Loop::after(Duration delay, Task task) {
   auto pending = std::make_shared<Task>(std::move(task));
-  post_after(delay, [weak = std::weak_ptr(pending)] {
-    const auto alive = weak.lock();
-    if (!alive) return;
-    const Activity activity(*alive);
-    (*alive)();
-  });
+  post_after(delay, TimerTask{pending});
   return pending;
 }
 

@@ -17,6 +17,7 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include "base/async/activity.h"
+#include "base/async/timer_task.h"
 
 namespace headroom {
 
@@ -63,7 +64,10 @@ struct RealLoop::Asio {
     boost::asio::post(context, [this] { run_posted_tasks(); });
   }
 
+  // Every request leaves a cancelled deadline behind, and waking for it costs as much as a short task.
   void wake_for_first() {
+    while (!tasks.empty() && is_cancelled(tasks.begin()->second)) tasks.erase(tasks.begin());
+    if (tasks.empty()) return;
     timer.expires_at(tasks.begin()->first);
     timer.async_wait([this](boost::system::error_code replaced) {
       if (!replaced) run_due_tasks();
@@ -76,7 +80,7 @@ struct RealLoop::Asio {
       tasks.extract(tasks.begin()).mapped()();
       if (Clock::now() >= now + kSlice) break;
     }
-    if (!tasks.empty()) wake_for_first();
+    wake_for_first();
   }
 
   std::mutex mutex;  // For the next two.

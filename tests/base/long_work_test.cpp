@@ -92,6 +92,19 @@ TEST(RealLoop, AServerAnswersWhileThereIsABacklogOfTasks) {
   EXPECT_EQ(left, 0);
 }
 
+TEST(RealLoop, RunsTheTimersThatAreLeftAmongCancelledOnes) {
+  RealLoop loop;
+  std::vector<int> ran;
+  std::vector<Handle> timers;
+  for (int i = 0; i < 100; ++i) timers.push_back(loop.after(i * 100us, [&ran, i] { ran.push_back(i); }));
+  const Handle last = loop.after(20ms, [&] { loop.stop(); });
+  for (int i = 0; i < 100; ++i) {
+    if (i % 40 != 10) timers[i].reset();
+  }
+  loop.run();
+  EXPECT_THAT(ran, ElementsAre(10, 50, 90));
+}
+
 TEST(Worker, KeepsTheOrderAndSkipsWhatIsNoLongerWanted) {
   VirtualLoop loop{Time()};
   Worker worker(loop);

@@ -205,7 +205,8 @@ Walk WorkloadExplainer::walk_listed(const std::string& ns, const UseWorkload& us
           ids->insert({key.ns, store.resource.kind, key.name});
       }));
     }
-    steps.push_back(walk_emptying(ids, [visit = visitor(use)](const auto& node) { visit(node.value()); }));
+    const auto visit = visitor(use);
+    steps.push_back(walk_emptying(ids, [visit](const auto& node) { visit(node.value()); }));
     return in_sequence(std::move(steps));
   });
 }

@@ -15,7 +15,8 @@ Resources held_at(const Facts& facts, const SizeChange& change) {
   Resources held{HUGE_VAL, HUGE_VAL};
   const auto vpa = change.view.vpas.find(change.app.key);
   if (vpa == change.view.vpas.end()) return held;
-  const Resources ceiling = vpa::decode_safeguards(vpa->second->safeguards).ceilings["main"];
+  Resources ceiling = vpa::decode_safeguards(vpa->second->safeguards).ceilings["main"];
+  ceiling.cpu = kube::Quantity::from_milli(std::llround(ceiling.cpu * 1000)).approximate();  // As a pod's is.
   for (const Resource resource : kResources) {
     if (ceiling[resource] > 0 && ceiling[resource] >= facts.of(change.app).smallest[resource])
       held[resource] = ceiling[resource];

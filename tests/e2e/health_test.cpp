@@ -28,7 +28,7 @@ class Troubles : public EndToEnd {
   }
 
   CommandOutcome paste(const std::string& command) {
-    const std::string path = fmt::format("{0}/kubernetes:{0}:/bin", project_path("build"));
+    const std::string path = fmt::format("{}:{}:/bin", built_program("kubernetes"), built_program(""));
     return must(Process::run({{"sh", "-c", command}, {{"PATH", path}, {"HOME", files().path()}}}, 3min));
   }
 };
